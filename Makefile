@@ -1,0 +1,47 @@
+# Each part's rules are in a build.mk beside its source.
+#
+#   BUILD=build/asan SANITIZE=address,undefined   a second build beside the first
+#   CC=clang  CFLAGS=-O0  WERROR=1
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
+# A fused multiply-add rounds differently, and every machine must reach the same hash.
+LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
+COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
+	-fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# The parts add to these.
+PRODUCTS :=
+UNIT_TESTS :=
+TEST_NEEDS :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+# A part may use the variables of those before it.
+PARTS := proto service/core store service clients/c clients/import clients/viewer clients/ctl \
+	clients tests tests/core tests/store tests/service tests/clients tests/fault tests/fuzz \
+	tests/bench deploy
+-include $(addsuffix /build.mk,$(PARTS))
+
+.PHONY: all clean
+all: $(PRODUCTS)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

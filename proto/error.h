@@ -1,0 +1,24 @@
+/* Two of the three kinds of failure: the caller's (refuse) and ours (CHECK). */
+#ifndef PROTO_ERROR_H
+#define PROTO_ERROR_H
+
+#include <collide/types.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, (at), (at) + 1)))
+
+/* Writes the code and message, and clears the path. `error` may be NULL. */
+void error_write(collide_error *error, collide_status code, const char *format, ...) PRINTF_LIKE(3);
+
+/* A macro, so that analysers see which code comes back. */
+#define refuse(error, code, ...) (error_write((error), (code), __VA_ARGS__), (collide_status)(code))
+#define out_of_memory(error) refuse((error), COLLIDE_LIMIT, "out of memory; nothing was changed")
+
+/* Puts a part before the path as a refusal travels outward: "size" becomes "spawn[1].size". */
+void error_within(collide_error *error, const char *format, ...) PRINTF_LIKE(2);
+
+_Noreturn void check_failed(const char *condition, const char *file, int line);
+
+/* Aborts, in release builds too. Never for a caller's input. */
+#define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
+
+#endif

@@ -1,0 +1,153 @@
+/* libcollide: the rules of a tick, with no socket, file, clock or global.
+ *
+ * One thread uses a world at a time. Lists that a call returns belong to the world: an outcome
+ * lasts until the next resolve, and any other list until the same function is called again or
+ * the world changes. */
+#ifndef COLLIDE_WORLD_H
+#define COLLIDE_WORLD_H
+
+#include <collide/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct collide_world collide_world;
+
+/* Lends the world threads. `run` calls job(argument, part) once for each part below `parts`, on
+ * any threads, and returns when all are done. Results never depend on it. */
+typedef struct collide_workers {
+    unsigned count;
+    void (*run)(void *context, void (*job)(void *argument, unsigned part), void *argument,
+                unsigned parts);
+    void *context;
+} collide_workers;
+
+/* Zero means the default in every field. */
+typedef struct collide_settings {
+    double tick_rate;   /* 60 */
+    uint32_t precision; /* 1024; the core only uses it to word its errors in units */
+    collide_direction down;
+
+    /* These change no result, and collide_world_tune() may change them later. */
+    uint32_t cell_size;    /* a hint, in steps */
+    uint32_t rewind_ticks; /* how far back queries can look */
+    bool portable;         /* use no vector instructions */
+    collide_workers workers;
+    uint64_t (*now_ns)(void); /* if set, stages are timed */
+} collide_settings;
+
+/* An empty world at tick 0, or NULL if memory is short. `settings` may be NULL. */
+COLLIDE_API collide_world *collide_world_create(const collide_settings *settings);
+COLLIDE_API void collide_world_destroy(collide_world *world);
+COLLIDE_API void collide_world_tune(collide_world *world, const collide_settings *settings);
+
+/* Puts a saved state into an empty world. Of each contact it reads a, b, since, brief and, if
+ * brief, normal and depth. After a failure, destroy the world. */
+COLLIDE_API collide_status collide_world_load(collide_world *world, uint64_t tick,
+                                              collide_bodies bodies, collide_contacts contacts,
+                                              collide_error *error);
+
+/* ---- Ticks ---- */
+
+/* Decides the next tick. A refusal changes nothing. On success the world shows the new tick to
+ * every read, and waits for a commit or a rollback. The outcome may point into `commands`. */
+COLLIDE_API collide_status collide_world_resolve(collide_world *world,
+                                                 const collide_commands *commands,
+                                                 collide_outcome *outcome, collide_error *error);
+COLLIDE_API void collide_world_commit(collide_world *world);
+COLLIDE_API void collide_world_rollback(collide_world *world);
+
+/* Resolves and commits. */
+COLLIDE_API collide_status collide_world_step(collide_world *world,
+                                              const collide_commands *commands,
+                                              collide_outcome *outcome, collide_error *error);
+
+/* Says whether the next tick would accept these batches, and changes nothing. */
+COLLIDE_API collide_status collide_world_check(collide_world *world, const collide_batch *batches,
+                                               size_t count, collide_error *error);
+
+/* ---- Reads ---- */
+
+COLLIDE_API uint64_t collide_world_tick(const collide_world *world);
+COLLIDE_API uint64_t collide_world_hash(const collide_world *world);
+
+/* False if there is no such body. Its pointers last until the world changes. */
+COLLIDE_API bool collide_world_body(const collide_world *world, uint64_t id, collide_body *body);
+
+/* Every body's id, rising. */
+COLLIDE_API collide_status collide_world_ids(collide_world *world, collide_ids *ids,
+                                             collide_error *error);
+
+/* Every open contact, with since, layers, normal, depth and brief. Those whose `since` is before
+ * the world's tick are that tick's `continue` events. */
+COLLIDE_API collide_status collide_world_contacts(collide_world *world, collide_contacts *contacts,
+                                                  collide_error *error);
+
+/* Fills results[i] for each query. An `at` outside collide_world_rewind_start() to
+ * collide_world_tick() is COLLIDE_NOT_RECORDED. */
+COLLIDE_API collide_status collide_world_query(collide_world *world, const collide_query *queries,
+                                               size_t count, collide_results *results,
+                                               collide_error *error);
+
+/* The oldest tick that a query can see. */
+COLLIDE_API uint64_t collide_world_rewind_start(const collide_world *world);
+
+typedef enum collide_stage {
+    COLLIDE_STAGE_EDITS,
+    COLLIDE_STAGE_INTENTS,
+    COLLIDE_STAGE_PAIRS,
+    COLLIDE_STAGE_PLATFORMS,
+    COLLIDE_STAGE_ACTORS,
+    COLLIDE_STAGE_PUSHING,
+    COLLIDE_STAGE_PROJECTILES,
+    COLLIDE_STAGE_CONTACTS,
+    COLLIDE_STAGE_OUTCOME,
+    COLLIDE_STAGE_COMMIT,
+    COLLIDE_STAGE_COUNT
+} collide_stage;
+
+typedef struct collide_stats {
+    size_t bodies, contacts;
+    /* Of the last tick: */
+    size_t active_bodies, near_pairs;
+    uint32_t cell_size; /* steps; cells are aligned to the origin */
+    uint32_t push_passes;
+    uint64_t stage_ns[16]; /* by collide_stage */
+} collide_stats;
+
+COLLIDE_API collide_stats collide_world_stats(const collide_world *world);
+COLLIDE_API const char *collide_stage_name(collide_stage stage);
+
+/* ---- Two bodies, with no world. Each stands at its `world_pos`. ---- */
+
+/* Fills in the layers, normal and depth that a `continue` between them reports. */
+COLLIDE_API void collide_pair_measure(const collide_body *a, const collide_body *b,
+                                      collide_contact *contact);
+
+/* The distance between their shapes in steps: 0 if they meet, infinite if one has no collider. */
+COLLIDE_API double collide_pair_gap(const collide_body *a, const collide_body *b);
+
+typedef enum collide_filter {
+    COLLIDE_FILTER_NONE,
+    COLLIDE_FILTER_DISABLED,
+    COLLIDE_FILTER_NO_COLLIDER,
+    COLLIDE_FILTER_MASK,
+    COLLIDE_FILTER_GROUP,
+    COLLIDE_FILTER_FAMILY,
+    COLLIDE_FILTER_KINDS /* walls and platforms among themselves */
+} collide_filter;
+
+/* Why they ignore each other, if they do. */
+COLLIDE_API collide_filter collide_pair_filter(const collide_body *a, const collide_body *b);
+
+/* Where a fractional `at` sees a body that went from `from` to `to` by these knots of its own,
+ * at `time` millionths into the tick. A body that jumped stays at `from`. */
+COLLIDE_API collide_vec collide_path_at(collide_vec from, collide_vec to, const collide_knot *knots,
+                                        size_t count, int32_t time);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
