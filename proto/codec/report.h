@@ -1,0 +1,80 @@
+/* A tick as replies and topics tell it: the lists that were wanted, plain or packed, whole or
+ * filtered. `step`, `ticks`, `replay` and every topic write through report_write(). */
+#ifndef PROTO_CODEC_REPORT_H
+#define PROTO_CODEC_REPORT_H
+
+#include "proto/codec/bodies.h"
+
+/* Bit i is want_names[i]. */
+enum want {
+    WANT_MOVED = 1 << 0,
+    WANT_HITS = 1 << 1,
+    WANT_BEGIN = 1 << 2,
+    WANT_CONTINUE = 1 << 3,
+    WANT_END = 1 << 4,
+    WANT_DESPAWNED = 1 << 5,
+    WANT_CRUSHED = 1 << 6,
+    WANT_AT_EDGE = 1 << 7,
+    WANT_SKIPPED = 1 << 8,
+    WANT_SPAWNED = 1 << 9,
+    WANT_CHANGED = 1 << 10,
+    WANT_CELLS = 1 << 11,
+    WANT_MARKS = 1 << 12,
+    WANT_TIME_MS = 1 << 13,
+    /* report_write() leaves these to its caller. */
+    WANT_COMMANDS = 1 << 14,
+    WANT_QUERIES = 1 << 15,
+    WANT_RESULTS = 1 << 16,
+    WANT_PATHS = 1 << 17,
+
+    WANT_STEP_DEFAULT = (1 << 9) - 1,
+    WANT_TICKS_DEFAULT = (1 << 14) - 1,
+    WANT_ANY = (1 << 18) - 1
+};
+
+extern const char *const want_names[];
+
+/* A list of names, each of which must be in `allowed`. "tick" and "hash" are always sent, and
+ * naming them does no harm. */
+collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *want,
+                         collide_error *error);
+
+typedef enum filter_type { FILTER_NONE, FILTER_PAIR, FILTER_BODY, FILTER_LAYER } filter_type;
+
+/* Keeps the entries that name the pair, the body, or a body on the layer. It keeps no marks. */
+typedef struct report_filter {
+    filter_type type;
+    uint64_t value; /* a pair hash, an id, or a layer's bit number */
+} report_filter;
+
+/* Reads whichever one of `pair`, `body` and `layer` the request has. */
+collide_status filter_read(const wire_value *request, report_filter *filter, collide_error *error);
+
+typedef struct tick_report {
+    const collide_outcome *outcome;
+    uint32_t precision;
+    uint64_t time_ms;
+    /* For WANT_CONTINUE: contacts open after the tick. Those that began in it are passed over. */
+    collide_contacts contacts;
+    /* msgpack maps one after another, as marks_read() writes them. */
+    wire_bytes marks;
+    size_t mark_count;
+    /* For FILTER_LAYER: a body's layer after the tick, or before it if it was despawned. */
+    uint32_t (*layer_of)(const void *context, uint64_t id);
+    const void *context;
+} tick_report;
+
+typedef struct report_form {
+    uint32_t want;
+    bool packed;
+    report_filter filter;
+} report_form;
+
+/* Adds `tick`, `hash` and the wanted lists to `out`, and if packed, `sizes` and `precision`.
+ * Returns how many entries the lists hold in all. */
+size_t report_write(const wire_map *out, const tick_report *report, const report_form *form);
+
+/* Open contacts, each as a plain `continue`: what `state` gives. */
+void contacts_write(wire_buffer *out, collide_contacts contacts, uint32_t precision);
+
+#endif
