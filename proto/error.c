@@ -20,6 +20,7 @@ const char *collide_status_name(collide_status code)
         [COLLIDE_STORAGE] = "storage",
         [COLLIDE_FORBIDDEN] = "forbidden",
         [COLLIDE_UNREACHABLE] = "unreachable",
+        [COLLIDE_UNDONE] = "undone",
     };
     return (size_t)code < sizeof names / sizeof *names ? names[code] : "unknown";
 }

@@ -67,8 +67,9 @@ typedef enum collide_status {
     COLLIDE_LIMIT, /* also when memory runs out */
     COLLIDE_BUSY,
     COLLIDE_STORAGE,
-    COLLIDE_FORBIDDEN,  /* a read-only key or daemon was asked to write */
-    COLLIDE_UNREACHABLE /* clients only: the daemon did not answer */
+    COLLIDE_FORBIDDEN,   /* a read-only key or daemon was asked to write */
+    COLLIDE_UNREACHABLE, /* clients only: the daemon did not answer */
+    COLLIDE_UNDONE       /* clients only: the daemon no longer has a tick that it answered */
 } collide_status;
 
 typedef struct collide_error {
