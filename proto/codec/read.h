@@ -41,6 +41,7 @@ void *wire_allocate(wire_document *document, size_t count, size_t item_size);
 /* NULL if the key is absent or nil, or `map` is NULL or no map. */
 const wire_value *wire_get(const wire_value *map, const char *key);
 bool wire_is_text(const wire_value *value, const char *text);
+bool wire_is_false(const wire_value *value);
 
 /* One row of a table of the keys that a map may have. A row with no name ends the table. */
 typedef struct wire_field {
@@ -50,7 +51,8 @@ typedef struct wire_field {
 } wire_field;
 
 /* Refuses what is no map, and unknown, repeated or missing keys, naming the nearest known one.
- * If `found` is given, found[i] becomes the value of the table's row i, or NULL. At most 64 rows. */
+ * If `found` is given, found[i] becomes the value of the table's row i, or NULL. At most 64 rows.
+ */
 collide_status wire_read_fields(const wire_value *map, const wire_field *fields,
                                 const wire_value **found, collide_error *error);
 
@@ -78,6 +80,8 @@ collide_status wire_read_choice(const wire_value *value, const char *const *name
 /* 16 hex digits. */
 collide_status wire_read_hash(const wire_value *value, uint64_t *out, collide_error *error);
 collide_status wire_read_list(const wire_value *value, wire_values *out, collide_error *error);
+/* A list of maps with entries, checked before the caller allocates a large struct for each. */
+collide_status wire_read_maps(const wire_value *value, wire_values *out, collide_error *error);
 collide_status wire_read_ids(const wire_value *value, wire_document *arena, collide_ids *out,
                              collide_error *error);
 

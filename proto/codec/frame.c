@@ -1,0 +1,133 @@
+/* From bytes to a tree of values. msgpack-c allocates from the counts that a frame claims, so the
+ * frame is measured first. */
+#include "proto/codec/read.h"
+
+enum { ZONE_CHUNK_BYTES = 1000 }; /* within malloc's per-thread cache; most frames need no more */
+
+typedef struct token {
+    size_t bytes;    /* its header and payload */
+    size_t children; /* values inside it */
+    bool is_container, is_extension;
+} token;
+
+static size_t big_endian(const uint8_t *bytes, size_t width)
+{
+    size_t value = 0;
+    for (size_t i = 0; i < width; i++)
+        value = value << 8 | bytes[i];
+    return value;
+}
+
+/* False if the header is cut short or is no msgpack. */
+static bool read_token(const uint8_t *at, size_t left, token *out)
+{
+    /* For each lead byte from 0xc0: how many header bytes follow it. */
+    static const uint8_t widths[32] = {0, 0, 0, 0, 1, 2, 4, 0, 0, 0, 4, 8, 1, 2, 4, 8,
+                                       1, 2, 4, 8, 0, 0, 0, 0, 0, 1, 2, 4, 2, 4, 2, 4};
+    uint8_t lead = *at;
+    *out = (token){.bytes = 1};
+    if (lead < 0x80 || lead >= 0xe0)
+        return true;
+    if (lead < 0xa0) {
+        out->is_container = true;
+        out->children = (size_t)(lead & 0x0f) * (lead < 0x90 ? 2 : 1);
+        return true;
+    }
+    if (lead < 0xc0) {
+        out->bytes += lead & 0x1f;
+        return true;
+    }
+
+    size_t width = widths[lead - 0xc0];
+    if (lead == 0xc1 || width >= left)
+        return false;
+    out->bytes += width;
+    out->is_extension = (lead >= 0xc7 && lead <= 0xc9) || (lead >= 0xd4 && lead <= 0xd8);
+    out->is_container = lead >= 0xdc;
+    if (out->is_container)
+        out->children = big_endian(at + 1, width) * (lead >= 0xde ? 2 : 1);
+    else if (lead <= 0xc6 || lead >= 0xd9)
+        out->bytes += big_endian(at + 1, width);
+    return true;
+}
+
+static collide_status measure(const uint8_t *frame, size_t size, size_t max_values,
+                              collide_error *error)
+{
+    size_t owed[WIRE_MAX_DEPTH + 1] = {1}; /* values still to come at each depth */
+    size_t depth = 0, at = 0, values = 1;
+    while (owed[depth] > 0) {
+        token next;
+        if (at == size || !read_token(frame + at, size - at, &next) ||
+            next.bytes + next.children > size - at)
+            return refuse(error, COLLIDE_MALFORMED,
+                          "the msgpack is cut short or damaged at byte %zu of %zu", at, size);
+        if (next.is_extension)
+            return refuse(error, at == 0 ? COLLIDE_MALFORMED : COLLIDE_INVALID,
+                          "msgpack extension types are not accepted (byte %zu); with msgpackr, "
+                          "set useRecords: false",
+                          at);
+        if (next.is_container && depth == WIRE_MAX_DEPTH)
+            return refuse(error, COLLIDE_LIMIT, "lists and maps may nest at most %d deep",
+                          WIRE_MAX_DEPTH);
+        values += next.children;
+        if (values > max_values)
+            return refuse(error, COLLIDE_LIMIT,
+                          "a message may hold at most %zu values; split it, or send intents and "
+                          "tile cells as bins",
+                          max_values);
+        at += next.bytes;
+        owed[depth]--;
+        if (next.is_container)
+            owed[++depth] = next.children;
+        while (depth > 0 && owed[depth] == 0)
+            depth--;
+    }
+    if (at < size)
+        return refuse(error, COLLIDE_MALFORMED,
+                      "%zu bytes follow the map; send one msgpack map in a frame", size - at);
+    return COLLIDE_OK;
+}
+
+static bool need_zone(wire_document *document)
+{
+    if (!document->zone)
+        document->zone = msgpack_zone_new(ZONE_CHUNK_BYTES);
+    return document->zone != NULL;
+}
+
+collide_status wire_parse(wire_document *document, const void *frame, size_t size,
+                          size_t max_values, collide_error *error)
+{
+    *document = (wire_document){0};
+    uint8_t lead = size > 0 ? *(const uint8_t *)frame : 0;
+    bool is_map = (lead & 0xf0) == 0x80 || lead == 0xde || lead == 0xdf;
+    bool is_record = lead == 0xd4 || lead == 0xd5; /* measure() has a hint for those */
+    if (!is_map && !is_record)
+        return refuse(error, COLLIDE_MALFORMED, "a message must be one msgpack map%s",
+                      lead == '{' ? "; this looks like JSON" : "");
+    TRY(measure(frame, size, max_values, error));
+
+    size_t used = 0;
+    if (!need_zone(document) || msgpack_unpack(frame, size, &used, document->zone,
+                                               &document->root) != MSGPACK_UNPACK_SUCCESS) {
+        document->root = (wire_value){0};
+        return out_of_memory(error);
+    }
+    return COLLIDE_OK;
+}
+
+void wire_document_free(wire_document *document)
+{
+    msgpack_zone_free(document->zone);
+    *document = (wire_document){0};
+}
+
+void *wire_allocate(wire_document *document, size_t count, size_t item_size)
+{
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 4 ||
+        !need_zone(document))
+        return NULL;
+    return msgpack_zone_malloc(document->zone, size ? size : 1);
+}

@@ -1,0 +1,204 @@
+#include "proto/codec/report.h"
+
+#include "proto/array.h"
+#include "proto/codec/entries.h"
+
+#include <string.h>
+
+const char *const want_names[] = {
+    "moved",    "hits",    "begin",   "continue", "end",   "despawned", "crushed",
+    "at_edge",  "skipped", "spawned", "changed",  "cells", "marks",     "time_ms",
+    "commands", "queries", "results", "paths",    NULL,
+};
+
+collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *want,
+                         collide_error *error)
+{
+    if (!value)
+        return COLLIDE_OK;
+    const char *names[COUNT_OF(want_names)] = {0};
+    for (size_t bit = 0; want_names[bit]; bit++)
+        names[bit] = allowed >> bit & 1 ? want_names[bit] : "";
+
+    wire_values list = {0};
+    TRY(wire_read_list(value, &list, error));
+    *want = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        const wire_value *name = &list.items[i];
+        if (wire_is_text(name, "tick") || wire_is_text(name, "hash"))
+            continue;
+        unsigned bit = 0;
+        TRY(wire_in_item(wire_read_choice(name, names, &bit, error), i, error));
+        *want |= 1U << bit;
+    }
+    return COLLIDE_OK;
+}
+
+collide_status filter_read(const wire_value *request, report_filter *filter, collide_error *error)
+{
+    bool pair = wire_get(request, "pair"), body = wire_get(request, "body");
+    bool layer = wire_get(request, "layer");
+    if (pair + body + layer > 1)
+        return wire_in_field(
+            refuse(error, COLLIDE_INVALID, "give only one of body, pair and layer"),
+            layer ? "layer" : "pair", error);
+    *filter = (report_filter){
+        .type = pair    ? FILTER_PAIR
+                : body  ? FILTER_BODY
+                : layer ? FILTER_LAYER
+                        : FILTER_NONE,
+    };
+    TRY(WIRE_FIELD(error, request, "pair", wire_read_hash, &filter->value));
+    TRY(WIRE_FIELD(error, request, "body", wire_read_id, &filter->value));
+    return WIRE_FIELD(error, request, "layer", wire_read_uint, 0, 31, &filter->value);
+}
+
+/* One list of a report, and what decides which of its entries are sent. */
+typedef struct selection {
+    const entry_type *type;
+    const char *entries;
+    size_t count;
+    const tick_report *report;
+    report_filter filter;
+} selection;
+
+static uint32_t layers_of(const tick_report *report, entry_subject subject)
+{
+    if (subject.layers)
+        return subject.layers[0] | subject.layers[1];
+    uint32_t layers = report->layer_of(report->context, subject.id);
+    if (subject.other != COLLIDE_NO_ID)
+        layers |= report->layer_of(report->context, subject.other);
+    return layers;
+}
+
+static bool passes_filter(const selection *list, const void *entry)
+{
+    entry_subject subject = list->type->subject(entry);
+    uint64_t value = list->filter.value;
+    if (list->filter.type == FILTER_BODY)
+        return subject.id == value || subject.other == value;
+    if (list->filter.type == FILTER_LAYER)
+        return layers_of(list->report, subject) >> value & 1;
+    return subject.other != COLLIDE_NO_ID && collide_pair_hash(subject.id, subject.other) == value;
+}
+
+static inline bool is_kept(const selection *list, const void *entry)
+{
+    if (list->type == &continue_entries &&
+        ((const collide_contact *)entry)->since >= list->report->outcome->tick)
+        return false;
+    return list->filter.type == FILTER_NONE || passes_filter(list, entry);
+}
+
+static size_t count_kept(const selection *list)
+{
+    if (list->filter.type == FILTER_NONE && list->type != &continue_entries)
+        return list->count;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        kept += is_kept(list, list->entries + i * list->type->size);
+    return kept;
+}
+
+static void write_plain(wire_buffer *out, const selection *list, size_t kept)
+{
+    wire_put_array(out, kept);
+    for (const char *entry = list->entries; kept > 0; entry += list->type->size) {
+        if (is_kept(list, entry)) {
+            list->type->write(out, entry, list->report->precision);
+            kept--;
+        }
+    }
+}
+
+static void write_packed(wire_buffer *out, const selection *list, size_t kept)
+{
+    const entry_type *type = list->type;
+    char *record = wire_put_blank_bin(out, kept * type->record_size);
+    if (!record || kept == 0)
+        return;
+    if (!type->pack && kept == list->count) {
+        memcpy(record, list->entries, kept * type->record_size);
+        return;
+    }
+    for (const char *entry = list->entries; kept > 0; entry += type->size) {
+        if (!is_kept(list, entry))
+            continue;
+        if (type->pack)
+            type->pack(record, entry, list->report->precision);
+        else
+            memcpy(record, entry, type->record_size);
+        record += type->record_size;
+        kept--;
+    }
+}
+
+static void write_sizes(const wire_map *out, const selection *lists, size_t count, uint32_t want)
+{
+    size_t bytes = 0;
+    wire_map sizes = wire_begin_map(wire_key(out, "sizes"));
+    for (size_t bit = 0; bit < count; bit++) {
+        size_t record_size = lists[bit].type->record_size;
+        if (!(want >> bit & 1) || record_size == 0)
+            continue;
+        wire_put_uint(wire_key(&sizes, want_names[bit]), record_size);
+        if (lists[bit].filter.type == FILTER_NONE)
+            bytes += lists[bit].count * record_size;
+    }
+    wire_reserve(out->buffer, bytes);
+}
+
+size_t report_write(const wire_map *out, const tick_report *report, const report_form *form)
+{
+    const collide_outcome *outcome = report->outcome;
+#define LIST(type, list)                                                        \
+    {                                                                           \
+        &(type), (const char *)(list).items, (list).count, report, form->filter \
+    }
+    const selection lists[] = {
+        /* In the order of want_names. */
+        LIST(moved_entries, outcome->moved),  LIST(hit_entries, outcome->hits),
+        LIST(begin_entries, outcome->begin),  LIST(continue_entries, report->contacts),
+        LIST(end_entries, outcome->end),      LIST(id_entries, outcome->despawned),
+        LIST(id_entries, outcome->crushed),   LIST(id_entries, outcome->at_edge),
+        LIST(id_entries, outcome->skipped),   LIST(body_entries, outcome->spawned),
+        LIST(body_entries, outcome->changed), LIST(cell_entries, outcome->cells),
+    };
+#undef LIST
+
+    wire_put_uint(wire_key(out, "tick"), outcome->tick);
+    wire_put_hash(wire_key(out, "hash"), outcome->hash);
+    if (form->want & WANT_TIME_MS)
+        wire_put_uint(wire_key(out, "time_ms"), report->time_ms);
+    if (form->packed) {
+        wire_put_uint(wire_key(out, "precision"), report->precision);
+        write_sizes(out, lists, COUNT_OF(lists), form->want);
+    }
+
+    size_t entries = 0;
+    for (size_t bit = 0; bit < COUNT_OF(lists); bit++) {
+        if (!(form->want >> bit & 1))
+            continue;
+        size_t kept = count_kept(&lists[bit]);
+        if (form->packed && lists[bit].type->record_size > 0)
+            write_packed(wire_key(out, want_names[bit]), &lists[bit], kept);
+        else
+            write_plain(wire_key(out, want_names[bit]), &lists[bit], kept);
+        entries += kept;
+    }
+    if (form->want & WANT_MARKS) {
+        size_t kept = form->filter.type == FILTER_NONE ? report->mark_count : 0;
+        wire_put_array(wire_key(out, "marks"), kept);
+        wire_put_raw(out->buffer, report->marks.data, kept > 0 ? report->marks.size : 0);
+        entries += kept;
+    }
+    return entries;
+}
+
+void contacts_write(wire_buffer *out, collide_contacts contacts, uint32_t precision)
+{
+    wire_put_array(out, contacts.count);
+    for (size_t i = 0; i < contacts.count; i++)
+        continue_entries.write(out, &contacts.items[i], precision);
+}
