@@ -1,0 +1,70 @@
+"""Client for collided, the 2D collision service. Begin with connect() or start()."""
+
+from ._connection import Keys
+from .callbacks import Touch
+from .client import AsyncClient, Client
+from .commands import Body, Change, Commands, Mark, Query, Settings, Tiles
+from .errors import (
+    BusyError,
+    CollideError,
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    LimitError,
+    MalformedError,
+    NotRecordedError,
+    NoWorldError,
+    StorageError,
+    TicksUndoneError,
+    UnreachableError,
+    WrongTickError,
+)
+from .outcomes import Contact, Hit, Result, Span, State, Tick
+from .packed import INTENT_DTYPE, PackedTick, pack_intents
+from .subscription import AsyncSubscription, Subscription
+from .world import AsyncWorld, World
+
+connect = Client.connect
+start = Client.start
+
+__all__ = [
+    "AsyncClient",
+    "AsyncSubscription",
+    "AsyncWorld",
+    "Body",
+    "BusyError",
+    "Change",
+    "Client",
+    "CollideError",
+    "Commands",
+    "ConflictError",
+    "Contact",
+    "ForbiddenError",
+    "Hit",
+    "INTENT_DTYPE",
+    "InvalidError",
+    "Keys",
+    "LimitError",
+    "MalformedError",
+    "Mark",
+    "NoWorldError",
+    "NotRecordedError",
+    "PackedTick",
+    "Query",
+    "Result",
+    "Settings",
+    "Span",
+    "State",
+    "StorageError",
+    "Subscription",
+    "Tick",
+    "TicksUndoneError",
+    "Tiles",
+    "Touch",
+    "UnreachableError",
+    "World",
+    "WrongTickError",
+    "connect",
+    "pack_intents",
+    "start",
+]

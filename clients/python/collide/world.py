@@ -1,0 +1,181 @@
+"""One world: its steps, queries and history."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import uuid
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar, Unpack
+
+from . import errors
+from ._connection import Connection
+from ._exchange import Exchange, Stream, awaitable, blocking, holding, iterating, iterating_async
+from ._timeline import Timeline
+from .callbacks import Callbacks
+from .commands import Commands, Filter, Query, Step
+from .outcomes import Contact, Message, Result, Span, State, Tick, read_results
+from .packed import PackedTick
+from .subscription import AsyncSubscription, BaseSubscription, StreamName, Subscription
+
+S = TypeVar("S", bound=BaseSubscription)
+
+
+class BaseWorld(Callbacks):
+    """What World and AsyncWorld share."""
+
+    def __init__(self, connection: Connection, publish: str, name: str, opened: Message) -> None:
+        super().__init__()
+        self.name = name
+        self.created: bool = opened.get("created", False)
+        self._connection = connection
+        self._publish = publish
+        self._timeline = Timeline(connection, name)
+        self._timeline.jump(opened)
+        self._source = uuid.uuid4().hex
+        self._sequence = itertools.count(1)
+        self._turn = threading.Semaphore()
+
+    @property
+    def tick(self) -> int:
+        """The last tick that this object made, or else the one at which it joined."""
+        return self._timeline.tick
+
+    def _request(self, op: str, fields: Mapping[str, Any]) -> Message:
+        return {**fields, "op": op, "world": self.name}
+
+    def _call(self, op: str, /, **fields: Any) -> Exchange[Message]:
+        """Any operation on this world, with its reply as the protocol gives it."""
+        reply = yield from self._connection.call(self._request(op, fields))
+        if op not in ("close", "drop", "fork") and "epoch" in reply:
+            yield from self._timeline.check(reply)
+        return reply
+
+    def _make_tick(self, fields: Mapping[str, Any]) -> Exchange[Message]:
+        with (yield from holding(self._turn)):
+            try:
+                reply = yield from self._call("step", **fields, tick=self.tick + 1)
+            except errors.WrongTickError:
+                now = yield from self._timeline.head()
+                yield from self._timeline.check(now)
+                self._timeline.advance(now)
+                raise
+            self._timeline.advance(reply)
+            return reply
+
+    def _step(self, **commands: Unpack[Step]) -> Exchange[Tick]:
+        """Makes the next tick, exactly once, and runs the bodies' callbacks."""
+        return self._dispatch(Tick._read((yield from self._make_tick(commands))))
+
+    def _step_packed(self, **commands: Unpack[Step]) -> Exchange[PackedTick]:
+        """Makes the next tick and gives its lists as arrays. It runs no callbacks."""
+        reply = yield from self._make_tick({**commands, "packed": True})
+        return PackedTick(reply["tick"], reply["hash"], reply["precision"], reply)
+
+    def _submit(self, **commands: Unpack[Commands]) -> Exchange[int]:
+        """Queues commands, exactly once, and gives the tick that will apply them."""
+        with (yield from holding(self._turn)):
+            seq = next(self._sequence)
+            reply = yield from self._call("submit", **commands, source=self._source, seq=seq)
+        return int(reply["tick"])
+
+    def _query(self, *queries: Query) -> Exchange[list[list[Result]]]:
+        """One list of results for each query."""
+        return read_results((yield from self._call("query", queries=queries)))
+
+    def _state(self, *, at: int | None = None, ids: Sequence[int] | None = None) -> Exchange[State]:
+        """The bodies and open contacts, now or at a recorded tick."""
+        page = yield from self._call("state", at=at, ids=ids)
+        state = State(page["tick"], page["hash"], {}, [])
+        while True:
+            state.bodies.update((body["id"], body) for body in page["bodies"])
+            state.contacts.extend(
+                Contact._read(c, "continue", state.tick) for c in page["contacts"]
+            )
+            if page.get("next") is None:
+                return state
+            page = yield from self._call("state", at=at, ids=ids, cursor=page["next"])
+
+    def _ticks(
+        self,
+        first: int | None = None,
+        last: int | None = None,
+        *,
+        want: Sequence[str] | None = None,
+        **only: Unpack[Filter],
+    ) -> Stream[Tick]:
+        """The recorded ticks from `first` to `last`, both included."""
+        request = self._request("ticks", {"from": first, "to": last, "want": want, **only})
+        return self._connection.pages(request, "ticks", Tick._read)
+
+    def _contacts(
+        self,
+        first: int | None = None,
+        last: int | None = None,
+        *,
+        body: int | None = None,
+        pair: str | None = None,
+    ) -> Stream[Span]:
+        """Each contact that held at some tick in the range."""
+        request = self._request("contacts", {"from": first, "to": last, "body": body, "pair": pair})
+        return self._connection.pages(
+            request, "contacts", lambda c: Span(c["pair"], c["a"], c["b"], c["begin"], c.get("end"))
+        )
+
+    def _track(
+        self, body: int, first: int | None = None, last: int | None = None
+    ) -> Stream[tuple[int, float, float]]:
+        """A body's (tick, x, y) for the first tick and each that moved it."""
+        request = self._request("track", {"from": first, "to": last, "body": body})
+        return self._connection.pages(request, "track", lambda row: (row[0], row[1], row[2]))
+
+
+class _Subscriber(BaseWorld, Generic[S]):
+    _subscription: type[S]
+
+    def _subscribe(
+        self,
+        stream: StreamName = "contacts",
+        *,
+        from_tick: int | None = None,
+        **only: Unpack[Filter],
+    ) -> Exchange[S]:
+        """Follows the world from its next tick, or from a recorded one."""
+        subscription = self._subscription(self._connection, self.name, stream, only)
+        try:
+            return (yield from subscription._start(self._publish, from_tick))
+        except BaseException:
+            subscription.close()
+            raise
+
+
+class World(_Subscriber[Subscription]):
+    """Made by Client.open or Client.join."""
+
+    _subscription = Subscription
+    step = blocking(BaseWorld._step)
+    step_packed = blocking(BaseWorld._step_packed)
+    submit = blocking(BaseWorld._submit)
+    query = blocking(BaseWorld._query)
+    state = blocking(BaseWorld._state)
+    ticks = iterating(BaseWorld._ticks)
+    contacts = iterating(BaseWorld._contacts)
+    track = iterating(BaseWorld._track)
+    subscribe = blocking(_Subscriber[Subscription]._subscribe)
+    call = blocking(BaseWorld._call)
+
+
+class AsyncWorld(_Subscriber[AsyncSubscription]):
+    """World for asyncio. Made by AsyncClient.open or AsyncClient.join."""
+
+    _subscription = AsyncSubscription
+    step = awaitable(BaseWorld._step)
+    step_packed = awaitable(BaseWorld._step_packed)
+    submit = awaitable(BaseWorld._submit)
+    query = awaitable(BaseWorld._query)
+    state = awaitable(BaseWorld._state)
+    ticks = iterating_async(BaseWorld._ticks)
+    contacts = iterating_async(BaseWorld._contacts)
+    track = iterating_async(BaseWorld._track)
+    subscribe = awaitable(_Subscriber[AsyncSubscription]._subscribe)
+    call = awaitable(BaseWorld._call)
