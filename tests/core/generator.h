@@ -1,0 +1,71 @@
+/* What match_bodies.c and match_generate.c share. */
+#ifndef TESTS_CORE_GENERATOR_H
+#define TESTS_CORE_GENERATOR_H
+
+#include "tests/core/match.h"
+
+typedef enum feature {
+    WITH_CIRCLES,
+    WITH_COMPOUNDS,
+    WITH_TILES,
+    WITH_PLATFORMS,
+    WITH_PROJECTILES,
+    WITH_SENSORS,
+    WITH_CHILDREN,
+    WITH_ONE_WAY,
+    WITH_RESPONSES,
+    WITH_SOLIDS,
+    WITH_GHOSTS,
+    WITH_MASSES,
+    WITH_FILTERS,
+    WITH_VELOCITY,
+    WITH_PUSHES,
+    WITH_SPEED,
+    WITH_EDITS,
+    WITH_GRAVITY,
+    WITH_FENCES,
+    WITH_WIDE_IDS
+} feature;
+
+/* A body as it was last described. The world may have despawned it since. */
+typedef struct member {
+    collide_body body;
+    collide_intent heading;
+    uint32_t ancestors;
+} member;
+
+typedef struct generator {
+    match *match;
+    dice dice;
+    uint32_t features, tick;
+    int32_t width; /* of an ordinary body, in steps */
+    int32_t snap;  /* every length is a multiple of this; a coarse one makes exact ties common */
+    int32_t reach; /* from the arena's centre to its side */
+    collide_vec centre;
+    uint64_t spawned;
+    ARRAY(member) members;
+} generator;
+
+static inline bool has(const generator *g, feature f)
+{
+    return g->features >> f & 1;
+}
+
+static inline bool sometimes(generator *g, feature f, uint32_t odds)
+{
+    return has(g, f) && dice_one_in(&g->dice, odds);
+}
+
+/* Zeroed, and freed with the match. */
+void *generator_allocate(generator *g, size_t count, size_t size);
+
+collide_vec random_vec(generator *g, int32_t most);
+collide_vec random_place(generator *g);
+collide_vec random_size(generator *g, int32_t most);
+collide_intent random_intent(generator *g, uint64_t id);
+
+/* For the member at `index`. Only those before it may be its parent, so there is no cycle. */
+member random_member(generator *g, uint64_t id, size_t index);
+void random_change(generator *g, size_t index, collide_change *change);
+
+#endif

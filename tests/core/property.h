@@ -1,0 +1,38 @@
+/* Holds a property over many random matches.
+ *
+ *   COLLIDE_TICKS=N   how many ticks each property plays
+ *   COLLIDE_SEED=N    the first match's seed; the rest count up from it
+ *   COLLIDE_ONLY=GLOB which tests run */
+#ifndef TESTS_CORE_PROPERTY_H
+#define TESTS_CORE_PROPERTY_H
+
+#include <inttypes.h>
+
+#include "tests/core/match.h"
+
+typedef struct failure {
+    const char *rule; /* the message's format, which tells one kind of failure from another */
+    uint32_t tick;
+    char message[512];
+} failure;
+
+/* Keeps the first failure that it is given. */
+void violate(failure *f, const char *format, ...) PRINTF_LIKE(2);
+
+#define expect(f, condition, ...) ((condition) ? (void)0 : violate((f), __VA_ARGS__))
+
+/* Plays a match until it ends or fails, keeping `tick` current. */
+typedef void property(const match *m, failure *f);
+
+/* Fails the running test, with the seed and the least match that still fails in the same way. */
+void hold_in_small_worlds(property *holds, uint64_t usual_ticks);
+void hold_in_worlds_of(property *holds, match_size size, uint32_t matches);
+
+/* A refusal is a failure. */
+bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome, failure *f);
+collide_world *world_or_abort(const collide_settings *settings);
+
+uint64_t first_seed(void);
+void select_tests(void);
+
+#endif

@@ -1,0 +1,84 @@
+/* Watches a world from outside, and holds each tick against the rules by brute force. */
+#ifndef TESTS_CORE_REFEREE_H
+#define TESTS_CORE_REFEREE_H
+
+#include "tests/core/geometry.h"
+#include "tests/core/property.h"
+
+/* A body after a tick, and what the outcome said of it. */
+typedef struct figure {
+    collide_body body;   /* its pointers are stale */
+    collide_body edited; /* as the tick's edits left it */
+    outline outline;
+    point start, end; /* of its path, which begins after any jump */
+    piece swept;      /* bounds of all that it covered */
+    ARRAY(collide_knot) knots;
+    collide_intent move;
+    bool is_new, jumped, pushed, dropping, crushed, at_edge;
+    uint32_t hits;
+    uint32_t pushers; /* the actors and platforms that may have displaced it */
+} figure;
+
+typedef struct frame {
+    ARRAY(figure) figures; /* by id */
+    ARRAY(collide_contact) contacts;
+} frame;
+
+typedef struct referee {
+    collide_world *world;
+    failure *failure;
+    const collide_outcome *outcome;
+    frame frames[MATCH_REWIND_TICKS + 1]; /* a ring, by tick */
+    frame *before, *now;
+} referee;
+
+/* The property: every tick of the match obeys the rules. */
+void referee_match(const match *m, failure *f);
+
+static inline frame *frame_at(referee *r, uint64_t tick)
+{
+    return &r->frames[tick % COUNT_OF(r->frames)];
+}
+
+figure *find_figure(const frame *f, uint64_t id);
+const collide_contact *find_contact(const collide_contact *sorted, size_t count, uint64_t a,
+                                    uint64_t b);
+bool lists_id(collide_ids sorted, uint64_t id);
+
+/* Their contact as the tick began, unless one of them has been despawned since. */
+const collide_contact *contact_before(const referee *r, const figure *a, const figure *b);
+const collide_contact *contact_now(const referee *r, uint64_t a, uint64_t b);
+
+bool ignore_each_other(const collide_body *a, const collide_body *b);
+bool blocks(const collide_body *obstacle, const collide_body *mover);
+bool push_each_other(const collide_body *a, const collide_body *b);
+
+/* Whether it really went by its reported path, which spreads forced movement over the tick. */
+static inline bool went_by_its_path(const figure *f)
+{
+    return !f->pushed && !f->pushers;
+}
+
+/* Corner 0 is the start of the path, and corner `knots.count + 1` its end. */
+point path_corner(const figure *f, size_t index, double *time);
+point path_at(const figure *f, double time);
+
+/* How near their paths bring them, and by how much the paths' rounding may have changed that. */
+double nearest_on_paths(const figure *a, const figure *b, double *error);
+
+/* How far a piece whose body is `at` this place, relative to a one-way body, is in front of one
+ * of its faces, and by how much the two overlap sideways. A circle counts as its foremost point. */
+typedef struct facing {
+    double ahead, abreast;
+} facing;
+
+facing face_to(const figure *ledge, const piece *face, const piece *other, point at);
+
+void check_lifecycle(referee *r);
+void check_contact(referee *r, const figure *a, const figure *b);
+void check_motion(referee *r, const figure *f);
+void check_blocking(referee *r, const figure *obstacle, const figure *mover);
+void check_parting(referee *r, const figure *a, const figure *b);
+void check_query(referee *r, const collide_query *query);
+
+#endif

@@ -1,0 +1,220 @@
+/* Who is in contact, and that each begin has exactly one end. */
+#include <math.h>
+
+#include "tests/core/referee.h"
+
+#define PAIR "%" PRIu64 " and %" PRIu64
+
+static void check_order(referee *r, const char *name, const collide_contact *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const collide_contact *c = &list[i];
+        bool rising = i == 0 || c[-1].a < c->a || (c[-1].a == c->a && c[-1].b < c->b);
+        expect(r->failure, rising && c->a < c->b, "%s is out of order at " PAIR, name, c->a, c->b);
+    }
+}
+
+static void check_end(referee *r, const collide_contact *end)
+{
+    const collide_contact *was =
+        find_contact(r->before->contacts.items, r->before->contacts.count, end->a, end->b);
+    expect(r->failure, was && was->since == end->since, PAIR " end with no begin", end->a, end->b);
+
+    const figure *a = find_figure(r->now, end->a), *b = find_figure(r->now, end->b);
+    collide_reason reason = COLLIDE_DESPAWNED;
+    if (a && b && !a->is_new && !b->is_new) {
+        expect(r->failure, !contact_now(r, end->a, end->b), PAIR " end and begin in one tick",
+               end->a, end->b);
+        if (!a->outline.pieces.count || !b->outline.pieces.count)
+            return; /* to lose one's collider is both to part and to be filtered */
+        reason = ignore_each_other(&a->body, &b->body) ? COLLIDE_FILTERED : COLLIDE_APART;
+    }
+    expect(r->failure, end->reason == reason, PAIR " end for reason %d, not %d", end->a, end->b,
+           end->reason, reason);
+}
+
+static void check_open(referee *r, const collide_contact *open)
+{
+    const collide_outcome *out = r->outcome;
+    const figure *a = find_figure(r->now, open->a), *b = find_figure(r->now, open->b);
+    if (!a || !b) {
+        violate(r->failure, PAIR " are in contact, but one is gone", open->a, open->b);
+        return;
+    }
+    const collide_contact *was = contact_before(r, a, b);
+    const collide_contact *begin =
+        find_contact(out->begin.items, out->begin.count, open->a, open->b);
+    const collide_contact *brushed =
+        find_contact(out->brushed.items, out->brushed.count, open->a, open->b);
+    expect(r->failure, !was != !begin && open->since == (was ? was->since : out->tick),
+           PAIR " have not exactly one begin", open->a, open->b);
+    expect(r->failure, open->brief == (begin ? begin->brief : brushed != NULL),
+           "the outcome and the state differ on whether " PAIR " are brief", open->a, open->b);
+    expect(r->failure, open->layers[0] == a->body.layer && open->layers[1] == b->body.layer,
+           PAIR " have the wrong layers", open->a, open->b);
+    expect(r->failure, !begin || (begin->time >= 0 && begin->time <= COLLIDE_ONE),
+           PAIR " begin outside the tick", open->a, open->b);
+    expect(r->failure, fabs(hypot(open->normal.x, open->normal.y) - COLLIDE_ONE) < 2,
+           "the normal of " PAIR " is not of length 1", open->a, open->b);
+}
+
+static void check_hit(referee *r, const collide_hit *hit, const collide_hit *previous)
+{
+    const figure *mover = find_figure(r->now, hit->id), *other = find_figure(r->now, hit->other);
+    expect(r->failure,
+           !previous || previous->id < hit->id ||
+               (previous->id == hit->id &&
+                (previous->time < hit->time ||
+                 (previous->time == hit->time && previous->other <= hit->other))),
+           "the hits of %" PRIu64 " are out of order", hit->id);
+    if (!mover || !other) {
+        violate(r->failure, "a hit names " PAIR ", but one is gone", hit->id, hit->other);
+        return;
+    }
+    expect(r->failure, contact_now(r, hit->id, hit->other) || contact_before(r, mover, other),
+           PAIR " hit with no contact", hit->id, hit->other);
+    expect(r->failure,
+           blocks(&other->body, &mover->body) || push_each_other(&other->body, &mover->body),
+           "%" PRIu64 " hit %" PRIu64 ", which does not block it", hit->id, hit->other);
+    expect(r->failure, (hit->cell.value != 0) == (other->body.shape.type == COLLIDE_TILES),
+           "the hit of " PAIR " has a cell where it should not, or none", hit->id, hit->other);
+}
+
+void check_lifecycle(referee *r)
+{
+    const collide_outcome *out = r->outcome;
+    check_order(r, "begin", out->begin.items, out->begin.count);
+    check_order(r, "end", out->end.items, out->end.count);
+    check_order(r, "the state", r->now->contacts.items, r->now->contacts.count);
+    for (size_t i = 0; i < out->end.count; i++)
+        check_end(r, &out->end.items[i]);
+    for (size_t i = 0; i < r->now->contacts.count; i++)
+        check_open(r, &r->now->contacts.items[i]);
+    for (size_t i = 0; i < out->begin.count; i++)
+        expect(r->failure, contact_now(r, out->begin.items[i].a, out->begin.items[i].b),
+               PAIR " begin but are not open", out->begin.items[i].a, out->begin.items[i].b);
+    expect(r->failure,
+           r->before->contacts.count + out->begin.count == r->now->contacts.count + out->end.count,
+           "a contact closed with no end");
+    for (size_t i = 0; i < out->hits.count; i++)
+        check_hit(r, &out->hits.items[i], i ? &out->hits.items[i - 1] : NULL);
+    for (size_t i = 0; i < r->before->figures.count; i++) {
+        const collide_body *was = &r->before->figures.items[i].body;
+        const figure *is = find_figure(r->now, was->id);
+        bool gone = !is || is->is_new;
+        expect(r->failure, gone == lists_id(out->despawned, was->id) && (gone || was->ttl != 0),
+               "body %" PRIu64 " is wrongly despawned or kept", was->id);
+    }
+}
+
+typedef enum verdict { APART, IN_CONTACT, EITHER } verdict;
+
+/* Certain where the body rests on a face that exists for it, or is near none that does. */
+static verdict one_way_verdict(const figure *ledge, const figure *other)
+{
+    verdict result = APART;
+    if (other->dropping)
+        return APART;
+    for (size_t i = 0; i < ledge->outline.pieces.count; i++) {
+        const piece *face = &ledge->outline.pieces.items[i];
+        for (size_t j = 0; face->has_face && j < other->outline.pieces.count; j++) {
+            const piece *part = &other->outline.pieces.items[j];
+            facing began = face_to(ledge, face, part, minus(other->start, ledge->start));
+            facing ended = face_to(ledge, face, part, minus(other->end, ledge->end));
+            if (began.ahead < 0 || ended.abreast < 0 || ended.ahead > (part->radius > 0 ? 2 : 0))
+                continue;
+            if (ended.ahead >= 0 && ended.abreast > 0 && other->body.kind != COLLIDE_SENSOR &&
+                other->outline.pieces.count == 1 && !other->jumped)
+                return IN_CONTACT;
+            result = EITHER;
+        }
+    }
+    return result;
+}
+
+static verdict verdict_at_end(const figure *a, const figure *b)
+{
+    point at = minus(b->end, a->end);
+    if (!outlines_touch(&a->outline, &b->outline, at))
+        return APART;
+    if (a->body.one_way && b->body.one_way)
+        return EITHER;
+    if (a->body.one_way || b->body.one_way)
+        return a->body.one_way ? one_way_verdict(a, b) : one_way_verdict(b, a);
+    if (a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR)
+        return outlines_overlap(&a->outline, &b->outline, at) ? IN_CONTACT : APART;
+    return IN_CONTACT;
+}
+
+static void check_penetration(referee *r, const figure *a, const figure *b,
+                              const collide_contact *c)
+{
+    point at = minus(b->end, a->end);
+    double reach = (double)c->depth / COLLIDE_ONE;
+    point parted = {at.x + c->normal.x * reach, at.y + c->normal.y * reach};
+    bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
+    double error = round ? 1 + 2 * reach : 0;
+    double depth = larger(-outline_gap(&a->outline, &b->outline, at, 0), 0);
+    bool convex = a->outline.pieces.count == 1 && b->outline.pieces.count == 1;
+    expect(r->failure,
+           c->depth >= depth - error && (c->depth <= depth + error || (!convex && depth > 0)),
+           PAIR " have depth %u, not %g", c->a, c->b, c->depth, depth);
+    expect(r->failure, outline_gap(&a->outline, &b->outline, parted, 0) >= -error,
+           "normal (%d, %d) times depth %u does not part " PAIR, c->normal.x, c->normal.y, c->depth,
+           c->a, c->b);
+    point nudged = {at.x + c->normal.x * 0.25 / COLLIDE_ONE,
+                    at.y + c->normal.y * 0.25 / COLLIDE_ONE};
+    expect(r->failure,
+           !convex || outline_gap(&a->outline, &b->outline, nudged, 3) >
+                          outline_gap(&a->outline, &b->outline, at, 3),
+           "the normal of " PAIR " does not lead apart", c->a, c->b);
+}
+
+/* Sensors and projectiles see everything by its reported path. */
+static bool met_by_their_paths(const figure *a, const figure *b)
+{
+    for (int i = 0; i < 2; i++) {
+        const figure *f = i ? a : b;
+        if ((f->body.kind == COLLIDE_SENSOR || f->body.kind == COLLIDE_PROJECTILE) && !f->pushed)
+            return true;
+    }
+    if (!went_by_its_path(a) || !went_by_its_path(b))
+        return false;
+    /* Platforms have finished moving when actors start. */
+    const figure *platform = a->body.kind == COLLIDE_PLATFORM ? a : b;
+    return platform->body.kind != COLLIDE_PLATFORM || a->body.kind == COLLIDE_WALL ||
+           b->body.kind == COLLIDE_WALL ||
+           (!platform->knots.count && platform->start.x == platform->end.x &&
+            platform->start.y == platform->end.y);
+}
+
+static void check_passing(referee *r, const figure *a, const figure *b, const collide_contact *c)
+{
+    if (!met_by_their_paths(a, b))
+        return;
+    double error, gap = nearest_on_paths(a, b, &error);
+    if (c)
+        expect(r->failure, gap <= error, PAIR " are in brief contact but never met", c->a, c->b);
+    else if (!a->body.one_way && !b->body.one_way && !contact_before(r, a, b))
+        expect(r->failure, gap >= -error, PAIR " crossed %g deep with no contact", a->body.id,
+               b->body.id, -gap);
+}
+
+void check_contact(referee *r, const figure *a, const figure *b)
+{
+    uint64_t x = a->body.id, y = b->body.id;
+    const collide_contact *c = contact_now(r, x, y);
+    if (ignore_each_other(&a->body, &b->body)) {
+        expect(r->failure, !c, PAIR " ignore each other but are in contact", x, y);
+        return;
+    }
+    verdict at_end = verdict_at_end(a, b);
+    if (c && !c->brief) {
+        expect(r->failure, at_end != APART, PAIR " are apart but said to be in contact", x, y);
+        if (!a->body.one_way && !b->body.one_way)
+            check_penetration(r, a, b, c);
+    } else {
+        expect(r->failure, at_end != IN_CONTACT, PAIR " end the tick in contact, unreported", x, y);
+        check_passing(r, a, b, c);
+    }
+}

@@ -1,0 +1,211 @@
+/* That what is free moves as asked, and what is blocked never gets in or through. */
+#include <math.h>
+
+#include "proto/intent.h"
+#include "tests/core/referee.h"
+
+#define BODY "body %" PRIu64
+
+static bool same_place(point a, point b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
+static void check_moved_list(referee *r, const figure *f)
+{
+    const figure *before = find_figure(r->before, f->body.id);
+    point was = f->is_new ? point_of(f->edited.world_pos) : before->end, listed = was;
+    bool is_listed = false;
+    for (size_t i = 0; i < r->outcome->moved.count && !is_listed; i++) {
+        is_listed = r->outcome->moved.items[i].id == f->body.id;
+        listed = is_listed ? point_of(r->outcome->moved.items[i].pos) : listed;
+    }
+    expect(r->failure, same_place(listed, f->end) && is_listed != same_place(was, f->end),
+           "moved is wrong about " BODY, f->body.id);
+}
+
+static void check_free_move(referee *r, const figure *f)
+{
+    collide_vec carried = f->edited.remainder;
+    double dt = r->outcome->dt;
+    int64_t x = f->move.x + intent_from_velocity(f->edited.velocity.x, dt);
+    int64_t y = f->move.y + intent_from_velocity(f->edited.velocity.y, dt);
+    point wanted = {f->start.x + (double)intent_take_steps(x, &carried.x),
+                    f->start.y + (double)intent_take_steps(y, &carried.y)};
+    expect(r->failure, same_place(f->end, wanted),
+           BODY " met nothing, but is at %.0f, %.0f and not %.0f, %.0f", f->body.id, f->end.x,
+           f->end.y, wanted.x, wanted.y);
+    expect(r->failure, f->body.remainder.x == carried.x && f->body.remainder.y == carried.y,
+           BODY " carries the wrong remainder", f->body.id);
+    expect(r->failure,
+           f->body.velocity.x == f->edited.velocity.x && f->body.velocity.y == f->edited.velocity.y,
+           BODY " met nothing, but its velocity changed", f->body.id);
+}
+
+/* Only an overlap with something that blocks it makes a body jump, or stay crushed. */
+static bool began_inside_something(const referee *r, const figure *f)
+{
+    point placed = point_of(f->edited.world_pos);
+    for (size_t i = 0; i < r->now->figures.count; i++) {
+        const figure *other = &r->now->figures.items[i];
+        if (other == f || ignore_each_other(&other->body, &f->body) ||
+            !blocks(&other->body, &f->body))
+            continue;
+        if (outlines_overlap(&other->outline, &f->outline, minus(placed, other->start)) ||
+            outlines_overlap(&other->outline, &f->outline,
+                             minus(placed, point_of(other->edited.world_pos))))
+            return true;
+    }
+    return false;
+}
+
+static void check_child(referee *r, const figure *f)
+{
+    const figure *parent = find_figure(r->now, f->body.parent);
+    expect(r->failure, parent && same_place(minus(f->end, parent->end), point_of(f->body.pos)),
+           BODY " is not where its parent holds it", f->body.id);
+}
+
+void check_motion(referee *r, const figure *f)
+{
+    check_moved_list(r, f);
+    if (f->body.parent != COLLIDE_NO_ID) {
+        check_child(r, f);
+        return;
+    }
+    expect(r->failure, larger(fabs(f->end.x), fabs(f->end.y)) <= COLLIDE_MAX_COORDINATE,
+           BODY " is out of range", f->body.id);
+    if (!same_place(f->start, point_of(f->edited.world_pos)) || (f->crushed && !f->pushers))
+        expect(r->failure, began_inside_something(r, f),
+               BODY " jumped or is crushed, but was inside nothing", f->body.id);
+    if (f->body.kind == COLLIDE_WALL)
+        expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
+    else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)
+        check_free_move(r, f);
+}
+
+/* Which side of a wall too long to go round a body is on: -1, 1, or 0 if that is not clear. */
+static int side_of(const figure *wall, const figure *f, point at)
+{
+    piece both = difference(&wall->outline.bounds, &f->outline.bounds);
+    point size = minus(wall->outline.bounds.most, wall->outline.bounds.least);
+    at = minus(at, wall->end);
+    if (wall->body.shape.type != COLLIDE_BOX ||
+        larger(size.x, size.y) < 4000 * smaller(size.x, size.y))
+        return 0;
+    double length = larger(size.x, size.y);
+    double width = f->outline.bounds.most.x - f->outline.bounds.least.x;
+    if (length < 500 * width || larger(fabs(at.x), fabs(at.y)) > length / 100)
+        return 0;
+    if (size.x < size.y)
+        return (at.x >= both.most.x) - (at.x <= both.least.x);
+    return (at.y >= both.most.y) - (at.y <= both.least.y);
+}
+
+static void check_wall(referee *r, const figure *wall, const figure *f)
+{
+    uint64_t id = f->body.id, wall_id = wall->body.id;
+    const outline *solid = &wall->outline;
+    if (outlines_overlap(solid, &f->outline, minus(f->start, wall->end))) {
+        expect(r->failure, f->crushed && same_place(f->start, f->end),
+               BODY " did not leave wall %" PRIu64 ", yet moved or is not crushed", id, wall_id);
+        return;
+    }
+    expect(r->failure, !outlines_overlap(solid, &f->outline, minus(f->end, wall->end)),
+           BODY " ends inside wall %" PRIu64, id, wall_id);
+    expect(r->failure,
+           side_of(wall, f, point_of(f->edited.world_pos)) * side_of(wall, f, f->end) >= 0,
+           BODY " got to the other side of wall %" PRIu64, id, wall_id);
+
+    double time;
+    for (size_t i = 0; went_by_its_path(f) && i <= f->knots.count; i++) {
+        point from = minus(path_corner(f, i, &time), wall->end);
+        point to = minus(path_corner(f, i + 1, &time), wall->end);
+        double gap = outline_swept_gap(solid, &f->outline, from, to, 0);
+        expect(r->failure, gap > -1.5, BODY " passed %g deep through wall %" PRIu64, id, -gap,
+               wall_id);
+    }
+}
+
+static bool crosses_face(const figure *ledge, const piece *face, const figure *f)
+{
+    const piece *part = &f->outline.pieces.items[0];
+    double time;
+    if (face_to(ledge, face, part, minus(f->start, ledge->end)).ahead < 0)
+        return false;
+    for (size_t i = 0; i <= f->knots.count; i++) {
+        point from = minus(path_corner(f, i, &time), ledge->end);
+        point to = minus(path_corner(f, i + 1, &time), ledge->end);
+        double before = face_to(ledge, face, part, from).ahead;
+        double after = face_to(ledge, face, part, to).ahead;
+        if (before < 0 || after >= 0)
+            continue;
+        /* It is through if it is well abreast of the face, both on it and a step behind it. */
+        point on = along(from, to, before / (before - after));
+        point behind = along(from, to, smaller((before + 1) / (before - after), 1));
+        point ahead = along(from, to, larger((before - 1) / (before - after), 0));
+        if (face_to(ledge, face, part, on).abreast > 1.5 &&
+            face_to(ledge, face, part, behind).abreast > 1.5 &&
+            face_to(ledge, face, part, ahead).abreast > 1.5)
+            return true;
+    }
+    return false;
+}
+
+static void check_ledge(referee *r, const figure *ledge, const figure *f)
+{
+    if (f->dropping || !went_by_its_path(f) || f->outline.pieces.count != 1)
+        return;
+    for (size_t i = 0; i < ledge->outline.pieces.count; i++) {
+        const piece *face = &ledge->outline.pieces.items[i];
+        expect(r->failure, !face->has_face || !crosses_face(ledge, face, f),
+               BODY " fell through one-way wall %" PRIu64, f->body.id, ledge->body.id);
+    }
+}
+
+static void check_projectile(referee *r, const figure *target, const figure *f)
+{
+    if (f->hits || f->crushed || f->at_edge || f->pushed || contact_before(r, target, f))
+        return;
+    double error, gap = nearest_on_paths(target, f, &error);
+    expect(r->failure, gap >= -error, "projectile %" PRIu64 " went into %" PRIu64 " with no hit",
+           f->body.id, target->body.id);
+}
+
+void check_blocking(referee *r, const figure *obstacle, const figure *mover)
+{
+    uint64_t id = mover->body.id, other = obstacle->body.id;
+    const outline *a = &obstacle->outline, *b = &mover->outline;
+    if (obstacle->body.kind == COLLIDE_WALL) {
+        (obstacle->body.one_way ? check_ledge : check_wall)(r, obstacle, mover);
+    } else if (obstacle->body.one_way) {
+        return;
+    } else if (mover->body.kind == COLLIDE_PROJECTILE) {
+        check_projectile(r, obstacle, mover);
+    } else if (!outlines_overlap(a, b, minus(mover->end, obstacle->end))) {
+        return;
+    } else if (obstacle->body.kind == COLLIDE_PLATFORM) {
+        expect(r->failure, mover->crushed, BODY " is in platform %" PRIu64 " but not crushed", id,
+               other);
+    } else {
+        expect(r->failure, outlines_overlap(a, b, minus(mover->start, obstacle->start)),
+               "solid actors %" PRIu64 " and %" PRIu64 " came to overlap", id, other);
+    }
+}
+
+static bool is_otherwise_free(const figure *f)
+{
+    return f->pushers == 1 && !f->hits && !f->crushed && !f->at_edge && !f->body.solid &&
+           f->outline.pieces.count == 1;
+}
+
+void check_parting(referee *r, const figure *a, const figure *b)
+{
+    if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id))
+        return;
+    double gap = outline_gap(&a->outline, &b->outline, minus(b->end, a->end), 0);
+    bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
+    expect(r->failure, gap >= (round ? -1 : 0),
+           "two free actors, %" PRIu64 " and %" PRIu64 ", still overlap by %g", a->body.id,
+           b->body.id, -gap);
+}

@@ -1,0 +1,32 @@
+/* Random worlds with every kind, shape and response, judged by referee.c. */
+#include "tests/core/referee.h"
+#include "tests/support/unit.h"
+
+static void small_worlds_obey_the_rules(void **state)
+{
+    (void)state;
+    hold_in_small_worlds(referee_match, 40000);
+}
+
+static void busy_worlds_obey_the_rules(void **state)
+{
+    (void)state;
+    hold_in_worlds_of(referee_match, (match_size){.ticks = 30, .bodies = 200}, 8);
+}
+
+static void large_worlds_obey_the_rules(void **state)
+{
+    (void)state;
+    hold_in_worlds_of(referee_match, (match_size){.ticks = 5, .bodies = 4000}, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_worlds_obey_the_rules),
+        cmocka_unit_test(busy_worlds_obey_the_rules),
+        cmocka_unit_test(large_worlds_obey_the_rules),
+    };
+    select_tests();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,395 @@
+/* What must change nothing. A world plays a match plainly, and its twin plays it some other way. */
+#include <errno.h>
+#include <pthread.h>
+
+#include "tests/core/digest.h"
+#include "tests/core/property.h"
+#include "tests/support/unit.h"
+
+typedef struct twin {
+    const match *match;
+    failure *failure;
+    collide_world *world;
+    turn turn;
+    dice dice;
+    collide_outcome outcome;
+} twin;
+
+static void compare_queries(collide_world *plain, twin *t)
+{
+    for (size_t i = 0; i < t->turn.queries.count; i++) {
+        const collide_query *query = &t->turn.queries.items[i];
+        if (query->at < 0 || query->at >= (double)collide_world_rewind_start(t->world))
+            expect(t->failure, digest_query(plain, query) == digest_query(t->world, query),
+                   "the twins differ in query %zu", i);
+    }
+}
+
+/* `step` takes the twin through the tick that is in its turn. */
+static void play_twins(const match *m, failure *f, void (*step)(twin *))
+{
+    collide_world *plain = world_or_abort(&m->settings);
+    twin t = {.match = m, .failure = f, .world = world_or_abort(&m->settings), .dice = {m->seed}};
+    while (!f->rule && f->tick < m->ticks) {
+        turn_read(&t.turn, m, ++f->tick);
+        if (!step_or_fail(plain, &t.turn, &t.outcome, f))
+            break;
+        digest wanted = digest_outcome(&t.outcome);
+        t.dice.state = m->seed + ((uint64_t)f->tick << 32);
+        step(&t);
+        if (f->rule)
+            break;
+        digest got = digest_outcome(&t.outcome);
+        const char *part = digest_difference(&wanted, &got);
+        if (part)
+            violate(f, "the twins differ in %s", part);
+        expect(f, digest_state(plain) == digest_state(t.world), "the twins' states differ");
+        compare_queries(plain, &t);
+    }
+    turn_free(&t.turn);
+    collide_world_destroy(t.world);
+    collide_world_destroy(plain);
+}
+
+static void step_plainly(twin *t)
+{
+    step_or_fail(t->world, &t->turn, &t->outcome, t->failure);
+}
+
+static void step_shuffled(twin *t)
+{
+    turn_shuffle(&t->turn, &t->dice);
+    if (dice_one_in(&t->dice, 2))
+        turn_split(&t->turn);
+    step_plainly(t);
+}
+
+static void step_with_other_cells(twin *t)
+{
+    collide_settings settings = t->match->settings;
+    settings.cell_size = 1 + dice_below(&t->dice, 7);
+    settings.cell_size <<= dice_below(&t->dice, 24);
+    settings.portable = dice_one_in(&t->dice, 2);
+    if (t->failure->tick % 4 == 1)
+        collide_world_tune(t->world, &settings);
+    step_plainly(t);
+}
+
+/* ---- Threads ---- */
+
+typedef struct lane {
+    pthread_t thread;
+    void (*job)(void *argument, unsigned part);
+    void *argument;
+    unsigned first, stride, parts;
+} lane;
+
+static void *run_lane(void *argument)
+{
+    const lane *l = argument;
+    for (unsigned i = l->first; i < l->parts; i += l->stride)
+        l->job(l->argument, l->parts - 1 - i);
+    return NULL;
+}
+
+enum { MOST_LANES = 5 };
+static unsigned lanes_in_use;
+static unsigned long runs_on_threads;
+
+static void run_on_threads(void *context, void (*job)(void *, unsigned), void *argument,
+                           unsigned parts)
+{
+    (void)context;
+    lane lanes[MOST_LANES];
+    unsigned count = lanes_in_use;
+    runs_on_threads++;
+    for (unsigned i = 0; i < count; i++) {
+        lanes[i] =
+            (lane){.job = job, .argument = argument, .first = i, .stride = count, .parts = parts};
+        CHECK(pthread_create(&lanes[i].thread, NULL, run_lane, &lanes[i]) == 0);
+    }
+    for (unsigned i = 0; i < count; i++)
+        pthread_join(lanes[i].thread, NULL);
+}
+
+static void step_on_threads(twin *t)
+{
+    collide_settings settings = t->match->settings;
+    lanes_in_use = (unsigned)dice_between(&t->dice, 2, MOST_LANES);
+    settings.workers = (collide_workers){.count = lanes_in_use, .run = run_on_threads};
+    settings.portable = dice_one_in(&t->dice, 2);
+    collide_world_tune(t->world, &settings);
+    step_shuffled(t);
+}
+
+/* ---- Ticks that do not happen ---- */
+
+static void step_after_rollbacks(twin *t)
+{
+    uint64_t before = digest_state(t->world);
+    turn other = {0};
+    for (uint32_t ahead = 0; ahead < 3; ahead++) {
+        /* Commands out of their order may be refused, which must leave no trace either. */
+        turn_read(&other, t->match, ahead == 2 ? 1 : t->failure->tick + ahead);
+        collide_status checked =
+            collide_world_check(t->world, other.batches, other.commands.batches.count, NULL);
+        collide_status resolved =
+            collide_world_resolve(t->world, &other.commands, &t->outcome, NULL);
+        expect(t->failure, checked == resolved, "check says %d, but resolve %d", checked, resolved);
+        if (resolved == COLLIDE_OK) {
+            for (size_t i = 0; i < t->turn.queries.count; i++)
+                digest_query(t->world, &t->turn.queries.items[i]);
+            collide_world_rollback(t->world);
+        }
+        expect(t->failure, digest_state(t->world) == before, "a tick that was %s left a trace",
+               resolved == COLLIDE_OK ? "rolled back" : "refused");
+    }
+    turn_free(&other);
+    step_plainly(t);
+}
+
+/* The linker sends this program's allocations here. Negative: none fails. */
+static long allocations_until_failure = -1;
+static unsigned long allocations_failed;
+
+static bool allocation_fails(void)
+{
+    if (allocations_until_failure < 0 || allocations_until_failure-- > 0)
+        return false;
+    allocations_failed++;
+    errno = ENOMEM;
+    return true;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+#define FAILING(name, parameters, arguments)                        \
+    void *__real_##name parameters;                                 \
+    void *__wrap_##name parameters;                                 \
+    void *__wrap_##name parameters                                  \
+    {                                                               \
+        return allocation_fails() ? NULL : __real_##name arguments; \
+    }
+
+FAILING(malloc, (size_t size), (size))
+FAILING(calloc, (size_t count, size_t size), (count, size))
+FAILING(realloc, (void *memory, size_t size), (memory, size))
+FAILING(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+FAILING(strdup, (const char *text), (text))
+/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
+
+static void query_short_of_memory(twin *t, const collide_query *query)
+{
+    collide_results results;
+    allocations_until_failure = dice_below(&t->dice, 3);
+    collide_status status = collide_world_query(t->world, query, 1, &results, NULL);
+    allocations_until_failure = -1;
+    expect(t->failure, status == COLLIDE_OK || status == COLLIDE_LIMIT,
+           "a query short of memory gave code %d", status);
+}
+
+static void step_short_of_memory(twin *t)
+{
+    uint64_t before = digest_state(t->world);
+    /* Room that a refused tick made may be kept, so the same count is tried more than once. */
+    for (long attempt = 0; !t->failure->rule; attempt++) {
+        allocations_until_failure = attempt / 2;
+        collide_status status = collide_world_step(t->world, &t->turn.commands, &t->outcome, NULL);
+        allocations_until_failure = -1;
+        if (status == COLLIDE_OK)
+            break;
+        expect(t->failure, status == COLLIDE_LIMIT, "a tick short of memory gave code %d", status);
+        expect(t->failure, digest_state(t->world) == before, "a failed allocation left a trace");
+    }
+    for (size_t i = 0; i < t->turn.queries.count; i++)
+        query_short_of_memory(t, &t->turn.queries.items[i]);
+}
+
+/* ---- Saved states ---- */
+
+typedef ARRAY(collide_body) body_array;
+
+static body_array bodies_of(collide_world *world)
+{
+    body_array bodies = {0};
+    collide_ids ids;
+    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < ids.count; i++) {
+        collide_body body;
+        CHECK(collide_world_body(world, ids.items[i], &body));
+        push_or_abort(&bodies, body);
+    }
+    return bodies;
+}
+
+static void step_after_a_reload(twin *t)
+{
+    if (dice_one_in(&t->dice, 3)) {
+        body_array bodies = bodies_of(t->world);
+        collide_contacts contacts;
+        collide_error error;
+        CHECK(collide_world_contacts(t->world, &contacts, NULL) == COLLIDE_OK);
+        collide_world *loaded = world_or_abort(&t->match->settings);
+        if (collide_world_load(loaded, collide_world_tick(t->world),
+                               (collide_bodies){bodies.items, bodies.count}, contacts, &error))
+            violate(t->failure, "a state did not load: %s: %s", error.path, error.message);
+        else
+            expect(t->failure, digest_state(loaded) == digest_state(t->world),
+                   "a loaded state differs from the saved one");
+        array_free(&bodies);
+        collide_world_destroy(t->world);
+        t->world = loaded;
+    }
+    if (!t->failure->rule)
+        step_plainly(t);
+}
+
+/* Only in these two cases does motion depend on the contacts so far. */
+static bool depends_on_contacts(collide_world *world, const collide_outcome *last)
+{
+    collide_contacts contacts;
+    CHECK(collide_world_contacts(world, &contacts, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < contacts.count; i++) {
+        collide_body a, b;
+        CHECK(collide_world_body(world, contacts.items[i].a, &a));
+        CHECK(collide_world_body(world, contacts.items[i].b, &b));
+        if (contacts.items[i].depth > 0 &&
+            (1 << a.kind | 1 << b.kind) == (1 << COLLIDE_ACTOR | 1 << COLLIDE_PROJECTILE))
+            return true;
+    }
+    return last->crushed.count > 0;
+}
+
+/* A new world that spawns the living bodies of `world` and plays the turn, which has no edits. */
+static collide_world *respawn(collide_world *world, const match *m, turn *t, failure *f)
+{
+    body_array bodies = bodies_of(world);
+    size_t living = 0;
+    for (size_t i = 0; i < bodies.count; i++)
+        if (bodies.items[i].ttl != 0)
+            bodies.items[living++] = bodies.items[i];
+    collide_world *copy = world_or_abort(&m->settings);
+    collide_outcome outcome;
+    t->batches[0].spawn = (collide_bodies){bodies.items, living};
+    t->commands.batches.count = 1;
+    step_or_fail(copy, t, &outcome, f);
+    t->commands.batches.count = 0;
+    array_free(&bodies);
+    return copy;
+}
+
+static void compare_motion(collide_world *world, collide_world *copy, failure *f)
+{
+    body_array bodies = bodies_of(world);
+    for (size_t i = 0; i < bodies.count; i++) {
+        collide_body same;
+        expect(f,
+               collide_world_body(copy, bodies.items[i].id, &same) &&
+                   hash_body(&same, 0) == hash_body(&bodies.items[i], 0),
+               "body %" PRIu64 " went another way in the new world", bodies.items[i].id);
+    }
+    array_free(&bodies);
+}
+
+static void respawned_state(const match *m, failure *f)
+{
+    collide_world *world = world_or_abort(&m->settings), *copy = NULL;
+    collide_outcome outcome = {0}, ignored;
+    turn t = {0};
+    while (!f->rule && f->tick < m->ticks) {
+        turn_read(&t, m, ++f->tick);
+        if (f->tick % 3 == 0 && !turn_has_edits(&t) && !depends_on_contacts(world, &outcome)) {
+            collide_world_destroy(copy);
+            copy = respawn(world, m, &t, f);
+        } else if (copy) {
+            step_or_fail(copy, &t, &ignored, f);
+        }
+        if (step_or_fail(world, &t, &outcome, f) && copy)
+            compare_motion(world, copy, f);
+    }
+    turn_free(&t);
+    collide_world_destroy(copy);
+    collide_world_destroy(world);
+}
+
+static void rewound_queries(const match *m, failure *f)
+{
+    collide_world *world = world_or_abort(&m->settings);
+    collide_outcome outcome;
+    turn t = {0};
+    ARRAY(collide_query) asked = {0};
+    ARRAY(uint64_t) answers = {0};
+    while (!f->rule && f->tick < m->ticks) {
+        turn_read(&t, m, ++f->tick);
+        step_or_fail(world, &t, &outcome, f);
+        for (size_t i = 0; i < asked.count; i++) {
+            double age = f->tick - asked.items[i].at;
+            if (age <= MATCH_REWIND_TICKS)
+                expect(f, digest_query(world, &asked.items[i]) == answers.items[i],
+                       "a query at tick %g has another answer now", asked.items[i].at);
+        }
+        for (size_t i = 0; i < t.queries.count; i++) {
+            collide_query query = t.queries.items[i];
+            query.at = -1;
+            push_or_abort(&answers, digest_query(world, &query));
+            query.at = f->tick;
+            push_or_abort(&asked, query);
+        }
+    }
+    array_free(&asked);
+    array_free(&answers);
+    turn_free(&t);
+    collide_world_destroy(world);
+}
+
+/* ---- The tests ---- */
+
+typedef struct experiment {
+    const char *name;
+    void (*step)(twin *); /* for play_twins, or else: */
+    property *holds;
+    const unsigned long *happenings; /* if set, it must have risen */
+} experiment;
+
+static const experiment *running;
+
+static void play_running(const match *m, failure *f)
+{
+    if (running->step)
+        play_twins(m, f, running->step);
+    else
+        running->holds(m, f);
+}
+
+static void run_experiment(void **state)
+{
+    running = *state;
+    hold_in_small_worlds(play_running, 8000);
+    hold_in_worlds_of(play_running, (match_size){.ticks = 12, .bodies = 150}, 2);
+    if (running->step == step_on_threads || running->step == step_with_other_cells ||
+        running->step == step_after_a_reload)
+        hold_in_worlds_of(play_running,
+                          (match_size){.ticks = 6, .bodies = 8000, .every_feature = true}, 1);
+    assert_true(!running->happenings || *running->happenings > 0);
+}
+
+int main(void)
+{
+    static const experiment experiments[] = {
+        {"order_in_a_batch_changes_nothing", .step = step_shuffled},
+        {"cell_size_and_vectors_change_nothing", .step = step_with_other_cells},
+        {"threads_change_nothing", .step = step_on_threads, .happenings = &runs_on_threads},
+        {"rollbacks_and_refusals_leave_no_trace", .step = step_after_rollbacks},
+        {"failed_allocations_leave_no_trace", .step = step_short_of_memory,
+         .happenings = &allocations_failed},
+        {"a_reloaded_world_goes_on_the_same", .step = step_after_a_reload},
+        {"a_respawned_state_moves_the_same", .holds = respawned_state},
+        {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
+    };
+    struct CMUnitTest tests[COUNT_OF(experiments)];
+    for (size_t i = 0; i < COUNT_OF(experiments); i++)
+        tests[i] = (struct CMUnitTest){.name = experiments[i].name,
+                                       .test_func = run_experiment,
+                                       .initial_state = (void *)&experiments[i]};
+    select_tests();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
