@@ -37,7 +37,7 @@ typedef struct collide_client_options {
     /* CURVE, as 40 characters of Z85 each. Give both or neither. */
     const char *server_key, *secret_key;
     int32_t timeout_ms; /* for each request, restarts included: 10000. Negative: for ever */
-    int32_t connect_ms; /* for the first answer: `timeout_ms` */
+    int32_t connect_ms; /* for something to be listening at first: `timeout_ms` */
     uint64_t reserved[8];
 } collide_client_options;
 
@@ -269,7 +269,7 @@ typedef struct collide_records {
     size_t count, stride;
 } collide_records;
 
-/* It belongs to the world's handle, and lasts until that receives another. */
+/* It belongs to the world's handle, and lasts until that next receives. */
 typedef struct collide_tick {
     uint64_t tick, hash;
     double unit; /* the length of one step: 1 / precision */

@@ -1,0 +1,441 @@
+#include "clients/c/connection.h"
+
+#include "clients/c/decode.h"
+#include "proto/codec/limits.h"
+
+#include <errno.h>
+#include <time.h>
+
+#define DEFAULT_TIMEOUT_MS 10000
+#define RECONNECT_MS 10
+#define LONGEST_RECONNECT_MS 200
+#define PROCESS_CHECK_MS 20
+#define LONGEST_POLL_MS 1000
+#define MONITOR_ENDPOINT "inproc://monitor"
+
+int64_t clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
+int64_t deadline_after(int32_t wait_ms)
+{
+    return wait_ms < 0 ? NEVER : clock_ms() + wait_ms;
+}
+
+/* ---- Frames and replies ---- */
+
+frame *frame_create(void)
+{
+    frame *body = calloc(1, sizeof *body);
+    if (body)
+        atomic_init(&body->holders, 1);
+    return body;
+}
+
+void frame_release(frame *body)
+{
+    if (body && atomic_fetch_sub(&body->holders, 1) == 1) {
+        wire_buffer_free(&body->bytes);
+        free(body);
+    }
+}
+
+static void frame_sent(void *bytes, void *body)
+{
+    (void)bytes;
+    frame_release(body);
+}
+
+void reply_free(reply *answer)
+{
+    wire_document_free(&answer->document);
+    if (answer->held)
+        zmq_msg_close(&answer->message);
+    *answer = (reply){0};
+}
+
+collide_bytes reply_bytes(reply *answer)
+{
+    if (!answer->held)
+        return (collide_bytes){0};
+    return (collide_bytes){zmq_msg_data(&answer->message), zmq_msg_size(&answer->message)};
+}
+
+collide_status reply_parse(reply *answer, zmq_msg_t *message, collide_error *error)
+{
+    reply_free(answer);
+    zmq_msg_init(&answer->message);
+    zmq_msg_move(&answer->message, message);
+    answer->held = true;
+    collide_bytes bytes = reply_bytes(answer);
+    collide_error fault;
+    if (wire_parse(&answer->document, bytes.data, bytes.size, SIZE_MAX, &fault) != COLLIDE_OK)
+        return refuse(error, fault.code, "cannot read the daemon's reply: %s", fault.message);
+    return COLLIDE_OK;
+}
+
+/* ---- Sockets ---- */
+
+static bool set_int(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool set_key(void *socket, int option, const char *key)
+{
+    return !*key || zmq_setsockopt(socket, option, key, CURVE_KEY_SIZE) == 0;
+}
+
+static bool configure(const connection *link, void *socket, const char *endpoint, int queue_limit)
+{
+    return socket && set_int(socket, ZMQ_LINGER, 0) && set_int(socket, ZMQ_SNDHWM, 0) &&
+           set_int(socket, ZMQ_RCVHWM, queue_limit) && set_int(socket, ZMQ_TCP_KEEPALIVE, 1) &&
+           set_int(socket, ZMQ_TCP_KEEPALIVE_IDLE, 10) &&
+           set_int(socket, ZMQ_TCP_KEEPALIVE_INTVL, 2) &&
+           set_int(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
+           set_int(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
+           set_int(socket, ZMQ_RECONNECT_IVL_MAX, link->process ? 0 : LONGEST_RECONNECT_MS) &&
+           set_key(socket, ZMQ_CURVE_SERVERKEY, link->server_key) &&
+           set_key(socket, ZMQ_CURVE_PUBLICKEY, link->public_key) &&
+           set_key(socket, ZMQ_CURVE_SECRETKEY, link->secret_key);
+}
+
+static collide_status no_socket(collide_error *error)
+{
+    return refuse(error, COLLIDE_LIMIT, "cannot make a socket: %s", zmq_strerror(zmq_errno()));
+}
+
+static collide_status connect_to(void *socket, const char *endpoint, collide_error *error)
+{
+    if (zmq_connect(socket, endpoint) == 0)
+        return COLLIDE_OK;
+    return refuse(error, COLLIDE_INVALID,
+                  "cannot connect to \"%s\": %s. An endpoint is tcp://HOST:PORT or ipc://PATH",
+                  endpoint, zmq_strerror(zmq_errno()));
+}
+
+collide_status connection_socket(connection *link, int type, const char *endpoint, int queue_limit,
+                                 void **socket, collide_error *error)
+{
+    *socket = zmq_socket(link->context, type);
+    if (!configure(link, *socket, endpoint, queue_limit))
+        return no_socket(error);
+    return connect_to(*socket, endpoint, error);
+}
+
+static bool copy_key(const char *key, char out[CURVE_KEY_SIZE])
+{
+    uint8_t bytes[32];
+    if (strlen(key) != CURVE_KEY_SIZE - 1 || !zmq_z85_decode(bytes, key))
+        return false;
+    memcpy(out, key, CURVE_KEY_SIZE);
+    return true;
+}
+
+static collide_status take_keys(connection *link, const collide_client_options *options,
+                                collide_error *error)
+{
+    if (!options->server_key && !options->secret_key)
+        return COLLIDE_OK;
+    if (!options->server_key || !options->secret_key)
+        return refuse(error, COLLIDE_INVALID,
+                      "CURVE needs both the daemon's public key and this client's secret key");
+    if (!copy_key(options->server_key, link->server_key) ||
+        !copy_key(options->secret_key, link->secret_key))
+        return refuse(error, COLLIDE_INVALID,
+                      "a key is 40 characters of Z85, as `collidectl keygen` makes");
+    if (zmq_curve_public(link->public_key, link->secret_key) != 0)
+        return refuse(error, COLLIDE_INVALID, "this libzmq was built without CURVE");
+    return COLLIDE_OK;
+}
+
+collide_status connection_open(connection *link, const collide_client_options *options,
+                               daemon_process *process, collide_error *error)
+{
+    *link = (connection){
+        .process = process,
+        .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
+        .endpoint = strdup(options->endpoint),
+    };
+    TAILQ_INIT(&link->waiting);
+    if (!link->endpoint)
+        return out_of_memory(error);
+    TRY(take_keys(link, options, error));
+
+    link->context = zmq_ctx_new();
+    if (!link->context)
+        return no_socket(error);
+    link->socket = zmq_socket(link->context, ZMQ_DEALER);
+    link->monitor = zmq_socket(link->context, ZMQ_PAIR);
+    int events = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
+                 ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+    /* A full monitor would block ZeroMQ's thread, so its queue has no limit. */
+    if (!configure(link, link->socket, link->endpoint, 0) || !link->monitor ||
+        !set_int(link->monitor, ZMQ_RCVHWM, 0) ||
+        zmq_socket_monitor(link->socket, MONITOR_ENDPOINT, events) != 0 ||
+        zmq_connect(link->monitor, MONITOR_ENDPOINT) != 0)
+        return no_socket(error);
+    return connect_to(link->socket, link->endpoint, error);
+}
+
+void connection_close(connection *link)
+{
+    if (link->socket) {
+        /* Closing the reader of a monitor that is still on freezes the context. */
+        zmq_socket_monitor(link->socket, NULL, 0);
+        zmq_close(link->socket);
+    }
+    if (link->monitor)
+        zmq_close(link->monitor);
+    while (link->context && zmq_ctx_term(link->context) != 0 && zmq_errno() == EINTR)
+        continue;
+    process_stop(link->process);
+    free(link->endpoint);
+    explicit_bzero(link, sizeof *link);
+}
+
+bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last)
+{
+    if (zmq_msg_recv(first, socket, ZMQ_DONTWAIT) < 0)
+        return false;
+    for (bool more = zmq_msg_more(first); more;) {
+        if (zmq_msg_recv(last, socket, 0) >= 0)
+            more = zmq_msg_more(last);
+        else if (zmq_errno() != EINTR)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Requests ---- */
+
+static void settle(connection *link, request *asked, request_state state)
+{
+    TAILQ_REMOVE(&link->waiting, asked, link);
+    asked->state = state;
+}
+
+static bool send_part(void *socket, const void *bytes, size_t size)
+{
+    int sent;
+    do
+        sent = zmq_send(socket, bytes, size, ZMQ_SNDMORE | ZMQ_DONTWAIT);
+    while (sent < 0 && zmq_errno() == EINTR);
+    return sent >= 0;
+}
+
+static void send_request(connection *link, request *asked)
+{
+    frame *body = asked->body;
+    zmq_msg_t message;
+    if (zmq_msg_init_data(&message, body->bytes.data + body->start, body->bytes.size - body->start,
+                          frame_sent, body) != 0)
+        return;
+    atomic_fetch_add(&body->holders, 1);
+    if (send_part(link->socket, &asked->number, sizeof asked->number) &&
+        send_part(link->socket, "", 0)) {
+        while (zmq_msg_send(&message, link->socket, ZMQ_DONTWAIT) < 0 && zmq_errno() == EINTR)
+            continue;
+        asked->state = REQUEST_SENT;
+    }
+    zmq_msg_close(&message);
+}
+
+static void send_queued(connection *link)
+{
+    request *asked;
+    TAILQ_FOREACH(asked, &link->waiting, link)
+    if (link->connected && asked->state == REQUEST_QUEUED)
+        send_request(link, asked);
+}
+
+static void deliver(connection *link, zmq_msg_t *envelope, zmq_msg_t *message)
+{
+    uint64_t number;
+    if (zmq_msg_size(envelope) != sizeof number)
+        return;
+    memcpy(&number, zmq_msg_data(envelope), sizeof number);
+    request *asked;
+    TAILQ_FOREACH(asked, &link->waiting, link)
+    {
+        if (asked->number == number) {
+            zmq_msg_init(&asked->answer);
+            zmq_msg_move(&asked->answer, message);
+            settle(link, asked, REQUEST_ANSWERED);
+            return;
+        }
+    }
+}
+
+static void receive_replies(connection *link)
+{
+    zmq_msg_t envelope, message;
+    zmq_msg_init(&envelope);
+    zmq_msg_init(&message);
+    while (socket_receive(link->socket, &envelope, &message))
+        deliver(link, &envelope, &message);
+    zmq_msg_close(&envelope);
+    zmq_msg_close(&message);
+}
+
+static void note_break(connection *link)
+{
+    receive_replies(link);
+    link->connected = false;
+    link->breaks++;
+    for (request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
+        next = TAILQ_NEXT(asked, link);
+        if (asked->state == REQUEST_SENT)
+            settle(link, asked, REQUEST_LOST);
+    }
+}
+
+void connection_watch(connection *link)
+{
+    zmq_msg_t report, address;
+    zmq_msg_init(&report);
+    zmq_msg_init(&address);
+    while (socket_receive(link->monitor, &report, &address)) {
+        uint16_t event;
+        memcpy(&event, zmq_msg_data(&report), sizeof event);
+        link->reached = true;
+        if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+            link->connected = true;
+            link->rejected = false;
+            if (link->process)
+                process_answered(link->process);
+        } else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
+            link->rejected = true;
+        } else if (event == ZMQ_EVENT_DISCONNECTED) {
+            note_break(link);
+        }
+    }
+    zmq_msg_close(&report);
+    zmq_msg_close(&address);
+}
+
+collide_status connection_poll(connection *link, void *other, int64_t deadline_ms,
+                               collide_error *error)
+{
+    int64_t longest_ms = LONGEST_POLL_MS;
+    if (link->process && !link->connected) {
+        TRY(process_revive(link->process, error));
+        longest_ms = PROCESS_CHECK_MS;
+    }
+    send_queued(link);
+    int64_t wait_ms = deadline_ms - clock_ms();
+    wait_ms = wait_ms < 0 ? 0 : wait_ms > longest_ms ? longest_ms : wait_ms;
+    zmq_pollitem_t items[] = {{.socket = link->socket, .events = ZMQ_POLLIN},
+                              {.socket = link->monitor, .events = ZMQ_POLLIN},
+                              {.socket = other, .events = ZMQ_POLLIN}};
+    if (zmq_poll(items, other ? 3 : 2, wait_ms) < 0 && zmq_errno() != EINTR)
+        return refuse(error, COLLIDE_UNREACHABLE, "cannot wait: %s", zmq_strerror(zmq_errno()));
+    if (items[0].revents)
+        receive_replies(link);
+    if (items[1].revents) {
+        connection_watch(link);
+        send_queued(link);
+    }
+    return COLLIDE_OK;
+}
+
+collide_status connection_explain(const connection *link, collide_error *error)
+{
+    if (link->rejected)
+        return refuse(error, COLLIDE_UNREACHABLE, "%s does not allow the key %s", link->endpoint,
+                      link->public_key);
+    if (!link->reached)
+        return refuse(error, COLLIDE_UNREACHABLE,
+                      "nothing is listening at %s; is collided running?", link->endpoint);
+    if (link->connected)
+        return refuse(error, COLLIDE_UNREACHABLE, "%s did not answer within %d ms", link->endpoint,
+                      link->timeout_ms);
+    return refuse(error, COLLIDE_UNREACHABLE, "%s closed the connection: it has stopped, or %s",
+                  link->endpoint,
+                  *link->server_key ? "the server key is not its own" : "it needs CURVE keys");
+}
+
+collide_status check_request_size(size_t size, collide_error *error)
+{
+    if (size > MAX_REQUEST_BYTES)
+        return refuse(error, COLLIDE_LIMIT,
+                      "the request is %zu bytes, and the most is %d; split it", size,
+                      MAX_REQUEST_BYTES);
+    return COLLIDE_OK;
+}
+
+void request_post(connection *link, request *asked)
+{
+    asked->number = ++link->last_number;
+    asked->state = REQUEST_QUEUED;
+    TAILQ_INSERT_TAIL(&link->waiting, asked, link);
+    if (link->connected)
+        send_request(link, asked);
+}
+
+collide_status request_wait(connection *link, request *asked, int64_t deadline_ms,
+                            collide_error *error)
+{
+    for (bool looked = false; asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT;
+         looked = true) {
+        if (looked && (link->rejected || clock_ms() >= deadline_ms))
+            return connection_explain(link, error);
+        TRY(connection_poll(link, NULL, deadline_ms, error));
+    }
+    return COLLIDE_OK;
+}
+
+collide_status request_take(request *asked, reply *answer, collide_error *error)
+{
+    CHECK(asked->state == REQUEST_ANSWERED);
+    collide_status status = reply_parse(answer, &asked->answer, error);
+    zmq_msg_close(&asked->answer);
+    asked->state = REQUEST_IDLE;
+    return status == COLLIDE_OK ? decode_status(&answer->document.root, error) : status;
+}
+
+void request_cancel(connection *link, request *asked)
+{
+    if (asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT)
+        settle(link, asked, REQUEST_IDLE);
+    else if (asked->state == REQUEST_ANSWERED)
+        zmq_msg_close(&asked->answer);
+    asked->state = REQUEST_IDLE;
+}
+
+static collide_status exchange(connection *link, request *asked, bool repeatable, reply *answer,
+                               collide_error *error)
+{
+    TRY(check_request_size(asked->body->bytes.size, error));
+    int64_t deadline_ms = deadline_after(link->timeout_ms);
+    do {
+        connection_watch(link);
+        request_post(link, asked);
+        TRY(request_wait(link, asked, deadline_ms, error));
+    } while (asked->state == REQUEST_LOST && repeatable && clock_ms() < deadline_ms);
+    if (asked->state == REQUEST_LOST)
+        return refuse(error, COLLIDE_UNREACHABLE,
+                      "the connection to %s broke; the request may or may not have been applied",
+                      link->endpoint);
+    return request_take(asked, answer, error);
+}
+
+collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable, reply *answer,
+                              collide_error *error)
+{
+    reply_free(answer);
+    request asked = {.body = body->failed ? NULL : frame_create()};
+    if (!asked.body) {
+        wire_buffer_free(body);
+        return out_of_memory(error);
+    }
+    asked.body->bytes = *body;
+    *body = (wire_buffer){0};
+    collide_status status = exchange(link, &asked, repeatable, answer, error);
+    request_cancel(link, &asked);
+    frame_release(asked.body);
+    return status;
+}

@@ -1,0 +1,121 @@
+/* Requests and their replies over one DEALER socket, any number at once.
+ *
+ * 1. A request goes out as [number, "", body], and the daemon echoes the envelope, so a late reply
+ *    is never taken for another's and the body is the caller's alone.
+ * 2. A request is sent only while the socket is connected, and only once. If the connection breaks
+ *    it is lost, and its owner decides whether it is safe to post again. A slow daemon is
+ *    therefore never sent the same work twice. */
+#ifndef CLIENTS_C_CONNECTION_H
+#define CLIENTS_C_CONNECTION_H
+
+#include "clients/c/process.h"
+#include "proto/codec/write.h"
+
+#include <stdatomic.h>
+#include <sys/queue.h>
+#include <zmq.h>
+
+#define CURVE_KEY_SIZE 41
+#define NEVER INT64_MAX
+
+/* A request's body, which ZeroMQ's thread reads in place. */
+typedef struct frame {
+    atomic_uint holders;
+    wire_buffer bytes;
+    size_t start; /* the body is what follows */
+} frame;
+
+typedef enum request_state {
+    REQUEST_IDLE,
+    REQUEST_QUEUED,
+    REQUEST_SENT,
+    REQUEST_LOST,
+    REQUEST_ANSWERED
+} request_state;
+
+/* A zeroed one is idle. */
+typedef struct request {
+    TAILQ_ENTRY(request) link; /* while queued or sent */
+    request_state state;
+    uint64_t number;
+    frame *body;
+    zmq_msg_t answer;
+} request;
+
+/* A parsed reply or topic message. A zeroed one is empty. It cannot be moved. */
+typedef struct reply {
+    bool held;
+    zmq_msg_t message;
+    wire_document document;
+} reply;
+
+typedef struct connection {
+    void *context, *socket, *monitor;
+    char *endpoint;
+    char server_key[CURVE_KEY_SIZE], public_key[CURVE_KEY_SIZE], secret_key[CURVE_KEY_SIZE];
+    daemon_process *process; /* or NULL */
+    int32_t timeout_ms;
+    TAILQ_HEAD(, request) waiting;
+    uint64_t last_number;
+    uint64_t breaks; /* how often the connection has broken */
+    bool connected;
+    bool reached;  /* something has accepted a connection, even if it then refused us */
+    bool rejected; /* the daemon has refused our key */
+} connection;
+
+int64_t clock_ms(void);
+int64_t deadline_after(int32_t wait_ms);
+
+/* NULL if memory is short. */
+frame *frame_create(void);
+void frame_release(frame *body);
+
+/* Takes over `process`. Close it whatever comes back. */
+collide_status connection_open(connection *link, const collide_client_options *options,
+                               daemon_process *process, collide_error *error);
+void connection_close(connection *link);
+
+/* Another socket with the same keys, connected to `endpoint`. A `queue_limit` of 0 is none. */
+collide_status connection_socket(connection *link, int type, const char *endpoint, int queue_limit,
+                                 void **socket, collide_error *error);
+
+/* Sends what is queued and takes what has come. First it waits, up to the deadline, for anything
+ * to happen here or on `other`, which may be NULL. It may return early. */
+collide_status connection_poll(connection *link, void *other, int64_t deadline_ms,
+                               collide_error *error);
+
+/* Notices a connection that has broken or been made. */
+void connection_watch(connection *link);
+
+/* Why nothing has come. Always COLLIDE_UNREACHABLE. */
+collide_status connection_explain(const connection *link, collide_error *error);
+
+/* Far past its limit the daemon hangs up with no reply, which would pass for a restart. */
+collide_status check_request_size(size_t size, collide_error *error);
+
+/* Sends an idle or lost request's body as soon as possible. */
+void request_post(connection *link, request *asked);
+
+/* COLLIDE_OK once it is answered or lost. */
+collide_status request_wait(connection *link, request *asked, int64_t deadline_ms,
+                            collide_error *error);
+
+/* Parses an answered request's reply, and gives any refusal in it. The request becomes idle. */
+collide_status request_take(request *asked, reply *answer, collide_error *error);
+
+/* Makes it idle, whatever it was. It keeps its body. */
+void request_cancel(connection *link, request *asked);
+
+/* One whole exchange, which takes over `body`. */
+collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable, reply *answer,
+                              collide_error *error);
+
+/* Takes the first and last frames of a message, if one has come. Both must be initialised. */
+bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last);
+
+/* Moves the message into `answer`, and parses it. */
+collide_status reply_parse(reply *answer, zmq_msg_t *message, collide_error *error);
+collide_bytes reply_bytes(reply *answer);
+void reply_free(reply *answer);
+
+#endif

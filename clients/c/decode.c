@@ -1,0 +1,374 @@
+#include "clients/c/decode.h"
+
+#include "clients/c/json.h"
+#include "proto/codec/bodies.h"
+
+static uint64_t as_whole(const wire_value *value)
+{
+    return value && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER ? value->via.u64 : 0;
+}
+
+static double as_number(const wire_value *value)
+{
+    double number = 0;
+    return value && wire_as_number(value, &number) ? number : 0;
+}
+
+static wire_values as_list(const wire_value *value)
+{
+    if (!value || value->type != MSGPACK_OBJECT_ARRAY)
+        return (wire_values){0};
+    return (wire_values){value->via.array.ptr, value->via.array.size};
+}
+
+static const wire_value *item(const wire_value *value, size_t index)
+{
+    wire_values list = as_list(value);
+    return index < list.count ? &list.items[index] : NULL;
+}
+
+static collide_xy xy_at(const wire_value *list, size_t index)
+{
+    return (collide_xy){as_number(item(list, index)), as_number(item(list, index + 1))};
+}
+
+static collide_xy field_xy(const wire_value *map, const char *key)
+{
+    return xy_at(wire_get(map, key), 0);
+}
+
+static double field_number(const wire_value *map, const char *key)
+{
+    return as_number(wire_get(map, key));
+}
+
+static bool field_is(const wire_value *map, const char *key, bool wanted)
+{
+    const wire_value *value = wire_get(map, key);
+    return value && value->type == MSGPACK_OBJECT_BOOLEAN && value->via.boolean == wanted;
+}
+
+static unsigned field_choice(const wire_value *map, const char *key, const char *const *names)
+{
+    const wire_value *value = wire_get(map, key);
+    for (unsigned i = 0; value && names[i]; i++)
+        if (wire_is_text(value, names[i]))
+            return i;
+    return 0;
+}
+
+uint64_t field_whole(const wire_value *map, const char *key)
+{
+    return as_whole(wire_get(map, key));
+}
+
+uint64_t field_hash(const wire_value *map, const char *key)
+{
+    uint64_t hash = 0;
+    return wire_read_hash(wire_get(map, key), &hash, NULL) == COLLIDE_OK ? hash : 0;
+}
+
+wire_values field_list(const wire_value *map, const char *key)
+{
+    return as_list(wire_get(map, key));
+}
+
+static wire_bytes field_bytes(const wire_value *map, const char *key)
+{
+    const wire_value *value = wire_get(map, key);
+    wire_bytes bytes;
+    return value && wire_as_bytes(value, &bytes) && bytes.size ? bytes : (wire_bytes){"", 0};
+}
+
+void field_text(const wire_value *map, const char *key, char *out, size_t size)
+{
+    wire_bytes text = field_bytes(map, key);
+    size_t length = text.size < size ? text.size : size - 1;
+    memcpy(out, text.data, length);
+    out[length] = '\0';
+}
+
+static const char *keep_text(wire_document *arena, wire_bytes text)
+{
+    char *copy = wire_allocate(arena, text.size + 1, 1);
+    if (copy) {
+        memcpy(copy, text.data, text.size);
+        copy[text.size] = '\0';
+    }
+    return copy;
+}
+
+collide_status decode_status(const wire_value *reply, collide_error *error)
+{
+    if (field_is(reply, "ok", true))
+        return COLLIDE_OK;
+    const wire_value *refusal = wire_get(reply, "error");
+    const wire_value *name = wire_get(refusal, "code");
+    if (!name)
+        return refuse(error, COLLIDE_MALFORMED, "the reply has neither `ok` nor an error");
+
+    collide_status code = COLLIDE_INVALID;
+    for (collide_status known = COLLIDE_MALFORMED; known <= COLLIDE_FORBIDDEN; known++)
+        if (wire_is_text(name, collide_status_name(known)))
+            code = known;
+    if (error) {
+        error->code = code;
+        error->tick = field_whole(refusal, "tick");
+        field_text(refusal, "path", error->path, sizeof error->path);
+        field_text(refusal, "message", error->message, sizeof error->message);
+    }
+    return code;
+}
+
+/* ---- Packed ticks ---- */
+
+static collide_status decode_records(const wire_value *reply, const char *name, size_t least_size,
+                                     collide_records *records, collide_error *error)
+{
+    wire_bytes bin = field_bytes(reply, name);
+    size_t stride = field_whole(wire_get(reply, "sizes"), name);
+    if (bin.size == 0)
+        stride = stride > least_size ? stride : least_size;
+    if (stride < least_size || bin.size % stride != 0)
+        return refuse(error, COLLIDE_MALFORMED, "the reply's `%s` is not whole records", name);
+    *records = (collide_records){(const uint8_t *)bin.data, bin.size / stride, stride};
+    return COLLIDE_OK;
+}
+
+collide_status decode_tick(const wire_value *reply, wire_document *arena, collide_tick *tick,
+                           collide_error *error)
+{
+    uint64_t precision = field_whole(reply, "precision");
+    if (precision == 0)
+        return refuse(error, COLLIDE_MALFORMED, "the packed reply has no `precision`");
+    *tick = (collide_tick){.tick = field_whole(reply, "tick"),
+                           .hash = field_hash(reply, "hash"),
+                           .unit = 1 / (double)precision};
+    const struct {
+        const char *name;
+        size_t size;
+        collide_records *records;
+    } lists[] = {
+        {"moved", sizeof(collide_packed_moved), &tick->moved},
+        {"hits", sizeof(collide_packed_hit), &tick->hits},
+        {"begin", sizeof(collide_packed_begin), &tick->begins},
+        {"continue", sizeof(collide_packed_continue), &tick->continues},
+        {"end", sizeof(collide_packed_end), &tick->ends},
+        {"despawned", sizeof(uint64_t), &tick->despawned},
+        {"crushed", sizeof(uint64_t), &tick->crushed},
+        {"at_edge", sizeof(uint64_t), &tick->at_edge},
+        {"skipped", sizeof(uint64_t), &tick->skipped},
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        TRY(decode_records(reply, lists[i].name, lists[i].size, lists[i].records, error));
+    tick->event_count = tick->ends.count + tick->begins.count + tick->continues.count;
+
+    wire_values results = field_list(reply, "results");
+    collide_answer *answers = wire_allocate(arena, results.count, sizeof *answers);
+    if (!answers)
+        return out_of_memory(error);
+    for (size_t i = 0; i < results.count; i++)
+        if (!decode_answer(&results.items[i], arena, &answers[i]))
+            return out_of_memory(error);
+    tick->answers = answers;
+    tick->answer_count = results.count;
+    return COLLIDE_OK;
+}
+
+/* ---- Plain lists ---- */
+
+bool decode_answer(const wire_value *results, wire_document *arena, collide_answer *answer)
+{
+    wire_values list = as_list(results);
+    collide_found *found = wire_allocate(arena, list.count, sizeof *found);
+    if (!found)
+        return false;
+    for (size_t i = 0; i < list.count; i++) {
+        const wire_value *result = &list.items[i];
+        found[i] = (collide_found){.id = field_whole(result, "id"),
+                                   .time = field_number(result, "time"),
+                                   .distance = field_number(result, "distance"),
+                                   .point = field_xy(result, "point"),
+                                   .normal = field_xy(result, "normal")};
+    }
+    *answer = (collide_answer){found, list.count};
+    return true;
+}
+
+collide_event decode_contact(const wire_value *value, collide_event_type type, uint64_t tick)
+{
+    const wire_value *layers = wire_get(value, "layers");
+    return (collide_event){
+        .type = type,
+        .reason = field_choice(value, "reason", reason_names),
+        .tick = tick,
+        .pair = field_hash(value, "pair"),
+        .a = field_whole(value, "a"),
+        .b = field_whole(value, "b"),
+        .since = type == COLLIDE_EVENT_BEGIN ? tick : field_whole(value, "since"),
+        .layers = {(uint32_t)as_whole(item(layers, 0)), (uint32_t)as_whole(item(layers, 1))},
+        .normal = field_xy(value, "normal"),
+        .point = field_xy(value, "point"),
+        .depth = field_number(value, "depth"),
+        .time = field_number(value, "time"),
+    };
+}
+
+static collide_event decode_hit(const wire_value *value)
+{
+    const wire_value *cell = wire_get(value, "cell");
+    return (collide_event){
+        .a = field_whole(value, "id"),
+        .b = field_whole(value, "other"),
+        .normal = field_xy(value, "normal"),
+        .point = field_xy(value, "point"),
+        .time = field_number(value, "time"),
+        .velocity = field_xy(value, "velocity"),
+        .has_velocity = wire_get(value, "velocity") != NULL,
+        .cell = {(uint32_t)as_whole(item(cell, 0)), (uint32_t)as_whole(item(cell, 1)),
+                 (uint32_t)as_whole(item(cell, 2))},
+    };
+}
+
+static bool decode_mark(const wire_value *value, wire_document *arena, collide_event *event)
+{
+    wire_buffer json = {0};
+    wire_json_text(wire_get(value, "data"), &json);
+    event->mark = keep_text(arena, field_bytes(value, "type"));
+    event->json = json.failed ? NULL : keep_text(arena, (wire_bytes){json.data, json.size});
+    wire_buffer_free(&json);
+    return event->mark && event->json;
+}
+
+bool decode_events(const wire_value *tick, wire_document *arena, event_array *events)
+{
+    static const struct {
+        const char *name;
+        collide_event_type type;
+    } lists[] = {
+        {"end", COLLIDE_EVENT_END},           {"begin", COLLIDE_EVENT_BEGIN},
+        {"continue", COLLIDE_EVENT_CONTINUE}, {"hits", COLLIDE_EVENT_HIT},
+        {"crushed", COLLIDE_EVENT_CRUSHED},   {"marks", COLLIDE_EVENT_MARK},
+    };
+    uint64_t number = field_whole(tick, "tick");
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        collide_event_type type = lists[i].type;
+        wire_values list = field_list(tick, lists[i].name);
+        for (size_t j = 0; j < list.count; j++) {
+            collide_event event = {0};
+            if (type == COLLIDE_EVENT_HIT)
+                event = decode_hit(&list.items[j]);
+            else if (type == COLLIDE_EVENT_CRUSHED)
+                event.a = as_whole(&list.items[j]);
+            else if (type != COLLIDE_EVENT_MARK)
+                event = decode_contact(&list.items[j], type, number);
+            else if (!decode_mark(&list.items[j], arena, &event))
+                return false;
+            event.type = type;
+            event.tick = number;
+            if (!array_push(events, event))
+                return false;
+        }
+    }
+    return true;
+}
+
+collide_span decode_span(const wire_value *value)
+{
+    return (collide_span){field_hash(value, "pair"), field_whole(value, "a"),
+                          field_whole(value, "b"), field_whole(value, "begin"),
+                          field_whole(value, "end")};
+}
+
+collide_waypoint decode_waypoint(const wire_value *value)
+{
+    collide_xy pos = xy_at(value, 1);
+    return (collide_waypoint){as_whole(item(value, 0)), pos.x, pos.y};
+}
+
+/* ---- Bodies ---- */
+
+static bool decode_boxes(wire_values list, wire_document *arena, collide_body_def *body)
+{
+    collide_box_def *boxes = wire_allocate(arena, list.count, sizeof *boxes);
+    for (size_t i = 0; boxes && i < list.count; i++)
+        boxes[i] = (collide_box_def){xy_at(&list.items[i], 0), xy_at(&list.items[i], 2)};
+    body->boxes = boxes;
+    body->count = (uint32_t)list.count;
+    return boxes != NULL;
+}
+
+static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_body_def *body)
+{
+    wire_bytes bin = field_bytes(tiles, "cells");
+    wire_values list = field_list(tiles, "cells");
+    size_t count = bin.size + list.count; /* one of them is empty */
+    uint8_t *cells = wire_allocate(arena, count, 1);
+    if (!cells)
+        return false;
+    memcpy(cells, bin.data, bin.size);
+    for (size_t i = 0; i < list.count; i++)
+        cells[i] = (uint8_t)as_whole(&list.items[i]);
+    body->cells = cells;
+    body->count = (uint32_t)count;
+    body->columns = (uint32_t)field_whole(tiles, "columns");
+    body->size = field_xy(tiles, "size");
+    return true;
+}
+
+/* Fields whose 0 would otherwise be taken for their default. */
+static uint32_t meant_zeros(const wire_value *value)
+{
+    static const struct {
+        const char *name;
+        uint32_t bit;
+    } fields[] = {
+        {"parent", COLLIDE_FIELD_PARENT}, {"bounciness", COLLIDE_FIELD_BOUNCINESS},
+        {"layer", COLLIDE_FIELD_LAYER},   {"mask", COLLIDE_FIELD_MASK},
+        {"ttl", COLLIDE_FIELD_TTL},
+    };
+    uint32_t zeros = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const wire_value *field = wire_get(value, fields[i].name);
+        double number;
+        if (field && wire_as_number(field, &number) && number == 0)
+            zeros |= fields[i].bit;
+    }
+    return zeros;
+}
+
+bool decode_body(const wire_value *value, wire_document *arena, collide_body_def *body)
+{
+    *body = (collide_body_def){
+        .id = field_whole(value, "id"),
+        .parent = field_whole(value, "parent"),
+        .pos = field_xy(value, "pos"),
+        .size = field_xy(value, "size"),
+        .offset = field_xy(value, "offset"),
+        .velocity = field_xy(value, "velocity"),
+        .remainder = field_xy(value, "remainder"),
+        .push_remainder = field_xy(value, "push_remainder"),
+        .radius = field_number(value, "radius"),
+        .mass = field_number(value, "mass"),
+        .bounciness = field_number(value, "bounciness"),
+        .layer = (uint32_t)field_whole(value, "layer"),
+        .mask = (uint32_t)field_whole(value, "mask"),
+        .group = (uint32_t)field_whole(value, "group"),
+        .ttl = (uint32_t)field_whole(value, "ttl"),
+        .kind = field_choice(value, "kind", kind_names),
+        .response = field_choice(value, "response", response_names),
+        .zeros = meant_zeros(value),
+        .solid = field_is(value, "solid", true),
+        .ghost = field_is(value, "ghost", true),
+        .disabled = field_is(value, "enabled", false),
+    };
+    (void)direction_read(wire_get(value, "one_way"), &body->one_way, NULL);
+    if (wire_get(value, "tag")) {
+        body->tag = keep_text(arena, field_bytes(value, "tag"));
+        if (!body->tag)
+            return false;
+    }
+    if (wire_get(value, "tiles"))
+        return decode_tiles(wire_get(value, "tiles"), arena, body);
+    return !wire_get(value, "boxes") || decode_boxes(field_list(value, "boxes"), arena, body);
+}

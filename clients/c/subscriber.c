@@ -1,0 +1,347 @@
+#include "clients/c/subscriber.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define DEFAULT_QUEUE_LIMIT 1000
+#define SILENCE_MS 200
+#define PAGE_TICKS 256
+
+/* What one call of subscriber_next() has found so far. */
+typedef struct delivery {
+    collide_message message;
+    const wire_value *fields;
+} delivery;
+
+static void remember(collide_subscriber *s, uint64_t tick, uint64_t hash)
+{
+    s->newest = (s->newest + 1) % REMEMBERED_TICKS;
+    s->recent[s->newest] = (tick_hash){tick, hash};
+    s->remembered += s->remembered < REMEMBERED_TICKS;
+}
+
+static void forget_newest(collide_subscriber *s)
+{
+    s->tick = s->recent[s->newest].tick - 1;
+    s->ticks_were_undone = true;
+    s->newest = (s->newest + REMEMBERED_TICKS - 1) % REMEMBERED_TICKS;
+    s->remembered--;
+}
+
+static void deliver_tick(collide_subscriber *s, const wire_value *fields, delivery *found)
+{
+    s->tick = field_whole(fields, "tick");
+    remember(s, s->tick, field_hash(fields, "hash"));
+    *found = (delivery){{.type = COLLIDE_MESSAGE_TICK, .tick = s->tick}, fields};
+}
+
+/* ---- Questions for the log ---- */
+
+static void ticks_request(const collide_subscriber *s, wire_buffer *body)
+{
+    report_form form = topic_form(&s->subject);
+    wire_map fields = begin_request(body, "ticks", s->subject.world);
+    wire_put_uint(wire_key(&fields, "from"), s->tick + 1);
+    wire_put_uint(wire_key(&fields, "to"), s->page_end);
+    put_want(wire_key(&fields, "want"), form.want);
+    if (form.filter.type == FILTER_PAIR)
+        wire_put_hash(wire_key(&fields, "pair"), form.filter.value);
+    else if (form.filter.type != FILTER_NONE)
+        wire_put_uint(wire_key(&fields, form.filter.type == FILTER_BODY ? "body" : "layer"),
+                      form.filter.value);
+}
+
+static collide_status ask(collide_subscriber *s, question what, collide_error *error)
+{
+    frame_release(s->asked.body);
+    s->asked.body = frame_create();
+    if (!s->asked.body)
+        return out_of_memory(error);
+    wire_buffer *body = &s->asked.body->bytes;
+    if (what == ASK_EXTENT)
+        extent_request(body, s->subject.world);
+    else if (what == ASK_HASH)
+        hash_request(body, s->subject.world, s->recent[s->newest].tick);
+    else
+        ticks_request(s, body);
+    if (body->failed)
+        return out_of_memory(error);
+    s->out = what;
+    request_post(&s->client->link, &s->asked);
+    return COLLIDE_OK;
+}
+
+/* Asks for what follows `tick`, or says that the log no longer has it. */
+static collide_status fill(collide_subscriber *s, uint64_t up_to, delivery *found,
+                           collide_error *error)
+{
+    if (s->tick + 1 < s->log.first) {
+        found->message = (collide_message){
+            .type = COLLIDE_MESSAGE_PRUNED, .since = s->tick + 1, .tick = s->log.first - 1};
+        s->tick = s->log.first - 1;
+        return COLLIDE_OK;
+    }
+    s->page_end = up_to - s->tick > PAGE_TICKS ? s->tick + PAGE_TICKS : up_to;
+    return ask(s, ASK_TICKS, error);
+}
+
+static void finish_check(collide_subscriber *s, delivery *found)
+{
+    if (s->remembered)
+        s->tick = s->recent[s->newest].tick;
+    else if (s->ticks_were_undone && s->tick > s->log.last)
+        s->tick = s->log.last;
+    if (s->ticks_were_undone)
+        found->message = (collide_message){.type = COLLIDE_MESSAGE_UNDONE, .tick = s->tick};
+    s->checking = s->ticks_were_undone = false;
+}
+
+/* Goes back through the remembered ticks to the newest that still stands. */
+static collide_status check(collide_subscriber *s, delivery *found, collide_error *error)
+{
+    while (s->remembered && s->recent[s->newest].tick > s->log.last)
+        forget_newest(s);
+    uint64_t tick = s->remembered ? s->recent[s->newest].tick : 0;
+    if (tick > 0 && tick >= s->log.first)
+        return ask(s, ASK_HASH, error);
+    finish_check(s, found);
+    return COLLIDE_OK;
+}
+
+static void take_extent(collide_subscriber *s, const wire_value *answer)
+{
+    log_extent log = extent_of(answer);
+    s->checking |= strcmp(log.epoch, s->log.epoch) != 0;
+    s->log = log;
+    s->in_doubt = false;
+    if (s->live_is_new) {
+        /* It came before this answer, so if their epochs differ, its is the older. */
+        char epoch[EPOCH_SIZE];
+        field_text(&s->live.document.root, "epoch", epoch, sizeof epoch);
+        if (strcmp(epoch, log.epoch) != 0)
+            memcpy(s->former_epoch, epoch, sizeof epoch);
+    }
+}
+
+static void take_page(collide_subscriber *s, const wire_value *answer)
+{
+    s->page = field_list(answer, "ticks");
+    /* A page that was cut short covers no more than it shows. */
+    if (wire_get(answer, "next"))
+        s->page_end =
+            s->page.count ? field_whole(&s->page.items[s->page.count - 1], "tick") : s->tick;
+    s->filled += s->page_end > s->tick ? s->page_end - s->tick : 0;
+}
+
+static collide_status take_answer(collide_subscriber *s, delivery *found, collide_error *error)
+{
+    question what = s->out;
+    s->out = ASK_NOTHING;
+    collide_status status = COLLIDE_BUSY;
+    if (s->asked.state == REQUEST_ANSWERED)
+        status = request_take(&s->asked, &s->answer, error);
+    const wire_value *answer = &s->answer.document.root;
+    if (status == COLLIDE_OK && what == ASK_EXTENT) {
+        take_extent(s, answer);
+        s->extent_due_ms = deadline_after(SILENCE_MS);
+        return COLLIDE_OK;
+    }
+    if (status != COLLIDE_OK || strcmp(extent_of(answer).epoch, s->log.epoch) != 0) {
+        /* Ticks being pruned will not wait. Anything else gets time to pass. */
+        s->extent_due_ms = deadline_after(status == COLLIDE_NOT_RECORDED ? 0 : SILENCE_MS);
+        s->in_doubt = true;
+        s->page_end = 0;
+        bool passing =
+            status == COLLIDE_BUSY || status == COLLIDE_NO_WORLD || status == COLLIDE_NOT_RECORDED;
+        return passing ? COLLIDE_OK : status;
+    }
+    if (what == ASK_TICKS)
+        take_page(s, answer);
+    else if (hash_of(answer) == s->recent[s->newest].hash)
+        finish_check(s, found);
+    else
+        forget_newest(s);
+    return COLLIDE_OK;
+}
+
+/* ---- The live stream ---- */
+
+static collide_status receive_live(collide_subscriber *s, collide_error *error)
+{
+    zmq_msg_t name, message;
+    zmq_msg_init(&name);
+    zmq_msg_init(&message);
+    collide_status status = COLLIDE_OK;
+    if (socket_receive(s->socket, &name, &message)) {
+        status = reply_parse(&s->live, &message, error);
+        s->live_is_new = status == COLLIDE_OK;
+    }
+    zmq_msg_close(&name);
+    zmq_msg_close(&message);
+    return status;
+}
+
+static collide_status use_live(collide_subscriber *s, delivery *found, collide_error *error)
+{
+    const wire_value *fields = &s->live.document.root;
+    char epoch[EPOCH_SIZE];
+    field_text(fields, "epoch", epoch, sizeof epoch);
+    if (strcmp(epoch, s->log.epoch) != 0) {
+        s->live_is_new = strcmp(epoch, s->former_epoch) != 0;
+        s->in_doubt = s->live_is_new;
+        s->extent_due_ms = clock_ms();
+        return COLLIDE_OK;
+    }
+    uint64_t tick = field_whole(fields, "tick");
+    uint64_t before = wire_get(fields, "prev") ? field_whole(fields, "prev") : tick - 1;
+    if (tick > s->tick && before > s->tick)
+        return fill(s, before, found, error);
+    if (tick > s->tick)
+        deliver_tick(s, fields, found);
+    s->live_is_new = false;
+    s->extent_due_ms = deadline_after(SILENCE_MS);
+    return COLLIDE_OK;
+}
+
+/* Does the one most urgent thing. `stuck` says that there was nothing to do but wait. */
+static collide_status advance(collide_subscriber *s, delivery *found, bool *stuck,
+                              collide_error *error)
+{
+    if (s->out != ASK_NOTHING) {
+        *stuck = s->asked.state == REQUEST_QUEUED || s->asked.state == REQUEST_SENT;
+        return *stuck ? COLLIDE_OK : take_answer(s, found, error);
+    }
+    if (s->page.count) {
+        s->page.count--;
+        deliver_tick(s, s->page.items++, found);
+        return COLLIDE_OK;
+    }
+    s->tick = s->page_end > s->tick ? s->page_end : s->tick;
+    s->page_end = 0;
+
+    if (!s->in_doubt) {
+        if (s->checking)
+            return check(s, found, error);
+        if (!s->live_is_new)
+            TRY(receive_live(s, error));
+        if (s->live_is_new)
+            return use_live(s, found, error);
+        if (s->tick < s->log.last)
+            return fill(s, s->log.last, found, error);
+    }
+    *stuck = clock_ms() < s->extent_due_ms;
+    return *stuck ? COLLIDE_OK : ask(s, ASK_EXTENT, error);
+}
+
+collide_status subscriber_next(collide_subscriber *s, int64_t deadline_ms, collide_message *message,
+                               const wire_value **fields, collide_error *error)
+{
+    delivery found = {0};
+    *message = found.message;
+    for (bool looked = false; found.message.type == COLLIDE_MESSAGE_NONE;) {
+        bool stuck = false;
+        TRY(advance(s, &found, &stuck, error));
+        if (!stuck)
+            continue;
+        if (looked && clock_ms() >= deadline_ms)
+            break;
+        bool asking = s->out != ASK_NOTHING;
+        int64_t until_ms =
+            asking || deadline_ms < s->extent_due_ms ? deadline_ms : s->extent_due_ms;
+        TRY(connection_poll(&s->client->link, asking || s->in_doubt ? NULL : s->socket, until_ms,
+                            error));
+        looked = true;
+    }
+    *message = found.message;
+    *fields = found.fields;
+    return COLLIDE_OK;
+}
+
+/* ---- Joining and leaving ---- */
+
+static collide_status choose_topic(collide_subscriber *s, const char *world, const char *stream,
+                                   collide_error *error)
+{
+    TRY(check_world_name(world, error));
+    char name[TOPIC_NAME_SIZE];
+    int length = snprintf(name, sizeof name, "%s/%s/", world, stream);
+    if ((size_t)length >= sizeof name || !topic_parse(name, (size_t)length, &s->subject) ||
+        s->subject.packed)
+        return refuse(error, COLLIDE_INVALID,
+                      "the topic must be contacts, changes, bodies, body/ID, pair/HASH or "
+                      "layer/BIT, got \"%s\"",
+                      stream);
+    return COLLIDE_OK;
+}
+
+static collide_status join(collide_subscriber *s, const char *world,
+                           const collide_subscribe_options *options, collide_error *error)
+{
+    collide_client *client = s->client;
+    TRY(choose_topic(s, world, options->topic ? options->topic : "contacts", error));
+    uint32_t limit = options->queue_limit ? options->queue_limit : DEFAULT_QUEUE_LIMIT;
+    TRY(connection_socket(&client->link, ZMQ_SUB, client->publish,
+                          limit > INT32_MAX ? INT32_MAX : (int)limit, &s->socket, error));
+    char name[TOPIC_NAME_SIZE];
+    if (zmq_setsockopt(s->socket, ZMQ_SUBSCRIBE, name, topic_format(&s->subject, name)) != 0)
+        return refuse(error, COLLIDE_LIMIT, "cannot subscribe: %s", zmq_strerror(zmq_errno()));
+
+    TRY(ask_extent(client, world, &s->log, error));
+    if (options->from && options->from < s->log.first)
+        return refuse(error, COLLIDE_NOT_RECORDED,
+                      "tick %" PRIu64 " has been pruned; the log of %s starts at tick %" PRIu64,
+                      options->from, world, s->log.first);
+    s->tick = options->from ? options->from - 1 : s->log.last;
+    s->extent_due_ms = deadline_after(SILENCE_MS);
+    uint64_t hash;
+    if (s->tick <= s->log.last && ask_hash(client, world, s->tick, &hash, NULL) == COLLIDE_OK)
+        remember(s, s->tick, hash);
+    return COLLIDE_OK;
+}
+
+collide_status collide_subscribe(collide_client *client, const char *world,
+                                 const collide_subscribe_options *options,
+                                 collide_subscriber **subscriber, collide_error *error)
+{
+    static const collide_subscribe_options defaults = {0};
+    *subscriber = NULL;
+    collide_subscriber *s = calloc(1, sizeof *s);
+    if (!s)
+        return out_of_memory(error);
+    s->client = client;
+    LIST_INSERT_HEAD(&client->subscribers, s, link);
+    collide_status status = join(s, world, options ? options : &defaults, error);
+    if (status == COLLIDE_OK)
+        *subscriber = s;
+    else
+        collide_unsubscribe(s);
+    return status;
+}
+
+void collide_unsubscribe(collide_subscriber *s)
+{
+    if (!s)
+        return;
+    LIST_REMOVE(s, link);
+    request_cancel(&s->client->link, &s->asked);
+    frame_release(s->asked.body);
+    reply_free(&s->answer);
+    reply_free(&s->live);
+    if (s->socket)
+        zmq_close(s->socket);
+    array_free(&s->events);
+    array_free(&s->handlers);
+    wire_document_free(&s->arena);
+    wire_buffer_free(&s->fields);
+    free(s);
+}
+
+uint64_t collide_subscriber_tick(const collide_subscriber *s)
+{
+    return s->tick;
+}
+
+uint64_t collide_subscriber_filled(const collide_subscriber *s)
+{
+    return s->filled;
+}
