@@ -1,8 +1,8 @@
 /* Reads worlds' files, over read-only connections. One thread uses a reader at a time.
  *
- * Between store_reader_begin() and store_reader_end() it sees one file as it was at the begin. At
- * other times it holds nothing open, but it remembers the state that it had reached, so the next
- * page of a long read goes on from there. */
+ * Between store_reader_begin() and store_reader_end() it sees one file's ticks up to the latest at
+ * the begin. At other times it holds nothing open, but it remembers the state that it had reached,
+ * so the next page of a long read goes on from there. */
 #ifndef STORE_READER_H
 #define STORE_READER_H
 
@@ -101,12 +101,23 @@ collide_status store_find_contacts(store_reader *reader, const store_search *sea
 collide_status store_find_spawn(store_reader *reader, uint64_t id, uint64_t from, uint64_t *tick,
                                 collide_error *error);
 
-/* At most `limit` ids, from `least_id` up, that carried the tag at some recorded tick. */
-collide_status store_find_tag(store_reader *reader, const char *tag, uint64_t least_id,
-                              size_t limit, collide_ids *ids, collide_error *error);
+typedef struct tag_search {
+    const char *tag;
+    bool ever; /* at any recorded tick, and not only in the state reached */
+    uint64_t least_id;
+    size_t limit;
+} tag_search;
 
-/* The last tick made at or before that time, or the state before the first if there is none. */
-collide_status store_find_time(store_reader *reader, uint64_t time_ms, uint64_t *tick,
+/* The bodies that carry a tag, rising. */
+collide_status store_find_tag(store_reader *reader, const tag_search *search, collide_ids *ids,
+                              collide_error *error);
+
+/* The last tag that an id had lost by `tick`, or empty text. */
+collide_status store_find_lost_tag(store_reader *reader, uint64_t id, uint64_t tick,
+                                   char tag[COLLIDE_MAX_TAG_BYTES + 1], collide_error *error);
+
+/* The last tick made at or before `*time_ms`, which becomes that tick's own time. */
+collide_status store_find_time(store_reader *reader, uint64_t *time_ms, uint64_t *tick,
                                collide_error *error);
 
 /* ---- A tick's plain columns, which need no state ---- */
@@ -121,8 +132,8 @@ collide_status store_summarise(store_reader *reader, uint64_t from, uint64_t to,
                                bool (*visit)(void *context, const store_summary *summary),
                                void *context, collide_error *error);
 
-/* A tick's marks, which last until the next call. The reader does not move. */
-collide_status store_marks(store_reader *reader, uint64_t tick, store_bytes *marks,
-                           collide_error *error);
+/* The first tick in the range that has marks, or STORE_OPEN. They last until the next call. */
+collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to, uint64_t *tick,
+                                store_bytes *marks, collide_error *error);
 
 #endif

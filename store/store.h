@@ -14,13 +14,6 @@
 
 typedef struct store store;
 
-/* As collide_workers: `run` calls job(argument, part) for each part and returns when all are done. */
-typedef struct store_workers {
-    void (*run)(void *context, void (*job)(void *argument, unsigned part), void *argument,
-                unsigned parts);
-    void *context;
-} store_workers;
-
 /* Zero means the default in every field. */
 typedef struct store_options {
     const char *vfs; /* an SQLite VFS that keeps real files at the paths it is given */
@@ -40,6 +33,12 @@ collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
 collide_status store_backup(const char *from, const char *path, const store_options *options,
                             collide_error *error);
 
+/* Makes the empty file at `path` a world that starts from the state that the reader has reached,
+ * and opens it. Append at least the reader's next tick, unless that state is tick 0. */
+collide_status store_open_excerpt(store_reader *reader, const char *path,
+                                  const store_options *options, store **opened,
+                                  collide_error *error);
+
 /* Deletes a file that nobody is writing, and what SQLite keeps beside it. */
 collide_status store_delete(const char *path, collide_error *error);
 
@@ -47,7 +46,8 @@ collide_status store_delete(const char *path, collide_error *error);
 collide_status store_open(const char *path, const store_options *options, store **opened,
                           collide_error *error);
 /* Leaves one self-contained file, unless a reader keeps it from that for seconds on end or the
- * disk fails (then the WAL stays, and nothing is lost). Frees the store either way. NULL is fine. */
+ * disk fails (then the WAL stays, and nothing is lost). Frees the store either way. NULL is fine.
+ */
 collide_status store_close(store *file, collide_error *error);
 
 store_info store_describe(const store *file);

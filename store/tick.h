@@ -11,6 +11,14 @@ typedef struct store_bytes {
     size_t size;
 } store_bytes;
 
+/* As collide_workers: `run` calls job(argument, part) for each part and returns when all are done.
+ */
+typedef struct store_workers {
+    void (*run)(void *context, void (*job)(void *argument, unsigned part), void *argument,
+                unsigned parts);
+    void *context;
+} store_workers;
+
 typedef struct store_settings {
     /* Fixed when the world is made. */
     double tick_rate;

@@ -1,0 +1,216 @@
+/* Making, copying and deleting whole files. A new one is built and synced under a name of its own
+ * and then moved into place, so that a crash never leaves half a world. */
+#include "store/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const store_options usual_options = {0};
+
+static collide_status system_failed(collide_error *error, const char *doing, const char *path)
+{
+    char words[80];
+    return refuse(error, COLLIDE_STORAGE, "cannot %s %s: %s", doing, path,
+                  strerror_r(errno, words, sizeof words));
+}
+
+static void delete_companions(const char *path)
+{
+    static const char *const endings[] = {"-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char name[PATH_MAX + 16];
+        snprintf(name, sizeof name, "%s%s", path, endings[i]);
+        unlink(name);
+    }
+}
+
+static collide_status sync_folder_of(const char *path, collide_error *error)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Some file systems cannot sync a folder, and need not. */
+    bool synced = folder >= 0 && (fsync(folder) == 0 || errno == EINVAL);
+    collide_status status = synced ? COLLIDE_OK : system_failed(error, "sync the folder of", path);
+    if (folder >= 0)
+        close(folder);
+    return status;
+}
+
+collide_status store_delete(const char *path, collide_error *error)
+{
+    if (unlink(path) != 0)
+        return errno == ENOENT ? refuse(error, COLLIDE_NO_WORLD, "there is no file %s", path)
+                               : system_failed(error, "delete", path);
+    delete_companions(path);
+    return sync_folder_of(path, error);
+}
+
+/* Makes an empty file beside `path`. */
+static collide_status start_draft(const char *path, const store_options *options,
+                                  char draft[PATH_MAX], collide_error *error)
+{
+    errno = ENAMETOOLONG;
+    bool fits = snprintf(draft, PATH_MAX, "%s.draft-XXXXXX", path) < PATH_MAX;
+    int file = fits ? mkostemp(draft, O_CLOEXEC) : -1;
+    if (file < 0)
+        return system_failed(error, "create", path);
+    if (options->mode)
+        fchmod(file, options->mode);
+    close(file);
+    return COLLIDE_OK;
+}
+
+static collide_status check_vacant(const char *path, collide_error *error)
+{
+    struct stat found;
+    if (lstat(path, &found) == 0)
+        return refuse(error, COLLIDE_CONFLICT, "%s exists already", path);
+    return COLLIDE_OK;
+}
+
+static collide_status move_into_place(const char *draft, const char *path, bool replace,
+                                      collide_error *error)
+{
+    collide_status status = replace ? COLLIDE_OK : check_vacant(path, error);
+    if (status)
+        return status;
+    /* A WAL that outlived its file would be played into this one. */
+    delete_companions(path);
+    bool moved = renameat2(AT_FDCWD, draft, AT_FDCWD, path, replace ? 0 : RENAME_NOREPLACE) == 0;
+    if (!moved && (errno == EINVAL || errno == ENOSYS))
+        moved = rename(draft, path) == 0;
+    if (moved)
+        return sync_folder_of(path, error);
+    return errno == EEXIST ? check_vacant(path, error) : system_failed(error, "create", path);
+}
+
+/* Moves the draft into place if `status` says that it is whole, and otherwise deletes it. */
+static collide_status finish_draft(collide_status status, const char *draft, const char *path,
+                                   bool replace, collide_error *error)
+{
+    if (!status)
+        status = move_into_place(draft, path, replace, error);
+    if (status)
+        unlink(draft);
+    delete_companions(draft);
+    return status;
+}
+
+static collide_status write_start(const char *path, const store_settings *settings,
+                                  const ledger *state, const store_options *options,
+                                  collide_error *error)
+{
+    database db;
+    db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
+    db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
+    schema_create(&db, settings);
+    schema_write_snapshot(&db, state);
+    db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
+    collide_status status = db_check(&db, error, "create it");
+    db_close(&db);
+    return status;
+}
+
+collide_status store_create(const char *path, const store_settings *settings,
+                            const store_options *options, collide_error *error)
+{
+    options = options ? options : &usual_options;
+    char draft[PATH_MAX];
+    collide_status status = start_draft(path, options, draft, error);
+    if (status)
+        return status;
+    ledger empty = ledger_empty();
+    status = write_start(draft, settings, &empty, options, error);
+    return finish_draft(status, draft, path, false, error);
+}
+
+collide_status store_open_excerpt(store_reader *reader, const char *path,
+                                  const store_options *options, store **opened,
+                                  collide_error *error)
+{
+    store_settings settings = reader->info.settings;
+    settings.auto_clock = settings.running = false;
+    settings.keep_ticks = settings.keep_bytes = 0;
+    options = options ? options : &usual_options;
+    collide_status status = write_start(path, &settings, &reader->state, options, error);
+    return status ? status : store_open(path, options, opened, error);
+}
+
+/* The fork holds the tick's own row too, so that it reads as any world does. */
+static collide_status write_fork(store_reader *reader, uint64_t tick, const char *path,
+                                 const store_options *options, collide_error *error)
+{
+    store *fork = NULL;
+    const store_tick *last = NULL;
+    store_settings settings = reader->info.settings;
+    settings.auto_clock = settings.running = false;
+    collide_status status = store_seek(reader, tick > 0 ? tick - 1 : 0, error);
+    if (!status)
+        status = store_open_excerpt(reader, path, options, &fork, error);
+    if (!status && tick > 0)
+        status = store_next(reader, &last, error);
+    if (!status && last)
+        status = store_append(fork, last, error);
+    if (!status)
+        status = store_set_settings(fork, &settings, error);
+    collide_status closed = store_close(fork, status ? NULL : error);
+    return status ? status : closed;
+}
+
+collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
+                          const store_options *options, collide_error *error)
+{
+    options = options ? options : &usual_options;
+    char draft[PATH_MAX];
+    collide_status status = store_check_recorded(reader, tick, error);
+    if (!status)
+        status = check_vacant(path, error);
+    if (!status)
+        status = start_draft(path, options, draft, error);
+    if (status)
+        return status;
+    return finish_draft(write_fork(reader, tick, draft, options, error), draft, path, false, error);
+}
+
+static collide_status write_backup(const char *from, const char *path, const char *vfs,
+                                   collide_error *error)
+{
+    database db = {0};
+    collide_status status = reader_connect(&db, from, vfs, error);
+    if (status)
+        return status;
+    if (!sqlite3_get_autocommit(db.handle))
+        db_script(&db, "COMMIT");
+    sqlite3_db_config(db.handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
+    /* SQLite would take a name that starts with "file:" for a URI. */
+    db_run(&db, "VACUUM INTO CASE WHEN ?1 GLOB '/*' THEN ?1 ELSE './' || ?1 END",
+           DB_VALUES(DB_TEXT(path)));
+    status = db_check(&db, error, "back it up");
+    db_close(&db);
+    if (status)
+        return status;
+
+    db_open(&db, path, SQLITE_OPEN_READWRITE, vfs);
+    db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
+    status = db_check(&db, error, "sync it");
+    db_close(&db);
+    return status;
+}
+
+collide_status store_backup(const char *from, const char *path, const store_options *options,
+                            collide_error *error)
+{
+    options = options ? options : &usual_options;
+    char draft[PATH_MAX];
+    collide_status status = start_draft(path, options, draft, error);
+    if (status)
+        return status;
+    return finish_draft(write_backup(from, draft, options->vfs, error), draft, path, true, error);
+}

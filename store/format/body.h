@@ -1,0 +1,17 @@
+/* Bodies and `set` entries in a stream. Both are item_coders. */
+#ifndef STORE_FORMAT_BODY_H
+#define STORE_FORMAT_BODY_H
+
+#include "store/format/stream.h"
+
+/* Codes the fields that differ from the previous body's, or from the defaults. */
+void code_body(stream *bytes, void *item, const void *previous);
+
+/* The same for a spawn command, which has no `world_pos`. */
+void code_spawn(stream *bytes, void *item, const void *previous);
+
+void code_change(stream *bytes, void *item, const void *previous);
+
+collide_cell code_cell(stream *bytes, collide_cell cell, collide_cell near);
+
+#endif

@@ -1,0 +1,232 @@
+/* What befell a part's bodies on their way: knots, hits, begins and new velocities. */
+#include "store/format/events.h"
+
+#include "store/format/body.h"
+#include "store/format/part.h"
+
+#include <string.h>
+
+size_t first_not_below(const void *items, size_t count, size_t item_size, uint64_t id)
+{
+    size_t first = 0;
+    while (count > 0) {
+        size_t half = count / 2;
+        uint64_t middle;
+        memcpy(&middle, (const char *)items + (first + half) * item_size, sizeof middle);
+        first += middle < id ? half + 1 : 0;
+        count = middle < id ? count - half - 1 : half;
+    }
+    return first;
+}
+
+/* Codes a share's count, which cannot pass the room that a reader has. */
+#define CODE_COUNT(bytes, share) ((share).count = code_at_most(bytes, (share).count, (share).count))
+#define ITEM(bytes, share, i, type) ((bytes)->reading ? (type){0} : (share).items[i])
+
+static ledger_body *find_body(stream *bytes, table_cursor *bodies, uint64_t id)
+{
+    ledger_body *body = ledger_seek(bodies, id);
+    stream_require(bytes, body != NULL);
+    return bytes->fault ? NULL : body;
+}
+
+static void code_knots(stream *bytes, row_part *part)
+{
+    table_cursor bodies = table_start(&part->state->bodies);
+    uint64_t id = 0;
+    CODE_COUNT(bytes, part->knots);
+    for (size_t i = 0; i < part->knots.count; i++) {
+        collide_knot knot = ITEM(bytes, part->knots, i, collide_knot);
+        id = knot.id = code_rising(bytes, knot.id, id);
+        const ledger_body *body = find_body(bytes, &bodies, id);
+        if (!body)
+            return;
+        knot.pos = code_vec(bytes, knot.pos, body->pos);
+        knot.time = (int32_t)code_at_most(bytes, (uint64_t)knot.time, COLLIDE_ONE);
+        if (bytes->reading)
+            part->knots.items[i] = knot;
+    }
+}
+
+/* A collision mostly keeps, reverses or stops each axis. */
+enum { SPEED_KEPT, SPEED_REVERSED, SPEED_ZERO, SPEED_OTHER, SPEED_CODES };
+
+static unsigned speed_code(double speed, double before)
+{
+    if (speed == 0)
+        return SPEED_ZERO;
+    return speed == before ? SPEED_KEPT : speed == -before ? SPEED_REVERSED : SPEED_OTHER;
+}
+
+static double code_speed(stream *bytes, uint64_t code, double speed, double before)
+{
+    if (code == SPEED_OTHER)
+        return code_double(bytes, speed);
+    return code == SPEED_KEPT ? before : code == SPEED_REVERSED ? -before : 0;
+}
+
+static collide_velocity code_velocity(stream *bytes, collide_velocity velocity,
+                                      const ledger_body *body)
+{
+    collide_velocity before = body->extra ? body->extra->velocity : (collide_velocity){0};
+    uint64_t codes =
+        speed_code(velocity.x, before.x) + SPEED_CODES * speed_code(velocity.y, before.y);
+    codes = code_at_most(bytes, codes, SPEED_CODES * SPEED_CODES - 1);
+    velocity.x = code_speed(bytes, codes % SPEED_CODES, velocity.x, before.x);
+    velocity.y = code_speed(bytes, codes / SPEED_CODES, velocity.y, before.y);
+    return velocity;
+}
+
+enum hit_change {
+    HIT_OTHER = 1 << 0,
+    HIT_NORMAL = 1 << 1,
+    HIT_REACH = 1 << 2,
+    HIT_TIME = 1 << 3,
+    HIT_CELL = 1 << 4,
+    HIT_VELOCITY = 1 << 5,
+    ALL_HIT_CHANGES = (1 << 6) - 1
+};
+
+bool code_hit_changes(stream *bytes, ledger_hit *hit, const ledger_hit *like, bool has_velocity)
+{
+    if (bytes->reading) {
+        uint64_t id = hit->id;
+        *hit = *like;
+        hit->id = id;
+    }
+    bool same_cell = (hit->cell.column == like->cell.column) & (hit->cell.row == like->cell.row) &
+                     (hit->cell.value == like->cell.value);
+    uint64_t changes = HIT_OTHER * (hit->other != like->other) |
+                       HIT_NORMAL * !vec_equal(hit->normal, like->normal) |
+                       HIT_REACH * !vec_equal(hit->reach, like->reach) |
+                       HIT_TIME * (hit->time != like->time) | HIT_CELL * !same_cell |
+                       HIT_VELOCITY * has_velocity;
+    changes = code_at_most(bytes, changes, ALL_HIT_CHANGES);
+    if (changes & HIT_OTHER)
+        hit->other = code_near(bytes, hit->other, like->other);
+    if (changes & HIT_NORMAL)
+        hit->normal = code_normal(bytes, hit->normal);
+    if (changes & HIT_REACH)
+        hit->reach = code_vec(bytes, hit->reach, like->reach);
+    if (changes & HIT_TIME)
+        hit->time = (int32_t)code_at_most(bytes, (uint64_t)hit->time, COLLIDE_ONE);
+    if (changes & HIT_CELL)
+        hit->cell = code_cell(bytes, hit->cell, like->cell);
+    return changes & HIT_VELOCITY;
+}
+
+/* The body's next hit of the last tick that has not been used yet, or NULL. */
+static const ledger_hit *take_last_hit(const ledger_hits *last, size_t *at, uint64_t id)
+{
+    while (*at < last->count && last->items[*at].id < id)
+        ++*at;
+    return *at < last->count && last->items[*at].id == id ? &last->items[(*at)++] : NULL;
+}
+
+static collide_vec wrapped_sum(collide_vec a, collide_vec b, int64_t sign)
+{
+    return (collide_vec){(int32_t)(a.x + sign * b.x), (int32_t)(a.y + sign * b.y)};
+}
+
+/* A body that slides along a wall hits it the same way on every tick. */
+static void code_hits(stream *bytes, row_part *part)
+{
+    static const ledger_hit start = {0};
+    const ledger_hits *last = &part->state->hits;
+    const ledger_hit *previous = &start;
+    table_cursor bodies = table_start(&part->state->bodies);
+    size_t last_at = 0;
+    CODE_COUNT(bytes, part->hits);
+    for (size_t i = 0; i < part->hits.count; i++) {
+        collide_hit hit = ITEM(bytes, part->hits, i, collide_hit);
+        uint64_t id = code_rising(bytes, hit.id, previous->id);
+        const ledger_body *body = find_body(bytes, &bodies, id);
+        if (!body)
+            return;
+        if (i == 0)
+            last_at = first_not_below(last->items, last->count, sizeof *last->items, id);
+        const ledger_hit *like = take_last_hit(last, &last_at, id);
+
+        ledger_hit *kept = &part->next_hits[i];
+        *kept = (ledger_hit){id,       hit.other, hit.normal, wrapped_sum(hit.point, body->pos, -1),
+                             hit.time, hit.cell};
+        bool has_velocity = code_hit_changes(bytes, kept, like ? like : previous, hit.has_velocity);
+        if (has_velocity)
+            hit.velocity = code_velocity(bytes, hit.velocity, body);
+        if (bytes->reading)
+            part->hits.items[i] = (collide_hit){
+                id,         kept->other, kept->normal, wrapped_sum(body->pos, kept->reach, 1),
+                kept->time, kept->cell,  has_velocity, hit.velocity};
+        previous = kept;
+    }
+}
+
+enum { BEGIN_BRIEF = 1 << 0, BEGIN_NEW_LAYERS = 1 << 1, BEGIN_DEEP = 1 << 2, ALL_BEGIN_FLAGS = 7 };
+
+static void code_begin_details(stream *bytes, collide_contact *begin,
+                               const collide_contact *previous, collide_vec near)
+{
+    bool new_layers =
+        begin->layers[0] != previous->layers[0] || begin->layers[1] != previous->layers[1];
+    uint64_t flags = BEGIN_BRIEF * begin->brief | BEGIN_NEW_LAYERS * new_layers |
+                     BEGIN_DEEP * (begin->depth > 0);
+    flags = code_at_most(bytes, flags, ALL_BEGIN_FLAGS);
+    begin->brief = flags & BEGIN_BRIEF;
+    for (int i = 0; i < 2; i++)
+        begin->layers[i] =
+            flags & BEGIN_NEW_LAYERS ? code_u32(bytes, begin->layers[i]) : previous->layers[i];
+    if (flags & BEGIN_DEEP)
+        begin->depth = code_u32(bytes, begin->depth);
+    begin->normal = code_normal(bytes, begin->normal);
+    begin->point = code_vec(bytes, begin->point, near);
+    begin->time = (int32_t)code_at_most(bytes, (uint64_t)begin->time, COLLIDE_ONE);
+}
+
+static void code_begins(stream *bytes, row_part *part)
+{
+    table_cursor bodies = table_start(&part->state->bodies);
+    collide_contact previous = {.layers = {1, 1}};
+    CODE_COUNT(bytes, part->begin);
+    for (size_t i = 0; i < part->begin.count; i++) {
+        collide_contact begin = ITEM(bytes, part->begin, i, collide_contact);
+        code_pair(bytes, &begin, &previous);
+        const ledger_body *body = find_body(bytes, &bodies, begin.a);
+        if (!body)
+            return;
+        code_begin_details(bytes, &begin, &previous, body->pos);
+        begin.since = part->state->tick;
+        if (bytes->reading)
+            part->begin.items[i] = begin;
+        previous = begin;
+    }
+}
+
+void part_code_events(row_part *part)
+{
+    stream *bytes = &part->sections[PART_EVENTS];
+    code_knots(bytes, part);
+    code_hits(bytes, part);
+    code_begins(bytes, part);
+}
+
+void part_code_velocities(row_part *part)
+{
+    stream *bytes = &part->sections[PART_EVENTS];
+    table_cursor bodies = table_start(&part->state->bodies);
+    uint64_t id = 0;
+    CODE_COUNT(bytes, part->velocities);
+    for (size_t i = 0; i < part->velocities.count; i++) {
+        collide_new_velocity change = ITEM(bytes, part->velocities, i, collide_new_velocity);
+        id = change.id = code_rising(bytes, change.id, id);
+        ledger_body *body = find_body(bytes, &bodies, id);
+        if (!body)
+            return;
+        if (!ledger_extra_of(body)) {
+            stream_fail(bytes, FAULT_MEMORY);
+            return;
+        }
+        body->extra->velocity = change.velocity = code_velocity(bytes, change.velocity, body);
+        if (bytes->reading)
+            part->velocities.items[i] = change;
+    }
+}

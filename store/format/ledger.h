@@ -1,0 +1,108 @@
+/* The state of a world as its log tells it: bodies and contacts in id order, with what the next
+ * row is predicted from. It is built from outcomes alone, and knows no geometry.
+ *
+ * Coding a row, in either direction, advances the ledger by that tick. After a fault it is neither
+ * here nor there, and must be loaded again. */
+#ifndef STORE_FORMAT_LEDGER_H
+#define STORE_FORMAT_LEDGER_H
+
+#include "store/format/stream.h"
+#include "store/format/table.h"
+
+/* The fields that a plain body leaves at their defaults. */
+typedef struct ledger_extra {
+    collide_velocity velocity;
+    collide_vec offset, push_remainder;
+    uint64_t parent;
+    collide_vec pos_in_parent;
+    uint64_t last_tick; /* when its ttl reaches 0, or UINT64_MAX */
+    double mass, bounciness;
+    uint32_t group;
+    uint32_t count, columns;
+    void *parts; /* boxes or cells */
+    char *tag;
+} ledger_extra;
+
+/* How a body went, the last time that a row listed it. */
+typedef struct ledger_habit {
+    int64_t intent_x, intent_y;
+    int16_t correction_x, correction_y; /* the low bits of where it ended, less the prediction */
+} __attribute__((packed, aligned(4))) ledger_habit;
+
+typedef struct ledger_body {
+    uint64_t id;
+    collide_vec pos; /* in world coordinates */
+    collide_vec remainder;
+    ledger_extra *extra; /* or NULL */
+    ledger_habit habit;
+    bool steered; /* it had a `move` that time */
+    unsigned kind : 3, response : 3, shape : 2, one_way : 3, solid : 1, ghost : 1, enabled : 1;
+    collide_vec size; /* a circle's radius is in x */
+    uint32_t layer, mask;
+} ledger_body;
+
+typedef struct ledger_contact {
+    uint64_t a, b, since;
+    uint64_t brief_tick; /* the last in which it was brief; the rest is as of then */
+    collide_vec normal;
+    uint32_t depth;
+} ledger_contact;
+
+typedef struct ledger_hit {
+    uint64_t id, other;
+    collide_vec normal;
+    collide_vec reach; /* from where the body started the tick to the point */
+    int32_t time;
+    collide_cell cell;
+} ledger_hit;
+
+typedef ARRAY(ledger_hit) ledger_hits;
+
+/* A body as it was before the last tick despawned it, or took its tag. */
+typedef struct ledger_loss {
+    uint64_t id;
+    uint32_t layer;
+    const char *tag; /* or NULL */
+} ledger_loss;
+
+typedef struct ledger {
+    uint64_t tick, hash;
+    table bodies, contacts;
+    size_t part_bytes; /* of all boxes and cells */
+    ledger_hits hits;  /* the last tick's */
+    ARRAY(ledger_loss) despawned, retagged;
+    arena lost_tags;
+} ledger;
+
+/* The empty world at tick 0. Clearing returns to that, and frees all that it held. */
+ledger ledger_empty(void);
+void ledger_clear(ledger *state);
+
+static inline ledger_body *ledger_seek(table_cursor *bodies, uint64_t id)
+{
+    return table_seek(bodies, (table_key){.major = id});
+}
+
+/* Its pointers last until the ledger changes. */
+collide_body ledger_view(const ledger *state, const ledger_body *body);
+collide_contact ledger_view_contact(const ledger *state, const ledger_contact *contact);
+
+/* Adds or replaces a body as it stands at the end of the ledger's tick, and leaves the cursor on
+ * it. Ids must rise from call to call. */
+fault ledger_put(ledger *state, table_cursor *bodies, const collide_body *body);
+
+/* Gives the body one if it has none. NULL if memory is short. */
+ledger_extra *ledger_extra_of(ledger_body *body);
+
+/* Starts the next tick: despawned, spawned, changed and cells. */
+fault ledger_edit(ledger *state, const collide_outcome *outcome);
+/* Ends it: push_remainders and vanished. */
+fault ledger_settle(ledger *state, const collide_outcome *outcome);
+
+/* Opens a contact. Pairs must rise from call to call. */
+fault ledger_open_contact(ledger *state, table_cursor *contacts, const collide_contact *contact);
+void ledger_brush(const ledger *state, ledger_contact *held, const collide_contact *contact);
+
+uint64_t ledger_compute_hash(const ledger *state);
+
+#endif

@@ -1,0 +1,343 @@
+/* The bulk of a row: `move`, `moved` and `remainders`, as one walk over the bodies that they list.
+ *
+ * A body is predicted to be the next in the ledger, to have the intent it had last time, and to
+ * meet nothing. Each gets a control byte that says how far off that was on each axis. */
+#include "proto/intent.h"
+#include "store/format/part.h"
+
+#include <endian.h>
+#include <string.h>
+
+/* An axis's code. The last four give the change from the body's last correction, folded. */
+enum {
+    AXIS_AS_PREDICTED,
+    AXIS_STAYED,
+    AXIS_TINY, /* to AXIS_TINY + TINY_CHANGES - 1 */
+    TINY_CHANGES = 6,
+    AXIS_ONE_BYTE = AXIS_TINY + TINY_CHANGES,
+    AXIS_TWO_BYTES,
+    AXIS_FOUR_BYTES,
+    AXIS_CODES
+};
+
+static const uint8_t axis_bytes[AXIS_CODES] = {
+    [AXIS_ONE_BYTE] = 1, [AXIS_TWO_BYTES] = 2, [AXIS_FOUR_BYTES] = 4};
+
+/* A control byte is x + AXIS_CODES * y, plus this if it has exceptions. */
+#define CONTROL_EXCEPTIONS 0x80
+
+enum exception {
+    NEW_INTENT = 1 << 0,
+    STEERING_CHANGED = 1 << 1, /* it has a `move` and had none, or the reverse */
+    SKIPS_BODIES = 1 << 2,
+    FAR_ID = 1 << 3,
+    OTHER_REMAINDER = 1 << 4,
+    MOVED_ANYWAY = 1 << 5,   /* in `moved`, at the place that the tick's edits gave it */
+    CARRIED_ANYWAY = 1 << 6, /* the same for `remainders` */
+    NO_BODY = 1 << 7,        /* an intent that was skipped */
+    ALL_EXCEPTIONS = (1 << 8) - 1
+};
+
+typedef struct prediction {
+    collide_vec pos, remainder;
+} prediction;
+
+static inline prediction predict(const ledger_body *body, double dt)
+{
+    int64_t x = body->steered ? body->habit.intent_x : 0;
+    int64_t y = body->steered ? body->habit.intent_y : 0;
+    if (body->extra) {
+        x += intent_from_velocity(body->extra->velocity.x, dt);
+        y += intent_from_velocity(body->extra->velocity.y, dt);
+    }
+    prediction next = {.remainder = body->remainder};
+    next.pos.x = (int32_t)(body->pos.x + intent_take_steps(x, &next.remainder.x));
+    next.pos.y = (int32_t)(body->pos.y + intent_take_steps(y, &next.remainder.y));
+    return next;
+}
+
+static inline void arrive(ledger_body *body, collide_vec pos, collide_vec remainder,
+                          collide_vec predicted)
+{
+    body->habit.correction_x = (int16_t)((uint32_t)pos.x - (uint32_t)predicted.x);
+    body->habit.correction_y = (int16_t)((uint32_t)pos.y - (uint32_t)predicted.y);
+    body->pos = pos;
+    body->remainder = remainder;
+}
+
+static void code_intent(stream *bytes, ledger_habit *habit, int64_t x, int64_t y)
+{
+    habit->intent_x = code_intent_axis(bytes, x, habit->intent_x);
+    habit->intent_y = code_intent_axis(bytes, y, habit->intent_y);
+}
+
+static collide_intent code_skipped_intent(stream *bytes, collide_intent intent, uint64_t last_id)
+{
+    intent.id = code_rising(bytes, intent.id, last_id);
+    intent.x = code_intent_axis(bytes, intent.x, 0);
+    intent.y = code_intent_axis(bytes, intent.y, 0);
+    return intent;
+}
+
+/* ---- Writing ---- */
+
+/* What the three lists say of one id. Each is NULL if its list does not have it. */
+typedef struct listing {
+    uint64_t id;
+    const collide_intent *move;
+    const collide_moved *moved;
+    const collide_carry *carry;
+} listing;
+
+/* Which code a body gets is a toss-up, so there is no branch here to guess wrong. */
+static inline unsigned write_axis(uint8_t **out, int32_t from, int32_t to, int32_t predicted,
+                                  int16_t last_correction)
+{
+    uint32_t change = (uint32_t)to - (uint32_t)predicted - (uint32_t)last_correction;
+    uint32_t folded = change << 1 ^ (0 - (change >> 31));
+    unsigned code = AXIS_TINY + (folded < TINY_CHANGES ? folded : TINY_CHANGES) + (folded > 0xff) +
+                    (folded > 0xffff);
+    code = ((code - AXIS_STAYED) & -(unsigned)(to != from)) + AXIS_STAYED;
+    code &= -(unsigned)(to != predicted);
+
+    folded = htole32(folded);
+    memcpy(*out, &folded, sizeof folded);
+    *out += axis_bytes[code];
+    return code;
+}
+
+/* Finds a body that is not the ledger's next, or whose steering changed, and writes all that it
+ * takes to predict it. Its exceptions go first, so their place is kept. NULL if there is none. */
+static ledger_body *write_surprise(stream *out, table_cursor *bodies, const listing *entry,
+                                   uint64_t last_id, size_t *flags_at)
+{
+    table_cursor before = *bodies;
+    ledger_body *body = bodies->record;
+    if (!body || body->id != entry->id)
+        body = ledger_seek(bodies, entry->id);
+    if (!body) {
+        *bodies = before;
+        code_uint(out, NO_BODY);
+        if (stream_require(out, entry->move && !entry->moved && !entry->carry))
+            code_skipped_intent(out, *entry->move, last_id);
+        return NULL;
+    }
+
+    const collide_intent *move = entry->move;
+    size_t skipped = body == before.record ? 0 : table_distance(&before, bodies);
+    unsigned flags = skipped == SIZE_MAX ? FAR_ID : skipped > 0 ? SKIPS_BODIES : 0;
+    if (body->steered != (move != NULL))
+        flags |= STEERING_CHANGED;
+    if (move && (move->x != body->habit.intent_x || move->y != body->habit.intent_y))
+        flags |= NEW_INTENT;
+
+    *flags_at = out->at;
+    code_uint(out, flags);
+    if (flags & FAR_ID)
+        code_rising(out, entry->id, last_id);
+    if (flags & SKIPS_BODIES)
+        code_uint(out, skipped);
+    if (flags & NEW_INTENT)
+        code_intent(out, &body->habit, move->x, move->y);
+    body->steered = move != NULL;
+    return body;
+}
+
+/* Adds exceptions that show only once a body is predicted. `flags_at` is SIZE_MAX if it has none
+ * yet. They all fit in the flags' one byte. */
+static void write_late_exceptions(stream *out, size_t flags_at, unsigned flags,
+                                  collide_vec remainder)
+{
+    if (flags_at == SIZE_MAX)
+        code_uint(out, flags);
+    else if (!out->fault)
+        out->data[flags_at] |= (uint8_t)flags;
+    if (flags & OTHER_REMAINDER)
+        code_vec(out, remainder, ORIGIN);
+}
+
+static inline bool is_expected(const ledger_body *body, const listing *entry)
+{
+    if (!body || body->id != entry->id)
+        return false;
+    if (!entry->move)
+        return !body->steered;
+    return body->steered & (entry->move->x == body->habit.intent_x) &
+           (entry->move->y == body->habit.intent_y);
+}
+
+static inline uint8_t write_body(ledger_body *body, const listing *entry, double dt,
+                                 uint8_t **corrections, stream *exceptions, size_t flags_at)
+{
+    prediction predicted = predict(body, dt);
+    collide_vec pos = entry->moved ? entry->moved->pos : body->pos;
+    collide_vec remainder = entry->carry ? entry->carry->remainder : body->remainder;
+
+    unsigned flags =
+        OTHER_REMAINDER * !vec_equal(remainder, predicted.remainder) |
+        MOVED_ANYWAY * ((entry->moved != NULL) & vec_equal(pos, body->pos)) |
+        CARRIED_ANYWAY * ((entry->carry != NULL) & vec_equal(remainder, body->remainder));
+    if (flags)
+        write_late_exceptions(exceptions, flags_at, flags, remainder);
+
+    collide_vec from = body->pos;
+    ledger_habit last = body->habit;
+    arrive(body, pos, remainder, predicted.pos);
+    unsigned x = write_axis(corrections, from.x, pos.x, predicted.pos.x, last.correction_x);
+    unsigned y = write_axis(corrections, from.y, pos.y, predicted.pos.y, last.correction_y);
+    return (uint8_t)(x + AXIS_CODES * y + (flags || flags_at != SIZE_MAX ? CONTROL_EXCEPTIONS : 0));
+}
+
+#define NEXT_ID(list, at) ((at) < (list).count ? (list).items[at].id : COLLIDE_NO_ID)
+
+void part_write_motion(row_part *part)
+{
+    stream *controls = &part->sections[PART_CONTROLS];
+    stream *corrections = &part->sections[PART_CORRECTIONS];
+    stream *exceptions = &part->sections[PART_EXCEPTIONS];
+    size_t most = part->move.count + part->moved.count + part->remainders.count;
+    if (most == 0 || !stream_reserve(controls, most) ||
+        !stream_reserve(corrections, most * sizeof(collide_vec)))
+        return;
+
+    /* A copy, because the compiler must assume that a byte stored may have changed the original. */
+    const row_part lists = *part;
+    uint8_t *control = controls->data, *correction = corrections->data;
+    table_cursor bodies = table_start(&lists.state->bodies);
+    uint64_t last_id = 0;
+    for (size_t move = 0, moved = 0, carry = 0;;) {
+        uint64_t move_id = NEXT_ID(lists.move, move), moved_id = NEXT_ID(lists.moved, moved);
+        uint64_t carry_id = NEXT_ID(lists.remainders, carry);
+        uint64_t id = move_id < moved_id ? move_id : moved_id;
+        listing entry = {.id = id < carry_id ? id : carry_id};
+        if (entry.id == COLLIDE_NO_ID)
+            break;
+        if (move_id == entry.id)
+            entry.move = &lists.move.items[move++];
+        if (moved_id == entry.id)
+            entry.moved = &lists.moved.items[moved++];
+        if (carry_id == entry.id)
+            entry.carry = &lists.remainders.items[carry++];
+
+        size_t flags_at = SIZE_MAX;
+        ledger_body *body = bodies.record;
+        if (!is_expected(body, &entry))
+            body = write_surprise(exceptions, &bodies, &entry, last_id, &flags_at);
+        last_id = entry.id;
+        if (!body) {
+            *control++ = CONTROL_EXCEPTIONS;
+            continue;
+        }
+        *control++ = write_body(body, &entry, lists.dt, &correction, exceptions, flags_at);
+        table_step(&bodies);
+    }
+    controls->at = (size_t)(control - controls->data);
+    corrections->at = (size_t)(correction - corrections->data);
+}
+
+/* ---- Reading ---- */
+
+/* Past the end it reads zeros, and goes on counting so that the stream is found unsound. */
+static inline uint32_t peek_correction(const stream *in)
+{
+    uint32_t little = 0;
+    if (in->at + sizeof little <= in->size)
+        memcpy(&little, in->data + in->at, sizeof little);
+    else if (in->at < in->size)
+        memcpy(&little, in->data + in->at, in->size - in->at);
+    return le32toh(little);
+}
+
+static inline int32_t read_axis(stream *in, unsigned code, int32_t from, int32_t predicted,
+                                int16_t last_correction)
+{
+    static const uint8_t tiny[AXIS_CODES] = {[AXIS_TINY] = 0, 1, 2, 3, 4, 5};
+    uint32_t mask = (uint32_t)((UINT64_C(1) << 8 * axis_bytes[code]) - 1);
+    uint32_t folded = (peek_correction(in) & mask) | tiny[code];
+    in->at += axis_bytes[code];
+
+    uint32_t correction = (uint32_t)last_correction + (folded >> 1 ^ (0 - (folded & 1)));
+    correction &= -(uint32_t)(code >= AXIS_TINY);
+    correction |= ((uint32_t)from - (uint32_t)predicted) & -(uint32_t)(code == AXIS_STAYED);
+    return (int32_t)((uint32_t)predicted + correction);
+}
+
+/* The reverse of write_surprise(), for a body that exists. */
+static ledger_body *read_surprise(stream *in, table_cursor *bodies, unsigned flags,
+                                  uint64_t last_id)
+{
+    if (flags & FAR_ID && !ledger_seek(bodies, code_rising(in, 0, last_id)))
+        return NULL;
+    if (flags & SKIPS_BODIES)
+        table_skip(bodies, code_at_most(in, 0, COLLIDE_MAX_BODIES));
+    ledger_body *body = bodies->record;
+    if (body && flags & NEW_INTENT)
+        code_intent(in, &body->habit, 0, 0);
+    if (body && flags & STEERING_CHANGED)
+        body->steered = !body->steered;
+    return body;
+}
+
+/* Counts past the room too, so that the part is found unsound. */
+#define APPEND(list, at, ...)               \
+    do {                                    \
+        if ((at) < (list).count)            \
+            (list).items[at] = __VA_ARGS__; \
+        (at)++;                             \
+    } while (0)
+
+void part_read_motion(row_part *part)
+{
+    const row_part room = *part;
+    stream controls = room.sections[PART_CONTROLS], corrections = room.sections[PART_CORRECTIONS];
+    stream *exceptions = &part->sections[PART_EXCEPTIONS];
+    table_cursor bodies = table_start(&room.state->bodies);
+    uint64_t last_id = 0;
+    size_t move = 0, moved = 0, carry = 0;
+    for (; controls.at < controls.size; controls.at++) {
+        unsigned control = controls.data[controls.at], flags = 0;
+        ledger_body *body = bodies.record;
+        if (control & CONTROL_EXCEPTIONS) {
+            control -= CONTROL_EXCEPTIONS;
+            flags = (unsigned)code_at_most(exceptions, 0, ALL_EXCEPTIONS);
+            if (flags & NO_BODY) {
+                collide_intent skipped =
+                    code_skipped_intent(exceptions, (collide_intent){0}, last_id);
+                APPEND(room.move, move, skipped);
+                last_id = skipped.id;
+                continue;
+            }
+            body = read_surprise(exceptions, &bodies, flags, last_id);
+        }
+        if (!body || control >= AXIS_CODES * AXIS_CODES)
+            break;
+
+        prediction predicted = predict(body, room.dt);
+        collide_vec pos, remainder = predicted.remainder;
+        if (flags & OTHER_REMAINDER)
+            remainder = code_vec(exceptions, ORIGIN, ORIGIN);
+        pos.x = read_axis(&corrections, control % AXIS_CODES, body->pos.x, predicted.pos.x,
+                          body->habit.correction_x);
+        pos.y = read_axis(&corrections, control / AXIS_CODES, body->pos.y, predicted.pos.y,
+                          body->habit.correction_y);
+
+        last_id = body->id;
+        if (body->steered)
+            APPEND(room.move, move,
+                   (collide_intent){last_id, body->habit.intent_x, body->habit.intent_y});
+        if (!vec_equal(pos, body->pos) || flags & MOVED_ANYWAY)
+            APPEND(room.moved, moved, (collide_moved){last_id, pos});
+        if (!vec_equal(remainder, body->remainder) || flags & CARRIED_ANYWAY)
+            APPEND(room.remainders, carry, (collide_carry){last_id, remainder});
+        arrive(body, pos, remainder, predicted.pos);
+        table_step(&bodies);
+    }
+    part->sections[PART_CONTROLS] = controls;
+    part->sections[PART_CORRECTIONS] = corrections;
+    if (stream_require(exceptions, move <= room.move.count && moved <= room.moved.count &&
+                                       carry <= room.remainders.count)) {
+        part->move.count = move;
+        part->moved.count = moved;
+        part->remainders.count = carry;
+    }
+}

@@ -1,0 +1,121 @@
+#include "store/format/section.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_c_literalCompressionMode */
+#include <zstd.h>
+
+#define LEAST_COMPRESSED_BYTES 320
+#define MAX_SECTION_BYTES (1u << 30)
+/* zstd spends at least four bytes on each block of 128 KiB. */
+#define MAX_COMPRESSION_RATIO 32768
+
+/* A thread serves many worlds, so zstd's working memory is the thread's and not the world's. */
+typedef struct workspace {
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+} workspace;
+
+static pthread_key_t workspace_key;
+static bool has_workspace_key;
+
+static void free_workspace(void *argument)
+{
+    workspace *space = argument;
+    ZSTD_freeCCtx(space->compressor);
+    ZSTD_freeDCtx(space->decompressor);
+    free(space);
+}
+
+static void make_workspace_key(void)
+{
+    has_workspace_key = pthread_key_create(&workspace_key, free_workspace) == 0;
+}
+
+static workspace *thread_workspace(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_workspace_key);
+    if (!has_workspace_key)
+        return NULL;
+    workspace *space = pthread_getspecific(workspace_key);
+    if (space)
+        return space;
+    space = calloc(1, sizeof *space);
+    if (space && pthread_setspecific(workspace_key, space) != 0) {
+        free(space);
+        return NULL;
+    }
+    return space;
+}
+
+/* The compressed size, or 0 if it would not fit or memory is short. */
+static size_t compress(void *out, size_t room, store_bytes raw, section_content content)
+{
+    workspace *space = thread_workspace();
+    if (space && !space->compressor)
+        space->compressor = ZSTD_createCCtx();
+    if (!space || !space->compressor)
+        return 0;
+
+    /* Looking for matches in noise is most of zstd's time and none of its gain. The fastest
+     * levels hardly look, but need telling to keep their Huffman stage. */
+    ZSTD_CCtx *zstd = space->compressor;
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, content == SECTION_NOISE ? -1000 : 1);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, 1);
+    size_t size = ZSTD_compress2(zstd, out, room, raw.data, raw.size);
+    return ZSTD_isError(size) ? 0 : size;
+}
+
+void section_write(stream *out, const stream *section, section_content content)
+{
+    store_bytes raw = stream_written(section);
+    stream_fail(out, raw.size > MAX_SECTION_BYTES ? FAULT_MEMORY : section->fault);
+    if (out->fault || !stream_reserve(out, raw.size + 2 * (size_t)VARINT_MAX_BYTES))
+        return;
+
+    /* It is compressed just past where its sizes will go, and then moved down to them. */
+    uint8_t *scratch = out->data + out->at + 2 * (size_t)VARINT_MAX_BYTES;
+    size_t packed = 0;
+    if (raw.size >= LEAST_COMPRESSED_BYTES)
+        packed = compress(scratch, raw.size - raw.size / 16, raw, content);
+    code_uint(out, raw.size << 1 | (packed > 0));
+    if (packed == 0) {
+        code_raw(out, raw.data, raw.size);
+        return;
+    }
+    code_uint(out, packed);
+    memmove(out->data + out->at, scratch, packed);
+    out->at += packed;
+}
+
+static const void *decompress(stream *in, size_t size)
+{
+    store_bytes packed = code_bytes(in, (store_bytes){0});
+    if (!stream_require(in, packed.size > 0 && size / MAX_COMPRESSION_RATIO <= packed.size))
+        return NULL;
+    workspace *space = thread_workspace();
+    if (space && !space->decompressor)
+        space->decompressor = ZSTD_createDCtx();
+    void *raw = arena_take(in->memory, size, 1);
+    if (!space || !space->decompressor || !raw) {
+        stream_fail(in, FAULT_MEMORY);
+        return NULL;
+    }
+    size_t got = ZSTD_decompressDCtx(space->decompressor, raw, size, packed.data, packed.size);
+    stream_require(in, got == size);
+    return raw;
+}
+
+stream section_read(stream *in)
+{
+    uint64_t header = code_at_most(in, 0, (uint64_t)MAX_SECTION_BYTES << 1 | 1);
+    size_t size = header >> 1;
+    const void *raw = header & 1 ? decompress(in, size) : code_raw(in, NULL, size);
+    stream section = stream_reading((store_bytes){raw, in->fault ? 0 : size}, in->memory);
+    section.fault = in->fault;
+    return section;
+}

@@ -1,0 +1,18 @@
+/* Rows and snapshots are made of sections: runs of like bytes, each compressed if that pays. */
+#ifndef STORE_FORMAT_SECTION_H
+#define STORE_FORMAT_SECTION_H
+
+#include "store/format/stream.h"
+
+typedef enum section_content {
+    SECTION_NOISE, /* some bytes are commoner than others, but little repeats */
+    SECTION_RECORDS
+} section_content;
+
+/* Appends the stream's bytes to `out`, and its fault if it has one. */
+void section_write(stream *out, const stream *section, section_content content);
+
+/* The next section, as a stream that reads into the same arena as `in`. */
+stream section_read(stream *in);
+
+#endif
