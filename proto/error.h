@@ -16,7 +16,7 @@ void error_write(collide_error *error, collide_status code, const char *format, 
 /* Puts a part before the path as a refusal travels outward: "size" becomes "spawn[1].size". */
 void error_within(collide_error *error, const char *format, ...) PRINTF_LIKE(2);
 
-_Noreturn void check_failed(const char *condition, const char *file, int line);
+__attribute__((noreturn)) void check_failed(const char *condition, const char *file, int line);
 
 /* Aborts, in release builds too. Never for a caller's input. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
