@@ -1,16 +1,16 @@
-/* What an operation is. The table of them is in operations.c. */
+/* What an operation is. The table of them is in ops/table.c. */
 #ifndef SERVICE_OPERATION_H
 #define SERVICE_OPERATION_H
 
 #include "proto/codec/write.h"
 
+struct service;
 struct store_reader;
 struct world_call;
-struct service_call;
 
 /* A question for a world's log, asked on a reader thread. The request's keys have been checked
- * against the operation's fields, and `reply` already holds `ok`, `ref` and `epoch`. If the
- * handler refuses, what it wrote is thrown away. */
+ * against the operation's fields, and `reply` already holds `ok` and `ref`. If the handler refuses,
+ * what it wrote is thrown away. */
 typedef struct read_call {
     const wire_value *request;
     wire_document *arena; /* freed after the reply */
@@ -21,16 +21,18 @@ typedef struct read_call {
     uint64_t (*now_ns)(void);
     wire_map reply;
     collide_error *error;
+    struct service *service;
+    uint64_t epoch;
 } read_call;
 
-/* An operation with both `on_world` and `on_log` asks the world first, which may pass it on. */
+/* An operation with both `run` and `read` is run first, and may pass the request on. */
 typedef struct operation {
     const char *name;
     const wire_field *fields; /* besides `op`, `ref` and `world` */
     bool writes;
-    collide_status (*on_service)(struct service_call *call); /* names no world */
-    collide_status (*on_world)(struct world_call *call);     /* in turn with the world's ticks */
-    collide_status (*on_log)(read_call *call);
+    bool names_no_world;
+    collide_status (*run)(struct world_call *call); /* in turn with the world's ticks */
+    collide_status (*read)(read_call *call);
 } operation;
 
 /* A row with no name ends it. */

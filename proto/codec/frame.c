@@ -2,6 +2,8 @@
  * frame is measured first. */
 #include "proto/codec/read.h"
 
+#include <string.h>
+
 enum { ZONE_CHUNK_BYTES = 1000 }; /* within malloc's per-thread cache; most frames need no more */
 
 typedef struct token {
@@ -89,6 +91,58 @@ static collide_status measure(const uint8_t *frame, size_t size, size_t max_valu
     return COLLIDE_OK;
 }
 
+/* Steps over one whole value. False if it is cut short or holds too much. */
+static bool skip_value(const uint8_t *frame, size_t size, size_t *at, size_t *values_left)
+{
+    for (size_t owed = 1; owed > 0; owed--) {
+        token next;
+        if (*at == size || !read_token(frame + *at, size - *at, &next) || next.bytes > size - *at ||
+            next.children > *values_left)
+            return false;
+        *at += next.bytes;
+        *values_left -= next.children;
+        owed += next.children;
+    }
+    return true;
+}
+
+static bool is_map(uint8_t lead)
+{
+    return (lead & 0xf0) == 0x80 || lead == 0xde || lead == 0xdf;
+}
+
+/* The text of the whole value from `start` to `end`; no data if it is no str. */
+static wire_bytes text_between(const uint8_t *start, const uint8_t *end)
+{
+    bool is_short = (*start & 0xe0) == 0xa0;
+    if (!is_short && (*start < 0xd9 || *start > 0xdb))
+        return (wire_bytes){0};
+    start += is_short ? 1 : 1 + (1 << (*start - 0xd9));
+    return (wire_bytes){(const char *)start, (size_t)(end - start)};
+}
+
+wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values)
+{
+    const uint8_t *bytes = (const uint8_t *)frame.data;
+    token map;
+    if (frame.size == 0 || !is_map(*bytes) || !read_token(bytes, frame.size, &map) ||
+        map.children > max_values)
+        return (wire_bytes){0};
+
+    bool is_wanted = false;
+    for (size_t i = 0, at = map.bytes; i < map.children; i++) {
+        size_t start = at;
+        if (!skip_value(bytes, frame.size, &at, &max_values))
+            break;
+        wire_bytes text = text_between(bytes + start, bytes + at);
+        if (is_wanted)
+            return text;
+        is_wanted = i % 2 == 0 && text.data && text.size == strlen(key) &&
+                    memcmp(text.data, key, text.size) == 0;
+    }
+    return (wire_bytes){0};
+}
+
 static bool need_zone(wire_document *document)
 {
     if (!document->zone)
@@ -101,9 +155,8 @@ collide_status wire_parse(wire_document *document, const void *frame, size_t siz
 {
     *document = (wire_document){0};
     uint8_t lead = size > 0 ? *(const uint8_t *)frame : 0;
-    bool is_map = (lead & 0xf0) == 0x80 || lead == 0xde || lead == 0xdf;
     bool is_record = lead == 0xd4 || lead == 0xd5; /* measure() has a hint for those */
-    if (!is_map && !is_record)
+    if (!is_map(lead) && !is_record)
         return refuse(error, COLLIDE_MALFORMED, "a message must be one msgpack map%s",
                       lead == '{' ? "; this looks like JSON" : "");
     TRY(measure(frame, size, max_values, error));

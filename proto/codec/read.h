@@ -35,6 +35,9 @@ collide_status wire_parse(wire_document *document, const void *frame, size_t siz
                           size_t max_values, collide_error *error);
 void wire_document_free(wire_document *document);
 
+/* The str under a key of the frame's map, found without parsing; no data if there is none. */
+wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values);
+
 /* Memory that lasts as long as the document, not zeroed. NULL only if memory is short. */
 void *wire_allocate(wire_document *document, size_t count, size_t item_size);
 

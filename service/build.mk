@@ -1,0 +1,16 @@
+# The service's logic has no sockets or threads, so tests link it without service/daemon/.
+SERVICE_SOURCES := $(filter-out service/sql/extension%.c, \
+	$(wildcard service/*.c service/ops/*.c service/history/*.c service/sql/*.c))
+SERVICE_OBJECTS := $(call objects,$(SERVICE_SOURCES)) \
+	$(STORE_OBJECTS) $(CORE_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
+SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)
+
+DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c))
+DAEMON_LIBS = $(shell pkg-config --libs libzmq libmicrohttpd libsystemd)
+
+PRODUCTS += $(if $(and $(CORE_SOURCES),$(wildcard service/history/*.c)),$(BUILD)/collided)
+$(BUILD)/collided: $(DAEMON_OBJECTS) $(SERVICE_OBJECTS)
+	@echo "link $@"
+	@$(LINK) $^ -o $@ $(DAEMON_LIBS) $(SERVICE_LIBS)
+
+-include service/sql/build.mk

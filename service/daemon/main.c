@@ -1,0 +1,227 @@
+/* collided: starts the parts in order, waits for a reason to stop, and stops them. */
+#include "service/daemon/http.h"
+#include "service/daemon/options.h"
+#include "service/daemon/pool.h"
+#include "service/daemon/server.h"
+#include "service/log.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct program {
+    options given;
+    gid_t group;
+    int signals, folder_lock, http_listener;
+    struct sockaddr_storage http_address;
+    server sockets;
+    pool *helpers;
+    http_server *http;
+} program;
+
+static collide_status prepare_process(program *self, collide_error *error)
+{
+    /* Blocked before any thread starts, so they reach only the descriptor. */
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGHUP);
+    if (signal(SIGHUP, SIG_DFL) == SIG_IGN) { /* as under nohup */
+        signal(SIGHUP, SIG_IGN);
+        sigdelset(&stops, SIGHUP);
+    }
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    self->signals = signalfd(-1, &stops, SFD_CLOEXEC);
+    if (self->signals < 0)
+        return refuse(error, COLLIDE_LIMIT, "cannot wait for signals: %s", strerror(errno));
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a file past its limit is a failed write, like a full disk */
+    umask(self->group == NO_GROUP ? 0077 : 0027);
+
+    struct rlimit descriptors; /* each loaded world holds three */
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+
+    /* A large tick's request and reply are freed and needed again sixty times a second. Handing
+     * them back to the kernel would cost a page fault for each 4 KB. */
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
+    return COLLIDE_OK;
+}
+
+static collide_status read_endpoint(const options *given, const char *text, endpoint *place,
+                                    collide_error *error)
+{
+    TRY(endpoint_read(text, place, error));
+    if (endpoint_is_local(place) || given->secret_key)
+        return COLLIDE_OK;
+    if (!given->insecure)
+        return refuse(error, COLLIDE_INVALID,
+                      "other machines could reach %s; give --secret-key and --allow, or "
+                      "--insecure to let anyone in",
+                      text);
+    log_event(LOG_WARN, "%s is open to other machines, with no keys", text);
+    return COLLIDE_OK;
+}
+
+/* All that can be judged without touching anything. */
+static collide_status check_options(program *self, collide_error *error)
+{
+    const options *given = &self->given;
+    TRY(read_endpoint(given, given->listen, &self->sockets.requests.place, error));
+    TRY(read_endpoint(given, given->publish, &self->sockets.events.place, error));
+    if (given->group)
+        TRY(group_find(given->group, &self->group, error));
+    for (size_t i = 0; i < given->files.count; i++)
+        if (access(given->files.items[i], R_OK) != 0)
+            return refuse(error, COLLIDE_INVALID, "cannot read %s: %s", given->files.items[i],
+                          strerror(errno));
+    if (!given->http)
+        return COLLIDE_OK;
+    TRY(address_read(given->http, &self->http_address, error));
+    if (!address_is_loopback(&self->http_address) && !given->http_public && !given->insecure)
+        return refuse(error, COLLIDE_INVALID,
+                      "other machines could read the metrics at %s; give --http-public to let them",
+                      given->http);
+    return COLLIDE_OK;
+}
+
+static collide_status take_places(program *self, collide_error *error)
+{
+    const options *given = &self->given;
+    server *sockets = &self->sockets;
+    sockets->context = zmq_ctx_new();
+    if (!sockets->context)
+        return refuse(error, COLLIDE_LIMIT, "cannot start ZeroMQ: %s", zmq_strerror(errno));
+    if (given->secret_key)
+        TRY(keys_load(&sockets->access, sockets->context, given->secret_key, given->allow, error));
+    if (given->files.count == 0)
+        TRY(folder_claim(given->data, self->group, &self->folder_lock, error));
+    if (given->http)
+        TRY(http_listen(&self->http_address, &self->http_listener, error));
+    TRY(outlet_open(&sockets->events, sockets->context, ZMQ_XPUB, &sockets->access, self->group,
+                    error));
+    return outlet_open(&sockets->requests, sockets->context, ZMQ_ROUTER, &sockets->access,
+                       self->group, error);
+}
+
+static collide_status start_service(program *self, collide_error *error)
+{
+    const options *given = &self->given;
+    self->helpers = pool_create(given->threads - 1);
+    if (!self->helpers)
+        return refuse(error, COLLIDE_LIMIT, "cannot start %u threads", given->threads);
+    service_options logic = {
+        .folder = given->data,
+        .files = {given->files.items, given->files.count},
+        .publish_endpoint = self->sockets.events.place.name,
+        .max_worlds = given->max_worlds,
+        .idle_ns = (uint64_t)(given->idle_seconds * NS_PER_SECOND),
+        .rewind_seconds = given->rewind_seconds,
+        .store.full_sync = given->sync_full,
+        .store.mode = self->group == NO_GROUP ? 0600 : 0640,
+        .store.workers = {pool_run, self->helpers},
+        .workers = {given->threads, pool_run, self->helpers},
+    };
+    if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)
+        return refuse(error, COLLIDE_LIMIT, "cannot get random bytes: %s", strerror(errno));
+    TRY(server_prepare(&self->sockets, &logic.host, error));
+    TRY(service_create(&logic, &self->sockets.logic, error));
+    TRY(server_start(&self->sockets, given->threads, given->readers, error));
+    if (given->http)
+        TRY(http_start(self->http_listener, self->sockets.logic, &self->http, error));
+
+    log_event(LOG_INFO, "collided %s listening on %s, publishing on %s, %s %s", COLLIDE_VERSION,
+              self->sockets.requests.place.name, self->sockets.events.place.name,
+              given->files.count > 0 ? "reading" : "data in",
+              given->files.count > 0 ? given->files.items[0] : given->data);
+    sd_notify(0, "READY=1");
+    return COLLIDE_OK;
+}
+
+/* Meanwhile this thread admits keys and follows subscriptions, however busy the workers are. */
+static const char *wait_for_stop(program *self)
+{
+    enum { SIGNALS, SUBSCRIPTIONS, INPUT, KEYS };
+    server *sockets = &self->sockets;
+    zmq_pollitem_t items[] = {
+        [SIGNALS] = {.fd = self->signals, .events = ZMQ_POLLIN},
+        [SUBSCRIPTIONS] = {.fd = sockets->events.signal, .events = ZMQ_POLLIN},
+        [INPUT] = {.fd = self->given.exit_with_stdin ? STDIN_FILENO : -1, .events = ZMQ_POLLIN},
+        [KEYS] = {.socket = sockets->access.gate, .fd = -1, .events = ZMQ_POLLIN},
+    };
+    for (;;) {
+        traffic_follow_subscriptions(sockets);
+        if (zmq_poll(items, COUNT_OF(items), -1) < 0)
+            continue;
+        struct signalfd_siginfo caught;
+        char ignored[256];
+        if (items[SIGNALS].revents && read(self->signals, &caught, sizeof caught) > 0)
+            return strsignal((int)caught.ssi_signo);
+        if (items[INPUT].revents && read(STDIN_FILENO, ignored, sizeof ignored) <= 0)
+            return "standard input closed";
+        if (items[KEYS].revents)
+            keys_answer(&sockets->access);
+    }
+}
+
+/* Undoes as much as was started. False if a world could not be closed cleanly. */
+static bool stop(program *self)
+{
+    http_stop(self->http);
+    server_stop(&self->sockets);
+    /* ZeroMQ counts each message out of the service's metrics as it lets go of it. */
+    server_free(&self->sockets);
+    bool is_clean = !self->sockets.logic || service_destroy(self->sockets.logic);
+    pool_destroy(self->helpers);
+    options_free(&self->given);
+    return is_clean;
+}
+
+int main(int argc, char **argv)
+{
+    program self = {.group = NO_GROUP};
+    collide_error error;
+    collide_status status = options_read(&self.given, argc, argv, &error);
+    if (status != COLLIDE_OK || self.given.help || self.given.version) {
+        if (status != COLLIDE_OK)
+            fprintf(stderr, "collided: %s\nTry `collided --help`.\n", error.message);
+        else if (self.given.help)
+            options_print_help(stdout);
+        else
+            puts("collided " COLLIDE_VERSION);
+        options_free(&self.given);
+        return status == COLLIDE_OK ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+
+    log_set_level((log_level)self.given.log_level);
+    status = check_options(&self, &error);
+    if (status == COLLIDE_OK)
+        status = prepare_process(&self, &error);
+    if (status == COLLIDE_OK)
+        status = take_places(&self, &error);
+    if (status == COLLIDE_OK)
+        status = start_service(&self, &error);
+    if (status != COLLIDE_OK) {
+        log_event(LOG_ERROR, "%s", error.message);
+        stop(&self);
+        return status == COLLIDE_INVALID ? EXIT_USAGE : EXIT_FAILURE;
+    }
+
+    log_event(LOG_INFO, "stopping (%s)", wait_for_stop(&self));
+    sd_notify(0, "STOPPING=1");
+    return stop(&self) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,200 @@
+#include "service/daemon/options.h"
+
+#include "proto/codec/read.h"
+#include "proto/codec/suggest.h"
+#include "service/log.h"
+
+#include <ctype.h>
+#include <sched.h>
+#include <string.h>
+
+typedef enum option_type { TEXT, TEXTS, SWITCH, WHOLE, SECONDS, CHOICE } option_type;
+
+typedef struct option {
+    const char *name;
+    option_type type;
+    size_t offset;
+    const char *value;    /* its name in the help */
+    const char *fallback; /* the default, spelt as a user would give it */
+    const char *help;
+    double least, most;
+    const char *const *choices;
+    bool has_no_variable;
+} option;
+
+#define AT(member) offsetof(options, member)
+
+static const char *const sync_names[] = {"normal", "full", NULL};
+
+static const option table[] = {
+    {"data", TEXT, AT(data), "DIR", "collided-data", .help = "the folder of world files"},
+    {"listen", TEXT, AT(listen), "ENDPOINT", "tcp://127.0.0.1:7420",
+     .help = "where requests arrive: tcp://ADDRESS:PORT or ipc://PATH"},
+    {"publish", TEXT, AT(publish), "ENDPOINT", "tcp://127.0.0.1:7421",
+     .help = "where subscribers connect"},
+    {"file", TEXTS, AT(files), "PATH",
+     .help = "serve this world file, read-only, instead of a folder; may be repeated"},
+    {"sync", CHOICE, AT(sync_full), "MODE", "normal", .choices = sync_names,
+     .help =
+         "normal: power loss costs at most a second; full: nothing, but ticks wait for the disk"},
+    {"threads", WHOLE, AT(threads), "N", .least = 1, .most = 256,
+     .help = "threads that make ticks (default: one a core, from 2 to 16)"},
+    {"readers", WHOLE, AT(readers), "N", "2", .least = 1, .most = 64,
+     .help = "threads that read history"},
+    {"max-worlds", WHOLE, AT(max_worlds), "N", "1024", .least = 1, .most = 65536,
+     .help = "the most worlds loaded at once"},
+    {"idle-seconds", SECONDS, AT(idle_seconds), "S", "300", .least = 0.01, .most = 1e9,
+     .help = "unload a world that no request has named for this long"},
+    {"rewind-seconds", SECONDS, AT(rewind_seconds), "S", "1", .least = 0, .most = 60,
+     .help = "how far back queries are answered from memory and not from the log"},
+    {"group", TEXT, AT(group), "NAME",
+     .help = "let this group use the ipc sockets and read the world files"},
+    {"secret-key", TEXT, AT(secret_key), "FILE",
+     .help = "encrypt both sockets with this key from `collidectl keygen`; needs --allow"},
+    {"allow", TEXT, AT(allow), "FILE",
+     .help = "the clients' public keys, one a line, each followed by read-only or read-write"},
+    {"insecure", SWITCH, AT(insecure),
+     .help = "bind beyond loopback with no keys: whoever can connect can do anything"},
+    {"http", TEXT, AT(http), "ADDRESS:PORT", .help = "serve /healthz and /metrics"},
+    {"http-public", SWITCH, AT(http_public), .help = "let --http bind beyond loopback"},
+    {"log-level", CHOICE, AT(log_level), "LEVEL", "info", .choices = log_level_names,
+     .help = "error, warn, info or debug"},
+    {"exit-with-stdin", SWITCH, AT(exit_with_stdin),
+     .help = "stop cleanly when standard input closes"},
+    {"help", SWITCH, AT(help), .help = "show this and exit", .has_no_variable = true},
+    {"version", SWITCH, AT(version), .help = "show the version and exit", .has_no_variable = true},
+};
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: collided [OPTION]...\n"
+          "Resolve 2D collisions for game servers over ZeroMQ, and log every tick to SQLite.\n"
+          "\nOptions:\n",
+          out);
+    for (const option *row = table; row < table + COUNT_OF(table); row++) {
+        char flag[40];
+        snprintf(flag, sizeof flag, "--%s %s", row->name, row->value ? row->value : "");
+        fprintf(out, "  %-22s %s", flag, row->help);
+        if (row->fallback)
+            fprintf(out, " (default: %s)", row->fallback);
+        fputc('\n', out);
+    }
+    fputs("\nEach option is also a variable: --max-worlds is COLLIDED_MAX_WORLDS, and a switch is 1"
+          "\nor 0. A flag wins over its variable.\n",
+          out);
+}
+
+static collide_status set_switch(bool *out, const char *text, collide_error *error)
+{
+    static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *out = i % 2;
+            return COLLIDE_OK;
+        }
+    }
+    return refuse(error, COLLIDE_INVALID, "must be 1 or 0, got \"%s\"", text);
+}
+
+/* The text goes through the protocol's readers, so that a mistake is worded as in a request. */
+static collide_status set(options *out, const option *row, const char *text, collide_error *error)
+{
+    void *member = (char *)out + row->offset;
+    wire_value value = {MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(text), text}};
+    char *end;
+    double number = strtod(text, &end);
+    if (end != text && *end == '\0')
+        value = (wire_value){MSGPACK_OBJECT_FLOAT64, .via.f64 = number};
+    if (*text == '\0')
+        return refuse(error, COLLIDE_INVALID, "must have a value");
+
+    uint64_t whole = 0;
+    switch (row->type) {
+    case TEXT:
+        *(const char **)member = text;
+        return COLLIDE_OK;
+    case TEXTS:
+        return array_push((option_list *)member, text) ? COLLIDE_OK : out_of_memory(error);
+    case SWITCH:
+        return set_switch(member, text, error);
+    case WHOLE:
+        TRY(wire_read_uint(&value, (uint64_t)row->least, (uint64_t)row->most, &whole, error));
+        *(unsigned *)member = (unsigned)whole;
+        return COLLIDE_OK;
+    case SECONDS:
+        return wire_read_number(&value, row->least, row->most, member, error);
+    case CHOICE:
+        return wire_read_choice(&value, row->choices, member, error);
+    }
+    return COLLIDE_OK;
+}
+
+/* Reads the flag at argv[*at], and steps over its value if that is the next argument. */
+static collide_status read_flag(options *out, char **argv, int *at, bool *given,
+                                collide_error *error)
+{
+    const char *argument = strcmp(argv[*at], "-h") == 0 ? "--help" : argv[*at];
+    const char *name = argument + strspn(argument, "-");
+    size_t length = strcspn(name, "=");
+    suggestion best = {.typed = name, .size = length};
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        const option *row = &table[i];
+        suggestion_offer(&best, row->name);
+        if (name != argument + 2 || strlen(row->name) != length ||
+            memcmp(row->name, name, length) != 0)
+            continue;
+
+        const char *text = name[length] ? name + length + 1 : NULL;
+        if (!text)
+            text = row->type == SWITCH ? "1" : argv[*at + 1] ? argv[++*at] : "";
+        char flag[32];
+        snprintf(flag, sizeof flag, "--%s", row->name);
+        given[i] = true;
+        return wire_in_field(set(out, row, text, error), flag, error);
+    }
+    return refuse(error, COLLIDE_INVALID, "unknown option %s; did you mean --%s?", argument,
+                  best.nearest);
+}
+
+static collide_status read_variable(options *out, const option *row, collide_error *error)
+{
+    char name[40];
+    snprintf(name, sizeof name, "COLLIDED_%s", row->name);
+    for (char *c = name; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+    const char *text = row->has_no_variable ? NULL : getenv(name);
+    if (!text || *text == '\0')
+        text = row->fallback;
+    return text ? wire_in_field(set(out, row, text, error), name, error) : COLLIDE_OK;
+}
+
+/* Two at least, so that one heavy world cannot hold the only one. */
+static unsigned default_threads(void)
+{
+    cpu_set_t usable;
+    int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    return cores < 2 ? 2 : cores > 16 ? 16 : (unsigned)cores;
+}
+
+collide_status options_read(options *out, int argc, char **argv, collide_error *error)
+{
+    bool given[COUNT_OF(table)] = {0};
+    *out = (options){.threads = default_threads()};
+    for (int at = 1; at < argc; at++)
+        TRY(read_flag(out, argv, &at, given, error));
+    if (out->help || out->version)
+        return COLLIDE_OK;
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (!given[i])
+            TRY(read_variable(out, &table[i], error));
+    if (!out->secret_key != !out->allow)
+        return refuse(error, COLLIDE_INVALID,
+                      "--secret-key and --allow go together: the first encrypts, and the second "
+                      "says who may connect");
+    return COLLIDE_OK;
+}
+
+void options_free(options *given)
+{
+    array_free(&given->files);
+}

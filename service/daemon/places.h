@@ -1,0 +1,41 @@
+/* The daemon's places on the machine: its folder and addresses. It takes none that is in use. */
+#ifndef SERVICE_DAEMON_PLACES_H
+#define SERVICE_DAEMON_PLACES_H
+
+#include "proto/error.h"
+
+#include <sys/socket.h>
+#include <sys/types.h>
+
+#define NO_GROUP ((gid_t)-1)
+
+/* By name or number. */
+collide_status group_find(const char *name, gid_t *group, collide_error *error);
+
+/* Makes the data folder if need be, and locks it for as long as `lock` is open. */
+collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error);
+
+/* ADDRESS:PORT. The address may be a name, [IPv6] or *, and the port * for any that is free. */
+collide_status address_read(const char *text, struct sockaddr_storage *address,
+                            collide_error *error);
+bool address_is_loopback(const struct sockaddr_storage *address);
+
+/* A tcp:// or ipc:// endpoint. */
+typedef struct endpoint {
+    char name[160];
+    struct sockaddr_storage address;
+    bool made_file;
+} endpoint;
+
+collide_status endpoint_read(const char *text, endpoint *out, collide_error *error);
+bool endpoint_is_local(const endpoint *place);
+
+/* Binds a ZeroMQ socket, and fills in the port if any would do. */
+collide_status endpoint_bind(endpoint *place, void *socket, gid_t group, collide_error *error);
+/* Removes the socket file that binding made, if any. */
+void endpoint_clear(endpoint *place);
+
+/* Whether the descriptor is a connection that was accepted here. */
+bool endpoint_accepted(const endpoint *place, int descriptor);
+
+#endif

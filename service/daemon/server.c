@@ -1,0 +1,163 @@
+#include "service/daemon/server.h"
+
+#include "service/log.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+/* When cores are short, history gives way to ticks. */
+enum { READER_NICENESS = 10 };
+
+static uint64_t wall_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NS_PER_MS;
+}
+
+/* ---- Waking ---- */
+
+void server_wake_worker(void *context)
+{
+    server *self = context;
+    self->has_news = true;
+    if (self->sleepers > 0)
+        eventfd_write(self->bell, 1);
+}
+
+static void wake_reader(void *context)
+{
+    sem_post(&((server *)context)->reads);
+}
+
+static void wake_at(void *context, uint64_t time_ns)
+{
+    struct itimerspec when = {0}; /* which disarms it */
+    if (time_ns != NEVER)
+        when.it_value =
+            (struct timespec){(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
+    timerfd_settime(((server *)context)->alarm, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+/* Either this sees the news, or server_wake_worker() sees the sleeper. */
+static void sleep_until_news(server *self)
+{
+    self->sleepers++;
+    if (!self->has_news && !self->stopping)
+        epoll_wait(self->poller, &(struct epoll_event){0}, 1, -1);
+    self->sleepers--;
+}
+
+/* ---- Threads ---- */
+
+static void *work(void *context)
+{
+    server *self = context;
+    while (!self->stopping) {
+        self->has_news = false;
+        if (traffic_receive(self))
+            server_wake_worker(self);
+        if (!service_work(self->logic))
+            sleep_until_news(self);
+    }
+    server_wake_worker(self); /* each wakes the next */
+    return NULL;
+}
+
+static void *read_history(void *context)
+{
+    server *self = context;
+    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + READER_NICENESS);
+    store_reader *reader = store_reader_create(NULL);
+    if (!reader) {
+        log_event(LOG_ERROR, "a reader thread has no memory to start with");
+        return NULL;
+    }
+    while (!self->stopping)
+        if (sem_wait(&self->reads) == 0 && !self->stopping)
+            service_read(self->logic, reader);
+    store_reader_destroy(reader);
+    return NULL;
+}
+
+/* Edge-triggered, so that each event wakes one worker and needs no reading. */
+static bool watch(const server *self, int descriptor)
+{
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+    return descriptor >= 0 && epoll_ctl(self->poller, EPOLL_CTL_ADD, descriptor, &event) == 0;
+}
+
+collide_status server_prepare(server *self, service_host *host, collide_error *error)
+{
+    sem_init(&self->reads, 0, 0);
+    self->poller = epoll_create1(EPOLL_CLOEXEC);
+    self->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    self->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (!watch(self, self->bell) || !watch(self, self->alarm) ||
+        !watch(self, self->requests.signal))
+        return refuse(error, COLLIDE_LIMIT, "cannot wait for events: %s", strerror(errno));
+    *host = (service_host){
+        .context = self,
+        .now_ns = monotonic_ns,
+        .wall_ms = wall_ms,
+        .reply = traffic_reply,
+        .release = traffic_release,
+        .publish = traffic_publish,
+        .wake_worker = server_wake_worker,
+        .wake_reader = wake_reader,
+        .wake_at = wake_at,
+    };
+    return COLLIDE_OK;
+}
+
+collide_status server_start(server *self, unsigned workers, unsigned readers, collide_error *error)
+{
+    self->requests.counters = self->events.counters = service_metrics(self->logic);
+    if (!array_reserve(&self->workers, workers) || !array_reserve(&self->readers, readers))
+        return out_of_memory(error);
+    for (unsigned i = 0; i < workers + readers; i++) {
+        bool is_worker = i < workers;
+        pthread_t thread;
+        int failure = pthread_create(&thread, NULL, is_worker ? work : read_history, self);
+        if (failure != 0)
+            return refuse(error, COLLIDE_LIMIT, "cannot start a thread: %s", strerror(failure));
+        pthread_setname_np(thread, is_worker ? "worker" : "reader");
+        if (is_worker)
+            self->workers.items[self->workers.count++] = thread;
+        else
+            self->readers.items[self->readers.count++] = thread;
+    }
+    return COLLIDE_OK;
+}
+
+void server_stop(server *self)
+{
+    self->stopping = true;
+    server_wake_worker(self);
+    for (size_t i = 0; i < self->readers.count; i++)
+        wake_reader(self);
+    for (size_t i = 0; i < self->workers.count; i++)
+        pthread_join(self->workers.items[i], NULL);
+    for (size_t i = 0; i < self->readers.count; i++)
+        pthread_join(self->readers.items[i], NULL);
+    array_free(&self->workers);
+    array_free(&self->readers);
+}
+
+void server_free(server *self)
+{
+    outlet_close(&self->requests);
+    outlet_close(&self->events);
+    keys_free(&self->access);
+    while (self->context && zmq_ctx_term(self->context) != 0 && errno == EINTR)
+        continue;
+    const int descriptors[] = {self->poller, self->bell, self->alarm};
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
+        if (descriptors[i] > 0)
+            close(descriptors[i]);
+}

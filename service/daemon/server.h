@@ -1,0 +1,48 @@
+/* The service's sockets and threads.
+ *
+ * No thread is set apart to receive. Every worker waits on the request socket, and the one that
+ * the kernel wakes reads the request, makes the tick and sends the reply, so a request crosses no
+ * thread. Meanwhile the other workers still wait there, and serve other worlds. */
+#ifndef SERVICE_DAEMON_SERVER_H
+#define SERVICE_DAEMON_SERVER_H
+
+#include "service/daemon/outlet.h"
+#include "service/service.h"
+
+#include <semaphore.h>
+
+typedef struct server {
+    void *context; /* ZeroMQ's */
+    keys access;
+    outlet requests, events;
+    service *logic;
+
+    int poller, bell, alarm; /* an epoll set, and the eventfd and timerfd in it */
+    _Atomic unsigned sleepers;
+    _Atomic bool has_news; /* a worker must look for work before it sleeps */
+    _Atomic bool stopping;
+    sem_t reads;
+    ARRAY(pthread_t) workers, readers;
+} server;
+
+/* ---- server.c ---- */
+
+/* Makes what service_host needs, and returns that in `host`. */
+collide_status server_prepare(server *self, service_host *host, collide_error *error);
+/* Call it once `logic` is set. */
+collide_status server_start(server *self, unsigned workers, unsigned readers, collide_error *error);
+/* Each thread finishes the request that it has in hand. */
+void server_stop(server *self);
+void server_free(server *self);
+void server_wake_worker(void *context);
+
+/* ---- traffic.c ---- */
+
+/* Hands the service some of the requests that have arrived. False if no more wait. */
+bool traffic_receive(server *self);
+void traffic_reply(void *context, request *asked, wire_buffer *bytes);
+void traffic_release(void *context, request *asked);
+void traffic_publish(void *context, const char *topic_name, wire_buffer *bytes);
+void traffic_follow_subscriptions(server *self);
+
+#endif

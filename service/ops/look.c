@@ -1,0 +1,112 @@
+/* `state` and `query`, from memory where that is quick, and otherwise from the log. */
+#include "service/history/history.h"
+#include "service/ops/ops.h"
+#include "service/state.h"
+
+/* Writing more bodies and contacts than this would hold up the world's next tick. */
+enum { MOST_ENTRIES_ON_A_TURN = 16384 };
+
+static collide_status pass_on(world_call *call)
+{
+    call->fate = CALL_PASSED_TO_READER;
+    return COLLIDE_OK;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static bool has_id(collide_ids sorted, uint64_t id)
+{
+    return bsearch(&id, sorted.items, sorted.count, sizeof id, compare_ids) != NULL;
+}
+
+static collide_status keep_contacts_of(collide_ids ids, wire_document *arena,
+                                       collide_contacts *contacts, collide_error *error)
+{
+    collide_contact *kept = wire_allocate(arena, contacts->count, sizeof *kept);
+    if (!kept)
+        return out_of_memory(error);
+    size_t length = 0;
+    for (size_t i = 0; i < contacts->count; i++)
+        if (has_id(ids, contacts->items[i].a) || has_id(ids, contacts->items[i].b))
+            kept[length++] = contacts->items[i];
+    *contacts = (collide_contacts){kept, length};
+    return COLLIDE_OK;
+}
+
+static void write_state(world_call *call, collide_ids ids, collide_contacts contacts)
+{
+    const loaded_world *loaded = call->world->loaded;
+    store_info info = store_describe(loaded->file);
+    standing_write(&call->reply, &info);
+    wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));
+    for (size_t i = 0; i < ids.count; i++) {
+        collide_body body;
+        bool is_repeat = i > 0 && ids.items[i] == ids.items[i - 1];
+        if (!is_repeat && collide_world_body(loaded->core, ids.items[i], &body))
+            body_write(wire_item(&bodies), &body, info.settings.precision);
+    }
+    contacts_write(wire_key(&call->reply, "contacts"), contacts, info.settings.precision);
+}
+
+collide_status op_state(world_call *call)
+{
+    const wire_value *fields = call->request;
+    if (call->service->options.files.count > 0 || wire_get(fields, "at") ||
+        wire_get(fields, "cursor") || wire_get(fields, "limit"))
+        return pass_on(call);
+    collide_ids ids = {0};
+    collide_contacts contacts = {0};
+    wire_document *arena = &call->asked->document;
+    TRY(WIRE_FIELD(call->error, fields, "ids", wire_read_ids, arena, &ids));
+    TRY(world_load(call->service, call->world, NULL, call->error));
+
+    collide_world *core = call->world->loaded->core;
+    collide_stats stats = collide_world_stats(core);
+    bool is_whole = !wire_get(fields, "ids");
+    if ((is_whole ? stats.bodies + stats.contacts : ids.count) > MOST_ENTRIES_ON_A_TURN)
+        return pass_on(call);
+    if (is_whole || ids.count > 0)
+        TRY(collide_world_contacts(core, &contacts, call->error));
+    if (is_whole) {
+        TRY(collide_world_ids(core, &ids, call->error));
+    } else if (ids.count > 0) {
+        qsort((void *)ids.items, ids.count, sizeof *ids.items, compare_ids);
+        TRY(keep_contacts_of(ids, arena, &contacts, call->error));
+    }
+    write_state(call, ids, contacts);
+    return COLLIDE_OK;
+}
+
+collide_status op_logged_state(read_call *call)
+{
+    store_info info;
+    TRY(history_state(call));
+    TRY(store_reader_info(call->reader, &info, call->error));
+    wire_put_uint(wire_key(&call->reply, "first_tick"), info.first_tick);
+    settings_write(&call->reply, &info.settings);
+    return COLLIDE_OK;
+}
+
+collide_status op_query(world_call *call)
+{
+    if (call->service->options.files.count > 0)
+        return pass_on(call);
+    TRY(world_load(call->service, call->world, NULL, call->error));
+    const loaded_world *loaded = call->world->loaded;
+    codec in = {.arena = &call->asked->document, .precision = loaded->settings.precision};
+    query_list queries = {0};
+    TRY(WIRE_FIELD(call->error, call->request, "queries", queries_read, &in, &queries));
+    if (any_query_is_old(loaded->core, queries))
+        return pass_on(call);
+
+    collide_results *results = wire_allocate(in.arena, queries.count, sizeof *results);
+    if (!results)
+        return out_of_memory(call->error);
+    TRY(collide_world_query(loaded->core, queries.items, queries.count, results, call->error));
+    results_write(wire_key(&call->reply, "results"), queries, results, in.precision);
+    return COLLIDE_OK;
+}

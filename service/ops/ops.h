@@ -1,0 +1,44 @@
+/* The handlers in the table of operations, but for those in service/history/. */
+#ifndef SERVICE_OPS_OPS_H
+#define SERVICE_OPS_OPS_H
+
+#include "service/call.h"
+
+/* about.c */
+collide_status op_hello(world_call *call);
+collide_status op_status(world_call *call);
+collide_status op_worlds(read_call *call);
+
+/* lifetime.c */
+collide_status op_open(world_call *call);
+collide_status op_close(world_call *call);
+collide_status op_drop(world_call *call);
+collide_status op_fork(read_call *call);
+collide_status op_backup(read_call *call);
+
+/* step.c */
+collide_status op_step(world_call *call);
+collide_status op_submit(world_call *call);
+
+/* look.c */
+collide_status op_state(world_call *call);
+collide_status op_logged_state(read_call *call);
+collide_status op_query(world_call *call);
+
+/* replay.c */
+collide_status op_replay(read_call *call);
+
+/* settings.c */
+extern const wire_field settings_fields[];
+store_settings settings_default(void);
+/* Changes the settings that the request names. */
+collide_status settings_read(const wire_value *fields, store_settings *settings,
+                             collide_error *error);
+/* Refuses a change to those that are fixed when a world is made. */
+collide_status settings_check_fixed(const store_settings *old, const store_settings *asked,
+                                    collide_error *error);
+void settings_write(const wire_map *out, const store_settings *settings);
+/* `tick`, `first_tick`, `hash` and the settings. */
+void standing_write(const wire_map *out, const store_info *info);
+
+#endif

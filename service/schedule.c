@@ -1,0 +1,251 @@
+/* Whose turn it is. Worlds with something to do wait in one line, and go to its back after each
+ * turn, so a busy world holds up one thread and no other world. */
+#include "service/call.h"
+#include "service/state.h"
+
+#include <malloc.h>
+#include <string.h>
+
+/* Decoding this many takes far more memory than a steady tick, so it is handed back afterwards. */
+enum { MANY_SPAWNS = 5000 };
+
+static void queue_push(request_queue *queue, request *asked)
+{
+    asked->next = NULL;
+    *(queue->length++ > 0 ? &queue->last->next : &queue->first) = asked;
+    queue->last = asked;
+}
+
+static void queue_put_back(request_queue *queue, request *asked)
+{
+    asked->next = queue->first;
+    queue->first = asked;
+    if (queue->length++ == 0)
+        queue->last = asked;
+}
+
+static request *queue_pop(request_queue *queue)
+{
+    request *asked = queue->first;
+    if (asked) {
+        queue->first = asked->next;
+        queue->length--;
+    }
+    return asked;
+}
+
+static void release(service *self, request *asked)
+{
+    wire_values spawns = {0};
+    wire_read_list(wire_get(&asked->document.root, "spawn"), &spawns, NULL);
+    if (asked->world)
+        atomic_fetch_sub(&self->metrics.queued_bytes, asked->frame.size);
+    wire_document_free(&asked->document);
+    wire_buffer_free(&asked->reply_bytes);
+    self->options.host.release(self->options.host.context, asked);
+    if (spawns.count >= MANY_SPAWNS)
+        malloc_trim(0);
+}
+
+/* ---- With the lock held ---- */
+
+static void make_ready(service *self, world *subject)
+{
+    if (subject->scheduled)
+        return;
+    subject->scheduled = true;
+    subject->next_ready = NULL;
+    *(self->first_ready ? &self->last_ready->next_ready : &self->first_ready) = subject;
+    self->last_ready = subject;
+}
+
+static void set_alarm(service *self, uint64_t time_ns)
+{
+    self->alarm_ns = time_ns;
+    self->options.host.wake_at(self->options.host.context, time_ns);
+}
+
+static void ring_alarm(service *self, uint64_t now_ns)
+{
+    uint64_t next_ns = NEVER;
+    for (size_t i = 0; i < self->loaded.count; i++) {
+        world *subject = self->loaded.items[i];
+        if (subject->due_ns <= now_ns)
+            make_ready(self, subject);
+        else if (subject->due_ns < next_ns)
+            next_ns = subject->due_ns;
+    }
+    set_alarm(self, next_ns);
+}
+
+/* Says what the world waits for next. It may be freed. */
+static void settle(service *self, world *subject, uint64_t now_ns)
+{
+    if (subject->parked && subject->reads == 0)
+        subject->parked = false;
+    if ((subject->requests.length > 0 && !subject->parked) || subject->due_ns <= now_ns)
+        make_ready(self, subject);
+    else if (subject->due_ns < self->alarm_ns)
+        set_alarm(self, subject->due_ns);
+    registry_forget_if_unused(self, subject);
+}
+
+/* ---- Arrivals ---- */
+
+bool service_accept(service *self, request *asked)
+{
+    if (asked->frame.size > MAX_REQUEST_BYTES ||
+        self->metrics.queued_bytes + asked->frame.size > MAX_QUEUED_BYTES)
+        return false;
+    wire_bytes name = wire_peek_text(asked->frame, "world", MAX_REQUEST_VALUES);
+
+    pthread_mutex_lock(&self->lock);
+    world *subject =
+        world_name_is_valid(name.data, name.size) ? registry_enter(self, name) : &self->lobby;
+    bool has_room = subject && subject->requests.length < MAX_QUEUED_REQUESTS;
+    if (has_room) {
+        asked->world = subject;
+        count(&self->metrics.queued_bytes, asked->frame.size);
+        queue_push(&subject->requests, asked);
+        if (!subject->parked)
+            make_ready(self, subject);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return has_room;
+}
+
+void service_turn_away(service *self, request *asked)
+{
+    call_refuse_busy(self, asked);
+    release(self, asked);
+}
+
+/* ---- Turns ---- */
+
+typedef struct turn {
+    world *subject;
+    request *asked; /* or NULL */
+    bool is_being_read, others_wait;
+} turn;
+
+static turn take_turn(service *self)
+{
+    uint64_t now_ns = service_now_ns(self);
+    pthread_mutex_lock(&self->lock);
+    if (now_ns >= self->alarm_ns)
+        ring_alarm(self, now_ns);
+    turn taken = {.subject = self->first_ready};
+    if (taken.subject) {
+        self->first_ready = taken.subject->next_ready;
+        taken.asked = taken.subject->parked ? NULL : queue_pop(&taken.subject->requests);
+        taken.is_being_read = taken.subject->reads > 0;
+        taken.others_wait = self->first_ready != NULL;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return taken;
+}
+
+static void pass_to_reader(service *self, request *asked)
+{
+    pthread_mutex_lock(&self->lock);
+    bool has_room = self->reads.length < MAX_QUEUED_READS;
+    if (has_room) {
+        asked->world->reads++;
+        queue_push(&self->reads, asked);
+    }
+    pthread_mutex_unlock(&self->lock);
+    if (has_room)
+        self->options.host.wake_reader(self->options.host.context);
+    else
+        service_turn_away(self, asked);
+}
+
+static void park(service *self, request *asked)
+{
+    pthread_mutex_lock(&self->lock);
+    queue_put_back(&asked->world->requests, asked);
+    asked->world->parked = true;
+    pthread_mutex_unlock(&self->lock);
+}
+
+bool service_work(service *self)
+{
+    turn taken = take_turn(self);
+    world *subject = taken.subject;
+    if (!subject)
+        return false;
+    if (taken.others_wait)
+        self->options.host.wake_worker(self->options.host.context);
+
+    if (taken.asked) {
+        call_fate fate = call_run(self, taken.asked, taken.is_being_read);
+        taken.is_being_read |= fate == CALL_PASSED_TO_READER;
+        if (fate == CALL_PASSED_TO_READER)
+            pass_to_reader(self, taken.asked);
+        else if (fate == CALL_WAITS_FOR_READS)
+            park(self, taken.asked);
+        else
+            release(self, taken.asked);
+    }
+    uint64_t due_ns = world_tend(self, subject, taken.is_being_read);
+
+    uint64_t now_ns = service_now_ns(self);
+    pthread_mutex_lock(&self->lock);
+    if (subject->loaded)
+        world_summarise(subject);
+    subject->due_ns = due_ns;
+    subject->scheduled = false;
+    settle(self, subject, now_ns);
+    pthread_mutex_unlock(&self->lock);
+    return true;
+}
+
+bool service_read(service *self, store_reader *reader)
+{
+    pthread_mutex_lock(&self->lock);
+    request *asked = queue_pop(&self->reads);
+    pthread_mutex_unlock(&self->lock);
+    if (!asked)
+        return false;
+    world *subject = asked->world;
+    collide_status status = call_read(self, asked, reader);
+    release(self, asked);
+
+    pthread_mutex_lock(&self->lock);
+    subject->reads--;
+    if (status == COLLIDE_OK || status == COLLIDE_NO_WORLD)
+        subject->on_disk = status == COLLIDE_OK;
+    bool frees_world = subject->parked && subject->reads == 0;
+    if (!subject->scheduled)
+        settle(self, subject, 0);
+    pthread_mutex_unlock(&self->lock);
+    if (frees_world)
+        self->options.host.wake_worker(self->options.host.context);
+    return true;
+}
+
+/* ---- Starting and stopping ---- */
+
+collide_status schedule_resume(service *self, const char *name, collide_error *error)
+{
+    pthread_mutex_lock(&self->lock);
+    world *subject = registry_enter(self, (wire_bytes){name, strlen(name)});
+    if (subject)
+        make_ready(self, subject);
+    pthread_mutex_unlock(&self->lock);
+    return subject ? world_load(self, subject, NULL, error) : out_of_memory(error);
+}
+
+static void drop_all(service *self, request_queue *queue)
+{
+    for (request *asked; (asked = queue_pop(queue));)
+        release(self, asked);
+}
+
+void schedule_drop_requests(service *self)
+{
+    drop_all(self, &self->reads);
+    drop_all(self, &self->lobby.requests);
+    for (size_t i = 0; i < self->known.count; i++)
+        drop_all(self, &self->known.items[i]->requests);
+}

@@ -1,0 +1,89 @@
+/* A world that the daemon has heard of, and its state in memory while it is loaded. Only the
+ * thread that is giving the world its turn may call these. */
+#ifndef SERVICE_WORLD_H
+#define SERVICE_WORLD_H
+
+#include "service/pending.h"
+#include "service/streams.h"
+
+/* What other threads may know of a loaded world. */
+typedef struct world_summary {
+    char name[WORLD_NAME_SIZE];
+    store_info info;
+    store_usage usage;
+    uint64_t epoch, bodies, contacts, queued, overruns;
+    uint32_t hash_cell_size; /* steps */
+    collide_error stalled;   /* why the auto clock waits; its code is COLLIDE_OK if it does not */
+} world_summary;
+
+typedef ARRAY(world_summary) world_summaries;
+
+/* Tick n of an auto clock is due at origin_ns + n / tick_rate, so rounding never adds up. */
+typedef struct auto_clock {
+    uint64_t origin_ns, ticks;
+    uint64_t due_ns;
+    uint64_t overruns;
+    collide_error stalled;
+} auto_clock;
+
+typedef struct loaded_world {
+    collide_world *core;
+    store *file;
+    store_settings settings;
+    pending next;
+    streams outlets;
+    auto_clock clock;
+
+    /* The last step, for a retry, until the core is asked to decide anything else. */
+    bool remembers_step;
+    collide_outcome last_outcome;
+    uint64_t last_digest;
+
+    uint64_t used_ns, maintain_ns, measured_ns;
+    bool maintenance_fails;
+    store_usage usage;
+    world_summary summary; /* under the service's lock */
+} loaded_world;
+
+typedef struct request_queue {
+    request *first, *last;
+    size_t length;
+} request_queue;
+
+typedef struct world {
+    char name[WORLD_NAME_SIZE]; /* empty for the lobby, where requests that name no world wait */
+    uint64_t epoch;
+    loaded_world *loaded;
+    uint64_t left_tick, left_hash; /* as it was unloaded; both 0 if it has not been */
+
+    /* Under the service's lock. */
+    struct world *next_ready;
+    request_queue requests;
+    bool scheduled; /* ready for a turn, or having one */
+    bool parked;    /* its first request waits for its reads to end */
+    bool on_disk;
+    unsigned reads;
+    uint64_t due_ns;
+} world;
+
+/* With `settings`, makes the file first. Does nothing to a world that is loaded. */
+collide_status world_load(service *host, world *self, const store_settings *settings,
+                          collide_error *error);
+/* The world is unloaded even if closing its file fails. */
+collide_status world_unload(service *host, world *self, collide_error *error);
+
+/* Saves the settings, and starts or stops the auto clock to match. */
+collide_status world_configure(service *host, world *self, const store_settings *settings,
+                               collide_error *error);
+
+/* Call it after each write, with what the store said, which it passes on. */
+collide_status world_wrote(service *host, world *self, collide_status status);
+
+/* Does what is due: an auto tick, the store's work between ticks, or unloading for idleness.
+ * Returns when it is next needed. */
+uint64_t world_tend(service *host, world *self, bool is_being_read);
+
+/* The caller holds the service's lock. */
+void world_summarise(world *self);
+
+#endif
