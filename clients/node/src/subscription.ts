@@ -219,7 +219,10 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     const message = live ?? (await timeline.head());
     await timeline.check(message.epoch);
     if (message.tick <= timeline.tick) return;
-    if (live && (live.prev ?? live.tick - 1) <= timeline.tick) return this.#accept(live);
+    if (live && (live.prev ?? live.tick - 1) <= timeline.tick) {
+      this.#accept(live);
+      return;
+    }
     try {
       await this.#fill(message);
     } catch (error) {

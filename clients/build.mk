@@ -1,0 +1,100 @@
+# The Python, Node.js and C# clients, and the examples that use them.
+#
+#   make python-package node-package csharp-package   each into $(BUILD)/packages
+#   make pong dungeon platformer lag-shot             play an example
+
+PACKAGES := $(BUILD)/packages
+have_program = $(shell PATH='$(PATH)'; command -v $(1))
+with_daemon = COLLIDED=$(abspath $(BUILD)/collided)
+
+.PHONY: packages python-package node-package csharp-package node-programs csharp-programs
+.PHONY: dungeon lag-shot platformer pong lint-node format-node
+packages: python-package node-package csharp-package
+
+# ---- Python ----
+
+# Built from a copy, because setuptools leaves its work beside the source.
+python-package:
+	@deploy/install-deps python
+	@rm -rf $(BUILD)/python && mkdir -p $(BUILD) && cp -RL clients/python $(BUILD)/python
+	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --no-index -w $(PACKAGES) $(BUILD)/python
+
+python_example = $(with_daemon) PYTHONPATH=clients/python $(PYTHON) clients/examples/$(1)
+dungeon: $(BUILD)/collided
+	@deploy/install-deps python
+	@$(call python_example,dungeon.py) $$([ -t 1 ] && echo --watch)
+
+lag-shot: $(BUILD)/collided
+	@deploy/install-deps python
+	@$(call python_example,lag_shot.py)
+
+# ---- Node.js ----
+
+NODE_MODULES := clients/node/node_modules/.package-lock.json
+NODE_BIN := clients/node/node_modules/.bin
+NODE_DIST := clients/node/dist/index.js
+NODE_USES := $(wildcard clients/examples/*.mts tests/clients/node/*.mts)
+PRETTIER := $(NODE_BIN)/prettier --log-level warn --print-width 100 clients/node/src \
+	clients/node/eslint.config.js $(NODE_USES)
+
+# zeromq ships its addon built, so no package needs to run a script.
+$(NODE_MODULES): clients/node/package-lock.json
+	cd clients/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(NODE_DIST): $(wildcard clients/node/src/*.ts) clients/node/tsconfig.json $(NODE_MODULES)
+	$(NODE_BIN)/tsc -p clients/node
+
+node-programs: $(BUILD)/node/built
+$(BUILD)/node/built: $(NODE_DIST) $(NODE_USES) clients/node/tsconfig.uses.json
+	$(NODE_BIN)/tsc -p clients/node/tsconfig.uses.json --outDir $(@D)
+	@mkdir -p $(@D)/node_modules && ln -sfn $(CURDIR)/clients/node $(@D)/node_modules/collide-client
+	@touch $@
+
+node-package: $(NODE_DIST)
+	@mkdir -p $(PACKAGES) $(BUILD)/npm && rm -rf $(BUILD)/npm/*
+	@cp -R clients/node/package.json clients/node/dist LICENSE $(BUILD)/npm
+	cd $(BUILD)/npm && npm pack --ignore-scripts --loglevel=error --pack-destination $(abspath $(PACKAGES))
+
+platformer: $(BUILD)/collided node-programs
+	@$(with_daemon) node $(BUILD)/node/clients/examples/platformer.mjs
+
+LINTS += lint-node
+lint-node: node-programs
+	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/node/src $(NODE_USES)
+	$(PRETTIER) --check
+
+format-node: $(NODE_MODULES)
+	$(PRETTIER) --write
+
+# ---- C# ----
+
+# Nothing here uses a package, so an empty source keeps dotnet off the network.
+DOTNET_FLAGS := --nologo -v quiet -c Release --disable-build-servers \
+	--artifacts-path $(abspath $(BUILD))/dotnet --source $(CURDIR)/clients/csharp
+export DOTNET_CLI_TELEMETRY_OPTOUT := 1
+export DOTNET_NOLOGO := 1
+
+csharp-programs: $(BUILD)/dotnet/built
+$(BUILD)/dotnet/built: $(wildcard $(addsuffix /*.cs*,clients/csharp clients/examples/pong tests/clients/csharp))
+	dotnet build clients/examples/pong $(DOTNET_FLAGS)
+	dotnet build tests/clients/csharp --no-dependencies $(DOTNET_FLAGS)
+	@touch $@
+
+csharp-package:
+	dotnet pack clients/csharp -o $(PACKAGES) $(DOTNET_FLAGS)
+
+pong: $(BUILD)/collided $(BUILD)/libcollide-client.so csharp-programs
+	@$(with_daemon) dotnet $(BUILD)/dotnet/bin/Pong/release/Pong.dll
+
+# dotnet cannot load a sanitized library, so such a build makes a plain one for it too.
+.PHONY: unsanitized-client
+unsanitized-client:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/plain SANITIZE= $(BUILD)/plain/libcollide-client.so
+
+# The tests say what they skip when a tool is not here.
+.PHONY: language-programs
+TEST_NEEDS += language-programs
+.SECONDEXPANSION:
+language-programs: $(BUILD)/libcollide-client.so $$(if $$(call have_program,npm),node-programs) \
+	$$(if $$(call have_program,dotnet),csharp-programs $(if $(SANITIZE),unsanitized-client))

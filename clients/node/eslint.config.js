@@ -1,0 +1,19 @@
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import js from "@eslint/js";
+import ts from "typescript-eslint";
+
+export default ts.config({
+  files: ["**/*.ts", "**/*.mts"],
+  extends: [js.configs.recommended, ts.configs.strictTypeChecked],
+  languageOptions: {
+    parserOptions: {
+      tsconfigRootDir: dirname(fileURLToPath(import.meta.url)),
+      project: ["tsconfig.json", "tsconfig.uses.json"],
+    },
+  },
+  rules: {
+    "@typescript-eslint/explicit-module-boundary-types": "error",
+    "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+  },
+});

@@ -1,0 +1,171 @@
+using System.Numerics;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+using Collide;
+
+/// <summary>Between the protocol's maps and the library's types, so that the scenes test those types.</summary>
+internal static class Json
+{
+    public static string Name(Enum value) => JsonNamingPolicy.SnakeCaseLower.ConvertName(value.ToString());
+
+    public static T[] Each<T>(JsonNode? list, Func<JsonNode, T> read) =>
+        list?.AsArray().Select(item => read(item!)).ToArray() ?? [];
+
+    private static JsonNode? Kept(JsonNode? node) => node?.GetValueKind() == JsonValueKind.False ? null : node;
+
+    private static Vec? ReadVec(JsonNode? pair) =>
+        pair is null ? default(Vec?) : new Vec((double)pair[0]!, (double)pair[1]!);
+
+    private static T? ReadEnum<T>(JsonNode? name) where T : struct, Enum =>
+        name is null ? null : Enum.Parse<T>(((string)name!).Replace("_", ""), ignoreCase: true);
+
+    private static readonly Vec[] Directions = [(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)];
+
+    private static Direction? ReadDirection(JsonNode? pair) =>
+        ReadVec(pair) is { } vec ? (Direction)Array.IndexOf(Directions, vec) : null;
+
+    public static Intent ReadIntent(JsonNode row) => new((ulong)row[0]!, (float)row[1]!, (float)row[2]!);
+
+    public static Settings ReadSettings(JsonNode map) => new()
+    {
+        TickRate = (double?)map["tick_rate"] ?? 0,
+        Clock = ReadEnum<Clock>(map["clock"]) ?? default,
+        Precision = (uint?)map["precision"] ?? 0,
+        Down = ReadDirection(map["down"]) ?? default,
+        KeepTicks = (ulong?)map["keep_ticks"] ?? 0,
+        CellSize = (double?)map["cell_size"] ?? 0,
+    };
+
+    public static Topic ReadTopic(JsonNode map) =>
+        (ulong?)map["body"] is { } body ? Topic.Body(body)
+        : (uint?)map["layer"] is { } bit ? Topic.Layer(bit)
+        : (string?)map["pair"] is { } pair ? Topic.Pair(Convert.ToUInt64(pair, 16))
+        : (string?)map["stream"] switch { "changes" => Topic.Changes, "bodies" => Topic.Bodies, _ => Topic.Contacts };
+
+    public static Clear ReadClear(JsonNode map) => Enum.GetValues<Clear>()
+        .Where(field => map[Name(field)]?.GetValueKind() == JsonValueKind.False)
+        .Aggregate(Clear.None, (all, field) => all | field);
+
+    public static Body ReadBody(JsonNode map) => new((ulong)map["id"]!)
+    {
+        Pos = ReadVec(map["pos"]),
+        Kind = ReadEnum<Kind>(map["kind"]),
+        Size = ReadVec(map["size"]),
+        Radius = (double?)map["radius"],
+        Boxes = map["boxes"] is { } boxes
+            ? Each(boxes, box => new Box(ReadVec(box)!.Value, ((double)box[2]!, (double)box[3]!)))
+            : null,
+        Tiles = map["tiles"] is { } tiles
+            ? new(ReadVec(tiles["size"])!.Value, (uint)tiles["columns"]!, Each(tiles["cells"], cell => (byte)cell))
+            : null,
+        Offset = ReadVec(map["offset"]),
+        Velocity = ReadVec(map["velocity"]),
+        Response = ReadEnum<Response>(map["response"]),
+        Bounciness = (double?)map["bounciness"],
+        Mass = (double?)map["mass"],
+        Solid = (bool?)map["solid"],
+        Ghost = (bool?)map["ghost"],
+        OneWay = ReadDirection(Kept(map["one_way"])),
+        Ttl = (uint?)Kept(map["ttl"]),
+        Remainder = ReadVec(map["remainder"]),
+        PushRemainder = ReadVec(map["push_remainder"]),
+        Layer = (uint?)map["layer"],
+        Mask = (uint?)map["mask"],
+        Group = (uint?)map["group"],
+        Parent = (ulong?)Kept(map["parent"]),
+        Enabled = (bool?)map["enabled"],
+        Tag = (string?)Kept(map["tag"]),
+    };
+
+    public static Query ReadQuery(JsonNode map)
+    {
+        var pos = ReadVec(map["pos"] ?? map["from"])!.Value;
+        var move = ReadVec(map["move"]) ?? default;
+        var to = ReadVec(map["to"]) ?? new Vec(pos.X + move.X, pos.Y + move.Y);
+        var query = ((string?)map["type"], ReadVec(map["size"]), (double?)map["radius"]) switch
+        {
+            ("ray", _, _) => Query.Ray(pos, to),
+            ("cast", { } size, _) => Query.CastBox(pos, to, size),
+            ("cast", _, { } radius) => Query.CastCircle(pos, to, radius),
+            ("overlap", { } size, _) => Query.OverlapBox(pos, size),
+            ("overlap", _, { } radius) => Query.OverlapCircle(pos, radius),
+            ("overlap", _, _) => Query.OverlapPoint(pos),
+            _ => Query.Nearest(pos, (uint?)map["count"] ?? 1),
+        };
+        return query with
+        {
+            Mask = (uint?)map["mask"],
+            Ignore = Each(map["ignore"], id => (ulong)id),
+            At = (double?)map["at"],
+            All = (bool?)map["all"] ?? false,
+            Within = (double?)map["within"],
+        };
+    }
+
+    public static double[]? Write(Vec? vec) => vec is { } pair ? [pair.X, pair.Y] : null;
+
+    public static double[] Write(Vec vec) => [vec.X, vec.Y];
+
+    private static double[] Write(Vector2 vector) => [vector.X, vector.Y];
+
+    public static object Write(Result found) => new
+    {
+        id = found.Id, time = found.Time, point = Write(found.Point), normal = Write(found.Normal),
+        distance = found.Distance,
+    };
+
+    public static object Write(Body body) => new
+    {
+        id = body.Id, pos = Write(body.Pos), kind = Name(body.Kind!), size = Write(body.Size),
+        radius = body.Radius, offset = Write(body.Offset), velocity = Write(body.Velocity),
+        boxes = body.Boxes?.Select(box => Write(box.Centre).Concat(Write(box.Size))),
+        tiles = body.Tiles is { } map
+            ? new { size = Write(map.Size), columns = map.Columns, cells = map.Cells.Select(cell => (int)cell) }
+            : null,
+        response = Name(body.Response!), bounciness = body.Bounciness, mass = body.Mass,
+        solid = body.Solid, ghost = body.Ghost, ttl = body.Ttl, layer = body.Layer, mask = body.Mask,
+        one_way = body.OneWay is { } face ? Write(Directions[(int)face]) : null,
+        group = body.Group, parent = body.Parent, enabled = body.Enabled, tag = body.Tag,
+    };
+
+    public static IEnumerable<object?[]> Write(IEnumerable<Event> events) => events
+        .Where(e => e.Type is not (EventType.Hit or EventType.Crushed))
+        .Select(e => e.Type == EventType.Mark
+            ? [e.Tick, "mark", e.Mark, JsonNode.Parse(e.Json ?? "null")]
+            : new object?[] { e.Tick, Name(e.Type), e.A, e.B });
+
+    public static object Write(Tick tick, int queries) => new
+    {
+        tick = tick.Number,
+        hash = $"{tick.Hash:x16}",
+        moved = tick.Moved.ToArray().Select(m => new object[] { m.Id, tick.ToUnits(m.Pos).X, tick.ToUnits(m.Pos).Y }),
+        hits = tick.Hits.ToArray().Select(hit => new
+        {
+            id = hit.Id, other = hit.Other, normal = Write(hit.Normal), time = hit.Time,
+            point = Write(tick.ToUnits(hit.Point)),
+            cell = hit.Cell is { } cell ? new[] { cell.Column, cell.Row, cell.Value } : null,
+            velocity = hit.Velocity is { } velocity ? Write(velocity) : null,
+        }),
+        begin = tick.Begins.ToArray().Select(c => new
+        {
+            pair = $"{c.Pair:x16}", a = c.A, b = c.B, layers = new[] { c.LayerA, c.LayerB },
+            normal = Write(c.Normal), depth = c.Depth * tick.Unit, time = c.Time,
+            point = Write(tick.ToUnits(c.Point)),
+        }),
+        @continue = tick.Continues.ToArray().Select(c => new
+        {
+            pair = $"{c.Pair:x16}", a = c.A, b = c.B, layers = new[] { c.LayerA, c.LayerB },
+            normal = Write(c.Normal), depth = c.Depth * tick.Unit, since = c.Since,
+        }),
+        end = tick.Ends.ToArray().Select(c => new
+        {
+            pair = $"{c.Pair:x16}", a = c.A, b = c.B, layers = new[] { c.LayerA, c.LayerB },
+            since = c.Since, reason = Name(c.Reason),
+        }),
+        despawned = tick.Despawned.ToArray(),
+        crushed = tick.Crushed.ToArray(),
+        at_edge = tick.AtEdge.ToArray(),
+        skipped = tick.Skipped.ToArray(),
+        results = Enumerable.Range(0, queries).Select(index => tick.Results(index).Select(Write)),
+    };
+}

@@ -1,0 +1,70 @@
+"""One set of tests for every library: a small program in each language obeys lines of JSON."""
+
+import json
+import select
+import subprocess
+
+from support.daemon import PATIENCE_S
+from support.languages import checkout_environment, csharp_program, node_program, python_program
+
+PYTHON = python_program("tests/clients/python/python_driver.py")
+COMMANDS = {
+    "python": lambda: [*PYTHON, "sync"],
+    "asyncio": lambda: [*PYTHON, "asyncio"],
+    "python-without-numpy": lambda: [*PYTHON, "bare"],
+    "node": lambda: node_program("tests/clients/node/driver.mts"),
+    "csharp": lambda: csharp_program("Driver"),
+}
+LANGUAGES = ["python", "asyncio", "node", "csharp"]
+
+
+class Driver:
+    """`driver.step(move=...)` calls the library's own step, and gives what it returned."""
+
+    def __init__(self, language):
+        self.language = language
+        self.process = subprocess.Popen(
+            COMMANDS[language](),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=checkout_environment(),
+        )
+
+    def send(self, op, **request):
+        print(json.dumps({"op": op, **request}), file=self.process.stdin, flush=True)
+
+    def receive(self):
+        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "the driver is silent"
+        line = self.process.stdout.readline()
+        assert line, f"the driver exited with {self.process.wait()}"
+        return json.loads(line)
+
+    def value(self):
+        reply = self.receive()
+        assert "error" not in reply, reply
+        return reply["value"]
+
+    def error(self, op, **request):
+        self.send(op, **request)
+        reply = self.receive()
+        assert "error" in reply, f"{op} gave {reply}"
+        return reply
+
+    def __getattr__(self, op):
+        def call(**request):
+            self.send(op, **request)
+            return self.value()
+
+        return call
+
+    def finish(self):
+        """Closing the client must be enough for the program to end."""
+        try:
+            if self.process.poll() is None:
+                self.send("close")
+                self.process.communicate(timeout=PATIENCE_S)
+                assert self.process.returncode == 0
+        finally:
+            self.process.kill()
+            self.process.wait()

@@ -1,0 +1,110 @@
+"""Every event once and in order, whatever becomes of the stream."""
+
+import signal
+
+import pytest
+from arena import PLAYER, WALL, back_up, rally, restore
+
+from support import pair_hash, wait_for
+
+
+@pytest.fixture
+def watcher(daemon, client):
+    daemon.call(op="step", world="arena", spawn=[WALL, PLAYER])
+    client.join(world="arena")
+    return client
+
+
+def test_a_queue_drained_each_frame_has_everything(daemon, watcher):
+    watcher.subscribe()
+    live, drained = [], []
+    for _ in range(5):
+        live += rally(daemon, 3)
+        drained += watcher.drain()
+    wait_for(lambda: drained.extend(watcher.drain()) or len(drained) >= len(live))
+    assert drained == live
+
+
+def test_it_starts_in_the_past_and_runs_on(daemon, watcher):
+    past = rally(daemon, 9)
+    watcher.subscribe(from_tick=5)
+    expected = [event for event in past if event[0] >= 5] + rally(daemon, 6)
+    assert watcher.drain(until=16) == expected
+
+
+def test_what_the_stream_dropped_comes_from_the_log(daemon, watcher):
+    ticks, ballast = 3000, "." * 1000
+    watcher.subscribe()
+    watcher.process.send_signal(signal.SIGSTOP)
+    live = rally(daemon, ticks, ballast)
+    # Whatever was still queued for the stopped process dies with this daemon.
+    daemon.restart()
+    watcher.process.send_signal(signal.SIGCONT)
+    assert watcher.drain(until=ticks + 1) == live
+
+
+def test_it_carries_on_through_a_restart(daemon, watcher):
+    watcher.subscribe()
+    before = rally(daemon, 6)
+    assert watcher.drain(until=7) == before
+    daemon.stop(signal.SIGKILL)
+    assert watcher.drain() == []
+    daemon.start()
+    after = rally(daemon, 6)
+    assert watcher.drain(until=13) == after
+
+
+def test_it_is_told_of_undone_ticks_and_goes_on(daemon, watcher):
+    back_up(daemon)
+    watcher.subscribe()
+    rally(daemon, 6)
+    watcher.drain(until=7)
+    restore(daemon)
+    error = watcher.error("drain", until=8)
+    assert (error["code"], error["tick"]) == ("undone", 1)
+    again = rally(daemon, 3)
+    assert watcher.drain(until=4) == again
+
+
+def test_it_is_told_of_ticks_pruned_before_it_read_them(daemon, watcher):
+    watcher.subscribe()
+    watcher.process.send_signal(signal.SIGSTOP)
+    daemon.restart()
+    daemon.call(op="open", world="arena", keep_ticks=10)
+    wait_for(lambda: rally(daemon, 99) and daemon.call(op="open", world="arena")["first_tick"] > 2)
+    watcher.process.send_signal(signal.SIGCONT)
+    assert watcher.error("drain", until=2)["code"] == "not_recorded"
+
+
+@pytest.mark.parametrize("only", [{"body": 2}, {"layer": 2}, {"pair": pair_hash(1, 2)}])
+def test_a_filter_holds_for_the_log_and_the_stream(daemon, watcher, only):
+    others = [PLAYER | {"id": id, "pos": [0, 500], "kind": "sensor"} for id in (7, 8)]
+    daemon.call(op="step", world="arena", spawn=others)
+    events = rally(daemon, 3)
+    watcher.subscribe(from_tick=1, **only)
+    events += rally(daemon, 3)
+    drained = [event for event in watcher.drain(until=8) if event[1] != "mark"]
+    assert drained == [event for event in events if event[2:] == [1, 2]]
+
+
+def test_callbacks_reach_both_bodies_with_the_normal_facing_each(daemon, watcher):
+    watcher.subscribe()
+    watcher.on(body=1)
+    watcher.on(body=2)
+    rally(daemon, 3)
+    watcher.drain(until=4)
+    assert watcher.touched() == [
+        [2, "begin", 1, 2, 2, [1, 0]],
+        [2, "begin", 2, 1, 4, [-1, 0]],
+        [3, "continue", 1, 2, 2, [1, 0]],
+        [3, "continue", 2, 1, 4, [-1, 0]],
+        [4, "end", 1, 2, 2, [0, 0]],
+        [4, "end", 2, 1, 4, [0, 0]],
+    ]
+
+
+@pytest.mark.parametrize("library", ["csharp"], indirect=True)
+def test_the_bodies_stream_comes_as_json(daemon, watcher):
+    watcher.subscribe(stream="bodies")
+    rally(daemon, 1)
+    assert watcher.next_json()["moved"] == [[2, 90, 0]]
