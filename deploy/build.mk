@@ -1,0 +1,112 @@
+# make install, uninstall   under DESTDIR and PREFIX
+# make deb                  a Debian package, in $(BUILD)/packages
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+OBJCOPY ?= objcopy
+NM ?= nm
+
+VERSION := $(shell sed -n 's/.*COLLIDE_VERSION "\(.*\)"/\1/p' proto/include/collide/types.h)
+# Changes only if a program linked against the last release would break.
+ABI := 1
+
+# ---- The libraries as others link them ----
+
+LIBRARIES := libcollide libcollide-client
+SHARED_LIBRARIES := $(LIBRARIES:%=$(BUILD)/%.so)
+STATIC_LIBRARIES := $(LIBRARIES:%=$(BUILD)/static/%.a)
+PRODUCTS += $(SHARED_LIBRARIES)
+
+$(BUILD)/libcollide.so.$(ABI) $(BUILD)/static/libcollide.a: $(CORE_OBJECTS) $(PROTO_OBJECTS)
+$(BUILD)/libcollide.so.$(ABI): NEEDS = $(CORE_LIBS)
+$(BUILD)/libcollide-client.so.$(ABI) $(BUILD)/static/libcollide-client.a: \
+	$(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
+$(BUILD)/libcollide-client.so.$(ABI): NEEDS = $(CLIENT_LIBS)
+
+# A sanitizer's runtime is the program's to bring, so only then may symbols stay undefined.
+$(SHARED_LIBRARIES:=.$(ABI)):
+	@echo "ld $@"
+	@$(LINK) -shared -Wl,-soname,$(@F) $(if $(SANITIZE),,-z defs) $^ $(NEEDS) -o $@
+
+$(SHARED_LIBRARIES): %: %.$(ABI)
+	@ln -sf $(<F) $@
+
+# An archive ignores visibility, so each is one object with its insides made local. Both hold the
+# public functions of proto/, which are weak so that a program can link the two.
+$(STATIC_LIBRARIES):
+	@echo "ar $@"
+	@mkdir -p $(@D)
+	@$(CC) -r -nostdlib $^ -o $(@:.a=.o)
+	@$(NM) -P -g --defined-only $(PROTO_OBJECTS) | awk '/^collide_/ { print $$1 }' > $@.weak
+	@$(OBJCOPY) --localize-hidden --weaken-symbols=$@.weak $(@:.a=.o)
+	@rm -f $@ && $(AR) rcs $@ $(@:.a=.o)
+
+# ---- install and uninstall ----
+
+HEADERS := $(wildcard proto/include/collide/*.h service/core/include/collide/*.h \
+	clients/c/include/collide/*.h)
+PROGRAMS := $(BUILD)/collided $(BUILD)/collidectl
+MAN_PAGES := $(BUILD)/man/collided.1 $(BUILD)/man/collidectl.1
+
+# One list for both directions. Each of its three verbs takes where the file goes first.
+define installed_files
+$(foreach file,$(PROGRAMS),$(call $(1)_copy,$(BINDIR)/$(notdir $(file)),$(file),755))
+$(foreach name,$(LIBRARIES),
+$(call $(1)_copy,$(LIBDIR)/$(name).so.$(VERSION),$(BUILD)/$(name).so.$(ABI),644)
+$(call $(1)_link,$(LIBDIR)/$(name).so.$(ABI),$(name).so.$(VERSION))
+$(call $(1)_link,$(LIBDIR)/$(name).so,$(name).so.$(ABI))
+$(call $(1)_copy,$(LIBDIR)/$(name).a,$(BUILD)/static/$(name).a,644)
+$(call $(1)_fill,$(LIBDIR)/pkgconfig/$(name:lib%=%).pc,deploy/packaging/$(name:lib%=%).pc.in))
+$(foreach file,$(HEADERS),$(call $(1)_copy,$(INCLUDEDIR)/collide/$(notdir $(file)),$(file),644))
+$(call $(1)_copy,$(LIBDIR)/collided/collide.so,$(BUILD)/collide.so,644)
+$(foreach file,$(MAN_PAGES),$(call $(1)_copy,$(DATADIR)/man/man1/$(notdir $(file)),$(file),644))
+$(call $(1)_copy,$(DATADIR)/bash-completion/completions/collidectl,$(BUILD)/completion/collidectl,644)
+$(call $(1)_fill,$(UNITDIR)/collided.service,deploy/collided.service.in)
+endef
+
+define newline
+
+
+endef
+destination = '$(subst ','\'',$(DESTDIR)$(1))'
+# pkg-config and systemd both split words at a bare space.
+substitute = -e 's|@$(1)@|$(subst &,\&,$(subst $() ,\\ ,$($(1))))|g'
+install_copy = @install -D -m $(3) $(2) $(destination)$(newline)
+install_link = @ln -sf $(2) $(destination)$(newline)
+install_fill = @sed $(foreach name,PREFIX LIBDIR INCLUDEDIR VERSION MSGPACK,$(call substitute,$(name))) \
+	-e 's|@BINDIR@|$(subst &,\&,$(BINDIR))|' $(2) | install -D -m 644 /dev/stdin $(destination)$(newline)
+uninstall_copy = @rm -f $(destination)$(newline)
+uninstall_link = $(uninstall_copy)
+uninstall_fill = $(uninstall_copy)
+refresh_loader = @if [ -z $(call destination) ] && [ -w /etc/ld.so.cache ] && \
+	ldconfig -vNX 2>/dev/null | grep -q '^$(LIBDIR):'; then ldconfig; fi
+# The shell does not expand the ~ of PREFIX=~/x in every case, and make never does.
+check_prefix = $(if $(filter /%,$(firstword $(LIBDIR))),,$(error PREFIX must be an absolute path: \
+	try PREFIX=$$HOME/.local))
+
+.PHONY: install installable uninstall deb
+installable: $(PROGRAMS) $(SHARED_LIBRARIES) $(STATIC_LIBRARIES) $(BUILD)/collide.so $(MAN_PAGES) \
+	$(BUILD)/completion/collidectl
+
+install: installable
+	$(check_prefix)
+	$(call installed_files,install)
+	$(refresh_loader)
+	@echo installed collided $(VERSION) in $(call destination,$(PREFIX))
+
+uninstall:
+	$(check_prefix)
+	$(call installed_files,uninstall)
+	@rmdir $(call destination,$(INCLUDEDIR)/collide) $(call destination,$(LIBDIR)/collided) 2>/dev/null || :
+	$(refresh_loader)
+	@echo removed collided from $(call destination,$(PREFIX))
+
+deb: installable
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) --no-print-directory install DESTDIR=$(abspath $(BUILD))/deb/debian/collided PREFIX=/usr \
+		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) >/dev/null
+	@deploy/packaging/make-deb $(BUILD)/deb $(VERSION) $(ABI) $(PACKAGES)

@@ -1,0 +1,41 @@
+# The dungeon example and its scorekeeper, beside a daemon:
+#
+#   docker compose -f deploy/compose.yaml up --build
+#
+# Worlds are kept, so name each further match: MATCH=second docker compose ...
+name: collided
+
+# They meet only at the sockets in a shared volume, so none needs a network.
+x-confined: &confined
+  network_mode: none
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-example: &example
+  <<: *confined
+  build: { context: .., dockerfile: deploy/Dockerfile, target: example }
+  volumes: ["sockets:/run/collided"]
+  depends_on:
+    collided: { condition: service_healthy }
+
+services:
+  collided:
+    <<: *confined
+    build: { context: .., dockerfile: deploy/Dockerfile, target: collided }
+    volumes: ["sockets:/run/collided", "worlds:/var/lib/collided"]
+    mem_limit: 2g
+    restart: on-failure
+
+  game:
+    <<: *example
+    command: [dungeon.py, "${MATCH:-dungeon}"]
+
+  score:
+    <<: *example
+    command: [score.py, "${MATCH:-dungeon}"]
+
+volumes:
+  sockets:
+  worlds:
