@@ -16,7 +16,7 @@ static bool starts_with(const char *text, const char *prefix)
 static void find_streams(collide_client *client, const wire_value *hello)
 {
     char bound[ENDPOINT_SIZE];
-    field_text(hello, "publish", bound, sizeof bound);
+    reply_text(hello, "publish", bound, sizeof bound);
     const char *ours = client->link.endpoint;
     bool hostless = starts_with(bound, "tcp://0.0.0.0:") || starts_with(bound, "tcp://*:") ||
                     starts_with(bound, "tcp://[::]:") || starts_with(bound, "tcp://127.0.0.1:");
@@ -43,7 +43,7 @@ static collide_status greet(collide_client *client, const collide_client_options
     TRY(connection_ask(link, &body, true, &client->answer, error));
 
     const wire_value *hello = &client->answer.document.root;
-    uint64_t protocol = field_whole(hello, "protocol");
+    uint64_t protocol = reply_whole(hello, "protocol");
     if (protocol != COLLIDE_PROTOCOL_VERSION)
         return refuse(error, COLLIDE_CONFLICT,
                       "%s speaks protocol %" PRIu64 ", and this library speaks %d", link->endpoint,
@@ -150,14 +150,14 @@ static collide_status call(collide_client *client, wire_buffer *body, collide_er
     return connection_ask(&client->link, body, repeatable, &client->call_reply, error);
 }
 
-collide_status collide_call(collide_client *client, const void *request_bytes, size_t size,
+collide_status collide_call(collide_client *client, const void *request, size_t size,
                             collide_bytes *answer, collide_error *error)
 {
     *answer = (collide_bytes){0};
     if (size == 0)
         return refuse(error, COLLIDE_MALFORMED, "a request is one msgpack map, and this is empty");
     wire_buffer body = {0};
-    wire_put_raw(&body, request_bytes, size);
+    wire_put_raw(&body, request, size);
     collide_status status = call(client, &body, error);
     *answer = reply_bytes(&client->call_reply);
     return status;

@@ -49,22 +49,22 @@ static void frame_sent(void *bytes, void *body)
     frame_release(body);
 }
 
-void reply_free(reply *answer)
+void reply_free(parsed_reply *answer)
 {
     wire_document_free(&answer->document);
     if (answer->held)
         zmq_msg_close(&answer->message);
-    *answer = (reply){0};
+    *answer = (parsed_reply){0};
 }
 
-collide_bytes reply_bytes(reply *answer)
+collide_bytes reply_bytes(parsed_reply *answer)
 {
     if (!answer->held)
         return (collide_bytes){0};
     return (collide_bytes){zmq_msg_data(&answer->message), zmq_msg_size(&answer->message)};
 }
 
-collide_status reply_parse(reply *answer, zmq_msg_t *message, collide_error *error)
+collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_error *error)
 {
     reply_free(answer);
     zmq_msg_init(&answer->message);
@@ -212,7 +212,7 @@ bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last)
 
 /* ---- Requests ---- */
 
-static void settle(connection *link, request *asked, request_state state)
+static void settle(connection *link, pending_request *asked, request_state state)
 {
     TAILQ_REMOVE(&link->waiting, asked, link);
     asked->state = state;
@@ -227,7 +227,7 @@ static bool send_part(void *socket, const void *bytes, size_t size)
     return sent >= 0;
 }
 
-static void send_request(connection *link, request *asked)
+static void send_request(connection *link, pending_request *asked)
 {
     frame *body = asked->body;
     zmq_msg_t message;
@@ -246,7 +246,7 @@ static void send_request(connection *link, request *asked)
 
 static void send_queued(connection *link)
 {
-    request *asked;
+    pending_request *asked;
     TAILQ_FOREACH(asked, &link->waiting, link)
     if (link->connected && asked->state == REQUEST_QUEUED)
         send_request(link, asked);
@@ -258,7 +258,7 @@ static void deliver(connection *link, zmq_msg_t *envelope, zmq_msg_t *message)
     if (zmq_msg_size(envelope) != sizeof number)
         return;
     memcpy(&number, zmq_msg_data(envelope), sizeof number);
-    request *asked;
+    pending_request *asked;
     TAILQ_FOREACH(asked, &link->waiting, link)
     {
         if (asked->number == number) {
@@ -286,7 +286,7 @@ static void note_break(connection *link)
     receive_replies(link);
     link->connected = false;
     link->breaks++;
-    for (request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
+    for (pending_request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
         next = TAILQ_NEXT(asked, link);
         if (asked->state == REQUEST_SENT)
             settle(link, asked, REQUEST_LOST);
@@ -367,7 +367,7 @@ collide_status check_request_size(size_t size, collide_error *error)
     return COLLIDE_OK;
 }
 
-void request_post(connection *link, request *asked)
+void request_post(connection *link, pending_request *asked)
 {
     asked->number = ++link->last_number;
     asked->state = REQUEST_QUEUED;
@@ -376,7 +376,7 @@ void request_post(connection *link, request *asked)
         send_request(link, asked);
 }
 
-collide_status request_wait(connection *link, request *asked, int64_t deadline_ms,
+collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,
                             collide_error *error)
 {
     for (bool looked = false; asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT;
@@ -388,7 +388,7 @@ collide_status request_wait(connection *link, request *asked, int64_t deadline_m
     return COLLIDE_OK;
 }
 
-collide_status request_take(request *asked, reply *answer, collide_error *error)
+collide_status request_take(pending_request *asked, parsed_reply *answer, collide_error *error)
 {
     CHECK(asked->state == REQUEST_ANSWERED);
     collide_status status = reply_parse(answer, &asked->answer, error);
@@ -397,7 +397,7 @@ collide_status request_take(request *asked, reply *answer, collide_error *error)
     return status == COLLIDE_OK ? decode_status(&answer->document.root, error) : status;
 }
 
-void request_cancel(connection *link, request *asked)
+void request_cancel(connection *link, pending_request *asked)
 {
     if (asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT)
         settle(link, asked, REQUEST_IDLE);
@@ -406,8 +406,8 @@ void request_cancel(connection *link, request *asked)
     asked->state = REQUEST_IDLE;
 }
 
-static collide_status exchange(connection *link, request *asked, bool repeatable, reply *answer,
-                               collide_error *error)
+static collide_status exchange(connection *link, pending_request *asked, bool repeatable,
+                               parsed_reply *answer, collide_error *error)
 {
     TRY(check_request_size(asked->body->bytes.size, error));
     int64_t deadline_ms = deadline_after(link->timeout_ms);
@@ -423,11 +423,11 @@ static collide_status exchange(connection *link, request *asked, bool repeatable
     return request_take(asked, answer, error);
 }
 
-collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable, reply *answer,
-                              collide_error *error)
+collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable,
+                              parsed_reply *answer, collide_error *error)
 {
     reply_free(answer);
-    request asked = {.body = body->failed ? NULL : frame_create()};
+    pending_request asked = {.body = body->failed ? NULL : frame_create()};
     if (!asked.body) {
         wire_buffer_free(body);
         return out_of_memory(error);

@@ -34,20 +34,20 @@ typedef enum request_state {
 } request_state;
 
 /* A zeroed one is idle. */
-typedef struct request {
-    TAILQ_ENTRY(request) link; /* while queued or sent */
+typedef struct pending_request {
+    TAILQ_ENTRY(pending_request) link; /* while queued or sent */
     request_state state;
     uint64_t number;
     frame *body;
     zmq_msg_t answer;
-} request;
+} pending_request;
 
 /* A parsed reply or topic message. A zeroed one is empty. It cannot be moved. */
-typedef struct reply {
+typedef struct parsed_reply {
     bool held;
     zmq_msg_t message;
     wire_document document;
-} reply;
+} parsed_reply;
 
 typedef struct connection {
     void *context, *socket, *monitor;
@@ -55,7 +55,7 @@ typedef struct connection {
     char server_key[CURVE_KEY_SIZE], public_key[CURVE_KEY_SIZE], secret_key[CURVE_KEY_SIZE];
     daemon_process *process; /* or NULL */
     int32_t timeout_ms;
-    TAILQ_HEAD(, request) waiting;
+    TAILQ_HEAD(, pending_request) waiting;
     uint64_t last_number;
     uint64_t breaks; /* how often the connection has broken */
     bool connected;
@@ -94,28 +94,28 @@ collide_status connection_explain(const connection *link, collide_error *error);
 collide_status check_request_size(size_t size, collide_error *error);
 
 /* Sends an idle or lost request's body as soon as possible. */
-void request_post(connection *link, request *asked);
+void request_post(connection *link, pending_request *asked);
 
 /* COLLIDE_OK once it is answered or lost. */
-collide_status request_wait(connection *link, request *asked, int64_t deadline_ms,
+collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,
                             collide_error *error);
 
 /* Parses an answered request's reply, and gives any refusal in it. The request becomes idle. */
-collide_status request_take(request *asked, reply *answer, collide_error *error);
+collide_status request_take(pending_request *asked, parsed_reply *answer, collide_error *error);
 
 /* Makes it idle, whatever it was. It keeps its body. */
-void request_cancel(connection *link, request *asked);
+void request_cancel(connection *link, pending_request *asked);
 
 /* One whole exchange, which takes over `body`. */
-collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable, reply *answer,
-                              collide_error *error);
+collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable,
+                              parsed_reply *answer, collide_error *error);
 
 /* Takes the first and last frames of a message, if one has come. Both must be initialised. */
 bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last);
 
 /* Moves the message into `answer`, and parses it. */
-collide_status reply_parse(reply *answer, zmq_msg_t *message, collide_error *error);
-collide_bytes reply_bytes(reply *answer);
-void reply_free(reply *answer);
+collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_error *error);
+collide_bytes reply_bytes(parsed_reply *answer);
+void reply_free(parsed_reply *answer);
 
 #endif

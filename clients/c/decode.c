@@ -32,23 +32,23 @@ static collide_xy xy_at(const wire_value *list, size_t index)
     return (collide_xy){as_number(item(list, index)), as_number(item(list, index + 1))};
 }
 
-static collide_xy field_xy(const wire_value *map, const char *key)
+static collide_xy reply_xy(const wire_value *map, const char *key)
 {
     return xy_at(wire_get(map, key), 0);
 }
 
-static double field_number(const wire_value *map, const char *key)
+static double reply_number(const wire_value *map, const char *key)
 {
     return as_number(wire_get(map, key));
 }
 
-static bool field_is(const wire_value *map, const char *key, bool wanted)
+static bool reply_is(const wire_value *map, const char *key, bool wanted)
 {
     const wire_value *value = wire_get(map, key);
     return value && value->type == MSGPACK_OBJECT_BOOLEAN && value->via.boolean == wanted;
 }
 
-static unsigned field_choice(const wire_value *map, const char *key, const char *const *names)
+static unsigned reply_choice(const wire_value *map, const char *key, const char *const *names)
 {
     const wire_value *value = wire_get(map, key);
     for (unsigned i = 0; value && names[i]; i++)
@@ -57,32 +57,32 @@ static unsigned field_choice(const wire_value *map, const char *key, const char 
     return 0;
 }
 
-uint64_t field_whole(const wire_value *map, const char *key)
+uint64_t reply_whole(const wire_value *map, const char *key)
 {
     return as_whole(wire_get(map, key));
 }
 
-uint64_t field_hash(const wire_value *map, const char *key)
+uint64_t reply_hash(const wire_value *map, const char *key)
 {
     uint64_t hash = 0;
     return wire_read_hash(wire_get(map, key), &hash, NULL) == COLLIDE_OK ? hash : 0;
 }
 
-wire_values field_list(const wire_value *map, const char *key)
+wire_values reply_list(const wire_value *map, const char *key)
 {
     return as_list(wire_get(map, key));
 }
 
-static wire_bytes field_bytes(const wire_value *map, const char *key)
+static wire_bytes reply_string(const wire_value *map, const char *key)
 {
     const wire_value *value = wire_get(map, key);
     wire_bytes bytes;
     return value && wire_as_bytes(value, &bytes) && bytes.size ? bytes : (wire_bytes){"", 0};
 }
 
-void field_text(const wire_value *map, const char *key, char *out, size_t size)
+void reply_text(const wire_value *map, const char *key, char *out, size_t size)
 {
-    wire_bytes text = field_bytes(map, key);
+    wire_bytes text = reply_string(map, key);
     size_t length = text.size < size ? text.size : size - 1;
     memcpy(out, text.data, length);
     out[length] = '\0';
@@ -100,7 +100,7 @@ static const char *keep_text(wire_document *arena, wire_bytes text)
 
 collide_status decode_status(const wire_value *reply, collide_error *error)
 {
-    if (field_is(reply, "ok", true))
+    if (reply_is(reply, "ok", true))
         return COLLIDE_OK;
     const wire_value *refusal = wire_get(reply, "error");
     const wire_value *name = wire_get(refusal, "code");
@@ -113,9 +113,9 @@ collide_status decode_status(const wire_value *reply, collide_error *error)
             code = known;
     if (error) {
         error->code = code;
-        error->tick = field_whole(refusal, "tick");
-        field_text(refusal, "path", error->path, sizeof error->path);
-        field_text(refusal, "message", error->message, sizeof error->message);
+        error->tick = reply_whole(refusal, "tick");
+        reply_text(refusal, "path", error->path, sizeof error->path);
+        reply_text(refusal, "message", error->message, sizeof error->message);
     }
     return code;
 }
@@ -125,8 +125,8 @@ collide_status decode_status(const wire_value *reply, collide_error *error)
 static collide_status decode_records(const wire_value *reply, const char *name, size_t least_size,
                                      collide_records *records, collide_error *error)
 {
-    wire_bytes bin = field_bytes(reply, name);
-    size_t stride = field_whole(wire_get(reply, "sizes"), name);
+    wire_bytes bin = reply_string(reply, name);
+    size_t stride = reply_whole(wire_get(reply, "sizes"), name);
     if (bin.size == 0)
         stride = stride > least_size ? stride : least_size;
     if (stride < least_size || bin.size % stride != 0)
@@ -138,11 +138,11 @@ static collide_status decode_records(const wire_value *reply, const char *name, 
 collide_status decode_tick(const wire_value *reply, wire_document *arena, collide_tick *tick,
                            collide_error *error)
 {
-    uint64_t precision = field_whole(reply, "precision");
+    uint64_t precision = reply_whole(reply, "precision");
     if (precision == 0)
         return refuse(error, COLLIDE_MALFORMED, "the packed reply has no `precision`");
-    *tick = (collide_tick){.tick = field_whole(reply, "tick"),
-                           .hash = field_hash(reply, "hash"),
+    *tick = (collide_tick){.tick = reply_whole(reply, "tick"),
+                           .hash = reply_hash(reply, "hash"),
                            .unit = 1 / (double)precision};
     const struct {
         const char *name;
@@ -163,7 +163,7 @@ collide_status decode_tick(const wire_value *reply, wire_document *arena, collid
         TRY(decode_records(reply, lists[i].name, lists[i].size, lists[i].records, error));
     tick->event_count = tick->ends.count + tick->begins.count + tick->continues.count;
 
-    wire_values results = field_list(reply, "results");
+    wire_values results = reply_list(reply, "results");
     collide_answer *answers = wire_allocate(arena, results.count, sizeof *answers);
     if (!answers)
         return out_of_memory(error);
@@ -185,11 +185,11 @@ bool decode_answer(const wire_value *results, wire_document *arena, collide_answ
         return false;
     for (size_t i = 0; i < list.count; i++) {
         const wire_value *result = &list.items[i];
-        found[i] = (collide_found){.id = field_whole(result, "id"),
-                                   .time = field_number(result, "time"),
-                                   .distance = field_number(result, "distance"),
-                                   .point = field_xy(result, "point"),
-                                   .normal = field_xy(result, "normal")};
+        found[i] = (collide_found){.id = reply_whole(result, "id"),
+                                   .time = reply_number(result, "time"),
+                                   .distance = reply_number(result, "distance"),
+                                   .point = reply_xy(result, "point"),
+                                   .normal = reply_xy(result, "normal")};
     }
     *answer = (collide_answer){found, list.count};
     return true;
@@ -200,17 +200,17 @@ collide_event decode_contact(const wire_value *value, collide_event_type type, u
     const wire_value *layers = wire_get(value, "layers");
     return (collide_event){
         .type = type,
-        .reason = field_choice(value, "reason", reason_names),
+        .reason = reply_choice(value, "reason", reason_names),
         .tick = tick,
-        .pair = field_hash(value, "pair"),
-        .a = field_whole(value, "a"),
-        .b = field_whole(value, "b"),
-        .since = type == COLLIDE_EVENT_BEGIN ? tick : field_whole(value, "since"),
+        .pair = reply_hash(value, "pair"),
+        .a = reply_whole(value, "a"),
+        .b = reply_whole(value, "b"),
+        .since = type == COLLIDE_EVENT_BEGIN ? tick : reply_whole(value, "since"),
         .layers = {(uint32_t)as_whole(item(layers, 0)), (uint32_t)as_whole(item(layers, 1))},
-        .normal = field_xy(value, "normal"),
-        .point = field_xy(value, "point"),
-        .depth = field_number(value, "depth"),
-        .time = field_number(value, "time"),
+        .normal = reply_xy(value, "normal"),
+        .point = reply_xy(value, "point"),
+        .depth = reply_number(value, "depth"),
+        .time = reply_number(value, "time"),
     };
 }
 
@@ -218,12 +218,12 @@ static collide_event decode_hit(const wire_value *value)
 {
     const wire_value *cell = wire_get(value, "cell");
     return (collide_event){
-        .a = field_whole(value, "id"),
-        .b = field_whole(value, "other"),
-        .normal = field_xy(value, "normal"),
-        .point = field_xy(value, "point"),
-        .time = field_number(value, "time"),
-        .velocity = field_xy(value, "velocity"),
+        .a = reply_whole(value, "id"),
+        .b = reply_whole(value, "other"),
+        .normal = reply_xy(value, "normal"),
+        .point = reply_xy(value, "point"),
+        .time = reply_number(value, "time"),
+        .velocity = reply_xy(value, "velocity"),
         .has_velocity = wire_get(value, "velocity") != NULL,
         .cell = {(uint32_t)as_whole(item(cell, 0)), (uint32_t)as_whole(item(cell, 1)),
                  (uint32_t)as_whole(item(cell, 2))},
@@ -234,7 +234,7 @@ static bool decode_mark(const wire_value *value, wire_document *arena, collide_e
 {
     wire_buffer json = {0};
     wire_json_text(wire_get(value, "data"), &json);
-    event->mark = keep_text(arena, field_bytes(value, "type"));
+    event->mark = keep_text(arena, reply_string(value, "type"));
     event->json = json.failed ? NULL : keep_text(arena, (wire_bytes){json.data, json.size});
     wire_buffer_free(&json);
     return event->mark && event->json;
@@ -250,10 +250,10 @@ bool decode_events(const wire_value *tick, wire_document *arena, event_array *ev
         {"continue", COLLIDE_EVENT_CONTINUE}, {"hits", COLLIDE_EVENT_HIT},
         {"crushed", COLLIDE_EVENT_CRUSHED},   {"marks", COLLIDE_EVENT_MARK},
     };
-    uint64_t number = field_whole(tick, "tick");
+    uint64_t number = reply_whole(tick, "tick");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         collide_event_type type = lists[i].type;
-        wire_values list = field_list(tick, lists[i].name);
+        wire_values list = reply_list(tick, lists[i].name);
         for (size_t j = 0; j < list.count; j++) {
             collide_event event = {0};
             if (type == COLLIDE_EVENT_HIT)
@@ -275,9 +275,9 @@ bool decode_events(const wire_value *tick, wire_document *arena, event_array *ev
 
 collide_span decode_span(const wire_value *value)
 {
-    return (collide_span){field_hash(value, "pair"), field_whole(value, "a"),
-                          field_whole(value, "b"), field_whole(value, "begin"),
-                          field_whole(value, "end")};
+    return (collide_span){reply_hash(value, "pair"), reply_whole(value, "a"),
+                          reply_whole(value, "b"), reply_whole(value, "begin"),
+                          reply_whole(value, "end")};
 }
 
 collide_waypoint decode_waypoint(const wire_value *value)
@@ -300,8 +300,8 @@ static bool decode_boxes(wire_values list, wire_document *arena, collide_body_de
 
 static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_body_def *body)
 {
-    wire_bytes bin = field_bytes(tiles, "cells");
-    wire_values list = field_list(tiles, "cells");
+    wire_bytes bin = reply_string(tiles, "cells");
+    wire_values list = reply_list(tiles, "cells");
     size_t count = bin.size + list.count; /* one of them is empty */
     uint8_t *cells = wire_allocate(arena, count, 1);
     if (!cells)
@@ -311,8 +311,8 @@ static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_
         cells[i] = (uint8_t)as_whole(&list.items[i]);
     body->cells = cells;
     body->count = (uint32_t)count;
-    body->columns = (uint32_t)field_whole(tiles, "columns");
-    body->size = field_xy(tiles, "size");
+    body->columns = (uint32_t)reply_whole(tiles, "columns");
+    body->size = reply_xy(tiles, "size");
     return true;
 }
 
@@ -340,35 +340,35 @@ static uint32_t meant_zeros(const wire_value *value)
 bool decode_body(const wire_value *value, wire_document *arena, collide_body_def *body)
 {
     *body = (collide_body_def){
-        .id = field_whole(value, "id"),
-        .parent = field_whole(value, "parent"),
-        .pos = field_xy(value, "pos"),
-        .size = field_xy(value, "size"),
-        .offset = field_xy(value, "offset"),
-        .velocity = field_xy(value, "velocity"),
-        .remainder = field_xy(value, "remainder"),
-        .push_remainder = field_xy(value, "push_remainder"),
-        .radius = field_number(value, "radius"),
-        .mass = field_number(value, "mass"),
-        .bounciness = field_number(value, "bounciness"),
-        .layer = (uint32_t)field_whole(value, "layer"),
-        .mask = (uint32_t)field_whole(value, "mask"),
-        .group = (uint32_t)field_whole(value, "group"),
-        .ttl = (uint32_t)field_whole(value, "ttl"),
-        .kind = field_choice(value, "kind", kind_names),
-        .response = field_choice(value, "response", response_names),
+        .id = reply_whole(value, "id"),
+        .parent = reply_whole(value, "parent"),
+        .pos = reply_xy(value, "pos"),
+        .size = reply_xy(value, "size"),
+        .offset = reply_xy(value, "offset"),
+        .velocity = reply_xy(value, "velocity"),
+        .remainder = reply_xy(value, "remainder"),
+        .push_remainder = reply_xy(value, "push_remainder"),
+        .radius = reply_number(value, "radius"),
+        .mass = reply_number(value, "mass"),
+        .bounciness = reply_number(value, "bounciness"),
+        .layer = (uint32_t)reply_whole(value, "layer"),
+        .mask = (uint32_t)reply_whole(value, "mask"),
+        .group = (uint32_t)reply_whole(value, "group"),
+        .ttl = (uint32_t)reply_whole(value, "ttl"),
+        .kind = reply_choice(value, "kind", kind_names),
+        .response = reply_choice(value, "response", response_names),
         .zeros = meant_zeros(value),
-        .solid = field_is(value, "solid", true),
-        .ghost = field_is(value, "ghost", true),
-        .disabled = field_is(value, "enabled", false),
+        .solid = reply_is(value, "solid", true),
+        .ghost = reply_is(value, "ghost", true),
+        .disabled = reply_is(value, "enabled", false),
     };
     (void)direction_read(wire_get(value, "one_way"), &body->one_way, NULL);
     if (wire_get(value, "tag")) {
-        body->tag = keep_text(arena, field_bytes(value, "tag"));
+        body->tag = keep_text(arena, reply_string(value, "tag"));
         if (!body->tag)
             return false;
     }
     if (wire_get(value, "tiles"))
         return decode_tiles(wire_get(value, "tiles"), arena, body);
-    return !wire_get(value, "boxes") || decode_boxes(field_list(value, "boxes"), arena, body);
+    return !wire_get(value, "boxes") || decode_boxes(reply_list(value, "boxes"), arena, body);
 }

@@ -16,10 +16,10 @@ typedef ARRAY(collide_event) event_array;
 #define EPOCH_SIZE 64
 
 /* Each gives zero, or nothing, for a field that is absent or of another type. */
-uint64_t field_whole(const wire_value *map, const char *key);
-uint64_t field_hash(const wire_value *map, const char *key);
-wire_values field_list(const wire_value *map, const char *key);
-void field_text(const wire_value *map, const char *key, char *out, size_t size);
+uint64_t reply_whole(const wire_value *map, const char *key);
+uint64_t reply_hash(const wire_value *map, const char *key);
+wire_values reply_list(const wire_value *map, const char *key);
+void reply_text(const wire_value *map, const char *key, char *out, size_t size);
 
 /* COLLIDE_OK, or the refusal that the reply holds. */
 collide_status decode_status(const wire_value *reply, collide_error *error);

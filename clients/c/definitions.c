@@ -104,9 +104,10 @@ static void put_motion(const wire_map *map, uint32_t fields, const collide_body_
         put_xy(wire_key(map, "remainder"), body->remainder);
     if (fields & COLLIDE_FIELD_PUSH_REMAINDER)
         put_xy(wire_key(map, "push_remainder"), body->push_remainder);
-    if (fields & COLLIDE_FIELD_RESPONSE)
-        put_choice(wire_key(map, "response"), response_names,
-                   collide_response_of(body->kind, body->response));
+    if (fields & COLLIDE_FIELD_RESPONSE && body->response)
+        put_choice(wire_key(map, "response"), response_names, body->response);
+    else if (fields & COLLIDE_FIELD_RESPONSE)
+        wire_put_bool(wire_key(map, "response"), false);
     if (fields & COLLIDE_FIELD_BOUNCINESS)
         wire_put_number(wire_key(map, "bounciness"), body->bounciness);
     if (fields & COLLIDE_FIELD_MASS)

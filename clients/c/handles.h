@@ -13,8 +13,8 @@
 struct collide_client {
     connection link;
     char publish[ENDPOINT_SIZE];
-    reply answer;     /* to the library's own last question */
-    reply call_reply; /* to the caller's */
+    parsed_reply answer;     /* to the library's own last question */
+    parsed_reply call_reply; /* to the caller's */
     wire_buffer call_text, value_text;
     LIST_HEAD(, collide_remote) remotes;
     LIST_HEAD(, collide_subscriber) subscribers;
@@ -39,11 +39,11 @@ struct collide_remote {
     char epoch[EPOCH_SIZE];
 
     command_list commands;
-    request step, submit; /* each is pending while it has a body */
+    pending_request step, submit; /* each is pending while it has a body */
     char source[48];
     uint64_t seq;
 
-    reply step_reply, query_reply;
+    parsed_reply step_reply, query_reply;
     collide_tick outcome;
     history_memory history;
 };

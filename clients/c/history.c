@@ -17,7 +17,7 @@ void history_free(history_memory *history)
 static collide_status read_pages(collide_remote *world, const wire_map *asked, page_reader read,
                                  collide_error *error)
 {
-    reply *answer = &world->client->answer;
+    parsed_reply *answer = &world->client->answer;
     const wire_value *next = NULL;
     collide_status status;
     history_free(&world->history);
@@ -54,14 +54,14 @@ static wire_map begin_range(wire_buffer *body, const char *op, const collide_rem
 
 static bool read_state_page(const wire_value *page, history_memory *history)
 {
-    wire_values bodies = field_list(page, "bodies"), contacts = field_list(page, "contacts");
+    wire_values bodies = reply_list(page, "bodies"), contacts = reply_list(page, "contacts");
     for (size_t i = 0; i < bodies.count; i++) {
         collide_body_def body;
         if (!decode_body(&bodies.items[i], &history->arena, &body) ||
             !array_push(&history->bodies, body))
             return false;
     }
-    uint64_t tick = field_whole(page, "tick");
+    uint64_t tick = reply_whole(page, "tick");
     for (size_t i = 0; i < contacts.count; i++)
         if (!array_push(&history->events,
                         decode_contact(&contacts.items[i], COLLIDE_EVENT_CONTINUE, tick)))
@@ -83,8 +83,8 @@ collide_status collide_read_state(collide_remote *world, uint64_t at, const uint
 
     const wire_value *page = &world->client->answer.document.root;
     const history_memory *history = &world->history;
-    *state = (collide_state){.tick = field_whole(page, "tick"),
-                             .hash = field_hash(page, "hash"),
+    *state = (collide_state){.tick = reply_whole(page, "tick"),
+                             .hash = reply_hash(page, "hash"),
                              .bodies = {history->bodies.items, history->bodies.count},
                              .contacts = {history->events.items, history->events.count}};
     return COLLIDE_OK;
@@ -92,7 +92,7 @@ collide_status collide_read_state(collide_remote *world, uint64_t at, const uint
 
 static bool read_ticks_page(const wire_value *page, history_memory *history)
 {
-    wire_values ticks = field_list(page, "ticks");
+    wire_values ticks = reply_list(page, "ticks");
     for (size_t i = 0; i < ticks.count; i++)
         if (!decode_events(&ticks.items[i], &history->arena, &history->events))
             return false;
@@ -113,7 +113,7 @@ collide_status collide_read_events(collide_remote *world, const collide_range *r
 
 static bool read_contacts_page(const wire_value *page, history_memory *history)
 {
-    wire_values spans = field_list(page, "contacts");
+    wire_values spans = reply_list(page, "contacts");
     for (size_t i = 0; i < spans.count; i++)
         if (!array_push(&history->spans, decode_span(&spans.items[i])))
             return false;
@@ -133,7 +133,7 @@ collide_status collide_read_contacts(collide_remote *world, const collide_range 
 
 static bool read_track_page(const wire_value *page, history_memory *history)
 {
-    wire_values track = field_list(page, "track");
+    wire_values track = reply_list(page, "track");
     for (size_t i = 0; i < track.count; i++)
         if (!array_push(&history->track, decode_waypoint(&track.items[i])))
             return false;

@@ -28,9 +28,9 @@ void extent_request(wire_buffer *body, const char *world)
 
 log_extent extent_of(const wire_value *answer)
 {
-    log_extent extent = {.first = field_whole(answer, "first_tick"),
-                         .last = field_whole(answer, "last_tick")};
-    field_text(answer, "epoch", extent.epoch, sizeof extent.epoch);
+    log_extent extent = {.first = reply_whole(answer, "first_tick"),
+                         .last = reply_whole(answer, "last_tick")};
+    reply_text(answer, "epoch", extent.epoch, sizeof extent.epoch);
     return extent;
 }
 
@@ -54,8 +54,8 @@ void hash_request(wire_buffer *body, const char *world, uint64_t tick)
 
 uint64_t hash_of(const wire_value *answer)
 {
-    wire_values ticks = field_list(answer, "ticks");
-    return ticks.count ? field_hash(&ticks.items[0], "hash") : 0;
+    wire_values ticks = reply_list(answer, "ticks");
+    return ticks.count ? reply_hash(&ticks.items[0], "hash") : 0;
 }
 
 collide_status ask_hash(collide_client *client, const char *world, uint64_t tick, uint64_t *hash,
@@ -84,10 +84,10 @@ collide_status check_world_name(const char *name, collide_error *error)
 static void stand_at_reply(collide_remote *world)
 {
     const wire_value *answer = &world->client->answer.document.root;
-    world->tick = field_whole(answer, "tick");
-    world->hash = field_hash(answer, "hash");
+    world->tick = reply_whole(answer, "tick");
+    world->hash = reply_hash(answer, "hash");
     world->breaks = world->client->link.breaks;
-    field_text(answer, "epoch", world->epoch, sizeof world->epoch);
+    reply_text(answer, "epoch", world->epoch, sizeof world->epoch);
 }
 
 collide_status remote_catch_up(collide_remote *world, collide_error *error)
@@ -231,7 +231,7 @@ collide_status collide_ask(collide_remote *world, const collide_query_def *queri
     TRY(connection_ask(&world->client->link, &body, true, &world->query_reply, error));
 
     wire_document *document = &world->query_reply.document;
-    wire_values results = field_list(&document->root, "results");
+    wire_values results = reply_list(&document->root, "results");
     if (results.count != count)
         return refuse(error, COLLIDE_MALFORMED, "%zu queries got %zu answers", count,
                       results.count);

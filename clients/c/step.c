@@ -26,7 +26,7 @@ static wire_buffer *add_field(request_fields *fields, const char *key)
 }
 
 static collide_status seal(collide_remote *world, const char *op, request_fields *fields,
-                           request *asked, collide_error *error)
+                           pending_request *asked, collide_error *error)
 {
     wire_put_text(add_field(fields, "op"), op);
     wire_put_text(add_field(fields, "world"), world->name);
@@ -41,7 +41,7 @@ static bool stays_pending(collide_status status)
     return status == COLLIDE_UNREACHABLE || status == COLLIDE_BUSY || status == COLLIDE_STORAGE;
 }
 
-static collide_status conclude(collide_remote *world, request *asked, collide_status status)
+static collide_status conclude(collide_remote *world, pending_request *asked, collide_status status)
 {
     if (!stays_pending(status)) {
         request_cancel(&world->client->link, asked);
@@ -77,8 +77,8 @@ static collide_status check_last_tick(collide_remote *world, collide_error *erro
 }
 
 /* Posts the request as often as it takes to get a reply that is not `busy`. */
-static collide_status see_through(collide_remote *world, request *asked, reply *answer,
-                                  collide_error *error)
+static collide_status see_through(collide_remote *world, pending_request *asked,
+                                  parsed_reply *answer, collide_error *error)
 {
     connection *link = &world->client->link;
     int64_t deadline_ms = deadline_after(link->timeout_ms);
@@ -136,7 +136,7 @@ static collide_status receive_step(collide_remote *world, collide_error *error)
         return status;
 
     char epoch[EPOCH_SIZE];
-    field_text(&document->root, "epoch", epoch, sizeof epoch);
+    reply_text(&document->root, "epoch", epoch, sizeof epoch);
     if (strcmp(epoch, world->epoch) != 0)
         TRY(check_last_tick(world, error));
     TRY(decode_tick(&document->root, document, &world->outcome, error));
@@ -188,6 +188,6 @@ collide_status collide_submit(collide_remote *world, uint64_t *tick, collide_err
     TRY(seal(world, "submit", &fields, &world->submit, error));
     TRY(settle_submit(world, error));
     if (tick)
-        *tick = field_whole(&world->client->answer.document.root, "tick");
+        *tick = reply_whole(&world->client->answer.document.root, "tick");
     return COLLIDE_OK;
 }

@@ -30,8 +30,8 @@ static void forget_newest(collide_subscriber *s)
 
 static void deliver_tick(collide_subscriber *s, const wire_value *fields, delivery *found)
 {
-    s->tick = field_whole(fields, "tick");
-    remember(s, s->tick, field_hash(fields, "hash"));
+    s->tick = reply_whole(fields, "tick");
+    remember(s, s->tick, reply_hash(fields, "hash"));
     *found = (delivery){{.type = COLLIDE_MESSAGE_TICK, .tick = s->tick}, fields};
 }
 
@@ -117,7 +117,7 @@ static void take_extent(collide_subscriber *s, const wire_value *answer)
     if (s->live_is_new) {
         /* It came before this answer, so if their epochs differ, its is the older. */
         char epoch[EPOCH_SIZE];
-        field_text(&s->live.document.root, "epoch", epoch, sizeof epoch);
+        reply_text(&s->live.document.root, "epoch", epoch, sizeof epoch);
         if (strcmp(epoch, log.epoch) != 0)
             memcpy(s->former_epoch, epoch, sizeof epoch);
     }
@@ -125,11 +125,11 @@ static void take_extent(collide_subscriber *s, const wire_value *answer)
 
 static void take_page(collide_subscriber *s, const wire_value *answer)
 {
-    s->page = field_list(answer, "ticks");
+    s->page = reply_list(answer, "ticks");
     /* A page that was cut short covers no more than it shows. */
     if (wire_get(answer, "next"))
         s->page_end =
-            s->page.count ? field_whole(&s->page.items[s->page.count - 1], "tick") : s->tick;
+            s->page.count ? reply_whole(&s->page.items[s->page.count - 1], "tick") : s->tick;
     s->filled += s->page_end > s->tick ? s->page_end - s->tick : 0;
 }
 
@@ -184,16 +184,20 @@ static collide_status receive_live(collide_subscriber *s, collide_error *error)
 static collide_status use_live(collide_subscriber *s, delivery *found, collide_error *error)
 {
     const wire_value *fields = &s->live.document.root;
+    uint64_t tick = reply_whole(fields, "tick");
     char epoch[EPOCH_SIZE];
-    field_text(fields, "epoch", epoch, sizeof epoch);
-    if (strcmp(epoch, s->log.epoch) != 0) {
+    reply_text(fields, "epoch", epoch, sizeof epoch);
+    if (s->subject.replay) {
+        /* Each replay is a sequence of its own, which may start anywhere. */
+        if (!wire_get(fields, "prev") || tick <= s->tick || !s->remembered)
+            s->tick = tick - 1;
+    } else if (strcmp(epoch, s->log.epoch) != 0) {
         s->live_is_new = strcmp(epoch, s->former_epoch) != 0;
         s->in_doubt = s->live_is_new;
         s->extent_due_ms = clock_ms();
         return COLLIDE_OK;
     }
-    uint64_t tick = field_whole(fields, "tick");
-    uint64_t before = wire_get(fields, "prev") ? field_whole(fields, "prev") : tick - 1;
+    uint64_t before = wire_get(fields, "prev") ? reply_whole(fields, "prev") : tick - 1;
     if (tick > s->tick && before > s->tick)
         return fill(s, before, found, error);
     if (tick > s->tick)
@@ -226,7 +230,7 @@ static collide_status advance(collide_subscriber *s, delivery *found, bool *stuc
             TRY(receive_live(s, error));
         if (s->live_is_new)
             return use_live(s, found, error);
-        if (s->tick < s->log.last)
+        if (s->tick < s->log.last && !s->subject.replay)
             return fill(s, s->log.last, found, error);
     }
     *stuck = clock_ms() < s->extent_due_ms;
@@ -279,6 +283,7 @@ static collide_status join(collide_subscriber *s, const char *world,
 {
     collide_client *client = s->client;
     TRY(choose_topic(s, world, options->topic ? options->topic : "contacts", error));
+    s->subject.replay = options->replay;
     uint32_t limit = options->queue_limit ? options->queue_limit : DEFAULT_QUEUE_LIMIT;
     TRY(connection_socket(&client->link, ZMQ_SUB, client->publish,
                           limit > INT32_MAX ? INT32_MAX : (int)limit, &s->socket, error));
@@ -294,7 +299,8 @@ static collide_status join(collide_subscriber *s, const char *world,
     s->tick = options->from ? options->from - 1 : s->log.last;
     s->extent_due_ms = deadline_after(SILENCE_MS);
     uint64_t hash;
-    if (s->tick <= s->log.last && ask_hash(client, world, s->tick, &hash, NULL) == COLLIDE_OK)
+    if (!options->replay && s->tick <= s->log.last &&
+        ask_hash(client, world, s->tick, &hash, NULL) == COLLIDE_OK)
         remember(s, s->tick, hash);
     return COLLIDE_OK;
 }

@@ -42,11 +42,11 @@ struct collide_subscriber {
     size_t newest, remembered;
 
     question out;
-    request asked;
-    reply answer;
+    pending_request asked;
+    parsed_reply answer;
     wire_values page;  /* the ticks in `answer` that are still to deliver */
     uint64_t page_end; /* the last tick that the page covers */
-    reply live;
+    parsed_reply live;
     bool live_is_new;
 
     /* For collide_drain(). */

@@ -20,11 +20,20 @@ typedef struct ctl_option {
     const char *help;
 } ctl_option;
 
+#define JSON_OPTION                \
+    {                              \
+        "json", NULL, "Print JSON" \
+    }
+#define AT_OPTION                                         \
+    {                                                     \
+        "at", "MOMENT", "The tick; by default the latest" \
+    }
+
 /* Each brings the options named. */
 enum ctl_trait {
     CTL_DAEMON = 1 << 0, /* --endpoint, --server-key, --key, --timeout */
     CTL_FILE = 1 << 1,   /* --file */
-    CTL_WORLD = 1 << 2,  /* --world */
+    CTL_WORLD = 1 << 2,  /* --world, or a world or its file as one more operand, the first */
     CTL_RANGE = 1 << 3,  /* --from, --to */
     CTL_TABLE = 1 << 4,  /* --json, --csv */
     CTL_READS = CTL_DAEMON | CTL_FILE | CTL_WORLD
@@ -60,6 +69,7 @@ bool ctl_number(ctl *c, const char *option, double least, double most, double *v
 bool ctl_fail(ctl *c, const char *format, ...) PRINTF_LIKE(2);   /* exit status 1 */
 bool ctl_misuse(ctl *c, const char *format, ...) PRINTF_LIKE(2); /* exit status 2 */
 bool ctl_refused(ctl *c, const collide_error *error);
+bool ctl_out_of_memory(ctl *c);
 
 /* A remark on standard error. */
 void ctl_note(const char *format, ...) PRINTF_LIKE(1);
@@ -77,6 +87,12 @@ const char *ctl_world(ctl *c);
 
 /* A new {op, world}, or NULL on failure. */
 json_t *ctl_request(ctl *c, const char *op);
+json_t *ctl_bare_request(ctl *c, const char *op); /* with no world */
+
+/* Adds a field, taking over both values. They give back the request, or NULL if it was NULL or
+ * memory is short, so calls can be chained with one check at the end. */
+json_t *ctl_with(ctl *c, json_t *request, const char *key, json_t *value);
+json_t *ctl_with_whole(ctl *c, json_t *request, const char *key, uint64_t value);
 
 /* Gives a new reply, or NULL on failure or refusal. It takes over `request`, which may be NULL
  * after an earlier failure. A bin comes back as an array of its bytes. */
@@ -89,6 +105,10 @@ json_t *ctl_try(ctl *c, json_t *request, collide_error *error);
 bool ctl_pages(ctl *c, json_t *request, bool (*page)(ctl *, json_t *reply, void *context),
                void *context);
 
+/* A field of a reply, or 0 or "" if it has none. */
+uint64_t whole_at(const json_t *object, const char *key);
+const char *text_at(const json_t *object, const char *key);
+
 /* ---- Bodies and moments, as people write them ---- */
 
 /* An id, or a tag. */
@@ -97,13 +117,23 @@ bool ctl_body(ctl *c, const char *text, uint64_t *id);
 /* An option's tick, clock time or "5m ago". Leaves `tick` alone if it was not given. */
 bool ctl_moment(ctl *c, const char *option, uint64_t *tick);
 
+/* Adds that tick under the option's name, if it was given, as ctl_with() would. */
+json_t *with_moment(ctl *c, json_t *request, const char *option);
+
 /* --from and --to, by default the first and last recorded ticks. `to` < `from` if there are none.
  */
 bool ctl_range(ctl *c, uint64_t *from, uint64_t *to);
 
+/* A new {op, world, from, to}: for these ticks, or for that range, which may be `empty`. */
+json_t *ctl_ticks_request(ctl *c, const char *op, uint64_t from, uint64_t to);
+json_t *ctl_range_request(ctl *c, const char *op, bool *empty);
+
 /* ---- Progress, on standard error, once work has taken a moment ---- */
 
 void ctl_progress(ctl *c, const char *doing, uint64_t done, uint64_t total);
+void ctl_page_progress(ctl *c, const char *doing, const json_t *reply);
+/* Only if the rows are not themselves scrolling by. */
+void ctl_listing_progress(ctl *c, const json_t *reply);
 void ctl_progress_end(ctl *c);
 
 #endif

@@ -374,6 +374,7 @@ typedef struct collide_subscribe_options {
     const char *topic;
     uint64_t from;        /* the first tick to deliver: the next one made */
     uint32_t queue_limit; /* messages that ZeroMQ may hold; the log supplies the rest: 1000 */
+    bool replay;          /* follow `collidectl replay --publish`, and not the live world */
     uint64_t reserved[4];
 } collide_subscribe_options;
 
