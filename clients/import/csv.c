@@ -4,6 +4,7 @@
  * others leave an empty cell blank or 0. So a grid that has a negative number is Tiled's. */
 #include "clients/import/tiled.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define BLANK INT64_MIN
@@ -15,7 +16,7 @@ typedef struct row {
 typedef struct sheet {
     ARRAY(int64_t) cells;
     ARRAY(row) rows;
-    size_t columns; /* up to the last that is not blank in every row */
+    size_t columns; /* up to the last that any row fills */
     bool is_tiled;
 } sheet;
 
@@ -35,6 +36,18 @@ static char find_separator(const char *text)
     return text[strcspn(text, ",\t")] == '\t' && !strstr(text, ",\t") ? '\t' : ',';
 }
 
+/* Takes "12", and "12.0" or "12,00" as spreadsheets format it. "12.000" may mean thousands. */
+static bool read_number(const char *text, size_t length, int64_t *number)
+{
+    if (!isdigit((unsigned char)text[*text == '-' || *text == '+']))
+        return false;
+    char *end;
+    *number = strtoll(text, &end, 10);
+    size_t rest = length - (size_t)(end - text);
+    bool whole = rest == 0 || (rest < 4 && strchr(".,", *end) && strspn(end + 1, "0") >= rest - 1);
+    return whole && *number >= INT32_MIN && *number <= UINT32_MAX;
+}
+
 static bool read_cell(importer *in, sheet *into, const char *text, size_t length, row *within)
 {
     while (length > 0 && strchr(" \t\"", text[length - 1]))
@@ -43,12 +56,7 @@ static bool read_cell(importer *in, sheet *into, const char *text, size_t length
         text++, length--;
     int64_t number = BLANK;
     if (length > 0) {
-        char *end;
-        number = strtoll(text, &end, 10);
-        size_t rest = length - (size_t)(end - text);
-        bool whole =
-            rest == 0 || (strchr(".,", *end) && strspn(end + 1, "0") >= rest - 1 && rest < 4);
-        if (end == text || !whole || number < INT32_MIN || number > UINT32_MAX)
+        if (!read_number(text, length, &number))
             return import_fail(in, "line %zu, column %zu: \"%.*s\" is not a tile number%s",
                                within->line, within->count + 1, (int)(length < 40 ? length : 40),
                                text, into->rows.count ? "" : "; a CSV grid has no title or header");
@@ -65,7 +73,7 @@ static bool read_sheet(importer *in, const char *text, sheet *into)
 {
     char stops[] = {'\r', '\n', find_separator(text), '\0'};
     size_t line = 1;
-    if (strncasecmp(text, "sep=", 4) == 0 && text[4]) {
+    if (strncasecmp(text, "sep=", 4) == 0 && text[4] && strchr(",;|\t ", text[4])) {
         stops[2] = text[4];
         text = next_line(text);
         line++;
