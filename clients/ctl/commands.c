@@ -5,6 +5,7 @@ const command_row command_table[] = {
     {.command = &worlds_command},
     {.command = &status_command},
     {.command = &tail_command},
+    {.command = &view_command},
 
     {.heading = "Ask the history"},
     {.command = &state_command},
@@ -22,6 +23,7 @@ const command_row command_table[] = {
     {.command = &salvage_command},
 
     {.heading = "Change worlds"},
+    {.command = &import_command},
     {.command = &fork_command},
     {.command = &backup_command},
     {.command = &close_command},

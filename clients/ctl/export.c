@@ -103,6 +103,7 @@ static const export_format formats[] = {
     {"csv", ".csv", export_csv},
     {"sqlite", ".sqlite", export_sqlite},
     {"world-file", ".db", export_world},
+    {"html", ".html", export_html},
 };
 
 static const export_format *choose_format(ctl *c)
@@ -159,6 +160,7 @@ const ctl_command export_command = {
             {"csv", NULL, "CSV (.csv): the events, or the --table"},
             {"sqlite", NULL, "SQLite (.sqlite): the six tables of sql, as plain tables"},
             {"world-file", NULL, "A self-contained world file (.db), which every command can read"},
+            {"html", NULL, "The viewer and the ticks as one page (.html), which needs no server"},
             {"table", "NAME", "For CSV: events, ticks, bodies, positions, contacts, hits or marks"},
             FORCE_OPTION,
             {0}},

@@ -9,5 +9,6 @@ bool export_csv_table(ctl *c, uint64_t from, uint64_t to, const output *out);
 
 /* All of them, as plain tables. */
 bool export_sqlite(ctl *c, uint64_t from, uint64_t to, const output *out);
+bool export_html(ctl *c, uint64_t from, uint64_t to, const output *out);
 
 #endif

@@ -1,0 +1,27 @@
+# The page is built into collidectl with sh, od and sed. Node.js only checks it.
+VIEWER_PAGE := $(sort $(wildcard $(addprefix clients/viewer/page/,*.html *.css *.js)))
+VIEWER_OBJECTS := $(call objects,$(wildcard clients/viewer/*.c) $(BUILD)/viewer/files.c)
+
+CTL_OBJECTS += $(VIEWER_OBJECTS)
+CTL_LIBS += $(shell pkg-config --libs libmicrohttpd zlib)
+
+$(BUILD)/viewer/files.c: clients/viewer/embed.sh $(VIEWER_PAGE)
+	@mkdir -p $(@D)
+	@sh $^ >$@
+
+VIEWER_PRETTIER = $(NODE_BIN)/prettier --log-level warn --print-width 100 clients/viewer/page
+
+LINTS += lint-viewer
+.PHONY: lint-viewer format-viewer
+.SECONDEXPANSION:
+lint-viewer: $$(NODE_MODULES)
+	$(NODE_BIN)/tsc -p clients/viewer
+	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/viewer/page
+	$(VIEWER_PRETTIER) --check
+
+format-viewer: $$(NODE_MODULES)
+	$(VIEWER_PRETTIER) --write
+
+.PHONY: viewer-picture
+viewer-picture: $(BUILD)/collided $(BUILD)/collidectl
+	PYTHONPATH=tests $(PYTHON) tests/clients/viewer/picture.py docs/images/viewer.png

@@ -1,0 +1,165 @@
+// The ground, the bodies and their tags.
+
+import { drawTiles } from "viewer/draw-tiles.js";
+import { FONT, INK, KINDS } from "viewer/palette.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Body, Scene } from "./scene.js" */
+/** @import { Bounds, Vector } from "./types.js" */
+/** @typedef {CanvasRenderingContext2D} Context */
+
+/** Narrower than this many pixels, a body is a plain speck. */
+const SPECK = 6;
+const MOST_OUTLINES = 3000;
+const MOST_TAGS = 150;
+
+/** The bodies that are on the stage. @param {Scene} scene @param {Camera} camera */
+export function visibleBodies(scene, camera) {
+  const [left, top, right, bottom] = camera.visible;
+  const found = [];
+  for (const body of scene.bodies.values()) {
+    const across = body.x + body.right >= left && body.x + body.left <= right;
+    if (across && body.y + body.bottom >= top && body.y + body.top <= bottom) found.push(body);
+  }
+  return found;
+}
+
+/** @param {Context} context @param {Camera} camera @param {number} spacing in units */
+function drawGrid(context, camera, spacing) {
+  const [left, top, right, bottom] = camera.visible;
+  for (let i = Math.ceil(left / spacing); i * spacing < right; i++)
+    context.fillRect(Math.round(camera.screenX(i * spacing)), 0, 1, camera.height);
+  for (let i = Math.ceil(top / spacing); i * spacing < bottom; i++)
+    context.fillRect(0, Math.round(camera.screenY(i * spacing)), camera.width, 1);
+}
+
+/** @param {Context} context @param {Camera} camera */
+export function drawGround(context, camera) {
+  context.fillStyle = INK.ground;
+  context.fillRect(0, 0, camera.width, camera.height);
+  context.fillStyle = INK.grid;
+  drawGrid(context, camera, 2 ** Math.ceil(Math.log2(36 / camera.zoom)));
+}
+
+/**
+ * The spatial hash's cells, brighter for each body that has its least corner there.
+ * @param {Context} context @param {Camera} camera @param {Body[]} bodies @param {number} size
+ */
+export function drawCells(context, camera, bodies, size) {
+  const [width, height] = [size * camera.zoom, size * camera.zoomY];
+  context.fillStyle = INK.cell;
+  context.globalAlpha = 0.12;
+  for (const { x, y, left, top, right, bottom } of bodies) {
+    if (right - left > size || bottom - top > size) continue;
+    const [column, row] = [Math.floor((x + left) / size), Math.floor((y + top) / size)];
+    context.fillRect(...camera.toScreen(column * size, row * size), width, height);
+  }
+  context.globalAlpha = 0.25;
+  if (width >= 4) drawGrid(context, camera, size);
+  context.globalAlpha = 1;
+}
+
+/** The boxes of its shape, or its bounds if it has none. @param {Body} body @returns {Bounds[]} */
+function boxesOf(body) {
+  const { boxes, offset = [0, 0] } = body.fields;
+  if (!boxes?.length) return [body.bounds];
+  const [originX, originY] = [body.x + offset[0], body.y + offset[1]];
+  return boxes.map(([x, y, width, height]) => [
+    originX + x - width / 2,
+    originY + y - height / 2,
+    originX + x + width / 2,
+    originY + y + height / 2,
+  ]);
+}
+
+/** Makes the body's shape the current path. @param {Context} context @param {Camera} camera @param {Body} body */
+export function trace(context, camera, body, margin = 0) {
+  const { radius } = body.fields;
+  context.beginPath();
+  if (radius) {
+    context.arc(...camera.toScreen(...body.centre), radius * camera.zoom + margin, 0, 2 * Math.PI);
+    return;
+  }
+  for (const [left, top, right, bottom] of boxesOf(body)) {
+    const [x, y] = camera.toScreen(left, camera.yUp ? bottom : top);
+    const [width, height] = [(right - left) * camera.zoom, (bottom - top) * camera.zoom];
+    context.rect(x - margin, y - margin, width + 2 * margin, height + 2 * margin);
+  }
+}
+
+/** @param {Context} context @param {Camera} camera @param {Body} body @param {Vector} face */
+function traceFace(context, camera, body, [across, down]) {
+  context.beginPath();
+  for (const [left, top, right, bottom] of boxesOf(body)) {
+    context.moveTo(...camera.toScreen(across > 0 ? right : left, down > 0 ? bottom : top));
+    context.lineTo(...camera.toScreen(across < 0 ? left : right, down < 0 ? top : bottom));
+  }
+}
+
+/** @param {Context} context @param {Camera} camera @param {Body} body @param {boolean} outlined */
+function drawBody(context, camera, body, outlined) {
+  const { tiles, one_way: oneWay, enabled } = body.fields;
+  const alpha = enabled === false ? 0.3 : 1;
+  context.globalAlpha = alpha;
+  context.lineWidth = oneWay ? 3 : 1.25;
+  if (tiles) return drawTiles(context, camera, body, tiles);
+  trace(context, camera, body);
+  context.globalAlpha = oneWay ? alpha / 2 : alpha;
+  context.fill();
+  context.globalAlpha = alpha;
+  if (oneWay) traceFace(context, camera, body, oneWay);
+  if (outlined || body.kind === "sensor") context.stroke();
+}
+
+/** @param {Context} context @param {Camera} camera @param {Body[]} bodies */
+export function drawBodies(context, camera, bodies) {
+  const { zoom } = camera;
+  for (const [kind, { fill, line }] of Object.entries(KINDS)) {
+    const specks = [];
+    context.fillStyle = fill;
+    context.strokeStyle = line;
+    context.setLineDash(kind === "sensor" && bodies.length < MOST_OUTLINES ? [4, 3] : []);
+    for (const body of bodies) {
+      if (body.kind !== kind) continue;
+      const pixels = Math.max(body.right - body.left, body.bottom - body.top) * zoom;
+      if (pixels < SPECK) specks.push(body);
+      else drawBody(context, camera, body, bodies.length < MOST_OUTLINES || pixels > 4 * SPECK);
+    }
+    context.fillStyle = line;
+    context.globalAlpha = 1;
+    for (const { x, y, left, top, right, bottom } of specks) {
+      const width = Math.max(2, Math.round((right - left) * zoom));
+      const height = Math.max(2, Math.round((bottom - top) * zoom));
+      const screenX = camera.screenX(x + (left + right) / 2) - width / 2;
+      const screenY = camera.screenY(y + (top + bottom) / 2) - height / 2;
+      context.fillRect(Math.round(screenX), Math.round(screenY), width, height);
+    }
+  }
+  context.setLineDash([]);
+}
+
+/**
+ * Writes the tags that have room. The `selected` come first, and have their names whatever their size.
+ * @param {Context} context @param {Camera} camera @param {Body[]} bodies @param {Body[]} selected
+ */
+export function drawTags(context, camera, bodies, selected) {
+  /** @type {Bounds[]} */
+  const taken = [];
+  const tagged = bodies.filter(
+    ({ fields, left, right }) => fields.tag && !fields.tiles && (right - left) * camera.zoom >= SPECK,
+  );
+  Object.assign(context, { font: FONT, textAlign: "center", lineWidth: 3, lineJoin: "round" });
+  context.strokeStyle = INK.ground;
+  for (const body of [...selected, ...tagged.slice(0, MOST_TAGS)]) {
+    const [, top, , bottom] = body.bounds;
+    const x = camera.screenX(body.centre[0]);
+    const y = camera.screenY(camera.yUp ? bottom : top) - 7;
+    const reach = context.measureText(body.name).width / 2 + 3;
+    if (taken.some((box) => x + reach > box[0] && x - reach < box[2] && y > box[1] && y < box[3]))
+      continue;
+    taken.push([x - reach, y - 13, x + reach, y + 13]);
+    context.fillStyle = selected.includes(body) ? INK.selected : KINDS[body.kind]?.line;
+    context.strokeText(body.name, x, y);
+    context.fillText(body.name, x, y);
+  }
+}

@@ -1,0 +1,195 @@
+// What happened in a tick: contacts, movement and queries, and the selected bodies' trails.
+
+import { trace } from "viewer/draw-bodies.js";
+import { ids } from "viewer/packed.js";
+import { INK, PHASES } from "viewer/palette.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Body, Contact, Scene } from "./scene.js" */
+/** @import { Query, Vector, Waypoint } from "./types.js" */
+/** @typedef {CanvasRenderingContext2D} Context */
+/** @typedef {{contact: Contact, x: number, y: number}} Marker a contact, on the screen */
+
+/** Contacts and moves between bodies narrower than this many pixels would hide them. */
+const LEAST_PIXELS = 7;
+const MOST_DRAWN = 1500;
+const NORMAL_PIXELS = 16;
+
+/** @param {Context} context @param {Vector[]} points */
+function line(context, ...points) {
+  context.beginPath();
+  for (const point of points) context.lineTo(...point);
+  context.stroke();
+}
+
+/** @param {Context} context @param {Vector} centre @param {number} radius */
+function circle(context, centre, radius) {
+  context.beginPath();
+  context.arc(...centre, radius, 0, 2 * Math.PI);
+}
+
+/** @param {Context} context @param {Vector} from @param {Vector} to */
+function arrowhead(context, from, [x, y]) {
+  if (Math.hypot(x - from[0], y - from[1]) < 5) return;
+  const angle = Math.atan2(y - from[1], x - from[0]);
+  /** @param {number} turn @returns {Vector} */
+  const barb = (turn) => [x - 5 * Math.cos(angle + turn), y - 5 * Math.sin(angle + turn)];
+  line(context, barb(0.5), [x, y], barb(-0.5));
+}
+
+/**
+ * Where to show a contact. Only a begin has a point of its own.
+ * @param {Contact} contact @returns {Vector}
+ */
+function place({ a, b, phase, normal, point }) {
+  if (phase === "begin" && point) return point;
+  const [small, large, toward] = a.area <= b.area ? [a, b, 1] : [b, a, -1];
+  const [x, y] = small.centre;
+  const edgeX = x + (toward * normal[0] * (small.right - small.left)) / 2;
+  const edgeY = y + (toward * normal[1] * (small.bottom - small.top)) / 2;
+  if (phase === "end") return [edgeX, edgeY];
+  const [left, top, right, bottom] = large.bounds;
+  return [Math.min(right, Math.max(left, edgeX)), Math.min(bottom, Math.max(top, edgeY))];
+}
+
+/** The contacts that are on the stage and have room. @param {Scene} scene @param {Camera} camera */
+export function findMarkers(scene, camera) {
+  /** @type {Marker[]} */
+  const markers = [];
+  const [left, top, right, bottom] = camera.visible;
+  const crowded = scene.contacts.size > MOST_DRAWN / 4;
+  const least = crowded ? LEAST_PIXELS / camera.zoom : 0;
+  /** @param {Contact} contact */
+  const add = (contact) => {
+    const { a, b } = contact;
+    if (markers.length === MOST_DRAWN || Math.min(a.right - a.left, b.right - b.left) < least) return;
+    const [x, y] = place(contact);
+    if (x >= left && x <= right && y >= top && y <= bottom)
+      markers.push({ contact, x: camera.screenX(x), y: camera.screenY(y) });
+  };
+  scene.begun.forEach(add);
+  scene.ended.forEach(add);
+  scene.contacts.forEach((contact) => contact.phase === "continue" && add(contact));
+  return markers.reverse();
+}
+
+/** A begin is a dot in a ring, a continue a dot, and an end a ring. @param {Context} context @param {Marker[]} markers */
+export function drawContacts(context, markers) {
+  context.lineWidth = 2;
+  for (const { contact, x, y } of markers) {
+    context.fillStyle = context.strokeStyle = PHASES[contact.phase];
+    if (contact.phase !== "end") {
+      circle(context, [x, y], 3);
+      context.fill();
+    }
+    if (contact.phase !== "continue") {
+      circle(context, [x, y], contact.phase === "begin" ? 7 : 5);
+      context.stroke();
+    }
+  }
+}
+
+/** An arrow from a toward b, thick for as far as they overlap. @param {Context} context @param {Camera} camera @param {Marker[]} markers */
+export function drawNormals(context, camera, markers) {
+  for (const { contact, x, y } of markers) {
+    if (contact.phase === "end") continue;
+    const [across, down] = [contact.normal[0], contact.normal[1] * (camera.yUp ? -1 : 1)];
+    /** @param {number} pixels @returns {Vector} */
+    const along = (pixels) => [x + across * pixels, y + down * pixels];
+    const depth = contact.depth * camera.zoom;
+    context.strokeStyle = PHASES[contact.phase];
+    context.lineWidth = 1.25;
+    line(context, [x, y], along(depth + NORMAL_PIXELS));
+    arrowhead(context, [x, y], along(depth + NORMAL_PIXELS));
+    context.lineWidth = 4;
+    if (depth > 0) line(context, [x, y], along(depth));
+  }
+}
+
+/**
+ * The path that each body took, and the move that it asked for where that differs.
+ * @param {Context} context @param {Camera} camera @param {Scene} scene @param {Body[]} bodies
+ */
+export function drawMoves(context, camera, scene, bodies) {
+  if (!scene.record?.commands || bodies.length > MOST_DRAWN) return;
+  context.lineWidth = 1.5;
+  for (const body of bodies) {
+    const request = scene.requested.get(body.id);
+    if ((body.movedAt !== scene.tick && !request) || body.kind === "wall") continue;
+    const path = scene.path(body).map(([, x, y]) => camera.toScreen(x, y));
+    const [start = [0, 0], last = start, end = start] = [path[0], path.at(-2), path.at(-1)];
+    const [across, down] = request ?? [0, 0];
+    /** @type {Vector} */
+    const wish = [start[0] + across * camera.zoom, start[1] + down * camera.zoomY];
+    if (request && Math.hypot(wish[0] - end[0], wish[1] - end[1]) > 2) {
+      context.strokeStyle = INK.requested;
+      arrowhead(context, start, wish);
+      context.setLineDash([4, 3]);
+      line(context, start, wish);
+      context.setLineDash([]);
+    }
+    context.strokeStyle = INK.resolved;
+    line(context, ...path);
+    arrowhead(context, last, end);
+  }
+}
+
+/** @param {Context} context @param {Camera} camera @param {Query} query @param {Vector} at */
+function strokeProbe(context, camera, { size, radius }, at) {
+  const [x, y] = camera.toScreen(...at);
+  const [width, height] = [(size?.[0] ?? 0) * camera.zoom, (size?.[1] ?? 0) * camera.zoom];
+  if (size) return context.strokeRect(x - width / 2, y - height / 2, width, height);
+  circle(context, [x, y], radius ? radius * camera.zoom : 2);
+  context.stroke();
+}
+
+/** The queries that were logged with the tick. A ray is solid up to its last hit. @param {Context} context @param {Camera} camera @param {Scene} scene */
+export function drawQueries(context, camera, { record }) {
+  context.strokeStyle = context.fillStyle = INK.ray;
+  context.lineWidth = 1.5;
+  for (const [index, query] of (record?.queries ?? []).slice(0, MOST_DRAWN).entries()) {
+    const from = query.from ?? query.pos ?? [0, 0];
+    const [across, down] = query.move ?? [0, 0];
+    const to = query.to ?? [from[0] + across, from[1] + down];
+    const results = record?.results?.[index] ?? [];
+    const reach = results.at(-1)?.time ?? 1;
+    /** @type {Vector} */
+    const stop = [from[0] + (to[0] - from[0]) * reach, from[1] + (to[1] - from[1]) * reach];
+    strokeProbe(context, camera, query, from);
+    if (query.type === "cast") strokeProbe(context, camera, query, stop);
+    line(context, camera.toScreen(...from), camera.toScreen(...stop));
+    context.globalAlpha = 0.25;
+    line(context, camera.toScreen(...stop), camera.toScreen(...to));
+    context.globalAlpha = 1;
+    for (const { point } of results) {
+      if (!point) continue;
+      circle(context, camera.toScreen(...point), 3.5);
+      context.fill();
+    }
+  }
+}
+
+/** Fades into the past. @param {Context} context @param {Camera} camera @param {Waypoint[]} trail @param {Body} body */
+export function drawTrail(context, camera, trail, body) {
+  const points = trail.map(([, x, y]) => camera.toScreen(x, y));
+  points.push(camera.toScreen(body.x, body.y));
+  context.strokeStyle = INK.accent;
+  context.lineWidth = 2;
+  const part = Math.ceil(points.length / 16);
+  for (let start = 0; start < points.length; start += part) {
+    context.globalAlpha = Math.min(1, 0.1 + (start + part) / points.length);
+    line(context, ...points.slice(start, start + part + 1));
+  }
+  context.globalAlpha = 1;
+}
+
+/** Rings the crushed and the selected. @param {Context} context @param {Camera} camera @param {Scene} scene @param {Body[]} selected */
+export function drawRings(context, camera, scene, selected) {
+  const crushed = scene.record ? ids(scene.record, "crushed").slice(0, MOST_DRAWN) : [];
+  context.lineWidth = 2;
+  for (const body of [...crushed.flatMap((id) => scene.bodies.get(id) ?? []), ...selected]) {
+    context.strokeStyle = selected.includes(body) ? INK.selected : INK.crushed;
+    trace(context, camera, body, 3);
+    context.stroke();
+  }
+}

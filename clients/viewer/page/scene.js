@@ -1,0 +1,269 @@
+// The world at one tick, and what that tick did. It applies logged facts, and knows no rules.
+
+import * as packed from "viewer/packed.js";
+
+/** @import * as T from "./types.js" */
+
+/**
+ * @typedef {object} Contact
+ * @property {string} pair
+ * @property {Body} a
+ * @property {Body} b
+ * @property {number} since
+ * @property {T.Phase} phase
+ * @property {T.Vector} normal
+ * @property {number} depth
+ * @property {T.Vector} [point] where it began
+ */
+
+/** @param {T.Fields} fields @returns {T.Bounds} */
+function shapeBounds({ size, radius = 0, boxes, tiles }) {
+  if (tiles) {
+    const rows = tiles.cells.length / tiles.columns;
+    return [0, 0, tiles.columns * tiles.size[0], rows * tiles.size[1]];
+  }
+  if (boxes?.length) {
+    return [
+      Math.min(...boxes.map(([x, , width]) => x - width / 2)),
+      Math.min(...boxes.map(([, y, , height]) => y - height / 2)),
+      Math.max(...boxes.map(([x, , width]) => x + width / 2)),
+      Math.max(...boxes.map(([, y, , height]) => y + height / 2)),
+    ];
+  }
+  const [width, height] = size ?? [2 * radius, 2 * radius];
+  return [-width / 2, -height / 2, width / 2, height / 2];
+}
+
+export class Body {
+  // Where it ended the tick, where it began the tick `movedAt`, and where it is drawn.
+  endX = 0;
+  endY = 0;
+  startX = 0;
+  startY = 0;
+  x = 0;
+  y = 0;
+  movedAt = -1;
+  // The bounds of its shape, from its position.
+  left = 0;
+  top = 0;
+  right = 0;
+  bottom = 0;
+  /** @type {T.Kind} */
+  kind = "actor";
+
+  /** @param {T.Fields} fields */
+  constructor(fields) {
+    this.id = fields.id;
+    this.fields = fields;
+    this.setFields(fields);
+    [this.endX, this.endY] = [this.x, this.y] = fields.pos;
+  }
+
+  /** Fields are replaced and never changed, since a recording shares them. @param {T.Fields} fields */
+  setFields(fields) {
+    const cells = fields.tiles?.cells ?? this.fields.tiles?.cells ?? [];
+    this.fields = fields.tiles ? { ...fields, tiles: { ...fields.tiles, cells } } : fields;
+    this.kind = fields.kind ?? "actor";
+    const [left, top, right, bottom] = shapeBounds(this.fields);
+    const [x, y] = fields.offset ?? [0, 0];
+    [this.left, this.top, this.right, this.bottom] = [left + x, top + y, right + x, bottom + y];
+  }
+
+  get name() {
+    return this.fields.tag ?? `${this.kind} ${this.id}`;
+  }
+
+  get area() {
+    return (this.right - this.left) * (this.bottom - this.top);
+  }
+
+  /** @returns {T.Bounds} */
+  get bounds() {
+    return [this.x + this.left, this.y + this.top, this.x + this.right, this.y + this.bottom];
+  }
+
+  /** @returns {T.Vector} */
+  get centre() {
+    return [this.x + (this.left + this.right) / 2, this.y + (this.top + this.bottom) / 2];
+  }
+
+  /** Whether the point is on its shape, or within `slack` of it. @param {T.Vector} point */
+  covers([worldX, worldY], slack = 0) {
+    const { tiles, boxes, radius, offset = [0, 0] } = this.fields;
+    const x = worldX - this.x - offset[0];
+    const y = worldY - this.y - offset[1];
+    if (radius) return Math.hypot(x, y) <= radius + slack;
+    if (tiles) {
+      const column = Math.floor(x / tiles.size[0]);
+      const index = Math.floor(y / tiles.size[1]) * tiles.columns + column;
+      return column >= 0 && column < tiles.columns && Boolean(tiles.cells[index]);
+    }
+    return (boxes?.length ? boxes : [[0, 0, ...(this.fields.size ?? [0, 0])]]).some(
+      ([boxX = 0, boxY = 0, width = 0, height = 0]) =>
+        Math.abs(x - boxX) <= width / 2 + slack && Math.abs(y - boxY) <= height / 2 + slack,
+    );
+  }
+}
+
+export class Scene {
+  /** @type {Map<T.Id, Body>} */
+  bodies = new Map();
+  /** @type {Map<string, Contact>} */
+  contacts = new Map();
+  /** The tick that led here, unless it is not in the log. @type {T.Tick | undefined} */
+  record;
+  /** @type {Contact[]} */
+  begun = [];
+  /** @type {Contact[]} */
+  ended = [];
+  /** @type {T.Hit[]} */
+  hits = [];
+  /** Each body's move and share of its velocity. @type {Map<T.Id, T.Vector>} */
+  requested = new Map();
+  /** The corners of paths that were not straight. @type {Map<T.Id, T.Waypoint[]>} */
+  corners = new Map();
+
+  /** @param {T.State} state */
+  constructor({ tick, hash, bodies, contacts }) {
+    this.tick = tick;
+    this.hash = hash;
+    for (const fields of bodies) this.bodies.set(fields.id, new Body(fields));
+    for (const body of this.bodies.values()) this.#followParent(body);
+    for (const event of contacts) this.#open(event, "continue");
+  }
+
+  /** @param {T.Tick} record the next tick */
+  apply(record) {
+    this.tick = record.tick;
+    this.hash = record.hash;
+    this.record = record;
+    for (const contact of this.begun) contact.phase = "continue";
+    this.ended = packed.events(record, "end").flatMap((event) => this.#close(event) ?? []);
+    this.#applyEdits(record);
+    this.#noteRequests(record);
+    this.#applyMovement(record);
+    this.begun = packed.events(record, "begin").flatMap((event) => this.#open(event, "begin") ?? []);
+    for (const event of packed.events(record, "continue")) this.#open(event, "continue");
+  }
+
+  /** Puts each body `share` of the way along its path in this tick. @param {number} share */
+  pose(share) {
+    for (const body of this.bodies.values()) {
+      const moving = share < 1 && body.movedAt === this.tick;
+      body.x = moving ? body.startX + (body.endX - body.startX) * share : body.endX;
+      body.y = moving ? body.startY + (body.endY - body.startY) * share : body.endY;
+    }
+    for (const id of share < 1 ? this.corners.keys() : []) {
+      const body = this.bodies.get(id);
+      const path = body ? this.path(body) : [];
+      const next = path.findIndex(([time]) => time > share);
+      const [from, to] = [path[next - 1], path[next]];
+      if (!body || !from || !to) continue;
+      const along = (share - from[0]) / (to[0] - from[0]);
+      body.x = from[1] + (to[1] - from[1]) * along;
+      body.y = from[2] + (to[2] - from[2]) * along;
+    }
+  }
+
+  /** Its way through this tick, as [time, x, y]. @param {Body} body @returns {T.Waypoint[]} */
+  path(body) {
+    const moved = body.movedAt === this.tick;
+    const corners = this.corners.get(body.id) ?? [];
+    /** @type {T.Waypoint} */
+    const start = moved ? [0, body.startX, body.startY] : [0, body.endX, body.endY];
+    return [...(corners[0]?.[0] === 0 ? [] : [start]), ...corners, [1, body.endX, body.endY]];
+  }
+
+  /** This tick's contacts, with those that ended in it. @param {(contact: Contact) => boolean} wanted */
+  events(wanted) {
+    return [...this.ended, ...this.contacts.values()].filter(wanted);
+  }
+
+  /** @param {Body} body */
+  #followParent(body) {
+    if (body.fields.parent === undefined) return;
+    const parent = this.bodies.get(body.fields.parent);
+    if (!parent) return;
+    this.#followParent(parent);
+    body.x = body.endX = parent.endX + body.fields.pos[0];
+    body.y = body.endY = parent.endY + body.fields.pos[1];
+  }
+
+  /** @param {T.ContactEvent} event @param {T.Phase} phase */
+  #open({ pair, a: idA, b: idB, since = 0, normal = [0, 0], depth = 0, point }, phase) {
+    const [a, b] = [this.bodies.get(idA), this.bodies.get(idB)];
+    if (!a || !b) return undefined;
+    /** @type {Contact} */
+    const contact = { pair, a, b, since, phase, normal, depth, point };
+    this.contacts.set(`${idA} ${idB}`, contact);
+    return contact;
+  }
+
+  /** @param {T.ContactEvent} event @returns {Contact | undefined} */
+  #close({ a, b }) {
+    const contact = this.contacts.get(`${a} ${b}`);
+    this.contacts.delete(`${a} ${b}`);
+    return contact && { ...contact, phase: "end", depth: 0 };
+  }
+
+  /** @param {T.Tick} record */
+  #applyEdits(record) {
+    for (const id of packed.ids(record, "despawned")) this.bodies.delete(id);
+    for (const fields of record.spawned) this.bodies.set(fields.id, new Body(fields));
+    for (const fields of record.changed) this.bodies.get(fields.id)?.setFields(fields);
+
+    /** @type {Set<T.Id>} */
+    const copied = new Set();
+    for (const [id, column, row, value] of record.cells) {
+      const body = this.bodies.get(id);
+      if (!body?.fields.tiles) continue;
+      const { tiles } = body.fields;
+      const cells = copied.has(id) ? tiles.cells : tiles.cells.slice();
+      cells[row * tiles.columns + column] = value;
+      body.fields = { ...body.fields, tiles: { ...tiles, cells } };
+      copied.add(id);
+    }
+  }
+
+  /** @param {T.Tick} record */
+  #noteRequests({ commands }) {
+    this.requested.clear();
+    if (!commands) return;
+    for (const [id, x, y] of commands.move ?? []) this.requested.set(id, [x, y]);
+    const seconds = commands.dt ?? 0;
+    for (const { id, fields } of this.bodies.values()) {
+      if (!fields.velocity) continue;
+      const [x, y] = this.requested.get(id) ?? [0, 0];
+      this.requested.set(id, [x + fields.velocity[0] * seconds, y + fields.velocity[1] * seconds]);
+    }
+  }
+
+  /** @param {T.Tick} record */
+  #applyMovement(record) {
+    packed.eachMoved(record, (id, x, y) => {
+      const body = this.bodies.get(id);
+      if (!body) return;
+      body.startX = body.endX;
+      body.startY = body.endY;
+      body.endX = x;
+      body.endY = y;
+      body.movedAt = record.tick;
+    });
+    for (const { id, parent, pos } of record.spawned.concat(record.changed)) {
+      const body = this.bodies.get(id);
+      if (!body) continue;
+      if (parent === undefined) [body.startX, body.startY] = pos;
+      else body.movedAt = -1;
+      this.#followParent(body);
+    }
+
+    this.corners.clear();
+    for (const [id, ...corner] of record.paths ?? [])
+      this.corners.set(id, [...(this.corners.get(id) ?? []), corner]);
+    this.hits = packed.hits(record);
+    for (const { id, velocity } of this.hits) {
+      const body = this.bodies.get(id);
+      if (body && velocity) body.fields = { ...body.fields, velocity };
+    }
+  }
+}
