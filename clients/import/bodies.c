@@ -75,11 +75,12 @@ static bool add_body(importer *in, import_role role, const char *tag, json_t *po
     size_t count = json_array_size(in->result->bodies);
     if (count == IMPORT_MAX_BODIES)
         import_fail(in, "it makes over %d bodies", IMPORT_MAX_BODIES);
-    if (in->options->first_id > COLLIDE_MAX_ID - count)
+    uint64_t id = in->options->first_id + count;
+    if (id > COLLIDE_MAX_ID)
         import_fail(in, "its ids would pass the largest; use a lower --first-id");
-    json_t *body = json_pack("{sIssso*soso}", "id", (json_int_t)(in->options->first_id + count),
-                             "kind", role == IMPORT_SENSORS ? "sensor" : "wall", "tag",
-                             make_tag(tag), "pos", pos, shape_field, shape);
+    json_t *body = json_pack("{sIssso*soso}", "id", (json_int_t)id, "kind",
+                             role == IMPORT_SENSORS ? "sensor" : "wall", "tag", make_tag(tag),
+                             "pos", pos, shape_field, shape);
     if (json_array_append_new(in->result->bodies, body) != 0)
         return import_out_of_memory(in);
     int up = in->options->y_up ? 1 : -1;

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define NOT_A_FILE (-1) /* beside the values of errno */
+
 typedef ARRAY(char) bytes;
 
 /* Returns 0 or an errno. Stops a little past the limit, so that the caller sees it was passed. */
@@ -32,25 +34,26 @@ static int read_to_end(int fd, bytes *out)
 }
 
 /* The user may name a pipe. A level may not, since opening one can wait for ever. */
-static const char *read_bytes(const importer *in, const char *path, bool referred_to, bytes *out)
+static int read_bytes(const importer *in, const char *path, bool referred_to, bytes *out)
 {
     if (in->options->read_file) {
         size_t size;
         const char *content = in->options->read_file(in->options->context, path, &size);
-        if (!content || !array_reserve(out, size + 1))
-            return strerror(content ? ENOMEM : ENOENT);
+        if (!content || !array_grow(&out->items, &out->capacity, size + 1, 1))
+            return content ? ENOMEM : ENOENT;
         memcpy(out->items, content, size);
         out->count = size;
-        return NULL;
+        return 0;
     }
     struct stat status;
     if (referred_to && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return "it is not an ordinary file";
+        return NOT_A_FILE;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    int failure = fd < 0 ? errno : read_to_end(fd, out);
-    if (fd >= 0)
-        close(fd);
-    return failure ? strerror(failure) : NULL;
+    if (fd < 0)
+        return errno;
+    int failure = read_to_end(fd, out);
+    close(fd);
+    return failure;
 }
 
 static bool starts_with(const bytes *text, const char *prefix)
@@ -60,19 +63,20 @@ static bool starts_with(const bytes *text, const char *prefix)
 
 static bool convert_from_utf16(importer *in, bytes *text)
 {
-    bytes utf8 = {0};
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter == -1)
         return import_fail(in, "UTF-16 cannot be read here; save it as UTF-8");
-    bool converted = array_reserve(&utf8, 2 * text->count);
+    bytes utf8 = {.items = malloc(2 * text->count), .capacity = 2 * text->count};
     char *from = text->items, *to = utf8.items;
     size_t unread = text->count, room = utf8.capacity;
-    converted = converted && iconv(converter, &from, &unread, &to, &room) != (size_t)-1;
+    bool converted = utf8.items && iconv(converter, &from, &unread, &to, &room) != (size_t)-1;
     iconv_close(converter);
     utf8.count = utf8.capacity - room;
     array_free(text);
     *text = utf8;
-    return converted || import_fail(in, "its UTF-16 text is damaged");
+    if (!converted)
+        import_fail(in, utf8.items ? "its UTF-16 text is damaged" : "out of memory");
+    return converted;
 }
 
 static json_t *parse_json(importer *in, const char *text, size_t size)
@@ -133,12 +137,14 @@ static bool load(importer *in, const char *path, const char *what, document *out
 {
     if (!json_object_get(in->documents, path)) {
         bytes content = {0};
-        const char *failure = read_bytes(in, path, what != NULL, &content);
+        int failure = read_bytes(in, path, what != NULL, &content);
+        const char *cause =
+            failure == NOT_A_FILE ? "it is not an ordinary file" : strerror(failure);
         const char *outer = in->file;
         if (failure && what)
-            import_fail(in, "cannot read its %s %s: %s", what, path, failure);
+            import_fail(in, "cannot read its %s %s: %s", what, path, cause);
         else if (failure)
-            import_fail(in, "%s", failure);
+            import_fail(in, "%s", cause);
         in->file = path;
         json_t *root = !failure && within_limits(in, content.count) ? parse(in, &content) : NULL;
         in->file = outer;

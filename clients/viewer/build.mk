@@ -16,7 +16,7 @@ LINTS += lint-viewer
 .SECONDEXPANSION:
 lint-viewer: $$(NODE_MODULES)
 	$(NODE_BIN)/tsc -p clients/viewer
-	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/viewer/page
+	$(NODE_BIN)/eslint -c clients/viewer/eslint.config.mjs clients/viewer/page
 	$(VIEWER_PRETTIER) --check
 
 format-viewer: $$(NODE_MODULES)

@@ -16,7 +16,10 @@ export class Camera {
   width = 1;
   height = 1;
   yUp = false;
-  /** Where it is gliding to. @type {View} */
+  /**
+   * Where it is gliding to.
+   * @type {View}
+   */
   goal = { x: 0, y: 0, zoom: 1 };
 
   /** Pixels a unit, along y. */
@@ -61,7 +64,11 @@ export class Camera {
     this.goal.y += y / this.zoomY;
   }
 
-  /** Keeps the point under `pivot` where it is. @param {number} factor @param {Vector} [pivot] */
+  /**
+   * Keeps the point under `pivot` where it is.
+   * @param {number} factor
+   * @param {Vector} [pivot]
+   */
   zoomBy(factor, pivot) {
     const { goal } = this;
     const zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, goal.zoom * factor));
@@ -78,7 +85,10 @@ export class Camera {
     this.goal = { x: (left + right) / 2, y: (top + bottom) / 2, zoom: isFinite(zoom) ? zoom : 1 };
   }
 
-  /** Says whether it moved. @param {number} seconds */
+  /**
+   * Says whether it moved.
+   * @param {number} seconds
+   */
   glide(seconds) {
     const { goal } = this;
     const pixels = Math.hypot(goal.x - this.x, goal.y - this.y) * this.zoom;

@@ -9,7 +9,8 @@ import { LAYERS } from "viewer/stage.js";
 /** @import { Timeline } from "./timeline.js" */
 /**
  * `keys` are values of KeyboardEvent.key, and `buttons` their elements' ids. `run` is told which.
- * @typedef {{keys: string[], buttons?: string[], help: string, run: (which: number, shift: boolean) => void}} Action
+ * @typedef {{keys: string[], buttons?: string[], help: string, run: (which: number, shift: boolean)
+ *   => void}} Action
  */
 
 const PAN_PIXELS = 120;
@@ -63,7 +64,11 @@ function timeActions(stage, timeline) {
       run: (which, shift) =>
         player.seek(player.tick + way(which) * Math.ceil(shift ? (player.world?.rate ?? 1) : 1)),
     },
-    { keys: ["Home", "End"], help: "First or last tick", run: (end) => player.seek(end && Infinity) },
+    {
+      keys: ["Home", "End"],
+      help: "First or last tick",
+      run: (end) => player.seek(end && Infinity),
+    },
     { keys: ["l"], buttons: ["live"], help: "Follow live", run: () => player.goLive() },
     {
       keys: ["[", "]"],
@@ -71,7 +76,11 @@ function timeActions(stage, timeline) {
       run: (which) => setSpeed(stage, player.speed * 2 ** way(which)),
     },
     { keys: ["t"], help: "Go to a tick", run: () => find("tick", HTMLInputElement).select() },
-    { keys: [",", "."], help: "Previous or next mark", run: (which) => timeline.seekMark(way(which)) },
+    {
+      keys: [",", "."],
+      help: "Previous or next mark",
+      run: (which) => timeline.seekMark(way(which)),
+    },
     {
       keys: ["z", "x"],
       help: "Zoom the timeline out or in",
@@ -198,9 +207,11 @@ export function connectControls(stage, timeline) {
       };
   onkeydown = (event) => {
     const { target, shiftKey } = event;
-    if (target instanceof HTMLInputElement) return event.key === "Escape" ? target.blur() : undefined;
+    if (target instanceof HTMLInputElement)
+      return event.key === "Escape" ? target.blur() : undefined;
     // AltGr, which some layouts need for [ and ], comes as Control and Alt together.
-    if (event.metaKey || event.ctrlKey !== event.altKey || find("keys", HTMLDialogElement).open) return;
+    if (event.metaKey || event.ctrlKey !== event.altKey || find("keys", HTMLDialogElement).open)
+      return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const action = actions.find(({ keys }) => keys.includes(key));
     if (!action) return;

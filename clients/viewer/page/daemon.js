@@ -37,7 +37,9 @@ async function call(op, request = {}) {
 }
 
 /**
- * @template Page @param {string} op @param {object} request
+ * @template Page
+ * @param {string} op
+ * @param {object} request
  * @param {(pages: Page[]) => boolean} isEnough
  */
 async function pages(op, request, isEnough = () => false) {
@@ -50,7 +52,10 @@ async function pages(op, request, isEnough = () => false) {
 
 /**
  * Joins one list over the pages, until it has `enough`.
- * @template Item @param {string} op @param {string} name @param {object} request
+ * @template Item
+ * @param {string} op
+ * @param {string} name
+ * @param {object} request
  * @returns {Promise<Item[]>}
  */
 async function list(op, name, request, enough = Infinity) {
@@ -72,7 +77,9 @@ export class Daemon {
 
   /** @returns {Promise<T.World>} */
   async world() {
-    /** @type {{first_tick: number, tick: number, tick_rate: number, epoch: string, down?: T.Vector}} */
+    /**
+     * @type {{first_tick: number, tick: number, tick_rate: number, epoch: string, down?: T.Vector}}
+     */
     const { first_tick, tick, tick_rate, epoch, down } = await call("state", { ids: [] });
     if (performance.now() >= this.#cellSizeDueMs) {
       /** @type {{worlds: {name: string, hash_cell_size?: number}[]}} */
@@ -81,7 +88,15 @@ export class Daemon {
       this.#cellSizeDueMs = performance.now() + STATUS_MS;
     }
     const cellSize = this.#cellSize;
-    return { name: this.name, first: first_tick, last: tick, rate: tick_rate, epoch, down, cellSize };
+    return {
+      name: this.name,
+      first: first_tick,
+      last: tick,
+      rate: tick_rate,
+      epoch,
+      down,
+      cellSize,
+    };
   }
 
   /** @type {T.Source["state"]} */

@@ -36,7 +36,10 @@ export function setPressed(id, pressed) {
   if (element.ariaPressed !== String(pressed)) element.ariaPressed = String(pressed);
 }
 
-/** Gives the canvas one pixel for each of the screen's, and a context that draws in CSS pixels. @param {HTMLCanvasElement} canvas */
+/**
+ * Gives the canvas one pixel for each of the screen's, and a context that draws in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
 export function sharpContext(canvas) {
   const width = Math.round(canvas.clientWidth * devicePixelRatio);
   const height = Math.round(canvas.clientHeight * devicePixelRatio);
@@ -52,7 +55,10 @@ export function pointer(event) {
   return [event.offsetX, event.offsetY];
 }
 
-/** Above 1 for a turn away from the user. @param {WheelEvent} event */
+/**
+ * Above 1 for a turn away from the user.
+ * @param {WheelEvent} event
+ */
 export function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
   return Math.exp(-deltaY * (deltaMode ? 0.05 : ctrlKey ? 0.01 : 0.002));
 }

@@ -13,7 +13,11 @@ const SPECK = 6;
 const MOST_OUTLINES = 3000;
 const MOST_TAGS = 150;
 
-/** The bodies that are on the stage. @param {Scene} scene @param {Camera} camera */
+/**
+ * The bodies that are on the stage.
+ * @param {Scene} scene
+ * @param {Camera} camera
+ */
 export function visibleBodies(scene, camera) {
   const [left, top, right, bottom] = camera.visible;
   const found = [];
@@ -43,7 +47,10 @@ export function drawGround(context, camera) {
 
 /**
  * The spatial hash's cells, brighter for each body that has its least corner there.
- * @param {Context} context @param {Camera} camera @param {Body[]} bodies @param {number} size
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Body[]} bodies
+ * @param {number} size
  */
 export function drawCells(context, camera, bodies, size) {
   const [width, height] = [size * camera.zoom, size * camera.zoomY];
@@ -59,7 +66,11 @@ export function drawCells(context, camera, bodies, size) {
   context.globalAlpha = 1;
 }
 
-/** The boxes of its shape, or its bounds if it has none. @param {Body} body @returns {Bounds[]} */
+/**
+ * The boxes of its shape, or its bounds if it has none.
+ * @param {Body} body
+ * @returns {Bounds[]}
+ */
 function boxesOf(body) {
   const { boxes, offset = [0, 0] } = body.fields;
   if (!boxes?.length) return [body.bounds];
@@ -72,7 +83,12 @@ function boxesOf(body) {
   ]);
 }
 
-/** Makes the body's shape the current path. @param {Context} context @param {Camera} camera @param {Body} body */
+/**
+ * Makes the body's shape the current path.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Body} body
+ */
 export function trace(context, camera, body, margin = 0) {
   const { radius } = body.fields;
   context.beginPath();
@@ -139,14 +155,19 @@ export function drawBodies(context, camera, bodies) {
 }
 
 /**
- * Writes the tags that have room. The `selected` come first, and have their names whatever their size.
- * @param {Context} context @param {Camera} camera @param {Body[]} bodies @param {Body[]} selected
+ * Writes the tags that have room. The `selected` come first, and have their names whatever their
+ * size.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Body[]} bodies
+ * @param {Body[]} selected
  */
 export function drawTags(context, camera, bodies, selected) {
   /** @type {Bounds[]} */
   const taken = [];
   const tagged = bodies.filter(
-    ({ fields, left, right }) => fields.tag && !fields.tiles && (right - left) * camera.zoom >= SPECK,
+    ({ fields, left, right }) =>
+      fields.tag && !fields.tiles && (right - left) * camera.zoom >= SPECK,
   );
   Object.assign(context, { font: FONT, textAlign: "center", lineWidth: 3, lineJoin: "round" });
   context.strokeStyle = INK.ground;

@@ -39,7 +39,8 @@ function arrowhead(context, from, [x, y]) {
 
 /**
  * Where to show a contact. Only a begin has a point of its own.
- * @param {Contact} contact @returns {Vector}
+ * @param {Contact} contact
+ * @returns {Vector}
  */
 function place({ a, b, phase, normal, point }) {
   if (phase === "begin" && point) return point;
@@ -52,7 +53,11 @@ function place({ a, b, phase, normal, point }) {
   return [Math.min(right, Math.max(left, edgeX)), Math.min(bottom, Math.max(top, edgeY))];
 }
 
-/** The contacts that are on the stage and have room. @param {Scene} scene @param {Camera} camera */
+/**
+ * The contacts that are on the stage and have room.
+ * @param {Scene} scene
+ * @param {Camera} camera
+ */
 export function findMarkers(scene, camera) {
   /** @type {Marker[]} */
   const markers = [];
@@ -62,7 +67,8 @@ export function findMarkers(scene, camera) {
   /** @param {Contact} contact */
   const add = (contact) => {
     const { a, b } = contact;
-    if (markers.length === MOST_DRAWN || Math.min(a.right - a.left, b.right - b.left) < least) return;
+    if (markers.length === MOST_DRAWN || Math.min(a.right - a.left, b.right - b.left) < least)
+      return;
     const [x, y] = place(contact);
     if (x >= left && x <= right && y >= top && y <= bottom)
       markers.push({ contact, x: camera.screenX(x), y: camera.screenY(y) });
@@ -73,7 +79,11 @@ export function findMarkers(scene, camera) {
   return markers.reverse();
 }
 
-/** A begin is a dot in a ring, a continue a dot, and an end a ring. @param {Context} context @param {Marker[]} markers */
+/**
+ * A begin is a dot in a ring, a continue a dot, and an end a ring.
+ * @param {Context} context
+ * @param {Marker[]} markers
+ */
 export function drawContacts(context, markers) {
   context.lineWidth = 2;
   for (const { contact, x, y } of markers) {
@@ -89,7 +99,12 @@ export function drawContacts(context, markers) {
   }
 }
 
-/** An arrow from a toward b, thick for as far as they overlap. @param {Context} context @param {Camera} camera @param {Marker[]} markers */
+/**
+ * An arrow from a toward b, thick for as far as they overlap.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Marker[]} markers
+ */
 export function drawNormals(context, camera, markers) {
   for (const { contact, x, y } of markers) {
     if (contact.phase === "end") continue;
@@ -108,7 +123,10 @@ export function drawNormals(context, camera, markers) {
 
 /**
  * The path that each body took, and the move that it asked for where that differs.
- * @param {Context} context @param {Camera} camera @param {Scene} scene @param {Body[]} bodies
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Scene} scene
+ * @param {Body[]} bodies
  */
 export function drawMoves(context, camera, scene, bodies) {
   if (!scene.record?.commands || bodies.length > MOST_DRAWN) return;
@@ -143,7 +161,12 @@ function strokeProbe(context, camera, { size, radius }, at) {
   context.stroke();
 }
 
-/** The queries that were logged with the tick. A ray is solid up to its last hit. @param {Context} context @param {Camera} camera @param {Scene} scene */
+/**
+ * The queries that were logged with the tick. A ray is solid up to its last hit.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Scene} scene
+ */
 export function drawQueries(context, camera, { record }) {
   context.strokeStyle = context.fillStyle = INK.ray;
   context.lineWidth = 1.5;
@@ -169,7 +192,13 @@ export function drawQueries(context, camera, { record }) {
   }
 }
 
-/** Fades into the past. @param {Context} context @param {Camera} camera @param {Waypoint[]} trail @param {Body} body */
+/**
+ * Fades into the past.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Waypoint[]} trail
+ * @param {Body} body
+ */
 export function drawTrail(context, camera, trail, body) {
   const points = trail.map(([, x, y]) => camera.toScreen(x, y));
   points.push(camera.toScreen(body.x, body.y));
@@ -183,7 +212,13 @@ export function drawTrail(context, camera, trail, body) {
   context.globalAlpha = 1;
 }
 
-/** Rings the crushed and the selected. @param {Context} context @param {Camera} camera @param {Scene} scene @param {Body[]} selected */
+/**
+ * Rings the crushed and the selected.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Scene} scene
+ * @param {Body[]} selected
+ */
 export function drawRings(context, camera, scene, selected) {
   const crushed = scene.record ? ids(scene.record, "crushed").slice(0, MOST_DRAWN) : [];
   context.lineWidth = 2;

@@ -14,13 +14,19 @@ const SIDES = [
   [1, 0],
 ];
 
-/** An edit replaces the tiles, and so drops their picture. @type {WeakMap<Tiles, OffscreenCanvas>} */
+/**
+ * An edit replaces the tiles, and so drops their picture.
+ * @type {WeakMap<Tiles, OffscreenCanvas>}
+ */
 const pictures = new WeakMap();
 
 /** @param {Tiles} tiles @param {string} colour */
 function paint({ columns, cells }, colour) {
   const rows = cells.length / columns;
-  const picture = new OffscreenCanvas(Math.min(columns, PICTURE_SIDE), Math.min(rows, PICTURE_SIDE));
+  const picture = new OffscreenCanvas(
+    Math.min(columns, PICTURE_SIDE),
+    Math.min(rows, PICTURE_SIDE),
+  );
   const { width, height } = picture;
   const image = new ImageData(width, height);
   for (let row = 0; row < rows; row++) {
@@ -39,7 +45,12 @@ function paint({ columns, cells }, colour) {
   return picture;
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Camera} camera @param {Body} body @param {Tiles} tiles */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Camera} camera
+ * @param {Body} body
+ * @param {Tiles} tiles
+ */
 function drawPicture(context, camera, body, tiles) {
   const picture = pictures.get(tiles) ?? paint(tiles, String(context.strokeStyle));
   pictures.set(tiles, picture);
@@ -54,7 +65,10 @@ function drawPicture(context, camera, body, tiles) {
 
 /**
  * Fills the cells, and outlines the faces that can block, in the context's colours.
- * @param {CanvasRenderingContext2D} context @param {Camera} camera @param {Body} body @param {Tiles} tiles
+ * @param {CanvasRenderingContext2D} context
+ * @param {Camera} camera
+ * @param {Body} body
+ * @param {Tiles} tiles
  */
 export function drawTiles(context, camera, body, tiles) {
   const { columns, cells, size } = tiles;
@@ -69,7 +83,12 @@ export function drawTiles(context, camera, body, tiles) {
 
   /** @param {number} column @param {number} row */
   const filled = (column, row) => column >= 0 && column < columns && cells[row * columns + column];
-  /** Whole pixels, so that no seam shows between cells. @param {number} column @param {number} row @returns {Vector} */
+  /**
+   * Whole pixels, so that no seam shows between cells.
+   * @param {number} column
+   * @param {number} row
+   * @returns {Vector}
+   */
   const corner = (column, row) => [
     Math.round(camera.screenX(x + column * size[0])),
     Math.round(camera.screenY(y + row * size[1])),

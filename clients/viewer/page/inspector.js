@@ -22,10 +22,16 @@ function showTiles({ columns, cells, size }) {
   return `${columns} × ${cells.length / columns} of ${size.map(show).join(" × ")}`;
 }
 
-/** Leaves out what is undefined. @param {Record<string, unknown>} values */
+/**
+ * Leaves out what is undefined.
+ * @param {Record<string, unknown>} values
+ */
 function table(values) {
   const known = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
-  const cells = known.flatMap(([name, value]) => [make("dt", "", name), make("dd", "", show(value))]);
+  const cells = known.flatMap(([name, value]) => [
+    make("dt", "", name),
+    make("dd", "", show(value)),
+  ]);
   return make("dl", "", ...cells);
 }
 
@@ -135,15 +141,19 @@ export class Inspector {
   /** @param {Scene} scene @param {Id} id */
   #history(scene, id) {
     /** @param {Span} span */
-    const away = ({ begin, end }) => Math.max(0, begin - scene.tick, scene.tick - (end ?? Infinity));
+    const away = ({ begin, end }) =>
+      Math.max(0, begin - scene.tick, scene.tick - (end ?? Infinity));
     const nearest = this.selection.contacts.toSorted((one, other) => away(one) - away(other));
     const spans = nearest.slice(0, MOST_ROWS).sort((one, other) => one.begin - other.begin);
     const listed = spans.map((span) => {
       const { a, b, begin, end } = span;
       const phase = scene.tick === begin ? "begin" : scene.tick === end ? "end" : "continue";
       const ticks = end === null ? `from ${begin}` : `${begin} – ${end}`;
-      return row(away(span) ? INK.dim : PHASES[phase], this.#name(scene, a === id ? b : a), ticks, () =>
-        this.selection.showBegin(span),
+      return row(
+        away(span) ? INK.dim : PHASES[phase],
+        this.#name(scene, a === id ? b : a),
+        ticks,
+        () => this.selection.showBegin(span),
       );
     });
     return section("Contacts around this tick", ...(listed.length ? listed : [hint("None")]));
@@ -152,7 +162,12 @@ export class Inspector {
   /** @param {Scene} scene @param {Id} id */
   #body(scene, id) {
     const body = scene.bodies.get(id);
-    const title = make("h2", "", dot(body ? KINDS[body.kind].line : INK.dim), this.#name(scene, id));
+    const title = make(
+      "h2",
+      "",
+      dot(body ? KINDS[body.kind].line : INK.dim),
+      this.#name(scene, id),
+    );
     if (!body) {
       const absent = hint(`It is not in the world at tick ${scene.tick}.`);
       return [make("section", "", title, absent), ...this.#history(scene, id)];

@@ -88,7 +88,11 @@ export class Reader {
   }
 }
 
-/** JSON in which a bigint is a bare number. @param {unknown} value @returns {string} */
+/**
+ * JSON in which a bigint is a bare number.
+ * @param {unknown} value
+ * @returns {string}
+ */
 export function toJson(value) {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Uint8Array) return `[${value.join(",")}]`;

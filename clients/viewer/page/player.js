@@ -29,9 +29,15 @@ export class Player {
   speed = 1;
   /** In ticks: 7.5 is halfway through tick 8. */
   playhead = 0;
-  /** Why the daemon cannot be read just now. @type {(Error & {code?: string}) | undefined} */
+  /**
+   * Why the daemon cannot be read just now.
+   * @type {(Error & {code?: string}) | undefined}
+   */
   trouble;
-  /** The ticks that follow the scene's. @type {T.Tick[]} */
+  /**
+   * The ticks that follow the scene's.
+   * @type {T.Tick[]}
+   */
   #ahead = [];
   #jumping = false;
   #streaming = false;
@@ -62,7 +68,9 @@ export class Player {
   /** Keeps `world` current for as long as the page lives. */
   async watch() {
     for (;;) {
-      const silence = Object.assign(new Error("The daemon is not answering"), { code: "unreachable" });
+      const silence = Object.assign(new Error("The daemon is not answering"), {
+        code: "unreachable",
+      });
       const patience = setTimeout(() => this.#fail(silence), PATIENCE_MS);
       try {
         this.#setWorld(await this.source.world());
@@ -75,7 +83,10 @@ export class Player {
     }
   }
 
-  /** Pauses at a tick. @param {number} tick */
+  /**
+   * Pauses at a tick.
+   * @param {number} tick
+   */
   seek(tick) {
     this.mode = "paused";
     this.#moveTo(tick);
@@ -96,7 +107,10 @@ export class Player {
     this.#moveTo(Infinity);
   }
 
-  /** Call once a frame. @param {number} seconds since the last call */
+  /**
+   * Call once a frame.
+   * @param {number} seconds since the last call
+   */
   advance(seconds) {
     const { world, scene } = this;
     if (!world || this.trouble || this.#jumping) return;
@@ -156,7 +170,10 @@ export class Player {
     this.changed();
   }
 
-  /** Reads the scene at the playhead. Seeks that come meanwhile share the next jump. @param {T.World} world */
+  /**
+   * Reads the scene at the playhead. Seeks that come meanwhile share the next jump.
+   * @param {T.World} world
+   */
   async #jump(world) {
     const { source, tick } = this;
     this.#jumping = true;
@@ -185,7 +202,8 @@ export class Player {
     const size = scene.bodies.size + scene.contacts.size;
     const page = Math.max(2, Math.min(300, Math.floor(PAGE_SIZE / (size + 1))));
     const from = scene.tick + this.#ahead.length + 1;
-    if (this.#streaming || this.#stale || from > world.last || this.#ahead.length > 2 * page) return;
+    if (this.#streaming || this.#stale || from > world.last || this.#ahead.length > 2 * page)
+      return;
     this.#streaming = true;
     try {
       const to = Math.min(world.last, from + page - 1);

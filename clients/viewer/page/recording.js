@@ -116,7 +116,13 @@ class Recording {
     /** @type {T.Density} */
     const density = { buckets: [], marks: [] };
     for (let start = from; start <= to; start += size) {
-      const bucket = { from: start, to: Math.min(to, start + size - 1), begins: 0, ends: 0, hits: 0 };
+      const bucket = {
+        from: start,
+        to: Math.min(to, start + size - 1),
+        begins: 0,
+        ends: 0,
+        hits: 0,
+      };
       for (const tick of this.#between(bucket.from, bucket.to)) {
         bucket.begins += count(tick, "begin");
         bucket.ends += count(tick, "end");

@@ -59,7 +59,10 @@ export class Body {
     [this.endX, this.endY] = [this.x, this.y] = fields.pos;
   }
 
-  /** Fields are replaced and never changed, since a recording shares them. @param {T.Fields} fields */
+  /**
+   * Fields are replaced and never changed, since a recording shares them.
+   * @param {T.Fields} fields
+   */
   setFields(fields) {
     const cells = fields.tiles?.cells ?? this.fields.tiles?.cells ?? [];
     this.fields = fields.tiles ? { ...fields, tiles: { ...fields.tiles, cells } } : fields;
@@ -87,7 +90,10 @@ export class Body {
     return [this.x + (this.left + this.right) / 2, this.y + (this.top + this.bottom) / 2];
   }
 
-  /** Whether the point is on its shape, or within `slack` of it. @param {T.Vector} point */
+  /**
+   * Whether the point is on its shape, or within `slack` of it.
+   * @param {T.Vector} point
+   */
   covers([worldX, worldY], slack = 0) {
     const { tiles, boxes, radius, offset = [0, 0] } = this.fields;
     const x = worldX - this.x - offset[0];
@@ -110,7 +116,10 @@ export class Scene {
   bodies = new Map();
   /** @type {Map<string, Contact>} */
   contacts = new Map();
-  /** The tick that led here, unless it is not in the log. @type {T.Tick | undefined} */
+  /**
+   * The tick that led here, unless it is not in the log.
+   * @type {T.Tick | undefined}
+   */
   record;
   /** @type {Contact[]} */
   begun = [];
@@ -118,9 +127,15 @@ export class Scene {
   ended = [];
   /** @type {T.Hit[]} */
   hits = [];
-  /** Each body's move and share of its velocity. @type {Map<T.Id, T.Vector>} */
+  /**
+   * Each body's move and share of its velocity.
+   * @type {Map<T.Id, T.Vector>}
+   */
   requested = new Map();
-  /** The corners of paths that were not straight. @type {Map<T.Id, T.Waypoint[]>} */
+  /**
+   * The corners of paths that were not straight.
+   * @type {Map<T.Id, T.Waypoint[]>}
+   */
   corners = new Map();
 
   /** @param {T.State} state */
@@ -142,11 +157,16 @@ export class Scene {
     this.#applyEdits(record);
     this.#noteRequests(record);
     this.#applyMovement(record);
-    this.begun = packed.events(record, "begin").flatMap((event) => this.#open(event, "begin") ?? []);
+    this.begun = packed
+      .events(record, "begin")
+      .flatMap((event) => this.#open(event, "begin") ?? []);
     for (const event of packed.events(record, "continue")) this.#open(event, "continue");
   }
 
-  /** Puts each body `share` of the way along its path in this tick. @param {number} share */
+  /**
+   * Puts each body `share` of the way along its path in this tick.
+   * @param {number} share
+   */
   pose(share) {
     for (const body of this.bodies.values()) {
       const moving = share < 1 && body.movedAt === this.tick;
@@ -165,7 +185,11 @@ export class Scene {
     }
   }
 
-  /** Its way through this tick, as [time, x, y]. @param {Body} body @returns {T.Waypoint[]} */
+  /**
+   * Its way through this tick, as [time, x, y].
+   * @param {Body} body
+   * @returns {T.Waypoint[]}
+   */
   path(body) {
     const moved = body.movedAt === this.tick;
     const corners = this.corners.get(body.id) ?? [];
@@ -174,7 +198,10 @@ export class Scene {
     return [...(corners[0]?.[0] === 0 ? [] : [start]), ...corners, [1, body.endX, body.endY]];
   }
 
-  /** This tick's contacts, with those that ended in it. @param {(contact: Contact) => boolean} wanted */
+  /**
+   * This tick's contacts, with those that ended in it.
+   * @param {(contact: Contact) => boolean} wanted
+   */
   events(wanted) {
     return [...this.ended, ...this.contacts.values()].filter(wanted);
   }

@@ -17,7 +17,11 @@ async function findPair(selection, { first, last }, pair) {
   return `Contact ${spans.indexOf(span) + 1} of ${spans.length}`;
 }
 
-/** The bodies of this tick that `text` names: exactly if any, or else in part. @param {Selection} selection @param {string} text */
+/**
+ * The bodies of this tick that `text` names: exactly if any, or else in part.
+ * @param {Selection} selection
+ * @param {string} text
+ */
 function findHere({ player }, text) {
   const bodies = [...(player.scene?.bodies.values() ?? [])];
   const id = parseId(text);
@@ -27,7 +31,12 @@ function findHere({ player }, text) {
   return { exact: exact.map((body) => body.id), partial: partial.map((body) => body.id) };
 }
 
-/** The first body that `text` ever named, and when. @param {Selection} selection @param {World} world @param {string} text */
+/**
+ * The first body that `text` ever named, and when.
+ * @param {Selection} selection
+ * @param {World} world
+ * @param {string} text
+ */
 async function findInLog({ player: { source } }, { first, last }, text) {
   const fits = new TextEncoder().encode(text).length <= MOST_TAG_BYTES;
   for (const id of [parseId(text), fits ? (await source.tagged(text))[0] : undefined]) {
@@ -39,7 +48,8 @@ async function findInLog({ player: { source } }, { first, last }, text) {
 
 /**
  * Selects what `text` names, or the next such if it is selected already, and says what it did.
- * @param {Selection} selection @param {string} text
+ * @param {Selection} selection
+ * @param {string} text
  * @param {boolean} pairing whether to keep the selected body, and pair the two
  * @returns {Promise<{found: boolean, message: string}>}
  */

@@ -38,14 +38,20 @@ class Question {
     this.changed();
   }
 
-  /** The answer, if its key starts so. @param {string} prefix */
+  /**
+   * The answer, if its key starts so.
+   * @param {string} prefix
+   */
   about(prefix) {
     return this.key.startsWith(prefix) ? this.answer : undefined;
   }
 }
 
 export class Selection {
-  /** None, one, or two to explain. @type {T.Id[]} */
+  /**
+   * None, one, or two to explain.
+   * @type {T.Id[]}
+   */
   ids = [];
   /** @type {Question<{track: T.Waypoint[], contacts: T.Span[]}>} */
   #history;
@@ -69,7 +75,10 @@ export class Selection {
     this.changed();
   }
 
-  /** Pairs a body with the one that was selected first. @param {T.Id} id */
+  /**
+   * Pairs a body with the one that was selected first.
+   * @param {T.Id} id
+   */
   pairWith(id) {
     this.set(...this.ids.slice(0, 1), id);
   }

@@ -64,7 +64,10 @@ export class Stage {
     this.camera.pan(pixels);
   }
 
-  /** Poses the scene and moves the camera. Says whether the camera moved. @param {number} seconds */
+  /**
+   * Poses the scene and moves the camera. Says whether the camera moved.
+   * @param {number} seconds
+   */
   move(seconds) {
     const { camera, player } = this;
     player.scene?.pose(player.share);
@@ -104,7 +107,10 @@ export class Stage {
     bodies.drawTags(context, camera, layers.has("tags") ? visible : [], selected);
   }
 
-  /** The smallest body under a point of the screen. @param {Vector} at */
+  /**
+   * The smallest body under a point of the screen.
+   * @param {Vector} at
+   */
   #bodyAt(at) {
     const point = this.camera.toWorld(at);
     const all = [...(this.player.scene?.bodies.values() ?? [])];

@@ -20,7 +20,11 @@ function describe({ trouble, world, scene, mode, isLoading }) {
   return [mode];
 }
 
-/** Leaves alone a field that is being typed in. @param {string} id @param {string} value */
+/**
+ * Leaves alone a field that is being typed in.
+ * @param {string} id
+ * @param {string} value
+ */
 function setField(id, value) {
   const input = find(id, HTMLInputElement);
   if (document.activeElement !== input && input.value !== value) input.value = value;
@@ -46,7 +50,9 @@ export function drawStatus({ player, selection, layers, following }) {
 
   setField("tick", String(mode === "paused" ? player.tick : scene.tick));
   setText("last", `of ${world.last.toLocaleString("en")}`);
-  const cells = world.cellSize ? `cells of ${world.cellSize}` : "no cells: the world is not running";
+  const cells = world.cellSize
+    ? `cells of ${world.cellSize}`
+    : "no cells: the world is not running";
   const counts = [
     counted(scene.bodies.size, "body", "bodies"),
     counted(scene.contacts.size, "contact", "contacts"),

@@ -18,7 +18,10 @@ const REFRESH_MS = 1000;
 export class Timeline {
   /** @type {Density} */
   #density = { buckets: [], marks: [] };
-  /** The ticks on show, if not all of them. @type {[number, number] | undefined} */
+  /**
+   * The ticks on show, if not all of them.
+   * @type {[number, number] | undefined}
+   */
   #window;
   #canvas = find("timeline", HTMLCanvasElement);
   #width = 1;
@@ -58,17 +61,26 @@ export class Timeline {
     return from + ((x - 1) / (this.#width - 2)) * (to - from);
   }
 
-  /** Shows `factor` times fewer ticks, around the playhead. @param {number} factor */
+  /**
+   * Shows `factor` times fewer ticks, around the playhead.
+   * @param {number} factor
+   */
   zoomBy(factor) {
     const { first = 0, last = 0 } = this.player.world ?? {};
     const [from, to] = this.#range;
     const length = Math.max(LEAST_TICKS, Math.round((to - from) / factor));
-    const start = Math.max(first, Math.min(last - length, Math.round(this.player.tick - length / 2)));
+    const start = Math.max(
+      first,
+      Math.min(last - length, Math.round(this.player.tick - length / 2)),
+    );
     this.#window = length < last - first ? [start, start + length] : undefined;
     this.changed();
   }
 
-  /** Goes to the next mark on show, or with -1 to the one before. @param {1 | -1} way */
+  /**
+   * Goes to the next mark on show, or with -1 to the one before.
+   * @param {1 | -1} way
+   */
   seekMark(way) {
     const { marks } = this.#density;
     const beyond = marks.filter(({ tick }) => (tick - this.player.tick) * way > 0);
@@ -87,7 +99,8 @@ export class Timeline {
     this.#resting = true;
     const started = performance.now();
     try {
-      this.#density = to < from ? { buckets: [], marks: [] } : await source.density(from, to, buckets);
+      this.#density =
+        to < from ? { buckets: [], marks: [] } : await source.density(from, to, buckets);
       this.#asked = question;
       this.changed();
     } catch {
@@ -112,7 +125,12 @@ export class Timeline {
     this.#drawAxis(context);
     this.#drawMarks(context);
     context.fillStyle = INK.selected;
-    context.fillRect(Math.round(this.#x(playhead)) - 1, BARS_TOP - 4, 2, BARS_BOTTOM - BARS_TOP + 8);
+    context.fillRect(
+      Math.round(this.#x(playhead)) - 1,
+      BARS_TOP - 4,
+      2,
+      BARS_BOTTOM - BARS_TOP + 8,
+    );
     const range = { ariaValueMin: world.first, ariaValueMax: world.last, ariaValueNow: tick };
     Object.assign(this.#canvas, range);
   }
@@ -153,7 +171,10 @@ export class Timeline {
     }
   }
 
-  /** Each has its name, if that ends before the next one. @param {CanvasRenderingContext2D} context */
+  /**
+   * Each has its name, if that ends before the next one.
+   * @param {CanvasRenderingContext2D} context
+   */
   #drawMarks(context) {
     context.fillStyle = INK.mark;
     let next = this.#width;
