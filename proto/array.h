@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -26,6 +27,19 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 #define array_push(array, ...)                     \
     (array_reserve((array), (array)->count + 1) && \
      ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, true))
+
+/* Appends `extra` items. False if memory is short. */
+#define array_append(array, more, extra)                                                  \
+    ((extra) == 0 ||                                                                      \
+     (array_reserve((array), (array)->count + (extra)) &&                                 \
+      (memcpy((array)->items + (array)->count, (more), (extra) * sizeof *(array)->items), \
+       (array)->count += (extra), true)))
+
+/* Empties it. Room that one burst needed, such as loading a level, is given back afterwards. */
+#define array_reset(array)                                                                        \
+    ((array)->capacity * sizeof *(array)->items > 65536 && (array)->count < (array)->capacity / 8 \
+         ? (void)array_free(array)                                                                \
+         : (void)((array)->count = 0))
 
 #define array_free(array) \
     (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)

@@ -1,0 +1,34 @@
+/* Every loop that might not settle stops at one of these. The manual's rules page says what a
+ * game sees there. Changing one changes results, and so the rules version. */
+#ifndef CORE_BOUNDS_H
+#define CORE_BOUNDS_H
+
+enum {
+    /* Blocks that one move is followed through. The rest of the move is dropped. */
+    MAX_BLOCKS = 16,
+
+    /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
+    SETTLING_PASSES = 4,
+    /* Pushing passes in all. Actors still sunk too deep give back their move. */
+    MAX_PUSH_PASSES = 128,
+    /* Partings in the passes after the settling ones, with the same end. */
+    MAX_PARTINGS = 4000000,
+    /* Times that an actor gives back half of its move before it gives back all. */
+    MAX_RETREATS = 3,
+
+    /* How far a body looks for a way out of a wall, in lengths of its longer side. */
+    ESCAPE_RANGE = 4,
+    /* Boxes and tiles that the search takes in, and sideways shifts that it tries. A body that
+     * needs more stays, and is listed as crushed. */
+    MAX_ESCAPE_PIECES = 65536,
+    MAX_ESCAPE_SHIFTS = 64,
+
+    /* Jumps from one box or tile to the next when measuring the way out of a compound or a map.
+     * Past it, the way out of the whole shape's bounds is reported. */
+    MAX_EXIT_JUMPS = 256,
+
+    /* Circles seldom meet on a whole step, so a gap this small is touching. */
+    ROUND_TOUCH_GAP = 2,
+};
+
+#endif

@@ -1,0 +1,152 @@
+/* An agent is a body's working copy for one tick. Only bodies that something may happen to have
+ * one, so resting bodies cost nothing. */
+#ifndef CORE_TICK_AGENT_H
+#define CORE_TICK_AGENT_H
+
+#include "service/core/state/bodies.h"
+
+enum agent_state {
+    /* Why it is here. */
+    GUEST = 1 << 0,   /* resting, and found near another */
+    STIRRED = 1 << 1, /* it has all its pairs, and its contacts are looked at afresh */
+    EDITED = 1 << 2,
+    UNSURE = 1 << 3, /* it may be inside something that blocks it */
+    STRAY = 1 << 4,  /* it is in the tick's hash, not its strips */
+    DROPS = 1 << 5,
+    SWEEPING = 1 << 6,  /* a platform with a move to make */
+    UNDER_WAY = 1 << 7, /* and yet to push what is in its way, so it blocks nothing */
+
+    /* What is known of the barriers within its reach. */
+    NEAR_NOTHING = 1 << 8,
+    NEAR_LISTED = 1 << 9,
+    NEAR_TOO_MUCH = 1 << 10,
+    NEAR_ANY = NEAR_NOTHING | NEAR_LISTED | NEAR_TOO_MUCH,
+
+    /* What has happened to it. */
+    STUCK = 1 << 11, /* it found no way out, and does not move */
+    JUMPED = 1 << 12,
+    TURNED = 1 << 13,
+    BENT = 1 << 14, /* its path has a corner */
+    DRIFTED = 1 << 15,
+    HAS_HITS = 1 << 16,
+    AT_EDGE = 1 << 17,
+    CRUSHED = 1 << 18,
+    RESTLESS = 1 << 19, /* the next tick must look at it even if nothing asks it to move */
+    TRAPPED = 1 << 20,  /* and must try step 2 */
+    FLEW = 1 << 21,     /* it went from where the last tick left it by a path */
+    SHOVING = 1 << 22,  /* it is listed to be moved by this pushing pass */
+};
+
+/* What the pair stages read, in one cache line. */
+typedef struct agent {
+    rect box;
+    vec pos;
+    vec from; /* where its latest move began */
+    union {
+        int32_t shove[4];     /* the most that a pushing pass asks of it, by direction */
+        vec former_remainder; /* once it is reported */
+    };
+    uint32_t slot, traits, state;
+    /* A bit for each direction: */
+    uint8_t held, held_next; /* a wall, or an actor against one, is in the way */
+    uint8_t shoved : 4;
+
+    uint8_t retreats : 4;
+    uint8_t redirections;
+} agent;
+
+/* A place in one lane's array. */
+typedef struct lane_ref {
+    uint32_t at : 28;
+    uint32_t lane : 4;
+} lane_ref;
+
+static const lane_ref NO_REF = {(1 << 28) - 1, 0};
+
+/* The rest of an agent. */
+typedef struct errand {
+    vec origin; /* after step 2 */
+    vec base;   /* where its requested move begins */
+    vec walked; /* and ends */
+    vec move;
+    vec remainder;
+    lane_ref hits;        /* the latest, with HAS_HITS */
+    lane_ref turns, near; /* with TURNED, NEAR_LISTED */
+    uint8_t turn_count, near_count;
+} errand;
+
+/* A move in progress. An agent's turns are copies, one at the start of each leg. */
+typedef struct course {
+    double time;
+    vec pos;
+    wide aim; /* where it ends if nothing more blocks it */
+    collide_velocity velocity;
+    lane_ref hits; /* the latest so far, which is how cutting a path short takes back the rest */
+    uint8_t blocks;
+    bool x_first, vanished, at_edge;
+} course;
+
+/* One of the things that stop a move at one instant. */
+typedef struct block {
+    piece own, other; /* as they stand at that instant */
+    real normal;
+} block;
+
+typedef struct hit {
+    uint32_t other, cell;
+    vec normal, point;
+    double time;
+    collide_velocity velocity;
+    bool has_velocity;
+    lane_ref earlier;
+} hit;
+
+enum pair_flag {
+    PAIR_PUSHES = 1 << 0,
+    PAIR_BLOCKS = 1 << 1, /* actors, one of them solid */
+    PAIR_STOPS = 1 << 2,  /* a projectile, and what may block it */
+
+    PAIR_NEAR = 1 << 3, /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 4,  /* one has pushed the other along `normal` */
+    PAIR_SUNK = 1 << 5,
+    PAIR_SPARED = 1 << 6,  /* the projectile's last block; it needs another before this again */
+    PAIR_PIERCED = 1 << 7, /* the projectile began inside, and has had its hit */
+};
+
+/* Two agents whose reaches meet, and that the rules do not keep apart. */
+typedef struct pair {
+    uint32_t a, b;            /* a has the lower id */
+    float normal_x, normal_y; /* the way that a is pushed */
+    uint32_t flags;
+} pair;
+
+static inline bool is_ref(lane_ref ref)
+{
+    return ref.at != NO_REF.at;
+}
+
+static inline void agent_move_by(agent *a, wide move)
+{
+    a->pos = vec_plus(a->pos, move);
+    a->box = rect_moved(a->box, move);
+}
+
+static inline int32_t agent_radius(const agent *a)
+{
+    return a->traits & IS_ROUND ? (a->box.x1 - a->box.x0) / 2 : 0;
+}
+
+/* For two that are each one box or circle. */
+static inline hull agents_hull(const agent *a, const agent *b)
+{
+    hull h = hull_of_boxes(a->box, b->box);
+    h.radius = (int64_t)agent_radius(a) + agent_radius(b);
+    return h;
+}
+
+static inline uint8_t direction_bit(collide_direction direction)
+{
+    return (uint8_t)(1 << (direction - 1));
+}
+
+#endif

@@ -1,0 +1,132 @@
+/* The walls and platforms around an agent. They are looked up once for its whole reach, and most
+ * agents learn that there are none. */
+#include "service/core/tick/tick.h"
+
+/* Past these, a search along each move is quicker than one list for all. */
+enum { MAX_LISTED = 48, MAX_TILES_LISTED = 1024 };
+
+bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier)
+{
+    const bodies *b = t->bodies;
+    const agent *a = &t->agents[index];
+    if (!bodies_may_meet(b, a->slot, slot))
+        return false;
+    uint32_t platform = b->traits[slot].flags & IS_PLATFORM ? agent_of(t, slot) : NONE;
+    if (platform == NONE) {
+        *barrier = body_figure(b, slot, b->pos[slot]);
+    } else {
+        /* All but actors meet a moving platform by relative motion, as one of their pairs. */
+        uint32_t state = t->agents[platform].state;
+        if (state & UNDER_WAY ||
+            (state & SWEEPING && t->platforms_moved && !(a->traits & IS_ACTOR)))
+            return false;
+        *barrier = agent_figure(t, platform);
+    }
+    if (!barrier->face)
+        return true;
+    rect began = platform == NONE ? barrier->box : origin_box(t, platform);
+    figure_keep_faces(barrier, began, origin_box(t, index));
+    return !(a->state & DROPS);
+}
+
+static void add_pieces(lane *l, piece_list *list, const figure *f, uint32_t slot, swath area,
+                       size_t enough)
+{
+    piece found;
+    piece_walk walk;
+    piece_walk_start(&walk, f, area);
+    while (list->count < enough && piece_walk_next(&walk, &found)) {
+        found.slot = slot;
+        if (!keep(l, list, found))
+            return;
+    }
+}
+
+static bool search_barriers(lane *l, swath area)
+{
+    l->found.count = 0;
+    if (cells_search(l->tick->barriers, area, &l->found))
+        return true;
+    l->trouble = SHORT_OF_MEMORY;
+    return false;
+}
+
+static bool spans_too_many_tiles(const figure *f, rect area)
+{
+    rect span;
+    return f->parts && f->parts->type == COLLIDE_TILES &&
+           tiles_under(f->box, f->parts->size, area, &span) &&
+           (rect_width(span) + 1) * (rect_height(span) + 1) > MAX_TILES_LISTED;
+}
+
+/* Returns what it learnt, as a state. */
+static uint32_t list_near(lane *l, uint32_t index, rect reach)
+{
+    size_t first = l->near.count;
+    if (!search_barriers(l, (swath){reach, {0}}))
+        return NEAR_TOO_MUCH;
+    for (size_t i = 0; i < l->found.count; i++) {
+        figure barrier;
+        if (!barrier_for(l->tick, index, l->found.items[i], &barrier))
+            continue;
+        bool too_many = spans_too_many_tiles(&barrier, reach);
+        if (!too_many)
+            add_pieces(l, &l->near, &barrier, l->found.items[i], (swath){reach, {0}},
+                       first + MAX_LISTED + 1);
+        if (too_many || l->near.count > first + MAX_LISTED) {
+            l->near.count = first;
+            return NEAR_TOO_MUCH;
+        }
+    }
+    if (l->near.count == first)
+        return NEAR_NOTHING;
+    errand *e = &l->tick->errands[index];
+    e->near = (lane_ref){(uint32_t)first, l->number};
+    e->near_count = (uint8_t)(l->near.count - first);
+    return NEAR_LISTED;
+}
+
+void look_around(lane *l, uint32_t index)
+{
+    agent *a = &l->tick->agents[index];
+    if (!(a->state & NEAR_ANY))
+        a->state |= list_near(l, index, l->tick->reach[index]);
+}
+
+pieces listed_near(const tick *t, uint32_t index)
+{
+    const errand *e = &t->errands[index];
+    if (!(t->agents[index].state & NEAR_LISTED))
+        return (pieces){0};
+    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
+}
+
+pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
+{
+    const tick *t = l->tick;
+    /* Rounding a stop to a whole step may leave the line by one. */
+    move.box = rect_grown(move.box, 1);
+    if (t->platforms_moved && !with_actors && rect_contains(t->reach[index], swath_bounds(move))) {
+        look_around(l, index);
+        if (!(t->agents[index].state & NEAR_TOO_MUCH))
+            return listed_near(t, index);
+    }
+
+    l->pieces.count = 0;
+    search_barriers(l, move);
+    for (size_t i = 0; i < l->found.count; i++) {
+        figure barrier;
+        if (barrier_for(t, index, l->found.items[i], &barrier))
+            add_pieces(l, &l->pieces, &barrier, l->found.items[i], move, SIZE_MAX);
+    }
+    if (with_actors) {
+        EACH_PAIR_OF(t, index, at)
+        {
+            uint32_t other = partner_in(&t->pairs.items[at], index);
+            figure actor = agent_figure(t, other);
+            if (t->pairs.items[at].flags & PAIR_BLOCKS)
+                add_pieces(l, &l->pieces, &actor, t->agents[other].slot, move, SIZE_MAX);
+        }
+    }
+    return (pieces){l->pieces.items, l->pieces.count};
+}

@@ -1,0 +1,188 @@
+/* Step 8, second half: contacts that were not found again end, and new ones begin. */
+#include "proto/hash.h"
+#include "service/core/tick/report.h"
+
+collide_contact contact_event(const bodies *b, const contact *record)
+{
+    return (collide_contact){
+        .a = b->id[record->slot[0]],
+        .b = b->id[record->slot[1]],
+        .since = record->since,
+        .layers = {b->traits[record->slot[0]].layer, b->traits[record->slot[1]].layer},
+        .normal = record->brush.normal,
+        .depth = record->brush.depth,
+        .brief = record->brush.brief,
+    };
+}
+
+bool contacts_in_order(sorter *s, contact_list *unsorted, contact_list *sorted)
+{
+    size_t count = unsorted->count;
+    sorted->count = 0;
+    if (count == 0)
+        return true;
+    if (!sorter_start(s, count) || !array_reserve(sorted, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sorter_add(s, unsorted->items[i].a, unsorted->items[i].b, i);
+    const sort_key *order = sorter_sort(s);
+    for (size_t i = 0; i < count; i++)
+        sorted->items[i] = unsorted->items[order[i].item];
+    sorted->count = count;
+    array_reset(unsorted);
+    return true;
+}
+
+static void report_in_order(tick *t, report *r, contact_list *sorted)
+{
+    if (!contacts_in_order(t->sorter, &r->unsorted, sorted))
+        t->trouble = SHORT_OF_MEMORY;
+}
+
+/* Whether this tick would have found the contact, were it still there. A platform looks only at
+ * walls; those around it look at it. */
+static bool was_looked_for(const tick *t, uint32_t slot, uint32_t other)
+{
+    uint32_t flags = t->bodies->traits[slot].flags;
+    uint32_t other_flags = t->bodies->traits[other].flags;
+    if (flags & IS_DEAD || flags & other_flags & IS_BARRIER)
+        return true;
+    if (flags & IS_WALL || (flags & IS_PLATFORM && !(other_flags & IS_WALL)))
+        return false;
+    return state_of(t, slot) & STIRRED;
+}
+
+static inline void end_unless_seen(tick *t, report *r, uint32_t number)
+{
+    contact_mark *mark = &t->contacts->marks.items[number];
+    if (mark->seen == t->attempt)
+        return;
+    const contact *record = &t->contacts->records.items[number];
+    uint32_t a = record->slot[0];
+    uint32_t b = record->slot[1];
+    if (!was_looked_for(t, a, b) && !was_looked_for(t, b, a))
+        return;
+    mark->seen = t->attempt;
+    collide_contact ending = contact_event(t->bodies, &(contact){{a, b}, .since = record->since});
+    bool despawned = (t->bodies->traits[a].flags | t->bodies->traits[b].flags) & IS_DEAD;
+    ending.reason = despawned                          ? COLLIDE_DESPAWNED
+                    : bodies_may_meet(t->bodies, a, b) ? COLLIDE_APART
+                                                       : COLLIDE_FILTERED;
+    if (keep(t, &r->ended, number))
+        (void)keep(t, &r->unsorted, ending);
+}
+
+static void end_unseen_of(tick *t, report *r, uint32_t slot)
+{
+    for (uint32_t number = t->bodies->first_contact[slot]; number != NONE;
+         number = contact_after(t->contacts, number, slot))
+        end_unless_seen(t, r, number);
+}
+
+static void find_ends(tick *t, report *r, const index_list *watched)
+{
+    for (size_t i = 0; i < watched->count; i++)
+        end_unless_seen(t, r, watched->items[i]);
+    for (size_t i = 0; i < t->woken.count; i++)
+        end_unseen_of(t, r, t->agents[t->woken.items[i]].slot);
+    for (size_t i = 0; i < t->journal->edits.count; i++) {
+        /* Editing a map's cells wakes those near them, and the rest of its contacts rest on. */
+        const edit *e = &t->journal->edits.items[i];
+        if (e->what != EDIT_CELLS || !(t->bodies->traits[e->slot].flags & IS_WALL) ||
+            t->bodies->traits[e->slot].flags & IS_DEAD)
+            end_unseen_of(t, r, e->slot);
+    }
+    report_in_order(t, r, &r->end);
+}
+
+static uint64_t term_of(const collide_contact *c)
+{
+    return hash_contact(c->a, c->b, c->since);
+}
+
+static void swap_brushes(tick *t, lane *l)
+{
+    for (size_t i = 0; i < l->rebrushed.count; i++) {
+        rebrushed *change = &l->rebrushed.items[i];
+        contact *record = &t->contacts->records.items[change->contact];
+        brush former = record->brush;
+        record->brush = change->brush;
+        t->contacts->marks.items[change->contact].brief = change->brush.brief;
+        change->brush = former;
+    }
+}
+
+static void add_begun(tick *t, report *r, const lane *l)
+{
+    for (size_t i = 0; i < l->begun.count; i++) {
+        const new_contact *begun = &l->begun.items[i];
+        contact record = {
+            {begun->slot[0], begun->slot[1]}, .since = t->number, .brush = begun->brush};
+        collide_contact beginning = contact_event(t->bodies, &record);
+        beginning.point = begun->point;
+        beginning.time = begun->time;
+        r->unsorted.items[r->unsorted.count++] = beginning;
+        uint32_t number = contacts_add(t->contacts, t->bodies, begun->slot[0], begun->slot[1],
+                                       t->number, begun->brush.brief ? begun->brush : (brush){0});
+        r->added.items[r->added.count++] = r->watched.items[r->watched.count++] = number;
+        t->bodies->hash += term_of(&beginning);
+    }
+}
+
+static void report_brushed(tick *t, report *r)
+{
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        for (size_t i = 0; i < l->rebrushed.count; i++) {
+            const contact *record = &t->contacts->records.items[l->rebrushed.items[i].contact];
+            if (record->brush.brief)
+                (void)keep(t, &r->unsorted, contact_event(t->bodies, record));
+        }
+    }
+    report_in_order(t, r, &r->brushed);
+}
+
+void diff_contacts(tick *t, report *r, const index_list *watched)
+{
+    r->unsorted.count = 0;
+    find_ends(t, r, watched);
+    size_t begun = 0;
+    size_t kept = 0;
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        begun += l->begun.count;
+        kept += l->kept.count;
+    }
+    if (t->contacts->count - r->ended.count + begun > COLLIDE_MAX_CONTACTS)
+        t->trouble = TOO_MANY_CONTACTS;
+    if (t->trouble)
+        return;
+    if (!contacts_reserve(t->contacts, begun) || !array_reserve(&r->added, begun) ||
+        !array_reserve(&r->unsorted, begun) || !array_reserve(&r->watched, begun + kept)) {
+        t->trouble = SHORT_OF_MEMORY;
+        return;
+    }
+
+    r->changed_contacts = true;
+    for (size_t i = 0; i < r->ended.count; i++) {
+        t->contacts->marks.items[r->ended.items[i]].ended = true;
+        t->bodies->hash -= term_of(&r->end.items[i]);
+    }
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        swap_brushes(t, l);
+        add_begun(t, r, l);
+        (void)array_append(&r->watched, l->kept.items, l->kept.count);
+    }
+    report_in_order(t, r, &r->begin);
+    report_brushed(t, r);
+}
+
+void undo_contacts(tick *t, report *r)
+{
+    if (!r->changed_contacts)
+        return;
+    for (size_t i = r->added.count; i-- > 0;)
+        contacts_remove(t->contacts, t->bodies, r->added.items[i]);
+    for (size_t i = 0; i < r->ended.count; i++)
+        t->contacts->marks.items[r->ended.items[i]].ended = false;
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
+        swap_brushes(t, l);
+}

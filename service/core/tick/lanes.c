@@ -1,0 +1,139 @@
+/* A tick's scratch space, and sharing a stage out over threads. */
+#include "service/core/tick/tick.h"
+
+/* Less work than this takes less time than handing it to another core. */
+enum { LEAST_SHARE = 1024 };
+
+#define EACH_LANE_ARRAY(DO)                                                              \
+    DO(near)                                                                             \
+    DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) DO(trapped) \
+        DO(crushed) DO(begun) DO(rebrushed) DO(found) DO(pieces) DO(blocks)
+
+#define EACH_TICK_ARRAY(DO)                                                                      \
+    DO(sorted_move)                                                                              \
+    DO(sorted_push) DO(pushes) DO(roster) DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) \
+        DO(neighbours) DO(sunk) DO(events) DO(obstacles)
+
+unsigned lanes_for(const tick *t, size_t count)
+{
+    return (unsigned)clamp((int64_t)count / LEAST_SHARE, 1,
+                           t->settings->workers.run ? t->lane_count : 1);
+}
+
+static void free_agents(tick *t)
+{
+    free(t->agents);
+    free(t->errands);
+    free(t->reach);
+    free(t->alone);
+    free(t->jostled);
+    t->capacity = 0;
+}
+
+static void reserve_agents(tick *t)
+{
+    size_t capacity = t->bodies->capacity;
+    if (capacity <= t->capacity)
+        return;
+    free_agents(t);
+    t->agents = aligned_alloc(sizeof *t->agents, capacity * sizeof *t->agents);
+    t->errands = malloc(capacity * sizeof *t->errands);
+    t->reach = malloc(capacity * sizeof *t->reach);
+    t->alone = malloc(capacity * sizeof *t->alone);
+    t->jostled = calloc(capacity, sizeof *t->jostled);
+    if (t->agents && t->errands && t->reach && t->alone && t->jostled &&
+        array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity))
+        t->capacity = (uint32_t)capacity;
+    else
+        t->trouble = SHORT_OF_MEMORY;
+}
+
+void tick_start(tick *t)
+{
+    t->trouble = NO_TROUBLE;
+    t->lane_count = (unsigned)clamp(t->settings->workers.count, 1, MAX_LANES);
+    t->count = t->enlisted = t->kinds = t->pair_kinds = t->push_passes = 0;
+    t->platforms_moved = t->linked = false;
+    cells_clear(&t->strays);
+#define RESET(name) array_reset(&t->name);
+    EACH_TICK_ARRAY(RESET)
+#undef RESET
+    for (unsigned i = 0; i < lanes_in_use(t); i++) {
+        lane *l = &t->lanes[i];
+        l->tick = t;
+        l->number = i;
+        l->trouble = NO_TROUBLE;
+        l->boxes_met = l->pair_kinds = 0;
+#define RESET(name) array_reset(&l->name);
+        EACH_LANE_ARRAY(RESET)
+#undef RESET
+    }
+    reserve_agents(t);
+}
+
+void tick_free(tick *t)
+{
+    free_agents(t);
+    strips_free(&t->strips);
+    cells_free(&t->strays);
+    array_free(&t->first_pair);
+    array_free(&t->work);
+    array_free(&t->next_work);
+#define FREE(name) array_free(&t->name);
+    EACH_TICK_ARRAY(FREE)
+#undef FREE
+    for (lane *l = t->lanes; l < t->lanes + MAX_LANES; l++) {
+#define FREE(name) array_free(&l->name);
+        EACH_LANE_ARRAY(FREE)
+        FREE(met)
+#undef FREE
+    }
+}
+
+bool tick_in_trouble(tick *t)
+{
+    for (unsigned i = 0; i < lanes_in_use(t); i++)
+        t->trouble = t->trouble ? t->trouble : t->lanes[i].trouble;
+    return t->trouble != NO_TROUBLE;
+}
+
+typedef struct shared_job {
+    tick *tick;
+    lane_job *job;
+    size_t count;
+    unsigned parts;
+} shared_job;
+
+static void run_part(void *argument, unsigned part)
+{
+    const shared_job *shared = argument;
+    shared->job(&shared->tick->lanes[part], shared->count * part / shared->parts,
+                shared->count * (part + 1) / shared->parts);
+}
+
+void run_on_lanes(tick *t, size_t count, lane_job *job)
+{
+    shared_job shared = {t, job, count, lanes_for(t, count)};
+    if (shared.parts == 1)
+        job(&t->lanes[0], 0, count);
+    else
+        t->settings->workers.run(t->settings->workers.context, run_part, &shared, shared.parts);
+}
+
+bool event_precedes(const event *a, const event *b)
+{
+    if (a->time != b->time)
+        return a->time < b->time;
+    return a->first_id != b->first_id ? a->first_id < b->first_id : a->second_id < b->second_id;
+}
+
+static int compare_events(const void *a, const void *b)
+{
+    return event_precedes(b, a) - event_precedes(a, b);
+}
+
+void events_sort(event_list *events)
+{
+    if (events->count > 1)
+        qsort(events->items, events->count, sizeof *events->items, compare_events);
+}

@@ -1,0 +1,93 @@
+#include "service/core/tick/pressure.h"
+
+static wide latest_move(const tick *t, uint32_t index, bool requested)
+{
+    const agent *a = &t->agents[index];
+    return requested || t->jostled[index] ? wide_between(a->from, a->pos) : (wide){0, 0};
+}
+
+/* Actors that have slid right past each other still end on their own sides. */
+static double depth_along(hull h, real normal)
+{
+    double clearance = h.radius > 0 ? hull_clearance(h, normal) : -INFINITY;
+    return clearance > -INFINITY ? clearance : hull_support(h, normal);
+}
+
+static void path_since_base(const tick *t, uint32_t index, path *p)
+{
+    walked_path(t, index, p);
+    real drift = real_negated(p->points[p->count - 1].at);
+    for (waypoint *w = p->points; w < p->points + p->count; w++)
+        w->at = real_plus(w->at, real_times(drift, w->time));
+}
+
+/* For compounds, and for paths with corners. A compound may be met by one box after another, so
+ * it is measured afresh in each pass. */
+static double depth_by_paths(const tick *t, pair *p)
+{
+    figure a = agent_figure(t, p->a);
+    figure b = agent_figure(t, p->b);
+    path path_a;
+    path path_b;
+    path_since_base(t, p->a, &path_a);
+    path_since_base(t, p->b, &path_b);
+    p->flags |= PAIR_NEAR;
+    meeting m;
+    if (figures_meet(&a, &path_a, &b, &path_b, (meet_query){.rule = MEET_DEEPEN}, &m) &&
+        !(m.inside && (a.parts || b.parts))) {
+        wide since = wide_minus(wide_nearest(path_at(&path_b, m.time)),
+                                wide_nearest(path_at(&path_a, m.time)));
+        pair_meet(p, m.normal);
+        double depth = depth_along(hull_after(hull_of(&m.a, &m.b), since), pair_normal(p));
+        if (depth > 0 || (!a.parts && !b.parts))
+            return depth;
+    }
+    if (!figures_overlap(&a, &b))
+        return 0;
+    penetration way = figures_penetration(&a, &b);
+    pair_meet(p, way.normal);
+    return (double)way.depth;
+}
+
+/* Whether a straight move, which ended at `h`, brought two simple shapes together. */
+static bool meet_on_the_way(pair *p, hull h, wide move)
+{
+    hull began = hull_after(h, wide_negated(move));
+    impact found;
+    if (hull_meet(began, (real){0, 0}, real_of(move), MEET_DEEPEN, 0, &found)) {
+        pair_meet(p, found.normal);
+        return true;
+    }
+    if (!hull_overlaps(h))
+        return false;
+    hull_depth(h, &found.normal);
+    pair_meet(p, found.normal);
+    return true;
+}
+
+double pair_depth(const tick *t, pair *p, bool requested)
+{
+    const agent *a = &t->agents[p->a];
+    const agent *b = &t->agents[p->b];
+    if ((a->traits | b->traits) & HAS_PARTS || (requested && (a->state | b->state) & BENT))
+        return depth_by_paths(t, p);
+    hull h = agents_hull(a, b);
+    if (!(p->flags & PAIR_MET)) {
+        wide move = wide_minus(latest_move(t, p->a, requested), latest_move(t, p->b, requested));
+        if (!hull_is_approached(h, wide_negated(move), h.radius > 0 ? ROUND_TOUCH_GAP : 0))
+            return 0;
+        p->flags |= requested ? PAIR_NEAR : 0;
+        if (!meet_on_the_way(p, h, move))
+            return 0;
+    }
+    return depth_along(h, pair_normal(p));
+}
+
+double pair_depth_at_base(const tick *t, const pair *p)
+{
+    wide back_a = wide_between(t->agents[p->a].pos, t->errands[p->a].base);
+    wide back_b = wide_between(t->agents[p->b].pos, t->errands[p->b].base);
+    figure a = figure_moved(agent_figure(t, p->a), back_a);
+    figure b = figure_moved(agent_figure(t, p->b), back_b);
+    return figures_overlap(&a, &b) ? (double)figures_penetration(&a, &b).depth : 0;
+}

@@ -1,0 +1,355 @@
+/* One tick's working state, and what its stages share.
+ *
+ * 1. No stage changes the world until the last, so a refusal has little to undo.
+ * 2. An agent's reach covers all that it has passed over, and the touching gap around that.
+ * 3. There is a pair for any two agents whose reaches meet, if either is stirred and the rules
+ *    let them meet. Nothing depends on the order of pairs or on a pair that never touches, so
+ *    cell size, margins, threads and who happens to be resting change no result.
+ * 4. A stage that runs on lanes writes only to its own lane and its own agents. */
+#ifndef CORE_TICK_TICK_H
+#define CORE_TICK_TICK_H
+
+#include "service/core/geometry/path.h"
+#include "service/core/geometry/touch.h"
+#include "service/core/index/strips.h"
+#include "service/core/state/contacts.h"
+#include "service/core/state/edits.h"
+#include "service/core/tick/agent.h"
+#include "service/core/tick/way_out.h"
+
+#include <collide/world.h>
+
+enum { MAX_LANES = 16 };
+
+typedef ARRAY(piece) piece_list;
+typedef ARRAY(pair) pair_list;
+typedef ARRAY(collide_intent) intent_list;
+
+typedef enum trouble { NO_TROUBLE, SHORT_OF_MEMORY, TOO_MANY_PAIRS, TOO_MANY_CONTACTS } trouble;
+
+typedef struct wanted_reach {
+    uint32_t agent;
+    rect area;
+} wanted_reach;
+
+typedef struct new_contact {
+    uint32_t slot[2]; /* the lower id first */
+    brush brush;
+    vec point;
+    int32_t time;
+} new_contact;
+
+typedef struct rebrushed {
+    uint32_t contact;
+    brush brush; /* the new one, until the tick is applied; then the old */
+} rebrushed;
+
+/* What one thread writes. The padding keeps two lanes off one cache line. */
+typedef struct lane {
+    struct tick *tick;
+    uint32_t number;
+    trouble trouble;
+
+    /* Kept for the tick. */
+    piece_list near;
+    ARRAY(course) turns;
+    ARRAY(hit) hits;
+    index_list bent;
+
+    /* Results of one stage. */
+    pair_list pairs;
+    uint32_t pair_kinds;
+    size_t boxes_met;
+    ARRAY(wanted_reach) outgrown;
+    index_list kept, restless, trapped, crushed;
+    ARRAY(new_contact) begun;
+    ARRAY(rebrushed) rebrushed;
+
+    /* Scratch. */
+    index_list found;
+    index_pairs met;
+    piece_list pieces;
+    ARRAY(block) blocks;
+    char padding[64];
+} lane;
+
+typedef struct pair_links {
+    uint32_t next[2]; /* for a, and for b */
+} pair_links;
+
+typedef struct forced_intent {
+    uint32_t agent;
+    vec move, remainder;
+} forced_intent;
+
+/* Something that happens at a time in the tick. Ids order those at one instant. */
+typedef struct event {
+    double time;
+    uint64_t first_id, second_id;
+    uint32_t item, version;
+    double since; /* the time from which it was foreseen */
+} event;
+
+typedef ARRAY(event) event_list;
+
+typedef struct tick {
+    bodies *bodies;
+    contacts *contacts;
+    journal *journal;
+    sorter *sorter;
+    cells *barriers, *resting;
+    const collide_settings *settings;
+    struct report *report;
+    uint64_t number;
+    uint32_t attempt;
+    double dt;
+    trouble trouble;
+    bool platforms_moved;
+
+    /* Room for every body is reserved, so none of these five moves during a tick. The first
+     * `enlisted` agents are in order of id, and guests follow. */
+    agent *agents;
+    errand *errands;
+    rect *reach;
+    bool *alone;   /* it can meet nothing but barriers */
+    bool *jostled; /* the last pushing pass moved it */
+    uint32_t count, enlisted, capacity;
+    uint32_t kinds; /* traits of all agents, or-ed */
+
+    collide_intents move, push;
+    intent_list sorted_move, sorted_push;
+    ARRAY(forced_intent) pushes;
+    index_list roster, platforms, unsure;
+    index_list woken; /* stirred agents whose contacts are not being watched yet */
+
+    strips strips;
+    cells strays;
+    pair_list pairs;
+    uint32_t pair_kinds;
+    bool linked;
+    index_list first_pair;
+    ARRAY(pair_links) links;
+
+    /* Scratch for the stages that run on one thread. */
+    index_list neighbours, work, next_work, sunk;
+    event_list events;
+    ARRAY(obstacle) obstacles;
+    uint32_t push_passes;
+
+    unsigned lane_count;
+    lane lanes[MAX_LANES];
+} tick;
+
+/* Appends to an array, or else notes the trouble in a lane or a tick. */
+#define keep(owner, array, ...) \
+    (array_push((array), __VA_ARGS__) || ((owner)->trouble = SHORT_OF_MEMORY, false))
+#define make_room(owner, array, wanted) \
+    (array_reserve((array), (wanted)) || ((owner)->trouble = SHORT_OF_MEMORY, false))
+
+static inline uint32_t agent_of(const tick *t, uint32_t slot)
+{
+    uint32_t index = t->bodies->agent[slot];
+    return index < t->count && t->agents[index].slot == slot ? index : NONE;
+}
+
+static inline uint32_t state_of(const tick *t, uint32_t slot)
+{
+    uint32_t index = agent_of(t, slot);
+    return index == NONE ? 0 : t->agents[index].state;
+}
+
+static inline uint64_t agent_id(const tick *t, uint32_t index)
+{
+    return t->bodies->id[t->agents[index].slot];
+}
+
+static inline figure agent_figure(const tick *t, uint32_t index)
+{
+    const agent *a = &t->agents[index];
+    if (a->traits & HAS_PARTS)
+        return body_figure(t->bodies, a->slot, a->pos);
+    return (figure){.box = a->box, .radius = agent_radius(a), .face = face_of(a->traits)};
+}
+
+static inline rect origin_box(const tick *t, uint32_t index)
+{
+    const agent *a = &t->agents[index];
+    return rect_moved(a->box, wide_between(a->pos, t->errands[index].origin));
+}
+
+static inline figure origin_figure(const tick *t, uint32_t index)
+{
+    wide back = wide_between(t->agents[index].pos, t->errands[index].origin);
+    return figure_moved(agent_figure(t, index), back);
+}
+
+static inline uint32_t partner_in(const pair *p, uint32_t index)
+{
+    return p->a ^ p->b ^ index;
+}
+
+/* After link_pairs. New pairs may be added on the way, and are not visited. */
+#define EACH_PAIR_OF(t, index, at)                                 \
+    for (uint32_t at = (t)->first_pair.items[index]; (at) != NONE; \
+         (at) = (t)->links.items[at].next[(t)->pairs.items[at].b == (index)])
+
+/* ---- lanes.c ---- */
+
+typedef void lane_job(lane *l, size_t from, size_t until);
+
+void tick_start(tick *t);
+void tick_free(tick *t);
+bool tick_in_trouble(tick *t);
+
+/* Shares out [0, count) in order, if each lane would get enough to be worth waking. */
+void run_on_lanes(tick *t, size_t count, lane_job *job);
+unsigned lanes_for(const tick *t, size_t count);
+
+static inline unsigned lanes_in_use(const tick *t)
+{
+    return t->lane_count;
+}
+
+/* False if there is nothing to sort, or no room to. */
+static inline bool start_sorting(tick *t, size_t count)
+{
+    if (count > 0 && !sorter_start(t->sorter, count))
+        t->trouble = SHORT_OF_MEMORY;
+    return count > 0 && !t->trouble;
+}
+
+void events_sort(event_list *events);
+bool event_precedes(const event *a, const event *b);
+
+/* ---- intents.c, enlist.c ---- */
+
+/* In the list of awake bodies, beside the slot. */
+#define AWAKE_UNSURE 0x80000000U
+
+collide_status normalise_intents(tick *t, const collide_commands *commands, collide_error *error);
+void enlist_agents(tick *t, const index_list *awake, collide_ids drop_through, id_list *skipped);
+
+/* The body's agent, made now if need be. */
+uint32_t adopt(tick *t, uint32_t slot);
+void doubt(tick *t, uint32_t index);
+
+/* ---- pairs.c ---- */
+
+void find_pairs(tick *t);
+void link_pairs(tick *t);
+
+/* Stirs the agent, widens its reach to cover an area, and adds the pairs that this brings. */
+void reach_over(tick *t, uint32_t index, rect area);
+
+/* The same from a lane: it takes effect at widen_reaches. */
+static inline void want_reach(lane *l, uint32_t index, rect area)
+{
+    if (!rect_contains(l->tick->reach[index], rect_grown(area, ROUND_TOUCH_GAP)))
+        (void)keep(l, &l->outgrown, (wanted_reach){index, area});
+}
+
+void widen_reaches(tick *t);
+
+static inline void stir(tick *t, uint32_t index)
+{
+    if (!(t->agents[index].state & STIRRED))
+        reach_over(t, index, t->agents[index].box);
+}
+
+/* Puts in `neighbours` the slots of the bodies near an area, barriers and lone agents aside. */
+void find_neighbours(tick *t, rect area);
+
+/* ---- barriers.c ---- */
+
+typedef struct pieces {
+    const piece *items;
+    size_t count;
+} pieces;
+
+/* Learns what is within the agent's reach, unless that is known. */
+void look_around(lane *l, uint32_t index);
+pieces listed_near(const tick *t, uint32_t index);
+
+/* Whether a barrier exists for the agent at this stage, and if so as what figure. */
+bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
+
+/* The pieces of barriers that a move may meet, until the lane's next call. Solid actors count
+ * too if asked for, and then the agent's reach must cover the move. */
+pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors);
+
+/* ---- travel.c, paths.c ---- */
+
+/* Makes the agent's requested move. */
+void walk(lane *l, uint32_t index);
+
+typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
+
+/* Moves an agent by force, sliding. Returns a bit for each direction in which it was blocked.
+ * In a world with solid actors, only the first lane may call it. */
+uint8_t force(lane *l, uint32_t index, wide move, force_time when);
+
+/* Blocks a requested move at `time` by the lane's `blocks`, whose first surface moves along its
+ * normal at `speed` steps a tick, and follows the rest anew. */
+void redirect(lane *l, uint32_t index, double time, double speed, collide_response response);
+
+collide_velocity agent_velocity(const tick *t, uint32_t index);
+void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity);
+
+/* Paths are offsets from where the agent is now. */
+void walked_path(const tick *t, uint32_t index, path *p);
+void whole_path(const tick *t, uint32_t index, path *p);
+rect path_area(const path *p, rect box);
+
+/* The last resort: it has not moved since step 4. Its hits and new velocity stand. */
+void return_to_base(tick *t, uint32_t index);
+
+static inline const course *turns_of(const tick *t, uint32_t index)
+{
+    lane_ref ref = t->errands[index].turns;
+    return &t->lanes[ref.lane].turns.items[ref.at];
+}
+
+static inline const hit *hit_at(const tick *t, lane_ref ref)
+{
+    return is_ref(ref) ? &t->lanes[ref.lane].hits.items[ref.at] : NULL;
+}
+
+static inline const hit *latest_hit(const tick *t, uint32_t index)
+{
+    return t->agents[index].state & HAS_HITS ? hit_at(t, t->errands[index].hits) : NULL;
+}
+
+/* ---- The stages, in order ---- */
+
+void leave_walls(tick *t);
+void move_platforms(tick *t);
+void move_actors(tick *t);
+void block_solids(tick *t);
+void separate_actors(tick *t);
+void move_projectiles(tick *t);
+void follow_parents(tick *t);
+void find_contacts(tick *t);
+
+/* ---- bounce.c ---- */
+
+static inline bool both_bounce(const tick *t, const pair *p)
+{
+    return t->agents[p->a].traits & t->agents[p->b].traits & BOUNCES;
+}
+
+/* Exchanges momentum between the bouncing actors that met on their way, in order of time. */
+void bounce_actors(tick *t);
+
+static inline collide_velocity velocity_plus(collide_velocity v, real change)
+{
+    const double limit = COLLIDE_MAX_VELOCITY;
+    return (collide_velocity){greater(-limit, lesser(v.x + change.x, limit)) + 0.0,
+                              greater(-limit, lesser(v.y + change.y, limit)) + 0.0};
+}
+
+static inline bool velocity_equal(collide_velocity a, collide_velocity b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
+#endif

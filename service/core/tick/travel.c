@@ -1,0 +1,380 @@
+/* Following a move from block to block. Requested and forced moves of every kind of body come
+ * through here, so this is the one place where a wall could leak. */
+#include "service/core/tick/blocks.h"
+
+typedef struct journey {
+    lane *lane;
+    uint32_t index;
+    collide_response response;
+    bool forced, with_actors;
+    uint8_t held;
+    real last_normal;
+    rect area; /* all that it has passed over */
+    course course;
+    size_t first_turn;
+} journey;
+
+/* slide_xy spends the first half of the tick on x. */
+static double leg_ends(const course *c)
+{
+    return c->x_first ? 0.5 : 1;
+}
+
+static wide leg_move(const course *c)
+{
+    return (wide){c->aim.x - c->pos.x, c->x_first ? 0 : c->aim.y - c->pos.y};
+}
+
+static figure figure_on_course(const journey *trip)
+{
+    const tick *t = trip->lane->tick;
+    figure self = agent_figure(t, trip->index);
+    self.face = COLLIDE_NO_DIRECTION; /* a one-way platform is blocked on every side */
+    return figure_moved(self, wide_between(t->agents[trip->index].pos, trip->course.pos));
+}
+
+static void note_turn(journey *trip)
+{
+    lane *l = trip->lane;
+    if (trip->forced)
+        return;
+    if (l->turns.count > trip->first_turn &&
+        l->turns.items[l->turns.count - 1].time == trip->course.time)
+        l->turns.count--;
+    (void)keep(l, &l->turns, trip->course);
+}
+
+static void halt(course *c)
+{
+    c->aim = wide_of(c->pos);
+    c->x_first = false;
+}
+
+static void bounce_velocity(const tick *t, course *c, real normal, double speed, double bounciness)
+{
+    double into = dot((real){c->velocity.x, c->velocity.y}, normal) - speed / t->dt;
+    if (into < 0)
+        c->velocity = velocity_plus(c->velocity, real_times(normal, -(1 + bounciness) * into));
+}
+
+/* Takes from the rest of the leg what goes into the surface, and gives back `rebound` of it.
+ * `slip` is how far past its whole step the body truly was. */
+static void deflect(course *c, real normal, double speed, real slip, double rebound)
+{
+    const int64_t far = (int64_t)1 << 40;
+    double into =
+        dot(real_minus(real_of(leg_move(c)), slip), normal) - speed * (leg_ends(c) - c->time);
+    if (into >= 0)
+        return;
+    real change = real_times(normal, -(1 + rebound) * into);
+    if (c->x_first && !is_along_an_axis(normal))
+        c->aim.x = c->pos.x;
+    else
+        c->aim = wide_plus(c->aim, is_along_an_axis(normal) ? wide_nearest(change)
+                                                            : wide_toward(change, normal));
+    c->aim = (wide){clamp(c->aim.x, -far, far), clamp(c->aim.y, -far, far)};
+}
+
+/* Applies the response to the lane's blocks, which the course has just reached. */
+static void respond(journey *trip, real normal, double speed, real slip)
+{
+    lane *l = trip->lane;
+    course *c = &trip->course;
+    collide_velocity before = c->velocity;
+    bool stops = trip->response == COLLIDE_STOP || trip->response == COLLIDE_VANISH;
+    if (stops) {
+        halt(c);
+        c->velocity = (collide_velocity){0, 0};
+        c->vanished = trip->response == COLLIDE_VANISH;
+    } else if (trip->response == COLLIDE_BOUNCE) {
+        double bounciness =
+            details_of(l->tick->bodies, l->tick->agents[trip->index].slot)->bounciness;
+        deflect(c, normal, speed, slip, bounciness);
+        bounce_velocity(l->tick, c, normal, speed, bounciness);
+    } else {
+        deflect(c, normal, speed, slip, 0);
+    }
+    if (++c->blocks >= MAX_BLOCKS)
+        halt(c);
+    hit model = {.time = c->time,
+                 .velocity = c->velocity,
+                 .has_velocity = !velocity_equal(before, c->velocity)};
+    c->hits = record_hits(l, c->hits, model, stops, trip->forced);
+    if (is_along_an_axis(normal))
+        trip->held |= direction_bit(direction_of(real_negated(normal)));
+}
+
+static void meet_wall(journey *trip, const figure *self, wide move, const impact *first,
+                      pieces near)
+{
+    course *c = &trip->course;
+    const block *decisive = &trip->lane->blocks.items[0];
+    real normal = decisive->normal;
+    wide step = whole_step_near(self, real_times(real_of(move), first->share), normal, near);
+    c->pos = vec_plus(c->pos, step);
+    if (!is_along_an_axis(normal)) {
+        /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
+        wide rounded = wide_nearest(real_times(real_of(move), first->share));
+        hull_depth(hull_after(hull_of(&decisive->own, &decisive->other), wide_minus(step, rounded)),
+                   &normal);
+    }
+    respond(trip, normal, 0, (real){0, 0});
+
+    /* In a wedge, sliding off one side only leads back into the other. */
+    bool no_headway = most(magnitude(step.x), magnitude(step.y)) <= ROUND_TOUCH_GAP;
+    bool slides = trip->response == COLLIDE_SLIDE || trip->response == COLLIDE_SLIDE_XY;
+    if (slides && no_headway && !c->x_first && dot(trip->last_normal, normal) < 0.9 &&
+        dot(real_of(leg_move(c)), trip->last_normal) < 0)
+        halt(c);
+    trip->last_normal = c->x_first ? (real){0, 0} : normal;
+}
+
+/* Shortens a move that would leave the coordinate range, and returns the share that is left. */
+static double keep_in_range(const journey *trip, wide *move)
+{
+    const tick *t = trip->lane->tick;
+    rect bounds = t->bodies->traits[t->agents[trip->index].slot].bounds;
+    wide from = wide_of(trip->course.pos);
+    wide fits = wide_minus(wide_of(nearest_allowed(bounds, wide_plus(from, *move))), from);
+    if (fits.x == move->x && fits.y == move->y)
+        return 1;
+    double share = lesser(fits.x == move->x ? 1 : (double)fits.x / (double)move->x,
+                          fits.y == move->y ? 1 : (double)fits.y / (double)move->y);
+    wide shortened = wide_nearest(real_times(real_of(*move), share));
+    *move = wide_minus(wide_of(nearest_allowed(bounds, wide_plus(from, shortened))), from);
+    return share + 0.0;
+}
+
+/* Follows one leg. False when the move is over. */
+static bool follow_leg(journey *trip)
+{
+    lane *l = trip->lane;
+    course *c = &trip->course;
+    wide move = leg_move(c);
+    double in_range = keep_in_range(trip, &move);
+    double duration = (leg_ends(c) - c->time) * in_range;
+    if (!wide_is_zero(move)) {
+        figure self = figure_on_course(trip);
+        swath swept = {self.box, move};
+        if (trip->with_actors)
+            reach_over(l->tick, trip->index, swath_bounds(swept));
+        pieces near = {0};
+        if (!(l->tick->agents[trip->index].traits & PASSES))
+            near = blockers_along(l, trip->index, swept, trip->with_actors);
+        impact first;
+        if (find_blocks(l, &self, move, near, &first)) {
+            vec began = c->pos;
+            c->time = lesser(c->time + duration * first.share, leg_ends(c));
+            meet_wall(trip, &self, move, &first, near);
+            trip->area = rect_union(trip->area, rect_moved(self.box, wide_between(began, c->pos)));
+            return true;
+        }
+        c->pos = vec_plus(c->pos, move);
+        trip->area = rect_union(trip->area, rect_moved(self.box, move));
+    }
+    if (in_range < 1) {
+        c->time = lesser(c->time + duration, leg_ends(c));
+        c->at_edge = true;
+        halt(c);
+        return true;
+    }
+    if (!c->x_first)
+        return false;
+    c->time = 0.5;
+    c->x_first = false;
+    return true;
+}
+
+static void keep_turns(journey *trip)
+{
+    lane *l = trip->lane;
+    agent *a = &l->tick->agents[trip->index];
+    errand *e = &l->tick->errands[trip->index];
+    size_t count = l->turns.count - trip->first_turn;
+    a->state &= ~(uint32_t)(TURNED | BENT);
+    if (count == 0)
+        return;
+    e->turns = (lane_ref){(uint32_t)trip->first_turn, l->number};
+    e->turn_count = (uint8_t)count;
+    a->state |= TURNED;
+    if (count > 1 && l->turns.items[trip->first_turn + 1].time < 1 &&
+        keep(l, &l->bent, trip->index))
+        a->state |= BENT;
+}
+
+static void follow(journey *trip)
+{
+    lane *l = trip->lane;
+    agent *a = &l->tick->agents[trip->index];
+    errand *e = &l->tick->errands[trip->index];
+    trip->area = figure_on_course(trip).box;
+    do
+        note_turn(trip);
+    while (follow_leg(trip) && !l->trouble);
+
+    const course *c = &trip->course;
+    agent_move_by(a, wide_between(a->pos, c->pos));
+    e->hits = c->hits;
+    a->state = (a->state & ~(uint32_t)HAS_HITS) | (is_ref(c->hits) ? HAS_HITS : 0);
+    if (trip->forced) {
+        a->state |= DRIFTED | (c->at_edge ? AT_EDGE : 0);
+    } else {
+        e->walked = c->pos;
+        keep_turns(trip);
+    }
+    want_reach(l, trip->index, trip->area);
+}
+
+static lane_ref hits_so_far(const tick *t, uint32_t index)
+{
+    return t->agents[index].state & HAS_HITS ? t->errands[index].hits : NO_REF;
+}
+
+static course first_course(const tick *t, uint32_t index)
+{
+    const agent *a = &t->agents[index];
+    const errand *e = &t->errands[index];
+    return (course){
+        .pos = e->base,
+        .aim = wide_plus(wide_of(e->base), wide_of(e->move)),
+        .velocity = details_of(t->bodies, a->slot)->velocity,
+        .hits = hits_so_far(t, index),
+        .x_first = response_of(a->traits) == COLLIDE_SLIDE_XY && e->move.x != 0 && e->move.y != 0,
+    };
+}
+
+static journey requested_trip(lane *l, uint32_t index)
+{
+    return (journey){.lane = l,
+                     .index = index,
+                     .response = response_of(l->tick->agents[index].traits),
+                     .course = first_course(l->tick, index),
+                     .first_turn = l->turns.count};
+}
+
+/* True if the move is sure to meet nothing: no barrier, and not the edge of the range. */
+static inline bool is_free(lane *l, uint32_t index, wide move)
+{
+    const int32_t safe = COLLIDE_MAX_COORDINATE;
+    const tick *t = l->tick;
+    const agent *a = &t->agents[index];
+    rect swept = rect_grown(swath_bounds((swath){a->box, move}), ROUND_TOUCH_GAP);
+    if (!t->platforms_moved || !rect_contains(t->reach[index], swept) ||
+        !rect_contains((rect){-safe, -safe, safe, safe}, swept) ||
+        most(magnitude(a->pos.x + move.x), magnitude(a->pos.y + move.y)) > safe)
+        return false;
+    if (a->traits & PASSES)
+        return true;
+    look_around(l, index);
+    if (a->state & (NEAR_NOTHING | NEAR_TOO_MUCH))
+        return a->state & NEAR_NOTHING;
+    pieces near = listed_near(t, index);
+    bool may_enter = false;
+    for (size_t i = 0; i < near.count; i++)
+        may_enter |= hull_is_approached(hull_of_boxes(a->box, near.items[i].box), move, -1);
+    return !may_enter;
+}
+
+void walk(lane *l, uint32_t index)
+{
+    agent *a = &l->tick->agents[index];
+    errand *e = &l->tick->errands[index];
+    if (vec_is_zero(e->move))
+        return;
+    if (response_of(a->traits) != COLLIDE_SLIDE_XY && is_free(l, index, wide_of(e->move))) {
+        agent_move_by(a, wide_of(e->move));
+        e->walked = a->pos;
+        return;
+    }
+    journey trip = requested_trip(l, index);
+    follow(&trip);
+}
+
+uint8_t force(lane *l, uint32_t index, wide move, force_time when)
+{
+    const tick *t = l->tick;
+    agent *a = &t->agents[index];
+    if (a->state & STUCK)
+        return 0xf;
+    bool with_actors = t->bodies->solid_actors > 0 && a->traits & IS_ACTOR;
+    if (!with_actors && is_free(l, index, move)) {
+        agent_move_by(a, move);
+        a->state |= DRIFTED;
+        return 0;
+    }
+    journey trip = {.lane = l,
+                    .index = index,
+                    .response = COLLIDE_SLIDE,
+                    .forced = true,
+                    .with_actors = with_actors};
+    trip.course = (course){.time = when == AT_THE_END,
+                           .pos = a->pos,
+                           .aim = wide_plus(wide_of(a->pos), move),
+                           .hits = hits_so_far(t, index)};
+    follow(&trip);
+    return trip.held;
+}
+
+/* A trip that has the agent's turns up to `time`, and is on the last of them. */
+static journey resume(lane *l, uint32_t index, double time)
+{
+    const tick *t = l->tick;
+    journey trip = requested_trip(l, index);
+    if (!(t->agents[index].state & TURNED)) {
+        note_turn(&trip);
+        return trip;
+    }
+    for (size_t i = 0; i < t->errands[index].turn_count && turns_of(t, index)[i].time <= time;
+         i++) {
+        trip.course = turns_of(t, index)[i];
+        note_turn(&trip);
+    }
+    return trip;
+}
+
+void redirect(lane *l, uint32_t index, double time, double speed, collide_response response)
+{
+    const tick *t = l->tick;
+    path walked;
+    walked_path(t, index, &walked);
+    journey trip = resume(l, index, time);
+    trip.response = response;
+    course *c = &trip.course;
+    real normal = l->blocks.items[0].normal;
+    real exact =
+        real_plus(path_at(&walked, time), real_of(wide_between(c->pos, t->agents[index].pos)));
+
+    /* Halves go one way for all, so that two who meet between steps end flush. */
+    const double nudge = 1.0 / 4096;
+    wide rounded = {round_down(exact.x + 0.5 + nudge), round_down(exact.y + 0.5 + nudge)};
+    if (!is_along_an_axis(normal) && t->agents[index].traits & IS_PROJECTILE)
+        rounded = wide_toward(exact, normal);
+    figure self = figure_on_course(&trip);
+    pieces near = blockers_along(l, index, (swath){self.box, rounded}, false);
+    wide step = whole_step_near(&self, real_of(rounded), normal, near);
+    rect bounds = t->bodies->traits[t->agents[index].slot].bounds;
+    c->pos = nearest_allowed(bounds, wide_plus(wide_of(c->pos), step));
+    c->time = time;
+    respond(&trip, normal, speed, speed == 0 ? (real){0, 0} : real_minus(exact, real_of(step)));
+    follow(&trip);
+    stir(l->tick, index);
+    widen_reaches(l->tick);
+}
+
+collide_velocity agent_velocity(const tick *t, uint32_t index)
+{
+    if (t->agents[index].state & TURNED)
+        return turns_of(t, index)[t->errands[index].turn_count - 1].velocity;
+    return details_of(t->bodies, t->agents[index].slot)->velocity;
+}
+
+void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity)
+{
+    journey trip = resume(l, index, 1);
+    trip.course.time = 1;
+    trip.course.pos = l->tick->errands[index].walked;
+    trip.course.velocity = velocity;
+    note_turn(&trip);
+    keep_turns(&trip);
+    stir(l->tick, index);
+}
