@@ -36,6 +36,11 @@ const workload *workload_named(const char *name)
     return NULL;
 }
 
+uint32_t workload_size(const workload *w)
+{
+    return w->bodies + (w->type == SCENE_BULLETS ? BULLETS : 0);
+}
+
 static uint64_t new_id(scene *s, uint64_t in_order)
 {
     return s->workload.type == SCENE_MIXED ? dice_next(&s->dice) >> 1 : in_order;
@@ -66,7 +71,7 @@ static double shape_bodies(scene *s)
 
 static void add_wall(scene *s, float x, float y, float width, float height)
 {
-    uint64_t id = new_id(s, scene_bullet_id(s, BULLETS) + s->wall_count);
+    uint64_t id = new_id(s, scene_bullet_id(s, s->bullet_count) + s->wall_count);
     s->walls[s->wall_count++] = (scene_body){id, x, y, width, height, false};
 }
 
@@ -205,12 +210,12 @@ scene *scene_create(const workload *w)
     s->workload = *w;
     s->dice.state = hash_mix(w->seed);
     s->moving = w->moving ? w->moving : w->bodies;
-    s->bullet_count = w->type == SCENE_BULLETS ? BULLETS : 0;
+    s->bullet_count = workload_size(w) - w->bodies;
     s->bodies = calloc(w->bodies, sizeof *s->bodies);
     s->bullets = calloc(s->bullet_count + 1, sizeof *s->bullets);
     s->intents = calloc(s->moving, sizeof *s->intents);
     s->turnover = calloc(w->bodies / 100 + 1, sizeof *s->turnover);
-    s->sightings = calloc(w->bodies + s->bullet_count, sizeof *s->sightings);
+    s->sightings = calloc(workload_size(w), sizeof *s->sightings);
     s->slots_by_id = calloc(w->bodies, sizeof *s->slots_by_id);
     if (s->bodies && s->bullets && s->intents && s->turnover && s->sightings && s->slots_by_id &&
         populate(s))

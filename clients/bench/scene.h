@@ -40,6 +40,9 @@ typedef struct workload {
 extern const workload workloads[];
 const workload *workload_named(const char *name);
 
+/* Its bodies and its bullets. */
+uint32_t workload_size(const workload *w);
+
 typedef struct scene_body {
     uint64_t id;
     float x, y, width, height;

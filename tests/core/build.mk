@@ -34,3 +34,7 @@ golden-builds:
 	@+$(call golden_build,clang,-O0)
 	@+$(call golden_build,clang,-O3)
 	@+$(call golden_build,aarch64-linux-gnu-gcc,-O3) LDFLAGS=-static EMULATOR=qemu-aarch64
+
+.PHONY: pictures
+pictures: $(BUILD)/collided
+	PYTHONPATH=tests $(PYTHON) tests/rules/draw_rules.py

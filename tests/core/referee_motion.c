@@ -176,21 +176,19 @@ void check_blocking(referee *r, const figure *obstacle, const figure *mover)
 {
     uint64_t id = mover->body.id, other = obstacle->body.id;
     const outline *a = &obstacle->outline, *b = &mover->outline;
-    if (obstacle->body.kind == COLLIDE_WALL) {
+    if (obstacle->body.kind == COLLIDE_WALL)
         (obstacle->body.one_way ? check_ledge : check_wall)(r, obstacle, mover);
-    } else if (obstacle->body.one_way) {
+    if (obstacle->body.kind == COLLIDE_WALL || obstacle->body.one_way)
         return;
-    } else if (mover->body.kind == COLLIDE_PROJECTILE) {
+    bool inside = outlines_overlap(a, b, minus(mover->end, obstacle->end));
+    if (mover->body.kind == COLLIDE_PROJECTILE)
         check_projectile(r, obstacle, mover);
-    } else if (!outlines_overlap(a, b, minus(mover->end, obstacle->end))) {
-        return;
-    } else if (obstacle->body.kind == COLLIDE_PLATFORM) {
-        expect(r->failure, mover->crushed, BODY " is in platform %" PRIu64 " but not crushed", id,
-               other);
-    } else {
-        expect(r->failure, outlines_overlap(a, b, minus(mover->start, obstacle->start)),
+    else if (obstacle->body.kind == COLLIDE_PLATFORM)
+        expect(r->failure, !inside || mover->crushed,
+               BODY " is in platform %" PRIu64 " but not crushed", id, other);
+    else
+        expect(r->failure, !inside || outlines_overlap(a, b, minus(mover->start, obstacle->start)),
                "solid actors %" PRIu64 " and %" PRIu64 " came to overlap", id, other);
-    }
 }
 
 static bool is_otherwise_free(const figure *f)
