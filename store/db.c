@@ -80,7 +80,7 @@ static sqlite3_stmt *prepare(database *db, const char *sql)
     return NULL;
 }
 
-static int bind(sqlite3_stmt *statement, int place, const db_value *value)
+static int bind_value(sqlite3_stmt *statement, int place, const db_value *value)
 {
     switch (value->type) {
     case SQLITE_INTEGER:
@@ -103,7 +103,7 @@ sqlite3_stmt *db_select(database *db, const char *sql, const db_value *values)
     sqlite3_reset(rows);
     int count = values ? sqlite3_bind_parameter_count(rows) : 0;
     for (int i = 0; i < count; i++) {
-        int code = bind(rows, i + 1, &values[i]);
+        int code = bind_value(rows, i + 1, &values[i]);
         if (code != SQLITE_OK)
             db_fail(db, code, NULL);
     }

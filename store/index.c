@@ -207,15 +207,29 @@ typedef struct chunk_reader {
     entry found;
 } chunk_reader;
 
+static store_bytes checked_chunk(database *db, sqlite3_stmt *row, uint64_t segment)
+{
+    store_bytes bytes = db_column_bytes(db, row, 1);
+    if (chunk_checksum(bytes, segment) != sqlite3_column_int(row, 0))
+        db_fail(db, SQLITE_CORRUPT, "its index fails its checksum");
+    return bytes;
+}
+
+void index_check(database *db, uint64_t from, uint64_t to)
+{
+    sqlite3_stmt *rows =
+        db_select(db, "SELECT checksum, data, segment FROM spans WHERE segment BETWEEN ? AND ?",
+                  DB_VALUES(DB_INT(from), DB_INT(to)));
+    while (db_next(db, rows))
+        checked_chunk(db, rows, db_column(rows, 2));
+}
+
 static bool next_entry(chunk_reader *in)
 {
     while (in->bytes.at == in->bytes.size) {
         if (!db_next(in->db, in->rows))
             return false;
-        store_bytes bytes = db_column_bytes(in->db, in->rows, 1);
-        if (chunk_checksum(bytes, in->segment) != sqlite3_column_int(in->rows, 0))
-            db_fail(in->db, SQLITE_CORRUPT, "its index fails its checksum");
-        in->bytes = stream_reading(bytes, NULL);
+        in->bytes = stream_reading(checked_chunk(in->db, in->rows, in->segment), NULL);
         in->found.key = 0;
     }
     in->found = code_entry(&in->bytes, in->found, in->found.key, in->segment);

@@ -36,6 +36,9 @@ void index_write(database *db, const index_tail *tail);
 /* Deletes the oldest segment if it ends by this tick. False if there is no such segment. */
 bool index_prune(database *db, uint64_t tick);
 
+/* Checks the checksums of the segments that end in the range. */
+void index_check(database *db, uint64_t from, uint64_t to);
+
 typedef void index_visitor(void *context, store_span span);
 
 /* Visits the contacts and spawns of a segment that name the body. */

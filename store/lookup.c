@@ -1,5 +1,6 @@
 /* The questions that a file's indexes and plain columns answer. What the index does not have yet
  * comes from replaying the last few ticks. */
+#include "proto/ids.h"
 #include "store/replay.h"
 
 #include <inttypes.h>
@@ -154,11 +155,6 @@ collide_status store_find_spawn(store_reader *reader, uint64_t id, uint64_t from
     return db_check(&reader->db, error, "look up body %" PRIu64, id);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return compare_numbers(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static void add_id(store_reader *reader, uint64_t id)
 {
     if (!array_push(&reader->ids, id))
@@ -199,14 +195,8 @@ collide_status store_find_tag(store_reader *reader, const tag_search *search, co
     if (search->ever)
         add_past_carriers(reader, search);
 
-    uint64_t *found = reader->ids.items;
-    size_t kept = 0;
-    if (reader->ids.count > 1)
-        qsort(found, reader->ids.count, sizeof *found, compare_ids);
-    for (size_t i = 0; i < reader->ids.count && kept < search->limit; i++)
-        if (kept == 0 || found[kept - 1] != found[i])
-            found[kept++] = found[i];
-    *ids = (collide_ids){found, kept};
+    size_t count = ids_sort(reader->ids.items, reader->ids.count);
+    *ids = (collide_ids){reader->ids.items, count < search->limit ? count : search->limit};
     return db_check(&reader->db, error, "look up a tag");
 }
 
@@ -273,17 +263,35 @@ collide_status store_summarise(store_reader *reader, uint64_t from, uint64_t to,
     return db_check(&reader->db, error, "read its ticks");
 }
 
-collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to, uint64_t *tick,
-                                store_bytes *marks, collide_error *error)
+collide_status store_find_rules(store_reader *reader, uint64_t tick, uint64_t *rules,
+                                collide_error *error)
+{
+    *rules =
+        db_number(&reader->db, "SELECT rules FROM log WHERE tick = ?", DB_VALUES(DB_INT(tick)), 0);
+    return db_check(&reader->db, error, "read tick %" PRIu64, tick);
+}
+
+collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to,
+                                store_marks *marks, collide_error *error)
 {
     database *db = &reader->db;
+    uint64_t tick =
+        db_number(db, "SELECT tick FROM log WHERE tick BETWEEN ? AND ? AND marks ORDER BY tick",
+                  DB_VALUES(DB_INT(from), DB_INT(to)), STORE_OPEN);
     logged_row row;
-    *marks = (store_bytes){0};
-    *tick = db_number(db, "SELECT tick FROM log WHERE tick BETWEEN ? AND ? AND marks ORDER BY tick",
-                      DB_VALUES(DB_INT(from), DB_INT(to)), STORE_OPEN);
+    store_tick head = {0};
     arena_reset(&reader->marks);
-    if (*tick != STORE_OPEN && schema_read_row(db, *tick, &row, &reader->marks_row))
+    if (tick != STORE_OPEN && schema_read_row(db, tick, &row, &reader->marks_row))
         schema_accept(db,
-                      row_read_marks(stream_written(&reader->marks_row), &reader->marks, marks));
+                      row_read_marks(stream_written(&reader->marks_row), &reader->marks, &head));
+    *marks = (store_marks){tick, head.mark_count, head.marks};
     return db_check(db, error, "read its marks");
+}
+
+collide_status store_check_derived(store_reader *reader, uint64_t from, uint64_t to,
+                                   collide_error *error)
+{
+    schema_check_snapshots(&reader->db, from, to);
+    index_check(&reader->db, from, to);
+    return db_check(&reader->db, error, "check ticks %" PRIu64 " to %" PRIu64, from, to);
 }

@@ -1,5 +1,5 @@
 /* Moving a reader through the ticks, and looking at the state that it has reached. */
-#include "store/format/part.h"
+#include "proto/ids.h"
 #include "store/replay.h"
 
 #include <inttypes.h>
@@ -13,6 +13,12 @@ bool reader_in_time(store_reader *reader)
     if (reader->expired && reader->expired(reader->expired_context))
         db_fail(&reader->db, SQLITE_INTERRUPT, NULL);
     return !reader->db.failure;
+}
+
+collide_status store_check_time(store_reader *reader, collide_error *error)
+{
+    reader_in_time(reader);
+    return db_check(&reader->db, error, "finish the read");
 }
 
 collide_status store_check_recorded(const store_reader *reader, uint64_t tick, collide_error *error)

@@ -31,6 +31,8 @@ collide_status store_reader_info(const store_reader *reader, store_info *info,
 
 /* Until the next end, long calls ask `expired` now and then, and give up with COLLIDE_BUSY. */
 void store_reader_limit(store_reader *reader, bool (*expired)(void *context), void *context);
+/* The same, for the caller's own long work. */
+collide_status store_check_time(store_reader *reader, collide_error *error);
 
 /* ---- Moving through the ticks ---- */
 
@@ -132,8 +134,22 @@ collide_status store_summarise(store_reader *reader, uint64_t from, uint64_t to,
                                bool (*visit)(void *context, const store_summary *summary),
                                void *context, collide_error *error);
 
-/* The first tick in the range that has marks, or STORE_OPEN. They last until the next call. */
-collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to, uint64_t *tick,
-                                store_bytes *marks, collide_error *error);
+/* The rules version that a tick was made under. */
+collide_status store_find_rules(store_reader *reader, uint64_t tick, uint64_t *rules,
+                                collide_error *error);
+
+typedef struct store_marks {
+    uint64_t tick; /* or STORE_OPEN */
+    size_t count;
+    store_bytes bytes; /* they last until the next call */
+} store_marks;
+
+/* Those of the first tick in the range that has any. */
+collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to,
+                                store_marks *marks, collide_error *error);
+
+/* Checks the checksums of the snapshots and index segments that end in the range. */
+collide_status store_check_derived(store_reader *reader, uint64_t from, uint64_t to,
+                                   collide_error *error);
 
 #endif

@@ -218,6 +218,11 @@ void schema_delete_rows(database *db, uint64_t tick)
     db_run(db, "DELETE FROM pieces WHERE id < ?", DB_VALUES(DB_INT((tick + 1) * PIECES_A_TICK)));
 }
 
+static uint64_t snapshot_checksum(store_bytes bytes, uint64_t tick)
+{
+    return XXH3_64bits_withSeed(bytes.data, bytes.size, tick);
+}
+
 void schema_write_snapshot(database *db, const ledger *state)
 {
     stream out = {0};
@@ -225,8 +230,7 @@ void schema_write_snapshot(database *db, const ledger *state)
     store_bytes bytes = stream_written(&out);
     if (schema_accept(db, out.fault))
         db_run(db, "INSERT INTO snapshots VALUES (?, ?, ?)",
-               DB_VALUES(DB_INT(state->tick),
-                         DB_INT(XXH3_64bits_withSeed(bytes.data, bytes.size, state->tick)),
+               DB_VALUES(DB_INT(state->tick), DB_INT(snapshot_checksum(bytes, state->tick)),
                          DB_BLOB(bytes)));
     stream_free(&out);
 }
@@ -240,12 +244,23 @@ bool schema_read_snapshot(database *db, uint64_t tick, ledger *state)
         return false;
     }
     store_bytes bytes = db_column_bytes(db, row, 1);
-    if (XXH3_64bits_withSeed(bytes.data, bytes.size, tick) != db_column(row, 0))
+    if (snapshot_checksum(bytes, tick) != db_column(row, 0))
         db_fail(db, SQLITE_CORRUPT, "the snapshot before it fails its checksum");
     else if (schema_accept(db, snapshot_read(bytes, state)) && state->tick != tick)
         schema_accept(db, FAULT_UNSOUND);
     db_stop(row);
     return !db->failure;
+}
+
+void schema_check_snapshots(database *db, uint64_t from, uint64_t to)
+{
+    sqlite3_stmt *rows =
+        db_select(db, "SELECT checksum, data, tick FROM snapshots WHERE tick BETWEEN ? AND ?",
+                  DB_VALUES(DB_INT(from), DB_INT(to)));
+    while (db_next(db, rows))
+        if (snapshot_checksum(db_column_bytes(db, rows, 1), db_column(rows, 2)) !=
+            db_column(rows, 0))
+            db_fail(db, SQLITE_CORRUPT, "a snapshot fails its checksum");
 }
 
 bool schema_accept(database *db, fault cause)

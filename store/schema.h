@@ -37,6 +37,7 @@ store_summary schema_summary(sqlite3_stmt *row);
 void schema_write_snapshot(database *db, const ledger *state);
 /* False if there is no such snapshot or it is damaged. */
 bool schema_read_snapshot(database *db, uint64_t tick, ledger *state);
+void schema_check_snapshots(database *db, uint64_t from, uint64_t to);
 
 /* Notes a codec's fault as the database's failure. True if there is none. */
 bool schema_accept(database *db, fault cause);

@@ -1,23 +1,9 @@
 /* What befell a part's bodies on their way: knots, hits, begins and new velocities. */
 #include "store/format/events.h"
 
+#include "proto/ids.h"
 #include "store/format/body.h"
 #include "store/format/part.h"
-
-#include <string.h>
-
-size_t first_not_below(const void *items, size_t count, size_t item_size, uint64_t id)
-{
-    size_t first = 0;
-    while (count > 0) {
-        size_t half = count / 2;
-        uint64_t middle;
-        memcpy(&middle, (const char *)items + (first + half) * item_size, sizeof middle);
-        first += middle < id ? half + 1 : 0;
-        count = middle < id ? count - half - 1 : half;
-    }
-    return first;
-}
 
 /* Codes a share's count, which cannot pass the room that a reader has. */
 #define CODE_COUNT(bytes, share) ((share).count = code_at_most(bytes, (share).count, (share).count))

@@ -42,7 +42,4 @@ void part_write_motion(row_part *part);
 void part_read_motion(row_part *part);
 void part_code_velocities(row_part *part);
 
-/* The index of the first item whose id is not below `id`. Each item starts with its id. */
-size_t first_not_below(const void *items, size_t count, size_t item_size, uint64_t id);
-
 #endif

@@ -1,6 +1,7 @@
 /* A row is the head's section, four sections for each part, and the section of contacts. */
 #include "store/format/row.h"
 
+#include "proto/ids.h"
 #include "store/format/events.h"
 #include "store/format/head.h"
 #include "store/format/part.h"
@@ -93,25 +94,13 @@ static uint64_t part_start(const collide_outcome *outcome, size_t part, size_t p
     return COLLIDE_NO_ID;
 }
 
-/* Points `*share` at the items from id `from` to below `to`, and returns their count. */
-static size_t take_share(void *share, const void *items, size_t count, size_t item_size,
-                         uint64_t from, uint64_t to)
-{
-    size_t first = first_not_below(items, count, item_size, from);
-    const void *start = count > 0 ? (const char *)items + first * item_size : items;
-    memcpy(share, &start, sizeof start);
-    return first_not_below(start, count - first, item_size, to);
-}
-
 static void write_part(const writing *job, size_t index, size_t parts)
 {
     const collide_outcome *outcome = &job->outcome;
     row_job *own = &job->coder->jobs.items[index];
     row_part *part = &own->part;
     uint64_t from = part_start(outcome, index, parts), to = part_start(outcome, index + 1, parts);
-#define TAKE_SHARE(list)                                                                       \
-    part->list.count = take_share(&part->list.items, outcome->list.items, outcome->list.count, \
-                                  sizeof *outcome->list.items, from, to);
+#define TAKE_SHARE(list) take_ids_between(&part->list, &outcome->list, from, to);
     EACH_SHARED_LIST(TAKE_SHARE)
     part->state = job->state;
     part->dt = outcome->dt;
@@ -291,12 +280,10 @@ fault row_read(row_coder *coder, ledger *state, store_bytes row, store_tick *tic
     return stream_finish(contacts) ? stream_finish(contacts) : finish_tick(coder, state, outcome);
 }
 
-fault row_read_marks(store_bytes row, arena *memory, store_bytes *marks)
+fault row_read_marks(store_bytes row, arena *memory, store_tick *tick)
 {
     stream in = stream_reading(row, memory);
     stream head = section_read(&in);
-    store_tick tick = {0};
-    code_marks(&head, &tick);
-    *marks = tick.marks;
+    code_marks(&head, tick);
     return head.fault;
 }

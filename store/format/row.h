@@ -23,6 +23,6 @@ fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_w
 /* Set the tick's `outcome.hash` first. Its lists point into `row` and the coder. */
 fault row_read(row_coder *coder, ledger *state, store_bytes row, store_tick *tick);
 
-fault row_read_marks(store_bytes row, arena *memory, store_bytes *marks);
+fault row_read_marks(store_bytes row, arena *memory, store_tick *tick);
 
 #endif

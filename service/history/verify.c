@@ -1,0 +1,148 @@
+/* Resolves the logged commands again, and holds the outcomes against the logged ones. */
+#include "service/history/compare.h"
+#include "service/history/page.h"
+#include "service/history/rebuild.h"
+
+#include <inttypes.h>
+
+#define MAX_OTHER_RULES 16
+
+const wire_field history_verify_fields[] = {
+    {.name = "from"}, {.name = "to"}, {.name = "cursor"}, {0}};
+
+typedef struct verification {
+    store_reader *reader;
+    store_settings settings;
+    collide_world *world; /* at the reader's tick, or NULL */
+    uint64_t tick;        /* the one being checked */
+    uint64_t verified, checksummed;
+    uint64_t other_rules[MAX_OTHER_RULES];
+    size_t other_count;
+    difference found;
+    collide_error error; /* or the words for what was found */
+} verification;
+
+static void note_other_rules(verification *run, uint64_t rules)
+{
+    for (size_t i = 0; i < run->other_count; i++)
+        if (run->other_rules[i] == rules)
+            return;
+    if (run->other_count < MAX_OTHER_RULES)
+        run->other_rules[run->other_count++] = rules;
+}
+
+static collide_status rebuild_before(verification *run)
+{
+    collide_bodies bodies;
+    collide_contacts contacts;
+    TRY(store_seek(run->reader, run->tick - 1, &run->error));
+    TRY(store_check_hash(run->reader, &run->error));
+    TRY(store_bodies(run->reader, 0, SIZE_MAX, &bodies, &run->error));
+    TRY(store_contacts(run->reader, 0, 0, SIZE_MAX, &contacts, &run->error));
+    return history_rebuild(&run->settings, run->tick - 1, bodies, contacts, &run->world,
+                           &run->error);
+}
+
+static collide_status resolve_again(verification *run, const store_tick *logged)
+{
+    collide_outcome outcome;
+    collide_status status =
+        collide_world_step(run->world, &logged->commands, &outcome, &run->error);
+    if (status == COLLIDE_LIMIT)
+        return status;
+    if (status) {
+        run->found = (difference){"commands", COLLIDE_NO_ID};
+        return COLLIDE_OK;
+    }
+    run->found = outcomes_compare(&logged->outcome, &outcome);
+    run->verified += !run->found.field;
+    if (run->found.body != COLLIDE_NO_ID)
+        error_write(&run->error, COLLIDE_OK,
+                    "resolved again, tick %" PRIu64 " differs from the log in `%s`, first at body "
+                    "%" PRIu64,
+                    run->tick, run->found.field, run->found.body);
+    else if (run->found.field)
+        error_write(&run->error, COLLIDE_OK,
+                    "resolved again, tick %" PRIu64 " has the hash %016" PRIx64
+                    ", and the log has %016" PRIx64,
+                    run->tick, outcome.hash, logged->outcome.hash);
+    return COLLIDE_OK;
+}
+
+static collide_status check_tick(verification *run)
+{
+    const store_tick *logged;
+    TRY(store_seek(run->reader, run->tick - 1, &run->error));
+    uint64_t rules = 0;
+    if (!run->world)
+        TRY(store_find_rules(run->reader, run->tick, &rules, &run->error));
+    if (rules == COLLIDE_RULES_VERSION)
+        TRY(rebuild_before(run));
+    TRY(store_next(run->reader, &logged, &run->error));
+    TRY(store_check_derived(run->reader, run->tick, run->tick, &run->error));
+    if (logged->rules == COLLIDE_RULES_VERSION && run->world)
+        return resolve_again(run, logged);
+    collide_world_destroy(run->world);
+    run->world = NULL;
+    run->checksummed++;
+    note_other_rules(run, logged->rules);
+    return COLLIDE_OK;
+}
+
+/* Leaves `tick` at the last that was checked. */
+static collide_status check_page(verification *run, const page *out, uint64_t to)
+{
+    while (run->tick < to && !run->found.field) {
+        run->tick++;
+        TRY(check_tick(run));
+        if (page_is_over(out))
+            break;
+    }
+    /* That the logged outcomes add up to the logged hash is all there is for other rules. */
+    bool checked_any = run->verified + run->checksummed > 0;
+    return checked_any && !run->found.field ? store_check_hash(run->reader, &run->error)
+                                            : COLLIDE_OK;
+}
+
+static void write_difference(wire_buffer *out, const verification *run)
+{
+    wire_map entry = wire_begin_map(out);
+    wire_put_uint(wire_key(&entry, "tick"), run->tick);
+    if (run->found.body == COLLIDE_NO_ID)
+        wire_put_nil(wire_key(&entry, "body"));
+    else
+        wire_put_uint(wire_key(&entry, "body"), run->found.body);
+    wire_put_text(wire_key(&entry, "field"), run->found.field);
+    wire_put_text(wire_key(&entry, "message"), run->error.message);
+}
+
+collide_status history_verify(read_call *call)
+{
+    history_range range;
+    page out;
+    TRY(page_start(call, &out));
+    TRY(history_read_range(call, &range));
+    verification run = {
+        .reader = call->reader, .settings = range.info.settings, .tick = range.start - 1};
+    collide_status status = check_page(&run, &out, range.to);
+    collide_world_destroy(run.world);
+    if (status == COLLIDE_STORAGE) {
+        run.found = (difference){"row", COLLIDE_NO_ID};
+    } else if (status) {
+        *call->error = run.error;
+        return status;
+    }
+
+    const wire_map *reply = &call->reply;
+    history_put_range(call, &range);
+    wire_put_uint(wire_key(reply, "tick"), run.tick);
+    wire_put_uint(wire_key(reply, "verified"), run.verified);
+    wire_put_uint(wire_key(reply, "checksummed"), run.checksummed);
+    wire_put_uint(wire_key(reply, "rules"), COLLIDE_RULES_VERSION);
+    wire_put_ids(wire_key(reply, "other_rules"), (collide_ids){run.other_rules, run.other_count});
+    if (run.found.field)
+        write_difference(wire_key(reply, "difference"), &run);
+    else if (run.tick < range.to)
+        history_put_next(call, &range, run.tick + 1);
+    return COLLIDE_OK;
+}

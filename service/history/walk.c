@@ -1,0 +1,86 @@
+/* Logged ticks as the reports that a step or a topic would have made of them. */
+#include "service/history/page.h"
+
+#include "proto/array.h"
+
+#include <collide/world.h>
+
+typedef ARRAY(collide_contact) contact_array;
+
+collide_contact history_measure(const store_reader *reader, collide_contact contact)
+{
+    collide_body a, b;
+    collide_contact measured = contact;
+    if (store_body(reader, contact.a, &a) && store_body(reader, contact.b, &b))
+        collide_pair_measure(&a, &b, &measured);
+    if (contact.brief) {
+        measured.normal = contact.normal;
+        measured.depth = contact.depth;
+    }
+    return measured;
+}
+
+static uint32_t layer_of(const void *reader, uint64_t id)
+{
+    collide_body body;
+    return store_body(reader, id, &body) ? body.layer : store_despawned_layer(reader, id);
+}
+
+/* Saves measuring what the filter would throw away. */
+static bool may_pass(report_filter filter, const collide_contact *contact)
+{
+    if (filter.type == FILTER_BODY)
+        return contact->a == filter.value || contact->b == filter.value;
+    return filter.type != FILTER_PAIR || collide_pair_hash(contact->a, contact->b) == filter.value;
+}
+
+static collide_status list_continuing(store_reader *reader, report_filter filter,
+                                      contact_array *measured, collide_error *error)
+{
+    collide_contacts open;
+    TRY(store_contacts(reader, 0, 0, SIZE_MAX, &open, error));
+    uint64_t tick = store_reached(reader).tick;
+    measured->count = 0;
+    for (size_t i = 0; i < open.count; i++)
+        if (open.items[i].since < tick && may_pass(filter, &open.items[i]) &&
+            !array_push(measured, history_measure(reader, open.items[i])))
+            return out_of_memory(error);
+    return COLLIDE_OK;
+}
+
+collide_status history_scan(tick_scan *scan, const report_form *form, history_visitor *visit,
+                            void *context, collide_error *error)
+{
+    store_info info;
+    contact_array contacts = {0};
+    const store_tick *tick;
+    collide_status status = store_reader_info(scan->reader, &info, error);
+    for (bool more = true; !status && more;) {
+        status = scan_next(scan, &tick, error);
+        if (!status && tick && form->want & WANT_CONTINUE)
+            status = list_continuing(scan->reader, form->filter, &contacts, error);
+        if (status || !tick)
+            break;
+        tick_report report = {
+            .outcome = &tick->outcome,
+            .precision = info.settings.precision,
+            .time_ms = tick->time_ms,
+            .contacts = {contacts.items, contacts.count},
+            .marks = {tick->marks.data, tick->marks.size},
+            .mark_count = tick->mark_count,
+            .layer_of = layer_of,
+            .context = scan->reader,
+        };
+        status = visit(context, tick, &report, &more, error);
+    }
+    array_free(&contacts);
+    return status;
+}
+
+collide_status history_walk(store_reader *reader, uint64_t from, uint64_t to,
+                            const report_form *form, history_visitor *visit, void *context,
+                            collide_error *error)
+{
+    tick_scan scan = {.reader = reader, .next = from, .to = to};
+    return history_scan(&scan, form, visit, context, error);
+}

@@ -1,0 +1,177 @@
+/* `bodies`: the state at a tick. */
+#include "service/sql/table.h"
+
+#include "proto/codec/bodies.h"
+#include "store/scan.h"
+
+#define BODIES_AT_A_TIME 256
+
+enum {
+    TICK,
+    ID,
+    KIND,
+    TAG,
+    X,
+    Y,
+    SHAPE,
+    WIDTH,
+    HEIGHT,
+    RADIUS,
+    VELOCITY_X,
+    VELOCITY_Y,
+    LAYER,
+    MASK,
+    GROUP,
+    PARENT,
+    ENABLED,
+    RESPONSE,
+    MASS,
+    TTL,
+    COLUMNS
+};
+
+static const sql_column columns[COLUMNS + 1] = {
+    [TICK] = {"tick", "INTEGER", KEY_TICK, false},
+    [ID] = {"id", "INTEGER", KEY_BODY, false},
+    [KIND] = {.name = "kind", .type = "TEXT"},
+    [TAG] = {.name = "tag", .type = "TEXT"},
+    [X] = {.name = "x", .type = "REAL"},
+    [Y] = {.name = "y", .type = "REAL"},
+    [SHAPE] = {.name = "shape", .type = "TEXT"},
+    [WIDTH] = {.name = "width", .type = "REAL"},
+    [HEIGHT] = {.name = "height", .type = "REAL"},
+    [RADIUS] = {.name = "radius", .type = "REAL"},
+    [VELOCITY_X] = {.name = "velocity_x", .type = "REAL"},
+    [VELOCITY_Y] = {.name = "velocity_y", .type = "REAL"},
+    [LAYER] = {.name = "layer", .type = "INTEGER"},
+    [MASK] = {.name = "mask", .type = "INTEGER"},
+    [GROUP] = {.name = "group_id", .type = "INTEGER"},
+    [PARENT] = {.name = "parent", .type = "INTEGER"},
+    [ENABLED] = {.name = "enabled", .type = "INTEGER"},
+    [RESPONSE] = {.name = "response", .type = "TEXT"},
+    [MASS] = {.name = "mass", .type = "REAL"},
+    [TTL] = {.name = "ttl", .type = "INTEGER"},
+};
+
+typedef struct bodies_cursor {
+    sql_cursor base;
+    tick_scan scan;
+    bool in_tick;
+    uint64_t next_id;
+    collide_bodies left;
+    const collide_body *body;
+} bodies_cursor;
+
+static void start(sql_cursor *base)
+{
+    sql_bounds ids = base->bounds[KEY_BODY];
+    *(bodies_cursor *)base = (bodies_cursor){
+        .base = *base,
+        .scan = {.reader = base->reader,
+                 .next = first_row(base),
+                 .to = base->bounds[KEY_TICK].most,
+                 .mode = is_exact(ids) ? SCAN_WHILE_ALIVE : SCAN_ALL,
+                 .key = ids.least},
+    };
+}
+
+static collide_status next_tick(bodies_cursor *cursor)
+{
+    sql_cursor *base = &cursor->base;
+    tick_scan *scan = &cursor->scan;
+    cursor->next_id = base->bounds[KEY_BODY].least;
+    cursor->in_tick = true;
+    /* A join asks for one tick again and again, and the reader may be there already. */
+    if (scan->next == scan->to)
+        return store_seek(base->reader, scan->next++, &base->error);
+    const store_tick *tick;
+    TRY(scan_next(scan, &tick, &base->error));
+    base->done = !tick;
+    return COLLIDE_OK;
+}
+
+static collide_status next(sql_cursor *base)
+{
+    bodies_cursor *cursor = (bodies_cursor *)base;
+    sql_bounds ids = base->bounds[KEY_BODY];
+    while (!base->done) {
+        if (!cursor->in_tick) {
+            TRY(next_tick(cursor));
+            continue;
+        }
+        if (cursor->left.count == 0)
+            TRY(store_bodies(base->reader, cursor->next_id, is_exact(ids) ? 1 : BODIES_AT_A_TIME,
+                             &cursor->left, &base->error));
+        if (cursor->left.count > 0 && cursor->left.items->id <= ids.most) {
+            cursor->body = cursor->left.items++;
+            cursor->left.count--;
+            cursor->next_id = cursor->body->id + 1;
+            break;
+        }
+        cursor->in_tick = false;
+        cursor->left.count = 0;
+    }
+    return COLLIDE_OK;
+}
+
+static const char *text_of(const collide_body *body, int index)
+{
+    static const char *const shapes[] = {"box", "circle", "boxes", "tiles"};
+    switch (index) {
+    case KIND:
+        return kind_names[body->kind];
+    case SHAPE:
+        return shapes[body->shape.type];
+    case RESPONSE:
+        return response_names[collide_response_of(body->kind, body->response)];
+    default:
+        return body->tag;
+    }
+}
+
+static void column(sql_cursor *base, sqlite3_context *out, int index)
+{
+    const collide_body *body = ((bodies_cursor *)base)->body;
+    const collide_shape *shape = &body->shape;
+    const uint64_t numbers[COLUMNS] = {
+        [TICK] = store_reached(base->reader).tick,
+        [ID] = body->id,
+        [LAYER] = body->layer,
+        [MASK] = body->mask,
+        [GROUP] = body->group,
+        [PARENT] = body->parent,
+        [ENABLED] = body->enabled,
+        [TTL] = body->ttl,
+    };
+    const double lengths[COLUMNS] = {
+        [X] = body->world_pos.x,         [Y] = body->world_pos.y,  [WIDTH] = shape->size.x,
+        [HEIGHT] = shape->size.y,        [RADIUS] = shape->radius, [VELOCITY_X] = body->velocity.x,
+        [VELOCITY_Y] = body->velocity.y,
+    };
+    bool is_null = ((index == WIDTH || index == HEIGHT) && shape->type != COLLIDE_BOX) ||
+                   (index == RADIUS && shape->type != COLLIDE_CIRCLE) ||
+                   (index == PARENT && body->parent == COLLIDE_NO_ID) ||
+                   (index == TTL && body->ttl == COLLIDE_NO_TTL);
+    if (is_null)
+        sqlite3_result_null(out);
+    else if (index == MASS)
+        sqlite3_result_double(out, body->mass);
+    else if (columns[index].type[0] == 'T')
+        sqlite3_result_text(out, text_of(body, index), -1, SQLITE_TRANSIENT);
+    else if (columns[index].type[0] == 'R')
+        result_length(out, base, lengths[index]);
+    else
+        result_uint(out, numbers[index]);
+}
+
+const sql_table bodies_table = {
+    .name = "bodies",
+    .columns = columns,
+    .primary_key = "tick, id",
+    .order = KEY_TICK,
+    .tick_is_choice = true,
+    .cursor_size = sizeof(bodies_cursor),
+    .start = start,
+    .next = next,
+    .column = column,
+};

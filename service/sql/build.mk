@@ -1,0 +1,20 @@
+# The virtual tables as a loadable extension. What calls SQLite is compiled again, so that its
+# calls go to the SQLite that loaded it.
+SQL_EXTENSION := $(BUILD)/collide.so
+PRODUCTS += $(SQL_EXTENSION)
+
+EXTENSION_SOURCES := $(filter-out %/guard.c,$(wildcard service/sql/*.c)) \
+	$(addprefix store/,connect.c db.c index.c lookup.c reader.c schema.c)
+EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/obj/extension/%.o,$(EXTENSION_SOURCES)) \
+	$(call objects,$(wildcard store/format/*.c) store/scan.c service/history/marks.c)
+
+$(BUILD)/obj/extension/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "cc $< (extension)"
+	@$(COMPILE) -DCOLLIDE_EXTENSION -MMD -MP -c $< -o $@
+
+# It stays loaded, because each thread that used it frees its zstd state as it ends.
+$(SQL_EXTENSION): $(EXTENSION_OBJECTS) $(PROTO_OBJECTS) $(CODEC_OBJECTS)
+	@echo "link $@"
+	@$(LINK) -shared -Wl,-z,nodelete -o $@ $^ $(shell pkg-config --libs libzstd libxxhash) \
+		$(CODEC_LIBS)
