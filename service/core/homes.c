@@ -163,10 +163,10 @@ static void remember_edits(collide_world *w, frame *f)
             continue;
         if (dead)
             end_stay(w, f, e->slot, saved_whereabouts(saved), w->tick);
-        past_retire(&w->past, f, e->slot, w->bodies.id[e->slot], saved);
+        frame_retire(f, e->slot, w->bodies.id[e->slot], saved);
         w->bodies.redefined[e->slot] = w->tick;
     }
-    past_keep_cells(&w->past, f, &w->journal);
+    frame_keep_cells(f, &w->journal);
 }
 
 static uint32_t first_knot_of(const frame *f, uint64_t id)
@@ -186,33 +186,36 @@ static void remember_flights(collide_world *w, frame *f)
 {
     const tick *t = &w->work;
     const motion_report *m = &w->report.motion[0];
-    if (!array_append(&f->knots, m->knots.items, m->knots.count) ||
-        !array_reserve(&f->flights, m->awake.count + 1)) {
-        w->past.spoiled = true;
-        return;
-    }
+    (void)array_append(&f->knots, m->knots.items, m->knots.count);
     flight *next = f->flights.items;
     for (uint32_t index = 0; index < t->count; index++) {
         const agent *a = &t->agents[index];
         *next = (flight){a->slot, a->state & BENT ? first_knot_of(f, w->bodies.id[a->slot]) : NONE,
                          a->from, a->pos};
-        if (a->state & JUMPED)
-            next->from = t->errands[index].origin;
         next += (a->state & FLEW) != 0;
     }
     f->flights.count = (size_t)(next - f->flights.items);
 }
 
+bool homes_reserve_past(collide_world *w)
+{
+    const motion_report *m = &w->report.motion[0];
+    const journal *j = &w->journal;
+    frame_size size = {m->awake.count + 1, m->knots.count, j->saved.count, j->cells.count,
+                       m->rehomed.count + j->saved.count};
+    return past_reserve(&w->past, w->work.number, w->settings.rewind_ticks, size);
+}
+
 void homes_follow_tick(collide_world *w)
 {
     motion_report *m = &w->report.motion[0];
-    frame *f = past_open(&w->past, w->tick, w->settings.rewind_ticks);
+    frame *f = w->past.frames.count > 0 ? past_frame(&w->past, w->tick) : NULL;
     for (size_t i = 0; i < m->rehomed.count; i++)
         rehome(w, f, &w->work.agents[m->rehomed.items[i]]);
     if (f) {
         remember_edits(w, f);
         remember_flights(w, f);
-        past_close(&w->past, f);
+        past_close(&w->past, w->tick);
     }
 
     index_list spare = w->awake;

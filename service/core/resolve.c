@@ -120,6 +120,8 @@ collide_status collide_world_resolve(collide_world *world, const collide_command
         run_stages(world, commands, &since);
     if (!status && tick_in_trouble(t))
         status = refuse_for(t->trouble, error);
+    if (!status && !homes_reserve_past(world))
+        status = out_of_memory(error);
     if (status) {
         undo_tick(world);
         return status;

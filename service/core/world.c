@@ -117,7 +117,7 @@ bool collide_world_body(const collide_world *world, uint64_t id, collide_body *b
 {
     uint32_t slot = bodies_find(&world->bodies, id);
     if (slot != NONE)
-        body_read(&world->bodies, slot, world->tick, body);
+        slot_read(&world->bodies, slot, world->tick, body);
     return slot != NONE;
 }
 
@@ -166,8 +166,7 @@ collide_status collide_world_contacts(collide_world *world, collide_contacts *op
 uint64_t collide_world_rewind_start(const collide_world *world)
 {
     /* A pending tick joins the past as soon as a query needs it, and may push the oldest out. */
-    return world->tick -
-           past_depth(&world->past, world->phase == RESOLVED, world->settings.rewind_ticks);
+    return world->tick - past_depth(&world->past, world->phase == RESOLVED);
 }
 
 collide_stats collide_world_stats(const collide_world *world)

@@ -59,6 +59,9 @@ bool homes_reserve(collide_world *w);
 
 /* After the edits, so that the tick finds barriers where they now are. */
 void homes_follow_edits(collide_world *w);
+
+/* The first must have succeeded, and then the second cannot fail. */
+bool homes_reserve_past(collide_world *w);
 void homes_follow_tick(collide_world *w);
 
 /* Takes back homes_follow_edits and the platforms' moves, before the journal is undone. */

@@ -22,7 +22,7 @@ static real on_leg(const waypoint *end, double time)
     return real_plus(start->at, real_times(real_minus(end->at, start->at), share));
 }
 
-real path_at(const path *p, double time)
+real path_point(const path *p, double time)
 {
     return on_leg(&p->points[leg_end(p, time)], time);
 }

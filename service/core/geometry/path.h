@@ -26,7 +26,7 @@ static inline void path_straight(path *p, wide from, wide to)
     p->points[1] = (waypoint){1, real_of(to)};
 }
 
-real path_at(const path *p, double time);
+real path_point(const path *p, double time);
 
 /* In steps a tick, just after `time`. */
 real path_speed(const path *p, double time);

@@ -43,7 +43,6 @@ void past_clear(past *p)
         frame_free(&p->frames.items[i]);
     }
     p->frames.count = p->flights = p->held = 0;
-    p->spoiled = false;
 }
 
 void past_free(past *p)
@@ -69,39 +68,35 @@ void past_trim(past *p, uint64_t tick)
         frame_free(drop_oldest(p, tick));
 }
 
-frame *past_open(past *p, uint64_t tick, uint32_t window)
+static bool set_window(past *p, uint32_t window)
 {
-    if (p->frames.count != window) {
-        past_clear(p);
-        if (window > 0 && array_reserve(&p->frames, window)) {
-            memset(p->frames.items, 0, window * sizeof *p->frames.items);
-            p->frames.count = window;
-        }
-    }
-    if (p->frames.count == 0)
-        return NULL;
-    if (p->held == window)
-        drop_oldest(p, tick - 1);
-    return past_frame(p, tick);
+    size_t frames = window > 0 ? (size_t)window + 1 : 0;
+    if (p->frames.count == frames)
+        return true;
+    past_clear(p);
+    if (!array_reserve(&p->frames, frames))
+        return false;
+    while (p->frames.count < frames)
+        p->frames.items[p->frames.count++] = (frame){0};
+    return true;
 }
 
-uint32_t past_depth(const past *p, bool with_next, uint32_t window)
+bool past_reserve(past *p, uint64_t tick, uint32_t window, frame_size size)
 {
-    if (!with_next)
-        return p->held;
-    if (p->frames.count != window)
-        return window > 0;
-    return p->held + (p->held < window);
+    if (!set_window(p, window))
+        return false;
+    if (window == 0)
+        return true;
+    frame *f = past_frame(p, tick);
+    size_t stays = p->stays.count + size.stays;
+    return array_reserve(&f->flights, size.flights) && array_reserve(&f->knots, size.knots) &&
+           array_reserve(&f->retired, size.retired) && array_reserve(&f->cells, size.cells) &&
+           array_reserve(&f->stays, size.stays) && array_reserve(&p->stays, stays) &&
+           array_reserve(&p->free_stays, stays) && cells_reserve(&p->stay_index, stays);
 }
 
 void past_add_stay(past *p, frame *f, stay ended, rect box)
 {
-    size_t wanted = p->stays.count + 1;
-    if (!array_reserve(&f->stays, f->stays.count + 1) || !array_reserve(&p->stays, wanted) ||
-        !array_reserve(&p->free_stays, wanted) || !cells_reserve(&p->stay_index, wanted)) {
-        p->spoiled = true;
-        return;
-    }
     uint32_t handle = p->free_stays.count > 0 ? p->free_stays.items[--p->free_stays.count]
                                               : (uint32_t)p->stays.count++;
     p->stays.items[handle] = ended;
@@ -109,19 +104,18 @@ void past_add_stay(past *p, frame *f, stay ended, rect box)
     cells_add(&p->stay_index, handle, box);
 }
 
-void past_retire(past *p, frame *f, uint32_t slot, uint64_t id, const saved_body *saved)
+void frame_retire(frame *f, uint32_t slot, uint64_t id, const saved_body *saved)
 {
-    if (array_push(&f->retired, (likeness){slot, id, saved->traits, saved->details}))
-        details_retain(&saved->details);
-    else
-        p->spoiled = true;
+    f->retired.items[f->retired.count++] = (likeness){slot, id, saved->traits, saved->details};
+    details_retain(&saved->details);
 }
 
-void past_keep_cells(past *p, frame *f, const journal *j)
+void frame_keep_cells(frame *f, const journal *j)
 {
-    p->spoiled |= !array_append(&f->cells, j->cells.items, j->cells.count);
-    for (size_t i = 0; i < f->cells.count; i++)
-        f->cells.items[i].map->references++;
+    for (size_t i = 0; i < j->cells.count; i++) {
+        f->cells.items[f->cells.count++] = j->cells.items[i];
+        j->cells.items[i].map->references++;
+    }
 }
 
 static int compare_likenesses(const void *a, const void *b)
@@ -131,14 +125,14 @@ static int compare_likenesses(const void *a, const void *b)
     return (one > other) - (one < other);
 }
 
-void past_close(past *p, frame *f)
+void past_close(past *p, uint64_t tick)
 {
+    frame *f = past_frame(p, tick);
     if (f->retired.count > 1)
         qsort(f->retired.items, f->retired.count, sizeof *f->retired.items, compare_likenesses);
     p->flights += f->flights.count;
-    p->held++;
-    if (p->spoiled)
-        past_clear(p);
+    if (++p->held == p->frames.count)
+        drop_oldest(p, tick);
 }
 
 const likeness *past_likeness(const past *p, const bodies *b, uint32_t slot, uint64_t tick)

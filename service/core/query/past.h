@@ -42,13 +42,12 @@ typedef struct stay {
 
 /* A zeroed one is empty. */
 typedef struct past {
-    ARRAY(frame) frames; /* a ring; `count` is its size */
+    ARRAY(frame) frames; /* a ring, with one empty for the next tick; `count` is its size */
     uint32_t held;       /* frames, ending with the world's tick */
     size_t flights;
     ARRAY(stay) stays;
     index_list free_stays;
     cells stay_index;
-    bool spoiled; /* memory ran short while the newest frame was filled */
 } past;
 
 static inline frame *past_frame(const past *p, uint64_t tick)
@@ -56,18 +55,25 @@ static inline frame *past_frame(const past *p, uint64_t tick)
     return &p->frames.items[tick % p->frames.count];
 }
 
-/* Drops old frames to make room for this tick's. NULL if none is to be kept. */
-frame *past_open(past *p, uint64_t tick, uint32_t window);
+typedef struct frame_size {
+    size_t flights, knots, retired, cells, stays;
+} frame_size;
+
+/* Makes room for a tick's frame, after which filling it cannot fail. */
+bool past_reserve(past *p, uint64_t tick, uint32_t window, frame_size size);
 void past_add_stay(past *p, frame *f, stay ended, rect box);
-void past_retire(past *p, frame *f, uint32_t slot, uint64_t id, const saved_body *saved);
-void past_keep_cells(past *p, frame *f, const journal *j);
-void past_close(past *p, frame *f);
+void frame_retire(frame *f, uint32_t slot, uint64_t id, const saved_body *saved);
+void frame_keep_cells(frame *f, const journal *j);
+void past_close(past *p, uint64_t tick);
 
 /* Drops the oldest frames of a past that has grown too large. */
 void past_trim(past *p, uint64_t tick);
 
-/* How many ticks back it reaches, or will once the next is added. */
-uint32_t past_depth(const past *p, bool with_next, uint32_t window);
+/* How many ticks back it reaches, or will once a reserved frame is closed. */
+static inline uint32_t past_depth(const past *p, bool with_next)
+{
+    return p->held + (with_next && p->held + 1 < p->frames.count);
+}
 
 /* Forgets every tick. */
 void past_clear(past *p);

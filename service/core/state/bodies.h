@@ -175,9 +175,9 @@ void details_retain(const details *d);
 void details_release(const details *d);
 
 /* Stores a valid body whose `ttl` counts from `tick`, and takes over the two references. */
-void body_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tick, uint32_t parent,
+void slot_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tick, uint32_t parent,
                 parts *shape_parts, parts *tag);
-void body_read(const bodies *b, uint32_t slot, uint64_t tick, collide_body *body);
+void slot_read(const bodies *b, uint32_t slot, uint64_t tick, collide_body *body);
 details *body_own_details(bodies *b, uint32_t slot);
 void body_set_velocity(bodies *b, uint32_t slot, collide_velocity velocity);
 

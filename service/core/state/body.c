@@ -85,7 +85,7 @@ static uint32_t flags_for(const collide_body *body)
            flag_if(body->kind == COLLIDE_ACTOR && response == COLLIDE_BOUNCE, BOUNCES);
 }
 
-void body_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tick, uint32_t parent,
+void slot_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tick, uint32_t parent,
                 parts *shape_parts, parts *tag)
 {
     details old = *details_of(b, slot);
@@ -128,7 +128,7 @@ static collide_shape shape_from(const traits *t, const details *d)
         .size = {(int32_t)rect_width(t->bounds), (int32_t)rect_height(t->bounds)}};
 }
 
-void body_read(const bodies *b, uint32_t slot, uint64_t tick, collide_body *body)
+void slot_read(const bodies *b, uint32_t slot, uint64_t tick, collide_body *body)
 {
     const traits *t = &b->traits[slot];
     const details *d = details_of(b, slot);

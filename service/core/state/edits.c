@@ -96,7 +96,7 @@ static collide_status store(editor *e, uint32_t slot, const collide_body *body, 
         return out_of_memory(error);
     }
     /* A ttl of 0 still lasts until the next tick starts. */
-    body_write(e->bodies, slot, body, e->tick + (body->ttl == 0), parent, shape, tag);
+    slot_write(e->bodies, slot, body, e->tick + (body->ttl == 0), parent, shape, tag);
     return COLLIDE_OK;
 }
 
@@ -317,7 +317,7 @@ static collide_status set(editor *e, const collide_change *change, vec kept_plac
     opened->batch = batch;
 
     collide_body body;
-    body_read(b, slot, e->tick, &body);
+    slot_read(b, slot, e->tick, &body);
     if (change->fields & COLLIDE_FIELD_PARENT)
         body.pos = kept_place;
     merge_fields(&body, change);

@@ -132,7 +132,7 @@ static uint64_t body_term(const bodies *b, uint32_t slot)
 {
     const details *d = details_of(b, slot);
     collide_body body;
-    body_read(b, slot, d->last_tick, &body);
+    slot_read(b, slot, d->last_tick, &body);
     body.shape.cells = NULL;
     return hash_body(&body, d->last_tick) + (d->parts ? d->parts->cells_hash : 0);
 }

@@ -98,8 +98,8 @@ static double push_needed(const meeting *m, const path *actor, const path *route
 {
     piece own = m->a;
     piece pusher = m->b;
-    own.box = rect_moved(own.box, wide_negated(wide_nearest(path_at(actor, m->time))));
-    pusher.box = rect_moved(pusher.box, wide_negated(wide_nearest(path_at(route, m->time))));
+    own.box = rect_moved(own.box, wide_negated(wide_nearest(path_point(actor, m->time))));
+    pusher.box = rect_moved(pusher.box, wide_negated(wide_nearest(path_point(route, m->time))));
     hull h = hull_of(&own, &pusher);
     double needed = 0;
     for (const waypoint *w = route->points; w < route->points + route->count; w++) {

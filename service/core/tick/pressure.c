@@ -35,8 +35,8 @@ static double depth_by_paths(const tick *t, pair *p)
     meeting m;
     if (figures_meet(&a, &path_a, &b, &path_b, (meet_query){.rule = MEET_DEEPEN}, &m) &&
         !(m.inside && (a.parts || b.parts))) {
-        wide since = wide_minus(wide_nearest(path_at(&path_b, m.time)),
-                                wide_nearest(path_at(&path_a, m.time)));
+        wide since = wide_minus(wide_nearest(path_point(&path_b, m.time)),
+                                wide_nearest(path_point(&path_a, m.time)));
         pair_meet(p, m.normal);
         double depth = depth_along(hull_after(hull_of(&m.a, &m.b), since), pair_normal(p));
         if (depth > 0 || (!a.parts && !b.parts))

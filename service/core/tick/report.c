@@ -1,15 +1,19 @@
 /* The outcome's storage, and its lists that come from edits. */
 #include "service/core/tick/report.h"
 
-#define EACH_MOTION_ARRAY(DO)                                                             \
-    DO(moved)                                                                             \
-    DO(remainders) DO(knots) DO(hits) DO(velocities) DO(vanished) DO(crushed) DO(at_edge) \
-        DO(awake) DO(rehomed) DO(accelerated)
+#define EACH_MOTION_ARRAY(DO)                                                          \
+    DO(moved)                                                                          \
+    DO(remainders)                                                                     \
+    DO(knots)                                                                          \
+    DO(hits) DO(velocities) DO(vanished) DO(crushed) DO(at_edge) DO(awake) DO(rehomed) \
+        DO(accelerated)
 
-#define EACH_REPORT_ARRAY(DO)                                                                 \
-    DO(order)                                                                                 \
-    DO(push_remainders) DO(despawned) DO(skipped) DO(spawned) DO(changed) DO(cells) DO(begin) \
-        DO(end) DO(brushed) DO(ended) DO(added) DO(watched) DO(former)
+#define EACH_REPORT_ARRAY(DO)                                                             \
+    DO(order)                                                                             \
+    DO(push_remainders)                                                                   \
+    DO(despawned)                                                                         \
+    DO(skipped) DO(spawned) DO(changed) DO(cells) DO(begin) DO(end) DO(brushed) DO(ended) \
+        DO(added) DO(watched) DO(former)
 
 void report_start(report *r)
 {
@@ -60,7 +64,7 @@ static void keep_once(tick *t, id_list *ids, uint64_t id)
 static void report_changed(tick *t, report *r, const edit *e)
 {
     collide_body body;
-    body_read(t->bodies, e->slot, t->number - 1, &body);
+    slot_read(t->bodies, e->slot, t->number - 1, &body);
     if (body.shape.type == COLLIDE_TILES && !(e->what & COLLIDE_FIELD_SHAPE))
         body.shape.cells = NULL;
     /* One that was teleported and then moved right back is not in `moved`, so it must not seem to
@@ -86,7 +90,7 @@ static void report_bodies(tick *t, report *r)
                 keep_once(t, &r->despawned, order[i].first);
         } else if (e->saved == NONE) {
             if (make_room(t, &r->spawned, r->spawned.count + 1))
-                body_read(t->bodies, e->slot, t->number - 1, &r->spawned.items[r->spawned.count++]);
+                slot_read(t->bodies, e->slot, t->number - 1, &r->spawned.items[r->spawned.count++]);
         } else if (e->what & EDIT_FIELDS) {
             report_changed(t, r, e);
         }

@@ -342,7 +342,7 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
     course *c = &trip.course;
     real normal = l->blocks.items[0].normal;
     real exact =
-        real_plus(path_at(&walked, time), real_of(wide_between(c->pos, t->agents[index].pos)));
+        real_plus(path_point(&walked, time), real_of(wide_between(c->pos, t->agents[index].pos)));
 
     /* Halves go one way for all, so that two who meet between steps end flush. */
     const double nudge = 1.0 / 4096;
