@@ -5,7 +5,7 @@
 
 #include "tests/support/unit.h"
 
-enum { SMALL_MATCH_TICKS = 40, MOST_SHRINK_ORDERS_PLAYED = 30000000, MOST_ORDERS_PRINTED = 300 };
+enum { SMALL_MATCH_TICKS = 40, MOST_SHRINK_ORDERS_PLAYED = 5000000, MOST_ORDERS_PRINTED = 300 };
 
 void violate(failure *f, const char *format, ...)
 {
@@ -58,21 +58,30 @@ typedef struct shrinking {
     int64_t budget;
 } shrinking;
 
-/* Leaves out orders `from` to `to` and all for one body, if the match still fails without them. */
-static bool try_without(shrinking *s, size_t from, size_t to, const uint64_t *id)
+/* What to leave out of a match. */
+typedef struct cut {
+    size_t from, to;    /* these orders */
+    const uint64_t *id; /* every order for this body */
+    uint32_t tick;      /* this tick, whose orders join the next */
+} cut;
+
+/* Keeps the cut if the match still fails in the same way. */
+static bool try_cut(shrinking *s, cut c)
 {
-    match trial = {
-        .seed = s->least->seed, .ticks = s->least->ticks, .settings = s->least->settings};
-    for (size_t i = 0; i < s->least->orders.count; i++) {
-        order o = s->least->orders.items[i];
-        if ((i < from || i >= to) && !(id && o.intent.id == *id) && o.tick <= trial.ticks)
-            push_or_abort(&trial.orders, o);
+    const match *whole = s->least;
+    match trial = {.seed = whole->seed, .ticks = whole->ticks, .settings = whole->settings};
+    for (size_t i = 0; i < whole->orders.count; i++) {
+        order o = whole->orders.items[i];
+        if ((i >= c.from && i < c.to) || (c.id && o.intent.id == *c.id) || o.tick > whole->ticks)
+            continue;
+        o.tick -= c.tick && o.tick > c.tick;
+        push_or_abort(&trial.orders, o);
     }
     s->budget -= (int64_t)trial.orders.count;
     failure f = {0};
     if (s->budget > 0)
         s->holds(&trial, &f);
-    if (f.rule != s->failure.rule) {
+    if (f.rule != s->failure.rule || (c.tick && f.tick == whole->ticks)) {
         array_free(&trial.orders);
         return false;
     }
@@ -87,18 +96,20 @@ static void shrink(shrinking *s)
 {
     match *m = s->least;
     m->ticks = s->failure.tick;
-    try_without(s, 0, 0, NULL);
+    try_cut(s, (cut){0});
     for (size_t before = SIZE_MAX; m->orders.count < before && s->budget > 0;) {
         before = m->orders.count;
         for (size_t i = 0; i < m->orders.count && s->budget > 0;) {
             order o = m->orders.items[i];
-            if (o.type != ORDER_SPAWN || !try_without(s, 0, 0, &o.intent.id))
+            if (o.type != ORDER_SPAWN || !try_cut(s, (cut){.id = &o.intent.id}))
                 i++;
         }
         for (size_t run = m->orders.count / 2 + 1; run > 0; run /= 2)
             for (size_t i = 0; i < m->orders.count && s->budget > 0;)
-                if (!try_without(s, i, i + run, NULL))
+                if (!try_cut(s, (cut){.from = i, .to = i + run}))
                     i += run;
+        for (uint32_t tick = 1; tick < m->ticks;)
+            tick += !try_cut(s, (cut){.tick = tick});
     }
 }
 

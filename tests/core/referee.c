@@ -104,7 +104,7 @@ point path_corner(const figure *f, size_t index, double *time)
     return point_of(f->knots.items[index - 1].pos);
 }
 
-point path_at(const figure *f, double time)
+point place_on_path(const figure *f, double time)
 {
     double from_time, to_time;
     point from = path_corner(f, 0, &from_time);
@@ -139,9 +139,9 @@ double nearest_on_paths(const figure *a, const figure *b, double *error)
     for (size_t i = 1, j = 1; i <= a->knots.count + 1 && j <= b->knots.count + 1;) {
         point a_at = path_corner(a, i, &a_time), b_at = path_corner(b, j, &b_time);
         if (a_time < b_time)
-            b_at = path_at(b, a_time);
+            b_at = place_on_path(b, a_time);
         if (b_time < a_time)
-            a_at = path_at(a, b_time);
+            a_at = place_on_path(a, b_time);
         i += a_time <= b_time;
         j += b_time <= a_time;
         point to = minus(b_at, a_at);

@@ -61,7 +61,7 @@ static inline bool went_by_its_path(const figure *f)
 
 /* Corner 0 is the start of the path, and corner `knots.count + 1` its end. */
 point path_corner(const figure *f, size_t index, double *time);
-point path_at(const figure *f, double time);
+point place_on_path(const figure *f, double time);
 
 /* How near their paths bring them, and by how much the paths' rounding may have changed that. */
 double nearest_on_paths(const figure *a, const figure *b, double *error);

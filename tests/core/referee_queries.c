@@ -38,8 +38,10 @@ static void claim_passage(claim *c, const collide_query *query, const piece *bot
     if (!certain)
         return;
     c->must = true;
-    bool at_touch = query->type == COLLIDE_RAY && both->radius == 0 && start != 0;
-    c->most = smaller(c->most, first_within(both, from, to, at_touch ? error : -error));
+    double latest = first_within(both, from, to, -error);
+    if (query->type == COLLIDE_RAY && both->radius == 0 && start != 0)
+        latest = smaller(first_within(both, from, to, 0), share);
+    c->most = smaller(c->most, latest);
 }
 
 static claim claim_of(const collide_query *query, const outline *shape, point at)
@@ -76,7 +78,7 @@ static point place_at(referee *r, const figure *f, double at)
         return f->end;
     point place = point_of(collide_path_at(f->body.world_pos, later->body.world_pos,
                                            later->knots.items, later->knots.count, (int32_t)time));
-    point off = minus(place, path_at(later, time));
+    point off = minus(place, place_on_path(later, time));
     expect(r->failure, larger(fabs(off.x), fabs(off.y)) <= 1,
            "collide_path_at is off the path of %" PRIu64, f->body.id);
     return place;
