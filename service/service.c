@@ -27,13 +27,12 @@ static collide_status resume_clocks(service *self, collide_error *error)
         const char *name = names.items[i].text;
         store_info info;
         collide_error why;
-        if (files_describe(self, reader, name, &info, &why) != COLLIDE_OK)
-            log_event(LOG_WARN, "cannot read world %s: %s", name, why.message);
-        else if (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK)
-            log_event(LOG_ERROR, "the clock of world %s stays off: %s", name, why.message);
+        /* Only a writer can mend a file whose daemon was killed as it opened or closed. */
+        if (files_describe(self, reader, name, &info, &why) != COLLIDE_OK || info.settings.running)
+            if (schedule_resume(self, name, &why) != COLLIDE_OK && why.code != COLLIDE_STORAGE)
+                log_event(LOG_ERROR, "cannot load world %s: %s", name, why.message);
     }
-    if (reader)
-        store_reader_destroy(reader);
+    store_reader_destroy(reader);
     array_free(&names);
     return status;
 }

@@ -1,0 +1,40 @@
+# make fuzz        each tests/fuzz/NAME_fuzzer.c under libFuzzer, ASan and UBSan, for FUZZ_SECONDS
+# make fuzz-NAME   one of them
+#
+# A fuzzer starts from tests/fuzz/seeds/NAME/, and from what tests/fuzz/NAME_seeds.py writes into
+# the folder that it is given. A finding is saved in build/fuzz/; once it is fixed, put it among
+# the seeds, which `make test` plays through every fuzzer.
+
+FUZZ_SECONDS ?= 60
+FUZZ_BUILD := build/fuzz
+FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
+FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/%_fuzzer)
+TEST_NEEDS += $(FUZZERS)
+
+# What each links with.
+$(BUILD)/tests/request_fuzzer: $(RIG_OBJECTS)
+$(BUILD)/tests/request_fuzzer: FUZZ_LIBS = $(SERVICE_LIBS)
+$(BUILD)/tests/import_fuzzer: $(IMPORT_OBJECTS) $(PROTO_OBJECTS)
+$(BUILD)/tests/import_fuzzer: FUZZ_LIBS = $(IMPORT_LIBS)
+
+WITH_LIBFUZZER := $(findstring fuzzer,$(SANITIZE))
+$(FUZZERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/fuzz/%.o \
+		$(if $(WITH_LIBFUZZER),,$(call objects,tests/fuzz/play.c))
+	@mkdir -p $(@D)
+	@$(LINK) $(if $(WITH_LIBFUZZER),-fsanitize=fuzzer) $^ $(FUZZ_LIBS) -o $@
+
+.PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)
+fuzz_make = $(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
+	SANITIZE=fuzzer-no-link,address,undefined
+
+fuzz:
+	@for name in $(FUZZ_NAMES); do $(MAKE) --no-print-directory fuzz-$$name || exit 1; done
+
+$(FUZZ_NAMES:%=fuzz-%): fuzz-%:
+	@deploy/install-deps fuzz
+	@+$(fuzz_make) $(FUZZ_BUILD)/tests/$*_fuzzer
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(if $(wildcard tests/fuzz/$*_seeds.py),$(PYTHON) tests/fuzz/$*_seeds.py $(FUZZ_BUILD)/corpus/$*)
+	$(FUZZ_BUILD)/tests/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
+		-artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_FLAGS) \
+		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)

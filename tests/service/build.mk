@@ -1,0 +1,9 @@
+RIG_OBJECTS := $(call objects,tests/service/rig.c) $(SERVICE_OBJECTS)
+
+SERVICE_TESTS := $(patsubst tests/service/test_%.c,$(BUILD)/tests/service_%, \
+	$(wildcard tests/service/test_*.c))
+UNIT_TESTS += $(SERVICE_TESTS)
+
+$(SERVICE_TESTS): $(BUILD)/tests/service_%: $(BUILD)/obj/tests/service/test_%.o $(RIG_OBJECTS)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(TEST_LIBS) $(SERVICE_LIBS) -o $@
