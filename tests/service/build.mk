@@ -7,3 +7,8 @@ UNIT_TESTS += $(SERVICE_TESTS)
 $(SERVICE_TESTS): $(BUILD)/tests/service_%: $(BUILD)/obj/tests/service/test_%.o $(RIG_OBJECTS)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(TEST_LIBS) $(SERVICE_LIBS) -o $@
+
+TEST_NEEDS += $(BUILD)/tests/list_tables
+$(BUILD)/tests/list_tables: $(call objects,tests/service/list_tables.c) $(RIG_OBJECTS)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(SERVICE_LIBS) -o $@

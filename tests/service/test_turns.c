@@ -1,0 +1,144 @@
+/* Clocks and queues, with time and the order of events in the test's hands. */
+#include "service/metrics.h"
+#include "tests/service/rig.h"
+#include "tests/support/unit.h"
+
+static int set_up(void **state)
+{
+    static rig bench;
+    rig_init(&bench);
+    *state = &bench;
+    return rig_start(&bench);
+}
+
+static int tear_down(void **state)
+{
+    rig_free(*state);
+    return 0;
+}
+
+static void open_world(rig *bench, const char *name, const char *clock)
+{
+    wire_buffer frame = {0};
+    wire_map open = rig_request(&frame, "open", name);
+    wire_put_text(wire_key(&open, "clock"), clock);
+    assert_true(reply_is_ok(rig_ask(bench, &frame)));
+}
+
+static void an_auto_clock_does_not_drift(void **state)
+{
+    rig *bench = *state;
+    open_world(bench, "w", "auto");
+    uint64_t start_ns = rig_now_ns;
+
+    /* Woken late every time, by less than a tick. */
+    while (rig_now_ns - start_ns < 100 * NS_PER_SECOND) {
+        rig_now_ns += 7 * NS_PER_MS;
+        rig_wait(bench, 0);
+    }
+    assert_int_equal(service_metrics(bench->logic)->ticks, 6000);
+    assert_int_equal(service_metrics(bench->logic)->clock_overruns, 0);
+}
+
+static void missed_time_is_dropped_and_counted(void **state)
+{
+    rig *bench = *state;
+    metrics *counters = service_metrics(bench->logic);
+    open_world(bench, "w", "auto");
+    rig_now_ns += NS_PER_SECOND + NS_PER_MS;
+    rig_wait(bench, 0);
+    assert_int_equal(counters->ticks, 1);
+    assert_int_equal(counters->clock_overruns, 59);
+
+    rig_wait(bench, NS_PER_SECOND);
+    assert_int_equal(counters->ticks, 61);
+    assert_int_equal(counters->clock_overruns, 59);
+}
+
+static request request_of(const wire_buffer *frame)
+{
+    return (request){.frame = {frame->data, frame->size}};
+}
+
+static void a_full_queue_is_busy_and_other_worlds_get_their_turn(void **state)
+{
+    rig *bench = *state;
+    static request flood[MAX_QUEUED_REQUESTS];
+    wire_buffer frame = {0}, other_frame = {0};
+    open_world(bench, "flooded", "manual");
+    open_world(bench, "quiet", "manual");
+    rig_request(&frame, "state", "flooded");
+    rig_request(&other_frame, "step", "quiet");
+    for (size_t i = 0; i < MAX_QUEUED_REQUESTS; i++) {
+        flood[i] = request_of(&frame);
+        assert_true(service_accept(bench->logic, &flood[i]));
+    }
+
+    request extra = request_of(&frame), other = request_of(&other_frame);
+    assert_false(service_accept(bench->logic, &extra));
+    service_turn_away(bench->logic, &extra);
+    assert_true(wire_is_text(wire_get(wire_get(rig_reply(bench), "error"), "code"), "busy"));
+
+    assert_true(service_accept(bench->logic, &other));
+    service_work(bench->logic);
+    service_work(bench->logic);
+    assert_true(other.answered);
+    assert_false(flood[1].answered);
+
+    rig_stop(bench);
+    wire_buffer_free(&frame);
+    wire_buffer_free(&other_frame);
+}
+
+static void queued_bytes_are_limited(void **state)
+{
+    rig *bench = *state;
+    char *zeros = calloc(1, MAX_REQUEST_BYTES);
+    request large[MAX_QUEUED_BYTES / MAX_REQUEST_BYTES + 1];
+    size_t fitting = sizeof large / sizeof *large - 1;
+    for (size_t i = 0; i <= fitting; i++) {
+        large[i] = (request){.frame = {zeros, MAX_REQUEST_BYTES}};
+        assert_int_equal(service_accept(bench->logic, &large[i]), i < fitting);
+    }
+    rig_wait(bench, 0);
+    assert_int_equal(service_metrics(bench->logic)->queued_bytes, 0);
+    free(zeros);
+}
+
+static void a_read_delays_no_tick_and_a_drop_waits_for_it(void **state)
+{
+    rig *bench = *state;
+    enum { READ, STEP, DROP, COUNT };
+    const char *ops[COUNT] = {"ticks", "step", "drop"};
+    wire_buffer frames[COUNT] = {0};
+    request asked[COUNT];
+    open_world(bench, "w", "manual");
+    for (size_t i = 0; i < COUNT; i++) {
+        rig_request(&frames[i], ops[i], "w");
+        asked[i] = request_of(&frames[i]);
+        assert_true(service_accept(bench->logic, &asked[i]));
+    }
+
+    while (service_work(bench->logic))
+        continue;
+    assert_true(asked[STEP].answered && !asked[READ].answered && !asked[DROP].answered);
+    assert_true(service_read(bench->logic, bench->reader));
+    assert_true(reply_is_ok(rig_reply(bench)));
+    rig_wait(bench, 0);
+    assert_true(asked[DROP].answered && reply_is_ok(rig_reply(bench)));
+    for (size_t i = 0; i < COUNT; i++)
+        wire_buffer_free(&frames[i]);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(an_auto_clock_does_not_drift),
+        TEST(missed_time_is_dropped_and_counted),
+        TEST(a_full_queue_is_busy_and_other_worlds_get_their_turn),
+        TEST(queued_bytes_are_limited),
+        TEST(a_read_delays_no_tick_and_a_drop_waits_for_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
