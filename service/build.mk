@@ -8,7 +8,7 @@ SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)
 DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c))
 DAEMON_LIBS = $(shell pkg-config --libs libzmq libmicrohttpd libsystemd)
 
-PRODUCTS += $(if $(and $(CORE_SOURCES),$(wildcard service/history/*.c)),$(BUILD)/collided)
+PRODUCTS += $(BUILD)/collided
 $(BUILD)/collided: $(DAEMON_OBJECTS) $(SERVICE_OBJECTS)
 	@echo "link $@"
 	@$(LINK) $^ -o $@ $(DAEMON_LIBS) $(SERVICE_LIBS)
