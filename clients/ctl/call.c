@@ -77,7 +77,7 @@ const ctl_command call_command = {
     .details = "With no argument it reads the request from standard input. A refusal is printed "
                "too, and the exit status is then 1. A request with no world gets that of --world "
                "or --file.",
-    .example = "call '{\"op\": \"open\", \"world\": \"arena\"}'",
+    .example = "call '{\"op\": \"open\", \"world\": \"dungeon\"}'",
     .traits = CTL_READS,
     .run = run_call,
 };

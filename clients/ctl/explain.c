@@ -100,7 +100,7 @@ const ctl_command explain_command = {
     .details = "It gives what each asked for and where it went, what blocked it, and the time of "
                "impact, the distance missed by, or the filter that kept them apart. A tick that is "
                "not recorded is an error, never a miss.",
-    .example = "explain arena player chest --at 40",
+    .example = "explain dungeon hero door --at 21",
     .traits = CTL_READS,
     .options = (const ctl_option[]){AT_OPTION, JSON_OPTION, {0}},
     .run = run_explain,

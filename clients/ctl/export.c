@@ -151,7 +151,7 @@ const ctl_command export_command = {
     .summary = "Write a range of ticks for other tools, or for a bug report",
     .details = "The output's ending chooses the format, unless an option does. With no --output "
                "it writes to standard output, by default as JSON Lines.",
-    .example = "export arena --from 30 --to 60 --output bug.db",
+    .example = "export dungeon --from 30 --to 60 --output bug.db",
     .traits = CTL_READS | CTL_RANGE,
     .options =
         (const ctl_option[]){
@@ -195,7 +195,7 @@ const ctl_command salvage_command = {
     .summary = "Copy the sound ticks out of a damaged world file",
     .details = "The copy starts at the first sound tick and stops before the next damage. The "
                "damaged file is not changed.",
-    .example = "salvage collided-data/arena.db --output sound.db",
+    .example = "salvage collided-data/dungeon.db --output sound.db",
     .traits = CTL_READS | CTL_RANGE,
     .options = (const ctl_option[]){{"output", "FILE", "The new world file"}, FORCE_OPTION, {0}},
     .run = run_salvage,

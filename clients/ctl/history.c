@@ -48,7 +48,7 @@ const ctl_command contacts_command = {
     .summary = "List what touched what, from begin to end",
     .details = "It lists each contact that held at some tick of the range. The end is the first "
                "tick at which it no longer held. Tags are those at the end of the range.",
-    .example = "contacts arena --body player --from '5m ago'",
+    .example = "contacts dungeon --body hero --from '5m ago'",
     .traits = CTL_READS | CTL_RANGE | CTL_TABLE,
     .options = (const ctl_option[]){BODY_OPTION, PAIR_OPTION, {0}},
     .run = run_contacts,
@@ -80,7 +80,7 @@ const ctl_command track_command = {
     .operands = "BODY",
     .summary = "List where a body went",
     .details = "There is a row for the first tick that has the body, and for each that moved it.",
-    .example = "track arena player --from 10 --to 20",
+    .example = "track dungeon hero --from 10 --to 20",
     .traits = CTL_READS | CTL_RANGE | CTL_TABLE,
     .run = run_track,
 };
@@ -128,7 +128,7 @@ const ctl_command ticks_command = {
     .name = "ticks",
     .summary = "List ticks, with their times and how much happened in each",
     .details = "With --json each line is a whole tick, as the protocol's ticks operation gives it.",
-    .example = "ticks arena --from 40 --to 42 --json --want commands,hits",
+    .example = "ticks dungeon --from 40 --to 42 --json --want commands,hits",
     .traits = CTL_READS | CTL_RANGE | CTL_TABLE,
     .options =
         (const ctl_option[]){FILTER_OPTIONS,

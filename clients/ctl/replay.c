@@ -132,7 +132,7 @@ const ctl_command replay_command = {
     .summary = "Print a range's events, or publish its ticks again",
     .details = "Published ticks go out under " TOPIC_REPLAY_PREFIX "WORLD/, so they never pass for "
                "live ones. From a file, publishing starts once somebody subscribes.",
-    .example = "replay arena --from 30 --to 60 --hits",
+    .example = "replay dungeon --from 30 --to 60 --hits",
     .traits = CTL_READS | CTL_RANGE | CTL_TABLE,
     .options =
         (const ctl_option[]){

@@ -30,7 +30,7 @@ const ctl_command sql_command = {
     .summary = "Run read-only SQL over the history",
     .details = "The tables are ticks, bodies, positions, contacts, hits and marks. Conditions on "
                "tick, body and pair use the log's indexes.",
-    .example = "sql arena 'SELECT other, count(*) FROM hits WHERE body = 2 GROUP BY other'",
+    .example = "sql dungeon 'SELECT other, count(*) FROM hits WHERE body = 2 GROUP BY other'",
     .traits = CTL_READS | CTL_TABLE,
     .options =
         (const ctl_option[]){{"param", "VALUE", "A number or text for the next ?; may be repeated"},

@@ -130,7 +130,7 @@ const ctl_command state_command = {
     .summary = "Show the bodies and contacts at any tick",
     .details = "With --json the bodies are whole and exact, as spawn takes them. CSV has the "
                "bodies alone.",
-    .example = "state arena --at 40 --body player",
+    .example = "state dungeon --at 40 --body hero",
     .traits = CTL_READS | CTL_TABLE,
     .options = (const ctl_option[]){AT_OPTION,
                                     {"body", "BODY",

@@ -94,7 +94,7 @@ const ctl_command tail_command = {
     .details = "It shows every begin, end, crush and mark once and in order, through restarts of "
                "the daemon, and says so if ticks are undone. On a terminal each phase has a "
                "colour, unless NO_COLOR is set.",
-    .example = "tail arena --from 1 --to 60 --body player",
+    .example = "tail dungeon --from 1 --to 60 --body hero",
     .traits = CTL_DAEMON | CTL_WORLD | CTL_TABLE,
     .options =
         (const ctl_option[]){

@@ -83,7 +83,7 @@ const ctl_command verify_command = {
     .summary = "Resolve the logged commands again, and name the first difference",
     .details = "Ticks made under another rules version can only be checksummed, and are counted "
                "apart. The exit status is 1 if a tick differs or is damaged.",
-    .example = "verify collided-data/arena.db",
+    .example = "verify collided-data/dungeon.db",
     .traits = CTL_READS | CTL_RANGE,
     .options = (const ctl_option[]){JSON_OPTION, {0}},
     .run = run_verify,
