@@ -1,0 +1,138 @@
+import csv
+import io
+import json
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import msgpack
+import pytest
+import zmq
+
+from support import program, wait_for
+
+TABLES = ["ticks", "bodies", "positions", "contacts", "hits", "marks"]
+
+
+def test_fork_backup_close_and_drop(ctl, daemon, arena):
+    assert ctl("fork", "twin", "--at", 6).stdout == "twin goes on from tick 6 of arena.\n"
+    assert "arena, twin" in ctl("state", status=2).stderr
+    assert ctl.rows("state", env={"COLLIDE_WORLD": "twin"})[0]["hash"] == arena[5]["hash"]
+    ctl("backup", "arena", "kept")
+    assert ctl.rows("state", daemon.data / "backups/kept.db")[0]["tick"] == 10
+    ctl("close", "twin")
+    assert [world["loaded"] for world in ctl.rows("worlds")] == [True, False]
+    ctl("drop", status=2, env={"COLLIDE_WORLD": "twin"})
+    ctl("drop", "twin")
+    assert [world["name"] for world in ctl.rows("worlds")] == ["arena"]
+
+
+def test_diff_names_the_first_parting_though_they_meet_again(ctl, daemon, arena):
+    ctl("fork", "twin", "--at", 7)
+    assert ctl("diff", "arena", "twin").stdout.startswith("They agree")
+    for dx in (-7, 2, 0):
+        last = daemon.call(op="step", world="twin", move=[[2, dx, 0]])
+    assert last["hash"] == arena[-1]["hash"]
+    [result] = ctl.rows("diff", "arena", daemon.data / "twin.db", status=1)
+    assert result["tick"] == 8
+    assert result["differences"] == [
+        {"what": "body 2", "tag": "player", "field": "pos", "first": [85, 0], "second": [83, 0]}
+    ]
+    assert "They part at tick 8" in ctl("diff", "arena", "twin", status=1).stdout
+    ctl("diff", "arena", "twin", "--from", 9)
+
+
+def test_export_as_json_lines_and_csv(ctl, daemon, arena, tmp_path):
+    ctl("export", "--from", 3, "--to", 5, "-o", "PART.JSONL")
+    lines = (tmp_path / "PART.JSONL").read_text().splitlines()
+    wanted = daemon.call(op="ticks", world="arena", to=5, **{"from": 3})["ticks"]
+    assert [json.loads(line) for line in lines] == wanted
+    events = list(csv.DictReader(io.StringIO(ctl("export", "--csv", "--from", 5).stdout)))
+    assert [event["event"] for event in events] == ["begin", "hit", "hit", "end"]
+    assert (events[0]["normal_x"], events[0]["x"], events[0]["b_tag"]) == ("-1", "95", "player")
+    positions = ctl("export", "--csv", "--table", "positions", "--from", 6).stdout
+    assert positions == "tick,body,x,y\n8,2,85,0\n"
+
+
+def test_exported_tables_hold_what_sql_shows(ctl, daemon, arena, tmp_path):
+    for tick in range(300):
+        daemon.call(op="step", world="arena", move=[[2, 9 if tick % 7 < 5 else -9, 0]])
+    ctl("export", "-o", "file:all.sqlite")
+    ctl("export", "-o", "late.sqlite", "--from", 6, "--to", 7)
+    with closing(sqlite3.connect(tmp_path / "file:all.sqlite")) as database:
+        for table in TABLES:
+            wanted = daemon.call(op="sql", world="arena", sql=f"SELECT * FROM {table}")["rows"]
+            assert list(map(list, database.execute(f"SELECT * FROM {table}"))) == wanted != []
+    with closing(sqlite3.connect(tmp_path / "late.sqlite")) as database:
+        assert database.execute("SELECT a, b, begin_tick FROM contacts").fetchall() == [(1, 2, 5)]
+
+
+def test_an_exported_world_file_stands_alone(ctl, daemon, arena):
+    ctl("export", "--from", 4, "--to", 7, "-o", "bug report.db")
+    assert ctl("diff", "arena", "bug report.db").stdout.startswith("They agree from tick 4 to 7")
+    daemon.stop()
+    assert ctl.rows("verify", "bug report.db")[0]["difference"] is None
+    assert (
+        ctl.rows("explain", "bug report.db", "player", "wall", "--at", 5)[0]["verdict"] == "begin"
+    )
+
+
+def test_export_replaces_nothing_by_accident(ctl, daemon, arena, tmp_path):
+    (tmp_path / "old.csv").write_text("precious")
+    assert "--force" in ctl("export", "-o", "old.csv", status=1).stderr
+    ctl("export", "-o", "old.csv", "--force", "--table", "nope", status=2)
+    assert (tmp_path / "old.csv").read_text() == "precious"
+    assert os.listdir(tmp_path) == ["old.csv"]
+    ctl("export", "-o", "old.csv", "--force")
+    assert (tmp_path / "old.csv").read_text().startswith("tick,event")
+    live = daemon.data / "arena.db"
+    assert "being read" in ctl("export", live, "-o", live, "--force", status=2).stderr
+    assert "in use" in ctl("export", "-o", live, "--force", status=1).stderr
+    ctl("export", "-o", "out.xyz", status=2)
+
+
+def test_verify_finds_damage_and_salvage_copies_what_is_sound(ctl, daemon, arena):
+    assert ctl.rows("verify")[0]["verified"] == 10
+    daemon.stop()
+    file = daemon.data / "arena.db"
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE log SET checksum = checksum + 1 WHERE tick = 7")
+    damaged = file.read_bytes()
+    assert "Tick 7 is damaged" in ctl("verify", file, status=1).stdout
+    assert "1 to 6" in ctl("salvage", file, "-o", "sound.db").stderr
+    assert ctl.rows("state", "sound.db")[0]["hash"] == arena[5]["hash"]
+    assert ctl.rows("verify", "sound.db")[0]["verified"] == 6
+    assert file.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not a database" * 100])
+def test_a_file_that_is_no_world_is_named(ctl, tmp_path, content):
+    if content is not None:
+        (tmp_path / "junk.db").write_bytes(content)
+    assert "junk.db" in ctl("state", "junk.db", status=1).stderr
+
+
+def test_replay_publishes_on_the_daemon(ctl, daemon, arena):
+    subscriber = daemon.connect(zmq.SUB, daemon.publish)
+    subscriber.subscribe("@replay/arena/changes/")
+    wait_for(lambda: daemon.call(op="status")["subscriptions"])
+    ctl("replay", "--publish", "--from", 3, "--to", 6, "--speed", "max")
+    assert [daemon.receive(subscriber)["hash"] for _ in range(4)] == [t["hash"] for t in arena[2:6]]
+
+
+def test_replay_of_a_file_waits_for_a_subscriber(daemon, arena):
+    endpoint = f"ipc://{daemon.folder}/again"
+    file = daemon.data / "arena.db"
+    command = [program("collidectl"), "replay", file, "--publish", "--bind", endpoint]
+    with subprocess.Popen([*command, "--speed", "max"], stderr=subprocess.PIPE) as replay:
+        try:
+            assert b"Waiting" in replay.stderr.readline()
+            subscriber = daemon.connect(zmq.SUB, endpoint)
+            subscriber.subscribe("@replay/arena/changes/")
+            for tick in arena:
+                assert subscriber.poll(60000)
+                assert msgpack.unpackb(subscriber.recv_multipart()[1])["hash"] == tick["hash"]
+            assert replay.wait() == 0
+        finally:
+            replay.kill()
