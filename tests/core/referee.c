@@ -197,6 +197,13 @@ static void read_knots(referee *r)
 static void read_commands(referee *r, const turn *t)
 {
     figure *f;
+    /* `changed` hides a teleport that the tick's movement undid. */
+    for (size_t i = 0; i < t->set.count; i++) {
+        const collide_change *set = &t->set.items[i];
+        if ((f = find_figure(r->now, set->body.id)) && set->fields & COLLIDE_FIELD_POS &&
+            f->body.parent == COLLIDE_NO_ID && set->body.parent == COLLIDE_NO_ID)
+            f->edited.world_pos = set->body.pos;
+    }
     for (size_t i = 0; i < t->move.count; i++) {
         if ((f = find_figure(r->now, t->move.items[i].id))) {
             f->move.x += t->move.items[i].x;

@@ -132,15 +132,19 @@ static verdict one_way_verdict(const figure *ledge, const figure *other)
     return result;
 }
 
+/* Whether the other meets only its one-way faces. A wall blocks the whole of any platform. */
+static bool is_ledge_to(const figure *f, const figure *other)
+{
+    return f->body.one_way && other->body.kind != COLLIDE_WALL;
+}
+
 static verdict verdict_at_end(const figure *a, const figure *b)
 {
     point at = minus(b->end, a->end);
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
-    if (a->body.one_way && b->body.one_way)
-        return EITHER;
-    if (a->body.one_way || b->body.one_way)
-        return a->body.one_way ? one_way_verdict(a, b) : one_way_verdict(b, a);
+    if (is_ledge_to(a, b) || is_ledge_to(b, a))
+        return is_ledge_to(a, b) ? one_way_verdict(a, b) : one_way_verdict(b, a);
     if (a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR)
         return outlines_overlap(&a->outline, &b->outline, at) ? IN_CONTACT : APART;
     return IN_CONTACT;
@@ -150,10 +154,10 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
                               const collide_contact *c)
 {
     point at = minus(b->end, a->end);
-    double reach = (double)c->depth / COLLIDE_ONE;
-    point parted = {at.x + c->normal.x * reach, at.y + c->normal.y * reach};
+    point normal = {(double)c->normal.x / COLLIDE_ONE, (double)c->normal.y / COLLIDE_ONE};
+    point parted = {at.x + normal.x * c->depth, at.y + normal.y * c->depth};
     bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
-    double error = round ? 1 + 2 * reach : 0;
+    double error = round ? 1 + 2.0 * c->depth / COLLIDE_ONE : 0;
     double depth = larger(-outline_gap(&a->outline, &b->outline, at, 0), 0);
     bool convex = a->outline.pieces.count == 1 && b->outline.pieces.count == 1;
     expect(r->failure,
@@ -162,8 +166,7 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
     expect(r->failure, outline_gap(&a->outline, &b->outline, parted, 0) >= -error,
            "normal (%d, %d) times depth %u does not part " PAIR, c->normal.x, c->normal.y, c->depth,
            c->a, c->b);
-    point nudged = {at.x + c->normal.x * 0.25 / COLLIDE_ONE,
-                    at.y + c->normal.y * 0.25 / COLLIDE_ONE};
+    point nudged = {at.x + normal.x / 4, at.y + normal.y / 4};
     expect(r->failure,
            !convex || outline_gap(&a->outline, &b->outline, nudged, 3) >
                           outline_gap(&a->outline, &b->outline, at, 3),
@@ -195,7 +198,7 @@ static void check_passing(referee *r, const figure *a, const figure *b, const co
     double error, gap = nearest_on_paths(a, b, &error);
     if (c)
         expect(r->failure, gap <= error, PAIR " are in brief contact but never met", c->a, c->b);
-    else if (!a->body.one_way && !b->body.one_way && !contact_before(r, a, b))
+    else if (!is_ledge_to(a, b) && !is_ledge_to(b, a) && !contact_before(r, a, b))
         expect(r->failure, gap >= -error, PAIR " crossed %g deep with no contact", a->body.id,
                b->body.id, -gap);
 }
@@ -211,7 +214,7 @@ void check_contact(referee *r, const figure *a, const figure *b)
     verdict at_end = verdict_at_end(a, b);
     if (c && !c->brief) {
         expect(r->failure, at_end != APART, PAIR " are apart but said to be in contact", x, y);
-        if (!a->body.one_way && !b->body.one_way)
+        if (!is_ledge_to(a, b) && !is_ledge_to(b, a))
             check_penetration(r, a, b, c);
     } else {
         expect(r->failure, at_end != IN_CONTACT, PAIR " end the tick in contact, unreported", x, y);
