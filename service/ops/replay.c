@@ -1,5 +1,5 @@
 /* Publishes recorded ticks again, under topics of their own. */
-#include "service/history/history.h"
+#include "service/history/page.h"
 #include "service/ops/ops.h"
 
 enum { MOST_TICKS_IN_A_PAGE = 1000 };
@@ -13,45 +13,45 @@ typedef struct replay {
 static collide_status publish_again(void *context, const store_tick *row, const tick_report *report,
                                     bool *more, collide_error *error)
 {
-    replay *page = context;
+    replay *run = context;
     (void)row, (void)error;
-    streams_publish(&page->outlets, page->call->service, report, 1);
-    *more = ++page->ticks < page->limit && page->call->now_ns() < page->stop_ns;
+    streams_publish(&run->outlets, run->call->service, report, 1);
+    *more = ++run->ticks < run->limit && run->call->now_ns() < run->stop_ns;
     return COLLIDE_OK;
 }
 
 collide_status op_replay(read_call *call)
 {
     history_range range;
-    replay page = {
+    replay run = {
         .call = call,
         .outlets = {.world_name = call->world, .epoch = call->epoch, .replay = true},
         .limit = 1,
         .stop_ns = call->deadline_ns - READ_DEADLINE_MS * NS_PER_MS / 2,
     };
     TRY(WIRE_FIELD(call->error, call->request, "limit", wire_read_uint, 1, MOST_TICKS_IN_A_PAGE,
-                   &page.limit));
+                   &run.limit));
     TRY(history_read_range(call, &range));
 
-    streams_refresh(&page.outlets, call->service);
+    streams_refresh(&run.outlets, call->service);
     if (range.start > range.from)
-        streams_skip(&page.outlets, range.start - 1);
-    /* Any layer will do: the filter only asks for reports that know their bodies' layers. */
-    report_form form = {.want = page.outlets.want | WANT_TIME_MS, .filter.type = FILTER_LAYER};
+        streams_skip(&run.outlets, range.start - 1);
+    report_form form = {.want = run.outlets.want | WANT_TIME_MS};
     collide_status status = COLLIDE_OK;
     if (range.start <= range.to)
-        status = history_walk(call->reader, range.start, range.to, &form, publish_again, &page,
+        status = history_walk(call->reader, range.start, range.to, &form, publish_again, &run,
                               call->error);
-    size_t topics = page.outlets.open.count;
-    streams_free(&page.outlets);
+    size_t topics = run.outlets.open.count;
+    streams_free(&run.outlets);
     TRY(status);
 
-    wire_put_uint(wire_key(&call->reply, "ticks"), page.ticks);
-    if (page.ticks > 0)
-        wire_put_uint(wire_key(&call->reply, "tick"), range.start + page.ticks - 1);
+    history_put_range(call, &range);
+    wire_put_uint(wire_key(&call->reply, "ticks"), run.ticks);
+    if (run.ticks > 0)
+        wire_put_uint(wire_key(&call->reply, "tick"), range.start + run.ticks - 1);
     wire_put_number(wire_key(&call->reply, "tick_rate"), range.info.settings.tick_rate);
     wire_put_uint(wire_key(&call->reply, "topics"), topics);
-    if (range.start + page.ticks <= range.to)
-        history_put_next(call, &range, range.start + page.ticks);
+    if (range.start + run.ticks <= range.to)
+        history_put_next(call, &range, range.start + run.ticks);
     return COLLIDE_OK;
 }

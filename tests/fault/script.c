@@ -40,21 +40,21 @@ static void write_level(const wire_map *step, chance *dice)
     bodies_write(wire_key(step, "spawn"), (collide_bodies){bodies, COUNT_OF(bodies)}, UNIT);
 }
 
-static void write_moves(const wire_map *request, chance *dice)
+static void write_moves(const wire_map *fields, chance *dice)
 {
     collide_intent moves[ACTORS];
     for (unsigned i = 0; i < ACTORS; i++) {
         moves[i] = (collide_intent){.id = i, .x = between(dice, -(1 << 29), 1 << 29)};
         moves[i].y = between(dice, -(1 << 29), 1 << 29);
     }
-    intents_write(wire_key(request, "move"), (collide_intents){moves, chance_below(dice, ACTORS)},
+    intents_write(wire_key(fields, "move"), (collide_intents){moves, chance_below(dice, ACTORS)},
                   UNIT);
 }
 
 /* Marks that do not compress, to fill the WAL up to its checkpoints. */
-static void write_bulk(const wire_map *request, chance *dice, unsigned marks)
+static void write_bulk(const wire_map *fields, chance *dice, unsigned marks)
 {
-    wire_list list = wire_begin_list(wire_key(request, "mark"));
+    wire_list list = wire_begin_list(wire_key(fields, "mark"));
     for (unsigned i = 0; i < marks; i++) {
         uint64_t noise[500];
         for (size_t word = 0; word < COUNT_OF(noise); word++)

@@ -128,7 +128,7 @@ static void restart(run *self)
 /* ---- The client ---- */
 
 /* Returns the reply if it was `ok` and got out before the process died. */
-static const wire_value *send(run *self, const wire_buffer *frame)
+static const wire_value *ask(run *self, const wire_buffer *frame)
 {
     memory_spare(false);
     rig_send(&self->bench, frame->data, frame->size);
@@ -144,11 +144,11 @@ static const wire_value *send(run *self, const wire_buffer *frame)
     return NULL;
 }
 
-static const wire_value *send_bare(run *self, const char *op)
+static const wire_value *ask_bare(run *self, const char *op)
 {
     wire_buffer frame = {0};
     rig_request(&frame, op, SCRIPT_WORLD);
-    const wire_value *reply = send(self, &frame);
+    const wire_value *reply = ask(self, &frame);
     wire_buffer_free(&frame);
     return reply;
 }
@@ -156,7 +156,7 @@ static const wire_value *send_bare(run *self, const char *op)
 /* As a client does after a restart: asks where the world stands, and goes on from there. */
 static void join(run *self)
 {
-    const wire_value *reply = send(self, &self->match.open);
+    const wire_value *reply = ask(self, &self->match.open);
     if (!reply)
         return;
     const wire_value *sources = wire_get(reply, "sources");
@@ -174,7 +174,7 @@ static void send_next_line(run *self)
 {
     const script_line *line = &self->match.lines.items[self->next];
     self->sent = self->next + 1;
-    const wire_value *reply = send(self, &line->frame);
+    const wire_value *reply = ask(self, &line->frame);
     if (!reply)
         return;
     EXPECT(self, line->tick == 0 || reply_hash(reply, "hash") == self->hashes[line->tick]);
@@ -184,7 +184,7 @@ static void send_next_line(run *self)
 static void repeat_last_line(run *self)
 {
     const script_line *line = &self->match.lines.items[self->next - 1];
-    const wire_value *reply = send(self, &line->frame);
+    const wire_value *reply = ask(self, &line->frame);
     EXPECT(self, !reply || wire_get(reply, "repeated"));
     EXPECT(self,
            !reply || line->tick == 0 || reply_hash(reply, "hash") == self->hashes[line->tick]);
@@ -193,9 +193,9 @@ static void repeat_last_line(run *self)
 static void read_logged_state(run *self)
 {
     wire_buffer frame = {0};
-    wire_map request = rig_request(&frame, "state", SCRIPT_WORLD);
-    wire_put_uint(wire_key(&request, "limit"), 1000);
-    const wire_value *reply = send(self, &frame);
+    wire_map fields = rig_request(&frame, "state", SCRIPT_WORLD);
+    wire_put_uint(wire_key(&fields, "limit"), 1000);
+    const wire_value *reply = ask(self, &frame);
     EXPECT(self, !reply || reply_hash(reply, "hash") == self->hashes[reply_number(reply, "tick")]);
     wire_buffer_free(&frame);
 }
@@ -210,7 +210,7 @@ static void act(run *self)
     else if (choice == 1)
         read_logged_state(self);
     else if (choice == 2)
-        send_bare(self, "close");
+        ask_bare(self, "close");
     else
         send_next_line(self);
 }
@@ -221,10 +221,10 @@ static void play_without_faults(run *self)
 {
     rig_init(&self->bench);
     start(self);
-    self->hashes[0] = reply_hash(send(self, &self->match.open), "hash");
+    self->hashes[0] = reply_hash(ask(self, &self->match.open), "hash");
     for (size_t i = 0; i < self->match.lines.count; i++) {
         const script_line *line = &self->match.lines.items[i];
-        const wire_value *reply = send(self, &line->frame);
+        const wire_value *reply = ask(self, &line->frame);
         if (line->tick > 0)
             self->hashes[line->tick] = reply_hash(reply, "hash");
     }
@@ -255,10 +255,10 @@ static void play_with_faults(run *self)
 
 static void check_file(run *self)
 {
-    EXPECT(self, reply_hash(send_bare(self, "state"), "hash") == self->hashes[self->match.ticks]);
-    const wire_value *verdict = send_bare(self, "verify");
+    EXPECT(self, reply_hash(ask_bare(self, "state"), "hash") == self->hashes[self->match.ticks]);
+    const wire_value *verdict = ask_bare(self, "verify");
     EXPECT(self, !wire_get(verdict, "difference") && reply_number(verdict, "verified") > 0);
-    send_bare(self, "close");
+    ask_bare(self, "close");
 
     char path[PATH_MAX + 32];
     sqlite3 *db;
