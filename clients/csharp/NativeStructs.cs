@@ -64,6 +64,9 @@ internal static unsafe partial class Native
 
     public enum QueryType { Ray, Cast, Overlap, Nearest }
 
+    [Flags]
+    public enum QueryZeros : uint { Mask = 1, Within = 2, At = 4 }
+
     public struct QueryDef
     {
         public QueryType Type;
@@ -73,6 +76,7 @@ internal static unsafe partial class Native
         public ulong* Ignore;
         public uint IgnoreCount, Count;
         public bool All;
+        public QueryZeros Zeros;
         private fixed ulong reserved[4];
     }
 

@@ -10,7 +10,7 @@ public readonly record struct Result(ulong Id, double Time, Vec Point, Vec Norma
 /// <summary>Make one with a static method, and refine it: Query.Ray(a, b) with { At = 90.5 }.</summary>
 public sealed record Query
 {
-    private Native.QueryDef shape;
+    private readonly Native.QueryDef shape;
 
     private Query(Native.QueryDef shape) => this.shape = shape;
 
@@ -62,5 +62,7 @@ public sealed record Query
         At = At ?? 0,
         All = All,
         Within = Within ?? 0,
+        Zeros = (Mask == 0 ? Native.QueryZeros.Mask : 0) | (Within == 0 ? Native.QueryZeros.Within : 0) |
+                (At == 0 ? Native.QueryZeros.At : 0),
     };
 }

@@ -123,13 +123,13 @@ class Dungeon:
 
     def frame(self) -> None:
         hero = self.pos[HERO]
-        moves = [(HERO, *toward(hero, self.route[0], 1.5))]
+        moves = [(HERO, *toward(hero, self.route[0], 1))]
         if self.unlocked:
-            moves += [(id, *toward(self.pos[id], hero, 0.6)) for id in self.monsters]
+            moves += [(id, *toward(self.pos[id], hero, 1.2)) for id in self.monsters]
         if self.door_travel > 0:
             moves.append((DOOR, 0, -1))
             self.door_travel -= 1
-        bullets = self.shoot() if self.unlocked and self.world.tick % 20 == 0 else []
+        bullets = self.shoot() if self.unlocked and self.world.tick % 30 == 0 else []
         doomed, self.doomed = list(self.doomed), set()
         tick = self.world.step(despawn=doomed, spawn=bullets, move=moves)
         self.pos.update(tick.moved)

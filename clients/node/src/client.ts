@@ -54,20 +54,20 @@ export class Client {
 
   /** Makes a world, or takes up one that exists. */
   async open(name: string, settings: Settings = {}): Promise<World> {
-    const opened = await this.call<Head & { created: boolean }>("open", {
+    const opened = await this.call<Head>("open", {
       ...settings,
       world: name,
     });
     const timeline = new Timeline(this.#connection, name);
     timeline.jump(opened);
-    return new World(timeline, this.#publish, opened.created);
+    return new World(timeline, this.#publish);
   }
 
   /** Takes up a world that exists. It writes nothing and starts no clock. */
   async join(name: string): Promise<World> {
     const timeline = new Timeline(this.#connection, name);
     timeline.jump(await timeline.head());
-    return new World(timeline, this.#publish, false);
+    return new World(timeline, this.#publish);
   }
 
   /** Any operation, with its reply as the protocol gives it. */

@@ -149,10 +149,7 @@ export class Connection {
         else line.socket.close();
       }
       if (reply) return decode(reply) as Reply;
-      if (line.keyRefused) {
-        const message = `${this.endpoint} does not allow this key`;
-        throw new CollideError({ code: "forbidden", message });
-      }
+      if (line.keyRefused) throw unreachable(`${this.endpoint} does not allow this key`);
       await sleep(RECONNECT_MS);
     }
   }

@@ -16,18 +16,15 @@ interface StatePage extends Page, Protocol.Stamp {
 /** One world: its steps, queries and history. Made by Client.open() or Client.join(). */
 export class World extends Callbacks {
   readonly name: string;
-  /** Whether open() made it, so that it still needs its level. */
-  readonly created: boolean;
   readonly #timeline: Timeline;
   readonly #publish: string;
   readonly #source = randomUUID();
   #sequence = 0;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(timeline: Timeline, publish: string, created: boolean) {
+  constructor(timeline: Timeline, publish: string) {
     super();
     this.name = timeline.world;
-    this.created = created;
     this.#timeline = timeline;
     this.#publish = publish;
   }
@@ -136,9 +133,7 @@ export class World extends Callbacks {
         return reply;
       } catch (error) {
         if (hasCode(error, "wrong_tick")) {
-          const now = await this.#timeline.head();
-          await this.#timeline.check(now.epoch);
-          this.#timeline.advance(now);
+          await this.#timeline.check((await this.#timeline.head()).epoch);
         }
         throw error;
       }

@@ -143,7 +143,7 @@ class Connection:
         while not readable(line.socket):
             if readable(line.monitor):
                 if recv_monitor_message(line.monitor)["event"] != zmq.EVENT_DISCONNECTED:
-                    raise errors.ForbiddenError(f"{self.endpoint} does not allow this key")
+                    raise errors.UnreachableError(f"{self.endpoint} does not allow this key")
                 return None
             if self.closed:
                 raise errors.UnreachableError("the client is closed")

@@ -27,7 +27,6 @@ class BaseWorld(Callbacks):
     def __init__(self, connection: Connection, publish: str, name: str, opened: Message) -> None:
         super().__init__()
         self.name = name
-        self.created: bool = opened.get("created", False)
         self._connection = connection
         self._publish = publish
         self._timeline = Timeline(connection, name)
@@ -56,9 +55,7 @@ class BaseWorld(Callbacks):
             try:
                 reply = yield from self._call("step", **fields, tick=self.tick + 1)
             except errors.WrongTickError:
-                now = yield from self._timeline.head()
-                yield from self._timeline.check(now)
-                self._timeline.advance(now)
+                yield from self._timeline.check((yield from self._timeline.head()))
                 raise
             self._timeline.advance(reply)
             return reply

@@ -44,7 +44,7 @@ object? Serve(JsonNode request)
             client = Client.Start((string?)request["data"], timeout, (string?)request["program"]);
             return client.Endpoint;
         case "close":
-            client.Dispose();
+            client?.Dispose();
             return null;
         case "open":
             return (world = client.Open((string)request["world"]!, ReadSettings(request))).LastTick;

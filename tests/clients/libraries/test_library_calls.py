@@ -2,7 +2,6 @@
 
 import pytest
 from arena import PLAYER, WALL, rally
-from driver import LANGUAGES
 
 from support import load_scenes, play
 from support.scenes import close
@@ -20,15 +19,11 @@ class AsDaemon:
         return self.library.step(**fields, **self.form) if op == "step" else self.library.state()
 
 
+# C# has only the packed form.
 @pytest.mark.parametrize(
     ("library", "packed"),
-    [
-        (name, packed)
-        for name in LANGUAGES
-        for packed in (False, True)
-        if name != "asyncio" or packed
-    ]
-    + [("python-without-numpy", True)],
+    [("python", False), ("node", False)]
+    + [(name, True) for name in ("asyncio", "python-without-numpy", "node", "csharp")],
     indirect=["library"],
 )
 def test_scenes(daemon, library, packed):

@@ -92,11 +92,13 @@ def test_another_history_of_the_same_length_is_noticed(daemon, client):
     )
 
 
-def test_a_second_stepper_is_reported(daemon, client):
+def test_a_second_stepper_is_shut_out_until_it_opens_the_world_again(daemon, client):
     daemon.call(op="step", world="arena", spawn=[PLAYER])
     daemon.call(op="step", world="arena")
     error = client.error("step", move=NUDGE)
     assert (error["code"], error["tick"]) == ("wrong_tick", 2)
+    assert client.error("step")["code"] == "wrong_tick"
+    client.open(world="arena")
     assert client.step()["tick"] == 3
 
 
@@ -168,7 +170,7 @@ def test_each_key_gets_what_the_allow_list_gives_it(start_daemon, library, tmp_p
     library.open(world="arena")
     library.step(mark=[{"type": "hello", "data": 1}])
     library.close()
-    assert library.error("connect", **access(stranger))["code"] == "forbidden"
+    assert "does not allow" in library.error("connect", **access(stranger))["error"]
     library.connect(**access(reader))
     library.join(world="arena")
     library.subscribe(from_tick=1)

@@ -43,7 +43,7 @@ const operations: Record<string, (request: never) => unknown> = {
   },
   start: async (options: collide.StartOptions) =>
     (client = await collide.start({ ...options, timeoutMs: 60_000 })).endpoint,
-  close: () => client.close(),
+  close: () => (client as collide.Client | undefined)?.close(),
   open: async ({ world: name, ...settings }: { world: string }) =>
     (world = await client.open(name, settings)).tick,
   join: async ({ world: name }: { world: string }) => (world = await client.join(name)).tick,
@@ -84,8 +84,8 @@ function parse(line: string): { op: string } {
 }
 
 function print(reply: object): void {
-  const quoted = JSON.stringify(reply, (_, value: unknown) => {
-    if (value instanceof Uint8Array) return [...value];
+  const quoted = JSON.stringify(reply, (key, value: unknown) => {
+    if (key === "cells") return (value as { data?: number[] }).data ?? value; // a Buffer's JSON
     return typeof value === "bigint" ? `${String(value)}n` : value;
   });
   console.log(quoted.replace(/"(\d+)n"/g, "$1"));
