@@ -14,26 +14,38 @@ static const collide_contact *or_start(const void *previous)
     return previous ? previous : &start;
 }
 
-/* Its `since` is the ledger's. */
+/* Codes the layers if they are not those of the event before, along with a small number. */
+static uint64_t code_layers_with(stream *bytes, collide_contact *event,
+                                 const collide_contact *previous, uint64_t number, uint64_t most)
+{
+    bool changed =
+        event->layers[0] != previous->layers[0] || event->layers[1] != previous->layers[1];
+    uint64_t both = code_at_most(bytes, number << 1 | changed, most << 1 | 1);
+    for (int i = 0; i < 2; i++)
+        event->layers[i] = both & 1 ? code_u32(bytes, event->layers[i]) : previous->layers[i];
+    return both >> 1;
+}
+
 static void code_end(stream *bytes, void *item, const void *previous)
 {
     collide_contact *end = item;
-    const collide_contact *near = or_start(previous);
-    code_pair(bytes, end, near);
-    bool new_layers = end->layers[0] != near->layers[0] || end->layers[1] != near->layers[1];
-    uint64_t flags = code_at_most(bytes, end->reason << 1 | new_layers, COLLIDE_FILTERED << 1 | 1);
-    end->reason = flags >> 1;
-    for (int i = 0; i < 2; i++)
-        end->layers[i] = flags & 1 ? code_u32(bytes, end->layers[i]) : near->layers[i];
+    code_pair(bytes, end, or_start(previous));
+    end->reason = code_layers_with(bytes, end, or_start(previous), end->reason, COLLIDE_FILTERED);
+}
+
+void code_touch(stream *bytes, collide_contact *event, const collide_contact *previous)
+{
+    uint64_t number = (uint64_t)event->depth << 1 | event->brief;
+    number = code_layers_with(bytes, event, previous, number, (uint64_t)UINT32_MAX << 1 | 1);
+    event->depth = (uint32_t)(number >> 1);
+    event->brief = number & 1;
+    event->normal = code_normal(bytes, event->normal);
 }
 
 static void code_brushed(stream *bytes, void *item, const void *previous)
 {
-    collide_contact *contact = item;
-    code_pair(bytes, contact, or_start(previous));
-    contact->normal = code_normal(bytes, contact->normal);
-    contact->depth = code_u32(bytes, contact->depth);
-    contact->brief = true;
+    code_pair(bytes, item, or_start(previous));
+    code_touch(bytes, item, or_start(previous));
 }
 
 /* The open contact that an event is about. An event that is being read learns its `since`. */

@@ -147,27 +147,6 @@ static void code_hits(stream *bytes, row_part *part)
     }
 }
 
-enum { BEGIN_BRIEF = 1 << 0, BEGIN_NEW_LAYERS = 1 << 1, BEGIN_DEEP = 1 << 2, ALL_BEGIN_FLAGS = 7 };
-
-static void code_begin_details(stream *bytes, collide_contact *begin,
-                               const collide_contact *previous, collide_vec near)
-{
-    bool new_layers =
-        begin->layers[0] != previous->layers[0] || begin->layers[1] != previous->layers[1];
-    uint64_t flags = BEGIN_BRIEF * begin->brief | BEGIN_NEW_LAYERS * new_layers |
-                     BEGIN_DEEP * (begin->depth > 0);
-    flags = code_at_most(bytes, flags, ALL_BEGIN_FLAGS);
-    begin->brief = flags & BEGIN_BRIEF;
-    for (int i = 0; i < 2; i++)
-        begin->layers[i] =
-            flags & BEGIN_NEW_LAYERS ? code_u32(bytes, begin->layers[i]) : previous->layers[i];
-    if (flags & BEGIN_DEEP)
-        begin->depth = code_u32(bytes, begin->depth);
-    begin->normal = code_normal(bytes, begin->normal);
-    begin->point = code_vec(bytes, begin->point, near);
-    begin->time = (int32_t)code_at_most(bytes, (uint64_t)begin->time, COLLIDE_ONE);
-}
-
 static void code_begins(stream *bytes, row_part *part)
 {
     table_cursor bodies = table_start(&part->state->bodies);
@@ -179,7 +158,9 @@ static void code_begins(stream *bytes, row_part *part)
         const ledger_body *body = find_body(bytes, &bodies, begin.a);
         if (!body)
             return;
-        code_begin_details(bytes, &begin, &previous, body->pos);
+        code_touch(bytes, &begin, &previous);
+        begin.point = code_vec(bytes, begin.point, body->pos);
+        begin.time = (int32_t)code_at_most(bytes, (uint64_t)begin.time, COLLIDE_ONE);
         begin.since = part->state->tick;
         if (bytes->reading)
             part->begin.items[i] = begin;

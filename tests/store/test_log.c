@@ -1,0 +1,247 @@
+/* COLLIDE_SEED and COLLIDE_MATCHES choose the random matches. */
+#include "tests/store/recording.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static uint64_t from_environment(const char *name, uint64_t usual)
+{
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : usual;
+}
+
+static uint64_t size_of(const char *path)
+{
+    struct stat found;
+    assert_int_equal(stat(path, &found), 0);
+    return (uint64_t)found.st_size;
+}
+
+static void random_matches_read_back_across_snapshots_pruning_and_reopening(void **state)
+{
+    (void)state;
+    uint64_t first = from_environment("COLLIDE_SEED", 1);
+    for (uint64_t seed = first; seed < first + from_environment("COLLIDE_MATCHES", 40); seed++) {
+        match m = match_generate(seed, (match_size){200, 40, seed % 2});
+        /* Retention is what makes a small world take snapshots often. */
+        store_settings settings = {.keep_ticks = seed % 3 * 80};
+        recording r;
+        recording_start(&r, &m.settings, &settings);
+        if (getenv("COLLIDE_SEED"))
+            print_message("seed %llu\n", (unsigned long long)seed);
+        for (dice d = {seed}; r.seen.count < m.ticks;) {
+            recording_play(&r, &m, 1 + dice_below(&d, 120));
+            assert_log_is_what_was_seen(&r);
+            uint64_t before = digest_state(r.world);
+            recording_reopen(&r);
+            assert_int_equal(digest_state(r.world), before);
+        }
+        recording_finish(&r);
+        match_free(&m);
+    }
+}
+
+/* A grid of boxes that touch, every `stride`th of them wandering. */
+typedef struct grid {
+    ARRAY(collide_body) bodies;
+    ARRAY(collide_intent) intents;
+    dice dice;
+} grid;
+
+static grid spawn_grid(recording *r, int32_t count, int32_t stride)
+{
+    grid g = {.dice = {3}};
+    for (int32_t i = 0; i < count; i++) {
+        collide_body body = collide_body_default((uint64_t)i);
+        body.kind = i % 13 == 5 ? COLLIDE_WALL : COLLIDE_ACTOR;
+        body.shape.size = (collide_vec){16384, 16384};
+        body.pos = (collide_vec){i % 200 * 24000, i / 200 * 24000};
+        push_or_abort(&g.bodies, body);
+        if (i % stride == 0)
+            push_or_abort(&g.intents, (collide_intent){.id = body.id});
+    }
+    collide_batch batch = {.spawn = {g.bodies.items, g.bodies.count}};
+    recording_step(r, &(collide_commands){.batches = {&batch, 1}});
+    array_free(&g.bodies);
+    return g;
+}
+
+static void wander(recording *r, grid *g, int ticks)
+{
+    while (ticks-- > 0) {
+        for (size_t i = 0; i < g->intents.count; i++) {
+            if (r->seen.count > 1 && !dice_one_in(&g->dice, 20))
+                continue;
+            g->intents.items[i].x = dice_between(&g->dice, -(1 << 27), 1 << 27);
+            g->intents.items[i].y = dice_between(&g->dice, -(1 << 27), 1 << 27);
+        }
+        recording_step(r, &(collide_commands){.move = {g->intents.items, g->intents.count}});
+    }
+}
+
+typedef struct odd_parts {
+    void (*job)(void *argument, unsigned part);
+    void *argument;
+    unsigned parts;
+} odd_parts;
+
+static void *run_odd_parts(void *argument)
+{
+    const odd_parts *odd = argument;
+    for (unsigned part = 1; part < odd->parts; part += 2)
+        odd->job(odd->argument, part);
+    return NULL;
+}
+
+static void run_on_two_threads(void *runs, void (*job)(void *argument, unsigned part),
+                               void *argument, unsigned parts)
+{
+    pthread_t other;
+    odd_parts odd = {job, argument, parts};
+    assert_int_equal(pthread_create(&other, NULL, run_odd_parts, &odd), 0);
+    for (unsigned part = 0; part < parts; part += 2)
+        job(argument, part);
+    pthread_join(other, NULL);
+    ++*(int *)runs;
+}
+
+static void a_large_row_coded_on_two_threads_reads_back(void **state)
+{
+    (void)state;
+    int runs = 0;
+    recording r;
+    recording_start(&r, NULL, NULL);
+    r.options.workers = (store_workers){run_on_two_threads, &runs};
+    recording_reopen(&r);
+    grid g = spawn_grid(&r, 13000, 1);
+    wander(&r, &g, 8);
+    assert_int_equal(runs, 8);
+    assert_log_is_what_was_seen(&r);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
+static void resting_bodies_add_nothing_to_the_log(void **state)
+{
+    (void)state;
+    recording r;
+    recording_start(&r, NULL, NULL);
+    grid g = spawn_grid(&r, 20000, 2000);
+    uint64_t before = store_measure(r.file).log_bytes;
+    wander(&r, &g, 500);
+    assert_in_range(store_measure(r.file).log_bytes - before, 1, 500 * 300);
+    recording_reopen(&r);
+    assert_int_equal(store_describe(r.file).hash, r.seen.items[500].hash);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
+static void keep_bytes_stops_the_file_growing_and_shrinks_it(void **state)
+{
+    (void)state;
+    enum { KEEP = 256 << 10 };
+    recording r;
+    recording_start(&r, NULL, NULL);
+    grid g = spawn_grid(&r, 400, 1);
+    wander(&r, &g, 1200);
+    assert_true(store_measure(r.file).log_bytes > 4 * KEEP);
+
+    store_settings settings = store_describe(r.file).settings;
+    settings.keep_bytes = KEEP;
+    assert_ok(store_set_settings(r.file, &settings, &last_error));
+    wander(&r, &g, 300);
+    for (int i = 0; i < 600; i++) {
+        wander(&r, &g, 1);
+        assert_in_range(store_measure(r.file).log_bytes, KEEP / 2, 2 * KEEP);
+    }
+    assert_log_is_what_was_seen(&r);
+    recording_close(&r);
+    assert_in_range(size_of(r.path), KEEP / 2, 2 * KEEP);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
+static void an_owed_sync_falls_due_within_a_second(void **state)
+{
+    (void)state;
+    recording r;
+    uint64_t due_ms;
+    recording_start(&r, NULL, NULL);
+    recording_step(&r, &(collide_commands){0});
+    assert_ok(store_maintain(r.file, r.now_ms + 100, &due_ms, &last_error));
+    assert_in_range(due_ms, r.now_ms + 101, r.now_ms + 999);
+    assert_ok(store_maintain(r.file, due_ms, &due_ms, &last_error));
+    assert_int_equal(due_ms, STORE_NEVER);
+    recording_finish(&r);
+}
+
+static collide_status append_request(void *text, store_bytes request, collide_error *error)
+{
+    (void)error;
+    strncat(text, request.data, request.size);
+    return COLLIDE_OK;
+}
+
+static void the_queue_survives_reopening_and_the_next_tick_takes_it(void **state)
+{
+    (void)state;
+    recording r;
+    uint64_t seq = 0;
+    char requests[16] = "";
+    recording_start(&r, NULL, NULL);
+    assert_ok(store_enqueue(r.file, (store_source){"ai", 4}, (store_bytes){"a", 1}, &last_error));
+    assert_ok(store_enqueue(r.file, (store_source){0}, (store_bytes){"b", 1}, &last_error));
+    assert_ok(store_enqueue(r.file, (store_source){"ai", 9}, (store_bytes){"c", 1}, &last_error));
+    recording_reopen(&r);
+    assert_ok(store_read_queue(r.file, append_request, requests, &last_error));
+    recording_step(&r, &(collide_commands){0});
+    recording_reopen(&r);
+    assert_ok(store_read_queue(r.file, append_request, requests, &last_error));
+    assert_string_equal(requests, "abc");
+    assert_true(store_last_seq(r.file, "ai", &seq));
+    assert_int_equal(seq, 9);
+
+    const store_tick *tick;
+    store_reader *reader = store_reader_create(NULL);
+    assert_ok(store_reader_begin(reader, r.path, &last_error));
+    assert_ok(store_seek(reader, 0, &last_error));
+    assert_ok(store_next(reader, &tick, &last_error));
+    assert_int_equal(tick->sources.count, 3);
+    assert_string_equal(tick->sources.items[0].name, "ai");
+    assert_int_equal(tick->sources.items[2].seq, 9);
+    store_reader_destroy(reader);
+    recording_finish(&r);
+}
+
+static void the_source_least_lately_heard_is_forgotten(void **state)
+{
+    (void)state;
+    recording r;
+    uint64_t seq;
+    recording_start(&r, NULL, NULL);
+    for (int i = 0; i <= STORE_MAX_SOURCES + 1; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "s%d", i == 100 ? 0 : i);
+        assert_ok(store_enqueue(r.file, (store_source){name, 1}, (store_bytes){0}, &last_error));
+    }
+    recording_reopen(&r);
+    assert_int_equal(store_list_sources(r.file).count, STORE_MAX_SOURCES);
+    assert_true(store_last_seq(r.file, "s0", &seq));
+    assert_false(store_last_seq(r.file, "s1", &seq));
+    recording_finish(&r);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_matches_read_back_across_snapshots_pruning_and_reopening),
+        cmocka_unit_test(a_large_row_coded_on_two_threads_reads_back),
+        cmocka_unit_test(resting_bodies_add_nothing_to_the_log),
+        cmocka_unit_test(keep_bytes_stops_the_file_growing_and_shrinks_it),
+        cmocka_unit_test(an_owed_sync_falls_due_within_a_second),
+        cmocka_unit_test(the_queue_survives_reopening_and_the_next_tick_takes_it),
+        cmocka_unit_test(the_source_least_lately_heard_is_forgotten),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
