@@ -16,6 +16,8 @@ $(BUILD)/tests/request_fuzzer: $(RIG_OBJECTS)
 $(BUILD)/tests/request_fuzzer: FUZZ_LIBS = $(SERVICE_LIBS)
 $(BUILD)/tests/import_fuzzer: $(IMPORT_OBJECTS) $(PROTO_OBJECTS)
 $(BUILD)/tests/import_fuzzer: FUZZ_LIBS = $(IMPORT_LIBS)
+$(BUILD)/tests/reply_fuzzer: $(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
+$(BUILD)/tests/reply_fuzzer: FUZZ_LIBS = $(CLIENT_LIBS)
 
 WITH_LIBFUZZER := $(findstring fuzzer,$(SANITIZE))
 $(FUZZERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/fuzz/%.o \

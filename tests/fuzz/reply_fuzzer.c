@@ -1,8 +1,7 @@
 /* Any bytes as a daemon's reply, through every decoder of the C client. */
 #include "clients/c/decode.h"
 #include "clients/c/json.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzzer.h"
 
 /* The sum keeps the reads from being optimised away. */
 static volatile uint64_t sum;
