@@ -11,6 +11,7 @@
 #define LONGEST_RECONNECT_MS 200
 #define PROCESS_CHECK_MS 20
 #define LONGEST_POLL_MS 1000
+#define SLOW_REPLY_MS 1000
 #define MONITOR_ENDPOINT "inproc://monitor"
 
 int64_t clock_ms(void)
@@ -379,10 +380,12 @@ void request_post(connection *link, pending_request *asked)
 collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,
                             collide_error *error)
 {
-    for (bool looked = false; asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT;
-         looked = true) {
+    int64_t slow_ms = deadline_after(SLOW_REPLY_MS);
+    for (bool looked = false; request_is_out(asked); looked = true) {
         if (looked && (link->rejected || clock_ms() >= deadline_ms))
             return connection_explain(link, error);
+        if (link->impatient && link->impatient() && clock_ms() >= slow_ms)
+            return refuse(error, COLLIDE_UNREACHABLE, "stopped waiting for %s", link->endpoint);
         TRY(connection_poll(link, NULL, deadline_ms, error));
     }
     return COLLIDE_OK;
@@ -399,7 +402,7 @@ collide_status request_take(pending_request *asked, parsed_reply *answer, collid
 
 void request_cancel(connection *link, pending_request *asked)
 {
-    if (asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT)
+    if (request_is_out(asked))
         settle(link, asked, REQUEST_IDLE);
     else if (asked->state == REQUEST_ANSWERED)
         zmq_msg_close(&asked->answer);

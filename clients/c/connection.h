@@ -55,6 +55,7 @@ typedef struct connection {
     char server_key[CURVE_KEY_SIZE], public_key[CURVE_KEY_SIZE], secret_key[CURVE_KEY_SIZE];
     daemon_process *process; /* or NULL */
     int32_t timeout_ms;
+    bool (*impatient)(void); /* if set, and true, a slow reply is not waited for */
     TAILQ_HEAD(, pending_request) waiting;
     uint64_t last_number;
     uint64_t breaks; /* how often the connection has broken */
@@ -95,6 +96,11 @@ collide_status check_request_size(size_t size, collide_error *error);
 
 /* Sends an idle or lost request's body as soon as possible. */
 void request_post(connection *link, pending_request *asked);
+
+static inline bool request_is_out(const pending_request *asked)
+{
+    return asked->state == REQUEST_QUEUED || asked->state == REQUEST_SENT;
+}
 
 /* COLLIDE_OK once it is answered or lost. */
 collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,

@@ -81,7 +81,7 @@ static collide_status fill(collide_subscriber *s, uint64_t up_to, delivery *foun
         s->tick = s->log.first - 1;
         return COLLIDE_OK;
     }
-    s->page_end = up_to - s->tick > PAGE_TICKS ? s->tick + PAGE_TICKS : up_to;
+    s->page_end = up_to - s->tick > s->page_ticks ? s->tick + s->page_ticks : up_to;
     return ask(s, ASK_TICKS, error);
 }
 
@@ -126,10 +126,14 @@ static void take_extent(collide_subscriber *s, const wire_value *answer)
 static void take_page(collide_subscriber *s, const wire_value *answer)
 {
     s->page = reply_list(answer, "ticks");
-    /* A page that was cut short covers no more than it shows. */
-    if (wire_get(answer, "next"))
-        s->page_end =
-            s->page.count ? reply_whole(&s->page.items[s->page.count - 1], "tick") : s->tick;
+    if (wire_get(answer, "next")) {
+        /* It covers no more than it shows, which under a filter may be nothing: ask for less. */
+        const wire_value *last = s->page.count ? &s->page.items[s->page.count - 1] : NULL;
+        s->page_end = last ? reply_whole(last, "tick") : s->tick;
+        s->page_ticks = (s->page_ticks + 1) / 2;
+    } else if (s->page_ticks < PAGE_TICKS) {
+        s->page_ticks++;
+    }
     s->filled += s->page_end > s->tick ? s->page_end - s->tick : 0;
 }
 
@@ -212,7 +216,7 @@ static collide_status advance(collide_subscriber *s, delivery *found, bool *stuc
                               collide_error *error)
 {
     if (s->out != ASK_NOTHING) {
-        *stuck = s->asked.state == REQUEST_QUEUED || s->asked.state == REQUEST_SENT;
+        *stuck = request_is_out(&s->asked);
         return *stuck ? COLLIDE_OK : take_answer(s, found, error);
     }
     if (s->page.count) {
@@ -315,6 +319,7 @@ collide_status collide_subscribe(collide_client *client, const char *world,
     if (!s)
         return out_of_memory(error);
     s->client = client;
+    s->page_ticks = PAGE_TICKS;
     LIST_INSERT_HEAD(&client->subscribers, s, link);
     collide_status status = join(s, world, options ? options : &defaults, error);
     if (status == COLLIDE_OK)

@@ -44,8 +44,9 @@ struct collide_subscriber {
     question out;
     pending_request asked;
     parsed_reply answer;
-    wire_values page;  /* the ticks in `answer` that are still to deliver */
-    uint64_t page_end; /* the last tick that the page covers */
+    wire_values page;    /* the ticks in `answer` that are still to deliver */
+    uint64_t page_ticks; /* how many to ask for */
+    uint64_t page_end;   /* the last tick that the page covers */
     parsed_reply live;
     bool live_is_new;
 

@@ -201,7 +201,7 @@ const ctl_command diff_command = {
     .summary = "Name the first tick and the bodies at which two worlds part",
     .details = "Each is a name or a file. It compares the ticks that both have, and the exit "
                "status is 1 if they part.",
-    .example = "diff dungeon collided-data/dungeon.db",
+    .example = "diff dungeon collided-data/backups/before-patch.db",
     .traits = CTL_DAEMON | CTL_RANGE,
     .options = (const ctl_option[]){JSON_OPTION, {0}},
     .run = run_diff,

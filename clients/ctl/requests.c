@@ -59,6 +59,8 @@ collide_client *ctl_client(ctl *c)
     if (c->client || !ctl_number(c, "timeout", 0.001, 86400, &timeout_s))
         return c->client;
     (c->file ? start_private : connect_to_daemon)(c, (int32_t)(timeout_s * 1000));
+    if (c->client)
+        c->client->link.impatient = ctl_interrupted;
     return c->client;
 }
 

@@ -97,7 +97,7 @@ def test_verify_finds_damage_and_salvage_copies_what_is_sound(ctl, daemon, arena
     daemon.stop()
     file = daemon.data / "arena.db"
     with closing(sqlite3.connect(file)) as database, database:
-        database.execute("UPDATE log SET checksum = checksum + 1 WHERE tick = 7")
+        database.execute("UPDATE log SET checksum = ~checksum WHERE tick = 7")
     damaged = file.read_bytes()
     assert "Tick 7 is damaged" in ctl("verify", file, status=1).stdout
     assert "1 to 6" in ctl("salvage", file, "-o", "sound.db").stderr
