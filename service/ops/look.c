@@ -1,4 +1,5 @@
 /* `state` and `query`, from memory where that is quick, and otherwise from the log. */
+#include "proto/ids.h"
 #include "service/history/history.h"
 #include "service/ops/ops.h"
 #include "service/state.h"
@@ -12,15 +13,9 @@ static collide_status pass_on(world_call *call)
     return COLLIDE_OK;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static bool has_id(collide_ids sorted, uint64_t id)
 {
-    return bsearch(&id, sorted.items, sorted.count, sizeof id, compare_ids) != NULL;
+    return narrow_to_id(&sorted, id) > 0;
 }
 
 static collide_status keep_contacts_of(collide_ids ids, wire_document *arena,
@@ -45,8 +40,7 @@ static void write_state(world_call *call, collide_ids ids, collide_contacts cont
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));
     for (size_t i = 0; i < ids.count; i++) {
         collide_body body;
-        bool is_repeat = i > 0 && ids.items[i] == ids.items[i - 1];
-        if (!is_repeat && collide_world_body(loaded->core, ids.items[i], &body))
+        if (collide_world_body(loaded->core, ids.items[i], &body))
             body_write(wire_item(&bodies), &body, info.settings.precision);
     }
     contacts_write(wire_key(&call->reply, "contacts"), contacts, info.settings.precision);
@@ -74,7 +68,7 @@ collide_status op_state(world_call *call)
     if (is_whole) {
         TRY(collide_world_ids(core, &ids, call->error));
     } else if (ids.count > 0) {
-        qsort((void *)ids.items, ids.count, sizeof *ids.items, compare_ids);
+        ids.count = ids_sort((uint64_t *)ids.items, ids.count);
         TRY(keep_contacts_of(ids, arena, &contacts, call->error));
     }
     write_state(call, ids, contacts);

@@ -190,7 +190,7 @@ def test_a_bad_file_is_named_and_left_untouched(daemon, how):
 def test_the_sound_ticks_of_a_bad_file_can_be_copied_out(daemon, how):
     _, hashes = spoil(daemon, how)
     saved = daemon.data / "saved.db"
-    collidectl("export", "--file", daemon.data / "spoilt.db", "--salvage", "--output", saved)
+    collidectl("salvage", daemon.data / "spoilt.db", "--output", saved)
     daemon.start()
     opened = World(daemon, "saved").opened
     assert opened["tick"] > 10 and opened["hash"] == hashes[opened["tick"] - 1]
