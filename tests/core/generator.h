@@ -24,7 +24,8 @@ typedef enum feature {
     WITH_EDITS,
     WITH_GRAVITY,
     WITH_FENCES,
-    WITH_WIDE_IDS
+    WITH_WIDE_IDS,
+    WITH_RESHAPING
 } feature;
 
 /* A body as it was last described. The world may have despawned it since. */

@@ -220,7 +220,7 @@ void random_change(generator *g, size_t index, collide_change *change)
     uint32_t choice = dice_below(&g->dice, 9);
     if (body->shape.type == COLLIDE_TILES && choice > 4) {
         random_cell_edit(g, &body->shape, change);
-    } else if (choice == 0) {
+    } else if (choice == 0 && has(g, WITH_RESHAPING)) {
         body->shape = random_shape(g, body);
         body->offset = random_vec(g, g->width / 2);
         change->fields = COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_OFFSET;
@@ -237,7 +237,7 @@ void random_change(generator *g, size_t index, collide_change *change)
         change->fields = COLLIDE_FIELD_ONE_WAY;
     } else if (choice == 3) {
         change->fields = change_parent(g, index);
-    } else if (choice <= 5) {
+    } else if (choice == 4 || choice == 5) {
         change->fields = change_behaviour(g, body);
     }
     if (!change->fields && !change->cells.count) {

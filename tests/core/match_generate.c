@@ -164,7 +164,8 @@ static void choose_arena(generator *g, match_size size)
     if (where == 0 && !size.every_feature) {
         int32_t corner = COLLIDE_MAX_COORDINATE - g->reach - 24 * g->width;
         g->centre = (collide_vec){corner, -corner};
-        g->features &= ~(1u << WITH_FENCES);
+        /* A fence, a child or a new shape might lie outside the range. */
+        g->features &= ~(1u << WITH_FENCES | 1u << WITH_CHILDREN | 1u << WITH_RESHAPING);
     } else if (where < 3) {
         g->centre = random_vec(g, COLLIDE_MAX_COORDINATE / 2);
     }

@@ -59,6 +59,16 @@ static inline bool went_by_its_path(const figure *f)
     return !f->pushed && !f->pushers;
 }
 
+/* Whether sensors and projectiles meet it on its reported path. Only an actor's forced movement is
+ * spread for them, and a path that this takes outside the range is reported inside it. */
+static inline bool is_seen_by_its_path(const figure *f)
+{
+    double farthest = larger(larger(-f->swept.least.x, f->swept.most.x),
+                             larger(-f->swept.least.y, f->swept.most.y));
+    return went_by_its_path(f) ||
+           (f->body.kind == COLLIDE_ACTOR && farthest < COLLIDE_MAX_COORDINATE);
+}
+
 /* Corner 0 is the start of the path, and corner `knots.count + 1` its end. */
 point path_corner(const figure *f, size_t index, double *time);
 point place_on_path(const figure *f, double time);

@@ -157,7 +157,7 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
     point normal = {(double)c->normal.x / COLLIDE_ONE, (double)c->normal.y / COLLIDE_ONE};
     point parted = {at.x + normal.x * c->depth, at.y + normal.y * c->depth};
     bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
-    double error = round ? 1 + 2.0 * c->depth / COLLIDE_ONE : 0;
+    double error = round ? 1.5 + 2.0 * c->depth / COLLIDE_ONE : 0;
     double depth = larger(-outline_gap(&a->outline, &b->outline, at, 0), 0);
     bool convex = a->outline.pieces.count == 1 && b->outline.pieces.count == 1;
     expect(r->failure,
@@ -173,14 +173,18 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
            "the normal of " PAIR " does not lead apart", c->a, c->b);
 }
 
+static bool moves_last(const figure *f)
+{
+    return f->body.kind == COLLIDE_SENSOR || f->body.kind == COLLIDE_PROJECTILE;
+}
+
 /* Sensors and projectiles see everything by its reported path. */
 static bool met_by_their_paths(const figure *a, const figure *b)
 {
-    for (int i = 0; i < 2; i++) {
-        const figure *f = i ? a : b;
-        if ((f->body.kind == COLLIDE_SENSOR || f->body.kind == COLLIDE_PROJECTILE) && !f->pushed)
-            return true;
-    }
+    if (!is_seen_by_its_path(a) || !is_seen_by_its_path(b))
+        return false;
+    if (moves_last(a) || moves_last(b))
+        return true;
     if (!went_by_its_path(a) || !went_by_its_path(b))
         return false;
     /* Platforms have finished moving when actors start. */

@@ -59,26 +59,10 @@ static bool began_inside_something(const referee *r, const figure *f)
     return false;
 }
 
-static bool is_at_the_edge(const figure *f)
-{
-    piece all = {f->end, f->end, 0, false};
-    bounds_include(&all, &f->swept);
-    const collide_shape *map = &f->body.shape;
-    if (map->type == COLLIDE_TILES) {
-        point corner = minus(f->end, minus((point){0, 0}, point_of(f->body.offset)));
-        point far = {corner.x + (double)map->size.x * map->columns,
-                     corner.y + (double)map->size.y * map->count / map->columns};
-        bounds_include(&all, &(piece){corner, far, 0, false});
-    }
-    return larger(larger(-all.least.x, all.most.x), larger(-all.least.y, all.most.y)) >=
-           COLLIDE_MAX_COORDINATE;
-}
-
 static void check_child(referee *r, const figure *f)
 {
     const figure *parent = find_figure(r->now, f->body.parent);
-    bool held = parent && same_place(minus(f->end, parent->end), point_of(f->body.pos));
-    expect(r->failure, held || (parent && is_at_the_edge(f)),
+    expect(r->failure, parent && same_place(minus(f->end, parent->end), point_of(f->body.pos)),
            BODY " is not where its parent holds it", f->body.id);
 }
 
@@ -181,7 +165,8 @@ static void check_ledge(referee *r, const figure *ledge, const figure *f)
 
 static void check_projectile(referee *r, const figure *target, const figure *f)
 {
-    if (f->hits || f->crushed || f->at_edge || f->pushed || contact_before(r, target, f))
+    if (f->hits || f->crushed || f->at_edge || f->pushed || !is_seen_by_its_path(target) ||
+        contact_before(r, target, f))
         return;
     double error, gap = nearest_on_paths(target, f, &error);
     expect(r->failure, gap >= -error, "projectile %" PRIu64 " went into %" PRIu64 " with no hit",
