@@ -197,8 +197,12 @@ collide_status db_check(database *db, collide_error *error, const char *doing, .
     return refuse(error, COLLIDE_STORAGE, "%s: cannot %s: %s", db->name, task, db->reason);
 }
 
+static const char rollback[] = "ROLLBACK";
+
 void db_begin(database *db)
 {
+    /* Prepared now, because memory may be short when it is needed. */
+    db_select(db, rollback, NULL);
     /* A rollback that itself failed may have left the last one open. */
     if (!db->failure && !sqlite3_get_autocommit(db->handle))
         db_script(db, "ROLLBACK");
@@ -208,8 +212,11 @@ void db_begin(database *db)
 void db_end(database *db)
 {
     db_run(db, "COMMIT", NULL);
-    if (db->failure && db->handle && !sqlite3_get_autocommit(db->handle))
-        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    if (db->failure && db->handle && !sqlite3_get_autocommit(db->handle)) {
+        sqlite3_stmt *undo = prepare(db, rollback);
+        sqlite3_step(undo);
+        sqlite3_reset(undo);
+    }
 }
 
 static sqlite3_file *open_file(database *db, int which)
