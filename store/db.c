@@ -191,7 +191,7 @@ collide_status db_check(database *db, collide_error *error, const char *doing, .
                       db->name, task);
     if (failure == SQLITE_CORRUPT)
         return refuse(error, COLLIDE_STORAGE,
-                      "%s is damaged: cannot %s: %s. `collidectl export --salvage` copies out the "
+                      "%s is damaged: cannot %s: %s. `collidectl salvage` copies out the "
                       "ticks that are sound",
                       db->name, task, db->reason);
     return refuse(error, COLLIDE_STORAGE, "%s: cannot %s: %s", db->name, task, db->reason);

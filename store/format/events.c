@@ -168,17 +168,8 @@ static void code_begins(stream *bytes, row_part *part)
     }
 }
 
-void part_code_events(row_part *part)
+static void code_velocities(stream *bytes, row_part *part)
 {
-    stream *bytes = &part->sections[PART_EVENTS];
-    code_knots(bytes, part);
-    code_hits(bytes, part);
-    code_begins(bytes, part);
-}
-
-void part_code_velocities(row_part *part)
-{
-    stream *bytes = &part->sections[PART_EVENTS];
     table_cursor bodies = table_start(&part->state->bodies);
     uint64_t id = 0;
     CODE_COUNT(bytes, part->velocities);
@@ -196,4 +187,13 @@ void part_code_velocities(row_part *part)
         if (bytes->reading)
             part->velocities.items[i] = change;
     }
+}
+
+void part_code_events(row_part *part)
+{
+    stream *bytes = &part->sections[PART_EVENTS];
+    code_knots(bytes, part);
+    code_hits(bytes, part);
+    code_begins(bytes, part);
+    code_velocities(bytes, part);
 }

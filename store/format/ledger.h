@@ -51,7 +51,7 @@ typedef struct ledger_contact {
 typedef struct ledger_hit {
     uint64_t id, other;
     collide_vec normal;
-    collide_vec reach; /* from where the body started the tick to the point */
+    collide_vec reach; /* from where the body ended the tick to the point */
     int32_t time;
     collide_cell cell;
 } ledger_hit;

@@ -6,10 +6,10 @@
 #include "store/format/ledger.h"
 
 typedef enum part_section {
-    PART_EVENTS,      /* knots, hits, begins, velocities */
     PART_CONTROLS,    /* a byte for each body listed */
     PART_CORRECTIONS, /* those too large for the control byte */
     PART_EXCEPTIONS,  /* all else that the prediction missed */
+    PART_EVENTS,      /* knots, hits, begins, velocities */
     PART_SECTIONS
 } part_section;
 
@@ -35,11 +35,9 @@ typedef struct row_part {
     stream sections[PART_SECTIONS];
 } row_part;
 
-/* In this order. Events are coded against where bodies start, and motion by their old velocities.
- */
-void part_code_events(row_part *part);
+/* Motion goes first. It streams through the bodies, and events then find them in the cache. */
 void part_write_motion(row_part *part);
 void part_read_motion(row_part *part);
-void part_code_velocities(row_part *part);
+void part_code_events(row_part *part);
 
 #endif

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* A part's bodies stay in the processor's cache from its events to its motion. */
+/* A part's bodies stay in the processor's cache from its motion to its events. */
 #define BODIES_A_PART 4096
 #define MAX_PARTS 4096
 #define LARGE_HEAD_BYTES (256 << 10)
@@ -109,9 +109,8 @@ static void write_part(const writing *job, size_t index, size_t parts)
     for (int section = 0; section < PART_SECTIONS; section++)
         stream_rewind(&part->sections[section]);
 
-    part_code_events(part);
     part_write_motion(part);
-    part_code_velocities(part);
+    part_code_events(part);
 
     stream_rewind(&own->packed);
     for (int section = 0; section < PART_SECTIONS; section++)
@@ -205,9 +204,8 @@ static fault read_part(row_part *room, const stream *sections)
 {
     row_part part = *room;
     memcpy(part.sections, sections, sizeof part.sections);
-    part_code_events(&part);
     part_read_motion(&part);
-    part_code_velocities(&part);
+    part_code_events(&part);
     for (int section = 0; section < PART_SECTIONS; section++)
         if (stream_finish(&part.sections[section]))
             return stream_finish(&part.sections[section]);

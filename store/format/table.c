@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define SPARE_RECORDS 8
+#define CACHE_LINE_BYTES 64
+#define PAGES_AHEAD 4
 
 static table_key key_of(const table *records, const void *record)
 {
@@ -44,6 +46,9 @@ table_cursor table_cursor_at(const table *records, size_t page, size_t index)
         .page = page,
         .record = found->records + index * records->record_size,
         .page_end = found->records + found->count * records->record_size,
+        .ahead = page + 1 < records->pages.count
+                     ? (uintptr_t)found[1].records - (uintptr_t)found->records
+                     : 0,
     };
 }
 
@@ -83,12 +88,26 @@ static char *search_page(const table_cursor *cursor, table_key key)
     return at + is_below(key_of(records, at), key) * size;
 }
 
+static void prefetch_page(const table *records, size_t page)
+{
+    if (page >= records->pages.count)
+        return;
+    const table_page *wanted = &records->pages.items[page];
+    for (size_t at = 0; at < wanted->count * records->record_size; at += CACHE_LINE_BYTES)
+        __builtin_prefetch(wanted->records + at);
+}
+
 void *table_seek(table_cursor *cursor, table_key key)
 {
     const table *records = cursor->of;
     if (!cursor->record)
         return NULL;
     size_t page = gallop_to_page(records, cursor->page, key);
+    /* A search among pairs reads several lines, one after another. If the seeks are close, the
+     * pages to come are fetched meanwhile. */
+    if (records->paired && page - cursor->page <= PAGES_AHEAD)
+        for (size_t passed = cursor->page; passed < page; passed++)
+            prefetch_page(records, passed + 1 + PAGES_AHEAD);
     if (page != cursor->page)
         *cursor = table_cursor_at(records, page, 0);
     cursor->record = search_page(cursor, key);

@@ -32,6 +32,7 @@ typedef struct table_cursor {
     size_t page;
     void *record; /* NULL past the last */
     char *page_end;
+    uintptr_t ahead; /* from a record to its like in the next page */
 } table_cursor;
 
 void table_clear(table *records);
@@ -45,6 +46,9 @@ static inline table_cursor table_start(const table *records)
 
 static inline void table_step(table_cursor *cursor)
 {
+    /* A walk would otherwise wait for memory at the start of each page. */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it need not point into anything */
+    __builtin_prefetch((const void *)((uintptr_t)cursor->record + cursor->ahead));
     cursor->record = (char *)cursor->record + cursor->of->record_size;
     if (cursor->record == cursor->page_end)
         *cursor = table_cursor_at(cursor->of, cursor->page + 1, 0);
