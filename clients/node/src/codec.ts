@@ -5,8 +5,22 @@ import { CollideError } from "./errors.js";
 import type { Id, Message } from "./protocol.js";
 
 const encoder = new Encoder({ useBigInt64: true, ignoreUndefined: true });
-// A mark's data may come from a language whose map keys can be anything.
 const decoder = new Decoder({ useBigInt64: true, mapKeyConverter: String });
+
+// The decoder throws at a key "__proto__", which a player could put in a mark's data. This slower
+// one passes it as a lone surrogate, which no UTF-8 key can spell.
+const PROTO_STAND_IN = "\ud800";
+const carefulDecoder = new Decoder({
+  useBigInt64: true,
+  mapKeyConverter: String,
+  keyDecoder: {
+    canBeCached: () => true,
+    decode(bytes, offset, length) {
+      const key = Buffer.from(bytes.subarray(offset, offset + length)).toString();
+      return key === "__proto__" ? PROTO_STAND_IN : key;
+    },
+  },
+});
 
 /** One spelling for each id, so that ids compare with === and work as Map keys. */
 export function canonical(id: Id): Id {
@@ -28,13 +42,18 @@ function isContainer(value: unknown): value is Message {
 
 function checkSendable(value: unknown): void {
   if (typeof value === "bigint") checkWidth(value);
-  if (!isContainer(value)) return;
-  // The encoder would send these as empty maps.
-  if (value instanceof Map || value instanceof Set) {
-    const message = "cannot send a Map or a Set: use an object or an array";
+  // The encoder would send the first two as empty maps, and any typed array as its bytes.
+  const wideArray = ArrayBuffer.isView(value) && !(value instanceof Uint8Array);
+  if (value instanceof Map || value instanceof Set || wideArray) {
+    const message = `cannot send a ${value.constructor.name}: use an array, object or Uint8Array`;
     throw new CollideError({ code: "invalid", message });
   }
+  if (!isContainer(value)) return;
   (Array.isArray(value) ? value : Object.values(value)).forEach(checkSendable);
+}
+
+function restoreProtoKey({ [PROTO_STAND_IN]: value, ...rest }: Message): Message {
+  return { ...rest, ["__proto__"]: value }; // computed, so it is a plain property
 }
 
 function narrow(value: unknown): unknown {
@@ -43,6 +62,7 @@ function narrow(value: unknown): unknown {
     for (let index = 0; index < value.length; index++) value[index] = narrow(value[index]);
   } else if (isContainer(value)) {
     for (const key in value) value[key] = narrow(value[key]);
+    if (PROTO_STAND_IN in value) return restoreProtoKey(value);
   }
   return value;
 }
@@ -53,5 +73,9 @@ export function encode(request: object): Uint8Array {
 }
 
 export function decode(frame: Uint8Array): unknown {
-  return narrow(decoder.decode(frame));
+  try {
+    return narrow(decoder.decode(frame));
+  } catch {
+    return narrow(carefulDecoder.decode(frame));
+  }
 }

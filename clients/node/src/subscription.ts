@@ -164,7 +164,7 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     timeline.jump(await timeline.head());
     // Asked now, so that a bad filter or a pruned tick is refused now.
     const first = Math.min(from ?? Infinity, timeline.tick);
-    if (first > 0) await timeline.connection.call({ ...this.#request, from: first, to: first });
+    await timeline.connection.call({ ...this.#request, from: first, to: first, want: [] });
     if (from === undefined) {
       this.#askAt = performance.now() + SILENCE_MS;
     } else {

@@ -36,7 +36,7 @@ export class World extends Callbacks {
 
   /** Makes the next tick, exactly once, and runs the bodies' callbacks. */
   async step(commands: Protocol.Step = {}): Promise<Protocol.Tick> {
-    return this.dispatch(readTick(await this.#makeTick(commands)));
+    return this.dispatch(readTick(await this.#makeTick({ ...commands, packed: false })));
   }
 
   /** Makes the next tick and leaves its lists packed. It runs no callbacks. */

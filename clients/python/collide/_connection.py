@@ -44,23 +44,13 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Iterable):
         return list(value)
+    if isinstance(value, int):
+        raise errors.InvalidError(f"{value} is wider than 64 bits")
     raise errors.InvalidError(f"cannot send {value!r}: use numbers, text, bytes, lists and dicts")
 
 
-def _hashable(key: Any) -> Any:
-    return tuple(map(_hashable, key)) if isinstance(key, list) else key
-
-
 def decode(frame: bytes) -> Message:
-    message: Message
-    try:
-        message = msgpack.unpackb(frame, strict_map_key=False)
-    except TypeError:  # a mark's data has a list for a key
-        message = msgpack.unpackb(
-            frame,
-            strict_map_key=False,
-            object_pairs_hook=lambda pairs: {_hashable(key): value for key, value in pairs},
-        )
+    message: Message = msgpack.unpackb(frame, strict_map_key=False)  # for a mark's integer keys
     return message
 
 

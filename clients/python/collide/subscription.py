@@ -77,8 +77,7 @@ class BaseSubscription(Callbacks):
         self._timeline.jump((yield from self._timeline.head()))
         # Asked now, so that a bad filter or a pruned tick is refused now.
         first = self._timeline.tick if from_tick is None else min(from_tick, self._timeline.tick)
-        if first > 0:
-            yield from self._connection.call(self._request | {"from": first, "to": first})
+        yield from self._connection.call(self._request | {"from": first, "to": first, "want": []})
         if from_tick is None:
             self._ask_at = time.monotonic() + _SILENCE_S
         else:

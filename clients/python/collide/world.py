@@ -62,7 +62,8 @@ class BaseWorld(Callbacks):
 
     def _step(self, **commands: Unpack[Step]) -> Exchange[Tick]:
         """Makes the next tick, exactly once, and runs the bodies' callbacks."""
-        return self._dispatch(Tick._read((yield from self._make_tick(commands))))
+        reply = yield from self._make_tick({**commands, "packed": False})
+        return self._dispatch(Tick._read(reply))
 
     def _step_packed(self, **commands: Unpack[Step]) -> Exchange[PackedTick]:
         """Makes the next tick and gives its lists as arrays. It runs no callbacks."""

@@ -38,7 +38,7 @@ object? Serve(JsonNode request)
     {
         case "connect":
             var keys = request["keys"] is { } given ? new Keys((string)given["server"]!, (string)given["secret"]!) : null;
-            client = Client.Connect((string?)request["endpoint"], timeout, keys);
+            client = Client.Connect((string?)request["endpoint"], timeout, keys, (string?)request["publish"]);
             return null;
         case "start":
             client = Client.Start((string?)request["data"], timeout, (string?)request["program"]);

@@ -22,22 +22,25 @@ class Driver:
     """`driver.step(move=...)` calls the library's own step, and gives what it returned."""
 
     def __init__(self, language):
-        self.language = language
+        self.unread = b""
         self.process = subprocess.Popen(
             COMMANDS[language](),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            text=True,
+            bufsize=0,
             env=checkout_environment(),
         )
 
     def send(self, op, **request):
-        print(json.dumps({"op": op, **request}), file=self.process.stdin, flush=True)
+        self.process.stdin.write(f"{json.dumps({'op': op, **request})}\n".encode())
 
     def receive(self):
-        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "the driver is silent"
-        line = self.process.stdout.readline()
-        assert line, f"the driver exited with {self.process.wait()}"
+        while b"\n" not in self.unread:
+            assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "no answer"
+            more = self.process.stdout.read(1 << 20)
+            assert more, f"the driver exited with {self.process.wait()}"
+            self.unread += more
+        line, _, self.unread = self.unread.partition(b"\n")
         return json.loads(line)
 
     def value(self):

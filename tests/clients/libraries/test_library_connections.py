@@ -1,6 +1,7 @@
 """Restarts, undone ticks, keys and private daemons."""
 
 import os
+import random
 import shutil
 import signal
 import time
@@ -23,6 +24,23 @@ def test_a_step_waits_out_a_restart(daemon, client):
     daemon.start()
     assert client.value()["moved"] == [[2, 1, 0]]
     assert client.step(move=NUDGE)["tick"] == 3
+
+
+def test_kills_at_random_moments_lose_and_repeat_nothing(daemon, client):
+    dice, pairs = random.Random(7), 5
+    client.step(spawn=[PLAYER])
+    client.subscribe()
+    kills = int(os.environ.get("LIBRARY_KILLS", 8))
+    for _ in range(kills):
+        for _ in range(pairs):
+            client.send("submit", move=NUDGE)
+            client.send("step", move=NUDGE, mark=[{"type": "stepped", "data": 0}])
+        time.sleep(dice.uniform(0, 0.01))
+        daemon.restart()
+        for _ in range(2 * pairs):
+            last = client.value()
+    assert (last["tick"], last["moved"]) == (1 + kills * pairs, [[2, 2 * kills * pairs, 0]])
+    assert [tick for tick, *_ in client.drain(until=last["tick"])] == [*range(2, last["tick"] + 1)]
 
 
 class Relay:

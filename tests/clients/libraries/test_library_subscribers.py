@@ -3,6 +3,7 @@
 import signal
 
 import pytest
+import zmq
 from arena import PLAYER, WALL, back_up, rally, restore
 
 from support import pair_hash, wait_for
@@ -32,8 +33,8 @@ def test_it_starts_in_the_past_and_runs_on(daemon, watcher):
     assert watcher.drain(until=16) == expected
 
 
-def test_what_the_stream_dropped_comes_from_the_log(daemon, watcher):
-    ticks, ballast = 3000, "." * 1000
+def test_a_stalled_subscriber_misses_nothing(daemon, watcher):
+    ticks, ballast = 600, "." * 1000
     watcher.subscribe()
     watcher.process.send_signal(signal.SIGSTOP)
     live = rally(daemon, ticks, ballast)
@@ -41,6 +42,39 @@ def test_what_the_stream_dropped_comes_from_the_log(daemon, watcher):
     daemon.restart()
     watcher.process.send_signal(signal.SIGCONT)
     assert watcher.drain(until=ticks + 1) == live
+
+
+def test_it_fills_a_gap_and_a_lost_last_message(daemon, library):
+    daemon.call(op="open", world="arena")
+    daemon.call(op="step", world="arena", spawn=[WALL, PLAYER])
+    source = daemon.connect(zmq.SUB, daemon.publish)
+    source.subscribe("arena/contacts/")
+    wait_for(lambda: daemon.call(op="status")["subscriptions"])
+    with zmq.Context.instance().socket(zmq.XPUB) as lossy:
+        lossy.rcvtimeo = source.rcvtimeo = 60_000
+        lossy.bind(endpoint := f"ipc://{daemon.folder}/lossy")
+        library.connect(endpoint=daemon.listen, publish=endpoint)
+        library.join(world="arena")
+        library.subscribe()
+        assert lossy.recv() == b"\1arena/contacts/"
+        live, drained = rally(daemon, 9), []
+        for copies in (1, 2, 0, 0, 1, 1, 0, 1, 0):
+            frames = source.recv_multipart()
+            for _ in range(copies):
+                lossy.send_multipart(frames)
+        wait_for(lambda: drained.extend(library.drain()) or len(drained) >= len(live))
+    assert drained == live
+
+
+def test_a_marks_data_is_only_data(daemon, watcher):
+    watcher.subscribe()
+    data = {"__proto__": {"admin": True}, "text": "<b>é</b>", "big": 2**63 - 1}
+    daemon.call(op="step", world="arena", mark=[{"type": "chat", "data": data | {7: 8}}])
+    assert watcher.drain(until=2) == watcher.events() == [[2, "mark", "chat", data | {"7": 8}]]
+
+
+def test_a_bad_filter_is_refused_at_once(client):
+    assert client.error("subscribe", layer=32)["code"] == "invalid"
 
 
 def test_it_carries_on_through_a_restart(daemon, watcher):

@@ -73,9 +73,9 @@ class Driver:
     client = world = subscription = None
     touches = []
 
-    async def connect(self, endpoint, timeout=60, keys=None):
+    async def connect(self, endpoint, timeout=60, keys=None, publish=None):
         keys = keys and collide.Keys(keys["server"], keys["secret"])
-        self.client = Client.connect(endpoint, timeout=timeout, keys=keys)
+        self.client = Client.connect(endpoint, timeout=timeout, keys=keys, publish=publish)
         await done(self.client.call("hello"))
 
     async def start(self, data=None, program=None):
