@@ -35,6 +35,9 @@ static bool run(ctl *c)
     fflush(stdout);
     while (!ctl_interrupted())
         poll(NULL, 0, WAKE_MS);
+    /* Stopping waits for any read under way, which is worth it only to tidy a private daemon. */
+    if (!c->file)
+        pass_on_interrupt();
     viewer_stop(server);
     return true;
 }

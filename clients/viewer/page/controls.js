@@ -42,7 +42,7 @@ function selectNext({ player, selection }, step, pairing) {
 
 /** @param {Stage} stage @param {1 | -1} step */
 function seekContact({ player, selection }, step) {
-  const beyond = selection.contacts.filter(({ begin }) => (begin - player.tick) * step > 0);
+  const beyond = (selection.contacts ?? []).filter(({ begin }) => (begin - player.tick) * step > 0);
   const span = beyond.at(step > 0 ? 0 : -1);
   if (span) selection.showBegin(span);
 }

@@ -84,7 +84,9 @@ export class Daemon {
     if (performance.now() >= this.#cellSizeDueMs) {
       /** @type {{worlds: {name: string, hash_cell_size?: number}[]}} */
       const { worlds } = await call("status");
-      this.#cellSize = worlds.find(({ name }) => name === this.name)?.hash_cell_size;
+      // A tick in which nothing moved used no cells, so the last size stands.
+      const size = worlds.find(({ name }) => name === this.name)?.hash_cell_size;
+      this.#cellSize = size || this.#cellSize;
       this.#cellSizeDueMs = performance.now() + STATUS_MS;
     }
     const cellSize = this.#cellSize;

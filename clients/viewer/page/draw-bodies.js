@@ -10,6 +10,7 @@ import { FONT, INK, KINDS } from "viewer/palette.js";
 
 /** Narrower than this many pixels, a body is a plain speck. */
 const SPECK = 6;
+const LEAST_CELL = 4;
 const MOST_OUTLINES = 3000;
 const MOST_TAGS = 150;
 
@@ -46,23 +47,36 @@ export function drawGround(context, camera) {
 }
 
 /**
- * The spatial hash's cells, brighter for each body that has its least corner there.
+ * The spatial hash's cells, brighter the more bodies have their least corner there.
  * @param {Context} context
  * @param {Camera} camera
- * @param {Body[]} bodies
+ * @param {Scene} scene
  * @param {number} size
  */
-export function drawCells(context, camera, bodies, size) {
-  const [width, height] = [size * camera.zoom, size * camera.zoomY];
+export function drawCells(context, camera, scene, size) {
+  const [left, top, right, bottom] = camera.visible;
+  const [firstColumn, firstRow] = [Math.floor(left / size), Math.floor(top / size)];
+  const columns = Math.ceil(right / size) - firstColumn;
+  const rows = Math.ceil(bottom / size) - firstRow;
+  if (size * camera.zoom < LEAST_CELL) return;
+
+  /** @type {Map<number, number>} */
+  const counts = new Map();
+  for (const body of scene.bodies.values()) {
+    const column = Math.floor((body.x + body.left) / size) - firstColumn;
+    const row = Math.floor((body.y + body.top) / size) - firstRow;
+    if (body.kind === "wall" || column < 0 || column >= columns || row < 0 || row >= rows) continue;
+    counts.set(row * columns + column, (counts.get(row * columns + column) ?? 0) + 1);
+  }
   context.fillStyle = INK.cell;
-  context.globalAlpha = 0.12;
-  for (const { x, y, left, top, right, bottom } of bodies) {
-    if (right - left > size || bottom - top > size) continue;
-    const [column, row] = [Math.floor((x + left) / size), Math.floor((y + top) / size)];
-    context.fillRect(...camera.toScreen(column * size, row * size), width, height);
+  for (const [index, count] of counts) {
+    const [column, row] = [firstColumn + (index % columns), firstRow + Math.floor(index / columns)];
+    const corner = camera.toScreen(column * size, row * size);
+    context.globalAlpha = Math.min(0.3, 0.05 * Math.sqrt(count));
+    context.fillRect(...corner, size * camera.zoom, size * camera.zoomY);
   }
   context.globalAlpha = 0.25;
-  if (width >= 4) drawGrid(context, camera, size);
+  drawGrid(context, camera, size);
   context.globalAlpha = 1;
 }
 
@@ -169,7 +183,7 @@ export function drawTags(context, camera, bodies, selected) {
     ({ fields, left, right }) =>
       fields.tag && !fields.tiles && (right - left) * camera.zoom >= SPECK,
   );
-  Object.assign(context, { font: FONT, textAlign: "center", lineWidth: 3, lineJoin: "round" });
+  Object.assign(context, { font: FONT, textAlign: "center", lineWidth: 3 });
   context.strokeStyle = INK.ground;
   for (const body of [...selected, ...tagged.slice(0, MOST_TAGS)]) {
     const [, top, , bottom] = body.bounds;

@@ -146,6 +146,7 @@ export function drawMoves(context, camera, scene, bodies) {
       line(context, start, wish);
       context.setLineDash([]);
     }
+    if (path.every(([x, y]) => Math.hypot(x - start[0], y - start[1]) < 3)) continue;
     context.strokeStyle = INK.resolved;
     line(context, ...path);
     arrowhead(context, last, end);

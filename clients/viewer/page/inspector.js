@@ -143,8 +143,13 @@ export class Inspector {
     /** @param {Span} span */
     const away = ({ begin, end }) =>
       Math.max(0, begin - scene.tick, scene.tick - (end ?? Infinity));
-    const nearest = this.selection.contacts.toSorted((one, other) => away(one) - away(other));
-    const spans = nearest.slice(0, MOST_ROWS).sort((one, other) => one.begin - other.begin);
+    const { contacts } = this.selection;
+    const nearest = (contacts ?? []).toSorted((one, other) => away(one) - away(other));
+    const spans = nearest.slice(0, MOST_ROWS);
+    // Those of this tick come first, and the rest in order of time.
+    spans.sort(
+      (one, other) => Math.sign(away(one)) - Math.sign(away(other)) || one.begin - other.begin,
+    );
     const listed = spans.map((span) => {
       const { a, b, begin, end } = span;
       const phase = scene.tick === begin ? "begin" : scene.tick === end ? "end" : "continue";
@@ -156,7 +161,10 @@ export class Inspector {
         () => this.selection.showBegin(span),
       );
     });
-    return section("Contacts around this tick", ...(listed.length ? listed : [hint("None")]));
+    return section(
+      "Contacts around this tick",
+      ...(listed.length ? listed : [hint(contacts ? "None" : "…")]),
+    );
   }
 
   /** @param {Scene} scene @param {Id} id */

@@ -12,10 +12,11 @@ const PAGE_SIZE = 200_000;
 const APPLY_MS = 10;
 const LIVE_POLL_MS = 100;
 const IDLE_POLL_MS = 700;
-/** How far live play stays behind the latest tick, so that it never runs dry between polls. */
+/** How far live play stays behind the latest tick, so that it never runs dry between reads. */
 const LIVE_LAG_S = 0.25;
-/** When the scene is this far behind the playhead, a jump is quicker than catching up. */
-const JUMP_S = 0.75;
+const LARGE_LIVE_LAG_S = 0.9;
+/** When the scene is this much further behind than jumps leave it, it jumps again. */
+const JUMP_S = 0.5;
 /** A poll with no answer by now is shown as a lost daemon. */
 const PATIENCE_MS = 4000;
 
@@ -41,6 +42,8 @@ export class Player {
   #ahead = [];
   #jumping = false;
   #streaming = false;
+  #lastJumpS = 0;
+  #lastStreamMs = 0;
   /** The scene must be read again, whatever its tick. */
   #stale = true;
 
@@ -59,6 +62,10 @@ export class Player {
   get share() {
     if (this.mode === "paused" || !this.scene) return 1;
     return Math.min(1, Math.max(0, this.playhead - this.scene.tick + 1));
+  }
+
+  get #lagS() {
+    return (this.scene?.size ?? 0) > DETAILED_SIZE ? LARGE_LIVE_LAG_S : LIVE_LAG_S;
   }
 
   get isLoading() {
@@ -130,7 +137,8 @@ export class Player {
     // At an ordinary speed every tick is shown, however long that takes.
     if (this.mode === "playing" && this.speed <= 1)
       this.playhead = Math.min(this.playhead, scene.tick + 1);
-    else if (this.playhead - scene.tick > Math.max(2, pace * JUMP_S)) this.#stale = true;
+    else if (this.playhead - scene.tick > 2 + pace * (this.#lagS + JUMP_S + 2 * this.#lastJumpS))
+      this.#stale = true;
     if (this.mode === "playing" && scene.tick >= world.last) this.pause();
     void this.#stream(world, scene);
     if (this.playhead + scene.tick !== before) this.changed();
@@ -139,7 +147,7 @@ export class Player {
   /** @param {T.World} world @param {number} pace ticks a second @param {number} seconds */
   #movePlayhead({ last }, pace, seconds) {
     // Live play runs faster the further it is behind, and so settles at the world's own pace.
-    const chase = Math.max(pace / 4, (last - this.playhead) / LIVE_LAG_S);
+    const chase = Math.max(pace / 4, (last - this.playhead) / this.#lagS);
     const ticks = this.mode === "live" ? chase * Math.min(seconds, LIVE_LAG_S) : pace * seconds;
     this.playhead = Math.min(last, this.playhead + ticks);
   }
@@ -176,6 +184,7 @@ export class Player {
    */
   async #jump(world) {
     const { source, tick } = this;
+    const startedMs = performance.now();
     this.#jumping = true;
     this.#stale = false;
     try {
@@ -185,25 +194,31 @@ export class Player {
         return source.state(tick);
       });
       const scene = new Scene(before);
+      const detailed = this.mode === "paused" || scene.size <= DETAILED_SIZE;
       while (scene.tick < tick)
-        for (const record of await this.#read(scene.tick + 1, tick, true)) scene.apply(record);
+        for (const record of await this.#read(scene.tick + 1, tick, detailed)) scene.apply(record);
       this.scene = scene;
       this.#ahead = [];
     } catch (error) {
       this.#stale = true;
       this.#fail(error);
     }
+    this.#lastJumpS = (performance.now() - startedMs) / 1000;
     this.#jumping = false;
     this.changed();
   }
 
   /** @param {T.World} world @param {Scene} scene */
   async #stream(world, scene) {
-    const size = scene.bodies.size + scene.contacts.size;
+    const { size } = scene;
     const page = Math.max(2, Math.min(300, Math.floor(PAGE_SIZE / (size + 1))));
     const from = scene.tick + this.#ahead.length + 1;
     if (this.#streaming || this.#stale || from > world.last || this.#ahead.length > 2 * page)
       return;
+    // Each read has a cost of its own, so the newest ticks are left to gather.
+    const isEarly = performance.now() - this.#lastStreamMs < (1000 * this.#lagS) / 3;
+    if (isEarly && from + page > world.last) return;
+    this.#lastStreamMs = performance.now();
     this.#streaming = true;
     try {
       const to = Math.min(world.last, from + page - 1);

@@ -147,6 +147,10 @@ export class Scene {
     for (const event of contacts) this.#open(event, "continue");
   }
 
+  get size() {
+    return this.bodies.size + this.contacts.size;
+  }
+
   /** @param {T.Tick} record the next tick */
   apply(record) {
     this.tick = record.tick;

@@ -1,11 +1,16 @@
 // The selected body or pair, and what has been read about it.
 
 /** @import { Player } from "./player.js" */
+/** @import { Body } from "./scene.js" */
 /** @import * as T from "./types.js" */
 
 /** How far the trail and the list of contacts reach from the playhead. */
 const REACH_S = 4;
 const MOST_TICKS = 1000;
+/** Reading a track costs about its ticks times the world's size, so a large world gets less. */
+const MOST_WORK = 1_000_000;
+/** During play, a question rests this many times as long as it took, to leave room for ticks. */
+const REST = 8;
 
 /**
  * One question that keeps changing. At most one is in flight, and only the latest is asked next.
@@ -18,6 +23,7 @@ class Question {
   /** What `answer` or `error` is about. */
   key = "";
   #waiting = false;
+  restsUntilMs = 0;
 
   /** @param {() => void} changed */
   constructor(changed) {
@@ -27,6 +33,7 @@ class Question {
   /** @param {string} key @param {() => Promise<Answer>} ask */
   async update(key, ask) {
     if (this.#waiting || key === this.key) return;
+    const startedMs = performance.now();
     this.#waiting = true;
     try {
       [this.answer, this.error] = [await ask(), ""];
@@ -34,6 +41,7 @@ class Question {
       [this.answer, this.error] = [undefined, error instanceof Error ? error.message : ""];
     }
     this.key = key;
+    this.restsUntilMs = startedMs + REST * (performance.now() - startedMs);
     this.#waiting = false;
     this.changed();
   }
@@ -59,6 +67,10 @@ export class Selection {
   #fields;
   /** @type {Question<T.Explanation>} */
   #explanation;
+  /** @type {T.Waypoint[]} */
+  #seen = [];
+  /** @type {Body | undefined} */
+  #seenBody;
 
   /** @param {Player} player @param {() => void} changed */
   constructor(player, changed) {
@@ -102,21 +114,36 @@ export class Selection {
   }
 
   get #reach() {
-    return Math.min(MOST_TICKS, Math.ceil(REACH_S * (this.player.world?.rate ?? 1)));
+    const { world, scene } = this.player;
+    const affordable = MOST_WORK / 2 ** Math.ceil(Math.log2((scene?.size ?? 0) + 1));
+    return Math.ceil(Math.min(MOST_TICKS, affordable, REACH_S * (world?.rate ?? 1)));
   }
 
   /** The first body's way here. */
   get trail() {
     const { playhead } = this.player;
     const track = this.#history.about(this.#subject)?.track ?? [];
-    return track.filter(([tick]) => tick <= playhead && tick >= playhead - this.#reach);
+    const known = track.at(-1)?.[0] ?? 0;
+    const all = track.concat(this.#seen.filter(([tick]) => tick > known));
+    const oldest = playhead - this.#reach;
+    return all.filter(([tick]) => tick <= playhead && tick >= oldest);
   }
 
-  /** The first body's contacts around now; with a pair, only theirs. */
+  /** Call once a frame. It carries the trail on from where the track that was read ends. */
+  notePlace() {
+    const { scene, mode } = this.player;
+    const body = scene?.bodies.get(this.ids[0] ?? -1);
+    if (body !== this.#seenBody || mode === "paused") this.#seen = [];
+    this.#seenBody = body;
+    if (!scene || !body || this.#seen.at(-1)?.[0] === scene.tick) return;
+    this.#seen = [...this.#seen.slice(-MOST_TICKS), [scene.tick, body.endX, body.endY]];
+  }
+
+  /** The first body's contacts around now; with a pair, only theirs. Undefined until read. */
   get contacts() {
     const [, other] = this.ids;
-    const all = this.#history.about(this.#subject)?.contacts ?? [];
-    return all.filter(({ a, b }) => other === undefined || a === other || b === other);
+    const all = this.#history.about(this.#subject)?.contacts;
+    return all?.filter(({ a, b }) => other === undefined || a === other || b === other);
   }
 
   /** A playing scene does not follow every field, such as `ttl`, so a paused one asks. */
@@ -139,12 +166,13 @@ export class Selection {
     const middle = Math.round(scene.tick / reach) * reach;
     const from = Math.max(1, world.first, middle - 2 * reach);
     const to = Math.min(world.last, middle + 2 * reach);
-    void this.#history.update(`${this.#subject}${world.epoch} ${middle} ${to}`, async () => ({
-      track: await source.track(id, from, to),
-      contacts: await source.contacts({ body: id }, from, to),
-    }));
-
     const still = mode === "paused" || scene.tick === world.last;
+    if (still || performance.now() > this.#history.restsUntilMs)
+      void this.#history.update(`${this.#subject}${world.epoch} ${middle} ${to}`, async () => ({
+        track: await source.track(id, from, to),
+        contacts: await source.contacts({ body: id }, from, to),
+      }));
+
     if (still && other === undefined)
       void this.#fields.update(this.#moment, () => source.fields(id, scene.tick));
     if (still && other !== undefined)

@@ -71,6 +71,7 @@ export class Stage {
   move(seconds) {
     const { camera, player } = this;
     player.scene?.pose(player.share);
+    this.selection.notePlace();
     camera.yUp = (player.world?.down?.[1] === -1) !== this.flipped;
     if (!this.placed && camera.width > 1) {
       const { following } = this;
@@ -87,6 +88,7 @@ export class Stage {
     const { camera, layers } = this;
     const { scene, world } = this.player;
     const context = sharpContext(this.#canvas);
+    context.lineJoin = "round";
     bodies.drawGround(context, camera);
     if (!scene) return;
     const visible = bodies.visibleBodies(scene, camera);
@@ -95,7 +97,7 @@ export class Stage {
     this.#markers = marked ? events.findMarkers(scene, camera) : [];
 
     if (layers.has("cells") && world?.cellSize)
-      bodies.drawCells(context, camera, visible, world.cellSize);
+      bodies.drawCells(context, camera, scene, world.cellSize);
     bodies.drawBodies(context, camera, visible);
     if (selected[0] && selected[0].id === this.selection.ids[0])
       events.drawTrail(context, camera, this.selection.trail, selected[0]);

@@ -50,9 +50,7 @@ export function drawStatus({ player, selection, layers, following }) {
 
   setField("tick", String(mode === "paused" ? player.tick : scene.tick));
   setText("last", `of ${world.last.toLocaleString("en")}`);
-  const cells = world.cellSize
-    ? `cells of ${world.cellSize}`
-    : "no cells: the world is not running";
+  const cells = world.cellSize ? `cells of ${world.cellSize}` : "no cells until the world moves";
   const counts = [
     counted(scene.bodies.size, "body", "bodies"),
     counted(scene.contacts.size, "contact", "contacts"),

@@ -26,7 +26,10 @@ export class Timeline {
   #canvas = find("timeline", HTMLCanvasElement);
   #width = 1;
   #asked = "";
+  #reading = false;
   #resting = false;
+  /** A zoom does not wait for the rest to end. */
+  #zoomed = false;
 
   /** @param {Player} player @param {() => void} changed */
   constructor(player, changed) {
@@ -74,6 +77,7 @@ export class Timeline {
       Math.min(last - length, Math.round(this.player.tick - length / 2)),
     );
     this.#window = length < last - first ? [start, start + length] : undefined;
+    this.#zoomed = true;
     this.changed();
   }
 
@@ -90,13 +94,14 @@ export class Timeline {
 
   async refresh() {
     const { source, world, trouble } = this.player;
-    if (!world || trouble || this.#resting) return;
+    if (!world || trouble || this.#reading || (this.#resting && !this.#zoomed)) return;
     const from = Math.max(1, world.first, this.#range[0]);
     const to = Math.min(world.last, this.#range[1]);
     const buckets = Math.ceil(this.#width / BUCKET_PIXELS);
     const question = `${world.epoch} ${from} ${to} ${buckets}`;
     if (question === this.#asked || buckets < 2) return;
-    this.#resting = true;
+    this.#reading = this.#resting = true;
+    this.#zoomed = false;
     const started = performance.now();
     try {
       this.#density =
@@ -106,6 +111,7 @@ export class Timeline {
     } catch {
       // The old bars stay until the next try. The player reports a daemon that is lost.
     }
+    this.#reading = false;
     const wake = () => {
       this.#resting = false;
       this.changed();

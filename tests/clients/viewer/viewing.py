@@ -1,0 +1,165 @@
+"""Runs `collidectl view`, and drives its page in headless Chromium."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import urllib.parse
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from support import program, wait_for
+
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+COLOURS_NEAR = """
+const [id, x, y, reach] = arguments;
+const side = 2 * reach + 1;
+const { data } = document.getElementById(id).getContext("2d")
+    .getImageData(x - reach, y - reach, side, side);
+const found = new Set();
+for (let i = 0; i < data.length; i += 4)
+    found.add("#" + [...data.slice(i, i + 3)].map((n) => n.toString(16).padStart(2, "0")).join(""));
+return [...found];
+"""
+
+# Keeps the text of the last frame of each canvas, since a canvas does not.
+NOTE_TEXT = """
+window.written = {};
+const { fillText, setTransform } = CanvasRenderingContext2D.prototype;
+CanvasRenderingContext2D.prototype.setTransform = function (...given) {
+    written[this.canvas.id] = [];
+    setTransform.apply(this, given);
+};
+CanvasRenderingContext2D.prototype.fillText = function (...given) {
+    written[this.canvas.id].push(given[0]);
+    fillText.apply(this, given);
+};
+"""
+
+
+@contextlib.contextmanager
+def serve(*flags, **options):
+    """Gives the page's URL."""
+    command = [program("collidectl"), "view", "--port", "0", *map(str, flags)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield re.search(r"http://\S+", process.stdout.readline())[0]
+            assert process.poll() is None
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def open_browser(width=1280, height=720):
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in ["--headless", "--disable-gpu", "--no-first-run", "--disable-sync", *QUIET]:
+        options.add_argument(flag)
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NOTE_TEXT})
+        yield driver
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+        self.view = (0, 0, 1)
+
+    def open(self, url, state="paused", view=None, **address):
+        """With a `view` of (x, y, zoom), places in the world can be looked at and clicked."""
+        if view:
+            self.view = view
+            address["view"] = ",".join(map(str, view))
+        self.driver.get("about:blank")
+        self.driver.get(f"{url}#{urllib.parse.urlencode(address, safe=',')}")
+        self.wait(state)
+        return self
+
+    def wait(self, state="paused", tick=None):
+        def arrived():
+            return self.state == state and tick in (None, self.tick)
+
+        self.next_frame()
+        wait_for(arrived, f"the page to be {state} at {tick}")
+        self.next_frame()
+
+    def next_frame(self):
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
+
+    def element(self, name):
+        return self.driver.find_element(By.ID, name)
+
+    @property
+    def state(self):
+        return self.driver.execute_script("return document.body.dataset.state")
+
+    @property
+    def tick(self):
+        return int(self.element("tick").get_property("value") or -1)
+
+    @property
+    def address(self):
+        fragment = urllib.parse.urlparse(self.driver.current_url).fragment
+        return dict(urllib.parse.parse_qsl(fragment, keep_blank_values=True))
+
+    def shows(self, name, text):
+        """Waits until an element has the text, and gives all that it has."""
+
+        def read():
+            found = " ".join(self.element(name).text.split())
+            return text in found and found
+
+        return wait_for(read, f"{text!r} in #{name}")
+
+    def written(self, canvas="stage"):
+        return self.driver.execute_script("return written[arguments[0]]", canvas)
+
+    def pixel(self, x, y):
+        size = self.element("stage").size
+        middle_x, middle_y, zoom = self.view
+        return (
+            round(size["width"] / 2 + (x - middle_x) * zoom),
+            round(size["height"] / 2 + (y - middle_y) * zoom),
+        )
+
+    def colours(self, x, y, reach=0):
+        """Those on the stage within `reach` pixels of a place in the world."""
+        return self.colours_on("stage", *self.pixel(x, y), reach)
+
+    def colours_on(self, canvas, x, y, reach):
+        return set(self.driver.execute_script(COLOURS_NEAR, canvas, x, y, reach))
+
+    def point_at(self, name, x, y):
+        element = self.element(name)
+        offset = x - element.size["width"] // 2, y - element.size["height"] // 2
+        return ActionChains(self.driver, duration=0).move_to_element_with_offset(element, *offset)
+
+    def click(self, x, y, shift=False):
+        chain = self.point_at("stage", *self.pixel(x, y))
+        (
+            chain.key_down(Keys.SHIFT).click().key_up(Keys.SHIFT) if shift else chain.click()
+        ).perform()
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+        self.next_frame()
+
+    def search(self, text):
+        self.press("/", text, Keys.ENTER, Keys.ESCAPE)
+
+    def faults(self):
+        """Exceptions, and whatever the page's own policy refused. A failed fetch is neither."""
+        return [entry for entry in self.driver.get_log("browser") if entry["source"] != "network"]
