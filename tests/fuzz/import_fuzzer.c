@@ -5,11 +5,10 @@
 #include "clients/import/import.h"
 #include "proto/array.h"
 #include "proto/error.h"
+#include "tests/fuzz/fuzzer.h"
 
 #include <math.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 typedef struct input {
     const char *text;
