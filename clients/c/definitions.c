@@ -170,13 +170,13 @@ static void put_query(wire_buffer *out, const collide_query_def *query)
         wire_put_bool(wire_key(&map, "all"), true);
     if (query->count)
         wire_put_uint(wire_key(&map, "count"), query->count);
-    if (query->within != 0)
+    if (query->within != 0 || query->zeros & COLLIDE_ZERO_WITHIN)
         wire_put_number(wire_key(&map, "within"), query->within);
-    if (query->mask)
+    if (query->mask || query->zeros & COLLIDE_ZERO_MASK)
         wire_put_uint(wire_key(&map, "mask"), query->mask);
     if (query->ignore_count)
         wire_put_ids(wire_key(&map, "ignore"), (collide_ids){query->ignore, query->ignore_count});
-    if (query->at != 0)
+    if (query->at != 0 || query->zeros & COLLIDE_ZERO_AT)
         wire_put_number(wire_key(&map, "at"), query->at);
 }
 

@@ -179,6 +179,8 @@ COLLIDE_API collide_status collide_submit(collide_remote *world, uint64_t *tick,
 
 /* ---- Queries ---- */
 
+enum collide_zero { COLLIDE_ZERO_MASK = 1, COLLIDE_ZERO_WITHIN = 2, COLLIDE_ZERO_AT = 4 };
+
 typedef struct collide_query_def {
     collide_query_type type;
     uint32_t mask;   /* all layers */
@@ -192,6 +194,7 @@ typedef struct collide_query_def {
     uint32_t ignore_count;
     uint32_t count; /* nearest: 1 */
     bool all;
+    uint32_t zeros; /* COLLIDE_ZERO_ bits of fields that are 0 on purpose */
     uint64_t reserved[4];
 } collide_query_def;
 
