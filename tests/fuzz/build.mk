@@ -14,6 +14,9 @@ TEST_NEEDS += $(FUZZERS)
 # What each links with.
 $(BUILD)/tests/request_fuzzer: $(RIG_OBJECTS)
 $(BUILD)/tests/request_fuzzer: FUZZ_LIBS = $(SERVICE_LIBS)
+LOG_FUZZERS := $(BUILD)/tests/row_fuzzer $(BUILD)/tests/snapshot_fuzzer
+$(LOG_FUZZERS): $(call objects,$(wildcard store/format/*.c)) $(PROTO_OBJECTS)
+$(LOG_FUZZERS): FUZZ_LIBS = $(STORE_LIBS)
 $(BUILD)/tests/import_fuzzer: $(IMPORT_OBJECTS) $(PROTO_OBJECTS)
 $(BUILD)/tests/import_fuzzer: FUZZ_LIBS = $(IMPORT_LIBS)
 $(BUILD)/tests/reply_fuzzer: $(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)

@@ -1,0 +1,20 @@
+/* The input is a snapshot. One that is accepted must survive being written and read again. */
+#include "proto/error.h"
+#include "store/format/snapshot.h"
+#include "tests/fuzz/fuzzer.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    ledger state = ledger_empty();
+    if (snapshot_read((store_bytes){data, size}, &state) == FAULT_NONE) {
+        uint64_t hash = ledger_compute_hash(&state);
+        stream again = {0};
+        snapshot_write(&again, &state);
+        CHECK(again.fault == FAULT_NONE);
+        CHECK(snapshot_read(stream_written(&again), &state) == FAULT_NONE);
+        CHECK(ledger_compute_hash(&state) == hash);
+        stream_free(&again);
+    }
+    ledger_clear(&state);
+    return 0;
+}

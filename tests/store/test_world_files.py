@@ -1,0 +1,202 @@
+"""Files from this format's first release, from other rules, and in every kind of bad shape."""
+
+import gzip
+import json
+import os
+import shutil
+
+import pytest
+from witness import Witness, export, gather, sql, state, verify
+from world_file import FIXTURE, connect, join, replace_row, reseal, row_bytes, sections
+
+FACTS = json.loads(gzip.decompress(FIXTURE.with_suffix(".json.gz").read_bytes()))
+LAST = len(FACTS["ticks"])
+
+
+def within(value, model):
+    """`value` as JSON has it, less any field that a later release has added."""
+    if isinstance(model, dict) and isinstance(value, dict):
+        return {key: within(value.get(key, []), model[key]) for key in model}
+    if isinstance(model, list) and isinstance(value, list | bytes) and len(value) == len(model):
+        return [within(*both) for both in zip(value, model, strict=True)]
+    return value
+
+
+def assert_opens_whole(daemon, world):
+    want = sorted({key for tick in FACTS["ticks"] for key in tick})
+    ticks = gather(daemon, "ticks", op="ticks", world=world, want=want)
+    assert within(ticks, FACTS["ticks"]) == FACTS["ticks"]
+    for seen in FACTS["states"]:
+        assert within(state(daemon, world, at=seen["tick"]), seen) == seen
+    contacts = gather(daemon, "contacts", op="contacts", world=world)
+    assert within(contacts, FACTS["contacts"]) == FACTS["contacts"]
+    assert sql(daemon, world, "SELECT count(*) FROM contacts") == [[len(contacts)]]
+
+
+@pytest.fixture
+def path(daemon):
+    """Of a copy of the fixture, which is the daemon's world `old`."""
+    return shutil.copy(FIXTURE, daemon.data / "old.db")
+
+
+def test_the_fixture_uses_every_field():
+    bodies = [body for tick in FACTS["ticks"] for body in tick["spawned"] + tick["changed"]]
+    assert {key for body in bodies for key in body} == set(
+        ["id", "pos", "kind", "size", "radius", "boxes", "tiles", "offset", "velocity", "response", "bounciness", "mass", "solid", "ghost", "one_way", "ttl", "remainder", "push_remainder", "layer", "mask", "group", "parent", "enabled", "tag"]
+    )
+    for records in (FACTS["ticks"], [tick["commands"] for tick in FACTS["ticks"]]):
+        for key in {key for record in records for key in record}:
+            assert any(record.get(key) for record in records), key
+    with connect(f"{FIXTURE}") as db:
+        for (table,) in db.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table'"
+        ).fetchall():
+            assert db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > 0, table
+
+
+def test_a_format_1_file_opens_whole_and_goes_on(daemon, path):
+    assert_opens_whole(daemon, "old")
+    opened = daemon.call(op="open", world="old")
+    assert (opened["hash"], opened["sources"]["late"]) == (FACTS["ticks"][-1]["hash"], 7)
+    assert daemon.call(op="step", world="old", want=["marks"])["marks"][0]["type"] == "queued"
+
+
+def test_ticks_of_other_rules_answer_everything_and_are_only_checksummed(daemon, path):
+    with connect(path) as db:
+        db.execute("UPDATE log SET rules = 77")
+        for tick in range(1, LAST + 1):
+            reseal(db, tick)
+    assert_opens_whole(daemon, "old")
+    for _ in range(3):
+        daemon.call(op="step", world="old", move=[[1, 5, 5]])
+    checked = verify(daemon, "old")
+    assert "difference" not in checked
+    assert (checked["checksummed"], checked["verified"], checked["other_rules"]) == (LAST, 3, [77])
+
+
+def test_verify_names_the_first_tick_and_body_that_resolve_otherwise(daemon):
+    daemon.call(op="open", world="w")
+    spawn = [{"id": id, "pos": [id * 50, 0], "size": [4, 4]} for id in (1, 2, 3)]
+    daemon.call(op="step", world="w", spawn=spawn)
+    daemon.call(op="step", world="w", set=[{"id": 2, "group": 0x55}])
+    daemon.call(op="step", world="w")
+    daemon.call(op="close", world="w")
+    with connect(daemon.data / "w.db") as db:
+        head, *rest = sections(row_bytes(db, 2))
+        at = head.index(b"\x04\x55") + 1  # the end of the field mask, and the group in the command
+        replace_row(db, 2, join([head[:at] + b"\x56" + head[at + 1 :], *rest]))
+    checked = verify(daemon, "w")
+    found = checked["difference"]
+    assert (checked["verified"], found["tick"], found["body"], found["field"]) == (
+        1,
+        2,
+        2,
+        "changed",
+    )
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE log SET hits = hits + 1 WHERE tick = 20",
+        "UPDATE log SET data = x'00' WHERE tick = 20",
+        "DELETE FROM log WHERE tick = 20",
+    ],
+)
+def test_a_damaged_row_is_named_and_both_sides_of_it_can_be_salvaged(
+    daemon, start_daemon, path, tmp_path, damage
+):
+    with connect(path) as db:
+        db.execute("UPDATE log SET rules = 77")  # so that verify does not depend on today's rules
+        for tick in range(1, LAST + 1):
+            reseal(db, tick)
+        db.execute(damage)
+        (snapshot,) = db.execute("SELECT min(tick) FROM snapshots WHERE tick > 20").fetchone()
+    error = daemon.refusal(op="state", world="old", at=25)
+    assert error["code"] == "storage"
+    assert "old.db is damaged: cannot read tick 20" in error["message"]
+    found = verify(daemon, "old")["difference"]
+    assert (found["tick"], found["field"]) == (20, "row")
+    assert daemon.refusal(op="export", world="old")["code"] == "storage"
+
+    before = export(daemon, "old", tmp_path / "before.db", salvage=True)
+    after = export(daemon, "old", tmp_path / "after.db", salvage=True, **{"from": 21})
+    assert (before["from"], before["to"], after["from"], after["to"]) == (1, 19, snapshot + 1, LAST)
+    assert "tick 20" in before["damage"] and "damage" not in after
+    files = start_daemon("--file", tmp_path / "before.db", "--file", tmp_path / "after.db")
+    for world, tick in [("before", 19), ("after", LAST)]:
+        assert state(files, world)["hash"] == FACTS["ticks"][tick - 1]["hash"]
+
+
+@pytest.mark.parametrize("table", ["snapshots", "spans"])
+def test_verify_finds_damage_in_what_is_derived(daemon, table):
+    Witness(daemon, "w", 2, keep_ticks=100).play(40)
+    daemon.call(op="close", world="w")
+    with connect(daemon.data / "w.db") as db:
+        db.execute(f"UPDATE {table} SET checksum = 1 WHERE length(data) > 50")
+    assert "checksum" in verify(daemon, "w")["difference"]["message"]
+    assert daemon.refusal(op="contacts", world="w")["code"] == "storage"
+
+
+def edit(statement):
+    def apply(path):
+        with connect(path) as db:
+            db.execute(statement)
+
+    return apply
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda path: os.truncate(path, path.stat().st_size - 5000), "cut short"),
+        (lambda path: os.truncate(path, 0), "not a world's file"),
+        (lambda path: path.write_text("id,x,y\n" * 999), "not a world's file"),
+        (edit("PRAGMA application_id = 0"), "not a world's file"),
+        (edit("PRAGMA user_version = 2"), "format 2, which is newer"),
+        (edit("UPDATE settings SET precision = 3"), "settings"),
+        (edit("DELETE FROM snapshots"), "no snapshot"),
+        (edit(f"UPDATE log SET hash = 0 WHERE tick = {LAST}"), f"tick {LAST}"),
+    ],
+)
+def test_a_bad_file_is_named_and_left_untouched(daemon, path, spoil, words):
+    spoil(path)
+    before = path.read_bytes()
+    for op in ("open", "step", "state"):
+        error = daemon.refusal(op=op, world="old")
+        assert error["code"] == "storage"
+        assert "old.db" in error["message"] and words in error["message"]
+    assert daemon.call(op="open", world="other")["created"]
+    daemon.stop()
+    assert path.read_bytes() == before
+    assert [file.name for file in daemon.data.glob("old*")] == ["old.db"]
+
+
+def test_a_file_cut_anywhere_gives_up_only_true_ticks(daemon, start_daemon, path, tmp_path):
+    salvaged = []
+    for size in range(path.stat().st_size - 1000, 0, -4096):
+        os.truncate(path, size)
+        reply = daemon.ask(op="export", world="old", salvage=True)
+        if reply["ok"]:
+            salvaged.append(tmp_path / f"{reply['to']}.db")
+            salvaged[-1].write_bytes(reply["data"])
+        else:
+            assert reply["error"]["code"] == "storage"
+    assert len(set(salvaged)) > 3
+    files = start_daemon(*(word for file in set(salvaged) for word in ("--file", file)))
+    for file in salvaged:
+        assert state(files, file.stem)["hash"] == FACTS["ticks"][int(file.stem) - 1]["hash"]
+
+
+def test_a_flipped_byte_anywhere_gives_the_truth_or_a_refusal(daemon, path):
+    whole = path.read_bytes()
+    hashes = [tick["hash"] for tick in FACTS["ticks"]]
+    refusals = 0
+    for at in range(0, len(whole), 211):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
+        reply = daemon.ask(op="ticks", world="old", want=["end"], to=LAST)
+        if reply["ok"]:
+            assert [tick["hash"] for tick in reply["ticks"]] == hashes[: len(reply["ticks"])], at
+        refusals += not reply["ok"]
+        daemon.ask(op="contacts", world="old")
+    assert refusals > 50
