@@ -36,8 +36,8 @@ bool import_out_of_memory(importer *in)
     return import_fail(in, "out of memory");
 }
 
-static void add_line(importer *in, json_t *lines, const char *file, const char *format,
-                     va_list arguments)
+__attribute__((format(printf, 4, 0))) static void
+add_line(importer *in, json_t *lines, const char *file, const char *format, va_list arguments)
 {
     size_t count = json_array_size(lines);
     if (count > MAX_LINES)

@@ -142,7 +142,7 @@ def test_the_hashs_cells_are_drawn_on_request(page, daemon):
     pair = [{"id": i, "pos": [6, 6 + 900 * i], "size": [4, 4]} for i in range(2)]
     daemon.call(op="open", world="w")
     daemon.call(op="step", world="w", spawn=pair, move=[[0, -3, -3], [1, 1, 0]])
-    size = daemon.call(op="status")["worlds"][0]["hash_cell_size"]
+    size = wait_for(lambda: daemon.call(op="status")["worlds"][0]["hash_cell_size"])
     with serve("--endpoint", daemon.listen) as url:
         page.open(url, view=(0, 0, 100 / size), tick=1, show="")
         assert page.colours(0.9 * size, 0.05 * size, 2) <= GROUND
