@@ -18,7 +18,13 @@ static inline uint64_t hash_mix(uint64_t x)
 
 static inline uint64_t hash_vec_bits(collide_vec v)
 {
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    uint64_t bits; /* the same, in a form that compilers make one load of */
+    __builtin_memcpy(&bits, &v, sizeof bits);
+    return bits;
+#else
     return (uint64_t)(uint32_t)v.y << 32 | (uint32_t)v.x;
+#endif
 }
 
 /* The part of a body's term that most ticks change. */

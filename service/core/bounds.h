@@ -9,12 +9,13 @@ enum {
 
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
-    /* Pushing passes in all. Actors still sunk too deep give back their move. */
-    MAX_PUSH_PASSES = 128,
-    /* Partings in the passes after the settling ones, with the same end. */
-    MAX_PARTINGS = 4000000,
-    /* Times that an actor gives back half of its move before it gives back all. */
-    MAX_RETREATS = 3,
+    /* Pushing passes in all, and partings in the later ones, for actors that began deep inside
+     * each other. The rest of the pile spreads in the next tick. */
+    MAX_PUSH_PASSES = 64,
+    MAX_PARTINGS = 1000000,
+    /* Times that an actor gives back part of its move, so as not to sink into another, before it
+     * gives back all. */
+    MAX_YIELDS = 12,
 
     /* How far a body looks for a way out of a wall, in lengths of its longer side. */
     ESCAPE_RANGE = 4,

@@ -192,6 +192,8 @@ static void remember_flights(collide_world *w, frame *f)
         const agent *a = &t->agents[index];
         *next = (flight){a->slot, a->state & BENT ? first_knot_of(f, w->bodies.id[a->slot]) : NONE,
                          a->from, a->pos};
+        if (a->state & EDITED)
+            next->from = t->errands[index].origin;
         next += (a->state & FLEW) != 0;
     }
     f->flights.count = (size_t)(next - f->flights.items);

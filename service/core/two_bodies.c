@@ -5,11 +5,10 @@
 
 void collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *contact)
 {
-    figure one = figure_of_body(a);
-    figure other = figure_of_body(b);
     contact->layers[0] = a->layer;
     contact->layers[1] = b->layer;
-    measure_contact(&one, &other, contact);
+    measure_contact(figure_of_body(a), a->kind == COLLIDE_WALL, figure_of_body(b),
+                    b->kind == COLLIDE_WALL, contact);
 }
 
 double collide_pair_gap(const collide_body *a, const collide_body *b)

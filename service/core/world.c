@@ -151,11 +151,12 @@ collide_status collide_world_contacts(collide_world *world, collide_contacts *op
             continue;
         collide_contact *told = &world->unsorted.items[world->unsorted.count++];
         *told = contact_event(b, record);
-        if (!told->brief) {
-            figure one = body_figure(b, record->slot[0], b->pos[record->slot[0]]);
-            figure other = body_figure(b, record->slot[1], b->pos[record->slot[1]]);
-            measure_contact(&one, &other, told);
-        }
+        uint32_t one = record->slot[0];
+        uint32_t other = record->slot[1];
+        if (!told->brief)
+            measure_contact(body_figure(b, one, b->pos[one]), b->traits[one].flags & IS_WALL,
+                            body_figure(b, other, b->pos[other]), b->traits[other].flags & IS_WALL,
+                            told);
     }
     if (!contacts_in_order(&world->sorter, &world->unsorted, &world->listed))
         return out_of_memory(error);
@@ -178,7 +179,7 @@ collide_stats collide_world_stats(const collide_world *world)
             world->contacts.count - (world->phase == COMMITTED ? 0 : world->report.ended.count),
         .active_bodies = t->count,
         .near_pairs = t->pairs.count,
-        .cell_size = t->strips.count > 0 ? 1U << least(t->strips.row_shift, 31) : 0,
+        .cell_size = t->cell_size,
         .push_passes = t->push_passes,
     };
     memcpy(stats.stage_ns, world->stage_ns, sizeof world->stage_ns);

@@ -70,11 +70,6 @@ double hull_clearance(hull h, real normal)
     return far - 2 * far * found.share;
 }
 
-static int32_t middle(int64_t a, int64_t b)
-{
-    return (int32_t)((a + b) / 2);
-}
-
 static vec piece_centre(const piece *p)
 {
     return (vec){p->box.x0 + p->radius, p->box.y0 + p->radius};
@@ -93,6 +88,5 @@ vec pieces_point(const piece *a, const piece *b)
         return (vec){(int32_t)clamp(centre.x, box.x0, box.x1),
                      (int32_t)clamp(centre.y, box.y0, box.y1)};
     }
-    return (vec){middle(most(a->box.x0, b->box.x0), least(a->box.x1, b->box.x1)),
-                 middle(most(a->box.y0, b->box.y0), least(a->box.y1, b->box.y1))};
+    return boxes_point(a->box, b->box);
 }

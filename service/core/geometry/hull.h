@@ -156,6 +156,12 @@ static inline bool impact_precedes(const impact *a, const impact *b)
 /* The middle of where two pieces meet. */
 vec pieces_point(const piece *a, const piece *b);
 
+static inline vec boxes_point(rect a, rect b)
+{
+    return (vec){(int32_t)((most(a.x0, b.x0) + least(a.x1, b.x1)) / 2),
+                 (int32_t)((most(a.y0, b.y0) + least(a.y1, b.y1)) / 2)};
+}
+
 /* The length of the edge that two touching boxes share. */
 static inline int64_t shared_edge(rect a, rect b)
 {

@@ -208,14 +208,6 @@ static inline collide_direction direction_opposite(collide_direction direction)
     return (collide_direction)(((direction - 1) ^ 1) + 1);
 }
 
-/* The axis direction that a normal leans to most. */
-static inline collide_direction direction_of(real normal)
-{
-    if (fabs(normal.x) >= fabs(normal.y))
-        return normal.x < 0 ? COLLIDE_MINUS_X : COLLIDE_PLUS_X;
-    return normal.y < 0 ? COLLIDE_MINUS_Y : COLLIDE_PLUS_Y;
-}
-
 static inline bool faces(real normal, collide_direction direction)
 {
     real outward = direction_normal(direction);

@@ -3,6 +3,11 @@
 bool figures_touch(const figure *a, const figure *b, bool by_area)
 {
     pair_walk walk;
+    if (!a->parts && !b->parts && !b->face) {
+        walk.a = figure_sole_piece(a);
+        walk.b = figure_sole_piece(b);
+        return pieces_touch(&walk.a, &walk.b, by_area);
+    }
     pair_walk_start(&walk, a, b, ROUND_TOUCH_GAP);
     while (pair_walk_next(&walk)) {
         if (pieces_touch(&walk.a, &walk.b, by_area))

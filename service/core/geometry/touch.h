@@ -46,9 +46,13 @@ static inline penetration contact_penetration(const figure *a, const figure *b)
     return found;
 }
 
-static inline void measure_contact(const figure *a, const figure *b, collide_contact *told)
+/* A wall blocks the whole of a one-way platform, so there its face does not count. */
+static inline void measure_contact(figure a, bool a_is_wall, figure b, bool b_is_wall,
+                                   collide_contact *told)
 {
-    penetration found = contact_penetration(a, b);
+    a.face = b_is_wall ? COLLIDE_NO_DIRECTION : a.face;
+    b.face = a_is_wall ? COLLIDE_NO_DIRECTION : b.face;
+    penetration found = contact_penetration(&a, &b);
     told->normal = normal_in_millionths(found.normal);
     told->depth = (uint32_t)found.depth;
 }

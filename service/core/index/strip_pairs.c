@@ -1,32 +1,33 @@
-/* The pair search: a scalar kernel and its AVX2 twin, which find the same pairs in the same
- * order. */
+/* The pair search: a scalar kernel and its AVX2 twin, which find the same pairs. */
 #include "service/core/index/strips.h"
 
-#if defined(__x86_64__)
+#if HAVE_AVX2
 #include <immintrin.h>
 #endif
 
-/* Pairs entries from `at` with the later ones of their row, while `room` is sure to hold them.
- * Returns the first entry not done. */
-typedef size_t kernel(const strips *index, size_t at, size_t until, size_t row_end, size_t room,
+/* Pairs entries from `at` with the later ones of their rows, until `found` has no more room than
+ * one entry may need. Returns the first entry not done. */
+typedef size_t kernel(const strips *index, size_t at, size_t until, size_t enough,
                       index_pairs *found);
 
-/* Entries are sorted by column only, so the scan runs to the end of the box's last column. */
-static inline int64_t scan_limit(const strips *index, size_t at)
+enum { LANES = STRIP_PADDING / 2 };
+
+/* Entries are sorted no finer than this, so a scan runs to the end of its box's last column. */
+static inline uint64_t column_of(const strips *index, int32_t x)
 {
-    int64_t within_column = ((int64_t)1 << index->column_shift) - 1;
-    return (((int64_t)index->x1[at] - index->bounds.x0) | within_column) + index->bounds.x0;
+    return (uint64_t)((int64_t)x - index->bounds.x0) >> index->column_shift;
 }
 
-static size_t pair_row_portable(const strips *index, size_t at, size_t until, size_t row_end,
-                                size_t room, index_pairs *found)
+static size_t pair_portable(const strips *index, size_t at, size_t until, size_t enough,
+                            index_pairs *found)
 {
     const strips s = *index;
     index_pair *pairs = found->items;
     size_t count = found->count;
-    for (; at < until && count <= room; at++) {
-        int64_t limit = scan_limit(&s, at);
-        for (size_t other = at + 1; other < row_end && s.x0[other] <= limit; other++) {
+    for (; at < until && count < enough; at++) {
+        for (size_t other = at + 1;
+             s.row[other] == s.row[at] && column_of(&s, s.x0[other]) <= column_of(&s, s.x1[at]);
+             other++) {
             pairs[count] =
                 (index_pair){s.who[at] & ~STRIP_CONTINUED, s.who[other] & ~STRIP_CONTINUED};
             count += (s.x0[other] <= s.x1[at]) & (s.x0[at] <= s.x1[other]) &
@@ -38,90 +39,103 @@ static size_t pair_row_portable(const strips *index, size_t at, size_t until, si
     return at;
 }
 
-#if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi")))
-
+#if HAVE_AVX2
 AVX2 static inline __m256i load(const void *column)
 {
     return _mm256_loadu_si256(column);
 }
 
-AVX2 static size_t pair_row_avx2(const strips *index, size_t at, size_t until, size_t row_end,
-                                 size_t room, index_pairs *found)
+AVX2 static inline unsigned signs(__m256i lanes)
+{
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
+}
+
+/* Writes those of four pairs whose bits are set, and returns where the next goes. */
+AVX2 static inline index_pair *write_chosen(index_pair *next, __m256i four, unsigned chosen)
+{
+#define PAIR(n) 2 * (n), 2 * (n) + 1
+    static const int32_t first[16][8] = {
+        {0},
+        {PAIR(0)},
+        {PAIR(1)},
+        {PAIR(0), PAIR(1)},
+        {PAIR(2)},
+        {PAIR(0), PAIR(2)},
+        {PAIR(1), PAIR(2)},
+        {PAIR(0), PAIR(1), PAIR(2)},
+        {PAIR(3)},
+        {PAIR(0), PAIR(3)},
+        {PAIR(1), PAIR(3)},
+        {PAIR(0), PAIR(1), PAIR(3)},
+        {PAIR(2), PAIR(3)},
+        {PAIR(0), PAIR(2), PAIR(3)},
+        {PAIR(1), PAIR(2), PAIR(3)},
+        {PAIR(0), PAIR(1), PAIR(2), PAIR(3)},
+    };
+#undef PAIR
+    _mm256_storeu_si256((void *)next, _mm256_permutevar8x32_epi32(four, load(first[chosen])));
+    return next + __builtin_popcount(chosen);
+}
+
+/* Eight entries at once, each against the one that follows it by 1, then by 2, and so on. */
+AVX2 static size_t pair_avx2(const strips *index, size_t at, size_t until, size_t enough,
+                             index_pairs *found)
 {
     const strips s = *index;
-    index_pair *pairs = found->items;
-    size_t count = found->count;
-    for (; at < until && count <= room; at++) {
-        int64_t limit = scan_limit(&s, at);
-        uint32_t self = s.who[at] & ~STRIP_CONTINUED;
-        __m256i x0 = _mm256_set1_epi32(s.x0[at]);
-        __m256i y0 = _mm256_set1_epi32(s.y0[at]);
-        __m256i x1 = _mm256_set1_epi32(s.x1[at]);
-        __m256i y1 = _mm256_set1_epi32(s.y1[at]);
-        __m256i who = _mm256_set1_epi32((int32_t)s.who[at]);
-        for (size_t other = at + 1; other < row_end; other += 8) {
-            __m256i apart_x = _mm256_or_si256(_mm256_cmpgt_epi32(load(s.x0 + other), x1),
-                                              _mm256_cmpgt_epi32(x0, load(s.x1 + other)));
-            __m256i apart_y = _mm256_or_si256(_mm256_cmpgt_epi32(load(s.y0 + other), y1),
-                                              _mm256_cmpgt_epi32(y0, load(s.y1 + other)));
-            __m256i refused = _mm256_or_si256(_mm256_or_si256(apart_x, apart_y),
-                                              _mm256_and_si256(who, load(s.who + other)));
-            uint32_t in_row = (1U << least((int64_t)(row_end - other), 8)) - 1;
-            uint32_t met = ~(uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(refused)) & in_row;
-
-            /* Few boxes meet more than two, and a branch on fewer would be a coin toss. */
-            do {
-                for (int twice = 0; twice < 2; twice++) {
-                    uint32_t partner = s.who[other + (_tzcnt_u32(met) & 7)];
-                    pairs[count] = (index_pair){self, partner & ~STRIP_CONTINUED};
-                    count += met != 0;
-                    met &= met - 1;
-                }
-            } while (met != 0);
-            if (s.x0[other + 7] > limit)
+    const __m256i number = _mm256_set1_epi32((int32_t)~STRIP_CONTINUED);
+    /* With the top bit turned over, distances from the left edge compare as signed numbers. */
+    const __m256i left = _mm256_set1_epi32(s.bounds.x0 ^ INT32_MIN);
+    const __m256i within_column = _mm256_set1_epi32((int32_t)((1U << s.column_shift) - 1));
+    index_pair *next = found->items + found->count;
+    for (; at + LANES <= until && next < found->items + enough; at += LANES) {
+        __m256i x0 = load(s.x0 + at);
+        __m256i y0 = load(s.y0 + at);
+        __m256i x1 = load(s.x1 + at);
+        __m256i y1 = load(s.y1 + at);
+        __m256i who = load(s.who + at);
+        __m256i row = load(s.row + at);
+        __m256i last_column = _mm256_sub_epi32(x1, left) | within_column;
+        for (size_t other = at + 1; other < s.count; other++) {
+            __m256i other_x0 = load(s.x0 + other);
+            __m256i scanning = _mm256_andnot_si256(
+                _mm256_cmpgt_epi32(_mm256_sub_epi32(other_x0, left), last_column),
+                _mm256_cmpeq_epi32(load(s.row + other), row));
+            if (signs(scanning) == 0)
                 break;
+            __m256i other_who = load(s.who + other);
+            __m256i apart_x =
+                _mm256_cmpgt_epi32(other_x0, x1) | _mm256_cmpgt_epi32(x0, load(s.x1 + other));
+            __m256i apart_y = _mm256_cmpgt_epi32(load(s.y0 + other), y1) |
+                              _mm256_cmpgt_epi32(y0, load(s.y1 + other));
+            unsigned met =
+                signs(_mm256_andnot_si256(apart_x | apart_y | (who & other_who), scanning));
+            __m256i even = _mm256_unpacklo_epi32(who, other_who) & number; /* pairs 0, 1, 4, 5 */
+            __m256i odd = _mm256_unpackhi_epi32(who, other_who) & number;  /* pairs 2, 3, 6, 7 */
+            next = write_chosen(next, _mm256_permute2x128_si256(even, odd, 0x20), met & 15);
+            next = write_chosen(next, _mm256_permute2x128_si256(even, odd, 0x31), met >> 4);
         }
     }
-    found->count = count;
-    return at;
+    found->count = (size_t)(next - found->items);
+    return pair_portable(index, at, until, enough, found);
 }
 #endif
 
 static kernel *choose_kernel(bool portable)
 {
-#if defined(__x86_64__)
-    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
-        return pair_row_avx2;
+#if HAVE_AVX2
+    if (use_avx2(portable))
+        return pair_avx2;
 #endif
     (void)portable;
-    return pair_row_portable;
-}
-
-static size_t row_holding(const strips *index, size_t entry)
-{
-    size_t low = 0;
-    for (size_t high = index->row_ends.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (index->row_ends.items[middle] <= entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return pair_portable;
 }
 
 bool strips_pairs(const strips *index, size_t *from, size_t until, size_t enough, bool portable,
                   index_pairs *found)
 {
-    kernel *pair_row = choose_kernel(portable);
-    for (size_t row = row_holding(index, *from); *from < until && found->count < enough; row++) {
-        size_t row_end = index->row_ends.items[row];
-        /* One entry may meet the whole rest of its row. */
-        if (!array_reserve(found, enough + (row_end - *from) + 1))
-            return false;
-        *from =
-            pair_row(index, *from, row_end < until ? row_end : until, row_end, enough - 1, found);
-    }
+    /* Each entry may meet the whole rest of its row. */
+    if (!array_reserve(found, enough + LANES * (index->longest_row + 1)))
+        return false;
+    *from = choose_kernel(portable)(index, *from, until, enough, found);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "service/core/index/strips.h"
 
+#include "service/core/geometry/quad.h"
 #include "service/core/index/sort.h"
 
 #include <string.h>
@@ -11,7 +12,8 @@ enum {
     ROW_HEIGHT_LOG = 3, /* in typical boxes: taller rows repeat fewer, shorter ones scan fewer */
     OVERSIZE_LOG = 4,
     SAMPLES = 64,
-    LOOK_AHEAD = 16,
+    LOOK_AHEAD = 24,
+    KEY_PADDING = LOOK_AHEAD + 4,
 };
 
 _Static_assert(2 * COLLIDE_MAX_BODIES < 1 << WHO_BITS, "an entry must hold any body's number");
@@ -47,13 +49,15 @@ static uint64_t place_of(const strips *index, int64_t row, int64_t x)
 static unsigned choose_cells(strips *index, const rect *boxes, const bool *left_out, size_t count,
                              unsigned size_log)
 {
-    rect bounds = {INT32_MAX, INT32_MAX, -INT32_MAX, -INT32_MAX};
+    const quad nothing = quad_of(-INT32_MAX);
+    quad outermost = nothing;
     for (size_t i = 0; i < count; i++) {
         if (!left_out[i])
-            bounds = rect_union(bounds, boxes[i]);
+            outermost = quad_most(outermost, quad_outward(quad_load(&boxes[i])));
     }
-    index->bounds = bounds;
-    for (;; size_log++) {
+    quad_store(&index->bounds, quad_outward(outermost));
+    rect bounds = index->bounds;
+    for (size_log = (unsigned)least(size_log, 30);; size_log++) {
         index->column_shift = size_log;
         index->row_shift = size_log + ROW_HEIGHT_LOG;
         index->column_bits = bit_length((uint64_t)most(rect_width(bounds), 0) >> size_log);
@@ -65,73 +69,97 @@ static unsigned choose_cells(strips *index, const rect *boxes, const bool *left_
 
 static bool list_entries(strips *index, const rect *boxes, const bool *left_out, size_t count)
 {
-    const strips layout = *index; /* so that the loop keeps it in registers */
-    int64_t largest = (int64_t)1 << (layout.column_shift + OVERSIZE_LOG);
-    uint64_t next_row = (uint64_t)1 << (layout.column_bits + PLACE_BIT);
-    uint64_t *entries = layout.sorting[0].items;
-    size_t listed = 0;
-    int64_t widest = 0;
+    const uint32_t left = (uint32_t)index->bounds.x0;
+    const uint32_t top = (uint32_t)index->bounds.y0;
+    const unsigned column_shift = index->column_shift;
+    const unsigned row_shift = index->row_shift;
+    const uint64_t largest = (uint64_t)1 << (column_shift + OVERSIZE_LOG);
+    const uint64_t next_row = (uint64_t)1 << (index->column_bits + PLACE_BIT);
+    uint64_t *next = index->sorting[0].items;
+    uint32_t widest = 0;
     for (uint32_t i = 0; i < count; i++) {
-        rect box = boxes[i];
         if (left_out[i])
             continue;
-        if (rect_longer_side(box) > largest) {
+        const rect *box = &boxes[i];
+        uint32_t width = (uint32_t)box->x1 - (uint32_t)box->x0;
+        if ((width | ((uint32_t)box->y1 - (uint32_t)box->y0)) >= largest) {
             if (!array_push(&index->oversize, i))
                 return false;
             continue;
         }
-        widest = most(widest, rect_width(box));
-        int64_t row = row_of(&layout, box.y0);
-        uint64_t entry = place_of(&layout, row, box.x0) << PLACE_BIT | i;
+        widest = width > widest ? width : widest;
+        uint64_t row = (uint64_t)((uint32_t)box->y0 - top) >> row_shift;
+        uint64_t column = (uint64_t)((uint32_t)box->x0 - left) >> column_shift;
+        uint64_t entry = row * next_row + (column << PLACE_BIT) + i;
         /* It crosses three rows at most. Writing all three spares a branch. */
-        entries[listed] = entry;
-        entries[listed + 1] = (entry + next_row) | 1U << WHO_BITS;
-        entries[listed + 2] = (entry + 2 * next_row) | 1U << WHO_BITS;
-        listed += (size_t)(row_of(&layout, box.y1) - row + 1);
+        next[0] = entry;
+        next[1] = entry + next_row + (1U << WHO_BITS);
+        next[2] = entry + 2 * next_row + (1U << WHO_BITS);
+        next += ((uint64_t)((uint32_t)box->y1 - top) >> row_shift) - row + 1;
     }
-    index->count = listed;
+    index->count = (size_t)(next - index->sorting[0].items);
     index->widest = widest;
     return true;
 }
 
-static bool fill_columns(strips *index, const rect *boxes)
+static bool lay_out_columns(strips *index)
 {
-    size_t count = index->count;
-    size_t stride = count + STRIP_PADDING;
-    if (!array_reserve(&index->columns, 5 * stride))
+    int32_t **columns[] = {&index->x0, &index->y0, &index->x1, &index->y1, &index->row};
+    size_t stride = index->count + STRIP_PADDING;
+    if (!array_reserve(&index->columns, (COUNT_OF(columns) + 1) * stride))
         return false;
-    int32_t *x0 = index->x0 = index->columns.items;
-    int32_t *y0 = index->y0 = x0 + stride;
-    int32_t *x1 = index->x1 = y0 + stride;
-    int32_t *y1 = index->y1 = x1 + stride;
-    uint32_t *who = index->who = (uint32_t *)(y1 + stride);
-    for (size_t column = 0; column < 5; column++)
-        memset(x0 + column * stride + count, 0, STRIP_PADDING * sizeof *x0);
-
-    const uint64_t *keys = index->keys;
-    const uint32_t who_mask = (1U << WHO_BITS) - 1;
-    unsigned row_bit = PLACE_BIT + index->column_bits;
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count)
-            __builtin_prefetch(&boxes[keys[i + LOOK_AHEAD] & who_mask]);
-        uint32_t number = (uint32_t)keys[i] & who_mask;
-        rect box = boxes[number];
-        x0[i] = box.x0;
-        y0[i] = box.y0;
-        x1[i] = box.x1;
-        y1[i] = box.y1;
-        who[i] = number | (uint32_t)(keys[i] >> WHO_BITS) << 31;
-        bool ends_row = i + 1 == count || (keys[i] ^ keys[i + 1]) >> row_bit != 0;
-        if (ends_row && !array_push(&index->row_ends, (uint32_t)i + 1))
-            return false;
+    for (size_t i = 0; i <= COUNT_OF(columns); i++) {
+        int32_t *column = index->columns.items + i * stride;
+        memset(column + index->count, 0xff, STRIP_PADDING * sizeof *column);
+        if (i < COUNT_OF(columns))
+            *columns[i] = column;
+        else
+            index->who = (uint32_t *)column;
     }
     return true;
 }
 
-bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
+static void fill_columns(strips *index, const rect *boxes)
+{
+    const strips s = *index;
+    const uint32_t who_mask = (1U << WHO_BITS) - 1;
+    const unsigned row_bit = PLACE_BIT + s.column_bits;
+    for (size_t i = 0; i < s.count; i += 4) {
+        quad box[4];
+        quad who = {0};
+        quad row = {0};
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 4; k++) {
+            __builtin_prefetch(&boxes[s.keys[i + k + LOOK_AHEAD] & who_mask]);
+            uint64_t key = s.keys[i + k];
+            box[k] = quad_load(&boxes[key & who_mask]);
+            who[k] = (int32_t)key;
+            row[k] = (int32_t)(key >> row_bit);
+        }
+        quad_transpose(box);
+        quad_store(s.x0 + i, box[0]);
+        quad_store(s.y0 + i, box[1]);
+        quad_store(s.x1 + i, box[2]);
+        quad_store(s.y1 + i, box[3]);
+        quad_store(s.who + i,
+                   (who & (int32_t)who_mask) | (((who & 1 << WHO_BITS) != 0) & INT32_MIN));
+        quad_store(s.row + i, row);
+    }
+    memset(s.row + s.count, 0xff, STRIP_PADDING * sizeof *s.row);
+
+    /* An upper bound is enough, so every few entries are too. */
+    size_t longest = 0;
+    for (size_t i = STRIP_PADDING, run = 0; i < s.count; i += STRIP_PADDING) {
+        run = s.row[i] == s.row[i - STRIP_PADDING] ? run + STRIP_PADDING : 0;
+        longest = run > longest ? run : longest;
+    }
+    index->longest_row = longest + 2 * (size_t)STRIP_PADDING;
+}
+
+static bool build(strips *index, const rect *boxes, const bool *left_out, size_t count,
                   uint32_t cell_size)
 {
-    index->count = index->row_ends.count = index->oversize.count = 0;
+    index->count = index->oversize.count = 0;
     unsigned size_log = typical_size_log(boxes, left_out, count);
     if (cell_size > 0) {
         /* A hint far from the bodies' size could only make a tick crawl. */
@@ -139,16 +167,36 @@ bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t
         size_log = (unsigned)most(clamp(hinted, (int64_t)size_log - 3, size_log + 3), 0);
     }
     unsigned place_bits = choose_cells(index, boxes, left_out, count, size_log);
-    bool built = array_reserve(&index->sorting[0], 3 * count) &&
-                 list_entries(index, boxes, left_out, count) &&
-                 array_reserve(&index->sorting[1], index->count);
-    if (built) {
-        index->keys = sort_by_bits(index->sorting[0].items, index->sorting[1].items, index->count,
-                                   PLACE_BIT, place_bits);
-        built = fill_columns(index, boxes);
-    }
-    if (!built)
+    if (!array_reserve(&index->sorting[0], 3 * count + KEY_PADDING) ||
+        !list_entries(index, boxes, left_out, count) ||
+        !array_reserve(&index->sorting[1], index->count + KEY_PADDING) || !lay_out_columns(index)) {
         index->count = 0;
+        return false;
+    }
+    uint64_t *keys = sort_by_bits(index->sorting[0].items, index->sorting[1].items, index->count,
+                                  PLACE_BIT, place_bits);
+    memset(keys + index->count, 0, KEY_PADDING * sizeof *keys);
+    index->keys = keys;
+    fill_columns(index, boxes);
+    return true;
+}
+
+static void build_into(strips *index, const rect *boxes, const bool *left_out, size_t count,
+                       uint32_t cell_size, bool *built)
+{
+    *built = build(index, boxes, left_out, count, cell_size);
+}
+
+AVX2_TWIN(build_into,
+          (strips * index, const rect *boxes, const bool *left_out, size_t count,
+           uint32_t cell_size, bool *built),
+          (index, boxes, left_out, count, cell_size, built))
+
+bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
+                  uint32_t cell_size, bool portable)
+{
+    bool built;
+    KERNEL(build_into, portable)(index, boxes, left_out, count, cell_size, &built);
     return built;
 }
 
@@ -157,7 +205,6 @@ void strips_free(strips *index)
     array_free(&index->sorting[0]);
     array_free(&index->sorting[1]);
     array_free(&index->columns);
-    array_free(&index->row_ends);
     array_free(&index->oversize);
     *index = (strips){0};
 }

@@ -7,12 +7,13 @@
 #define CORE_INDEX_STRIPS_H
 
 #include "service/core/index/cells.h"
+#include "service/core/kernel.h"
 
 /* Set in `who` where a box began in an earlier row. Two such entries have met there already. */
 #define STRIP_CONTINUED 0x80000000U
 
 /* A kernel may read this many entries past the end. */
-enum { STRIP_PADDING = 8 };
+enum { STRIP_PADDING = 16 };
 
 typedef struct index_pair {
     uint32_t a, b;
@@ -25,8 +26,9 @@ typedef struct strips {
     size_t count;
     int32_t *x0, *y0, *x1, *y1;
     uint32_t *who;
+    int32_t *row;         /* -1 in the padding */
     const uint64_t *keys; /* row, then column, then entry before sorting */
-    index_list row_ends;
+    size_t longest_row;
     index_list oversize;
 
     rect bounds;
@@ -40,7 +42,7 @@ typedef struct strips {
 /* Indexes boxes by their place in the array, but for those marked in `left_out`. `cell_size` is
  * a hint, or 0. */
 bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                  uint32_t cell_size);
+                  uint32_t cell_size, bool portable);
 void strips_free(strips *index);
 
 /* As cells_search. */

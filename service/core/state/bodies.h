@@ -32,10 +32,15 @@ enum trait {
 
     ANY_KIND = IS_ACTOR | IS_WALL | IS_PLATFORM | IS_PROJECTILE | IS_SENSOR,
     IS_BARRIER = IS_WALL | IS_PLATFORM,
+    IS_AWKWARD =
+        1 << 27, /* huge, or not around its `pos`: short cuts would overflow or miss the edge */
     RESPONSE_SHIFT = 20,
     FACE_SHIFT = 24,
     HAS_FACE = 7 << FACE_SHIFT,
 };
+
+/* Lengths up to this can be added to any coordinate, several times over, in 32 bits. */
+enum { MODEST = 1 << 26 };
 
 typedef struct traits {
     rect bounds; /* relative to the body's position */

@@ -93,6 +93,8 @@ void slot_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tic
     *t = (traits){.layer = body->layer, .mask = body->mask, .group = body->group};
     t->flags = flags_for(body);
     shape_bounds(&body->shape, body->offset, &t->bounds);
+    t->flags |= flag_if(
+        rect_longer_side(t->bounds) > MODEST || !rect_contains(t->bounds, (rect){0}), IS_AWKWARD);
     b->pos[slot] = body->parent == COLLIDE_NO_ID ? body->pos : body->world_pos;
     b->remainder[slot] = body->remainder;
 

@@ -45,6 +45,12 @@ static inline size_t contact_place(const contacts *c, uint32_t low, uint32_t hig
     return ((uint64_t)low << 32 | high) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - c->table_bits);
 }
 
+static inline void contacts_prefetch(const contacts *c, uint32_t one, uint32_t other)
+{
+    uint32_t low = one < other ? one : other;
+    __builtin_prefetch(&c->table[contact_place(c, low, one ^ other ^ low)]);
+}
+
 static inline uint32_t contacts_find(const contacts *c, uint32_t one, uint32_t other)
 {
     uint32_t low = one < other ? one : other;

@@ -3,6 +3,7 @@
 #ifndef CORE_TICK_AGENT_H
 #define CORE_TICK_AGENT_H
 
+#include "service/core/geometry/quad.h"
 #include "service/core/state/bodies.h"
 
 enum agent_state {
@@ -20,7 +21,10 @@ enum agent_state {
     NEAR_NOTHING = 1 << 8,
     NEAR_LISTED = 1 << 9,
     NEAR_TOO_MUCH = 1 << 10,
-    NEAR_ANY = NEAR_NOTHING | NEAR_LISTED | NEAR_TOO_MUCH,
+    BY_BARRIER = 1 << 23,   /* one that is not part of the terrain is near */
+    NEAR_BOXES = 1 << 24,   /* it and all that is listed are plain boxes */
+    IN_THE_CLEAR = 1 << 27, /* nothing, and all its reach is within the coordinate range */
+    NEAR_ANY = NEAR_NOTHING | NEAR_LISTED | NEAR_TOO_MUCH | NEAR_BOXES | IN_THE_CLEAR,
 
     /* What has happened to it. */
     STUCK = 1 << 11, /* it found no way out, and does not move */
@@ -34,7 +38,10 @@ enum agent_state {
     RESTLESS = 1 << 19, /* the next tick must look at it even if nothing asks it to move */
     TRAPPED = 1 << 20,  /* and must try step 2 */
     FLEW = 1 << 21,     /* it went from where the last tick left it by a path */
-    SHOVING = 1 << 22,  /* it is listed to be moved by this pushing pass */
+    ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `pos` do not tell its whole path */
+    FLUNG = 1 << 26,                        /* one of its moves was not modest */
+    PILED = 1 << 25,   /* it began deep in another actor, or has been pushed by one that did */
+    SHOVING = 1 << 22, /* it is listed to be moved by this pushing pass */
 };
 
 /* What the pair stages read, in one cache line. */
@@ -43,15 +50,12 @@ typedef struct agent {
     vec pos;
     vec from; /* where its latest move began */
     union {
-        int32_t shove[4];     /* the most that a pushing pass asks of it, by direction */
+        int32_t shove[4];     /* the most that a pushing pass asks of it, each way */
         vec former_remainder; /* once it is reported */
     };
     uint32_t slot, traits, state;
-    /* A bit for each direction: */
-    uint8_t held, held_next; /* a wall, or an actor against one, is in the way */
-    uint8_t shoved : 4;
-
-    uint8_t retreats : 4;
+    uint8_t held, held_next; /* a bit for each way that a wall, or an actor against one, bars */
+    uint8_t yields;
     uint8_t redirections;
 } agent;
 
@@ -95,10 +99,10 @@ typedef struct block {
 typedef struct hit {
     uint32_t other, cell;
     vec normal, point;
-    double time;
-    collide_velocity velocity;
-    bool has_velocity;
+    int32_t time;
     lane_ref earlier;
+    bool has_velocity;
+    collide_velocity velocity;
 } hit;
 
 enum pair_flag {
@@ -111,18 +115,32 @@ enum pair_flag {
     PAIR_SUNK = 1 << 5,
     PAIR_SPARED = 1 << 6,  /* the projectile's last block; it needs another before this again */
     PAIR_PIERCED = 1 << 7, /* the projectile began inside, and has had its hit */
+    PAIR_BOXES = 1 << 8,   /* two plain boxes of mass 1, of modest size */
+    PAIR_PILED = 1 << 9,   /* they began deeper than the rules allow */
+    PAIR_WAY_SHIFT = 10,   /* once they have met along an axis: the way that a is pushed */
 };
 
 /* Two agents whose reaches meet, and that the rules do not keep apart. */
 typedef struct pair {
-    uint32_t a, b;            /* a has the lower id */
-    float normal_x, normal_y; /* the way that a is pushed */
+    uint32_t a, b; /* a has the lower id */
     uint32_t flags;
+    float normal_x, normal_y; /* the way that a is pushed, unless they are boxes */
+    float depth_at_base;      /* with PAIR_SUNK */
 } pair;
 
 static inline bool is_ref(lane_ref ref)
 {
     return ref.at != NO_REF.at;
+}
+
+static inline bool is_modest(wide move)
+{
+    return ((uint64_t)(move.x + MODEST) | (uint64_t)(move.y + MODEST)) < 2 * (uint64_t)MODEST;
+}
+
+static inline quad quad_of_move(wide move)
+{
+    return (quad){(int32_t)move.x, (int32_t)move.y, (int32_t)move.x, (int32_t)move.y};
 }
 
 static inline void agent_move_by(agent *a, wide move)
@@ -142,11 +160,6 @@ static inline hull agents_hull(const agent *a, const agent *b)
     hull h = hull_of_boxes(a->box, b->box);
     h.radius = (int64_t)agent_radius(a) + agent_radius(b);
     return h;
-}
-
-static inline uint8_t direction_bit(collide_direction direction)
-{
-    return (uint8_t)(1 << (direction - 1));
 }
 
 #endif

@@ -32,7 +32,13 @@ bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier)
 static void add_pieces(lane *l, piece_list *list, const figure *f, uint32_t slot, swath area,
                        size_t enough)
 {
-    piece found;
+    piece found = figure_sole_piece(f);
+    found.slot = slot;
+    if (!f->parts && !f->face) {
+        if (rect_meets(f->box, swath_bounds(area)))
+            (void)keep(l, list, found);
+        return;
+    }
     piece_walk walk;
     piece_walk_start(&walk, f, area);
     while (list->count < enough && piece_walk_next(&walk, &found)) {
@@ -59,46 +65,30 @@ static bool spans_too_many_tiles(const figure *f, rect area)
            (rect_width(span) + 1) * (rect_height(span) + 1) > MAX_TILES_LISTED;
 }
 
-/* Returns what it learnt, as a state. */
-static uint32_t list_near(lane *l, uint32_t index, rect reach)
+uint32_t list_barriers(lane *l, uint32_t index)
 {
+    rect reach = l->tick->reach[index];
     size_t first = l->near.count;
     if (!search_barriers(l, (swath){reach, {0}}))
         return NEAR_TOO_MUCH;
+    uint32_t shapes = l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS);
     for (size_t i = 0; i < l->found.count; i++) {
+        uint32_t slot = l->found.items[i];
         figure barrier;
-        if (!barrier_for(l->tick, index, l->found.items[i], &barrier))
+        if (!barrier_for(l->tick, index, slot, &barrier))
             continue;
         bool too_many = spans_too_many_tiles(&barrier, reach);
         if (!too_many)
-            add_pieces(l, &l->near, &barrier, l->found.items[i], (swath){reach, {0}},
-                       first + MAX_LISTED + 1);
+            add_pieces(l, &l->near, &barrier, slot, (swath){reach, {0}}, first + MAX_LISTED + 1);
         if (too_many || l->near.count > first + MAX_LISTED) {
             l->near.count = first;
             return NEAR_TOO_MUCH;
         }
+        shapes |= l->tick->bodies->traits[slot].flags & (IS_ROUND | HAS_FACE | IS_PLATFORM);
     }
-    if (l->near.count == first)
-        return NEAR_NOTHING;
-    errand *e = &l->tick->errands[index];
-    e->near = (lane_ref){(uint32_t)first, l->number};
-    e->near_count = (uint8_t)(l->near.count - first);
-    return NEAR_LISTED;
-}
-
-void look_around(lane *l, uint32_t index)
-{
-    agent *a = &l->tick->agents[index];
-    if (!(a->state & NEAR_ANY))
-        a->state |= list_near(l, index, l->tick->reach[index]);
-}
-
-pieces listed_near(const tick *t, uint32_t index)
-{
-    const errand *e = &t->errands[index];
-    if (!(t->agents[index].state & NEAR_LISTED))
-        return (pieces){0};
-    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
+    for (size_t i = first; i < l->near.count; i++)
+        shapes |= rect_longer_side(l->near.items[i].box) > 8 * MODEST;
+    return keep_listed(l, index, first, shapes ? 0 : NEAR_BOXES);
 }
 
 pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)

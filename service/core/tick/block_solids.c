@@ -1,6 +1,7 @@
 /* Solid actors block each other in order of time, so that ids give none the right of way. Each
  * meeting cuts short the path of whoever was closing in, and what is left is followed anew. */
-#include "service/core/tick/blocks.h"
+#include "service/core/tick/pressure.h"
+#include "service/core/tick/shortcuts.h"
 
 /* Paths that end flush may seem to overlap by a rounding error. */
 static const double SLACK = 1.0 / 256;
@@ -105,11 +106,8 @@ static void meet(tick *t, const event *e)
     if (speed[1] > 0)
         block_actor(t, p.b, (block){m.b, m.a, real_negated(m.normal)}, m.time, -speed[0],
                     exchanges);
-    if (exchanges) {
-        t->pairs.items[e->item].normal_x = (float)m.normal.x;
-        t->pairs.items[e->item].normal_y = (float)m.normal.y;
-        t->pairs.items[e->item].flags |= PAIR_MET;
-    }
+    if (exchanges)
+        pair_meet(&t->pairs.items[e->item], m.normal);
 
     const uint32_t both[] = {p.a, p.b};
     for (int side = 0; side < 2; side++) {
@@ -126,7 +124,7 @@ static figure base_figure(const tick *t, uint32_t index)
                         wide_between(t->agents[index].pos, t->errands[index].base));
 }
 
-static bool has_come_to_overlap(const tick *t, const pair *p)
+bool has_come_to_overlap(const tick *t, const pair *p)
 {
     figure a = agent_figure(t, p->a);
     figure b = agent_figure(t, p->b);

@@ -131,14 +131,14 @@ wide whole_step_near(const figure *self, real exact, real normal, pieces near)
 }
 
 /* Pushing passes press on one wall again and again, and that is one block. */
-static bool is_recorded(const tick *t, lane_ref latest, const hit *h, bool forced)
+bool is_recorded(const tick *t, lane_ref latest, const hit *h, bool forced)
 {
     const int64_t nearly_parallel = (int64_t)COLLIDE_ONE * COLLIDE_ONE / 10 * 9;
     for (const hit *known = hit_at(t, latest); known; known = hit_at(t, known->earlier)) {
         int64_t alike =
             (int64_t)known->normal.x * h->normal.x + (int64_t)known->normal.y * h->normal.y;
         if (known->other == h->other && alike > nearly_parallel &&
-            (forced || millionths(known->time) == millionths(h->time)))
+            (forced || known->time == h->time))
             return true;
     }
     return false;

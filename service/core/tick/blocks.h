@@ -17,6 +17,8 @@ bool find_blocks(lane *l, const figure *self, wide move, pieces near, impact *fi
 /* The whole step nearest to `exact` that is inside nothing that the figure is outside of. */
 wide whole_step_near(const figure *self, real exact, real normal, pieces near);
 
+bool is_recorded(const tick *t, lane_ref latest, const hit *h, bool forced);
+
 /* Records the lane's blocks as hits after `latest`, and returns the new latest. With `all` unset,
  * only those with the first one's normal, as the rest of the move may yet miss the others. */
 lane_ref record_hits(lane *l, lane_ref latest, hit model, bool all, bool forced);

@@ -1,13 +1,12 @@
-#include "service/core/tick/tick.h"
+#include "service/core/tick/pressure.h"
 
 static void exchange_momentum(tick *t, const pair *p)
 {
     const details *a = details_of(t->bodies, t->agents[p->a].slot);
     const details *b = details_of(t->bodies, t->agents[p->b].slot);
-    real normal = real_unit((real){p->normal_x, p->normal_y});
-    uint32_t second = p->b;
+    real normal = real_unit(pair_normal(p));
     collide_velocity of_a = agent_velocity(t, p->a);
-    collide_velocity of_b = agent_velocity(t, second);
+    collide_velocity of_b = agent_velocity(t, p->b);
     double closing = dot((real){of_b.x - of_a.x, of_b.y - of_a.y}, normal);
     if (closing <= 0)
         return;
@@ -15,7 +14,7 @@ static void exchange_momentum(tick *t, const pair *p)
     double mass = a->mass + b->mass;
     agent_set_velocity(&t->lanes[0], p->a,
                        velocity_plus(of_a, real_times(normal, change * b->mass / mass)));
-    agent_set_velocity(&t->lanes[0], second,
+    agent_set_velocity(&t->lanes[0], p->b,
                        velocity_plus(of_b, real_times(normal, -change * a->mass / mass)));
 }
 

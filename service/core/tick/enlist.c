@@ -5,48 +5,66 @@
 #include "proto/intent.h"
 #include "service/core/tick/tick.h"
 
+_Static_assert(offsetof(agent, from) == offsetof(agent, pos) + sizeof(vec) &&
+                   offsetof(errand, base) == sizeof(vec) &&
+                   offsetof(agent, slot) + sizeof(quad) == sizeof(agent),
+               "start_agent fills several fields with one store");
+
 enum { TAKES_NO_INTENTS = IS_WALL | IS_CHILD };
 
 /* Room for the pushes that a move usually brings. Too little only costs a second search. */
-static inline rect reach_for(rect box, vec move)
+OUT_OF_LINE static rect reach_for(rect box, vec move)
 {
     int64_t pace = most(magnitude(move.x), magnitude(move.y));
     int64_t margin = least(pace - pace / 4, rect_shorter_side(box) / 4) + ROUND_TOUCH_GAP;
     return rect_grown(swath_bounds((swath){box, wide_of(move)}), margin);
 }
 
-static inline bool is_alone(const bodies *b, const traits *own)
+/* The same, for a modest box and move. */
+static inline quad quick_reach_for(quad box, quad move)
 {
-    return (own->flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) != IS_TANGIBLE ||
-           !(own->mask & b->layers_in_use);
+    quad edges = quad_outward(box);
+    quad ahead = quad_most(quad_outward(move), quad_of(0));
+    quad pace = ahead + quad_halves_swapped(ahead);
+    pace = quad_most(pace, quad_axes_swapped(pace));
+    quad side = edges + quad_halves_swapped(edges);
+    side = quad_least(side, quad_axes_swapped(side));
+    return quad_outward(edges + ahead + quad_least(pace - (pace >> 2), side >> 2) +
+                        ROUND_TOUCH_GAP);
 }
 
-static inline void start_agent(tick *t, uint32_t index, uint32_t slot, uint32_t state, vec move,
-                               vec remainder)
+static inline bool is_alone(const traits *own, uint32_t layers_in_use)
 {
-    const bodies *b = t->bodies;
-    const traits *own = &b->traits[slot];
-    vec pos = b->pos[slot];
-    rect box = rect_moved(own->bounds, wide_of(pos));
-    t->agents[index] = (agent){
-        .box = box, .pos = pos, .from = pos, .slot = slot, .traits = own->flags, .state = state};
-    errand *e = &t->errands[index];
-    e->origin = e->base = e->walked = pos;
-    e->move = move;
-    e->remainder = remainder;
-    t->reach[index] = state & GUEST ? box : reach_for(box, move);
-    t->alone[index] = is_alone(b, own);
-    b->agent[slot] = index;
-    t->kinds |= own->flags;
+    return ((own->flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) != IS_TANGIBLE) |
+           !(own->mask & layers_in_use);
+}
+
+static inline void start_agent(agent *a, errand *e, const traits *own, const vec *pos,
+                               uint32_t slot, uint32_t state)
+{
+    quad twice = quad_of_vec(pos);
+    quad_store(&a->box, quad_load(&own->bounds) + twice);
+    quad_store(&a->pos, twice);
+    quad_store(a->shove, quad_of(0));
+    quad_store(&a->slot, (quad){(int32_t)slot, (int32_t)own->flags, (int32_t)state, 0});
+    quad_store(&e->origin, twice);
+    e->walked = *pos;
 }
 
 uint32_t adopt(tick *t, uint32_t slot)
 {
+    const bodies *b = t->bodies;
     uint32_t index = agent_of(t, slot);
     if (index != NONE)
         return index;
-    index = t->count++;
-    start_agent(t, index, slot, GUEST, (vec){0, 0}, t->bodies->remainder[slot]);
+    index = b->agent[slot] = t->count++;
+    start_agent(&t->agents[index], &t->errands[index], &b->traits[slot], &b->pos[slot], slot,
+                GUEST);
+    t->errands[index].move = (vec){0, 0};
+    t->errands[index].remainder = b->remainder[slot];
+    t->reach[index] = t->agents[index].box;
+    t->alone[index] = is_alone(&b->traits[slot], b->layers_in_use);
+    t->kinds |= b->traits[slot].flags;
     if (t->linked)
         t->first_pair.items[index] = NONE;
     return index;
@@ -59,31 +77,67 @@ void doubt(tick *t, uint32_t index)
         a->state |= UNSURE;
 }
 
-static inline vec take_steps(wide fine, vec *remainder)
+static inline wide take_steps(wide fine, vec *remainder)
 {
-    return (vec){saturate(intent_take_steps(fine.x, &remainder->x)),
-                 saturate(intent_take_steps(fine.y, &remainder->y))};
+    return (wide){intent_take_steps(fine.x, &remainder->x),
+                  intent_take_steps(fine.y, &remainder->y)};
 }
 
-static inline void enlist(tick *t, uint32_t entry, wide fine)
+static void enlist(lane *l, size_t from, size_t until)
 {
-    const bodies *b = t->bodies;
-    uint32_t slot = entry & ~AWAKE_UNSURE;
-    uint32_t flags = b->traits[slot].flags;
-    if (flags & HAS_VELOCITY) {
-        collide_velocity velocity = b->details[slot].velocity;
-        fine.x += intent_from_velocity(velocity.x, t->dt);
-        fine.y += intent_from_velocity(velocity.y, t->dt);
+    /* Copies, so that the compiler need not read each pointer again after every store. */
+    const tick *t = l->tick;
+    const bodies b = *t->bodies;
+    const draftee *draft = t->draft.items;
+    const collide_intent *intents = t->move.items;
+    agent *agents = t->agents;
+    errand *errands = t->errands;
+    rect *reach = t->reach;
+    bool *alone = t->alone;
+    uint32_t kinds = 0;
+    uint32_t any_paired = 0;
+    uint32_t all_paired = UINT32_MAX;
+    for (size_t index = from; index < until; index++) {
+        draftee d = draft[index];
+        const traits *own = &b.traits[d.slot];
+        uint32_t flags = own->flags;
+        wide fine =
+            d.intent == NONE ? (wide){0, 0} : (wide){intents[d.intent].x, intents[d.intent].y};
+        if (flags & HAS_VELOCITY) {
+            fine.x += intent_from_velocity(b.details[d.slot].velocity.x, t->dt);
+            fine.y += intent_from_velocity(b.details[d.slot].velocity.y, t->dt);
+        }
+        if (flags & (TAKES_NO_INTENTS | IS_SPENT))
+            fine = (wide){0, 0};
+        errand *e = &errands[index];
+        vec remainder = b.remainder[d.slot];
+        wide move = take_steps(fine, &remainder);
+        e->remainder = remainder;
+        start_agent(&agents[index], e, own, &b.pos[d.slot], d.slot, STIRRED);
+        if (is_modest(move) && !(flags & IS_AWKWARD)) {
+            quad steps = quad_of_move(move);
+            quad_store_vec(&e->move, steps);
+            quad_store(&reach[index], quick_reach_for(quad_load(&agents[index].box), steps));
+        } else {
+            e->move = (vec){saturate(move.x), saturate(move.y)};
+            reach[index] = reach_for(agents[index].box, e->move);
+            flags |= IS_AWKWARD;
+            agents[index].traits = flags;
+        }
+        b.agent[d.slot] = (uint32_t)index;
+        kinds |= flags;
+        alone[index] = is_alone(own, b.layers_in_use);
+        if (!alone[index]) {
+            any_paired |= flags;
+            all_paired &= flags;
+        }
     }
-    if (flags & (TAKES_NO_INTENTS | IS_SPENT))
-        fine = (wide){0, 0};
-    vec remainder = b->remainder[slot];
-    vec move = take_steps(fine, &remainder);
-    uint32_t index = t->count++;
-    start_agent(t, index, slot, STIRRED, move, remainder);
-    if (entry & AWAKE_UNSURE)
-        doubt(t, index);
+    l->kinds = kinds;
+    l->any_paired = any_paired;
+    l->all_paired = all_paired;
 }
+
+LANE_KERNEL(enlist)
 
 /* The slot of a body that takes intents. Any other id is skipped. */
 static uint32_t intent_slot(tick *t, uint64_t id, id_list *skipped)
@@ -143,34 +197,46 @@ static const index_list *draw_up_roster(tick *t, const index_list *awake, collid
     return &t->roster;
 }
 
-static void enlist_resting(tick *t, const collide_intent *intent, id_list *skipped)
+static draftee *draft_resting(tick *t, draftee *next, uint32_t intent, id_list *skipped)
 {
-    uint32_t slot = intent_slot(t, intent->id, skipped);
-    if (slot != NONE && (intent->x | intent->y) != 0 && keep(t, &t->woken, t->count))
-        enlist(t, slot, (wide){intent->x, intent->y});
+    const collide_intent *asked = &t->move.items[intent];
+    uint32_t slot = intent_slot(t, asked->id, skipped);
+    if (slot != NONE && (asked->x | asked->y) != 0 &&
+        keep(t, &t->woken, (uint32_t)(next - t->draft.items)))
+        *next++ = (draftee){slot, intent};
+    return next;
 }
 
 static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
 {
-    const bodies *b = t->bodies;
+    const uint64_t *ids = t->bodies->id;
     const collide_intent *intents = t->move.items;
-    size_t next = 0;
-    for (size_t i = 0; i < roster->count; i++) {
-        uint32_t slot = roster->items[i] & ~AWAKE_UNSURE;
-        uint64_t id = b->id[slot];
-        while (next < t->move.count && intents[next].id < id)
-            enlist_resting(t, &intents[next++], skipped);
-        wide fine = {0, 0};
-        if (next < t->move.count && intents[next].id == id) {
-            fine = (wide){intents[next].x, intents[next].y};
-            next++;
-            if (b->traits[slot].flags & TAKES_NO_INTENTS)
-                (void)keep(t, skipped, id);
-        }
-        enlist(t, roster->items[i], fine);
+    const size_t intent_count = t->move.count;
+    if (!make_room(t, &t->draft, roster->count + intent_count + 1))
+        return;
+    draftee *next = t->draft.items;
+    uint32_t intent = 0;
+    for (size_t i = 0, count = roster->count; i < count; i++) {
+        uint32_t entry = roster->items[i];
+        uint32_t slot = entry & ~AWAKE_UNSURE;
+        while (intent < intent_count && intents[intent].id < ids[slot])
+            next = draft_resting(t, next, intent++, skipped);
+        if (entry & AWAKE_UNSURE)
+            (void)keep(t, &t->work, (uint32_t)(next - t->draft.items));
+        bool asked = intent < intent_count && intents[intent].id == ids[slot];
+        *next++ = (draftee){slot, asked ? intent++ : NONE};
     }
-    while (next < t->move.count)
-        enlist_resting(t, &intents[next++], skipped);
+    while (intent < intent_count)
+        next = draft_resting(t, next, intent++, skipped);
+    t->draft.count = (size_t)(next - t->draft.items);
+}
+
+static void skip_ignored_intents(tick *t, id_list *skipped)
+{
+    for (uint32_t index = 0; index < t->count; index++) {
+        if (t->agents[index].traits & TAKES_NO_INTENTS && t->draft.items[index].intent != NONE)
+            (void)keep(t, skipped, agent_id(t, index));
+    }
 }
 
 static uint32_t agent_taking_intents(tick *t, uint64_t id)
@@ -189,13 +255,18 @@ static void take_push(tick *t, const collide_intent *intent)
     uint32_t index = agent_taking_intents(t, intent->id);
     if (index == NONE)
         return;
-    const agent *a = &t->agents[index];
+    agent *a = &t->agents[index];
     errand *e = &t->errands[index];
     forced_intent push = {index, .remainder = details_of(t->bodies, a->slot)->push_remainder};
-    push.move = take_steps((wide){intent->x, intent->y}, &push.remainder);
+    wide steps = take_steps((wide){intent->x, intent->y}, &push.remainder);
+    push.move = (vec){saturate(steps.x), saturate(steps.y)};
     vec both = {saturate((int64_t)e->move.x + push.move.x),
                 saturate((int64_t)e->move.y + push.move.y)};
     t->reach[index] = rect_union(t->reach[index], reach_for(a->box, both));
+    if (!is_modest(steps)) {
+        a->traits |= IS_AWKWARD;
+        t->any_paired |= IS_AWKWARD;
+    }
     if (a->traits & (IS_PLATFORM | IS_SENSOR)) {
         e->move = both;
         push.move = (vec){0, 0};
@@ -223,6 +294,7 @@ static void plan_platforms_and_children(tick *t)
         if (a->traits & IS_PLATFORM && !vec_is_zero(t->errands[index].move) &&
             keep(t, &t->platforms, index)) {
             a->state |= SWEEPING;
+            t->any_paired |= IS_PLATFORM;
             t->alone[index] = !(a->traits & IS_TANGIBLE);
         }
         uint32_t parent =
@@ -234,10 +306,23 @@ static void plan_platforms_and_children(tick *t)
 
 void enlist_agents(tick *t, const index_list *awake, collide_ids drop_through, id_list *skipped)
 {
+    t->work.count = 0; /* the agents that the last tick left trapped */
     merge_intents(t, draw_up_roster(t, awake, drop_through, skipped), skipped);
-    t->enlisted = t->count;
     if (t->trouble)
         return;
+    t->enlisted = t->count = (uint32_t)t->draft.count;
+    run_kernel(t, t->count, enlist);
+    t->any_paired = 0;
+    t->all_paired = UINT32_MAX;
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        t->kinds |= l->kinds;
+        t->any_paired |= l->any_paired;
+        t->all_paired &= l->all_paired;
+    }
+    if (t->kinds & TAKES_NO_INTENTS)
+        skip_ignored_intents(t, skipped);
+    for (size_t i = 0; i < t->work.count; i++)
+        doubt(t, t->work.items[i]);
     mark_edited(t);
     for (size_t i = 0; i < t->push.count; i++)
         take_push(t, &t->push.items[i]);

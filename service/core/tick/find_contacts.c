@@ -1,5 +1,6 @@
 /* Step 8, first half: every contact of a stirred agent is found again, or found to be new. What
  * is not found has ended, which diff_contacts sees. */
+#include "service/core/tick/box_kernels.h"
 #include "service/core/tick/first_touch.h"
 #include "service/core/tick/pressure.h"
 
@@ -127,14 +128,14 @@ static inline bool may_have_touched(const pair *p, const agent *a, const agent *
 {
     if (p->flags & PAIR_PUSHES)
         return p->flags & (PAIR_NEAR | PAIR_MET);
-    if ((a->state | b->state) & (BENT | DRIFTED | HAS_HITS))
+    if ((a->state | b->state) & ROUNDABOUT)
         return true;
     wide back = wide_minus(wide_between(a->pos, a->from), wide_between(b->pos, b->from));
     return hull_is_approached(h, back, ROUND_TOUCH_GAP);
 }
 
 /* Most pairs are two simple shapes that go on touching, or never came close. */
-static inline void examine_pair(lane *l, const pair *p)
+static void examine_pair(lane *l, const pair *p)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[p->a];
@@ -158,10 +159,51 @@ static inline void examine_pair(lane *l, const pair *p)
         examine(l, &c, p, known, touching);
 }
 
+#if HAVE_AVX2
+static void examine_run(lane *l, uint32_t first, size_t count)
+{
+    const tick *t = l->tick;
+    const agent *agents = t->agents;
+    const pair *pairs = t->pairs.items;
+    const contacts table = *t->contacts;
+    sorted_pairs sorted;
+    sort_out_boxes(t, first, count, &sorted);
+    uint32_t slots[BOX_RUN][2];
+    for (size_t i = 0; i < sorted.touching.count; i++) {
+        const pair *p = &pairs[sorted.touching.items[i]];
+        slots[i][0] = agents[p->a].slot;
+        slots[i][1] = agents[p->b].slot;
+        contacts_prefetch(&table, slots[i][0], slots[i][1]);
+    }
+    for (size_t i = 0; i < sorted.overlapping.count; i++)
+        note_restless(l, &l->restless, pairs[sorted.overlapping.items[i]].a,
+                      pairs[sorted.overlapping.items[i]].b);
+    for (size_t i = 0; i < sorted.doubtful.count; i++)
+        examine_pair(l, &pairs[sorted.doubtful.items[i]]);
+    for (size_t i = 0; i < sorted.touching.count; i++) {
+        const pair *p = &pairs[sorted.touching.items[i]];
+        uint32_t known = contacts_find(&table, slots[i][0], slots[i][1]);
+        couple c;
+        if (known != NONE)
+            keep_contact(l, known, (brush){0});
+        else if (couple_of_pair(t, p, &c))
+            examine(l, &c, p, NONE, true);
+    }
+}
+#endif
+
 static void examine_pairs(lane *l, size_t from, size_t until)
 {
-    for (size_t at = from; at < until && !l->trouble; at++)
-        examine_pair(l, &l->tick->pairs.items[at]);
+#if HAVE_AVX2
+    bool quick = l->tick->pair_kinds & PAIR_BOXES && use_avx2(l->tick->settings->portable);
+    while (quick && until - from >= 8 && !l->trouble) {
+        size_t run = until - from < BOX_RUN ? (until - from) / 8 * 8 : BOX_RUN;
+        examine_run(l, (uint32_t)from, run);
+        from += run;
+    }
+#endif
+    for (; from < until && !l->trouble; from++)
+        examine_pair(l, &l->tick->pairs.items[from]);
 }
 
 static void examine_barrier(lane *l, uint32_t index, uint32_t slot)
@@ -179,31 +221,46 @@ static void examine_barrier(lane *l, uint32_t index, uint32_t slot)
     examine(l, &c, NULL, contacts_find(t->contacts, a->slot, slot), touching);
 }
 
+static bool may_have_passed(const tick *t, uint32_t index, const piece *near, size_t count)
+{
+    const agent *a = &t->agents[index];
+    const errand *e = &t->errands[index];
+    if (a->state & (BENT | HAS_HITS) ||
+        (a->state & DRIFTED && (a->traits & PASSES || !vec_equal(e->origin, e->base))))
+        return true;
+    rect began = rect_moved(a->box, wide_between(a->pos, e->base));
+    wide move = wide_between(e->base, e->walked);
+    for (size_t i = 0; i < count; i++) {
+        hull h = hull_of_boxes(rect_grown(began, ROUND_TOUCH_GAP + 1), near[i].box);
+        impact found;
+        if (hull_is_approached(h, move, 0) &&
+            (!is_modest(move) || hull_overlaps(h) || hull_sweep(h, move, &found)))
+            return true;
+    }
+    return false;
+}
+
 /* The listed pieces of one barrier often settle it without a look at the barrier itself. */
 static void examine_listed(lane *l, uint32_t index, pieces near)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
-    piece own = {.box = a->box, .radius = agent_radius(a)};
-    const errand *e = &t->errands[index];
-    rect walked = rect_union(rect_moved(a->box, wide_between(a->pos, e->origin)),
-                             rect_moved(a->box, wide_between(a->pos, e->walked)));
-    walked = rect_grown(rect_union(walked, a->box), a->traits & IS_SENSOR ? -1 : ROUND_TOUCH_GAP);
-    bool roundabout = a->state & (BENT | HAS_HITS) || !vec_equal(e->origin, e->base);
-
-    for (size_t i = 0; i < near.count;) {
-        uint32_t slot = near.items[i].slot;
+    bool boxes =
+        a->state & NEAR_BOXES && !(a->traits & (IS_SENSOR | IS_AWKWARD)) && !(a->state & FLUNG);
+    for (size_t first = 0, end = 0; first < near.count; first = end) {
+        uint32_t slot = near.items[first].slot;
         bool touching = false;
-        bool close = roundabout;
-        for (; i < near.count && near.items[i].slot == slot; i++) {
-            touching |= pieces_touch(&own, &near.items[i], a->traits & IS_SENSOR);
-            close |= rect_meets(walked, near.items[i].box);
+        for (; end < near.count && near.items[end].slot == slot; end++) {
+            const piece *p = &near.items[end];
+            touching |= boxes ? exits_touch(quad_exits(quad_load(&a->box), quad_load(&p->box)))
+                              : pieces_touch(&(piece){.box = a->box, .radius = agent_radius(a)}, p,
+                                             a->traits & IS_SENSOR);
         }
-        bool plain = !(a->traits & HAS_PARTS) && t->bodies->traits[slot].flags & IS_WALL;
+        bool plain = boxes || (!(a->traits & HAS_PARTS) && t->bodies->traits[slot].flags & IS_WALL);
         uint32_t known = plain && touching ? contacts_find(t->contacts, a->slot, slot) : NONE;
         if (known != NONE)
             keep_contact(l, known, (brush){0});
-        else if (close || touching)
+        else if (touching || !plain || may_have_passed(t, index, near.items + first, end - first))
             examine_barrier(l, index, slot);
     }
 }
@@ -243,15 +300,28 @@ static void examine_along_path(lane *l, uint32_t index)
 
 static void look_around_agents(lane *l, size_t from, size_t until)
 {
-    for (uint32_t index = (uint32_t)from; index < until; index++) {
-        const agent *a = &l->tick->agents[index];
-        if ((a->state & (STIRRED | NEAR_NOTHING)) != STIRRED || a->traits & IS_WALL)
-            continue;
-        look_around(l, index);
-        if (a->state & NEAR_LISTED)
-            examine_listed(l, index, listed_near(l->tick, index));
-        else if (a->state & NEAR_TOO_MUCH)
-            examine_along_path(l, index);
+    const tick *t = l->tick;
+    for (; from < until; from += BOX_RUN) {
+        uint32_t near[BOX_RUN];
+        size_t count = 0;
+        for (size_t index = from, end = until - from < BOX_RUN ? until : from + BOX_RUN;
+             index < end; index++) {
+            near[count] = (uint32_t)index;
+            count += ((t->agents[index].state & (STIRRED | NEAR_NOTHING)) == STIRRED) &
+                     ((t->agents[index].traits & IS_WALL) == 0);
+        }
+        for (size_t i = 0; i < count; i++) {
+            look_around(l, near[i]);
+            pieces listed = listed_near(t, near[i]);
+            if (listed.count > 0)
+                contacts_prefetch(t->contacts, t->agents[near[i]].slot, listed.items[0].slot);
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (t->agents[near[i]].state & NEAR_TOO_MUCH)
+                examine_along_path(l, near[i]);
+            else
+                examine_listed(l, near[i], listed_near(t, near[i]));
+        }
     }
 }
 

@@ -18,6 +18,17 @@ bool began_touching(const tick *t, const couple *c)
     return figures_touch(&own, &other, c->by_area);
 }
 
+static bool touch_at_origin(const tick *t, const couple *c, touch *first)
+{
+    figure own;
+    figure other;
+    figures_at_origin(t, c, &own, &other);
+    if (!figures_touch(&own, &other, c->by_area))
+        return false;
+    *first = (touch){0, figures_penetration(&own, &other)};
+    return true;
+}
+
 /* Forced movement, spread over the tick, would cut corners of walls that were never touched, and
  * would run ahead of the platform that caused it. */
 static void choose_paths(const tick *t, const couple *c, path *own, path *other)
@@ -46,13 +57,8 @@ static bool touch_on_paths(const tick *t, const couple *c, const path *own, cons
     if (!figures_meet(&c->own_figure, own, &c->other_figure, other, query, &m))
         return false;
     *first = (touch){m.time, {m.normal, 0, pieces_point(&m.a, &m.b)}};
-    if (m.time == 0 && (m.inside || c->own_figure.parts || c->other_figure.parts)) {
-        figure own_then;
-        figure other_then;
-        figures_at_origin(t, c, &own_then, &other_then);
-        if (figures_touch(&own_then, &other_then, c->by_area))
-            first->at = figures_penetration(&own_then, &other_then);
-    }
+    if (m.time == 0 && (m.inside || c->own_figure.parts || c->other_figure.parts))
+        touch_at_origin(t, c, first);
     return true;
 }
 
@@ -61,13 +67,13 @@ static bool touch_by_hits(const tick *t, uint32_t index, uint32_t slot, double s
                           touch *first)
 {
     for (const hit *h = latest_hit(t, index); h; h = hit_at(t, h->earlier)) {
-        if (h->other != slot || (found && millionths(h->time) > millionths(first->time)))
+        if (h->other != slot || (found && h->time > millionths(first->time)))
             continue;
         /* A path that has been rounded at the hit gives a worse normal than the hit itself. */
         int64_t depth = found && first->time == 0 ? first->at.depth : 0;
         real normal = real_times(real_of(wide_of(h->normal)), sign / COLLIDE_ONE);
         if (depth == 0)
-            *first = (touch){h->time, {normal, 0, h->point}};
+            *first = (touch){(double)h->time / COLLIDE_ONE, {normal, 0, h->point}};
         found = true;
     }
     return found;
@@ -90,6 +96,8 @@ bool find_first_touch(const tick *t, const couple *c, touch *first)
         found = touch_on_paths(t, c, &own_walk, &other_walk, first);
     }
     found = found || touch_on_paths(t, c, &own, &other, first);
+    /* A circle that has just come up through a face may rest a step or two above it. */
+    found = found || (c->other_figure.face && touch_at_origin(t, c, first));
     found = touch_by_hits(t, c->own, c->other_slot, 1, found, first);
     return c->other == NONE ? found : touch_by_hits(t, c->other, c->own_slot, -1, found, first);
 }

@@ -13,10 +13,18 @@ static bool is_in_range(const collide_intent *intent)
 
 static bool is_normal(collide_intents list)
 {
-    bool normal = list.count == 0 || is_in_range(&list.items[0]);
-    for (size_t i = 1; i < list.count; i++)
-        normal &= is_in_range(&list.items[i]) & (list.items[i - 1].id < list.items[i].id);
-    return normal;
+    /* One at the very limit fails here, and passes the slower way. */
+    uint64_t lengths = 0;
+    bool rising = true;
+    int64_t last = -1;
+    for (size_t i = 0; i < list.count; i++) {
+        const collide_intent *intent = &list.items[i];
+        lengths |=
+            ((uint64_t)intent->x + COLLIDE_MAX_INTENT) | ((uint64_t)intent->y + COLLIDE_MAX_INTENT);
+        rising &= last < (int64_t)intent->id;
+        last = (int64_t)intent->id;
+    }
+    return rising && lengths < 2 * (uint64_t)COLLIDE_MAX_INTENT;
 }
 
 static collide_status check_range(collide_intents list, const char *name, collide_error *error)

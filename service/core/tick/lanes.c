@@ -4,15 +4,19 @@
 /* Less work than this takes less time than handing it to another core. */
 enum { LEAST_SHARE = 1024 };
 
-#define EACH_LANE_ARRAY(DO)                                                              \
-    DO(near)                                                                             \
-    DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) DO(trapped) \
-        DO(crushed) DO(begun) DO(rebrushed) DO(found) DO(pieces) DO(blocks)
+#define EACH_LANE_ARRAY(DO)                                                                 \
+    DO(near)                                                                                \
+    DO(turns)                                                                               \
+    DO(hits)                                                                                \
+    DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) DO(trapped) DO(crushed) DO(begun) \
+        DO(rebrushed) DO(found) DO(pieces) DO(blocks)
 
-#define EACH_TICK_ARRAY(DO)                                                                      \
-    DO(sorted_move)                                                                              \
-    DO(sorted_push) DO(pushes) DO(roster) DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) \
-        DO(neighbours) DO(sunk) DO(events) DO(obstacles)
+#define EACH_TICK_ARRAY(DO)                                                                    \
+    DO(sorted_move)                                                                            \
+    DO(sorted_push)                                                                            \
+    DO(pushes)                                                                                 \
+    DO(roster) DO(draft) DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) DO(neighbours) \
+        DO(sunk) DO(listed_pairs) DO(events) DO(obstacles)
 
 unsigned lanes_for(const tick *t, size_t count)
 {
@@ -63,7 +67,8 @@ void tick_start(tick *t)
         l->tick = t;
         l->number = i;
         l->trouble = NO_TROUBLE;
-        l->boxes_met = l->pair_kinds = 0;
+        l->boxes_met = l->kinds = l->any_paired = l->pair_kinds = 0;
+        l->all_paired = UINT32_MAX;
 #define RESET(name) array_reset(&l->name);
         EACH_LANE_ARRAY(RESET)
 #undef RESET

@@ -1,12 +1,9 @@
 /* Step 5: actors make their requested moves, against walls first and then against each other. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/shortcuts.h"
 
 static void walk_actors(lane *l, size_t from, size_t until)
 {
-    for (uint32_t index = (uint32_t)from; index < until; index++) {
-        if (l->tick->agents[index].traits & IS_ACTOR)
-            walk(l, index);
-    }
+    walk_all(l, from, until, IS_ACTOR);
 }
 
 void move_actors(tick *t)

@@ -1,5 +1,5 @@
 /* Step 4: platforms move, carry their riders, and then push what is in their way. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/shortcuts.h"
 
 /* A circle on a round platform rides it while it is within 45 degrees of the top. */
 static const double STEEPEST_SEAT = 0.7;
@@ -188,4 +188,5 @@ void move_platforms(tick *t)
     for (size_t i = 0; i < t->platforms.count; i++)
         rouse_neighbours(t, t->platforms.items[i]);
     t->platforms_moved = true;
+    survey_terrain(t);
 }

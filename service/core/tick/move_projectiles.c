@@ -1,14 +1,11 @@
 /* Step 7: projectiles and sensors move. A projectile's path is found against the walls first, and
  * then cut short by the first actor or moving platform that it meets in time. */
 #include "service/core/tick/blocks.h"
+#include "service/core/tick/shortcuts.h"
 
 static void walk_projectiles_and_sensors(lane *l, size_t from, size_t until)
 {
-    for (uint32_t index = (uint32_t)from; index < until; index++) {
-        const agent *a = &l->tick->agents[index];
-        if (a->traits & (IS_PROJECTILE | IS_SENSOR))
-            walk(l, index);
-    }
+    walk_all(l, from, until, IS_PROJECTILE | IS_SENSOR);
 }
 
 /* Forced movement spread over a path with corners can lead outside both. */

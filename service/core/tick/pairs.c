@@ -6,11 +6,13 @@
 
 enum {
     CHUNK = 512,
+    NOT_A_PLAIN_BOX = IS_ROUND | HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
+    SETS_PAIR_FLAGS = NOT_A_PLAIN_BOX | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
     /* Boxes that meet count for something even when a filter keeps them apart. */
     MAX_BOXES_MET = 16 * COLLIDE_MAX_NEAR_PAIRS,
 };
 
-static inline uint32_t pair_flags(uint32_t a, uint32_t b)
+static inline uint32_t roles_of(uint32_t a, uint32_t b)
 {
     uint32_t either = a | b;
     if (a & b & IS_ACTOR)
@@ -18,8 +20,13 @@ static inline uint32_t pair_flags(uint32_t a, uint32_t b)
     uint32_t projectile = a & IS_PROJECTILE ? a : b;
     if (!(projectile & IS_PROJECTILE) || projectile & PASSES)
         return 0;
-    bool firm_actor = either & IS_ACTOR && !(either & (PASSES | IS_GHOST));
+    bool firm_actor = either & IS_ACTOR && !(either & IS_GHOST);
     return firm_actor || either & IS_PLATFORM ? PAIR_STOPS : 0;
+}
+
+static inline uint32_t pair_flags(uint32_t a, uint32_t b)
+{
+    return roles_of(a, b) | ((a | b) & NOT_A_PLAIN_BOX ? 0 : PAIR_BOXES);
 }
 
 static void link_pair(tick *t, uint32_t at)
@@ -158,10 +165,19 @@ static void keep_pairs_that_may_meet(lane *l)
     if (!make_room(l, &l->pairs, l->pairs.count + l->met.count))
         return;
     pair *next = l->pairs.items + l->pairs.count;
-    for (size_t i = 0; i < l->met.count; i++) {
+    /* Where all are alike, so are all their pairs, and no agent need be read. */
+    bool alike = !((t->any_paired ^ t->all_paired) & SETS_PAIR_FLAGS) &&
+                 !(t->any_paired & (IS_SELECTIVE | IS_PLATFORM));
+    uint32_t usual = alike ? pair_flags(t->any_paired, t->any_paired) : 0;
+    l->pair_kinds |= usual;
+    for (size_t i = 0, count = l->met.count; i < count; i++) {
         index_pair met = l->met.items[i];
         uint32_t a = met.a < met.b ? met.a : met.b;
         uint32_t b = met.a ^ met.b ^ a;
+        if (alike) {
+            *next++ = (pair){a, b, .flags = usual};
+            continue;
+        }
         uint32_t traits_a = t->agents[a].traits;
         uint32_t traits_b = t->agents[b].traits;
         if (!((traits_a | traits_b) & (IS_SELECTIVE | IS_PLATFORM)) ||
@@ -237,10 +253,13 @@ static void pair_strips_with_resting(tick *t)
 
 void find_pairs(tick *t)
 {
-    if (!strips_build(&t->strips, t->reach, t->alone, t->count, t->settings->cell_size)) {
+    if (!strips_build(&t->strips, t->reach, t->alone, t->count, t->settings->cell_size,
+                      t->settings->portable)) {
         t->trouble = SHORT_OF_MEMORY;
         return;
     }
+    if (t->strips.count > 0)
+        t->cell_size = 1U << least(t->strips.row_shift, 31);
     pair_within_strips(t);
     /* The smaller side searches the larger. */
     if (t->resting->count >= t->strips.count)

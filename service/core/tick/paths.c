@@ -56,5 +56,5 @@ void return_to_base(tick *t, uint32_t index)
     errand *e = &t->errands[index];
     agent_move_by(a, wide_between(a->pos, e->base));
     e->walked = e->base;
-    a->state &= ~(uint32_t)BENT;
+    a->state = (a->state & ~(uint32_t)BENT) | DRIFTED;
 }

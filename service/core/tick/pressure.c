@@ -1,11 +1,5 @@
 #include "service/core/tick/pressure.h"
 
-static wide latest_move(const tick *t, uint32_t index, bool requested)
-{
-    const agent *a = &t->agents[index];
-    return requested || t->jostled[index] ? wide_between(a->from, a->pos) : (wide){0, 0};
-}
-
 /* Actors that have slid right past each other still end on their own sides. */
 static double depth_along(hull h, real normal)
 {
@@ -54,7 +48,16 @@ static bool meet_on_the_way(pair *p, hull h, wide move)
 {
     hull began = hull_after(h, wide_negated(move));
     impact found;
-    if (hull_meet(began, (real){0, 0}, real_of(move), MEET_DEEPEN, 0, &found)) {
+    bool deepens;
+    if (hull_overlaps(began)) {
+        hull_depth(began, &found.normal);
+        deepens = dot(real_of(move), found.normal) < 0;
+    } else {
+        deepens = is_modest(move)
+                      ? hull_sweep(began, move, &found)
+                      : hull_meet(began, (real){0, 0}, real_of(move), MEET_DEEPEN, 0, &found);
+    }
+    if (deepens) {
         pair_meet(p, found.normal);
         return true;
     }
@@ -87,6 +90,12 @@ double pair_depth_at_base(const tick *t, const pair *p)
 {
     wide back_a = wide_between(t->agents[p->a].pos, t->errands[p->a].base);
     wide back_b = wide_between(t->agents[p->b].pos, t->errands[p->b].base);
+    if (!((t->agents[p->a].traits | t->agents[p->b].traits) & HAS_PARTS)) {
+        real normal;
+        return hull_depth(
+            hull_after(agents_hull(&t->agents[p->a], &t->agents[p->b]), wide_minus(back_a, back_b)),
+            &normal);
+    }
     figure a = figure_moved(agent_figure(t, p->a), back_a);
     figure b = figure_moved(agent_figure(t, p->b), back_b);
     return figures_overlap(&a, &b) ? (double)figures_penetration(&a, &b).depth : 0;

@@ -3,7 +3,7 @@
 #include "proto/hash.h"
 #include "service/core/tick/report.h"
 
-enum { EVENTFUL = EDITED | JUMPED | TURNED | BENT | HAS_HITS | AT_EDGE | CRUSHED };
+enum { RUN = 128, EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
 
 static bool hit_precedes(const collide_hit *a, const collide_hit *b)
 {
@@ -17,8 +17,8 @@ static void report_hits(lane *l, motion_report *m, uint32_t index, uint64_t id)
     for (const hit *h = latest_hit(l->tick, index); h; h = hit_at(l->tick, h->earlier)) {
         if (!make_room(l, &m->hits, m->hits.count + 1))
             return;
-        collide_hit told = {id,       b->id[h->other],     h->normal,
-                            h->point, millionths(h->time), .has_velocity = h->has_velocity};
+        collide_hit told = {id,       b->id[h->other], h->normal,
+                            h->point, h->time,         .has_velocity = h->has_velocity};
         if (h->has_velocity)
             told.velocity = h->velocity;
         const parts *map =
@@ -68,7 +68,8 @@ static void report_last_turn(lane *l, motion_report *m, uint32_t index, uint64_t
 
 /* `was` comes in as the position after the edits, and goes out as that which `moved` compares
  * with. Returns whether the body flew. */
-static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id, vec *was)
+OUT_OF_LINE static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id,
+                                      vec *was)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
@@ -80,8 +81,6 @@ static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id
     if (jumped)
         (void)keep(l, &m->knots, (collide_knot){id, origin, 0});
     bool has_corners = a->state & BENT && report_corners(l, m, index, id);
-    if (a->state & HAS_HITS)
-        report_hits(l, m, index, id);
     if (a->state & TURNED)
         report_last_turn(l, m, index, id);
     if (a->state & CRUSHED)
@@ -91,51 +90,84 @@ static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id
     return !jumped && (!e || e->saved != NONE) && (has_corners || !vec_equal(a->pos, *was));
 }
 
+/* One that was asked to move will likely be asked again. */
+static bool stays_awake(const agent *a, const errand *e)
+{
+    return a->state & (RESTLESS | EDITED | FLEW) || !vec_is_zero(e->move) ||
+           (a->traits & (HAS_VELOCITY | IS_CHILD)) == HAS_VELOCITY;
+}
+
 static void report_agents(lane *l, size_t from, size_t until)
 {
+    /* Copies, so that the compiler need not read each pointer again after every store. */
     const tick *t = l->tick;
-    const bodies *b = t->bodies;
+    const bodies b = *t->bodies;
+    agent *agents = t->agents;
+    const errand *errands = t->errands;
     const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : NULL;
     motion_report *m = &t->report->motion[l->number];
-    collide_moved *moved = m->moved.items;
-    collide_carry *carried = m->remainders.items;
-    uint32_t *awake = m->awake.items;
+    collide_moved *moved = m->moved.items + m->moved.count;
+    collide_carry *carried = m->remainders.items + m->remainders.count;
+    uint32_t *awake = m->awake.items + m->awake.count;
     uint64_t hash_change = 0;
     for (size_t k = from; k < until; k++) {
         uint32_t index = order ? order[k] : (uint32_t)k;
-        agent *a = &t->agents[index];
+        agent *a = &agents[index];
+        const errand *e = &errands[index];
         uint32_t slot = a->slot;
-        uint64_t id = b->id[slot];
-        vec replaced = b->pos[slot];
-        vec former = b->remainder[slot];
-        vec remainder = t->errands[index].remainder;
-        hash_change += hash_place(id, a->pos, remainder) - hash_place(id, replaced, former);
-        b->pos[slot] = a->pos;
-        b->remainder[slot] = remainder;
-        a->from = replaced;
-        a->former_remainder = former;
-
-        vec was = replaced;
-        bool flew =
-            a->state & EVENTFUL ? report_events(l, m, index, id, &was) : !vec_equal(a->pos, was);
-        a->state |= flew ? FLEW : 0;
-        bool has_moved = !vec_equal(a->pos, was);
+        uint64_t id = b.id[slot];
+        hash_change +=
+            hash_place(id, a->pos, e->remainder) - hash_place(id, b.pos[slot], b.remainder[slot]);
+        a->from = b.pos[slot];
+        a->former_remainder = b.remainder[slot];
+        b.pos[slot] = a->pos;
+        b.remainder[slot] = e->remainder;
+        *carried = (collide_carry){id, e->remainder};
+        carried += hash_vec_bits(e->remainder) != hash_vec_bits(a->former_remainder);
         *moved = (collide_moved){id, a->pos};
-        moved += has_moved;
-        *carried = (collide_carry){id, remainder};
-        carried += !vec_equal(remainder, former);
-        bool driven = (a->traits & (HAS_VELOCITY | IS_CHILD)) == HAS_VELOCITY;
-        *awake = slot | (a->state & TRAPPED ? AWAKE_UNSURE : 0);
-        awake += ((a->traits & IS_WALL) == 0) &
-                 (has_moved | driven | ((a->state & (RESTLESS | EDITED | FLEW)) != 0));
-        if (!flew || b->home[slot] != HOME_FLYING)
+
+        /* Usually it flew as it did last tick, perhaps along a wall. */
+        if (!(a->state & EVENTFUL) && hash_vec_bits(a->pos) != hash_vec_bits(a->from) &&
+            b.home[slot] == HOME_FLYING) {
+            a->state |= FLEW;
+            moved++;
+            *awake++ = slot;
+            continue;
+        }
+        vec was = a->from;
+        a->state |= report_events(l, m, index, id, &was) ? FLEW : 0;
+        moved += !vec_equal(a->pos, was);
+        if (!(a->traits & IS_WALL) && (!vec_equal(a->pos, was) || stays_awake(a, e)))
+            *awake++ = slot | (a->state & TRAPPED ? AWAKE_UNSURE : 0);
+        if (!(a->state & FLEW) || b.home[slot] != HOME_FLYING)
             (void)keep(l, &m->rehomed, index);
     }
     m->moved.count = (size_t)(moved - m->moved.items);
     m->remainders.count = (size_t)(carried - m->remainders.items);
     m->awake.count = (size_t)(awake - m->awake.items);
-    m->hash_change = hash_change;
+    m->hash_change += hash_change;
 }
+
+/* Which agents have hits is a coin toss, so they are picked out without a branch. */
+static void report_in_runs(lane *l, size_t from, size_t until)
+{
+    const tick *t = l->tick;
+    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : NULL;
+    for (; from < until; from += RUN) {
+        uint32_t struck[RUN];
+        size_t count = 0;
+        size_t end = until - from < RUN ? until : from + RUN;
+        report_agents(l, from, end);
+        for (size_t k = from; k < end; k++) {
+            struck[count] = order ? order[k] : (uint32_t)k;
+            count += (t->agents[struck[count]].state & HAS_HITS) != 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            report_hits(l, &t->report->motion[l->number], struck[i], agent_id(t, struck[i]));
+    }
+}
+
+LANE_KERNEL(report_in_runs)
 
 /* Returns how many agents there are to report. */
 static size_t merge_guests_into_order(tick *t, report *r)
@@ -224,7 +256,7 @@ void report_motion(tick *t, report *r)
     if (t->trouble)
         return;
     r->moved_bodies = true;
-    run_on_lanes(t, count, report_agents);
+    run_kernel(t, count, report_in_runs);
     for (unsigned i = 1; i < lanes; i++) {
         if (!motion_join(&r->motion[0], &r->motion[i]))
             t->trouble = SHORT_OF_MEMORY;

@@ -1,166 +1,147 @@
 /* Step 6: `push` intents apply, and actors that overlap push each other apart.
  *
  * A pass measures every pair against the same positions, and then moves each actor by the most
- * that was asked of it in each direction. So no order of pairs or ids favours anyone. */
-#include "service/core/tick/pressure.h"
+ * that was asked of it each way. So no order of pairs or ids favours anyone. A few passes cannot
+ * carry the weight of a great crowd, so what they leave too deep is given back instead. */
+#include "service/core/tick/parting.h"
+#include "service/core/tick/shortcuts.h"
 
-typedef struct push_pass {
-    tick *tick;
-    uint32_t number; /* from 1 */
-    bool after_pushes, retreating;
-    size_t partings;
-} push_pass;
-
-/* The deepest overlap that the rules allow. */
-static double sinking_limit(const agent *a, const agent *b)
+static inline uint32_t entry_for(const bool *jostled, const pair *pairs, uint32_t at)
 {
-    return (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box)) / 4;
+    return at + jostled[pairs[at].a] * A_MOVED + jostled[pairs[at].b] * B_MOVED;
 }
 
-static void list_for_shoving(tick *t, uint32_t index)
-{
-    agent *a = &t->agents[index];
-    t->next_work.items[t->next_work.count] = index;
-    t->next_work.count += !(a->state & SHOVING);
-    a->state |= SHOVING;
-}
-
-static void shove(tick *t, uint32_t index, wide by)
-{
-    int32_t *asked = t->agents[index].shove;
-    asked[0] = (int32_t)most(asked[0], saturate(-by.x));
-    asked[1] = (int32_t)most(asked[1], saturate(by.x));
-    asked[2] = (int32_t)most(asked[2], saturate(-by.y));
-    asked[3] = (int32_t)most(asked[3], saturate(by.y));
-    list_for_shoving(t, index);
-}
-
-/* The share of the parting that falls to a. One with its back to a wall gives nothing, and is as
- * good as a wall to the next in line. */
-static double share_of_a(tick *t, const pair *p, real normal)
-{
-    agent *a = &t->agents[p->a];
-    agent *b = &t->agents[p->b];
-    if ((a->held | b->held) && is_along_an_axis(normal)) {
-        uint8_t back_of_a = direction_bit(direction_of(normal));
-        uint8_t back_of_b = direction_bit(direction_of(real_negated(normal)));
-        bool a_is_held = a->held & back_of_a;
-        bool b_is_held = b->held & back_of_b;
-        if (a_is_held != b_is_held) {
-            (a_is_held ? b : a)->held_next |= a_is_held ? back_of_a : back_of_b;
-            return b_is_held;
-        }
-    }
-    if (!((a->traits | b->traits) & HAS_MASS))
-        return 0.5;
-    double mass_a = details_of(t->bodies, a->slot)->mass;
-    double mass_b = details_of(t->bodies, b->slot)->mass;
-    return mass_b / (mass_a + mass_b);
-}
-
-/* An odd step goes to whoever is not being driven into the other, or a row one step too short
- * would pass it back and forth, and a whole-pixel actor could never push. */
-static bool a_takes_odd_step(const tick *t, const pair *p, real normal)
-{
-    const agent *a = &t->agents[p->a];
-    const agent *b = &t->agents[p->b];
-    bool a_is_driven = a->shoved & direction_bit(direction_of(real_negated(normal)));
-    bool b_is_driven = b->shoved & direction_bit(direction_of(normal));
-    if (a_is_driven != b_is_driven)
-        return b_is_driven;
-    wide both = wide_plus(wide_of(t->errands[p->a].move), wide_of(t->errands[p->b].move));
-    return dot(real_of(both), normal) > 0;
-}
-
-static int64_t part_of(int64_t whole, double share, bool takes_half)
-{
-    double exact = (double)magnitude(whole) * share;
-    int64_t part = takes_half ? round_down(exact + 0.5) : round_up(exact - 0.5);
-    return whole < 0 ? -part : part;
-}
-
-static void part(push_pass *pass, const pair *p, double depth)
+static void measure_all(push_pass *pass)
 {
     tick *t = pass->tick;
-    real normal = pair_normal(p);
-    wide whole = wide_toward(real_times(normal, depth), normal);
-    double share = share_of_a(t, p, normal);
-    bool takes_half = a_takes_odd_step(t, p, normal);
-    wide of_a = {part_of(whole.x, share, takes_half), part_of(whole.y, share, takes_half)};
-    shove(t, p->a, of_a);
-    shove(t, p->b, wide_minus(of_a, whole));
+    uint32_t listed[BOX_RUN];
+    for (uint32_t first = 0; first < t->pairs.count; first += BOX_RUN) {
+        size_t count = (size_t)least(BOX_RUN, (int64_t)t->pairs.count - first);
+        for (uint32_t i = 0; pass->requested && i < BOX_RUN; i++)
+            listed[i] = (first + i) | A_MOVED | B_MOVED;
+        for (uint32_t i = 0; !pass->requested && i < count; i++)
+            listed[i] = entry_for(t->jostled, t->pairs.items, first + i);
+        measure_pairs(pass, listed, count);
+    }
 }
 
-static void measure(push_pass *pass, uint32_t at)
+static void list_pairs_by_links(tick *t, index_list *listed)
 {
-    tick *t = pass->tick;
-    pair *p = &t->pairs.items[at];
-    if (!(p->flags & PAIR_PUSHES))
-        return;
-    double depth = pair_depth(t, p, pass->number == 1 && !pass->after_pushes);
-    if (depth <= 0)
-        return;
-    double limit = sinking_limit(&t->agents[p->a], &t->agents[p->b]);
-    if (pass->retreating) {
-        if (depth > limit && pair_depth_at_base(t, p) <= limit) {
-            list_for_shoving(t, p->a);
-            list_for_shoving(t, p->b);
+    for (size_t i = 0; i < t->work.count; i++) {
+        uint32_t index = t->work.items[i];
+        EACH_PAIR_OF(t, index, at)
+        {
+            listed->items[listed->count] = entry_for(t->jostled, t->pairs.items, at);
+            listed->count += t->pairs.items[at].a == index || !t->jostled[t->pairs.items[at].a];
         }
-        return;
     }
-    if (depth > limit && !(p->flags & PAIR_SUNK) && keep(t, &t->sunk, at))
-        p->flags |= PAIR_SUNK;
-    if (pass->number <= SETTLING_PASSES || depth > limit * 0.75) {
-        pass->partings += pass->number > SETTLING_PASSES;
-        part(pass, p, depth);
+}
+
+static void list_pairs_by_scan(tick *t, index_list *listed)
+{
+    const bool *jostled = t->jostled;
+    const pair *pairs = t->pairs.items;
+    uint32_t *next = listed->items;
+    for (uint32_t at = 0, count = (uint32_t)t->pairs.count; at < count; at++) {
+        uint32_t entry = entry_for(jostled, pairs, at);
+        *next = entry;
+        next += entry > PAIR_NUMBER;
     }
+    listed->count = (size_t)(next - listed->items);
 }
 
 /* Only pairs with a member that has moved can have changed. */
 static void measure_jostled(push_pass *pass)
 {
     tick *t = pass->tick;
-    if (pass->number > SETTLING_PASSES + 2 && t->work.count < t->pairs.count / 16)
+    index_list *listed = &t->listed_pairs;
+    bool few = t->work.count < t->pairs.count / 16;
+    if (few && t->push_passes > SETTLING_PASSES + 4)
         link_pairs(t);
-    if (t->linked && t->work.count < t->pairs.count / 16) {
-        for (size_t i = 0; i < t->work.count; i++) {
-            uint32_t index = t->work.items[i];
-            EACH_PAIR_OF(t, index, at)
-            {
-                if (t->pairs.items[at].a == index || !t->jostled[t->pairs.items[at].a])
-                    measure(pass, at);
-            }
-        }
+    listed->count = 0;
+    if (t->work.count == 0 || !make_room(t, listed, t->pairs.count + 1))
         return;
-    }
-    for (uint32_t at = 0; at < t->pairs.count; at++) {
-        if (t->jostled[t->pairs.items[at].a] | t->jostled[t->pairs.items[at].b])
-            measure(pass, at);
-    }
+    (few && t->linked ? list_pairs_by_links : list_pairs_by_scan)(t, listed);
+    measure_pairs(pass, listed->items, listed->count);
 }
 
-static void give_way(lane *l, uint32_t index)
+/* Returns whether anything that a pass reads has changed. */
+static inline bool give_way(lane *l, uint32_t index, pass_kind kind)
 {
     agent *a = &l->tick->agents[index];
-    wide move = {(int64_t)a->shove[1] - a->shove[0], (int64_t)a->shove[3] - a->shove[2]};
-    a->shoved |= (move.x < 0) | (move.x > 0) << 1 | (move.y < 0) << 2 | (move.y > 0) << 3;
-    a->shove[0] = a->shove[1] = a->shove[2] = a->shove[3] = 0;
+    wide move = {(int64_t)a->shove[2] - a->shove[0], (int64_t)a->shove[3] - a->shove[1]};
+    quad_store(a->shove, quad_of(0));
+    a->state = (a->state & ~(uint32_t)SHOVING) | DRIFTED | (kind == SPREADING ? PILED : 0);
+    a->from = a->pos;
+    /* Where they began, no two were sunk too deep. */
+    if (kind == YIELDING && a->yields == MAX_YIELDS) {
+        return_to_base(l->tick, index);
+        return !vec_equal(a->from, a->pos);
+    }
+    a->yields += kind == YIELDING;
     if (!wide_is_zero(move))
         a->held_next |= force(l, index, move, AT_THE_END);
+    bool changed = !vec_equal(a->from, a->pos) | (a->held_next != a->held) | (kind == YIELDING);
+    a->held = a->held_next;
+    return changed;
 }
 
-/* Where they began, no two were sunk too deep. */
-static void retreat(lane *l, uint32_t index)
+/* Those with no barrier near and room in their reach are moved here, with no branch on which. */
+static size_t give_way_freely(const tick *t, const uint32_t *listed, size_t count, uint32_t *left)
 {
-    agent *a = &l->tick->agents[index];
-    wide back = wide_between(a->pos, l->tick->errands[index].base);
-    if (a->retreats >= MAX_RETREATS) {
-        return_to_base(l->tick, index);
-        return;
+    agent *agents = t->agents;
+    const rect *reach = t->reach;
+    bool *jostled = t->jostled;
+    size_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&agents[listed[i]]);
+        __builtin_prefetch(&reach[listed[i]]);
     }
-    a->retreats++;
-    force(l, index, (wide){back.x - back.x / 2, back.y - back.y / 2}, AT_THE_END);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = listed[i];
+        agent *a = &agents[index];
+        quad asked = quad_load(a->shove);
+        quad net = quad_least(quad_most(asked - quad_halves_swapped(asked), quad_of(-MODEST)),
+                              quad_of(MODEST));
+        quad box = quad_load(&a->box);
+        bool free = quad_signs((net == MODEST) | (quad_outward(box) + net + ROUND_TOUCH_GAP >
+                                                  quad_outward(quad_load(&reach[index])))) == 0;
+        free &= (a->state & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR && a->held == a->held_next;
+        left[others] = index;
+        others += !free;
+
+        quad done = quad_of(-(int32_t)free);
+        quad move = quad_outward(net) & done;
+        quad pos = quad_of_vec(&a->pos);
+        quad_store(&a->box, box + move);
+        quad_store(&a->pos, pos + (move & LOW_EDGES));
+        quad_store(a->shove, asked & ~done);
+        a->state = (a->state & ~(uint32_t)SHOVING) | DRIFTED;
+        jostled[index] = quad_signs(net) != 0;
+    }
+    return others;
 }
+
+static void give_way_in_range(lane *l, size_t from, size_t until)
+{
+    const tick *t = l->tick;
+    bool quick = t->pass->kind == SETTLING && allows_shortcuts(t) && t->bodies->solid_actors == 0;
+    for (; from < until; from += BOX_RUN) {
+        uint32_t others[BOX_RUN];
+        const uint32_t *listed = t->next_work.items + from;
+        size_t count = until - from < BOX_RUN ? until - from : BOX_RUN;
+        if (quick) {
+            count = give_way_freely(t, listed, count, others);
+            listed = others;
+        }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&t->errands[listed[i]].near);
+        for (size_t i = 0; i < count; i++)
+            t->jostled[listed[i]] = give_way(l, listed[i], t->pass->kind);
+    }
+}
+
+LANE_KERNEL(give_way_in_range)
 
 static void forget_jostled(tick *t)
 {
@@ -169,29 +150,27 @@ static void forget_jostled(tick *t)
     t->work.count = 0;
 }
 
-static void move_listed(push_pass *pass)
+/* Returns whether another pass is needed. */
+static bool move_listed(push_pass *pass)
 {
     tick *t = pass->tick;
     forget_jostled(t);
-    for (size_t i = 0; i < t->next_work.count; i++) {
-        uint32_t index = t->next_work.items[i];
-        agent *a = &t->agents[index];
-        uint8_t retreats = a->retreats;
-        a->state &= ~(uint32_t)SHOVING;
-        a->from = a->pos;
-        if (pass->retreating)
-            retreat(&t->lanes[0], index);
-        else
-            give_way(&t->lanes[0], index);
-        bool changed =
-            !vec_equal(a->from, a->pos) || a->held_next & ~a->held || a->retreats != retreats;
-        a->held |= a->held_next;
-        t->jostled[index] = changed;
-        t->work.items[t->work.count] = index;
-        t->work.count += changed;
+    if (t->bodies->solid_actors == 0)
+        run_kernel(t, t->next_work.count, give_way_in_range);
+    else
+        give_way_in_range(&t->lanes[0], 0, t->next_work.count);
+    index_list moved = t->next_work;
+    t->next_work = t->work;
+    t->work = moved;
+    t->work.count = 0;
+    for (size_t i = 0; i < moved.count; i++) {
+        t->work.items[t->work.count] = moved.items[i];
+        t->work.count += t->jostled[moved.items[i]];
     }
-    t->next_work.count = 0;
     widen_reaches(t);
+    pass->requested = false;
+    t->push_passes++;
+    return t->work.count > 0 && !tick_in_trouble(t);
 }
 
 /* Front first, so that solid actors on one conveyor make room for each other. */
@@ -221,33 +200,32 @@ static void apply_pushes(tick *t)
 }
 
 /* Actors meet on their requested paths, before any push has moved them. */
-static void first_pass(push_pass *pass)
+static void meet_then_push(push_pass *pass)
 {
     tick *t = pass->tick;
-    bool meet_first = t->pushes.count > 0 || t->kinds & BOUNCES;
-    for (uint32_t at = 0; meet_first && at < t->pairs.count; at++) {
+    for (uint32_t at = 0; at < t->pairs.count; at++) {
         if (t->pairs.items[at].flags & PAIR_PUSHES)
             pair_depth(t, &t->pairs.items[at], true);
     }
     if (t->kinds & BOUNCES)
         bounce_actors(t);
     apply_pushes(t);
-    pass->after_pushes = meet_first;
-    for (uint32_t at = 0; at < t->pairs.count; at++)
-        measure(pass, at);
+    pass->requested = t->work.count == 0;
 }
 
-static void retreat_while_sunk(push_pass *pass)
+/* A pair that was too deep may not have been measured since, if neither of the two could move. */
+static void start_kind(push_pass *pass, pass_kind kind)
 {
     tick *t = pass->tick;
-    pass->retreating = true;
-    for (size_t i = 0; i < t->sunk.count; i++)
-        measure(pass, t->sunk.items[i]);
-    do {
-        pass->number++;
-        measure_jostled(pass);
-        move_listed(pass);
-    } while (t->work.count > 0 && !tick_in_trouble(t));
+    pass->kind = kind;
+    index_list *listed = &t->listed_pairs;
+    listed->count = 0;
+    for (size_t i = 0; i < t->sunk.count; i++) {
+        const pair *p = &t->pairs.items[t->sunk.items[i]];
+        if (!t->jostled[p->a] && !t->jostled[p->b])
+            (void)keep(t, listed, t->sunk.items[i]);
+    }
+    measure_pairs(pass, listed->items, listed->count);
 }
 
 void separate_actors(tick *t)
@@ -257,17 +235,25 @@ void separate_actors(tick *t)
         return;
     if (!make_room(t, &t->work, t->capacity + 1) || !make_room(t, &t->next_work, t->capacity + 1))
         return;
-    push_pass pass = {.tick = t, .number = 1};
-    first_pass(&pass);
-    move_listed(&pass);
-    while (t->work.count > 0 && pass.number < MAX_PUSH_PASSES && pass.partings < MAX_PARTINGS &&
-           !tick_in_trouble(t)) {
-        pass.number++;
+    push_pass pass = {.tick = t, .kind = SETTLING, .requested = true};
+    t->pass = &pass;
+    if (t->pushes.count > 0 || t->kinds & BOUNCES)
+        meet_then_push(&pass);
+    measure_all(&pass);
+    while (move_listed(&pass) && t->push_passes < SETTLING_PASSES)
         measure_jostled(&pass);
-        move_listed(&pass);
+
+    if (pass.found_pile) {
+        start_kind(&pass, SPREADING);
+        do
+            measure_jostled(&pass);
+        while (move_listed(&pass) && t->push_passes < MAX_PUSH_PASSES &&
+               pass.partings < MAX_PARTINGS);
     }
-    t->push_passes = pass.number++;
-    if (t->sunk.count > 0 || t->work.count > 0)
-        retreat_while_sunk(&pass);
+    start_kind(&pass, YIELDING);
+    do
+        measure_jostled(&pass);
+    while (move_listed(&pass));
     forget_jostled(t);
+    t->pass = NULL;
 }

@@ -12,9 +12,11 @@
 #include "service/core/geometry/path.h"
 #include "service/core/geometry/touch.h"
 #include "service/core/index/strips.h"
+#include "service/core/kernel.h"
 #include "service/core/state/contacts.h"
 #include "service/core/state/edits.h"
 #include "service/core/tick/agent.h"
+#include "service/core/tick/terrain.h"
 #include "service/core/tick/way_out.h"
 
 #include <collide/world.h>
@@ -58,7 +60,7 @@ typedef struct lane {
 
     /* Results of one stage. */
     pair_list pairs;
-    uint32_t pair_kinds;
+    uint32_t kinds, any_paired, all_paired, pair_kinds;
     size_t boxes_met;
     ARRAY(wanted_reach) outgrown;
     index_list kept, restless, trapped, crushed;
@@ -76,6 +78,11 @@ typedef struct lane {
 typedef struct pair_links {
     uint32_t next[2]; /* for a, and for b */
 } pair_links;
+
+typedef struct draftee {
+    uint32_t slot;
+    uint32_t intent; /* or NONE */
+} draftee;
 
 typedef struct forced_intent {
     uint32_t agent;
@@ -114,14 +121,17 @@ typedef struct tick {
     bool *alone;   /* it can meet nothing but barriers */
     bool *jostled; /* the last pushing pass moved it */
     uint32_t count, enlisted, capacity;
-    uint32_t kinds; /* traits of all agents, or-ed */
+    uint32_t kinds;                  /* traits of all agents, or-ed */
+    uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
 
     collide_intents move, push;
     intent_list sorted_move, sorted_push;
     ARRAY(forced_intent) pushes;
     index_list roster, platforms, unsure;
+    ARRAY(draftee) draft;
     index_list woken; /* stirred agents whose contacts are not being watched yet */
 
+    terrain terrain;
     strips strips;
     cells strays;
     pair_list pairs;
@@ -131,10 +141,12 @@ typedef struct tick {
     ARRAY(pair_links) links;
 
     /* Scratch for the stages that run on one thread. */
-    index_list neighbours, work, next_work, sunk;
+    index_list neighbours, work, next_work, sunk, listed_pairs;
+    const struct push_pass *pass;
     event_list events;
     ARRAY(obstacle) obstacles;
     uint32_t push_passes;
+    uint32_t cell_size; /* of the last tick in which anything moved */
 
     unsigned lane_count;
     lane lanes[MAX_LANES];
@@ -196,6 +208,9 @@ static inline uint32_t partner_in(const pair *p, uint32_t index)
 /* ---- lanes.c ---- */
 
 typedef void lane_job(lane *l, size_t from, size_t until);
+
+#define LANE_KERNEL(name) AVX2_TWIN(name, (lane * l, size_t from, size_t until), (l, from, until))
+#define run_kernel(t, count, name) run_on_lanes((t), (count), KERNEL(name, (t)->settings->portable))
 
 void tick_start(tick *t);
 void tick_free(tick *t);
@@ -259,16 +274,50 @@ static inline void stir(tick *t, uint32_t index)
 /* Puts in `neighbours` the slots of the bodies near an area, barriers and lone agents aside. */
 void find_neighbours(tick *t, rect area);
 
-/* ---- barriers.c ---- */
+/* ---- barriers.c, terrain.c ---- */
 
 typedef struct pieces {
     const piece *items;
     size_t count;
 } pieces;
 
-/* Learns what is within the agent's reach, unless that is known. */
-void look_around(lane *l, uint32_t index);
-pieces listed_near(const tick *t, uint32_t index);
+/* Once the platforms have moved. */
+void survey_terrain(tick *t);
+
+/* These two learn what is within an agent's reach, and return that as a state. */
+uint32_t list_barriers(lane *l, uint32_t index);
+uint32_t list_terrain(lane *l, uint32_t index);
+
+static inline uint32_t keep_listed(lane *l, uint32_t index, size_t first, uint32_t state)
+{
+    if (l->near.count == first)
+        return NEAR_NOTHING;
+    errand *e = &l->tick->errands[index];
+    e->near = (lane_ref){(uint32_t)first, l->number};
+    e->near_count = (uint8_t)(l->near.count - first);
+    return NEAR_LISTED | state;
+}
+
+static inline void look_around(lane *l, uint32_t index)
+{
+    const tick *t = l->tick;
+    agent *a = &t->agents[index];
+    if (a->state & NEAR_ANY)
+        return;
+    quad reach = quad_load(&t->reach[index]);
+    if (!terrain_is_all(&t->terrain, a->state, t->alone[index]))
+        a->state |= list_barriers(l, index);
+    else
+        a->state |= terrain_may_meet(&t->terrain, reach) ? list_terrain(l, index) : NEAR_NOTHING;
+}
+
+static inline pieces listed_near(const tick *t, uint32_t index)
+{
+    const errand *e = &t->errands[index];
+    if (!(t->agents[index].state & NEAR_LISTED))
+        return (pieces){0};
+    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
+}
 
 /* Whether a barrier exists for the agent at this stage, and if so as what figure. */
 bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
@@ -279,14 +328,11 @@ pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors);
 
 /* ---- travel.c, paths.c ---- */
 
-/* Makes the agent's requested move. */
-void walk(lane *l, uint32_t index);
-
 typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
 
-/* Moves an agent by force, sliding. Returns a bit for each direction in which it was blocked.
- * In a world with solid actors, only the first lane may call it. */
-uint8_t force(lane *l, uint32_t index, wide move, force_time when);
+/* Stages call walk and force, in shortcuts.h. */
+void walk_in_full(lane *l, uint32_t index);
+uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when);
 
 /* Blocks a requested move at `time` by the lane's `blocks`, whose first surface moves along its
  * normal at `speed` steps a tick, and follows the rest anew. */
@@ -329,6 +375,9 @@ void separate_actors(tick *t);
 void move_projectiles(tick *t);
 void follow_parents(tick *t);
 void find_contacts(tick *t);
+
+/* Whether two that block each other overlap now, and did not where their moves began. */
+bool has_come_to_overlap(const tick *t, const pair *p);
 
 /* ---- bounce.c ---- */
 

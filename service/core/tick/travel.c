@@ -96,12 +96,12 @@ static void respond(journey *trip, real normal, double speed, real slip)
     }
     if (++c->blocks >= MAX_BLOCKS)
         halt(c);
-    hit model = {.time = c->time,
+    hit model = {.time = millionths(c->time),
                  .velocity = c->velocity,
                  .has_velocity = !velocity_equal(before, c->velocity)};
     c->hits = record_hits(l, c->hits, model, stops, trip->forced);
     if (is_along_an_axis(normal))
-        trip->held |= direction_bit(direction_of(real_negated(normal)));
+        trip->held |= 1U << (way_of(normal) ^ WAY_BACK);
 }
 
 static void meet_wall(journey *trip, const figure *self, wide move, const impact *first,
@@ -213,6 +213,7 @@ static void follow(journey *trip)
     while (follow_leg(trip) && !l->trouble);
 
     const course *c = &trip->course;
+    a->state |= is_modest(wide_between(e->origin, c->pos)) ? 0 : FLUNG;
     agent_move_by(a, wide_between(a->pos, c->pos));
     e->hits = c->hits;
     a->state = (a->state & ~(uint32_t)HAS_HITS) | (is_ref(c->hits) ? HAS_HITS : 0);
@@ -252,56 +253,19 @@ static journey requested_trip(lane *l, uint32_t index)
                      .first_turn = l->turns.count};
 }
 
-/* True if the move is sure to meet nothing: no barrier, and not the edge of the range. */
-static inline bool is_free(lane *l, uint32_t index, wide move)
+void walk_in_full(lane *l, uint32_t index)
 {
-    const int32_t safe = COLLIDE_MAX_COORDINATE;
-    const tick *t = l->tick;
-    const agent *a = &t->agents[index];
-    rect swept = rect_grown(swath_bounds((swath){a->box, move}), ROUND_TOUCH_GAP);
-    if (!t->platforms_moved || !rect_contains(t->reach[index], swept) ||
-        !rect_contains((rect){-safe, -safe, safe, safe}, swept) ||
-        most(magnitude(a->pos.x + move.x), magnitude(a->pos.y + move.y)) > safe)
-        return false;
-    if (a->traits & PASSES)
-        return true;
-    look_around(l, index);
-    if (a->state & (NEAR_NOTHING | NEAR_TOO_MUCH))
-        return a->state & NEAR_NOTHING;
-    pieces near = listed_near(t, index);
-    bool may_enter = false;
-    for (size_t i = 0; i < near.count; i++)
-        may_enter |= hull_is_approached(hull_of_boxes(a->box, near.items[i].box), move, -1);
-    return !may_enter;
-}
-
-void walk(lane *l, uint32_t index)
-{
-    agent *a = &l->tick->agents[index];
-    errand *e = &l->tick->errands[index];
-    if (vec_is_zero(e->move))
-        return;
-    if (response_of(a->traits) != COLLIDE_SLIDE_XY && is_free(l, index, wide_of(e->move))) {
-        agent_move_by(a, wide_of(e->move));
-        e->walked = a->pos;
-        return;
-    }
     journey trip = requested_trip(l, index);
     follow(&trip);
 }
 
-uint8_t force(lane *l, uint32_t index, wide move, force_time when)
+uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when)
 {
     const tick *t = l->tick;
-    agent *a = &t->agents[index];
+    const agent *a = &t->agents[index];
     if (a->state & STUCK)
         return 0xf;
     bool with_actors = t->bodies->solid_actors > 0 && a->traits & IS_ACTOR;
-    if (!with_actors && is_free(l, index, move)) {
-        agent_move_by(a, move);
-        a->state |= DRIFTED;
-        return 0;
-    }
     journey trip = {.lane = l,
                     .index = index,
                     .response = COLLIDE_SLIDE,
