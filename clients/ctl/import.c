@@ -117,8 +117,8 @@ static bool print_bodies(ctl *c, const json_t *bodies)
 static json_t *open_world(ctl *c, uint32_t precision)
 {
     json_t *request = ctl_request(c, "open");
-    if (request && ctl_value(c, "precision"))
-        json_object_set_new(request, "precision", json_integer(precision));
+    if (ctl_value(c, "precision"))
+        request = ctl_with_whole(c, request, "precision", precision);
     return ctl_call(c, request);
 }
 
@@ -136,9 +136,48 @@ static bool take_precision(ctl *c, import_options *options)
     json_t *settings = open_world(c, options->precision);
     if (!settings)
         return false;
-    options->precision = (uint32_t)json_integer_value(json_object_get(settings, "precision"));
+    options->precision = (uint32_t)whole_at(settings, "precision");
     json_decref(settings);
     return true;
+}
+
+/* Its cells go as one bin: a request may hold far more bytes than values. */
+static bool gather_tile_map(collide_remote *world, json_t *body)
+{
+    json_t *tiles = json_object_get(body, "tiles"), *list = json_object_get(tiles, "cells");
+    uint8_t *cells = malloc(json_array_size(list));
+    if (!cells)
+        return false;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        cells[i] = (uint8_t)json_integer_value(json_array_get(list, i));
+    json_int_t face = json_integer_value(json_array_get(json_object_get(body, "one_way"), 1));
+    collide_body_def map = {
+        .id = whole_at(body, "id"),
+        .kind = strcmp(text_at(body, "kind"), "sensor") == 0 ? COLLIDE_SENSOR : COLLIDE_WALL,
+        .tag = json_string_value(json_object_get(body, "tag")),
+        .cells = cells,
+        .count = (uint32_t)json_array_size(list),
+        .columns = (uint32_t)whole_at(tiles, "columns"),
+    };
+    if (face != 0)
+        map.one_way = face < 0 ? COLLIDE_MINUS_Y : COLLIDE_PLUS_Y;
+    CHECK(json_unpack(body, "{s[FF]s{s[FF]}}", "pos", &map.pos.x, &map.pos.y, "tiles", "size",
+                      &map.size.x, &map.size.y) == 0);
+    collide_spawn(world, &map);
+    free(cells);
+    return true;
+}
+
+static bool gather_shape(collide_remote *world, json_t *body)
+{
+    json_t *list = json_pack("[O]", body);
+    char *text = json_dumps(list, JSON_COMPACT);
+    bool made = text != NULL;
+    if (made)
+        collide_add_json(world, text);
+    free(text);
+    json_decref(list);
+    return made;
 }
 
 /* One request holds them all, so the level is loaded whole or not at all. */
@@ -146,18 +185,18 @@ static bool spawn_bodies(ctl *c, const json_t *bodies, bool submits, uint64_t *t
 {
     collide_error error;
     collide_remote *world;
-    char *text = json_dumps(bodies, JSON_COMPACT);
-    collide_status status =
-        text ? collide_join(ctl_client(c), ctl_world(c), &world, &error) : out_of_memory(&error);
-    if (status == COLLIDE_OK) {
-        const collide_tick *made;
-        collide_add_json(world, text);
-        status = submits ? collide_submit(world, tick, &error)
-                         : collide_step(world, NULL, &made, &error);
-        *tick = submits ? *tick : collide_last_tick(world);
-        collide_leave(world);
+    if (collide_join(ctl_client(c), ctl_world(c), &world, &error) != COLLIDE_OK)
+        return ctl_refused(c, &error);
+    for (size_t i = 0; i < json_array_size(bodies); i++) {
+        json_t *body = json_array_get(bodies, i);
+        if (!(json_object_get(body, "tiles") ? gather_tile_map : gather_shape)(world, body))
+            return ctl_out_of_memory(c);
     }
-    free(text);
+    const collide_tick *made;
+    collide_status status =
+        submits ? collide_submit(world, tick, &error) : collide_step(world, NULL, &made, &error);
+    if (!submits)
+        *tick = collide_last_tick(world);
     if (status == COLLIDE_CONFLICT)
         return ctl_fail(c, "%s. --first-id puts the level at other ids", error.message);
     return status == COLLIDE_OK || ctl_refused(c, &error);
@@ -171,8 +210,7 @@ static bool load_bodies(ctl *c, const import_options *options, const json_t *bod
     json_t *settings = open_world(c, options->precision);
     if (!settings)
         return false;
-    const char *clock = json_string_value(json_object_get(settings, "clock"));
-    bool submits = ctl_switch(c, "submit") || (clock && strcmp(clock, "auto") == 0);
+    bool submits = ctl_switch(c, "submit") || strcmp(text_at(settings, "clock"), "auto") == 0;
     json_decref(settings);
     uint64_t tick = 0;
     if (!spawn_bodies(c, bodies, submits, &tick))

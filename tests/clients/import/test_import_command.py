@@ -150,6 +150,20 @@ def test_an_imported_level_blocks_and_reports(daemon):
     assert [(event["a"], event["b"]) for event in drop["begin"]] == [(1, 9), (5, 9)]
 
 
+def test_loading_gives_the_bodies_that_printing_does(daemon):
+    flags = [*CAVE, "--sensors", "Walls:ladder", "--y", "up", "--scale", "1/32", "--first-id", 0]
+    load(daemon, *flags)
+    daemon.call(op="open", world="printed")
+    printed = daemon.call(op="step", world="printed", spawn=bodies(*flags))
+    assert daemon.call(op="state", world="w")["hash"] == printed["hash"]
+
+
+def test_a_map_may_have_more_cells_than_a_request_has_values(daemon, tmp_path):
+    load(daemon, write(tmp_path, "plain.csv", ("," * 2047 + "1\n") * 2048))
+    tiles = daemon.call(op="state", world="w")["bodies"][0]["tiles"]
+    assert tiles["cells"] == (bytes(2047) + b"\1") * 2048
+
+
 def test_odd_sizes_keep_their_edges_in_a_whole_pixel_world(daemon, tmp_path):
     daemon.call(op="open", world="w", precision=1)
     load(daemon, tmx(tmp_path, object_layer('<object x="10" y="-3" width="5" height="7"/>')))
