@@ -8,22 +8,13 @@
 #ifndef CLIENTS_C_CONNECTION_H
 #define CLIENTS_C_CONNECTION_H
 
+#include "clients/c/message.h"
 #include "clients/c/process.h"
-#include "proto/codec/write.h"
 
-#include <stdatomic.h>
 #include <sys/queue.h>
-#include <zmq.h>
 
 #define CURVE_KEY_SIZE 41
 #define NEVER INT64_MAX
-
-/* A request's body, which ZeroMQ's thread reads in place. */
-typedef struct frame {
-    atomic_uint holders;
-    wire_buffer bytes;
-    size_t start; /* the body is what follows */
-} frame;
 
 typedef enum request_state {
     REQUEST_IDLE,
@@ -42,13 +33,6 @@ typedef struct pending_request {
     zmq_msg_t answer;
 } pending_request;
 
-/* A parsed reply or topic message. A zeroed one is empty. It cannot be moved. */
-typedef struct parsed_reply {
-    bool held;
-    zmq_msg_t message;
-    wire_document document;
-} parsed_reply;
-
 typedef struct connection {
     void *context, *socket, *monitor;
     char *endpoint;
@@ -66,10 +50,6 @@ typedef struct connection {
 
 int64_t clock_ms(void);
 int64_t deadline_after(int32_t wait_ms);
-
-/* NULL if memory is short. */
-frame *frame_create(void);
-void frame_release(frame *body);
 
 /* Takes over `process`. Close it whatever comes back. */
 collide_status connection_open(connection *link, const collide_client_options *options,
@@ -115,13 +95,5 @@ void request_cancel(connection *link, pending_request *asked);
 /* One whole exchange, which takes over `body`. */
 collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable,
                               parsed_reply *answer, collide_error *error);
-
-/* Takes the first and last frames of a message, if one has come. Both must be initialised. */
-bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last);
-
-/* Moves the message into `answer`, and parses it. */
-collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_error *error);
-collide_bytes reply_bytes(parsed_reply *answer);
-void reply_free(parsed_reply *answer);
 
 #endif

@@ -59,21 +59,20 @@ static void set_cells(collide_remote *world, uint64_t id, wire_values list)
     collide_set_cells(world, id, cells, list.count);
 }
 
-#define EACH(entry, key)                                                                    \
-    for (const wire_value *entry = reply_list(&asked.root, key).items;                      \
-         (entry) &&                                                                         \
-         (entry) < reply_list(&asked.root, key).items + reply_list(&asked.root, key).count; \
-         (entry)++)
+#define EACH(key)                                                                             \
+    for (wire_values rest = reply_list(&asked.root, key); rest.count && (entry = rest.items); \
+         rest.items++, rest.count--)
 
 static void gather_commands(collide_remote *world)
 {
+    const wire_value *entry;
     collide_body_def body;
-    EACH(entry, "spawn")
+    EACH("spawn")
     {
         CHECK(decode_body(entry, &asked, &body));
         collide_spawn(world, &body);
     }
-    EACH(entry, "set")
+    EACH("set")
     {
         CHECK(decode_body(entry, &asked, &body));
         if (wire_get(entry, "cells"))
@@ -82,21 +81,21 @@ static void gather_commands(collide_remote *world)
             collide_set(world, fields_named(entry), &body);
     }
     /* An intent is spelt as a waypoint is. */
-    EACH(entry, "move")
+    EACH("move")
     {
         collide_waypoint intent = decode_waypoint(entry);
         collide_move(world, intent.tick, (float)intent.x, (float)intent.y);
     }
-    EACH(entry, "push")
+    EACH("push")
     {
         collide_waypoint intent = decode_waypoint(entry);
         collide_push(world, intent.tick, (float)intent.x, (float)intent.y);
     }
-    EACH(entry, "despawn")
+    EACH("despawn")
     {
         collide_despawn(world, entry->via.u64);
     }
-    EACH(entry, "drop_through")
+    EACH("drop_through")
     {
         collide_drop_through(world, entry->via.u64);
     }
@@ -164,9 +163,10 @@ static json_t *answer_json(collide_answer answer)
 
 static json_t *play_step(collide_remote *world)
 {
+    const wire_value *entry;
     collide_query_def queries[MAX_SCENE_QUERIES];
     collide_step_options options = {.dt = number_at(&asked.root, "dt"), .queries = queries};
-    EACH(entry, "queries")
+    EACH("queries")
     {
         CHECK(options.query_count < MAX_SCENE_QUERIES);
         queries[options.query_count++] = query_of(entry);

@@ -64,8 +64,8 @@ static void any_msgpack_has_a_json_spelling(void **state)
     assert_json("\x81\xa1k\xcf\xff\xff\xff\xff\xff\xff\xff\xff",
                 "{\"k\":\"18446744073709551615\"}");
     assert_json("\x81\xa1k\xca\x7f\xc0\x00\x00", "{\"k\":null}");
-    assert_json("\x81\xa1k\xac\x1b\"\\\n\xc2\x9b\xff\xe2\x80\xae\xc3\xa9",
-                "{\"k\":\"\\u001b\\\"\\\\\\n\\u009b\\ufffd\\u202eé\"}");
+    assert_json("\x81\xa1k\xac\x1b\"\\\n\xc2\x9b\xff\xe2\x80\xa8\xc3\xa9",
+                "{\"k\":\"\\u001b\\\"\\\\\\n\\u009b\\ufffd\\u2028é\"}");
 }
 
 int main(void)
