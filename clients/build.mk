@@ -5,6 +5,9 @@
 
 PACKAGES := $(BUILD)/packages
 have_program = $(shell PATH='$(PATH)'; command -v $(1))
+need_program = $(if $(call have_program,$(1)),,$(error there is no $(1) on PATH: install $(2)))
+# Installs a group of packages before anything is compiled or probed.
+prepare = +@deploy/install-deps $(1) && $(MAKE) --no-print-directory --silent $(2)
 with_daemon = COLLIDED=$(abspath $(BUILD)/collided)
 
 .PHONY: packages python-package node-package csharp-package node-programs csharp-programs
@@ -20,12 +23,12 @@ python-package:
 	$(PYTHON) -m pip wheel --quiet --no-deps --no-build-isolation --no-index -w $(PACKAGES) $(BUILD)/python
 
 python_example = $(with_daemon) PYTHONPATH=clients/python $(PYTHON) clients/examples/$(1)
-dungeon: $(BUILD)/collided
-	@deploy/install-deps python
+dungeon:
+	$(call prepare,python,$(BUILD)/collided)
 	@$(call python_example,dungeon.py) $$([ -t 1 ] && echo --watch)
 
-lag-shot: $(BUILD)/collided
-	@deploy/install-deps python
+lag-shot:
+	$(call prepare,python,$(BUILD)/collided)
 	@$(call python_example,lag_shot.py)
 
 # ---- Node.js ----
@@ -39,6 +42,7 @@ PRETTIER := $(NODE_BIN)/prettier --log-level warn --print-width 100 clients/node
 
 # zeromq ships its addon built, so no package needs to run a script.
 $(NODE_MODULES): clients/node/package-lock.json
+	$(call need_program,npm,Node.js 18 or later with npm)
 	cd clients/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
@@ -56,7 +60,8 @@ node-package: $(NODE_DIST)
 	@cp -R clients/node/package.json clients/node/dist LICENSE $(BUILD)/npm
 	cd $(BUILD)/npm && npm pack --ignore-scripts --loglevel=error --pack-destination $(abspath $(PACKAGES))
 
-platformer: $(BUILD)/collided node-programs
+platformer:
+	$(call prepare,build,node-programs $(BUILD)/collided)
 	@$(with_daemon) node $(BUILD)/node/clients/examples/platformer.mjs
 
 LINTS += lint-node
@@ -72,19 +77,23 @@ format-node: $(NODE_MODULES)
 # Nothing here uses a package, so an empty source keeps dotnet off the network.
 DOTNET_FLAGS := --nologo -v quiet -c Release --disable-build-servers \
 	--artifacts-path $(abspath $(BUILD))/dotnet --source $(CURDIR)/clients/csharp
+need_dotnet = $(call need_program,dotnet,the .NET 8 SDK)
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
 export DOTNET_NOLOGO := 1
 
 csharp-programs: $(BUILD)/dotnet/built
 $(BUILD)/dotnet/built: $(wildcard $(addsuffix /*.cs*,clients/csharp clients/examples/pong tests/clients/csharp))
+	$(need_dotnet)
 	dotnet build clients/examples/pong $(DOTNET_FLAGS)
 	dotnet build tests/clients/csharp --no-dependencies $(DOTNET_FLAGS)
 	@touch $@
 
 csharp-package:
+	$(need_dotnet)
 	dotnet pack clients/csharp -o $(PACKAGES) $(DOTNET_FLAGS)
 
-pong: $(BUILD)/collided $(BUILD)/libcollide-client.so csharp-programs
+pong:
+	$(call prepare,build,csharp-programs $(BUILD)/collided $(BUILD)/libcollide-client.so)
 	@$(with_daemon) dotnet $(BUILD)/dotnet/bin/Pong/release/Pong.dll
 
 # dotnet cannot load a sanitized library, so such a build makes a plain one for it too.

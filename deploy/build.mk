@@ -19,7 +19,7 @@ ABI := 1
 LIBRARIES := libcollide libcollide-client
 SHARED_LIBRARIES := $(LIBRARIES:%=$(BUILD)/%.so)
 STATIC_LIBRARIES := $(LIBRARIES:%=$(BUILD)/static/%.a)
-PRODUCTS += $(SHARED_LIBRARIES)
+PRODUCTS += $(SHARED_LIBRARIES) $(STATIC_LIBRARIES)
 
 $(BUILD)/libcollide.so.$(ABI) $(BUILD)/static/libcollide.a: $(CORE_OBJECTS) $(PROTO_OBJECTS)
 $(BUILD)/libcollide.so.$(ABI): NEEDS = $(CORE_LIBS)
@@ -106,6 +106,7 @@ uninstall:
 	@echo removed collided from $(call destination,$(PREFIX))
 
 deb: installable
+	$(call need_program,dpkg-shlibdeps,Debian's dpkg-dev)
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory install DESTDIR=$(abspath $(BUILD))/deb/debian/collided PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) >/dev/null

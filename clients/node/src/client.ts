@@ -93,7 +93,8 @@ async function greet(connection: Connection, publish?: string): Promise<Client> 
 }
 
 /** A client of a running daemon. */
-export function connect(options: ConnectOptions = {}): Promise<Client> {
+export function connect(options: ConnectOptions | string = {}): Promise<Client> {
+  if (typeof options === "string") return connect({ endpoint: options });
   const endpoint = options.endpoint ?? (process.env.COLLIDE_ENDPOINT || DEFAULT_ENDPOINT);
   const timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   return greet(new Connection(endpoint, timeoutMs, options.keys), options.publish);

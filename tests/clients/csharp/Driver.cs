@@ -1,5 +1,6 @@
 // Serves tests/clients/libraries/driver.py with the C# library.
 
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Text.Json.Nodes;
 using Collide;
@@ -57,6 +58,18 @@ object? Serve(JsonNode request)
             return Write(latest, queries?.Length ?? 0);
         case "read_previous_tick":
             return previous.Moved.Length;
+        case "allocated_by_steps":
+            var before = GC.GetAllocatedBytesForCurrentThread();
+            for (var step = 0; step < 100; step++)
+            {
+                world.Move(body!.Value, 1, 0);
+                _ = world.Step().Moved[0];
+            }
+            var after = GC.GetAllocatedBytesForCurrentThread();
+            return after - before;
+        case "size_of":
+            var type = typeof(World).Assembly.GetType($"Collide.{request["type"]}", throwOnError: true)!;
+            return typeof(Unsafe).GetMethod(nameof(Unsafe.SizeOf))!.MakeGenericMethod(type).Invoke(null, null);
         case "submit":
             Gather(request);
             return world.Submit();

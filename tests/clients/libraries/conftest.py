@@ -16,3 +16,11 @@ def client(daemon, library):
     library.connect(endpoint=daemon.listen)
     library.open(world="arena")
     return library
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """Gives every skip one place, so that the summary says once what is missing."""
+    report = (yield).get_result()
+    if report.skipped:
+        report.longrepr = (__file__, 1, report.longrepr[2])

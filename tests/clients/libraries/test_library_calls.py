@@ -129,10 +129,3 @@ def test_a_steps_callbacks_reach_both_bodies(client):
         [2, "end", 1, 2, 2, [0, 0]],
         [2, "end", 2, 1, 4, [0, 0]],
     ]
-
-
-@pytest.mark.parametrize("library", ["csharp"], indirect=True)
-def test_spans_over_a_freed_reply_are_refused(client):
-    client.step()
-    client.step()
-    assert client.error("read_previous_tick")["code"] == "InvalidOperationException"

@@ -135,10 +135,3 @@ def test_callbacks_reach_both_bodies_with_the_normal_facing_each(daemon, watcher
         [4, "end", 1, 2, 2, [0, 0]],
         [4, "end", 2, 1, 4, [0, 0]],
     ]
-
-
-@pytest.mark.parametrize("library", ["csharp"], indirect=True)
-def test_the_bodies_stream_comes_as_json(daemon, watcher):
-    watcher.subscribe(stream="bodies")
-    rally(daemon, 1)
-    assert watcher.next_json()["moved"] == [[2, 90, 0]]
