@@ -72,7 +72,8 @@ static collide_status tick_unless_interrupted(runner *r, const race_plan *plan,
 collide_status runner_warm_up(runner *r, const race_plan *plan, collide_error *error)
 {
     collide_status status = runner_start(r, error);
-    double deadline_ms = r->engine->is_peer ? stopwatch_ms() + plan->peer_warm_up_ms : INFINITY;
+    double deadline_ms =
+        stopwatch_ms() + (r->engine->is_peer ? plan->peer_warm_up_ms : plan->warm_up_ms);
     for (; !status && r->warm_up_ticks < WARM_UP_TICKS; r->warm_up_ticks++) {
         if (r->warm_up_ticks >= LEAST_WARM_UP_TICKS && stopwatch_ms() > deadline_ms)
             break;

@@ -21,7 +21,7 @@ void stage_times_add(stage_times *times, const char *name, double ms);
 
 typedef struct engine {
     const char *name;
-    bool is_peer; /* its walls are soft, and it may be too slow for the whole warm-up */
+    bool is_peer; /* so its walls are soft */
     /* Takes the scene as it stands. `options` is the engine's own. NULL on failure. */
     void *(*create)(scene *s, const void *options, collide_error *error);
     /* All that is timed: give the intents, resolve, and read back every move, begin and end. */
@@ -54,8 +54,8 @@ typedef struct runner {
 } runner;
 
 typedef struct race_plan {
-    double peer_warm_up_ms; /* a peer's warm-up ends here, if it has not already */
-    double measure_ms;      /* for each runner */
+    double warm_up_ms, peer_warm_up_ms; /* a warm-up ends here, if it has not already */
+    double measure_ms;                  /* for each runner */
     uint32_t most_ticks;
     bool (*interrupted)(void); /* or NULL */
 } race_plan;

@@ -32,6 +32,7 @@ const command_row command_table[] = {
     {.heading = "Other"},
     {.command = &call_command},
     {.command = &keygen_command},
+    {.command = &bench_command},
     {.command = &help_command},
     {0},
 };

@@ -208,7 +208,8 @@ void row_tail(bench *b)
     must(b, collide_subscribe(v->client, SERVICE_WORLD,
                               &(collide_subscribe_options){.topic = "changes", .queue_limit = 1},
                               &stalled, &b->error));
-    reader history = {.endpoint = collide_endpoint(v->client), .latest_tick = WARM_UP_TICKS};
+    reader history = {.endpoint = collide_endpoint(v->client),
+                      .latest_tick = collide_last_tick(v->world)};
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, read_history, &history) == 0);
 

@@ -52,8 +52,7 @@ static double private_bytes(const collide_client *client)
 
 static void measure_core_memory(bench *b, const workload *w)
 {
-    runner r = {
-        .engine = &core_engine, .workload = *w, .options = &(collide_settings){.rewind_ticks = 1}};
+    runner r = {.engine = &core_engine, .workload = *w};
     must(b, runner_warm_up(&r, &b->plan, &b->error));
     double bytes = heap_bytes();
     r.engine->destroy(r.self);

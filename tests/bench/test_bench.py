@@ -1,0 +1,40 @@
+"""That the benchmark runs and does its work. No figure is held to anything here."""
+
+import json
+import subprocess
+import sys
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from support import ROOT, SANITIZE, collidectl, program
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="the peers are not built with sanitizers")
+def test_results_reach_the_page(tmp_path):
+    results, page = tmp_path / "results.json", tmp_path / "page.md"
+    rows = ["crowd-1k", "empty-step"]
+    subprocess.run(
+        [program("bench"), "--ticks", "10", "--quick", "--json", results, *rows], check=True
+    )
+    runs = json.loads(results.read_text())["workloads"]["crowd-1k"]
+    assert set(runs) == {"core", "service", "box2d", "chipmunk-tree", "chipmunk-hash"}
+    assert runs["service"]["begins"] == pytest.approx(runs["core"]["begins"], rel=0.5)
+
+    names = ["machine", "speed", "peers", "stages", "targets"]
+    page.write_text("".join(f"<!-- bench:{name} -->\nstale\n<!-- /bench -->\n" for name in names))
+    subprocess.run([sys.executable, ROOT / "tests/bench/report.py", results, page], check=True)
+    text = page.read_text()
+    assert "stale" not in text
+    assert "| `crowd-1k` |" in text and "| transport |" in text and "| Empty step |" in text
+    assert "crowd-1k" in ElementTree.parse(tmp_path / "pictures/speed.svg").getroot().itertext()
+
+
+def test_collidectl_measures_the_service():
+    row = json.loads(collidectl("bench", "crowd-1k", "--json", "--seconds", "0.1").stdout)
+    assert (row["workload"], row["bodies"]) == ("crowd-1k", 1000)
+    assert row["median_ms"] > 0 and row["stages_ms"]["log"] > 0
+
+
+def test_collidectl_names_the_workloads():
+    assert "crowd-10k" in collidectl("bench", "crowd", status=2).stderr
