@@ -87,6 +87,18 @@ static collide_status apply_edits(collide_world *w, const collide_batch *batches
     return status;
 }
 
+/* Loading a level, or a refused pile, takes far more room than the ticks that follow. */
+static void shed_after_burst(collide_world *w)
+{
+    const size_t burst = 4096;
+    if (w->work.trouble || (w->last_edits > burst && w->journal.edits.count < w->last_edits / 8)) {
+        tick_free(&w->work);
+        report_free(&w->report);
+        sorter_free(&w->sorter);
+    }
+    w->last_edits = w->journal.edits.count;
+}
+
 /* A contact's mark holds 30 bits of the attempt. */
 static void next_attempt(collide_world *w)
 {
@@ -106,6 +118,7 @@ collide_status collide_world_resolve(collide_world *world, const collide_command
         apply_edits(world, commands->batches.items, commands->batches.count, error);
     if (status)
         return status;
+    shed_after_burst(world);
     homes_follow_edits(world);
     next_attempt(world);
     t->number = world->tick + 1;

@@ -51,8 +51,7 @@ void collide_world_destroy(collide_world *world)
     editor_free(&world->editor);
     array_free(&world->awake);
     array_free(&world->watched);
-    array_free(&world->sorter.keys);
-    array_free(&world->sorter.spare);
+    sorter_free(&world->sorter);
     array_free(&world->ids);
     array_free(&world->listed);
     array_free(&world->unsorted);

@@ -41,6 +41,7 @@ struct collide_world {
     past past;
 
     journal journal;
+    size_t last_edits;
     sorter sorter;
     editor editor;
     tick work;

@@ -53,11 +53,21 @@ int64_t hull_exit(hull h, collide_direction way)
 double hull_clearance(hull h, real normal)
 {
     double radius = (double)h.radius;
-    if (h.x1 - h.x0 == 2 * h.radius && h.y1 - h.y0 == 2 * h.radius) {
-        real centre = {(double)h.x0 + radius, (double)h.y0 + radius};
-        double aside = cross(centre, normal);
-        double square = radius * radius - aside * aside;
-        return square > 0 ? dot(centre, normal) + sqrt(square) : -INFINITY;
+    if (h.x1 - h.x0 == 2 * h.radius && h.y1 - h.y0 == 2 * h.radius)
+        return circle_clearance((real){(double)h.x0 + radius, (double)h.y0 + radius}, radius,
+                                normal);
+    if (is_along_an_axis(normal)) {
+        wide offset = hull_offset(h);
+        if ((normal.x == 0 ? offset.x : offset.y) == 0)
+            return hull_support(h, normal);
+    } else {
+        /* Most often the line is still on the corner that it met. */
+        real corner = {(double)(normal.x > 0 ? h.x1 - h.radius : h.x0 + h.radius),
+                       (double)(normal.y > 0 ? h.y1 - h.radius : h.y0 + h.radius)};
+        double clearance = circle_clearance(corner, radius, normal);
+        if (clearance > -INFINITY && (normal.x * clearance - corner.x) * normal.x >= 0 &&
+            (normal.y * clearance - corner.y) * normal.y >= 0)
+            return clearance;
     }
 
     /* Come back along the normal from beyond the hull, to as far on the other side. */

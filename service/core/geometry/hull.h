@@ -126,6 +126,13 @@ int64_t hull_exit(hull h, collide_direction way);
  * there. Negative if it is clear already, and -INFINITY if that line misses the hull. */
 double hull_clearance(hull h, real normal);
 
+static inline double circle_clearance(real centre, double radius, real normal)
+{
+    double aside = cross(centre, normal);
+    double square = radius * radius - aside * aside;
+    return square > 0 ? dot(centre, normal) + sqrt(square) : -INFINITY;
+}
+
 /* How far along `normal` the first piece must go to be past the whole hull. */
 static inline double hull_support(hull h, real normal)
 {

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { FITS_THE_CACHE = 8192 }; /* boxes */
+
 /* Each level's cells are four times as wide as the last's. */
 static unsigned level_shift(uint32_t level)
 {
@@ -198,4 +200,25 @@ bool cells_search(const cells *index, swath area, index_list *found)
             return false;
     }
     return true;
+}
+
+void cells_prefetch(const cells *index, rect area, bool deep)
+{
+    for (uint32_t left = index->levels_in_use; left != 0; left &= left - 1) {
+        const cell_level *level = &index->levels[__builtin_ctz(left)];
+        unsigned shift = level_shift((uint32_t)__builtin_ctz(left));
+        if (level->count < FITS_THE_CACHE || !level->heads)
+            continue;
+        int64_t first_row = (area.y0 - level->tallest) >> shift;
+        int64_t first_column = (area.x0 - level->widest) >> shift;
+        int64_t last_column = least((int64_t)area.x1 >> shift, first_column + 2);
+        for (int64_t row = first_row; row <= least((int64_t)area.y1 >> shift, first_row + 2);
+             row++) {
+            __builtin_prefetch(&level->heads[bucket_of(level, first_column, row)]);
+            for (int64_t column = first_column; deep && column <= last_column; column++) {
+                uint32_t head = level->heads[bucket_of(level, column, row)];
+                __builtin_prefetch(&index->nodes.items[head == NONE ? 0 : head]);
+            }
+        }
+    }
 }

@@ -54,6 +54,9 @@ void cells_remove(cells *index, uint32_t handle);
 void cells_clear(cells *index);
 void cells_free(cells *index);
 
+/* Starts fetching what a search of a small area reads: its buckets, or with `deep`, their boxes. */
+void cells_prefetch(const cells *index, rect area, bool deep);
+
 /* Appends, in no set order and once each, every box that the swath meets, and for a slanting one
  * perhaps a few more. False if memory is short. */
 bool cells_search(const cells *index, swath area, index_list *found);

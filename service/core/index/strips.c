@@ -156,6 +156,26 @@ static void fill_columns(strips *index, const rect *boxes)
     index->longest_row = longest + 2 * (size_t)STRIP_PADDING;
 }
 
+static bool lay_out_directory(strips *index, unsigned place_bits)
+{
+    unsigned bits = (unsigned)least(bit_length(index->count / 8), place_bits);
+    index->directory_shift = place_bits - bits;
+    index->directory.count = ((size_t)1 << bits) + 2;
+    return array_reserve(&index->directory, index->directory.count);
+}
+
+static void fill_directory(strips *index)
+{
+    uint32_t *starts = index->directory.items;
+    const uint64_t *keys = index->keys;
+    const unsigned shift = PLACE_BIT + index->directory_shift;
+    memset(starts, 0, index->directory.count * sizeof *starts);
+    for (uint32_t i = 0, count = (uint32_t)index->count; i < count; i++)
+        starts[(keys[i] >> 1 >> (shift - 1)) + 1] = i + 1;
+    for (size_t i = 1, count = index->directory.count; i < count; i++)
+        starts[i] = starts[i] > starts[i - 1] ? starts[i] : starts[i - 1];
+}
+
 static bool build(strips *index, const rect *boxes, const bool *left_out, size_t count,
                   uint32_t cell_size)
 {
@@ -169,7 +189,8 @@ static bool build(strips *index, const rect *boxes, const bool *left_out, size_t
     unsigned place_bits = choose_cells(index, boxes, left_out, count, size_log);
     if (!array_reserve(&index->sorting[0], 3 * count + KEY_PADDING) ||
         !list_entries(index, boxes, left_out, count) ||
-        !array_reserve(&index->sorting[1], index->count + KEY_PADDING) || !lay_out_columns(index)) {
+        !array_reserve(&index->sorting[1], index->count + KEY_PADDING) || !lay_out_columns(index) ||
+        !lay_out_directory(index, place_bits)) {
         index->count = 0;
         return false;
     }
@@ -178,6 +199,7 @@ static bool build(strips *index, const rect *boxes, const bool *left_out, size_t
     memset(keys + index->count, 0, KEY_PADDING * sizeof *keys);
     index->keys = keys;
     fill_columns(index, boxes);
+    fill_directory(index);
     return true;
 }
 
@@ -205,23 +227,42 @@ void strips_free(strips *index)
     array_free(&index->sorting[0]);
     array_free(&index->sorting[1]);
     array_free(&index->columns);
+    array_free(&index->directory);
     array_free(&index->oversize);
     *index = (strips){0};
 }
 
-static size_t first_at_or_after(const strips *index, size_t from, uint64_t place)
+static size_t first_at_or_after(const strips *index, uint64_t place)
 {
-    const uint64_t *first = index->keys + from;
-    for (size_t left = index->count - from; left > 1; left -= left / 2)
+    const uint32_t *bounds = &index->directory.items[place >> index->directory_shift];
+    const uint64_t *first = index->keys + bounds[0];
+    size_t left = bounds[1] - bounds[0];
+    for (; left > 1; left -= left / 2)
         first += first[left / 2 - 1] >> PLACE_BIT < place ? left / 2 : 0;
-    size_t at = (size_t)(first - index->keys);
-    return at + (at < index->count && *first >> PLACE_BIT < place);
+    return (size_t)(first - index->keys) + (left & (*first >> PLACE_BIT < place));
 }
 
-/* Whether the swath's search of the row before this one came across the entry too. */
-static bool was_met_above(const strips *index, size_t at, int64_t x0, int64_t x1)
+/* Reports the entries from *at on that meet an area in one row, and leaves *at past them. Those
+ * that the search came across in the row above, between two x, are left out. */
+static bool search_row(const strips *index, size_t *at, uint64_t last, rect area, rect above,
+                       index_list *found)
 {
-    return (index->who[at] & STRIP_CONTINUED) && index->x0[at] <= x1 && index->x1[at] >= x0;
+    size_t end = first_at_or_after(index, last + 1);
+    if (!array_reserve(found, found->count + (end - *at) + 1))
+        return false;
+    for (size_t i = *at; i < end; i += 4) {
+        quad x0 = quad_load(index->x0 + i);
+        quad x1 = quad_load(index->x1 + i);
+        quad apart = (x0 > area.x1) | (x1 < area.x0) | (quad_load(index->y0 + i) > area.y1) |
+                     (quad_load(index->y1 + i) < area.y0);
+        quad known = quad_load(index->who + i) & (x0 <= above.x1) & (x1 >= above.x0);
+        unsigned met = ~quad_signs(apart | known) & ((1U << least((int64_t)(end - i), 4)) - 1);
+        for (; met != 0; met &= met - 1)
+            found->items[found->count++] =
+                index->who[i + (size_t)__builtin_ctz(met)] & ~STRIP_CONTINUED;
+    }
+    *at = end;
+    return true;
 }
 
 bool strips_search(const strips *index, swath area, index_list *found)
@@ -230,9 +271,7 @@ bool strips_search(const strips *index, swath area, index_list *found)
     if (index->count == 0 || !rect_meets(bounds, index->bounds))
         return true;
     int64_t last_row = row_of(index, least(bounds.y1, index->bounds.y1));
-    int64_t above_x0 = INT64_MAX;
-    int64_t above_x1 = INT64_MIN;
-    size_t at = 0;
+    rect above = {INT32_MAX, 0, INT32_MIN, 0};
     for (int64_t row = row_of(index, most(bounds.y0, index->bounds.y0)); row <= last_row; row++) {
         int64_t x0 = most(bounds.x0, index->bounds.x0);
         int64_t x1 = least(bounds.x1, index->bounds.x1);
@@ -240,20 +279,14 @@ bool strips_search(const strips *index, swath area, index_list *found)
         swath_narrow(area, y0, y0 + ((int64_t)1 << index->row_shift), &x0, &x1);
         if (x0 > x1)
             continue;
-        at = first_at_or_after(index, at,
-                               place_of(index, row, most(x0 - index->widest, index->bounds.x0)));
-        uint64_t last = place_of(index, row, x1);
-        for (; at < index->count && index->keys[at] >> PLACE_BIT <= last; at++) {
-            bool meets = (index->x0[at] <= x1) & (index->x1[at] >= x0) &
-                         (index->y0[at] <= bounds.y1) & (index->y1[at] >= bounds.y0);
-            if (meets && !was_met_above(index, at, above_x0, above_x1) &&
-                !array_push(found, index->who[at] & ~STRIP_CONTINUED))
-                return false;
-        }
+        size_t at = first_at_or_after(
+            index, place_of(index, row, most(x0 - index->widest, index->bounds.x0)));
+        rect part = {(int32_t)x0, bounds.y0, (int32_t)x1, bounds.y1};
+        if (!search_row(index, &at, place_of(index, row, x1), part, above, found))
+            return false;
         if (at == index->count)
             break;
-        above_x0 = x0;
-        above_x1 = x1;
+        above = part;
         /* Skip empty rows. An entry that starts the next full one was in no row above it. */
         row = most(row, (int64_t)(index->keys[at] >> PLACE_BIT >> index->column_bits) - 1);
     }

@@ -29,10 +29,11 @@ typedef struct strips {
     int32_t *row;         /* -1 in the padding */
     const uint64_t *keys; /* row, then column, then entry before sorting */
     size_t longest_row;
+    index_list directory; /* where the keys with each value of their top bits start */
     index_list oversize;
 
     rect bounds;
-    unsigned row_shift, column_shift, column_bits;
+    unsigned row_shift, column_shift, column_bits, directory_shift;
     int64_t widest;
 
     ARRAY(uint64_t) sorting[2];

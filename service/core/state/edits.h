@@ -14,10 +14,14 @@ typedef struct sorter {
 
 static inline bool sorter_start(sorter *s, size_t count)
 {
-    array_reset(&s->keys);
-    s->spare.count = count;
-    array_reset(&s->spare);
+    s->keys.count = 0;
     return array_reserve(&s->keys, count) && array_reserve(&s->spare, count);
+}
+
+static inline void sorter_free(sorter *s)
+{
+    array_free(&s->keys);
+    array_free(&s->spare);
 }
 
 static inline void sorter_add(sorter *s, uint64_t first, uint64_t second, size_t item)

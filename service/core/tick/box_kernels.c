@@ -109,7 +109,7 @@ AVX2 static inline void apply_shoves(tick *t, const shoves *list)
 }
 
 AVX2 void settle_boxes(tick *t, const uint32_t *listed, size_t count, uint32_t unusual,
-                       pair_run *left)
+                       bool settling, pair_run *left)
 {
     const agent *agents = t->agents;
     pair *pairs = t->pairs.items;
@@ -169,6 +169,8 @@ AVX2 void settle_boxes(tick *t, const uint32_t *listed, size_t count, uint32_t u
         for (int i = 0; i < 8; i++)
             pairs[listed[i] & PAIR_NUMBER].flags = (uint32_t)flags[i];
         append_chosen(left, entry, signs(hard));
+        if (!settling)
+            continue;
 
         eight together = choose(along_y, (a.move_y & a_moved) + (b.move_y & b_moved),
                                 (a.move_x & a_moved) + (b.move_x & b_moved));

@@ -17,9 +17,11 @@ typedef struct pair_run {
     uint32_t items[BOX_RUN + 8];
 } pair_run;
 
-/* The twin of a settling pass's `measure`, in parting.c. `count` is a multiple of 8, at most
- * BOX_RUN. Agents with any state in `unusual` are left to the twin. */
-void settle_boxes(tick *t, const uint32_t *listed, size_t count, uint32_t unusual, pair_run *left);
+/* The twin of `measure`, in parting.c. `count` is a multiple of 8, at most
+ * BOX_RUN. Agents with any state in `unusual` are left to the twin, and so are deep
+ * overlaps, which are all that a later kind of pass cares for. */
+void settle_boxes(tick *t, const uint32_t *listed, size_t count, uint32_t unusual, bool settling,
+                  pair_run *left);
 
 typedef struct sorted_pairs {
     pair_run touching, overlapping, doubtful;

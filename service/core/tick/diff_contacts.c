@@ -2,6 +2,8 @@
 #include "proto/hash.h"
 #include "service/core/tick/report.h"
 
+enum { RUN = 512, LOOK_AHEAD = 6 };
+
 collide_contact contact_event(const bodies *b, const contact *record)
 {
     return (collide_contact){
@@ -29,7 +31,7 @@ bool contacts_in_order(sorter *s, contact_list *unsorted, contact_list *sorted)
     for (size_t i = 0; i < count; i++)
         sorted->items[i] = unsorted->items[order[i].item];
     sorted->count = count;
-    array_reset(unsorted);
+    unsorted->count = 0;
     return true;
 }
 
@@ -79,10 +81,36 @@ static void end_unseen_of(tick *t, report *r, uint32_t slot)
         end_unless_seen(t, r, number);
 }
 
+/* Each round fetches what the next one reads, so the cache misses overlap. */
+static void end_unseen_in_run(tick *t, report *r, const uint32_t *watched, size_t count)
+{
+    const bodies *b = t->bodies;
+    const contact_mark *marks = t->contacts->marks.items;
+    const contact *records = t->contacts->records.items;
+    const uint32_t attempt = t->attempt;
+    uint32_t unseen[RUN];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        unseen[found] = watched[i];
+        found += marks[watched[i]].seen != attempt;
+    }
+    for (size_t i = 0; i < found; i++)
+        __builtin_prefetch(&records[unseen[i]]);
+    for (size_t i = 0; i < 2 * found; i++) {
+        uint32_t slot = records[unseen[i / 2]].slot[i % 2];
+        __builtin_prefetch(&b->traits[slot]);
+        __builtin_prefetch(&b->id[slot]);
+        __builtin_prefetch(&b->agent[slot]);
+    }
+    for (size_t i = 0; i < found; i++)
+        end_unless_seen(t, r, unseen[i]);
+}
+
 static void find_ends(tick *t, report *r, const index_list *watched)
 {
-    for (size_t i = 0; i < watched->count; i++)
-        end_unless_seen(t, r, watched->items[i]);
+    for (size_t first = 0; first < watched->count; first += RUN)
+        end_unseen_in_run(t, r, watched->items + first,
+                          (size_t)least(RUN, (int64_t)(watched->count - first)));
     for (size_t i = 0; i < t->woken.count; i++)
         end_unseen_of(t, r, t->agents[t->woken.items[i]].slot);
     for (size_t i = 0; i < t->journal->edits.count; i++) {
@@ -116,6 +144,15 @@ static void add_begun(tick *t, report *r, const lane *l)
 {
     for (size_t i = 0; i < l->begun.count; i++) {
         const new_contact *begun = &l->begun.items[i];
+        if (i + LOOK_AHEAD < l->begun.count) {
+            const uint32_t *soon = begun[LOOK_AHEAD].slot;
+            contacts_prefetch(t->contacts, soon[0], soon[1]);
+            for (int side = 0; side < 2; side++) {
+                __builtin_prefetch(&t->bodies->id[soon[side]]);
+                __builtin_prefetch(&t->bodies->traits[soon[side]]);
+                __builtin_prefetch(&t->bodies->first_contact[soon[side]]);
+            }
+        }
         contact record = {
             {begun->slot[0], begun->slot[1]}, .since = t->number, .brush = begun->brush};
         collide_contact beginning = contact_event(t->bodies, &record);

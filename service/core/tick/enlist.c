@@ -216,8 +216,13 @@ static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
         return;
     draftee *next = t->draft.items;
     uint32_t intent = 0;
+    const uint32_t *awake = roster->items;
     for (size_t i = 0, count = roster->count; i < count; i++) {
-        uint32_t entry = roster->items[i];
+        /* Mostly the two lists run in step. */
+        size_t last = i + (size_t)least((int64_t)(count - i) - 1, (int64_t)(intent_count - intent));
+        while (i < last && awake[i] < AWAKE_UNSURE && intents[intent].id == ids[awake[i]])
+            *next++ = (draftee){awake[i++], intent++};
+        uint32_t entry = awake[i];
         uint32_t slot = entry & ~AWAKE_UNSURE;
         while (intent < intent_count && intents[intent].id < ids[slot])
             next = draft_resting(t, next, intent++, skipped);

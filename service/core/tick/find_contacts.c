@@ -160,6 +160,17 @@ static void examine_pair(lane *l, const pair *p)
 }
 
 #if HAVE_AVX2
+static inline void prefetch_couple(const tick *t, const pair *p)
+{
+    uint32_t a = t->agents[p->a].slot;
+    uint32_t b = t->agents[p->b].slot;
+    __builtin_prefetch(&t->errands[p->a]);
+    __builtin_prefetch(&t->errands[p->b]);
+    __builtin_prefetch(&t->bodies->id[a]);
+    __builtin_prefetch(&t->bodies->id[b]);
+    contacts_prefetch(t->contacts, a, b);
+}
+
 static void examine_run(lane *l, uint32_t first, size_t count)
 {
     const tick *t = l->tick;
@@ -179,16 +190,22 @@ static void examine_run(lane *l, uint32_t first, size_t count)
         note_restless(l, &l->restless, pairs[sorted.overlapping.items[i]].a,
                       pairs[sorted.overlapping.items[i]].b);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
-        examine_pair(l, &pairs[sorted.doubtful.items[i]]);
+        prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
+    uint32_t known[BOX_RUN];
+    size_t kept = 0;
     for (size_t i = 0; i < sorted.touching.count; i++) {
-        const pair *p = &pairs[sorted.touching.items[i]];
-        uint32_t known = contacts_find(&table, slots[i][0], slots[i][1]);
-        couple c;
-        if (known != NONE)
-            keep_contact(l, known, (brush){0});
-        else if (couple_of_pair(t, p, &c))
-            examine(l, &c, p, NONE, true);
+        known[kept] = contacts_find(&table, slots[i][0], slots[i][1]);
+        if (known[kept] != NONE) {
+            __builtin_prefetch(&table.marks.items[known[kept++]]);
+        } else {
+            prefetch_couple(t, &pairs[sorted.touching.items[i]]);
+            sorted.doubtful.items[sorted.doubtful.count++] = sorted.touching.items[i];
+        }
     }
+    for (size_t i = 0; i < kept; i++)
+        keep_contact(l, known[i], (brush){0});
+    for (size_t i = 0; i < sorted.doubtful.count; i++)
+        examine_pair(l, &pairs[sorted.doubtful.items[i]]);
 }
 #endif
 
@@ -230,7 +247,11 @@ static bool may_have_passed(const tick *t, uint32_t index, const piece *near, si
         return true;
     rect began = rect_moved(a->box, wide_between(a->pos, e->base));
     wide move = wide_between(e->base, e->walked);
+    /* A box on a slant cannot brush an edge without being blocked by it. */
+    bool slants = a->state & NEAR_BOXES && !(a->traits & PASSES) && move.x != 0 && move.y != 0;
     for (size_t i = 0; i < count; i++) {
+        if (slants && !hull_touches(hull_of_boxes(began, near[i].box)))
+            continue;
         hull h = hull_of_boxes(rect_grown(began, ROUND_TOUCH_GAP + 1), near[i].box);
         impact found;
         if (hull_is_approached(h, move, 0) &&
@@ -310,6 +331,8 @@ static void look_around_agents(lane *l, size_t from, size_t until)
             count += ((t->agents[index].state & (STIRRED | NEAR_NOTHING)) == STIRRED) &
                      ((t->agents[index].traits & IS_WALL) == 0);
         }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&t->errands[near[i]].near);
         for (size_t i = 0; i < count; i++) {
             look_around(l, near[i]);
             pieces listed = listed_near(t, near[i]);

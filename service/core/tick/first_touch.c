@@ -79,8 +79,31 @@ static bool touch_by_hits(const tick *t, uint32_t index, uint32_t slot, double s
     return found;
 }
 
+/* A box that sets out on a slant, clear of a barrier, cannot touch it before its first block. */
+static bool first_block_was_first_touch(const tick *t, const couple *c)
+{
+    const agent *a = &t->agents[c->own];
+    const errand *e = &t->errands[c->own];
+    if (c->other != NONE || t->settings->portable ||
+        (a->state & (NEAR_BOXES | DRIFTED | HAS_HITS)) != (NEAR_BOXES | HAS_HITS) ||
+        e->move.x == 0 || e->move.y == 0 || response_of(a->traits) == COLLIDE_SLIDE_XY)
+        return false;
+    const hit *earliest = latest_hit(t, c->own);
+    while (is_ref(earliest->earlier))
+        earliest = hit_at(t, earliest->earlier);
+    rect began = origin_box(t, c->own);
+    pieces near = listed_near(t, c->own);
+    for (size_t i = 0; i < near.count; i++) {
+        if (rect_meets(began, near.items[i].box))
+            return false;
+    }
+    return earliest->other == c->other_slot;
+}
+
 bool find_first_touch(const tick *t, const couple *c, touch *first)
 {
+    if (first_block_was_first_touch(t, c))
+        return touch_by_hits(t, c->own, c->other_slot, 1, false, first);
     path own;
     path other;
     choose_paths(t, c, &own, &other);

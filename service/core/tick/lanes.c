@@ -4,19 +4,23 @@
 /* Less work than this takes less time than handing it to another core. */
 enum { LEAST_SHARE = 1024 };
 
-#define EACH_LANE_ARRAY(DO)                                                                 \
-    DO(near)                                                                                \
-    DO(turns)                                                                               \
-    DO(hits)                                                                                \
-    DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) DO(trapped) DO(crushed) DO(begun) \
-        DO(rebrushed) DO(found) DO(pieces) DO(blocks)
+#define EACH_LANE_ARRAY(DO)                                                                      \
+    DO(near)                                                                                     \
+    DO(turns)                                                                                    \
+    DO(hits)                                                                                     \
+    DO(bent)                                                                                     \
+    DO(pairs)                                                                                    \
+    DO(outgrown) DO(kept) DO(restless) DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(found) \
+        DO(pieces) DO(blocks)
 
-#define EACH_TICK_ARRAY(DO)                                                                    \
-    DO(sorted_move)                                                                            \
-    DO(sorted_push)                                                                            \
-    DO(pushes)                                                                                 \
-    DO(roster) DO(draft) DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) DO(neighbours) \
-        DO(sunk) DO(listed_pairs) DO(events) DO(obstacles)
+#define EACH_TICK_ARRAY(DO)                                                        \
+    DO(sorted_move)                                                                \
+    DO(sorted_push)                                                                \
+    DO(pushes)                                                                     \
+    DO(roster)                                                                     \
+    DO(draft)                                                                      \
+    DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) DO(neighbours) DO(sunk) \
+        DO(listed_pairs) DO(events) DO(obstacles)
 
 unsigned lanes_for(const tick *t, size_t count)
 {
@@ -31,6 +35,10 @@ static void free_agents(tick *t)
     free(t->reach);
     free(t->alone);
     free(t->jostled);
+    t->agents = NULL;
+    t->errands = NULL;
+    t->reach = NULL;
+    t->alone = t->jostled = NULL;
     t->capacity = 0;
 }
 
@@ -59,7 +67,7 @@ void tick_start(tick *t)
     t->count = t->enlisted = t->kinds = t->pair_kinds = t->push_passes = 0;
     t->platforms_moved = t->linked = false;
     cells_clear(&t->strays);
-#define RESET(name) array_reset(&t->name);
+#define RESET(name) t->name.count = 0;
     EACH_TICK_ARRAY(RESET)
 #undef RESET
     for (unsigned i = 0; i < lanes_in_use(t); i++) {
@@ -69,7 +77,7 @@ void tick_start(tick *t)
         l->trouble = NO_TROUBLE;
         l->boxes_met = l->kinds = l->any_paired = l->pair_kinds = 0;
         l->all_paired = UINT32_MAX;
-#define RESET(name) array_reset(&l->name);
+#define RESET(name) l->name.count = 0;
         EACH_LANE_ARRAY(RESET)
 #undef RESET
     }

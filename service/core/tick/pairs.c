@@ -6,6 +6,7 @@
 
 enum {
     CHUNK = 512,
+    LOOK_AHEAD = 3,
     NOT_A_PLAIN_BOX = IS_ROUND | HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
     SETS_PAIR_FLAGS = NOT_A_PLAIN_BOX | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
     /* Boxes that meet count for something even when a filter keeps them apart. */
@@ -241,13 +242,17 @@ static void pair_resting_with_strips(tick *t)
 
 static void pair_strips_with_resting(tick *t)
 {
+    const uint32_t *who = t->strips.who;
     for (size_t i = 0; i < t->strips.count && !t->trouble; i++) {
-        uint32_t index = t->strips.who[i];
-        if (index & STRIP_CONTINUED)
+        if (i + 2 * LOOK_AHEAD < t->strips.count) {
+            cells_prefetch(t->resting, t->reach[who[i + 2 * LOOK_AHEAD] & ~STRIP_CONTINUED], false);
+            cells_prefetch(t->resting, t->reach[who[i + LOOK_AHEAD] & ~STRIP_CONTINUED], true);
+        }
+        if (who[i] & STRIP_CONTINUED)
             continue;
         t->neighbours.count = 0;
-        search_resting(t, t->reach[index]);
-        pair_with_neighbours(t, index, NULL, true);
+        search_resting(t, t->reach[who[i]]);
+        pair_with_neighbours(t, who[i], NULL, true);
     }
 }
 

@@ -10,14 +10,29 @@ static double smaller_side(const agent *a, const agent *b)
     return (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box));
 }
 
-static void shove(tick *t, uint32_t index, wide by)
+/* `steps` is how far along each axis, and `away` which way: that of the normal, or its opposite. */
+static inline void shove(tick *t, uint32_t index, real normal, unsigned away, wide steps)
 {
     agent *a = &t->agents[index];
-    vec steps = {saturate(by.x), saturate(by.y)};
-    quad_store(a->shove, quad_most(quad_load(a->shove), quad_outward(quad_of_vec(&steps))));
+    int32_t *along_x = &a->shove[(normal.x > 0) * WAY_BACK ^ away];
+    int32_t *along_y = &a->shove[((normal.y > 0) * WAY_BACK ^ away) + 1];
+    *along_x = (int32_t)clamp(steps.x, *along_x, INT32_MAX);
+    *along_y = (int32_t)clamp(steps.y, *along_y, INT32_MAX);
     t->next_work.items[t->next_work.count] = index;
     t->next_work.count += !(a->state & SHOVING);
     a->state |= SHOVING;
+}
+
+static inline wide steps_covering(real normal, double length)
+{
+    return (wide){round_up(fabs(normal.x) * length), round_up(fabs(normal.y) * length)};
+}
+
+static void send_back(tick *t, const pair *p)
+{
+    t->agents[p->a].yields = t->agents[p->b].yields = MAX_YIELDS;
+    shove(t, p->a, (real){0, 0}, 0, (wide){0, 0});
+    shove(t, p->b, (real){0, 0}, 0, (wide){0, 0});
 }
 
 /* The share of the parting that falls to a. One with its back to a wall gives nothing, and is as
@@ -45,9 +60,10 @@ static double share_of_a(tick *t, const pair *p, real normal)
 
 static inline int64_t part_of(int64_t whole, double share, bool takes_odd_step)
 {
-    double exact = (double)magnitude(whole) * share;
-    int64_t part = takes_odd_step ? (int64_t)(exact + 0.5) : round_up(exact - 0.5);
-    return whole < 0 ? -part : part;
+    if (share == 0.5)
+        return (whole + takes_odd_step) >> 1;
+    double exact = (double)whole * share;
+    return takes_odd_step ? round_down(exact + 0.5) : round_up(exact - 0.5);
 }
 
 /* An odd step goes to the one that is being walked into. Otherwise a whole-pixel actor could never
@@ -56,14 +72,14 @@ static void part(push_pass *pass, const pair *p, double depth)
 {
     tick *t = pass->tick;
     real normal = pair_normal(p);
-    wide whole = wide_toward(real_times(normal, depth), normal);
+    wide whole = steps_covering(normal, depth);
     double share = share_of_a(t, p, normal);
     wide both =
         wide_plus(latest_move(t, p->a, pass->requested), latest_move(t, p->b, pass->requested));
     bool takes_odd_step = dot(real_of(both), normal) > 0;
     wide of_a = {part_of(whole.x, share, takes_odd_step), part_of(whole.y, share, takes_odd_step)};
-    shove(t, p->a, of_a);
-    shove(t, p->b, wide_minus(of_a, whole));
+    shove(t, p->a, normal, 0, of_a);
+    shove(t, p->b, normal, WAY_BACK, wide_minus(whole, of_a));
 }
 
 static double advance_against(const tick *t, uint32_t index, real normal)
@@ -80,12 +96,12 @@ static void yield(tick *t, const pair *p, double excess)
     double of_a = advance_against(t, p->a, normal);
     double of_b = advance_against(t, p->b, real_negated(normal));
     if (of_a + of_b == 0)
-        t->agents[p->a].yields = t->agents[p->b].yields = MAX_YIELDS;
+        send_back(t, p);
     double share = of_a + of_b > excess ? excess / (of_a + of_b) : 1;
-    if (of_a > 0 || of_b == 0)
-        shove(t, p->a, wide_toward(real_times(normal, of_a * share), normal));
-    if (of_b > 0 || of_a == 0)
-        shove(t, p->b, wide_negated(wide_toward(real_times(normal, of_b * share), normal)));
+    if (of_a > 0)
+        shove(t, p->a, normal, 0, steps_covering(normal, of_a * share));
+    if (of_b > 0)
+        shove(t, p->b, normal, WAY_BACK, steps_covering(normal, of_b * share));
 }
 
 static void note_sunk(push_pass *pass, uint32_t at, double side)
@@ -95,7 +111,7 @@ static void note_sunk(push_pass *pass, uint32_t at, double side)
     if (p->flags & PAIR_SUNK || !keep(t, &t->sunk, at))
         return;
     p->flags |= PAIR_SUNK;
-    double began = pair_depth_at_base(t, p);
+    double began = pair_depth_at_base(t, p, pass->requested);
     p->depth_at_base = (float)began;
     if (began > side / 4) {
         p->flags |= PAIR_PILED;
@@ -108,11 +124,8 @@ static void measure(push_pass *pass, uint32_t at)
     tick *t = pass->tick;
     pair *p = &t->pairs.items[at];
     /* One that went back may have found a solid actor in its place, which must go back too. */
-    if (pass->kind == YIELDING && p->flags & PAIR_BLOCKS && has_come_to_overlap(t, p)) {
-        t->agents[p->a].yields = t->agents[p->b].yields = MAX_YIELDS;
-        shove(t, p->a, (wide){0, 0});
-        shove(t, p->b, (wide){0, 0});
-    }
+    if (pass->kind == YIELDING && p->flags & PAIR_BLOCKS && has_come_to_overlap(t, p))
+        send_back(t, p);
     double depth = p->flags & PAIR_PUSHES ? pair_depth(t, p, pass->requested) : 0;
     if (depth <= 0)
         return;
@@ -135,22 +148,29 @@ static void measure(push_pass *pass, uint32_t at)
     }
 }
 
+static void measure_each(push_pass *pass, const uint32_t *listed, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        measure(pass, listed[i] & PAIR_NUMBER);
+}
+
+AVX2_TWIN(measure_each, (push_pass * pass, const uint32_t *listed, size_t count),
+          (pass, listed, count))
+
 void measure_pairs(push_pass *pass, const uint32_t *listed, size_t count)
 {
     size_t done = 0;
 #if HAVE_AVX2
     tick *t = pass->tick;
-    bool quick =
-        pass->kind == SETTLING && t->pair_kinds & PAIR_BOXES && use_avx2(t->settings->portable);
+    bool quick = t->pair_kinds & PAIR_BOXES && use_avx2(t->settings->portable);
     while (quick && count - done >= 8) {
         size_t run = count - done < BOX_RUN ? (count - done) / 8 * 8 : BOX_RUN;
         pair_run left;
-        settle_boxes(t, listed + done, run, pass->requested ? BENT | FLUNG : FLUNG, &left);
-        for (size_t i = 0; i < left.count; i++)
-            measure(pass, left.items[i] & PAIR_NUMBER);
+        settle_boxes(t, listed + done, run, pass->requested ? BENT | FLUNG : FLUNG,
+                     pass->kind == SETTLING, &left);
+        measure_each_avx2(pass, left.items, left.count);
         done += run;
     }
 #endif
-    for (; done < count; done++)
-        measure(pass, listed[done] & PAIR_NUMBER);
+    KERNEL(measure_each, pass->tick->settings->portable)(pass, listed + done, count - done);
 }

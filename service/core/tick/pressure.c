@@ -1,12 +1,5 @@
 #include "service/core/tick/pressure.h"
 
-/* Actors that have slid right past each other still end on their own sides. */
-static double depth_along(hull h, real normal)
-{
-    double clearance = h.radius > 0 ? hull_clearance(h, normal) : -INFINITY;
-    return clearance > -INFINITY ? clearance : hull_support(h, normal);
-}
-
 static void path_since_base(const tick *t, uint32_t index, path *p)
 {
     walked_path(t, index, p);
@@ -15,9 +8,8 @@ static void path_since_base(const tick *t, uint32_t index, path *p)
         w->at = real_plus(w->at, real_times(drift, w->time));
 }
 
-/* For compounds, and for paths with corners. A compound may be met by one box after another, so
- * it is measured afresh in each pass. */
-static double depth_by_paths(const tick *t, pair *p)
+/* A compound may be met by one box after another, so it is measured afresh in each pass. */
+double pair_depth_by_paths(const tick *t, pair *p)
 {
     figure a = agent_figure(t, p->a);
     figure b = agent_figure(t, p->b);
@@ -68,28 +60,23 @@ static bool meet_on_the_way(pair *p, hull h, wide move)
     return true;
 }
 
-double pair_depth(const tick *t, pair *p, bool requested)
+bool pair_engage(const tick *t, pair *p, bool requested)
 {
-    const agent *a = &t->agents[p->a];
-    const agent *b = &t->agents[p->b];
-    if ((a->traits | b->traits) & HAS_PARTS || (requested && (a->state | b->state) & BENT))
-        return depth_by_paths(t, p);
-    hull h = agents_hull(a, b);
-    if (!(p->flags & PAIR_MET)) {
-        wide move = wide_minus(latest_move(t, p->a, requested), latest_move(t, p->b, requested));
-        if (!hull_is_approached(h, wide_negated(move), h.radius > 0 ? ROUND_TOUCH_GAP : 0))
-            return 0;
-        p->flags |= requested ? PAIR_NEAR : 0;
-        if (!meet_on_the_way(p, h, move))
-            return 0;
-    }
-    return depth_along(h, pair_normal(p));
+    hull h = agents_hull(&t->agents[p->a], &t->agents[p->b]);
+    wide move = wide_minus(latest_move(t, p->a, requested), latest_move(t, p->b, requested));
+    if (!hull_is_approached(h, wide_negated(move), h.radius > 0 ? ROUND_TOUCH_GAP : 0))
+        return false;
+    p->flags |= requested ? PAIR_NEAR : 0;
+    return meet_on_the_way(p, h, move);
 }
 
-double pair_depth_at_base(const tick *t, const pair *p)
+double pair_depth_at_base(const tick *t, const pair *p, bool requested)
 {
-    wide back_a = wide_between(t->agents[p->a].pos, t->errands[p->a].base);
-    wide back_b = wide_between(t->agents[p->b].pos, t->errands[p->b].base);
+    /* Until a push moves it, `from` says the same, and is nearer to hand. */
+    wide back_a =
+        wide_between(t->agents[p->a].pos, requested ? t->agents[p->a].from : t->errands[p->a].base);
+    wide back_b =
+        wide_between(t->agents[p->b].pos, requested ? t->agents[p->b].from : t->errands[p->b].base);
     if (!((t->agents[p->a].traits | t->agents[p->b].traits) & HAS_PARTS)) {
         real normal;
         return hull_depth(

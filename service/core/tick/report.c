@@ -1,24 +1,25 @@
 /* The outcome's storage, and its lists that come from edits. */
 #include "service/core/tick/report.h"
 
-#define EACH_MOTION_ARRAY(DO)                                                          \
-    DO(moved)                                                                          \
-    DO(remainders)                                                                     \
-    DO(knots)                                                                          \
-    DO(hits) DO(velocities) DO(vanished) DO(crushed) DO(at_edge) DO(awake) DO(rehomed) \
-        DO(accelerated)
+#define EACH_MOTION_ARRAY(DO) \
+    DO(moved)                 \
+    DO(remainders)            \
+    DO(knots)                 \
+    DO(hits)                  \
+    DO(velocities) DO(vanished) DO(crushed) DO(at_edge) DO(awake) DO(rehomed) DO(accelerated)
 
-#define EACH_REPORT_ARRAY(DO)                                                             \
-    DO(order)                                                                             \
-    DO(push_remainders)                                                                   \
-    DO(despawned)                                                                         \
-    DO(skipped) DO(spawned) DO(changed) DO(cells) DO(begin) DO(end) DO(brushed) DO(ended) \
-        DO(added) DO(watched) DO(former)
+#define EACH_REPORT_ARRAY(DO) \
+    DO(order)                 \
+    DO(push_remainders)       \
+    DO(despawned)             \
+    DO(skipped)               \
+    DO(spawned)               \
+    DO(changed) DO(cells) DO(begin) DO(end) DO(brushed) DO(ended) DO(added) DO(watched) DO(former)
 
 void report_start(report *r)
 {
     r->moved_bodies = r->changed_contacts = false;
-#define RESET(name) array_reset(&r->name);
+#define RESET(name) r->name.count = 0;
     EACH_REPORT_ARRAY(RESET)
 #undef RESET
 }
@@ -39,7 +40,7 @@ void report_free(report *r)
 void motion_start(motion_report *m)
 {
     m->hash_change = 0;
-#define RESET(name) array_reset(&m->name);
+#define RESET(name) m->name.count = 0;
     EACH_MOTION_ARRAY(RESET)
 #undef RESET
 }

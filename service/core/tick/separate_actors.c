@@ -106,7 +106,7 @@ static size_t give_way_freely(const tick *t, const uint32_t *listed, size_t coun
         quad box = quad_load(&a->box);
         bool free = quad_signs((net == MODEST) | (quad_outward(box) + net + ROUND_TOUCH_GAP >
                                                   quad_outward(quad_load(&reach[index])))) == 0;
-        free &= (a->state & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR && a->held == a->held_next;
+        free &= ((a->state & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR) & (a->held == a->held_next);
         left[others] = index;
         others += !free;
 

@@ -305,10 +305,11 @@ static inline void look_around(lane *l, uint32_t index)
     if (a->state & NEAR_ANY)
         return;
     quad reach = quad_load(&t->reach[index]);
-    if (!terrain_is_all(&t->terrain, a->state, t->alone[index]))
-        a->state |= list_barriers(l, index);
-    else
-        a->state |= terrain_may_meet(&t->terrain, reach) ? list_terrain(l, index) : NEAR_NOTHING;
+    a->state |= terrain_is_all(&t->terrain, a->state, t->alone[index]) ? list_terrain(l, index)
+                                                                       : list_barriers(l, index);
+    if (a->state & NEAR_NOTHING && !(a->traits & IS_AWKWARD) &&
+        quad_signs(quad_outward(reach) > COLLIDE_MAX_COORDINATE) == 0)
+        a->state |= IN_THE_CLEAR;
 }
 
 static inline pieces listed_near(const tick *t, uint32_t index)
