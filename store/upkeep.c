@@ -17,7 +17,7 @@
 
 /* A snapshot is due when the rows since the last are this many times its size. That bounds both
  * its share of the file and the rows that a read must replay. */
-#define ROWS_A_SNAPSHOT 20
+#define ROWS_A_SNAPSHOT 16
 #define LEAST_SNAPSHOT_WORK (400 << 10)
 #define SEGMENT_SPANS 16384
 #define SEGMENT_TAGS 512

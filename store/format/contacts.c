@@ -58,24 +58,40 @@ static ledger_contact *find_open(stream *bytes, table_cursor *contacts,
     return stream_require(bytes, held && held->since == event->since) ? held : NULL;
 }
 
+static bool comes_first(collide_contacts events, collide_contacts others)
+{
+    if (events.count == 0 || others.count == 0)
+        return events.count > 0;
+    const collide_contact *event = events.items, *other = others.items;
+    return event->a < other->a + (event->b <= other->b);
+}
+
+static const collide_contact *take_first(collide_contacts *events)
+{
+    events->count--;
+    return events->items++;
+}
+
 void code_contact_changes(stream *bytes, ledger *state, collide_outcome *outcome)
 {
     code_list(bytes, &outcome->end, code_end);
     code_list(bytes, &outcome->brushed, code_brushed);
 
+    /* One walk for all three lists, since fetching the pages is most of the cost. A pair that ends
+     * and begins again in one tick ends first. */
+    collide_contacts end = outcome->end, brushed = outcome->brushed, begin = outcome->begin;
     table_cursor at = table_start(&state->contacts);
-    for (size_t i = 0; i < outcome->end.count && !bytes->fault; i++)
-        if (find_open(bytes, &at, &outcome->end.items[i]))
-            table_remove(&state->contacts, &at);
-
-    at = table_start(&state->contacts);
-    for (size_t i = 0; i < outcome->brushed.count && !bytes->fault; i++) {
-        ledger_contact *held = find_open(bytes, &at, &outcome->brushed.items[i]);
-        if (held)
-            ledger_brush(state, held, &outcome->brushed.items[i]);
+    while (!bytes->fault && end.count + brushed.count + begin.count > 0) {
+        if (comes_first(brushed, end) && comes_first(brushed, begin)) {
+            const collide_contact *event = take_first(&brushed);
+            ledger_contact *held = find_open(bytes, &at, event);
+            if (held)
+                ledger_brush(state, held, event);
+        } else if (comes_first(end, begin)) {
+            if (find_open(bytes, &at, take_first(&end)))
+                table_remove(&state->contacts, &at);
+        } else {
+            stream_fail(bytes, ledger_open_contact(state, &at, take_first(&begin)));
+        }
     }
-
-    at = table_start(&state->contacts);
-    for (size_t i = 0; i < outcome->begin.count && !bytes->fault; i++)
-        stream_fail(bytes, ledger_open_contact(state, &at, &outcome->begin.items[i]));
 }

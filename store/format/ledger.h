@@ -29,11 +29,12 @@ typedef struct ledger_habit {
     int16_t correction_x, correction_y; /* the low bits of where it ended, less the prediction */
 } __attribute__((packed, aligned(4))) ledger_habit;
 
+/* The vector kernel loads these in pairs, as far as `steered`. */
 typedef struct ledger_body {
     uint64_t id;
-    collide_vec pos; /* in world coordinates */
-    collide_vec remainder;
     ledger_extra *extra; /* or NULL */
+    collide_vec pos;     /* in world coordinates */
+    collide_vec remainder;
     ledger_habit habit;
     bool steered; /* it had a `move` that time */
     unsigned kind : 3, response : 3, shape : 2, one_way : 3, solid : 1, ghost : 1, enabled : 1;
@@ -80,6 +81,11 @@ void ledger_clear(ledger *state);
 
 static inline ledger_body *ledger_seek(table_cursor *bodies, uint64_t id)
 {
+    /* Games mostly number their bodies one after another, and then there is no need to search. */
+    ledger_body *here = bodies->record;
+    if (here && id - here->id < (size_t)((ledger_body *)bodies->page_end - here) &&
+        here[id - here->id].id == id)
+        return bodies->record = &here[id - here->id];
     return table_seek(bodies, (table_key){.major = id});
 }
 

@@ -2,29 +2,13 @@
  *
  * A body is predicted to be the next in the ledger, to have the intent it had last time, and to
  * meet nothing. Each gets a control byte that says how far off that was on each axis. */
+#include "store/format/motion.h"
+
 #include "proto/intent.h"
 #include "store/format/part.h"
 
 #include <endian.h>
 #include <string.h>
-
-/* An axis's code. The last four give the change from the body's last correction, folded. */
-enum {
-    AXIS_AS_PREDICTED,
-    AXIS_STAYED,
-    AXIS_TINY, /* to AXIS_TINY + TINY_CHANGES - 1 */
-    TINY_CHANGES = 6,
-    AXIS_ONE_BYTE = AXIS_TINY + TINY_CHANGES,
-    AXIS_TWO_BYTES,
-    AXIS_FOUR_BYTES,
-    AXIS_CODES
-};
-
-static const uint8_t axis_bytes[AXIS_CODES] = {
-    [AXIS_ONE_BYTE] = 1, [AXIS_TWO_BYTES] = 2, [AXIS_FOUR_BYTES] = 4};
-
-/* A control byte is x + AXIS_CODES * y, plus this if it has exceptions. */
-#define CONTROL_EXCEPTIONS 0x80
 
 enum exception {
     NEW_INTENT = 1 << 0,
@@ -188,6 +172,28 @@ static inline uint8_t write_body(ledger_body *body, const listing *entry, double
     return (uint8_t)(x + AXIS_CODES * y + (flags || flags_at != SIZE_MAX ? CONTROL_EXCEPTIONS : 0));
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Gives the vector kernel the rest of the cursor's page, and returns how many bodies it took. */
+static inline size_t write_run(table_cursor *bodies, motion_run run, uint8_t *controls,
+                               uint8_t **corrections)
+{
+    run.bodies = bodies->record;
+    run.ahead = bodies->ahead;
+    if (!run.bodies || run.bodies->extra || run.bodies->id != run.move->id)
+        return 0;
+    run.count = smaller(run.count, (size_t)((ledger_body *)bodies->page_end - run.bodies));
+    size_t taken = run.count < MOTION_RUN_WIDTH ? 0 : motion_write_run(&run, controls, corrections);
+    if (taken > 0) {
+        bodies->record = &run.bodies[taken - 1];
+        table_step(bodies);
+    }
+    return taken;
+}
+
 #define NEXT_ID(list, at) ((at) < (list).count ? (list).items[at].id : COLLIDE_NO_ID)
 
 void part_write_motion(row_part *part)
@@ -206,6 +212,23 @@ void part_write_motion(row_part *part)
     table_cursor bodies = table_start(&lists.state->bodies);
     uint64_t last_id = 0;
     for (size_t move = 0, moved = 0, carry = 0;;) {
+        size_t shared = smaller(lists.move.count - move,
+                                smaller(lists.moved.count - moved, lists.remainders.count - carry));
+        if (lists.uses_kernel && shared >= MOTION_RUN_WIDTH) {
+            motion_run run = {.move = &lists.move.items[move],
+                              .moved = &lists.moved.items[moved],
+                              .remainders = &lists.remainders.items[carry],
+                              .count = shared};
+            size_t taken = write_run(&bodies, run, control, &correction);
+            control += taken;
+            move += taken;
+            moved += taken;
+            carry += taken;
+            last_id = taken > 0 ? run.move[taken - 1].id : last_id;
+            if (taken > 0 && taken % MOTION_RUN_WIDTH == 0)
+                continue;
+        }
+
         uint64_t move_id = NEXT_ID(lists.move, move), moved_id = NEXT_ID(lists.moved, moved);
         uint64_t carry_id = NEXT_ID(lists.remainders, carry);
         uint64_t id = move_id < moved_id ? move_id : moved_id;

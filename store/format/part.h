@@ -24,6 +24,7 @@ typedef enum part_section {
 typedef struct row_part {
     ledger *state;
     double dt;
+    bool uses_kernel;
     SHARE(collide_intent) move;
     SHARE(collide_moved) moved;
     SHARE(collide_carry) remainders;

@@ -6,7 +6,8 @@
 
 /* Memory that is used again from row to row. A zeroed one is ready. */
 typedef struct row_coder {
-    stream row; /* the last written */
+    bool portable; /* use no vector instructions */
+    stream row;    /* the last written */
     stream head, contacts, packed_contacts;
     ARRAY(struct row_job) jobs;
     ledger_hits spare_hits;

@@ -14,7 +14,8 @@ static table_key key_of(const table *records, const void *record)
 
 static bool is_below(table_key key, table_key other)
 {
-    return (key.major < other.major) | ((key.major == other.major) & (key.minor < other.minor));
+    /* The sum wraps only for a key that no record has, and then it is just not found. */
+    return key.major < other.major + (key.minor < other.minor);
 }
 
 static size_t index_of(const table_cursor *cursor)
@@ -74,18 +75,13 @@ static char *search_page(const table_cursor *cursor, table_key key)
     size_t size = records->record_size;
     char *at = cursor->record;
     size_t count = (uint32_t)(cursor->page_end - at) / (uint32_t)size;
-
-    /* Games mostly number their bodies one after another. */
     uint64_t guess = key.major - key_of(records, at).major;
     if (!records->paired && guess < count && key_of(records, at + guess * size).major == key.major)
         return at + guess * size;
 
-    while (count > 1) {
-        size_t half = count / 2;
-        at += is_below(key_of(records, at + (half - 1) * size), key) * half * size;
-        count -= half;
-    }
-    return at + is_below(key_of(records, at), key) * size;
+    for (size_t half; (half = count / 2) > 0; count -= half)
+        at += half * size & -(size_t)is_below(key_of(records, at + (half - 1) * size), key);
+    return at + (size & -(size_t)is_below(key_of(records, at), key));
 }
 
 static void prefetch_page(const table *records, size_t page)

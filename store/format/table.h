@@ -44,11 +44,16 @@ static inline table_cursor table_start(const table *records)
     return table_cursor_at(records, 0, 0);
 }
 
+/* A walk would otherwise wait for memory at the start of each page. */
+static inline void table_prefetch(const void *record, uintptr_t ahead)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it need not point into anything */
+    __builtin_prefetch((const void *)((uintptr_t)record + ahead));
+}
+
 static inline void table_step(table_cursor *cursor)
 {
-    /* A walk would otherwise wait for memory at the start of each page. */
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it need not point into anything */
-    __builtin_prefetch((const void *)((uintptr_t)cursor->record + cursor->ahead));
+    table_prefetch(cursor->record, cursor->ahead);
     cursor->record = (char *)cursor->record + cursor->of->record_size;
     if (cursor->record == cursor->page_end)
         *cursor = table_cursor_at(cursor->of, cursor->page + 1, 0);

@@ -41,9 +41,11 @@ def path(daemon):
 
 def test_the_fixture_uses_every_field():
     bodies = [body for tick in FACTS["ticks"] for body in tick["spawned"] + tick["changed"]]
-    assert {key for body in bodies for key in body} == set(
-        ["id", "pos", "kind", "size", "radius", "boxes", "tiles", "offset", "velocity", "response", "bounciness", "mass", "solid", "ghost", "one_way", "ttl", "remainder", "push_remainder", "layer", "mask", "group", "parent", "enabled", "tag"]
+    fields = (
+        "id pos kind size radius boxes tiles offset velocity response bounciness mass solid ghost "
+        "one_way ttl remainder push_remainder layer mask group parent enabled tag"
     )
+    assert {key for body in bodies for key in body} == set(fields.split())
     for records in (FACTS["ticks"], [tick["commands"] for tick in FACTS["ticks"]]):
         for key in {key for record in records for key in record}:
             assert any(record.get(key) for record in records), key

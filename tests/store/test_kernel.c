@@ -1,0 +1,67 @@
+#include "store/format/motion.h"
+#include "store/format/row.h"
+#include "tests/store/recording.h"
+
+enum { BODIES = 700, TICKS = 150 };
+
+/* Ties of rounding, either sign, and the largest intents that there are. */
+static int64_t awkward_intent(dice *d)
+{
+    static const int64_t sizes[] = {0,        1,      COLLIDE_FINE / 2, 3 * COLLIDE_FINE / 2,
+                                    77777777, 1 << 27};
+    int64_t size = dice_one_in(d, 200) ? COLLIDE_MAX_INTENT - dice_below(d, 2) * COLLIDE_FINE / 2
+                                       : sizes[dice_below(d, COUNT_OF(sizes))];
+    return dice_one_in(d, 2) ? size : -size;
+}
+
+static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
+{
+    (void)state;
+    if (!motion_has_kernel())
+        skip();
+    static collide_body bodies[BODIES];
+    static collide_intent intents[BODIES];
+    dice d = {11};
+    for (int32_t i = 0; i < BODIES; i++) {
+        bodies[i] = collide_body_default((uint64_t)i + (i > 600 ? UINT64_C(1) << 40 : 0));
+        bodies[i].shape.size = (collide_vec){16000, 16000};
+        bodies[i].pos = (collide_vec){i % 27 * 22000, i / 27 * 22000};
+        bodies[i].kind = i % 50 == 9 ? COLLIDE_WALL : COLLIDE_ACTOR;
+        bodies[i].velocity.x = i % 90 == 3 ? 5000 : 0;
+        intents[i].id = bodies[i].id;
+    }
+
+    collide_world *world = collide_world_create(NULL);
+    collide_batch batch = {.spawn = {bodies, BODIES}};
+    row_coder coders[2] = {{.portable = true}, {.portable = false}};
+    ledger ledgers[2] = {ledger_empty(), ledger_empty()};
+    for (int number = 0; number < TICKS; number++) {
+        for (size_t i = 0; i < BODIES; i++) {
+            if (number == 0 || dice_one_in(&d, 30)) {
+                intents[i].x = awkward_intent(&d);
+                intents[i].y = awkward_intent(&d);
+            }
+        }
+        store_tick tick = {.commands = {.batches = {&batch, number == 0},
+                                        .move = {intents, BODIES - dice_below(&d, 40)}}};
+        assert_ok(collide_world_step(world, &tick.commands, &tick.outcome, &last_error));
+        for (int i = 0; i < 2; i++)
+            assert_int_equal(row_write(&coders[i], &ledgers[i], &tick, (store_workers){0}), 0);
+        assert_int_equal(coders[0].row.at, coders[1].row.at);
+        assert_memory_equal(coders[0].row.data, coders[1].row.data, coders[0].row.at);
+    }
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(ledger_compute_hash(&ledgers[i]), collide_world_hash(world));
+        row_coder_free(&coders[i]);
+        ledger_clear(&ledgers[i]);
+    }
+    collide_world_destroy(world);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_vector_kernel_writes_the_bytes_that_its_twin_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
