@@ -96,6 +96,10 @@ collide_status store_maintain(store *file, uint64_t now_ms, uint64_t *due_ms, co
 /* Puts all that was committed beyond the reach of power loss. */
 collide_status store_sync(store *file, collide_error *error);
 
+/* Says that another thread has synced the WAL, starting at `began_ms`, which puts off the sync that
+ * store_maintain() would otherwise wait for. */
+void store_note_synced(store *file, uint64_t began_ms);
+
 typedef struct store_usage {
     uint64_t log_bytes; /* the file, once its WAL is folded in */
     uint64_t wal_bytes;

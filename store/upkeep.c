@@ -92,6 +92,14 @@ collide_status store_sync(store *file, collide_error *error)
     return db_check(&file->db, error, "sync it");
 }
 
+void store_note_synced(store *file, uint64_t began_ms)
+{
+    upkeep *state = &file->upkeep;
+    if (!state->sync_failed && state->sync_due_ms != 0 &&
+        state->sync_due_ms < began_ms + SYNC_DELAY_MS)
+        state->sync_due_ms = began_ms + SYNC_DELAY_MS;
+}
+
 static void checkpoint(store *file, uint64_t now_ms)
 {
     upkeep *state = &file->upkeep;
