@@ -40,6 +40,15 @@ STEPS = {tick: {"move": [[2, 10, 0]]} for tick in range(2, 11)} | {
     30: {"spawn": [{"id": 9, "pos": [60, 60], "size": [10, 10], "tag": "guest", "ttl": 3}]},
 }
 
+NOTE_TICK_OF_COLOUR = """
+const [x, y, colour] = arguments;
+(function look() {
+    const { data } = document.getElementById("stage").getContext("2d").getImageData(x, y, 1, 1);
+    if (colour.some((part, i) => part !== data[i])) requestAnimationFrame(look);
+    else window.notedTick = document.getElementById("tick").value;
+})();
+"""
+
 
 @pytest.fixture(scope="module")
 def driver():
@@ -170,9 +179,12 @@ def test_playing_reaches_what_seeking_does(page, either):
 def test_slow_play_draws_between_ticks(page, served):
     page.open(served, view=VIEW, tick=19, show="")
     page.element("speed").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.005", Keys.ENTER)
+    # The hero goes from 130 to 100 in tick 20, and covers 115 at neither end.
+    page.driver.execute_script(
+        NOTE_TICK_OF_COLOUR, *page.pixel(115, 30), list(bytes.fromhex(ACTOR[1:]))
+    )
     page.press(" ")
-    wait_for(lambda: page.colours(115, 30) == {ACTOR}, "the hero to be between 130 and 100")
-    assert (page.state, page.tick) == ("playing", 20)
+    assert wait_for(lambda: page.driver.execute_script("return window.notedTick")) == "20"
 
 
 def test_a_click_shows_a_bodys_fields_trail_and_contacts(page, either):
