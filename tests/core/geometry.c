@@ -83,6 +83,19 @@ double signed_distance(const piece *p, point at)
     return (d.x > 0 && d.y > 0 ? sqrt(d.x * d.x + d.y * d.y) : larger(d.x, d.y)) - p->radius;
 }
 
+point outward_normal(const piece *p, point at)
+{
+    point d = outside(p, at), side = minus(at, along(p->least, p->most, 0.5));
+    if (p->radius > 0)
+        d = (point){larger(d.x, 0), larger(d.y, 0)};
+    else if (fabs(d.x - d.y) > 1e-3)
+        d = (point){d.x > d.y, d.y > d.x};
+    else
+        return (point){0, 0};
+    double length = hypot(d.x, d.y);
+    return (point){copysign(d.x / length, side.x), copysign(d.y / length, side.y)};
+}
+
 /* The distance is convex along a line, so it is least at an end, abreast of a corner, or where
  * the nearest side changes: on a corner's diagonal or on a middle line. */
 double closest_approach(const piece *p, point from, point to, double *share)

@@ -59,6 +59,9 @@ piece difference(const piece *a, const piece *b);
 /* Negative inside. */
 double signed_distance(const piece *p, point at);
 
+/* At a point on or just inside the surface. Zero at a sharp corner. */
+point outward_normal(const piece *p, point at);
+
 /* The least signed distance along a segment, and at what share of it. */
 double closest_approach(const piece *p, point from, point to, double *share);
 

@@ -35,11 +35,12 @@ static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool por
 
 static bool reaches_golden(bool portable)
 {
-    /* One long match, one large one, and short ones at every scale. */
-    uint64_t sum = add_match(0, 1, (match_size){3000, 40, true}, portable);
-    sum = add_match(sum, 2, (match_size){8, 3000, true}, portable);
+    /* One long match, two large ones, and short ones at every scale. */
+    uint64_t sum = add_match(0, 1, (match_size){3000, 40, EVERY_FEATURE}, portable);
+    sum = add_match(sum, 2, (match_size){8, 3000, EVERY_FEATURE}, portable);
+    sum = add_match(sum, 2, (match_size){8, 3000, PLAIN_BOXES}, portable);
     for (uint64_t seed = 3; seed < 50; seed++)
-        sum = add_match(sum, seed, (match_size){40, 20, seed % 2}, portable);
+        sum = add_match(sum, seed, (match_size){40, 20, (match_variety)(seed % 3)}, portable);
     printf("%s code reaches %016" PRIx64 "%s\n", portable ? "scalar" : "vector", sum,
            sum == GOLDEN ? "" : ", which is not GOLDEN in " __FILE__);
     return sum == GOLDEN;

@@ -44,9 +44,15 @@ typedef struct match {
     ARRAY(void *) blocks;
 } match;
 
+typedef enum match_variety {
+    SOME_FEATURES, /* a random few, which reaches each one's rarer cases sooner */
+    EVERY_FEATURE,
+    PLAIN_BOXES /* among tiles and sensors: what the core's short cuts and vector kernels take */
+} match_variety;
+
 typedef struct match_size {
     uint32_t ticks, bodies;
-    bool every_feature; /* or else a random few, which reaches each one's rarer cases sooner */
+    match_variety variety;
 } match_size;
 
 match match_generate(uint64_t seed, match_size size);

@@ -161,7 +161,7 @@ static void choose_arena(generator *g, match_size size)
     g->reach = (int32_t)(sqrt(size.bodies) * roominess / 2 + 2) * g->width;
 
     uint32_t where = dice_below(&g->dice, 8);
-    if (where == 0 && !size.every_feature) {
+    if (where == 0 && size.variety == SOME_FEATURES) {
         int32_t corner = COLLIDE_MAX_COORDINATE - g->reach - 24 * g->width;
         g->centre = (collide_vec){corner, -corner};
         /* A fence, a child or a new shape might lie outside the range. */
@@ -179,8 +179,11 @@ match match_generate(uint64_t seed, match_size size)
     g.features = (uint32_t)dice_next(&g.dice);
     if (dice_one_in(&g.dice, 2))
         g.features |= (uint32_t)dice_next(&g.dice);
-    if (size.every_feature)
+    if (size.variety == EVERY_FEATURE)
         g.features = UINT32_MAX;
+    if (size.variety == PLAIN_BOXES)
+        g.features &=
+            1u << WITH_TILES | 1u << WITH_SENSORS | 1u << WITH_EDITS | 1u << WITH_WIDE_IDS;
     /* Thousands of bodies that each cross the whole arena would pass the limit on near pairs. */
     if (size.bodies > 1000)
         g.features &= ~(1u << WITH_SPEED);

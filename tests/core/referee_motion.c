@@ -24,14 +24,21 @@ static void check_moved_list(referee *r, const figure *f)
            "moved is wrong about " BODY, f->body.id);
 }
 
-static void check_free_move(referee *r, const figure *f)
+/* Where its intents would take it, and the remainder that they leave. */
+static point wanted_end(const referee *r, const figure *f, collide_vec *carried)
 {
-    collide_vec carried = f->edited.remainder;
     double dt = r->outcome->dt;
     int64_t x = f->move.x + intent_from_velocity(f->edited.velocity.x, dt);
     int64_t y = f->move.y + intent_from_velocity(f->edited.velocity.y, dt);
-    point wanted = {f->start.x + (double)intent_take_steps(x, &carried.x),
-                    f->start.y + (double)intent_take_steps(y, &carried.y)};
+    *carried = f->edited.remainder;
+    return (point){f->start.x + (double)intent_take_steps(x, &carried->x),
+                   f->start.y + (double)intent_take_steps(y, &carried->y)};
+}
+
+static void check_free_move(referee *r, const figure *f)
+{
+    collide_vec carried;
+    point wanted = wanted_end(r, f, &carried);
     expect(r->failure, same_place(f->end, wanted),
            BODY " met nothing, but is at %.0f, %.0f and not %.0f, %.0f", f->body.id, f->end.x,
            f->end.y, wanted.x, wanted.y);
@@ -59,6 +66,47 @@ static bool began_inside_something(const referee *r, const figure *f)
     return false;
 }
 
+static bool is_a_way_out(const referee *r, const figure *f, point from, point to)
+{
+    for (size_t i = 0; i < r->now->figures.count; i++) {
+        const figure *other = &r->now->figures.items[i];
+        if (other == f || ignore_each_other(&other->body, &f->body) ||
+            !blocks(&other->body, &f->body))
+            continue;
+        point a = minus(from, other->start), b = minus(to, other->start);
+        bool is_wall = other->body.kind == COLLIDE_WALL && !other->body.one_way &&
+                       other->body.shape.type != COLLIDE_CIRCLE;
+        if (is_wall && outlines_overlap(&other->outline, &f->outline, a)) {
+            if (outlines_overlap(&other->outline, &f->outline, b))
+                return false;
+            continue;
+        }
+        /* Whatever is not a wall may have stood elsewhere when its turn came. */
+        if (other->jumped && f->body.kind != COLLIDE_PROJECTILE)
+            return false;
+        if (outline_swept_gap(&other->outline, &f->outline, a, b, 1) < 1)
+            return false;
+    }
+    return true;
+}
+
+/* Tries every place that is nearer, for escapes short enough to allow that. The rule is exact
+ * only among boxes. */
+static void check_escape(referee *r, const figure *f)
+{
+    enum { LONGEST = 10 };
+    point placed = point_of(f->edited.world_pos), way = minus(f->start, placed);
+    double length = hypot(way.x, way.y);
+    for (int y = -LONGEST; length <= LONGEST && y <= LONGEST; y++) {
+        for (int x = -LONGEST; x <= LONGEST; x++) {
+            if (x * x + y * y < way.x * way.x + way.y * way.y)
+                expect(r->failure, !is_a_way_out(r, f, placed, (point){placed.x + x, placed.y + y}),
+                       BODY " escaped by %g, %g, but %d, %d is shorter", f->body.id, way.x, way.y,
+                       x, y);
+        }
+    }
+}
+
 static void check_child(referee *r, const figure *f)
 {
     const figure *parent = find_figure(r->now, f->body.parent);
@@ -78,6 +126,8 @@ void check_motion(referee *r, const figure *f)
     if (!same_place(f->start, point_of(f->edited.world_pos)) || (f->crushed && !f->pushers))
         expect(r->failure, began_inside_something(r, f),
                BODY " jumped or is crushed, but was inside nothing", f->body.id);
+    if (f->jumped && f->body.shape.type != COLLIDE_CIRCLE)
+        check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
     else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)
@@ -198,6 +248,36 @@ static bool is_otherwise_free(const figure *f)
            f->outline.pieces.count == 1;
 }
 
+static bool walks_straight(const figure *f)
+{
+    return !f->pushed && f->body.response != COLLIDE_SLIDE_XY;
+}
+
+/* Two that met on the way end flush along the normal of that meeting. A circle that has slid
+ * round the other is flush with it sooner, but still on its own side. */
+static void check_sides(referee *r, const figure *a, const figure *b)
+{
+    collide_vec carried;
+    piece both = difference(a->outline.pieces.items, b->outline.pieces.items);
+    point from = minus(b->start, a->start);
+    point to = minus(wanted_end(r, b, &carried), wanted_end(r, a, &carried));
+    if (!walks_straight(a) || !walks_straight(b) || signed_distance(&both, from) < 0 ||
+        first_within(&both, from, to, -1) > 1)
+        return;
+    point met = along(from, to, first_within(&both, from, to, -1e-6));
+    point normal = outward_normal(&both, met), end = minus(minus(b->end, a->end), met);
+    double gap = end.x * normal.x + end.y * normal.y, share;
+    double error = both.radius > 0 ? 2 + 1e-4 * hypot(end.x, end.y) : 0.01;
+    bool flush = gap >= -error;
+    if (both.radius > 0 && !flush) {
+        point at = minus(b->end, a->end), level = {at.x - normal.x * gap, at.y - normal.y * gap};
+        flush = closest_approach(&both, at, level, &share) >= -error;
+    }
+    expect(r->failure, (normal.x == 0 && normal.y == 0) || (gap <= error && flush),
+           "actors %" PRIu64 " and %" PRIu64 " end %g apart along the normal of their meeting",
+           a->body.id, b->body.id, gap);
+}
+
 void check_parting(referee *r, const figure *a, const figure *b)
 {
     if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id))
@@ -207,4 +287,5 @@ void check_parting(referee *r, const figure *a, const figure *b)
     expect(r->failure, gap >= (round ? -1 : 0),
            "two free actors, %" PRIu64 " and %" PRIu64 ", still overlap by %g", a->body.id,
            b->body.id, -gap);
+    check_sides(r, a, b);
 }

@@ -12,12 +12,14 @@ static void busy_worlds_obey_the_rules(void **state)
 {
     (void)state;
     hold_in_worlds_of(referee_match, (match_size){.ticks = 30, .bodies = 200}, 8);
+    hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_BOXES}, 4);
 }
 
 static void large_worlds_obey_the_rules(void **state)
 {
     (void)state;
     hold_in_worlds_of(referee_match, (match_size){.ticks = 5, .bodies = 4000}, 2);
+    hold_in_worlds_of(referee_match, (match_size){5, 4000, PLAIN_BOXES}, 1);
 }
 
 int main(void)

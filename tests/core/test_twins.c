@@ -348,6 +348,7 @@ typedef struct experiment {
     void (*step)(twin *); /* for play_twins, or else: */
     property *holds;
     const unsigned long *happenings; /* if set, it must have risen */
+    bool in_large_worlds;
 } experiment;
 
 static const experiment *running;
@@ -365,10 +366,11 @@ static void run_experiment(void **state)
     running = *state;
     hold_in_small_worlds(play_running, 8000);
     hold_in_worlds_of(play_running, (match_size){.ticks = 12, .bodies = 150}, 2);
-    if (running->step == step_on_threads || running->step == step_with_other_cells ||
-        running->step == step_after_a_reload)
-        hold_in_worlds_of(play_running,
-                          (match_size){.ticks = 6, .bodies = 8000, .every_feature = true}, 1);
+    hold_in_worlds_of(play_running, (match_size){12, 150, PLAIN_BOXES}, 2);
+    if (running->in_large_worlds) {
+        hold_in_worlds_of(play_running, (match_size){6, 8000, EVERY_FEATURE}, 1);
+        hold_in_worlds_of(play_running, (match_size){6, 12000, PLAIN_BOXES}, 1);
+    }
     assert_true(!running->happenings || *running->happenings > 0);
 }
 
@@ -376,12 +378,14 @@ int main(void)
 {
     static const experiment experiments[] = {
         {"order_in_a_batch_changes_nothing", .step = step_shuffled},
-        {"cell_size_and_vectors_change_nothing", .step = step_with_other_cells},
-        {"threads_change_nothing", .step = step_on_threads, .happenings = &runs_on_threads},
+        {"cell_size_and_vectors_change_nothing", .step = step_with_other_cells,
+         .in_large_worlds = true},
+        {"threads_change_nothing", .step = step_on_threads, .happenings = &runs_on_threads,
+         .in_large_worlds = true},
         {"rollbacks_and_refusals_leave_no_trace", .step = step_after_rollbacks},
         {"failed_allocations_leave_no_trace", .step = step_short_of_memory,
          .happenings = &allocations_failed},
-        {"a_reloaded_world_goes_on_the_same", .step = step_after_a_reload},
+        {"a_reloaded_world_goes_on_the_same", .step = step_after_a_reload, .in_large_worlds = true},
         {"a_respawned_state_moves_the_same", .holds = respawned_state},
         {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
     };
