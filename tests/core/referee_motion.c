@@ -66,6 +66,22 @@ static bool began_inside_something(const referee *r, const figure *f)
     return false;
 }
 
+/* Anywhere in the rectangle that the way spans: a body need not aim past a corner to escape. */
+static bool is_in_the_way(const figure *other, const figure *f, point from, point to)
+{
+    piece span = {from, from, 0, false};
+    bounds_include(&span, &(piece){to, to, 0, false});
+    for (size_t i = 0; i < other->outline.pieces.count; i++) {
+        for (size_t j = 0; j < f->outline.pieces.count; j++) {
+            piece both = difference(&other->outline.pieces.items[i], &f->outline.pieces.items[j]);
+            both = difference(&both, &span);
+            if (signed_distance(&both, (point){0, 0}) <= 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool is_a_way_out(const referee *r, const figure *f, point from, point to)
 {
     for (size_t i = 0; i < r->now->figures.count; i++) {
@@ -84,7 +100,7 @@ static bool is_a_way_out(const referee *r, const figure *f, point from, point to
         /* Whatever is not a wall may have stood elsewhere when its turn came. */
         if (other->jumped && f->body.kind != COLLIDE_PROJECTILE)
             return false;
-        if (outline_swept_gap(&other->outline, &f->outline, a, b, 1) < 1)
+        if (is_in_the_way(other, f, a, b))
             return false;
     }
     return true;
