@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,4 +130,26 @@ collide_status files_describe(const service *self, store_reader *reader, const c
     collide_status status = store_reader_info(reader, info, error);
     store_reader_end(reader);
     return status;
+}
+
+/* A WAL carries no locks, so a second handle on it disturbs nothing. It goes through the VFS so
+ * that the fault simulation sees it. */
+bool files_sync_wal(const service *self, const char *name)
+{
+    char path[PATH_MAX], wal_path[PATH_MAX + sizeof "-wal"];
+    sqlite3_vfs *vfs = sqlite3_vfs_find(self->options.store.vfs);
+    if (!vfs || files_path(self, name, path, NULL) != COLLIDE_OK)
+        return false;
+    snprintf(wal_path, sizeof wal_path, "%s-wal", path);
+    const char *names = sqlite3_create_filename(path, "", wal_path, 0, NULL);
+    sqlite3_file *wal = calloc(1, (size_t)vfs->szOsFile);
+    bool synced = names && wal &&
+                  vfs->xOpen(vfs, sqlite3_filename_wal(names), wal,
+                             SQLITE_OPEN_WAL | SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+                  wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL) == SQLITE_OK;
+    if (wal && wal->pMethods)
+        wal->pMethods->xClose(wal);
+    free(wal);
+    sqlite3_free_filename((char *)names);
+    return synced;
 }

@@ -14,6 +14,15 @@ pending_level pending_measure(const pending *next)
     };
 }
 
+/* One outsize request must not cost the world its memory for good. */
+static void rewind_intents(intent_array *intents, size_t kept)
+{
+    enum { WORTH_FREEING = 1 << 18 };
+    if (kept == 0 && intents->capacity > WORTH_FREEING && intents->count < intents->capacity / 8)
+        array_free(intents);
+    intents->count = kept;
+}
+
 void pending_rewind(pending *next, pending_level level)
 {
     while (next->submits.count > level.submits) {
@@ -23,8 +32,8 @@ void pending_rewind(pending *next, pending_level level)
     }
     next->submit_bytes = level.submit_bytes;
     next->batches.count = level.batches;
-    next->move.count = level.move;
-    next->push.count = level.push;
+    rewind_intents(&next->move, level.move);
+    rewind_intents(&next->push, level.push);
     next->drop_through.count = level.drop_through;
     next->marks.size = level.mark_bytes;
     next->marks.failed = false;

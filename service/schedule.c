@@ -200,17 +200,11 @@ bool service_work(service *self)
     return true;
 }
 
-bool service_read(service *self, store_reader *reader)
-{
-    pthread_mutex_lock(&self->lock);
-    request *asked = queue_pop(&self->reads);
-    pthread_mutex_unlock(&self->lock);
-    if (!asked)
-        return false;
-    world *subject = asked->world;
-    collide_status status = call_read(self, asked, reader);
-    release(self, asked);
+/* ---- Work on other threads ---- */
 
+/* `status` says whether the world's file was found, if it is COLLIDE_OK or COLLIDE_NO_WORLD. */
+static void end_read(service *self, world *subject, collide_status status)
+{
     pthread_mutex_lock(&self->lock);
     subject->reads--;
     if (status == COLLIDE_OK || status == COLLIDE_NO_WORLD)
@@ -221,6 +215,44 @@ bool service_read(service *self, store_reader *reader)
     pthread_mutex_unlock(&self->lock);
     if (frees_world)
         self->options.host.wake_worker(self->options.host.context);
+}
+
+bool service_read(service *self, store_reader *reader)
+{
+    pthread_mutex_lock(&self->lock);
+    request *asked = queue_pop(&self->reads);
+    pthread_mutex_unlock(&self->lock);
+    if (!asked)
+        return false;
+    world *subject = asked->world;
+    collide_status status = call_read(self, asked, reader);
+    release(self, asked);
+    end_read(self, subject, status);
+    return true;
+}
+
+void schedule_sync(service *self, world *subject)
+{
+    pthread_mutex_lock(&self->lock);
+    subject->reads++;
+    subject->next_to_sync = NULL;
+    *(self->first_to_sync ? &self->last_to_sync->next_to_sync : &self->first_to_sync) = subject;
+    self->last_to_sync = subject;
+    pthread_mutex_unlock(&self->lock);
+    self->options.host.wake_syncer(self->options.host.context);
+}
+
+bool service_sync(service *self)
+{
+    pthread_mutex_lock(&self->lock);
+    world *subject = self->first_to_sync;
+    if (subject)
+        self->first_to_sync = subject->next_to_sync;
+    pthread_mutex_unlock(&self->lock);
+    if (!subject)
+        return false;
+    world_sync(self, subject);
+    end_read(self, subject, COLLIDE_OK);
     return true;
 }
 

@@ -40,10 +40,12 @@ typedef struct service_host {
     void (*release)(void *context, request *asked); /* the service has done with it */
     void (*publish)(void *context, const char *topic_name, wire_buffer *bytes);
 
-    /* These ask for a call of service_work(), of service_read(), and of service_work() at a time,
-     * which replaces the time asked for before. They must not call back. */
+    /* These ask for a call of service_work(), service_read() or service_sync(), and of
+     * service_work() at a time, which replaces the time asked for before. They must not call back.
+     * With no `wake_syncer`, worlds sync on their own turns. */
     void (*wake_worker)(void *context);
     void (*wake_reader)(void *context);
+    void (*wake_syncer)(void *context);
     void (*wake_at)(void *context, uint64_t time_ns);
 } service_host;
 
@@ -77,6 +79,9 @@ bool service_work(service *self);
 
 /* Answers one read of a log. False if none was waiting. */
 bool service_read(service *self, store_reader *reader);
+
+/* Syncs one world's latest ticks to the disk. False if none was waiting. */
+bool service_sync(service *self);
 
 /* Notes a first subscription to a prefix, or the end of the last. False if there are too many. */
 bool service_subscribe(service *self, wire_bytes prefix);

@@ -26,6 +26,7 @@ struct service {
     ARRAY(world *) loaded; /* and those that are being loaded */
     world lobby;
     world *first_ready, *last_ready;
+    world *first_to_sync, *last_to_sync;
     request_queue reads;
     uint64_t alarm_ns; /* no world that waits for a time is due before it */
 };
@@ -39,9 +40,12 @@ static inline uint64_t service_now_ns(const service *self)
 void service_time_stage(service *self, stage which, uint64_t *since_ns);
 uint64_t service_new_epoch(service *self);
 
-/* ---- schedule.c, while no other thread runs ---- */
+/* ---- schedule.c ---- */
 
-/* Loads a world and gives it a turn. */
+/* On the world's turn: has world_sync() called on another thread. */
+void schedule_sync(service *self, world *subject);
+
+/* These two are for while no other thread runs. The first loads a world and gives it a turn. */
 collide_status schedule_resume(service *self, const char *name, collide_error *error);
 void schedule_drop_requests(service *self);
 
@@ -72,6 +76,8 @@ collide_status files_list(const service *self, world_names *names, collide_error
 /* Reads a world's tick and settings without loading it. */
 collide_status files_describe(const service *self, store_reader *reader, const char *name,
                               store_info *info, collide_error *error);
+/* Syncs a loaded world's WAL, on any thread. */
+bool files_sync_wal(const service *self, const char *name);
 collide_status refuse_no_world(const char *name, collide_error *error);
 
 #endif

@@ -10,6 +10,7 @@
 
 #define RETRY_NS NS_PER_SECOND       /* for a stalled clock */
 #define MEASURE_NS (250 * NS_PER_MS) /* between looks at a busy file's size */
+#define EARLY_SYNC_NS (500 * NS_PER_MS)
 #define MOST_REWIND_TICKS 1000
 
 static collide_settings core_settings(const service *host, const store_settings *settings)
@@ -164,6 +165,7 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     if (settings || was_replaced)
         self->epoch = service_new_epoch(host);
     loaded->outlets = (streams){.world_name = self->name, .epoch = self->epoch};
+    loaded->sync.due_ns = NEVER;
     loaded->usage = store_measure(loaded->file);
     loaded->used_ns = service_now_ns(host);
     start_clock(loaded, loaded->used_ns);
@@ -199,8 +201,22 @@ collide_status world_wrote(service *host, world *self, collide_status status)
 {
     if (status == COLLIDE_STORAGE)
         count(&host->metrics.storage_failures, 1);
-    self->loaded->maintain_ns = 0;
+    loaded_world *loaded = self->loaded;
+    loaded->maintain_ns = 0;
+    if (loaded->sync.due_ns == NEVER && host->options.host.wake_syncer &&
+        !host->options.store.full_sync)
+        loaded->sync.due_ns = service_now_ns(host) + EARLY_SYNC_NS;
     return status;
+}
+
+/* A failure needs no report: the store's own sync is then not put off, and meets it too. */
+void world_sync(service *host, world *self)
+{
+    early_sync *sync = &self->loaded->sync;
+    uint64_t began_ns = service_now_ns(host);
+    if (files_sync_wal(host, self->name))
+        sync->began_ns = began_ns;
+    sync->is_under_way = false;
 }
 
 static bool same_settings(const store_settings *a, const store_settings *b)
@@ -231,6 +247,7 @@ static void maintain(service *host, world *self, uint64_t now_ns)
     bool was_timed = loaded->maintain_ns > 0;
     uint64_t due_ms;
     collide_error error;
+    store_note_synced(loaded->file, loaded->sync.began_ns / NS_PER_MS);
     collide_status status = store_maintain(loaded->file, now_ns / NS_PER_MS, &due_ms, &error);
     loaded->maintain_ns = due_ms == STORE_NEVER ? NEVER : due_ms * NS_PER_MS;
     if (status != COLLIDE_OK) {
@@ -248,6 +265,11 @@ static void maintain(service *host, world *self, uint64_t now_ns)
     service_time_stage(host, STAGE_MAINTAIN, &now_ns);
 }
 
+static uint64_t sooner(uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
 uint64_t world_tend(service *host, world *self, bool is_being_read)
 {
     loaded_world *loaded = self->loaded;
@@ -261,6 +283,13 @@ uint64_t world_tend(service *host, world *self, bool is_being_read)
     if (now_ns >= loaded->maintain_ns)
         maintain(host, self, now_ns);
 
+    if (now_ns >= loaded->sync.due_ns) {
+        loaded->sync.due_ns = NEVER;
+        if (!atomic_exchange(&loaded->sync.is_under_way, true))
+            schedule_sync(host, self);
+        is_being_read = true;
+    }
+
     if (is_being_read)
         loaded->used_ns = now_ns;
     uint64_t due_ns =
@@ -270,7 +299,7 @@ uint64_t world_tend(service *host, world *self, bool is_being_read)
         world_unload(host, self, &error);
         return NEVER;
     }
-    return due_ns < loaded->maintain_ns ? due_ns : loaded->maintain_ns;
+    return sooner(due_ns, sooner(loaded->maintain_ns, loaded->sync.due_ns));
 }
 
 void world_summarise(world *self)

@@ -26,6 +26,14 @@ typedef struct auto_clock {
     collide_error stalled;
 } auto_clock;
 
+/* The store syncs within a second of a write, and the world waits while it does. So another thread
+ * syncs a little sooner, and the store has to only if that one falls behind. */
+typedef struct early_sync {
+    uint64_t due_ns; /* NEVER if nothing has been written since the last was asked for */
+    _Atomic bool is_under_way;
+    _Atomic uint64_t began_ns; /* of the last that succeeded */
+} early_sync;
+
 typedef struct loaded_world {
     collide_world *core;
     store *file;
@@ -33,6 +41,7 @@ typedef struct loaded_world {
     pending next;
     streams outlets;
     auto_clock clock;
+    early_sync sync;
 
     /* The last step, for a retry, until the core is asked to decide anything else. */
     bool remembers_step;
@@ -57,12 +66,12 @@ typedef struct world {
     uint64_t left_tick, left_hash; /* as it was unloaded; both 0 if it has not been */
 
     /* Under the service's lock. */
-    struct world *next_ready;
+    struct world *next_ready, *next_to_sync;
     request_queue requests;
     bool scheduled; /* ready for a turn, or having one */
     bool parked;    /* its first request waits for its reads to end */
     bool on_disk;
-    unsigned reads;
+    unsigned reads; /* and syncs: other threads that are using its file */
     uint64_t due_ns;
 } world;
 
@@ -82,6 +91,9 @@ collide_status world_wrote(service *host, world *self, collide_status status);
 /* Does what is due: an auto tick, the store's work between ticks, or unloading for idleness.
  * Returns when it is next needed. */
 uint64_t world_tend(service *host, world *self, bool is_being_read);
+
+/* On another thread, which schedule_sync() asked for. */
+void world_sync(service *host, world *self);
 
 /* The caller holds the service's lock. */
 void world_summarise(world *self);

@@ -33,7 +33,7 @@ static void take_parts(pool *self)
     }
 }
 
-/* Spinning yields, as the core may be wanted by the very thread that is being waited for. */
+/* It yields as it spins, as ZeroMQ or the game may want the core. */
 static void wait_for_parts(pool *self)
 {
     uint64_t until_ns = monotonic_ns() + SPIN_NS;
@@ -84,8 +84,11 @@ void pool_run(void *context, void (*job)(void *argument, unsigned part), void *a
     if (self->sleepers > 0)
         wake_helpers(self);
     take_parts(self);
-    while (self->unfinished > 0)
-        sched_yield();
+    /* The last parts are under way on other cores. Yielding at once could lose ours for a whole
+     * time slice, so that is kept for a helper that seems to have lost its own. */
+    for (uint64_t until_ns = monotonic_ns() + SPIN_NS; self->unfinished > 0;)
+        if (monotonic_ns() > until_ns)
+            sched_yield();
     atomic_flag_clear(&self->in_use);
 }
 

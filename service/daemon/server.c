@@ -12,6 +12,8 @@
 
 /* When cores are short, history gives way to ticks. */
 enum { READER_NICENESS = 10 };
+/* They only wait for the disk, which does best with a few requests at once. */
+enum { SYNCERS = 4 };
 
 static uint64_t wall_ms(void)
 {
@@ -33,6 +35,11 @@ void server_wake_worker(void *context)
 static void wake_reader(void *context)
 {
     sem_post(&((server *)context)->reads);
+}
+
+static void wake_syncer(void *context)
+{
+    sem_post(&((server *)context)->syncs);
 }
 
 static void wake_at(void *context, uint64_t time_ns)
@@ -85,6 +92,15 @@ static void *read_history(void *context)
     return NULL;
 }
 
+static void *sync_files(void *context)
+{
+    server *self = context;
+    while (!self->stopping)
+        if (sem_wait(&self->syncs) == 0 && !self->stopping)
+            service_sync(self->logic);
+    return NULL;
+}
+
 /* Edge-triggered, so that each event wakes one worker and needs no reading. */
 static bool watch(const server *self, int descriptor)
 {
@@ -95,6 +111,7 @@ static bool watch(const server *self, int descriptor)
 collide_status server_prepare(server *self, service_host *host, collide_error *error)
 {
     sem_init(&self->reads, 0, 0);
+    sem_init(&self->syncs, 0, 0);
     self->poller = epoll_create1(EPOLL_CLOEXEC);
     self->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     self->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
@@ -110,43 +127,47 @@ collide_status server_prepare(server *self, service_host *host, collide_error *e
         .publish = traffic_publish,
         .wake_worker = server_wake_worker,
         .wake_reader = wake_reader,
+        .wake_syncer = wake_syncer,
         .wake_at = wake_at,
     };
+    return COLLIDE_OK;
+}
+
+static collide_status start_threads(server *self, unsigned wanted, void *(*body)(void *),
+                                    const char *name, collide_error *error)
+{
+    if (!array_reserve(&self->threads, self->threads.count + wanted))
+        return out_of_memory(error);
+    for (unsigned i = 0; i < wanted; i++) {
+        pthread_t *thread = &self->threads.items[self->threads.count];
+        int failure = pthread_create(thread, NULL, body, self);
+        if (failure != 0)
+            return refuse(error, COLLIDE_LIMIT, "cannot start a thread: %s", strerror(failure));
+        pthread_setname_np(*thread, name);
+        self->threads.count++;
+    }
     return COLLIDE_OK;
 }
 
 collide_status server_start(server *self, unsigned workers, unsigned readers, collide_error *error)
 {
     self->requests.counters = self->events.counters = service_metrics(self->logic);
-    if (!array_reserve(&self->workers, workers) || !array_reserve(&self->readers, readers))
-        return out_of_memory(error);
-    for (unsigned i = 0; i < workers + readers; i++) {
-        bool is_worker = i < workers;
-        pthread_t thread;
-        int failure = pthread_create(&thread, NULL, is_worker ? work : read_history, self);
-        if (failure != 0)
-            return refuse(error, COLLIDE_LIMIT, "cannot start a thread: %s", strerror(failure));
-        pthread_setname_np(thread, is_worker ? "worker" : "reader");
-        if (is_worker)
-            self->workers.items[self->workers.count++] = thread;
-        else
-            self->readers.items[self->readers.count++] = thread;
-    }
-    return COLLIDE_OK;
+    TRY(start_threads(self, workers, work, "worker", error));
+    TRY(start_threads(self, readers, read_history, "reader", error));
+    return start_threads(self, SYNCERS, sync_files, "syncer", error);
 }
 
 void server_stop(server *self)
 {
     self->stopping = true;
     server_wake_worker(self);
-    for (size_t i = 0; i < self->readers.count; i++)
+    for (size_t i = 0; i < self->threads.count; i++) {
         wake_reader(self);
-    for (size_t i = 0; i < self->workers.count; i++)
-        pthread_join(self->workers.items[i], NULL);
-    for (size_t i = 0; i < self->readers.count; i++)
-        pthread_join(self->readers.items[i], NULL);
-    array_free(&self->workers);
-    array_free(&self->readers);
+        wake_syncer(self);
+    }
+    for (size_t i = 0; i < self->threads.count; i++)
+        pthread_join(self->threads.items[i], NULL);
+    array_free(&self->threads);
 }
 
 void server_free(server *self)

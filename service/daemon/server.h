@@ -21,8 +21,8 @@ typedef struct server {
     _Atomic unsigned sleepers;
     _Atomic bool has_news; /* a worker must look for work before it sleeps */
     _Atomic bool stopping;
-    sem_t reads;
-    ARRAY(pthread_t) workers, readers;
+    sem_t reads, syncs;
+    ARRAY(pthread_t) threads;
 } server;
 
 /* ---- server.c ---- */

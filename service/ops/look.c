@@ -13,6 +13,14 @@ static collide_status pass_on(world_call *call)
     return COLLIDE_OK;
 }
 
+/* A world that cannot be loaded, for a full disk say, may still be read. If its file is at fault,
+ * the reader will say so. */
+static bool is_in_memory(world_call *call)
+{
+    return call->service->options.files.count == 0 &&
+           world_load(call->service, call->world, NULL, call->error) == COLLIDE_OK;
+}
+
 static bool has_id(collide_ids sorted, uint64_t id)
 {
     return narrow_to_id(&sorted, id) > 0;
@@ -49,14 +57,13 @@ static void write_state(world_call *call, collide_ids ids, collide_contacts cont
 collide_status op_state(world_call *call)
 {
     const wire_value *fields = call->request;
-    if (call->service->options.files.count > 0 || wire_get(fields, "at") ||
-        wire_get(fields, "cursor") || wire_get(fields, "limit"))
+    if (wire_get(fields, "at") || wire_get(fields, "cursor") || wire_get(fields, "limit") ||
+        !is_in_memory(call))
         return pass_on(call);
     collide_ids ids = {0};
     collide_contacts contacts = {0};
     wire_document *arena = &call->asked->document;
     TRY(WIRE_FIELD(call->error, fields, "ids", wire_read_ids, arena, &ids));
-    TRY(world_load(call->service, call->world, NULL, call->error));
 
     collide_world *core = call->world->loaded->core;
     collide_stats stats = collide_world_stats(core);
@@ -87,9 +94,8 @@ collide_status op_logged_state(read_call *call)
 
 collide_status op_query(world_call *call)
 {
-    if (call->service->options.files.count > 0)
+    if (!is_in_memory(call))
         return pass_on(call);
-    TRY(world_load(call->service, call->world, NULL, call->error));
     const loaded_world *loaded = call->world->loaded;
     codec in = {.arena = &call->asked->document, .precision = loaded->settings.precision};
     query_list queries = {0};

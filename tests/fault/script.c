@@ -111,7 +111,7 @@ script script_write(chance *dice)
     if (one_in(dice, 2))
         wire_put_int(wire_key(&open, "keep_ticks"), between(dice, 6, 16));
 
-    unsigned marks = one_in(dice, 16) ? 40 : one_in(dice, 4);
+    unsigned marks = one_in(dice, 50) ? 40 : one_in(dice, 4);
     uint64_t seq = 0;
     for (uint64_t tick = 1; tick <= match.ticks; tick++) {
         while (one_in(dice, 3))

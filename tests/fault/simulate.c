@@ -283,6 +283,8 @@ static void simulate(void)
     rig_init(&self.bench);
     self.bench.options.store.vfs = DISK_VFS;
     self.bench.options.store.full_sync = one_in(&self.dice, 3);
+    if (one_in(&self.dice, 2))
+        self.bench.options.host.wake_syncer = NULL;
     self.bench.on_message = note_message;
     self.bench.context = &self;
     start(&self);

@@ -98,6 +98,15 @@ def test_a_full_disk_refuses_ticks_until_there_is_room(daemon, start_daemon):
     assert world.call("open")["hash"] == last["hash"]
 
 
+def test_a_closed_world_can_be_read_on_a_full_disk(daemon):
+    world = World(daemon)
+    last = world.step(**commands(1))
+    world.call("close")
+    limit_file_size(daemon, 1)
+    assert world.refusal("step")["code"] == "storage"
+    assert world.call("state")["hash"] == last["hash"]
+
+
 def test_an_auto_clock_waits_for_room_and_goes_on(daemon):
     world = World(daemon, clock="auto", tick_rate=200)
     limit_file_size(daemon, 1)

@@ -12,3 +12,5 @@ TEST_NEEDS += $(BUILD)/tests/list_tables
 $(BUILD)/tests/list_tables: $(call objects,tests/service/list_tables.c) $(RIG_OBJECTS)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(SERVICE_LIBS) -o $@
+
+export TSAN_OPTIONS += suppressions=$(CURDIR)/tests/service/threads.supp

@@ -59,7 +59,7 @@ void rig_init(rig *self)
                     .idle_ns = 300 * NS_PER_SECOND,
                     .rewind_seconds = 1,
                     .host = {self, now_ns, wall_ms, take_reply, release, take_message, wake, wake,
-                             wake_at}},
+                             wake, wake_at}},
     };
     /* In memory where it can be: these tests sync thousands of times. */
     snprintf(self->folder, sizeof self->folder, "%s/collided-rig-XXXXXX",
@@ -105,7 +105,8 @@ void rig_stop(rig *self)
 
 static void run(rig *self)
 {
-    while (service_work(self->logic) || service_read(self->logic, self->reader))
+    while (service_work(self->logic) || service_read(self->logic, self->reader) ||
+           service_sync(self->logic))
         continue;
 }
 

@@ -74,6 +74,8 @@ def test_loaded_worlds_are_limited(start_daemon):
     assert not (daemon.data / "c.db").exists()
     first.call("close")
     World(daemon, "c")
+    assert first.refusal("step")["code"] == "limit"
+    assert first.call("state")["tick"] == 0
 
 
 def test_a_full_submit_queue_is_busy_until_the_next_tick(daemon):

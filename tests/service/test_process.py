@@ -70,7 +70,8 @@ def test_log_levels(start_daemon):
     for level, lines in (("warn", 0), ("debug", 1)):
         daemon = start_daemon("--log-level", level)
         daemon.refusal(op="bad\nop")
-        assert daemon.log().count("\n") == 2 * lines
+        daemon.stop()
+        assert daemon.log().count("\n") == 3 * lines
         assert daemon.log().count("debug refused") == lines
 
 

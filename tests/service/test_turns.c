@@ -55,6 +55,23 @@ static void missed_time_is_dropped_and_counted(void **state)
     assert_int_equal(counters->clock_overruns, 59);
 }
 
+static void a_tick_does_not_wait_for_the_sync_of_the_last(void **state)
+{
+    rig *bench = *state;
+    open_world(bench, "w", "auto");
+    rig_wait(bench, 400 * NS_PER_MS);
+    rig_now_ns += 200 * NS_PER_MS;
+    while (service_work(bench->logic))
+        continue;
+
+    uint64_t ticks = service_metrics(bench->logic)->ticks;
+    rig_now_ns += 20 * NS_PER_MS;
+    assert_true(service_work(bench->logic));
+    assert_int_equal(service_metrics(bench->logic)->ticks, ticks + 1);
+    assert_true(service_sync(bench->logic));
+    assert_false(service_sync(bench->logic));
+}
+
 static request request_of(const wire_buffer *frame)
 {
     return (request){.frame = {frame->data, frame->size}};
@@ -136,6 +153,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(an_auto_clock_does_not_drift),
         TEST(missed_time_is_dropped_and_counted),
+        TEST(a_tick_does_not_wait_for_the_sync_of_the_last),
         TEST(a_full_queue_is_busy_and_other_worlds_get_their_turn),
         TEST(queued_bytes_are_limited),
         TEST(a_read_delays_no_tick_and_a_drop_waits_for_it),
