@@ -21,6 +21,7 @@ typedef struct request {
     wire_bytes frame;
     bool read_only;
 
+    bool answered;
     struct request *next;
     struct world *world;
     const operation *operation;
@@ -28,7 +29,6 @@ typedef struct request {
     wire_buffer reply_bytes;
     wire_map reply;
     uint64_t epoch; /* to send, or 0 */
-    bool answered;
 } request;
 
 /* `reply` and `publish` take the buffer's memory, and must drop one that has `failed`. */

@@ -141,7 +141,9 @@ static collide_status open_file(service *host, const world *self, const store_se
     discard(loaded, &ignored);
     if (made_file)
         store_delete(path, &ignored);
-    return status == COLLIDE_NO_WORLD ? refuse_no_world(self->name, error) : status;
+    if (status == COLLIDE_NO_WORLD)
+        refuse_no_world(self->name, error);
+    return status;
 }
 
 collide_status world_load(service *host, world *self, const store_settings *settings,

@@ -19,7 +19,6 @@ typedef struct option {
     const char *help;
     double least, most;
     const char *const *choices;
-    bool has_no_variable;
 } option;
 
 #define AT(member) offsetof(options, member)
@@ -61,8 +60,8 @@ static const option table[] = {
      .help = "error, warn, info or debug"},
     {"exit-with-stdin", SWITCH, AT(exit_with_stdin),
      .help = "stop cleanly when standard input closes"},
-    {"help", SWITCH, AT(help), .help = "show this and exit", .has_no_variable = true},
-    {"version", SWITCH, AT(version), .help = "show the version and exit", .has_no_variable = true},
+    {"help", SWITCH, AT(help), .help = "show this and exit"},
+    {"version", SWITCH, AT(version), .help = "show the version and exit"},
 };
 
 void options_print_help(FILE *out)
@@ -162,7 +161,8 @@ static collide_status read_variable(options *out, const option *row, collide_err
     snprintf(name, sizeof name, "COLLIDED_%s", row->name);
     for (char *c = name; *c; c++)
         *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
-    const char *text = row->has_no_variable ? NULL : getenv(name);
+    bool is_command = row->offset == AT(help) || row->offset == AT(version);
+    const char *text = is_command ? NULL : getenv(name);
     if (!text || *text == '\0')
         text = row->fallback;
     return text ? wire_in_field(set(out, row, text, error), name, error) : COLLIDE_OK;

@@ -97,6 +97,14 @@ static const char *path_of(const struct sockaddr_storage *address)
     return ((const struct sockaddr_un *)address)->sun_path;
 }
 
+/* It is in the same place in both families' addresses. */
+static in_port_t port_of(const struct sockaddr_storage *address)
+{
+    struct sockaddr_in start;
+    memcpy(&start, address, sizeof start);
+    return start.sin_port;
+}
+
 collide_status address_read(const char *text, struct sockaddr_storage *address,
                             collide_error *error)
 {
@@ -260,7 +268,5 @@ bool endpoint_accepted(const endpoint *place, int descriptor)
         return false;
     if (own.ss_family == AF_UNIX)
         return strcmp(path_of(&own), path_of(&place->address)) == 0;
-    if (own.ss_family == AF_INET6)
-        return as_ipv6(&own)->sin6_port == as_ipv6(&place->address)->sin6_port;
-    return as_ipv4(&own)->sin_port == as_ipv4(&place->address)->sin_port;
+    return port_of(&own) == port_of(&place->address);
 }
