@@ -56,6 +56,9 @@ void upkeep_start(store *file)
     /* A process that was killed may have left answered ticks unsynced. */
     if (db_file_size(db, SQLITE_FCNTL_JOURNAL_POINTER) > 0)
         upkeep_sync(file);
+    /* Power loss can leave sound frames beyond a hole in the WAL. Writing the same bytes into the
+     * hole again would bring back ticks that had been undone, so the WAL starts afresh. */
+    sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }
 
 void upkeep_finish(store *file)
