@@ -7,7 +7,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
-WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 $(if $(WERROR),-Werror)
+# The core joins conditions with & and | where a branch would be mispredicted.
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wno-bitwise-instead-of-logical \
+	$(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
 # A fused multiply-add rounds differently, and every machine must reach the same hash.

@@ -137,7 +137,7 @@ static void rehome(collide_world *w, frame *f, const agent *a)
     const edit *e = a->state & EDITED ? journal_find(&w->journal, b, a->slot) : NULL;
     whereabouts was = {b->home[a->slot], a->from, b->traits[a->slot].bounds};
     if (e)
-        was = e->saved == NONE ? (whereabouts){HOME_NOWHERE}
+        was = e->saved == NONE ? (whereabouts){.home = HOME_NOWHERE}
                                : saved_whereabouts(edit_saved(&w->journal, e));
     bool flew = a->state & FLEW;
     bool displaced = flew || !vec_equal(a->pos, was.pos) || (e && is_displaced_by(e));
