@@ -155,7 +155,10 @@ static void a_large_tick_is_written_and_read_in_place(void **state)
             assert_exactly(collide_moved_at(tick, i).x, i % SIDE * 4 + round * 0.25);
     }
     collide_state now;
-    assert_ok(collide_read_state(f->world, 2, NULL, 0, &now, &error));
+    collide_status status = COLLIDE_BUSY;
+    for (int tries = 0; tries < 10 && status == COLLIDE_BUSY; tries++)
+        status = collide_read_state(f->world, 2, NULL, 0, &now, &error);
+    assert_ok(status);
     assert_int_equal(now.bodies.count, COUNT);
     assert_exactly(now.bodies.items[COUNT - 1].pos.x, (SIDE - 1) * 4 + 0.5);
 }

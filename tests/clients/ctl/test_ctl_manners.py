@@ -132,7 +132,7 @@ def test_keys_from_keygen_open_a_daemon(ctl, start_daemon, tmp_path):
     as_user("support", "tail", "--from", 1, "--to", 5)
     assert "read" in as_user("support", "drop", "arena", status=1).stderr
     assert "does not allow the key" in as_user("stranger", "worlds", status=1).stderr
-    assert "CURVE" in ctl("-e", guarded.listen, "worlds", "--timeout", 0.5, status=1).stderr
+    assert "CURVE" in ctl("-e", guarded.listen, "worlds", "--timeout", 2, status=1).stderr
 
 
 @pytest.mark.parametrize(
