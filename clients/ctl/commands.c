@@ -1,5 +1,6 @@
 #include "clients/ctl/commands.h"
 
+/* clang-format off */
 const command_row command_table[] = {
     {.heading = "Watch"},
     {.command = &worlds_command},
@@ -36,3 +37,4 @@ const command_row command_table[] = {
     {.command = &help_command},
     {0},
 };
+/* clang-format on */

@@ -99,10 +99,8 @@ typedef struct export_format {
 } export_format;
 
 static const export_format formats[] = {
-    {"json", ".jsonl", export_json_lines},
-    {"csv", ".csv", export_csv},
-    {"sqlite", ".sqlite", export_sqlite},
-    {"world-file", ".db", export_world},
+    {"json", ".jsonl", export_json_lines}, {"csv", ".csv", export_csv},
+    {"sqlite", ".sqlite", export_sqlite},  {"world-file", ".db", export_world},
     {"html", ".html", export_html},
 };
 
