@@ -144,8 +144,9 @@ static inline double hull_support(hull h, real normal)
 /* Whether the bounding boxes come within `gap` of each other during a move. */
 static inline bool hull_is_approached(hull h, wide move, int64_t gap)
 {
-    return (most(move.x, 0) >= h.x0 - gap) & (least(move.x, 0) <= h.x1 + gap) &
-           (most(move.y, 0) >= h.y0 - gap) & (least(move.y, 0) <= h.y1 + gap);
+    hull swept = {h.x0 - most(move.x, 0), h.y0 - most(move.y, 0), h.x1 - least(move.x, 0),
+                  h.y1 - least(move.y, 0), 0};
+    return hull_box_gap(swept) <= gap;
 }
 
 /* Exact. Finds where a move from outside first enters; moving along the surface does not. */

@@ -7,7 +7,7 @@
 #define CORE_INDEX_STRIPS_H
 
 #include "service/core/index/cells.h"
-#include "service/core/kernel.h"
+#include "service/core/kernels/dispatch.h"
 
 /* Set in `who` where a box began in an earlier row. Two such entries have met there already. */
 #define STRIP_CONTINUED 0x80000000U

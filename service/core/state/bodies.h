@@ -39,8 +39,9 @@ enum trait {
     HAS_FACE = 7 << FACE_SHIFT,
 };
 
-/* Lengths up to this can be added to any coordinate, several times over, in 32 bits. */
-enum { MODEST = 1 << 26 };
+/* Lengths up to this can be added to any coordinate, several times over, in 32 bits, and two
+ * squared add up exactly in a double. */
+enum { MODEST = 1 << 25 };
 
 typedef struct traits {
     rect bounds; /* relative to the body's position */

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
-#define EACH_COLUMN(DO)                                                                            \
-    DO(id)                                                                                         \
-    DO(pos) DO(remainder) DO(traits) DO(first_child) DO(first_contact) DO(agent) DO(edit) DO(home) \
-        DO(details) DO(rest_since) DO(redefined)
+/* clang-format off */
+#define EACH_COLUMN(DO) \
+    DO(id) DO(pos) DO(remainder) DO(traits) DO(first_child) DO(first_contact) DO(agent) DO(edit) \
+    DO(home) DO(details) DO(rest_since) DO(redefined)
+/* clang-format on */
 
 /* `column` is the address of the column's pointer. */
 static bool resize_column(void *column, size_t bytes)

@@ -73,7 +73,6 @@ typedef struct errand {
     vec base;   /* where its requested move begins */
     vec walked; /* and ends */
     vec move;
-    vec remainder;
     lane_ref hits;        /* the latest, with HAS_HITS */
     lane_ref turns, near; /* with TURNED, NEAR_LISTED */
     uint8_t turn_count, near_count;
@@ -113,11 +112,12 @@ enum pair_flag {
     PAIR_NEAR = 1 << 3, /* their requested moves came close enough to touch */
     PAIR_MET = 1 << 4,  /* one has pushed the other along `normal` */
     PAIR_SUNK = 1 << 5,
-    PAIR_SPARED = 1 << 6,  /* the projectile's last block; it needs another before this again */
-    PAIR_PIERCED = 1 << 7, /* the projectile began inside, and has had its hit */
-    PAIR_BOXES = 1 << 8,   /* two plain boxes of mass 1, of modest size */
-    PAIR_PILED = 1 << 9,   /* they began deeper than the rules allow */
-    PAIR_WAY_SHIFT = 10,   /* once they have met along an axis: the way that a is pushed */
+    PAIR_SPARED = 1 << 6,   /* the projectile's last block; it needs another before this again */
+    PAIR_PIERCED = 1 << 7,  /* the projectile began inside, and has had its hit */
+    PAIR_BOXES = 1 << 8,    /* two plain boxes of mass 1, of modest size */
+    PAIR_PILED = 1 << 9,    /* they began deeper than the rules allow */
+    PAIR_CIRCLES = 1 << 12, /* the same, but circles */
+    PAIR_WAY_SHIFT = 10,    /* once they have met along an axis: the way that a is pushed */
 };
 
 /* Two agents whose reaches meet, and that the rules do not keep apart. */
@@ -127,6 +127,19 @@ typedef struct pair {
     float normal_x, normal_y; /* the way that a is pushed, unless they are boxes */
     float depth_at_base;      /* with PAIR_SUNK */
 } pair;
+
+/* One pair's request that an actor move one way. */
+typedef struct shove {
+    uint32_t order; /* the agent, with the bits below */
+    int32_t steps;
+} shove;
+
+enum {
+    SHOVE_AGENT = (1 << 24) - 1,
+    SHOVE_WAY_SHIFT = 24,
+    SHOVE_HOLDS = 1 << 26, /* what pushes it cannot give, so it is now held from behind */
+    SHOVE_BACK = 1 << 27,  /* it must give back its whole move */
+};
 
 static inline bool is_ref(lane_ref ref)
 {

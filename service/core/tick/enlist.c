@@ -10,7 +10,12 @@ _Static_assert(offsetof(agent, from) == offsetof(agent, pos) + sizeof(vec) &&
                    offsetof(agent, slot) + sizeof(quad) == sizeof(agent),
                "start_agent fills several fields with one store");
 
-enum { TAKES_NO_INTENTS = IS_WALL | IS_CHILD };
+enum {
+    TAKES_NO_INTENTS = IS_WALL | IS_CHILD,
+    FITS_THE_CACHE = 4096,
+    BAND_SIZE = 2048,
+    MAX_BANDS = 256
+};
 
 /* Room for the pushes that a move usually brings. Too little only costs a second search. */
 OUT_OF_LINE static rect reach_for(rect box, vec move)
@@ -61,7 +66,7 @@ uint32_t adopt(tick *t, uint32_t slot)
     start_agent(&t->agents[index], &t->errands[index], &b->traits[slot], &b->pos[slot], slot,
                 GUEST);
     t->errands[index].move = (vec){0, 0};
-    t->errands[index].remainder = b->remainder[slot];
+    t->remainder[slot] = b->remainder[slot];
     t->reach[index] = t->agents[index].box;
     t->alone[index] = is_alone(&b->traits[slot], b->layers_in_use);
     t->kinds |= b->traits[slot].flags;
@@ -97,8 +102,17 @@ static void enlist(lane *l, size_t from, size_t until)
     uint32_t kinds = 0;
     uint32_t any_paired = 0;
     uint32_t all_paired = UINT32_MAX;
-    for (size_t index = from; index < until; index++) {
-        draftee d = draft[index];
+    const uint32_t *by_rank = t->by_rank;
+    uint32_t *rank = t->rank;
+    vec *remainders = t->remainder;
+    for (size_t k = from; k < until; k++) {
+        uint32_t index = by_rank[k];
+        /* Each band fills from front to back. */
+        __builtin_prefetch(&agents[index] + 1, 1);
+        __builtin_prefetch(&errands[index] + 2, 1);
+        __builtin_prefetch(&reach[index] + 4, 1);
+        rank[index] = (uint32_t)k;
+        draftee d = draft[k];
         const traits *own = &b.traits[d.slot];
         uint32_t flags = own->flags;
         wide fine =
@@ -112,7 +126,7 @@ static void enlist(lane *l, size_t from, size_t until)
         errand *e = &errands[index];
         vec remainder = b.remainder[d.slot];
         wide move = take_steps(fine, &remainder);
-        e->remainder = remainder;
+        remainders[d.slot] = remainder;
         start_agent(&agents[index], e, own, &b.pos[d.slot], d.slot, STIRRED);
         if (is_modest(move) && !(flags & IS_AWKWARD)) {
             quad steps = quad_of_move(move);
@@ -124,7 +138,7 @@ static void enlist(lane *l, size_t from, size_t until)
             flags |= IS_AWKWARD;
             agents[index].traits = flags;
         }
-        b.agent[d.slot] = (uint32_t)index;
+        b.agent[d.slot] = index;
         kinds |= flags;
         alone[index] = is_alone(own, b.layers_in_use);
         if (!alone[index]) {
@@ -236,10 +250,40 @@ static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
     t->draft.count = (size_t)(next - t->draft.items);
 }
 
+/* Numbers the agents band by band down the last tick's strips, once they outgrow the cache. The
+ * stages between here and the report then read memory almost in order. */
+static void group_by_place(tick *t)
+{
+    uint32_t *by_rank = t->by_rank;
+    const uint32_t count = t->count;
+    if (count < FITS_THE_CACHE || t->strips.count == 0) {
+        for (uint32_t k = 0; k < count; k++)
+            by_rank[k] = k;
+        return;
+    }
+    const draftee *draft = t->draft.items;
+    const vec *pos = t->bodies->pos;
+    const int64_t top = t->strips.bounds.y0;
+    const uint64_t bands = (uint64_t)least(count / BAND_SIZE, MAX_BANDS);
+    const int64_t height = rect_height(t->strips.bounds);
+    const uint64_t per_step = (bands << 32) / (uint64_t)(height + 1);
+    uint32_t starts[MAX_BANDS + 1] = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        by_rank[k] =
+            (uint32_t)((uint64_t)clamp(pos[draft[k].slot].y - top, 0, height) * per_step >> 32);
+        starts[by_rank[k] + 1]++;
+    }
+    for (size_t band = 1; band < bands; band++)
+        starts[band] += starts[band - 1];
+    for (uint32_t k = 0; k < count; k++)
+        by_rank[k] = starts[by_rank[k]]++;
+}
+
 static void skip_ignored_intents(tick *t, id_list *skipped)
 {
     for (uint32_t index = 0; index < t->count; index++) {
-        if (t->agents[index].traits & TAKES_NO_INTENTS && t->draft.items[index].intent != NONE)
+        if (t->agents[index].traits & TAKES_NO_INTENTS &&
+            t->draft.items[t->rank[index]].intent != NONE)
             (void)keep(t, skipped, agent_id(t, index));
     }
 }
@@ -294,7 +338,8 @@ static void mark_edited(tick *t)
  * means to. */
 static void plan_platforms_and_children(tick *t)
 {
-    for (uint32_t index = 0; index < t->count; index++) {
+    for (uint32_t k = 0; k < t->count; k++) {
+        uint32_t index = t->by_rank[k];
         agent *a = &t->agents[index];
         if (a->traits & IS_PLATFORM && !vec_is_zero(t->errands[index].move) &&
             keep(t, &t->platforms, index)) {
@@ -316,7 +361,10 @@ void enlist_agents(tick *t, const index_list *awake, collide_ids drop_through, i
     if (t->trouble)
         return;
     t->enlisted = t->count = (uint32_t)t->draft.count;
+    group_by_place(t);
     run_kernel(t, t->count, enlist);
+    for (size_t i = 0; i < t->woken.count; i++)
+        t->woken.items[i] = t->by_rank[t->woken.items[i]];
     t->any_paired = 0;
     t->all_paired = UINT32_MAX;
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
@@ -327,7 +375,7 @@ void enlist_agents(tick *t, const index_list *awake, collide_ids drop_through, i
     if (t->kinds & TAKES_NO_INTENTS)
         skip_ignored_intents(t, skipped);
     for (size_t i = 0; i < t->work.count; i++)
-        doubt(t, t->work.items[i]);
+        doubt(t, t->by_rank[t->work.items[i]]);
     mark_edited(t);
     for (size_t i = 0; i < t->push.count; i++)
         take_push(t, &t->push.items[i]);

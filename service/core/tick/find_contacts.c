@@ -1,6 +1,6 @@
 /* Step 8, first half: every contact of a stirred agent is found again, or found to be new. What
  * is not found has ended, which diff_contacts sees. */
-#include "service/core/tick/box_kernels.h"
+#include "service/core/kernels/pair_kernels.h"
 #include "service/core/tick/first_touch.h"
 #include "service/core/tick/pressure.h"
 
@@ -171,15 +171,19 @@ static inline void prefetch_couple(const tick *t, const pair *p)
     contacts_prefetch(t->contacts, a, b);
 }
 
-static void examine_run(lane *l, uint32_t first, size_t count)
+static void examine_run(lane *l, pair_run *run)
 {
     const tick *t = l->tick;
     const agent *agents = t->agents;
     const pair *pairs = t->pairs.items;
     const contacts table = *t->contacts;
     sorted_pairs sorted;
-    sort_out_boxes(t, first, count, &sorted);
-    uint32_t slots[BOX_RUN][2];
+    sorted.touching.count = sorted.overlapping.count = sorted.doubtful.count = 0;
+    if (t->pair_kinds & PAIR_BOXES)
+        sort_out_boxes(t, run, &sorted);
+    if (t->pair_kinds & PAIR_CIRCLES)
+        sort_out_circles(t, run, &sorted);
+    uint32_t slots[PAIR_RUN][2];
     for (size_t i = 0; i < sorted.touching.count; i++) {
         const pair *p = &pairs[sorted.touching.items[i]];
         slots[i][0] = agents[p->a].slot;
@@ -191,7 +195,7 @@ static void examine_run(lane *l, uint32_t first, size_t count)
                       pairs[sorted.overlapping.items[i]].b);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
-    uint32_t known[BOX_RUN];
+    uint32_t known[PAIR_RUN];
     size_t kept = 0;
     for (size_t i = 0; i < sorted.touching.count; i++) {
         known[kept] = contacts_find(&table, slots[i][0], slots[i][1]);
@@ -211,16 +215,18 @@ static void examine_run(lane *l, uint32_t first, size_t count)
 
 static void examine_pairs(lane *l, size_t from, size_t until)
 {
+    for (; from < until && !l->trouble; from += PAIR_RUN) {
+        pair_run run;
+        run.count = until - from < PAIR_RUN ? until - from : PAIR_RUN;
+        for (uint32_t i = 0; i < PAIR_RUN; i++)
+            run.items[i] = ((uint32_t)from + i) | A_MOVED | B_MOVED;
 #if HAVE_AVX2
-    bool quick = l->tick->pair_kinds & PAIR_BOXES && use_avx2(l->tick->settings->portable);
-    while (quick && until - from >= 8 && !l->trouble) {
-        size_t run = until - from < BOX_RUN ? (until - from) / 8 * 8 : BOX_RUN;
-        examine_run(l, (uint32_t)from, run);
-        from += run;
-    }
+        if (use_avx2(l->tick->settings->portable))
+            examine_run(l, &run);
 #endif
-    for (; from < until && !l->trouble; from++)
-        examine_pair(l, &l->tick->pairs.items[from]);
+        for (size_t i = 0; i < run.count; i++)
+            examine_pair(l, &l->tick->pairs.items[run.items[i] & PAIR_NUMBER]);
+    }
 }
 
 static void examine_barrier(lane *l, uint32_t index, uint32_t slot)
@@ -322,10 +328,10 @@ static void examine_along_path(lane *l, uint32_t index)
 static void look_around_agents(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
-    for (; from < until; from += BOX_RUN) {
-        uint32_t near[BOX_RUN];
+    for (; from < until; from += PAIR_RUN) {
+        uint32_t near[PAIR_RUN];
         size_t count = 0;
-        for (size_t index = from, end = until - from < BOX_RUN ? until : from + BOX_RUN;
+        for (size_t index = from, end = until - from < PAIR_RUN ? until : from + PAIR_RUN;
              index < end; index++) {
             near[count] = (uint32_t)index;
             count += ((t->agents[index].state & (STIRRED | NEAR_NOTHING)) == STIRRED) &

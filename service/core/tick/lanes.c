@@ -4,23 +4,18 @@
 /* Less work than this takes less time than handing it to another core. */
 enum { LEAST_SHARE = 1024 };
 
-#define EACH_LANE_ARRAY(DO)                                                                      \
-    DO(near)                                                                                     \
-    DO(turns)                                                                                    \
-    DO(hits)                                                                                     \
-    DO(bent)                                                                                     \
-    DO(pairs)                                                                                    \
-    DO(outgrown) DO(kept) DO(restless) DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(found) \
-        DO(pieces) DO(blocks)
-
-#define EACH_TICK_ARRAY(DO)                                                        \
-    DO(sorted_move)                                                                \
-    DO(sorted_push)                                                                \
-    DO(pushes)                                                                     \
-    DO(roster)                                                                     \
-    DO(draft)                                                                      \
-    DO(platforms) DO(unsure) DO(woken) DO(pairs) DO(links) DO(neighbours) DO(sunk) \
-        DO(listed_pairs) DO(events) DO(obstacles)
+/* clang-format off */
+#define EACH_LANE_ARRAY(DO) \
+    DO(near) DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) \
+    DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(shoved) DO(jostled) DO(sunk) \
+    DO(found) DO(met) DO(pieces) DO(blocks)
+#define EACH_TICK_ARRAY(DO) \
+    DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
+    DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \
+    DO(obstacles)
+#define EACH_AGENT_COLUMN(DO) \
+    DO(errands) DO(reach) DO(alone) DO(jostled) DO(rank) DO(by_rank) DO(remainder)
+/* clang-format on */
 
 unsigned lanes_for(const tick *t, size_t count)
 {
@@ -30,15 +25,10 @@ unsigned lanes_for(const tick *t, size_t count)
 
 static void free_agents(tick *t)
 {
-    free(t->agents);
-    free(t->errands);
-    free(t->reach);
-    free(t->alone);
-    free(t->jostled);
-    t->agents = NULL;
-    t->errands = NULL;
-    t->reach = NULL;
-    t->alone = t->jostled = NULL;
+#define FREE(column) free(t->column), t->column = NULL;
+    EACH_AGENT_COLUMN(FREE)
+    FREE(agents)
+#undef FREE
     t->capacity = 0;
 }
 
@@ -49,15 +39,14 @@ static void reserve_agents(tick *t)
         return;
     free_agents(t);
     t->agents = aligned_alloc(sizeof *t->agents, capacity * sizeof *t->agents);
-    t->errands = malloc(capacity * sizeof *t->errands);
-    t->reach = malloc(capacity * sizeof *t->reach);
-    t->alone = malloc(capacity * sizeof *t->alone);
-    t->jostled = calloc(capacity, sizeof *t->jostled);
-    if (t->agents && t->errands && t->reach && t->alone && t->jostled &&
-        array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity))
-        t->capacity = (uint32_t)capacity;
-    else
-        t->trouble = SHORT_OF_MEMORY;
+    bool reserved =
+        t->agents && array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity);
+#define RESERVE(column) \
+    reserved = reserved && (t->column = calloc(capacity, sizeof *t->column)) != NULL;
+    EACH_AGENT_COLUMN(RESERVE)
+#undef RESERVE
+    t->capacity = reserved ? (uint32_t)capacity : 0;
+    t->trouble = reserved ? NO_TROUBLE : SHORT_OF_MEMORY;
 }
 
 void tick_start(tick *t)
@@ -77,6 +66,8 @@ void tick_start(tick *t)
         l->trouble = NO_TROUBLE;
         l->boxes_met = l->kinds = l->any_paired = l->pair_kinds = 0;
         l->all_paired = UINT32_MAX;
+        l->partings = 0;
+        l->found_pile = false;
 #define RESET(name) l->name.count = 0;
         EACH_LANE_ARRAY(RESET)
 #undef RESET
@@ -89,16 +80,12 @@ void tick_free(tick *t)
     free_agents(t);
     strips_free(&t->strips);
     cells_free(&t->strays);
-    array_free(&t->first_pair);
-    array_free(&t->work);
-    array_free(&t->next_work);
 #define FREE(name) array_free(&t->name);
     EACH_TICK_ARRAY(FREE)
 #undef FREE
     for (lane *l = t->lanes; l < t->lanes + MAX_LANES; l++) {
 #define FREE(name) array_free(&l->name);
         EACH_LANE_ARRAY(FREE)
-        FREE(met)
 #undef FREE
     }
 }
@@ -126,7 +113,12 @@ static void run_part(void *argument, unsigned part)
 
 void run_on_lanes(tick *t, size_t count, lane_job *job)
 {
-    shared_job shared = {t, job, count, lanes_for(t, count)};
+    run_in_parts(t, lanes_for(t, count), count, job);
+}
+
+void run_in_parts(tick *t, unsigned count_of_lanes, size_t count, lane_job *job)
+{
+    shared_job shared = {t, job, count, count_of_lanes};
     if (shared.parts == 1)
         job(&t->lanes[0], 0, count);
     else

@@ -7,8 +7,8 @@
 enum {
     CHUNK = 512,
     LOOK_AHEAD = 3,
-    NOT_A_PLAIN_BOX = IS_ROUND | HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
-    SETS_PAIR_FLAGS = NOT_A_PLAIN_BOX | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
+    NOT_PLAIN = HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
+    SETS_PAIR_FLAGS = NOT_PLAIN | IS_ROUND | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
     /* Boxes that meet count for something even when a filter keeps them apart. */
     MAX_BOXES_MET = 16 * COLLIDE_MAX_NEAR_PAIRS,
 };
@@ -27,7 +27,11 @@ static inline uint32_t roles_of(uint32_t a, uint32_t b)
 
 static inline uint32_t pair_flags(uint32_t a, uint32_t b)
 {
-    return roles_of(a, b) | ((a | b) & NOT_A_PLAIN_BOX ? 0 : PAIR_BOXES);
+    uint32_t shapes = (a | b) & NOT_PLAIN  ? 0
+                      : a & b & IS_ROUND   ? PAIR_CIRCLES
+                      : (a | b) & IS_ROUND ? 0
+                                           : PAIR_BOXES;
+    return roles_of(a, b) | shapes;
 }
 
 static void link_pair(tick *t, uint32_t at)
@@ -159,12 +163,13 @@ void widen_reaches(tick *t)
     }
 }
 
-/* Agents in the strips are in order of id, tangible and not spent. */
+/* Agents in the strips have a rank, and are tangible and not spent. */
 static void keep_pairs_that_may_meet(lane *l)
 {
     const tick *t = l->tick;
     if (!make_room(l, &l->pairs, l->pairs.count + l->met.count))
         return;
+    const uint32_t *rank = t->rank;
     pair *next = l->pairs.items + l->pairs.count;
     /* Where all are alike, so are all their pairs, and no agent need be read. */
     bool alike = !((t->any_paired ^ t->all_paired) & SETS_PAIR_FLAGS) &&
@@ -173,7 +178,7 @@ static void keep_pairs_that_may_meet(lane *l)
     l->pair_kinds |= usual;
     for (size_t i = 0, count = l->met.count; i < count; i++) {
         index_pair met = l->met.items[i];
-        uint32_t a = met.a < met.b ? met.a : met.b;
+        uint32_t a = rank[met.a] < rank[met.b] ? met.a : met.b;
         uint32_t b = met.a ^ met.b ^ a;
         if (alike) {
             *next++ = (pair){a, b, .flags = usual};

@@ -1,26 +1,19 @@
 #include "service/core/tick/parting.h"
 
-/* The rules allow an overlap of a quarter of the smaller actor. One past the first share of it is
- * eased back to the second; the gap between them is why a jam settles in a few rounds. */
-static const double TOO_DEEP = 7.0 / 32;
-static const double DEEP_ENOUGH = 5.0 / 32;
+enum { SHOVES_A_PAIR = 4, KERNEL_OVERRUN = 8 };
 
-static double smaller_side(const agent *a, const agent *b)
+static inline void ask(lane *l, uint32_t order, unsigned way, int64_t steps)
 {
-    return (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box));
+    l->shoves.items[l->shoves.count++] = (shove){order | way << SHOVE_WAY_SHIFT, saturate(steps)};
 }
 
 /* `steps` is how far along each axis, and `away` which way: that of the normal, or its opposite. */
-static inline void shove(tick *t, uint32_t index, real normal, unsigned away, wide steps)
+static inline void ask_along(lane *l, uint32_t order, real normal, unsigned away, wide steps)
 {
-    agent *a = &t->agents[index];
-    int32_t *along_x = &a->shove[(normal.x > 0) * WAY_BACK ^ away];
-    int32_t *along_y = &a->shove[((normal.y > 0) * WAY_BACK ^ away) + 1];
-    *along_x = (int32_t)clamp(steps.x, *along_x, INT32_MAX);
-    *along_y = (int32_t)clamp(steps.y, *along_y, INT32_MAX);
-    t->next_work.items[t->next_work.count] = index;
-    t->next_work.count += !(a->state & SHOVING);
-    a->state |= SHOVING;
+    if (normal.x != 0)
+        ask(l, order, (normal.x > 0) * WAY_BACK ^ away, steps.x);
+    if (normal.y != 0)
+        ask(l, order, ((normal.y > 0) * WAY_BACK ^ away) + 1, steps.y);
 }
 
 static inline wide steps_covering(real normal, double length)
@@ -28,29 +21,14 @@ static inline wide steps_covering(real normal, double length)
     return (wide){round_up(fabs(normal.x) * length), round_up(fabs(normal.y) * length)};
 }
 
-static void send_back(tick *t, const pair *p)
+static void send_back(lane *l, const pair *p)
 {
-    t->agents[p->a].yields = t->agents[p->b].yields = MAX_YIELDS;
-    shove(t, p->a, (real){0, 0}, 0, (wide){0, 0});
-    shove(t, p->b, (real){0, 0}, 0, (wide){0, 0});
+    ask(l, p->a | SHOVE_BACK, 0, 0);
+    ask(l, p->b | SHOVE_BACK, 0, 0);
 }
 
-/* The share of the parting that falls to a. One with its back to a wall gives nothing, and is as
- * good as a wall to the next in line. */
-static double share_of_a(tick *t, const pair *p, real normal)
+static double share_by_mass(const tick *t, const agent *a, const agent *b)
 {
-    agent *a = &t->agents[p->a];
-    agent *b = &t->agents[p->b];
-    if ((a->held | b->held) && is_along_an_axis(normal)) {
-        unsigned back_of_a = 1U << pair_way(p);
-        unsigned back_of_b = 1U << (pair_way(p) ^ WAY_BACK);
-        bool a_is_held = a->held & back_of_a;
-        bool b_is_held = b->held & back_of_b;
-        if (a_is_held != b_is_held) {
-            (a_is_held ? b : a)->held_next |= a_is_held ? back_of_a : back_of_b;
-            return b_is_held;
-        }
-    }
     if (!((a->traits | b->traits) & HAS_MASS))
         return 0.5;
     double mass_a = details_of(t->bodies, a->slot)->mass;
@@ -66,20 +44,29 @@ static inline int64_t part_of(int64_t whole, double share, bool takes_odd_step)
     return takes_odd_step ? round_down(exact + 0.5) : round_up(exact - 0.5);
 }
 
-/* An odd step goes to the one that is being walked into. Otherwise a whole-pixel actor could never
- * push, and a row one step too short would pass that step back and forth. */
-static void part(push_pass *pass, const pair *p, double depth)
+static void part(lane *l, const pair *p, double depth)
 {
-    tick *t = pass->tick;
+    const tick *t = l->tick;
+    const agent *a = &t->agents[p->a];
+    const agent *b = &t->agents[p->b];
     real normal = pair_normal(p);
-    wide whole = steps_covering(normal, depth);
-    double share = share_of_a(t, p, normal);
-    wide both =
-        wide_plus(latest_move(t, p->a, pass->requested), latest_move(t, p->b, pass->requested));
+
+    /* One with its back to a wall gives nothing, and is as good as a wall to the next in line. */
+    bool a_is_held = is_along_an_axis(normal) && a->held >> way_of(normal) & 1;
+    bool b_is_held = is_along_an_axis(normal) && b->held >> (way_of(normal) ^ WAY_BACK) & 1;
+    double share = a_is_held != b_is_held ? b_is_held : share_by_mass(t, a, b);
+
+    /* An odd step goes to the one that is being walked into. Otherwise a whole-pixel actor could
+     * never push, and a row one step too short would pass that step back and forth. */
+    wide both = wide_plus(latest_move(t, p->a, t->pushing.requested),
+                          latest_move(t, p->b, t->pushing.requested));
     bool takes_odd_step = dot(real_of(both), normal) > 0;
+
+    wide whole = steps_covering(normal, depth);
     wide of_a = {part_of(whole.x, share, takes_odd_step), part_of(whole.y, share, takes_odd_step)};
-    shove(t, p->a, normal, 0, of_a);
-    shove(t, p->b, normal, WAY_BACK, wide_minus(whole, of_a));
+    ask_along(l, p->a | (b_is_held && !a_is_held ? SHOVE_HOLDS : 0), normal, 0, of_a);
+    ask_along(l, p->b | (a_is_held && !b_is_held ? SHOVE_HOLDS : 0), normal, WAY_BACK,
+              wide_minus(whole, of_a));
 }
 
 static double advance_against(const tick *t, uint32_t index, real normal)
@@ -90,87 +77,80 @@ static double advance_against(const tick *t, uint32_t index, real normal)
 
 /* Nobody is driven back past where it began, so this cannot feed on itself as pushing does: it
  * spreads outward from the heart of a jam, and reaches each actor a few times. */
-static void yield(tick *t, const pair *p, double excess)
+static void yield(lane *l, const pair *p, double excess)
 {
     real normal = pair_normal(p);
-    double of_a = advance_against(t, p->a, normal);
-    double of_b = advance_against(t, p->b, real_negated(normal));
+    double of_a = advance_against(l->tick, p->a, normal);
+    double of_b = advance_against(l->tick, p->b, real_negated(normal));
     if (of_a + of_b == 0)
-        send_back(t, p);
+        send_back(l, p);
     double share = of_a + of_b > excess ? excess / (of_a + of_b) : 1;
     if (of_a > 0)
-        shove(t, p->a, normal, 0, steps_covering(normal, of_a * share));
+        ask_along(l, p->a, normal, 0, steps_covering(normal, of_a * share));
     if (of_b > 0)
-        shove(t, p->b, normal, WAY_BACK, steps_covering(normal, of_b * share));
+        ask_along(l, p->b, normal, WAY_BACK, steps_covering(normal, of_b * share));
 }
 
-static void note_sunk(push_pass *pass, uint32_t at, double side)
+static void note_sunk(lane *l, uint32_t at, double side)
 {
-    tick *t = pass->tick;
-    pair *p = &t->pairs.items[at];
-    if (p->flags & PAIR_SUNK || !keep(t, &t->sunk, at))
+    pair *p = &l->tick->pairs.items[at];
+    if (p->flags & PAIR_SUNK || !keep(l, &l->sunk, at))
         return;
-    p->flags |= PAIR_SUNK;
-    double began = pair_depth_at_base(t, p, pass->requested);
+    double began = pair_depth_at_base(l->tick, p, l->tick->pushing.requested);
     p->depth_at_base = (float)began;
-    if (began > side / 4) {
-        p->flags |= PAIR_PILED;
-        pass->found_pile = true;
-    }
+    p->flags |= PAIR_SUNK | (began > side / 4 ? PAIR_PILED : 0);
+    l->found_pile |= began > side / 4;
 }
 
-static void measure(push_pass *pass, uint32_t at)
+static void measure(lane *l, uint32_t at)
 {
-    tick *t = pass->tick;
+    const tick *t = l->tick;
     pair *p = &t->pairs.items[at];
+    pass_kind kind = t->pushing.kind;
     /* One that went back may have found a solid actor in its place, which must go back too. */
-    if (pass->kind == YIELDING && p->flags & PAIR_BLOCKS && has_come_to_overlap(t, p))
-        send_back(t, p);
-    double depth = p->flags & PAIR_PUSHES ? pair_depth(t, p, pass->requested) : 0;
+    if (kind == YIELDING && p->flags & PAIR_BLOCKS && has_come_to_overlap(t, p))
+        send_back(l, p);
+    double depth = p->flags & PAIR_PUSHES ? pair_depth(t, p, t->pushing.requested) : 0;
     if (depth <= 0)
         return;
-    agent *a = &t->agents[p->a];
-    agent *b = &t->agents[p->b];
-    double side = smaller_side(a, b);
+    const agent *a = &t->agents[p->a];
+    const agent *b = &t->agents[p->b];
+    double side = (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box));
     if (depth > side * TOO_DEEP)
-        note_sunk(pass, at, side);
-    if (pass->kind == SETTLING) {
-        part(pass, p, depth);
-    } else if (depth <= side * TOO_DEEP) {
+        note_sunk(l, at, side);
+    else if (kind != SETTLING)
         return;
-    } else if (pass->kind == SPREADING &&
-               (p->flags & PAIR_PILED || (a->state | b->state) & PILED)) {
-        pass->partings++;
-        part(pass, p, depth);
-    } else if (pass->kind == YIELDING && !(p->flags & PAIR_PILED) &&
+
+    if (kind == SETTLING) {
+        part(l, p, depth);
+    } else if (kind == SPREADING && (p->flags & PAIR_PILED || (a->state | b->state) & PILED)) {
+        l->partings++;
+        part(l, p, depth);
+    } else if (kind == YIELDING && !(p->flags & PAIR_PILED) &&
                depth > lesser(p->depth_at_base + 1, side / 4)) {
-        yield(t, p, depth - side * DEEP_ENOUGH);
+        yield(l, p, depth - side * DEEP_ENOUGH);
     }
 }
 
-static void measure_each(push_pass *pass, const uint32_t *listed, size_t count)
+static void measure_each(lane *l, const pair_run *run)
 {
-    for (size_t i = 0; i < count; i++)
-        measure(pass, listed[i] & PAIR_NUMBER);
+    for (size_t i = 0; i < run->count; i++)
+        measure(l, run->items[i] & PAIR_NUMBER);
 }
 
-AVX2_TWIN(measure_each, (push_pass * pass, const uint32_t *listed, size_t count),
-          (pass, listed, count))
+AVX2_TWIN(measure_each, (lane * l, const pair_run *run), (l, run))
 
-void measure_pairs(push_pass *pass, const uint32_t *listed, size_t count)
+void measure_run(lane *l, pair_run *run)
 {
-    size_t done = 0;
+    const tick *t = l->tick;
+    if (make_room(l, &l->shoves, l->shoves.count + SHOVES_A_PAIR * run->count + KERNEL_OVERRUN)) {
 #if HAVE_AVX2
-    tick *t = pass->tick;
-    bool quick = t->pair_kinds & PAIR_BOXES && use_avx2(t->settings->portable);
-    while (quick && count - done >= 8) {
-        size_t run = count - done < BOX_RUN ? (count - done) / 8 * 8 : BOX_RUN;
-        pair_run left;
-        settle_boxes(t, listed + done, run, pass->requested ? BENT | FLUNG : FLUNG,
-                     pass->kind == SETTLING, &left);
-        measure_each_avx2(pass, left.items, left.count);
-        done += run;
-    }
+        if (t->pair_kinds & PAIR_BOXES && use_avx2(t->settings->portable))
+            measure_boxes(l, run);
+        if (t->pair_kinds & PAIR_CIRCLES && use_avx2(t->settings->portable))
+            measure_circles(l, run);
 #endif
-    KERNEL(measure_each, pass->tick->settings->portable)(pass, listed + done, count - done);
+        KERNEL(measure_each, t->settings->portable)(l, run);
+    }
+    run->count = 0;
 }

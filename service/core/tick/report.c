@@ -1,20 +1,14 @@
 /* The outcome's storage, and its lists that come from edits. */
 #include "service/core/tick/report.h"
 
+/* clang-format off */
 #define EACH_MOTION_ARRAY(DO) \
-    DO(moved)                 \
-    DO(remainders)            \
-    DO(knots)                 \
-    DO(hits)                  \
-    DO(velocities) DO(vanished) DO(crushed) DO(at_edge) DO(awake) DO(rehomed) DO(accelerated)
-
+    DO(moved) DO(remainders) DO(knots) DO(hits) DO(velocities) DO(accelerated) DO(vanished) \
+    DO(crushed) DO(at_edge) DO(awake) DO(rehomed)
 #define EACH_REPORT_ARRAY(DO) \
-    DO(order)                 \
-    DO(push_remainders)       \
-    DO(despawned)             \
-    DO(skipped)               \
-    DO(spawned)               \
-    DO(changed) DO(cells) DO(begin) DO(end) DO(brushed) DO(ended) DO(added) DO(watched) DO(former)
+    DO(order) DO(push_remainders) DO(despawned) DO(skipped) DO(spawned) DO(changed) DO(cells) \
+    DO(begin) DO(end) DO(brushed) DO(unsorted) DO(ended) DO(added) DO(watched) DO(former)
+/* clang-format on */
 
 void report_start(report *r)
 {
@@ -28,7 +22,6 @@ void report_free(report *r)
 {
 #define FREE(name) array_free(&r->name);
     EACH_REPORT_ARRAY(FREE)
-    FREE(unsorted)
 #undef FREE
     for (motion_report *m = r->motion; m < r->motion + MAX_LANES; m++) {
 #define FREE(name) array_free(&m->name);

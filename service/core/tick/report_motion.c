@@ -3,7 +3,7 @@
 #include "proto/hash.h"
 #include "service/core/tick/report.h"
 
-enum { RUN = 128, EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
+enum { RUN = 256, EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
 
 static bool hit_precedes(const collide_hit *a, const collide_hit *b)
 {
@@ -103,27 +103,27 @@ static void report_agents(lane *l, size_t from, size_t until)
     const tick *t = l->tick;
     const bodies b = *t->bodies;
     agent *agents = t->agents;
-    const errand *errands = t->errands;
-    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : NULL;
+    const vec *remainders = t->remainder;
+    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : t->by_rank;
     motion_report *m = &t->report->motion[l->number];
     collide_moved *moved = m->moved.items + m->moved.count;
     collide_carry *carried = m->remainders.items + m->remainders.count;
     uint32_t *awake = m->awake.items + m->awake.count;
     uint64_t hash_change = 0;
     for (size_t k = from; k < until; k++) {
-        uint32_t index = order ? order[k] : (uint32_t)k;
+        uint32_t index = order[k];
         agent *a = &agents[index];
-        const errand *e = &errands[index];
+        __builtin_prefetch(a + 1, 1);
         uint32_t slot = a->slot;
         uint64_t id = b.id[slot];
-        hash_change +=
-            hash_place(id, a->pos, e->remainder) - hash_place(id, b.pos[slot], b.remainder[slot]);
+        hash_change += hash_place(id, a->pos, remainders[slot]) -
+                       hash_place(id, b.pos[slot], b.remainder[slot]);
         a->from = b.pos[slot];
         a->former_remainder = b.remainder[slot];
         b.pos[slot] = a->pos;
-        b.remainder[slot] = e->remainder;
-        *carried = (collide_carry){id, e->remainder};
-        carried += hash_vec_bits(e->remainder) != hash_vec_bits(a->former_remainder);
+        b.remainder[slot] = remainders[slot];
+        *carried = (collide_carry){id, remainders[slot]};
+        carried += hash_vec_bits(remainders[slot]) != hash_vec_bits(a->former_remainder);
         *moved = (collide_moved){id, a->pos};
 
         /* Usually it flew as it did last tick, perhaps along a wall. */
@@ -137,7 +137,8 @@ static void report_agents(lane *l, size_t from, size_t until)
         vec was = a->from;
         a->state |= report_events(l, m, index, id, &was) ? FLEW : 0;
         moved += !vec_equal(a->pos, was);
-        if (!(a->traits & IS_WALL) && (!vec_equal(a->pos, was) || stays_awake(a, e)))
+        if (!(a->traits & IS_WALL) &&
+            (!vec_equal(a->pos, was) || stays_awake(a, &t->errands[index])))
             *awake++ = slot | (a->state & TRAPPED ? AWAKE_UNSURE : 0);
         if (!(a->state & FLEW) || b.home[slot] != HOME_FLYING)
             (void)keep(l, &m->rehomed, index);
@@ -152,16 +153,20 @@ static void report_agents(lane *l, size_t from, size_t until)
 static void report_in_runs(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
-    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : NULL;
+    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : t->by_rank;
     for (; from < until; from += RUN) {
         uint32_t struck[RUN];
         size_t count = 0;
         size_t end = until - from < RUN ? until : from + RUN;
         report_agents(l, from, end);
         for (size_t k = from; k < end; k++) {
-            struck[count] = order ? order[k] : (uint32_t)k;
+            struck[count] = order[k];
             count += (t->agents[struck[count]].state & HAS_HITS) != 0;
         }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&t->errands[struck[i]].hits);
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(latest_hit(t, struck[i]));
         for (size_t i = 0; i < count; i++)
             report_hits(l, &t->report->motion[l->number], struck[i], agent_id(t, struck[i]));
     }
@@ -188,13 +193,13 @@ static size_t merge_guests_into_order(tick *t, report *r)
         uint32_t until = t->enlisted;
         for (uint32_t low = enlisted; i < guests && low < until;) {
             uint32_t middle = low + (until - low) / 2;
-            if (agent_id(t, middle) < sorted[i].first)
+            if (agent_id(t, t->by_rank[middle]) < sorted[i].first)
                 low = middle + 1;
             else
                 until = middle;
         }
         while (enlisted < until)
-            *next++ = enlisted++;
+            *next++ = t->by_rank[enlisted++];
         if (i < guests)
             *next++ = sorted[i].item;
     }

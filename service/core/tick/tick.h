@@ -12,7 +12,7 @@
 #include "service/core/geometry/path.h"
 #include "service/core/geometry/touch.h"
 #include "service/core/index/strips.h"
-#include "service/core/kernel.h"
+#include "service/core/kernels/dispatch.h"
 #include "service/core/state/contacts.h"
 #include "service/core/state/edits.h"
 #include "service/core/tick/agent.h"
@@ -66,6 +66,10 @@ typedef struct lane {
     index_list kept, restless, trapped, crushed;
     ARRAY(new_contact) begun;
     ARRAY(rebrushed) rebrushed;
+    ARRAY(shove) shoves;
+    index_list shoved, jostled, sunk;
+    size_t partings;
+    bool found_pile;
 
     /* Scratch. */
     index_list found;
@@ -99,6 +103,19 @@ typedef struct event {
 
 typedef ARRAY(event) event_list;
 
+typedef enum pass_kind {
+    SETTLING,  /* every overlap is parted */
+    SPREADING, /* only deep ones, in and around a pile */
+    YIELDING   /* whoever has sunk too deep gives back the move that did it */
+} pass_kind;
+
+/* The pushing pass that is under way. */
+typedef struct pushing {
+    pass_kind kind;
+    bool requested; /* the latest moves are those of step 5 */
+    bool everyone;  /* pairs that have not moved are measured too */
+} pushing;
+
 typedef struct tick {
     bodies *bodies;
     contacts *contacts;
@@ -113,13 +130,16 @@ typedef struct tick {
     trouble trouble;
     bool platforms_moved;
 
-    /* Room for every body is reserved, so none of these five moves during a tick. The first
-     * `enlisted` agents are in order of id, and guests follow. */
+    /* Room for every body is reserved, so none of these moves during a tick. Guests follow the
+     * first `enlisted` agents, which in a large world are grouped by place for the cache. */
     agent *agents;
     errand *errands;
     rect *reach;
-    bool *alone;   /* it can meet nothing but barriers */
-    bool *jostled; /* the last pushing pass moved it */
+    bool *alone;    /* it can meet nothing but barriers */
+    bool *jostled;  /* the last pushing pass moved it */
+    uint32_t *rank; /* among the enlisted, by id */
+    uint32_t *by_rank;
+    vec *remainder; /* the new one, by slot */
     uint32_t count, enlisted, capacity;
     uint32_t kinds;                  /* traits of all agents, or-ed */
     uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
@@ -141,8 +161,8 @@ typedef struct tick {
     ARRAY(pair_links) links;
 
     /* Scratch for the stages that run on one thread. */
-    index_list neighbours, work, next_work, sunk, listed_pairs;
-    const struct push_pass *pass;
+    index_list neighbours, work;
+    pushing pushing;
     event_list events;
     ARRAY(obstacle) obstacles;
     uint32_t push_passes;
@@ -219,6 +239,9 @@ bool tick_in_trouble(tick *t);
 /* Shares out [0, count) in order, if each lane would get enough to be worth waking. */
 void run_on_lanes(tick *t, size_t count, lane_job *job);
 unsigned lanes_for(const tick *t, size_t count);
+
+/* The same with so many lanes, for a job whose work is not measured by its range. */
+void run_in_parts(tick *t, unsigned count_of_lanes, size_t count, lane_job *job);
 
 static inline unsigned lanes_in_use(const tick *t)
 {

@@ -1,6 +1,6 @@
 /* Choosing instructions at run time. Every kernel has a portable twin that gives the same bits. */
-#ifndef CORE_KERNEL_H
-#define CORE_KERNEL_H
+#ifndef CORE_KERNELS_DISPATCH_H
+#define CORE_KERNELS_DISPATCH_H
 
 #include <stdbool.h>
 

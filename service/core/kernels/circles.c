@@ -1,0 +1,210 @@
+/* Each operation here is the one that the scalar twin does, in the same order, so the bits agree.
+ */
+#include "service/core/kernels/eight.h"
+
+#if HAVE_AVX2
+/* Doubles go four to a register, so the eight pairs are taken in halves. */
+typedef double four __attribute__((vector_size(32)));
+
+AVX2 static inline quad half_of(eight values, int half)
+{
+    return (quad)(half ? _mm256_extracti128_si256((__m256i)values, 1)
+                       : _mm256_castsi256_si128((__m256i)values));
+}
+
+AVX2 static inline four reals_of(eight values, int half)
+{
+    return (four)_mm256_cvtepi32_pd((__m128i)half_of(values, half));
+}
+
+AVX2 static inline eight joined(const quad halves[2])
+{
+    return (eight)_mm256_set_m128i((__m128i)halves[1], (__m128i)halves[0]);
+}
+
+AVX2 static inline quad above(four a, four b)
+{
+    __m256 mask = (__m256)_mm256_cmp_pd((__m256d)a, (__m256d)b, _CMP_GT_OQ);
+    return (quad)_mm_shuffle_ps(_mm256_castps256_ps128(mask), _mm256_extractf128_ps(mask, 1), 0x88);
+}
+
+AVX2 static inline eight magnitude8(eight values)
+{
+    return (eight)_mm256_abs_epi32((__m256i)values);
+}
+
+/* From a's centre to b's, and the two radii together. */
+typedef struct circles {
+    eight x, y, radius;
+    eight closing_x, closing_y;
+} circles;
+
+AVX2 static inline circles circles_of(const eight_pairs *p)
+{
+    return (circles){((p->b.x0 - p->a.x0) + (p->b.x1 - p->a.x1)) >> 1,
+                     ((p->b.y0 - p->a.y0) + (p->b.y1 - p->a.y1)) >> 1,
+                     ((p->a.x1 - p->a.x0) + (p->b.x1 - p->b.x0)) >> 1, p->a.move_x - p->b.move_x,
+                     p->a.move_y - p->b.move_y};
+}
+
+AVX2 static inline eight longer_than(eight x, eight y, eight length, bool or_as_long)
+{
+    quad halves[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        four squared =
+            reals_of(x, half) * reals_of(x, half) + reals_of(y, half) * reals_of(y, half);
+        four limit = reals_of(length, half) * reals_of(length, half);
+        halves[half] = or_as_long ? ~above(limit, squared) : above(squared, limit);
+    }
+    return joined(halves);
+}
+
+AVX2 static inline eight stayed_apart(const circles *c)
+{
+    return longer_than(c->x, c->y,
+                       c->radius + magnitude8(c->closing_x) + magnitude8(c->closing_y) +
+                           (ROUND_TOUCH_GAP + 1),
+                       false);
+}
+
+/* Two that began overlapping and press on meet along the line that their centres were on. Gives
+ * those their normals, and returns which they are. */
+AVX2 static inline eight engage(const circles *c, eight wanted, eight *normal_x, eight *normal_y)
+{
+    eight x = c->x + c->closing_x;
+    eight y = c->y + c->closing_y;
+    quad presses[2];
+    quad unit_x[2];
+    quad unit_y[2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        four away_x = reals_of(-x, half);
+        four away_y = reals_of(-y, half);
+        four squared = away_x * away_x + away_y * away_y;
+        four distance = (four)_mm256_sqrt_pd((__m256d)squared);
+        four nx = away_x / distance;
+        four ny = away_y / distance;
+        presses[half] = above((four){0}, reals_of(c->closing_x, half) * nx +
+                                             reals_of(c->closing_y, half) * ny) &
+                        above(reals_of(c->radius, half) * reals_of(c->radius, half), squared);
+        unit_x[half] = (quad)_mm256_cvtpd_ps((__m256d)nx);
+        unit_y[half] = (quad)_mm256_cvtpd_ps((__m256d)ny);
+    }
+    eight engaged = wanted & joined(presses) & (x != 0) & (y != 0);
+    *normal_x = choose(engaged, joined(unit_x), *normal_x);
+    *normal_y = choose(engaged, joined(unit_y), *normal_y);
+    return engaged;
+}
+
+typedef struct parting {
+    eight positive, deep, a_takes_odd_step;
+    eight steps_x, steps_y;
+} parting;
+
+AVX2 static inline quad steps_covering(four normal, four depth)
+{
+    __m256d length = _mm256_andnot_pd(_mm256_set1_pd(-0.0), (__m256d)normal) * (__m256d)depth;
+    return (quad)_mm256_cvtpd_epi32(_mm256_ceil_pd(length));
+}
+
+AVX2 static inline parting parting_of(const eight_pairs *p, const circles *c, eight normal_x,
+                                      eight normal_y)
+{
+    eight side = least8(p->a.x1 - p->a.x0, p->b.x1 - p->b.x0);
+    quad found[5][2];
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+        four nx = (four)_mm256_cvtps_pd((__m128)half_of(normal_x, half));
+        four ny = (four)_mm256_cvtps_pd((__m128)half_of(normal_y, half));
+        four x = reals_of(c->x, half);
+        four y = reals_of(c->y, half);
+        four radius = reals_of(c->radius, half);
+        four aside = x * ny - y * nx;
+        __m256d square = (__m256d)(radius * radius - aside * aside);
+        __m256d in_line = _mm256_cmp_pd(square, _mm256_setzero_pd(), _CMP_GT_OQ);
+        four depth = (x * nx + y * ny) +
+                     (four)_mm256_blendv_pd((__m256d)radius, _mm256_sqrt_pd(square), in_line);
+        four together = reals_of(p->a.move_x + p->b.move_x, half) * nx +
+                        reals_of(p->a.move_y + p->b.move_y, half) * ny;
+        found[0][half] = above(depth, (four){0});
+        found[1][half] = above(depth, reals_of(side, half) * TOO_DEEP);
+        found[2][half] = above(together, (four){0});
+        found[3][half] = steps_covering(nx, depth);
+        found[4][half] = steps_covering(ny, depth);
+    }
+    return (parting){joined(found[0]), joined(found[1]), joined(found[2]), joined(found[3]),
+                     joined(found[4])};
+}
+
+/* A positive float is a positive integer too. */
+AVX2 static inline shove *part_along(shove *next, const eight_pairs *p, eight normal, int axis,
+                                     eight whole, eight odd, choice chosen)
+{
+    eight way = ((normal > 0) & WAY_BACK) | axis;
+    eight steps = (whole - odd) >> 1;
+    next = append_shoves(next, p->index_a | way << SHOVE_WAY_SHIFT, steps, chosen);
+    return append_shoves(next, p->index_b | (way ^ WAY_BACK) << SHOVE_WAY_SHIFT, whole - steps,
+                         chosen);
+}
+
+AVX2 void measure_circles(lane *l, pair_run *run)
+{
+    const tick *t = l->tick;
+    const pushing pass = t->pushing;
+    shove *next = l->shoves.items + l->shoves.count;
+    size_t count = run->count;
+    prepare_run(t, run);
+    run->count = 0;
+    for (size_t at = 0; at < count; at += 8) {
+        eight_pairs p;
+        load_pairs(t, run->items + at, count - at, &p);
+        circles c = circles_of(&p);
+        eight normal_x = p.normal_x;
+        eight normal_y = load_columns(p.rows, offsetof(pair, flags)).c2;
+        eight hard = ((p.flags & (PAIR_PUSHES | PAIR_CIRCLES)) != (PAIR_PUSHES | PAIR_CIRCLES)) |
+                     is_unusual(&p, pass.requested) | (((p.a.held | p.b.held) & 15) != 0);
+        eight met = (p.flags & PAIR_MET) != 0;
+        eight may_meet = ~met & ~stayed_apart(&c);
+        if (pass.requested) {
+            eight engaged = engage(&c, may_meet & ~hard, &normal_x, &normal_y);
+            for (unsigned left = signs(engaged); left != 0; left &= left - 1) {
+                int i = __builtin_ctz(left);
+                pair *one = (pair *)p.rows[i];
+                one->flags |= PAIR_MET | PAIR_NEAR;
+                memcpy(&one->normal_x, (const int32_t *)&normal_x + i, sizeof one->normal_x);
+                memcpy(&one->normal_y, (const int32_t *)&normal_y + i, sizeof one->normal_y);
+            }
+            met |= engaged;
+        }
+        parting found = parting_of(&p, &c, normal_x, normal_y);
+        found.deep &= pass.kind == SETTLING ? (p.flags & PAIR_SUNK) == 0 : found.deep;
+        hard |= choose(met, found.deep, may_meet);
+        append_chosen(run, p.entry, hard & p.valid);
+        if (pass.kind != SETTLING)
+            continue;
+        choice chosen = choice_of(met & ~hard & p.valid & found.positive);
+        next = part_along(next, &p, normal_x, 0, found.steps_x, found.a_takes_odd_step, chosen);
+        next = part_along(next, &p, normal_y, 1, found.steps_y, found.a_takes_odd_step, chosen);
+    }
+    l->shoves.count = (size_t)(next - l->shoves.items);
+}
+
+AVX2 void sort_out_circles(const tick *t, pair_run *run, sorted_pairs *sorted)
+{
+    size_t count = run->count;
+    prepare_run(t, run);
+    run->count = 0;
+    for (size_t at = 0; at < count; at += 8) {
+        eight_pairs p;
+        load_pairs(t, run->items + at, count - at, &p);
+        circles c = circles_of(&p);
+        eight hard =
+            ((p.flags & (PAIR_CIRCLES | PAIR_BLOCKS)) != PAIR_CIRCLES) | is_unusual(&p, false);
+        sort_out(&p, ~hard & p.valid, ~longer_than(c.x, c.y, c.radius, true),
+                 ~longer_than(c.x, c.y, c.radius + ROUND_TOUCH_GAP, false), ~stayed_apart(&c),
+                 sorted);
+        append_chosen(run, p.entry, hard & p.valid);
+    }
+}
+#endif

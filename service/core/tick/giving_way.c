@@ -1,0 +1,148 @@
+#include "service/core/tick/giving_way.h"
+
+#include "service/core/tick/shortcuts.h"
+
+enum { RUN = 256 };
+
+/* Gathers the shoves for a range of agents, and lists those in `shoved`. */
+static void gather_shoves(lane *l, const lane *source, size_t from, size_t until)
+{
+    agent *agents = l->tick->agents;
+    const shove *shoves = source->shoves.items;
+    if (!make_room(l, &l->shoved, l->shoved.count + source->shoves.count + 1))
+        return;
+    uint32_t *next = l->shoved.items + l->shoved.count;
+    for (size_t i = 0, count = source->shoves.count; i < count; i++) {
+        shove s = shoves[i];
+        uint32_t index = s.order & SHOVE_AGENT;
+        if (index - from >= until - from)
+            continue;
+        agent *a = &agents[index];
+        unsigned way = s.order >> SHOVE_WAY_SHIFT & 3;
+        a->shove[way] = a->shove[way] > s.steps ? a->shove[way] : s.steps;
+        if (s.order & (SHOVE_HOLDS | SHOVE_BACK)) {
+            a->held_next |= s.order & SHOVE_HOLDS ? 1U << (way ^ WAY_BACK) : 0;
+            a->yields = s.order & SHOVE_BACK ? MAX_YIELDS : a->yields;
+        }
+        *next = index;
+        next += !(a->state & SHOVING);
+        a->state |= SHOVING;
+    }
+    l->shoved.count = (size_t)(next - l->shoved.items);
+}
+
+/* Returns whether anything that a pass reads has changed. */
+static inline bool give_way(lane *l, uint32_t index, pass_kind kind)
+{
+    agent *a = &l->tick->agents[index];
+    wide move = {(int64_t)a->shove[2] - a->shove[0], (int64_t)a->shove[3] - a->shove[1]};
+    quad_store(a->shove, quad_of(0));
+    a->state = (a->state & ~(uint32_t)SHOVING) | DRIFTED | (kind == SPREADING ? PILED : 0);
+    a->from = a->pos;
+    /* Where they began, no two were sunk too deep. */
+    if (kind == YIELDING && a->yields == MAX_YIELDS) {
+        return_to_base(l->tick, index);
+        return !vec_equal(a->from, a->pos);
+    }
+    a->yields += kind == YIELDING;
+    if (!wide_is_zero(move))
+        a->held_next |= force(l, index, move, AT_THE_END);
+    bool changed = !vec_equal(a->from, a->pos) | (a->held_next != a->held) | (kind == YIELDING);
+    a->held = a->held_next;
+    return changed;
+}
+
+/* Those with no barrier near and room in their reach are moved here, with no branch on which. */
+static size_t give_way_freely(const tick *t, const uint32_t *listed, size_t count, uint32_t *left)
+{
+    agent *agents = t->agents;
+    const rect *reach = t->reach;
+    bool *jostled = t->jostled;
+    size_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&agents[listed[i]]);
+        __builtin_prefetch(&reach[listed[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = listed[i];
+        agent *a = &agents[index];
+        quad asked = quad_load(a->shove);
+        quad net = quad_least(quad_most(asked - quad_halves_swapped(asked), quad_of(-MODEST)),
+                              quad_of(MODEST));
+        quad box = quad_load(&a->box);
+        bool free = quad_signs((net == MODEST) | (quad_outward(box) + net + ROUND_TOUCH_GAP >
+                                                  quad_outward(quad_load(&reach[index])))) == 0;
+        free &= ((a->state & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR) & (a->held == a->held_next);
+        left[others] = index;
+        others += !free;
+
+        quad done = quad_of(-(int32_t)free);
+        quad move = quad_outward(net) & done;
+        quad pos = quad_of_vec(&a->pos);
+        quad_store(&a->box, box + move);
+        quad_store(&a->pos, pos + (move & LOW_EDGES));
+        quad_store(a->shove, asked & ~done);
+        a->state = (a->state & ~(uint32_t)SHOVING) | DRIFTED;
+        jostled[index] = quad_signs(net) != 0;
+    }
+    return others;
+}
+
+static void give_way_in_run(lane *l, const uint32_t *listed, size_t count)
+{
+    const tick *t = l->tick;
+    uint32_t others[RUN];
+    if (t->pushing.kind == SETTLING && allows_shortcuts(t) && t->bodies->solid_actors == 0) {
+        count = give_way_freely(t, listed, count, others);
+        listed = others;
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&t->errands[listed[i]].near);
+    for (size_t i = 0; i < count; i++)
+        t->jostled[listed[i]] = give_way(l, listed[i], t->pushing.kind);
+}
+
+static void give_way_in_range(lane *l, size_t from, size_t until)
+{
+    const tick *t = l->tick;
+    l->shoved.count = 0;
+    for (const lane *source = t->lanes; source < t->lanes + lanes_in_use(t); source++)
+        gather_shoves(l, source, from, until);
+    if (!make_room(l, &l->jostled, l->shoved.count + 1))
+        return;
+    for (size_t first = 0; first < l->shoved.count; first += RUN)
+        give_way_in_run(l, l->shoved.items + first,
+                        (size_t)least(RUN, (int64_t)(l->shoved.count - first)));
+    const bool *jostled = t->jostled;
+    uint32_t *next = l->jostled.items;
+    for (size_t i = 0, count = l->shoved.count; i < count; i++) {
+        *next = l->shoved.items[i];
+        next += jostled[*next];
+    }
+    l->jostled.count = (size_t)(next - l->jostled.items);
+}
+
+LANE_KERNEL(give_way_in_range)
+
+void forget_jostled(tick *t)
+{
+    bool *jostled = t->jostled;
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        for (const uint32_t *index = l->jostled.items; l->jostled.count > 0; l->jostled.count--)
+            jostled[*index++] = false;
+    }
+}
+
+void give_way_to_shoves(tick *t)
+{
+    size_t shoves = 0;
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
+        shoves += l->shoves.count;
+    forget_jostled(t);
+    if (shoves > 0)
+        run_in_parts(t, t->bodies->solid_actors > 0 ? 1 : lanes_for(t, shoves), t->count,
+                     KERNEL(give_way_in_range, t->settings->portable));
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
+        l->shoves.count = 0;
+    widen_reaches(t);
+}

@@ -1,0 +1,11 @@
+/* The second half of a pushing pass: each actor moves by the most that was asked of it each way. */
+#ifndef CORE_TICK_GIVING_WAY_H
+#define CORE_TICK_GIVING_WAY_H
+
+#include "service/core/tick/tick.h"
+
+/* Uses up the lanes' shoves, and lists in their `jostled` the agents that this has changed. */
+void give_way_to_shoves(tick *t);
+void forget_jostled(tick *t);
+
+#endif
