@@ -12,7 +12,7 @@ _Static_assert(offsetof(agent, from) == offsetof(agent, pos) + sizeof(vec) &&
 
 enum {
     TAKES_NO_INTENTS = IS_WALL | IS_CHILD,
-    FITS_THE_CACHE = 4096,
+    FITS_THE_CACHE = 32768,
     BAND_SIZE = 2048,
     MAX_BANDS = 256
 };

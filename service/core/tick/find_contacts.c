@@ -164,8 +164,10 @@ static inline void prefetch_couple(const tick *t, const pair *p)
 {
     uint32_t a = t->agents[p->a].slot;
     uint32_t b = t->agents[p->b].slot;
-    __builtin_prefetch(&t->errands[p->a]);
-    __builtin_prefetch(&t->errands[p->b]);
+    __builtin_prefetch(&t->errands[p->a].origin);
+    __builtin_prefetch(&t->errands[p->a].walked.y);
+    __builtin_prefetch(&t->errands[p->b].origin);
+    __builtin_prefetch(&t->errands[p->b].walked.y);
     __builtin_prefetch(&t->bodies->id[a]);
     __builtin_prefetch(&t->bodies->id[b]);
     contacts_prefetch(t->contacts, a, b);
@@ -341,6 +343,9 @@ static void look_around_agents(lane *l, size_t from, size_t until)
             __builtin_prefetch(&t->errands[near[i]].near);
         for (size_t i = 0; i < count; i++) {
             look_around(l, near[i]);
+            __builtin_prefetch(listed_near(t, near[i]).items);
+        }
+        for (size_t i = 0; i < count; i++) {
             pieces listed = listed_near(t, near[i]);
             if (listed.count > 0)
                 contacts_prefetch(t->contacts, t->agents[near[i]].slot, listed.items[0].slot);

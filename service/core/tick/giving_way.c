@@ -2,7 +2,7 @@
 
 #include "service/core/tick/shortcuts.h"
 
-enum { RUN = 256 };
+enum { RUN = 256, LOOK_AHEAD = 24 };
 
 /* Gathers the shoves for a range of agents, and lists those in `shoved`. */
 static void gather_shoves(lane *l, const lane *source, size_t from, size_t until)
@@ -13,6 +13,8 @@ static void gather_shoves(lane *l, const lane *source, size_t from, size_t until
         return;
     uint32_t *next = l->shoved.items + l->shoved.count;
     for (size_t i = 0, count = source->shoves.count; i < count; i++) {
+        __builtin_prefetch(
+            &agents[shoves[i + LOOK_AHEAD < count ? i + LOOK_AHEAD : i].order & SHOVE_AGENT]);
         shove s = shoves[i];
         uint32_t index = s.order & SHOVE_AGENT;
         if (index - from >= until - from)
@@ -98,6 +100,10 @@ static void give_way_in_run(lane *l, const uint32_t *listed, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(&t->errands[listed[i]].near);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(listed_near(t, listed[i]).items);
+        __builtin_prefetch(latest_hit(t, listed[i]));
+    }
     for (size_t i = 0; i < count; i++)
         t->jostled[listed[i]] = give_way(l, listed[i], t->pushing.kind);
 }

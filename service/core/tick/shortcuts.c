@@ -150,6 +150,8 @@ static void walk_in_runs(lane *l, size_t from, size_t until, uint32_t kinds)
         size_t count =
             walk_freely(l->tick, from, until - from < RUN ? until : from + RUN, kinds, others);
         for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(&l->tick->bodies->traits[l->tick->agents[others[i]].slot].layer);
+        for (size_t i = 0; i < count; i++)
             walk(l, others[i]);
     }
 }
