@@ -73,12 +73,12 @@ define newline
 
 endef
 destination = '$(subst ','\'',$(DESTDIR)$(1))'
-# pkg-config and systemd both split words at a bare space.
+# pkg-config splits words at a bare space.
 substitute = -e 's|@$(1)@|$(subst &,\&,$(subst $() ,\\ ,$($(1))))|g'
 install_copy = @install -D -m $(3) $(2) $(destination)$(newline)
 install_link = @ln -sf $(2) $(destination)$(newline)
-install_fill = @sed $(foreach name,PREFIX LIBDIR INCLUDEDIR VERSION MSGPACK,$(call substitute,$(name))) \
-	-e 's|@BINDIR@|$(subst &,\&,$(BINDIR))|' $(2) | install -D -m 644 /dev/stdin $(destination)$(newline)
+install_fill = @install -D -m 644 $(2) $(destination) && sed -i -e 's|@BINDIR@|$(subst &,\&,$(BINDIR))|' \
+	$(foreach name,PREFIX LIBDIR INCLUDEDIR VERSION MSGPACK,$(call substitute,$(name))) $(destination)$(newline)
 uninstall_copy = @rm -f $(destination)$(newline)
 uninstall_link = $(uninstall_copy)
 uninstall_fill = $(uninstall_copy)

@@ -10,11 +10,8 @@ import pytest
 from support import ROOT, SANITIZE
 from support.languages import build_name, run, user_environment
 
-
-@pytest.fixture(scope="session", autouse=True)
-def only_in_the_plain_build():
-    if SANITIZE:
-        pytest.skip("installing and deploying are tested in the build without sanitizers")
+# Nobody installs a sanitized build, so these tests belong to the plain one.
+collect_ignore_glob = ["test_*.py"] if SANITIZE else []
 
 
 @pytest.fixture(scope="session")
