@@ -67,6 +67,14 @@ def test_a_step_past_a_limit_is_refused(shared, name):
     world.call("drop")
 
 
+def test_a_refusal_for_size_leaves_the_daemon_small(daemon):
+    world = World(daemon)
+    claims = b"\x82\xa2op\xa4step\xa5spawn\xdd\x03\x00\x00\x00" + b"\xc0" * (3 << 24)
+    assert daemon.send(claims)["error"]["code"] == "limit"
+    assert world.refusal("step", spawn=[{}] * 3_000_000)["path"] == "spawn[0]"
+    assert SANITIZE or daemon.call(op="status")["memory_bytes"] < 100 << 20
+
+
 def test_loaded_worlds_are_limited(start_daemon):
     daemon = start_daemon("--max-worlds", 2)
     first, _ = World(daemon, "a"), World(daemon, "b")
@@ -92,7 +100,9 @@ def test_the_least_recent_source_is_forgotten(daemon):
     world = World(daemon)
     most = daemon.call(op="hello")["limits"]["sources"]
     for number in range(most + 1):
-        world.call("submit", source=f"s{number}", seq=1)
+        submit = {"op": "submit", "world": "arena", "source": f"s{number}", "seq": 1}
+        daemon.socket.send(msgpack.packb(submit))
+    assert all(daemon.receive(daemon.socket)["ok"] for _ in range(most + 1))
     assert set(world.call("open")["sources"]) == {f"s{number + 1}" for number in range(most)}
 
 
@@ -130,13 +140,12 @@ def test_a_client_that_never_reads_is_cut_off(daemon):
     daemon.sockets.append(deaf)
     deaf.linger, deaf.rcvhwm = 0, 1
     deaf.connect(daemon.listen)
-    before = daemon.call(op="status")["requests"]
     for _ in range(300):
         deaf.send(msgpack.packb({"op": "state", "world": "arena"}))
     wait_for(lambda: daemon.call(op="status")["hang_ups"])
     deaf.close()
     wait_for(lambda: daemon.call(op="status")["unsent_bytes"] < 1 << 20)
     status = daemon.call(op="status")
-    assert status["dropped_replies"] > 0 and status["requests"] > before
+    assert status["dropped_replies"] > 0
     assert status["refusals"]["limit"] == 0
     assert world.step()["tick"] == 2

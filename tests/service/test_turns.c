@@ -107,6 +107,24 @@ static void a_full_queue_is_busy_and_other_worlds_get_their_turn(void **state)
     wire_buffer_free(&other_frame);
 }
 
+static void reads_past_the_queue_are_busy(void **state)
+{
+    rig *bench = *state;
+    static request reads[MAX_QUEUED_READS + 1];
+    wire_buffer frame = {0};
+    open_world(bench, "w", "manual");
+    rig_request(&frame, "ticks", "w");
+    for (size_t i = 0; i <= MAX_QUEUED_READS; i++) {
+        reads[i] = request_of(&frame);
+        assert_true(service_accept(bench->logic, &reads[i]));
+        assert_true(service_work(bench->logic));
+        assert_int_equal(reads[i].answered, i == MAX_QUEUED_READS);
+    }
+    assert_int_equal(service_metrics(bench->logic)->refusals[COLLIDE_BUSY], 1);
+    rig_stop(bench);
+    wire_buffer_free(&frame);
+}
+
 static void queued_bytes_are_limited(void **state)
 {
     rig *bench = *state;
@@ -155,6 +173,7 @@ int main(void)
         TEST(missed_time_is_dropped_and_counted),
         TEST(a_tick_does_not_wait_for_the_sync_of_the_last),
         TEST(a_full_queue_is_busy_and_other_worlds_get_their_turn),
+        TEST(reads_past_the_queue_are_busy),
         TEST(queued_bytes_are_limited),
         TEST(a_read_delays_no_tick_and_a_drop_waits_for_it),
     };
