@@ -162,6 +162,11 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
     else if (status == COLLIDE_OK)
         call.fate = CALL_PASSED_TO_READER;
 
+    /* If loading fails, the reader will say what is wrong. */
+    if (call.fate == CALL_PASSED_TO_READER && !call.world->loaded && *call.world->name &&
+        files_need_mending(host, call.world->name))
+        world_load(host, call.world, NULL, &error);
+
     asked->epoch = status == COLLIDE_OK || call.world->loaded ? call.world->epoch : 0;
     if (call.fate == CALL_ANSWERED)
         call_answer(host, asked, status, &error);

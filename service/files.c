@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define EXTENSION ".db"
 
@@ -130,6 +131,15 @@ collide_status files_describe(const service *self, store_reader *reader, const c
     collide_status status = store_reader_info(reader, info, error);
     store_reader_end(reader);
     return status;
+}
+
+bool files_need_mending(const service *self, const char *name)
+{
+    char path[PATH_MAX], journal[PATH_MAX + sizeof "-journal"];
+    if (self->options.files.count > 0 || files_path(self, name, path, NULL) != COLLIDE_OK)
+        return false;
+    snprintf(journal, sizeof journal, "%s-journal", path);
+    return access(journal, F_OK) == 0;
 }
 
 /* A WAL carries no locks, so a second handle on it disturbs nothing. It goes through the VFS so

@@ -27,10 +27,10 @@ static collide_status resume_clocks(service *self, collide_error *error)
         const char *name = names.items[i].text;
         store_info info;
         collide_error why;
-        /* Only a writer can mend a file whose daemon was killed as it opened or closed. */
-        if (files_describe(self, reader, name, &info, &why) != COLLIDE_OK || info.settings.running)
-            if (schedule_resume(self, name, &why) != COLLIDE_OK && why.code != COLLIDE_STORAGE)
-                log_event(LOG_ERROR, "cannot load world %s: %s", name, why.message);
+        bool is_read = files_describe(self, reader, name, &info, &why) == COLLIDE_OK;
+        bool must_load = is_read ? info.settings.running : files_need_mending(self, name);
+        if (must_load ? schedule_resume(self, name, &why) != COLLIDE_OK : !is_read)
+            log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
     }
     store_reader_destroy(reader);
     array_free(&names);

@@ -76,6 +76,8 @@ collide_status files_list(const service *self, world_names *names, collide_error
 /* Reads a world's tick and settings without loading it. */
 collide_status files_describe(const service *self, store_reader *reader, const char *name,
                               store_info *info, collide_error *error);
+/* Whether opening or closing the file was cut short, which only a writer can mend. */
+bool files_need_mending(const service *self, const char *name);
 /* Syncs a loaded world's WAL, on any thread. */
 bool files_sync_wal(const service *self, const char *name);
 collide_status refuse_no_world(const char *name, collide_error *error);
