@@ -74,8 +74,10 @@ bool retention_step(store *file)
     state->pruning = advance_base(file, used_pages * PAGE_SIZE_BYTES);
     /* Free pages are soon used again, unless the settings have just been cut. */
     bool shrinks = !state->pruning && free_pages > used_pages / 2 + 64;
-    if (shrinks)
+    if (shrinks) {
         db_run(db, VACUUM_STEP, NULL);
+        shrinks = db_number(db, "PRAGMA freelist_count", NULL, free_pages) < free_pages;
+    }
     state->review_due = state->pruning || shrinks;
     return state->review_due;
 }

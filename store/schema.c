@@ -106,6 +106,11 @@ collide_status schema_recognise(database *db, collide_error *error)
     return status;
 }
 
+void schema_touch(database *db)
+{
+    db_script(db, "PRAGMA user_version = " NUMBER_TEXT(STORE_FORMAT));
+}
+
 void schema_read_settings(database *db, store_settings *settings)
 {
     sqlite3_stmt *row = db_select(db,

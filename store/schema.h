@@ -15,6 +15,9 @@ void schema_create(database *db, const store_settings *settings);
 /* Refuses a file that is not a world's, or is of a newer format. */
 collide_status schema_recognise(database *db, collide_error *error);
 
+/* A write that changes nothing. */
+void schema_touch(database *db);
+
 void schema_read_settings(database *db, store_settings *settings);
 void schema_write_settings(database *db, const store_settings *settings);
 

@@ -120,6 +120,10 @@ static void checkpoint(store *file, uint64_t now_ms)
     if (code == SQLITE_OK && done == frames && !state->sync_failed) {
         state->unsynced = false;
         state->sync_due_ms = 0;
+        /* The first write after this starts the WAL again, and syncs its header. Better here than
+         * between a tick's request and its reply. */
+        if (!file->options.full_sync)
+            schema_touch(&file->db);
     }
 }
 

@@ -1,5 +1,6 @@
 """Files from this format's first release, from other rules, and in every kind of bad shape."""
 
+import ctypes
 import gzip
 import json
 import os
@@ -202,3 +203,33 @@ def test_a_flipped_byte_anywhere_gives_the_truth_or_a_refusal(daemon, path):
         refusals += not reply["ok"]
         daemon.ask(op="contacts", world="old")
     assert refusals > 50
+
+
+def obey_permissions():
+    """Takes from root its right to write anywhere. For anyone else it does nothing."""
+    drop_from_bounding_set, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions, 0, 0, 0)
+
+
+@pytest.mark.parametrize("left", ["closed", "with its WAL", "without its empty WAL"])
+def test_a_file_is_read_in_a_read_only_folder_however_it_was_left(
+    daemon, start_daemon, path, tmp_path, left
+):
+    last = daemon.call(op="step", world="old")
+    if left != "with its WAL":
+        daemon.call(op="close", world="old")
+    if left == "without its empty WAL":
+        edit("PRAGMA journal_mode = WAL")(path)
+    folder = tmp_path / "odd ?#% name"
+    folder.mkdir()
+    for file in daemon.data.glob("old.db*"):
+        if not file.name.endswith("-shm"):
+            (folder / file.name).write_bytes(file.read_bytes())
+            (folder / file.name).chmod(0o444)
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    folder.chmod(0o555)
+    archive = start_daemon("--file", folder / "old.db", before_exec=obey_permissions)
+    assert state(archive, "old")["hash"] == last["hash"]
+    assert sql(archive, "old", "SELECT max(tick) FROM marks") == [[LAST + 1]]
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+    folder.chmod(0o755)
