@@ -23,13 +23,13 @@ const wire_field history_export_fields[] = {
 
 typedef struct export_job {
     uint64_t token; /* 0 marks a free place */
-    bool in_use;
     uint64_t last_asked_ns;
+    bool in_use;
 
-    char *path; /* until it is built */
-    int descriptor;
-    store *copy; /* while it is being built */
     bool salvage;
+    int descriptor;
+    char *path;  /* until it is built */
+    store *copy; /* while it is being built */
     uint64_t from, to, next;
     collide_error damage;
     uint64_t size;

@@ -26,8 +26,8 @@ typedef struct approach {
     double distance; /* steps */
 } approach;
 
-/* When two bodies were nearest. It is found by sampling, and is exact for boxes and circles that
- * each kept to one line. */
+/* When two bodies were nearest. It is found by sampling, so among tiles it may pass over a nearer
+ * moment. */
 approach journeys_closest(const journey *a, const journey *b, read_call *call);
 
 #endif

@@ -2,7 +2,6 @@
 #include "service/sql/table.h"
 
 #include "proto/codec/bodies.h"
-#include "store/scan.h"
 
 #define BODIES_AT_A_TIME 256
 
@@ -64,15 +63,7 @@ typedef struct bodies_cursor {
 
 static void start(sql_cursor *base)
 {
-    sql_bounds ids = base->bounds[KEY_BODY];
-    *(bodies_cursor *)base = (bodies_cursor){
-        .base = *base,
-        .scan = {.reader = base->reader,
-                 .next = first_row(base),
-                 .to = base->bounds[KEY_TICK].most,
-                 .mode = is_exact(ids) ? SCAN_WHILE_ALIVE : SCAN_ALL,
-                 .key = ids.least},
-    };
+    *(bodies_cursor *)base = (bodies_cursor){.base = *base, .scan = scan_of_bodies(base)};
 }
 
 static collide_status next_tick(bodies_cursor *cursor)

@@ -151,3 +151,15 @@ bool choose_subject(const sql_cursor *cursor, store_subject *subject, uint64_t *
     }
     return false;
 }
+
+tick_scan scan_of_bodies(const sql_cursor *cursor)
+{
+    sql_bounds ids = cursor->bounds[KEY_BODY];
+    return (tick_scan){
+        .reader = cursor->reader,
+        .next = first_row(cursor),
+        .to = cursor->bounds[KEY_TICK].most,
+        .mode = is_exact(ids) ? SCAN_WHILE_ALIVE : SCAN_ALL,
+        .key = ids.least,
+    };
+}

@@ -2,7 +2,6 @@
 #include "service/sql/table.h"
 
 #include "proto/ids.h"
-#include "store/scan.h"
 
 enum {
     TICK,

@@ -2,7 +2,6 @@
 #include "service/sql/table.h"
 
 #include "proto/ids.h"
-#include "store/scan.h"
 
 enum { TICK, BODY, X, Y, COLUMNS };
 
@@ -23,15 +22,7 @@ typedef struct positions_cursor {
 
 static void start(sql_cursor *base)
 {
-    sql_bounds ids = base->bounds[KEY_BODY];
-    *(positions_cursor *)base = (positions_cursor){
-        .base = *base,
-        .scan = {.reader = base->reader,
-                 .next = first_row(base),
-                 .to = base->bounds[KEY_TICK].most,
-                 .mode = is_exact(ids) ? SCAN_WHILE_ALIVE : SCAN_ALL,
-                 .key = ids.least},
-    };
+    *(positions_cursor *)base = (positions_cursor){.base = *base, .scan = scan_of_bodies(base)};
 }
 
 static collide_status next(sql_cursor *base)

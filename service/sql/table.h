@@ -3,7 +3,7 @@
 #define SERVICE_SQL_TABLE_H
 
 #include "proto/codec/read.h"
-#include "store/reader.h"
+#include "store/scan.h"
 #include "store/sqlite.h"
 
 /* What a column can be looked up by. */
@@ -71,6 +71,9 @@ static inline uint64_t first_row(const sql_cursor *cursor)
 
 /* The narrowest look-up that the bounds allow. False if they name no body or pair. */
 bool choose_subject(const sql_cursor *cursor, store_subject *subject, uint64_t *key);
+
+/* Of the ticks within the bounds in which one of their bodies may be in the world. */
+tick_scan scan_of_bodies(const sql_cursor *cursor);
 
 void result_uint(sqlite3_context *out, uint64_t value);
 /* Steps, in the game's units. */

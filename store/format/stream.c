@@ -88,7 +88,7 @@ const void *code_raw(stream *bytes, const void *data, size_t size)
             return NULL;
         data = bytes->data + bytes->at;
     } else {
-        if (!stream_reserve(bytes, size))
+        if (!stream_require(bytes, data != NULL) || !stream_reserve(bytes, size))
             return data;
         memcpy(bytes->data + bytes->at, data, size);
     }
