@@ -3,7 +3,7 @@
 #ifndef CORE_KERNELS_PAIR_KERNELS_H
 #define CORE_KERNELS_PAIR_KERNELS_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 enum { PAIR_RUN = 256 };
 

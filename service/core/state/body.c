@@ -120,7 +120,7 @@ void slot_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tic
 
 static collide_shape shape_from(const traits *t, const details *d)
 {
-    if (t->flags & HAS_PARTS)
+    if (d->parts)
         return d->parts->shape;
     if (t->flags & IS_ROUND)
         return (collide_shape){.type = COLLIDE_CIRCLE,

@@ -235,7 +235,7 @@ static collide_status spawn_batch(editor *e, collide_bodies list, collide_error 
 static void merge_fields(collide_body *body, const collide_change *change)
 {
 #define TAKE(bit, field) \
-    body->field = change->fields & COLLIDE_FIELD_##bit ? change->body.field : body->field
+    (body->field = change->fields & COLLIDE_FIELD_##bit ? change->body.field : body->field)
     if (change->fields & COLLIDE_FIELD_POS)
         body->remainder = body->push_remainder = (vec){0, 0};
     TAKE(POS, pos);

@@ -18,30 +18,32 @@ enum agent_state {
     UNDER_WAY = 1 << 7, /* and yet to push what is in its way, so it blocks nothing */
 
     /* What is known of the barriers within its reach. */
-    NEAR_NOTHING = 1 << 8,
-    NEAR_LISTED = 1 << 9,
-    NEAR_TOO_MUCH = 1 << 10,
-    BY_BARRIER = 1 << 23,   /* one that is not part of the terrain is near */
-    NEAR_BOXES = 1 << 24,   /* it and all that is listed are plain boxes */
-    IN_THE_CLEAR = 1 << 27, /* nothing, and all its reach is within the coordinate range */
-    NEAR_ANY = NEAR_NOTHING | NEAR_LISTED | NEAR_TOO_MUCH | NEAR_BOXES | IN_THE_CLEAR,
+    BY_BARRIER = 1 << 8, /* one that is not part of the terrain is near */
+    NEAR_NOTHING = 1 << 9,
+    IN_THE_CLEAR = 1 << 10, /* nor is the edge of the coordinate range */
+    NEAR_LISTED = 1 << 11,
+    NEAR_BOXES = 1 << 12, /* it and all that is listed are plain boxes */
+    NEAR_TOO_MUCH = 1 << 13,
+    NEAR_ANY = NEAR_NOTHING | IN_THE_CLEAR | NEAR_LISTED | NEAR_BOXES | NEAR_TOO_MUCH,
 
-    /* What has happened to it. */
-    STUCK = 1 << 11, /* it found no way out, and does not move */
-    JUMPED = 1 << 12,
-    TURNED = 1 << 13,
-    BENT = 1 << 14, /* its path has a corner */
-    DRIFTED = 1 << 15,
-    HAS_HITS = 1 << 16,
-    AT_EDGE = 1 << 17,
-    CRUSHED = 1 << 18,
-    RESTLESS = 1 << 19, /* the next tick must look at it even if nothing asks it to move */
-    TRAPPED = 1 << 20,  /* and must try step 2 */
-    FLEW = 1 << 21,     /* it went from where the last tick left it by a path */
+    /* How it has moved. */
+    STUCK = 1 << 14, /* it found no way out, and does not move */
+    JUMPED = 1 << 15,
+    TURNED = 1 << 16,  /* it has turns */
+    BENT = 1 << 17,    /* its path has a corner */
+    DRIFTED = 1 << 18, /* it has been moved by force */
+    FLUNG = 1 << 19,   /* further than is modest */
+    HAS_HITS = 1 << 20,
     ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `pos` do not tell its whole path */
-    FLUNG = 1 << 26,                        /* one of its moves was not modest */
-    PILED = 1 << 25,   /* it began deep in another actor, or has been pushed by one that did */
-    SHOVING = 1 << 22, /* it is listed to be moved by this pushing pass */
+    SHOVING = 1 << 21,                      /* this pushing pass is about to move it */
+    PILED = 1 << 22,                        /* it has been pushed as part of a pile */
+
+    /* What is to be reported. */
+    AT_EDGE = 1 << 23,
+    CRUSHED = 1 << 24,
+    RESTLESS = 1 << 25, /* the next tick must look at it even if nothing asks it to move */
+    TRAPPED = 1 << 26,  /* and must try step 2 */
+    FLEW = 1 << 27,     /* it went from where the last tick left it by a path */
 };
 
 /* What the pair stages read, in one cache line. */
@@ -76,6 +78,7 @@ typedef struct errand {
     lane_ref hits;        /* the latest, with HAS_HITS */
     lane_ref turns, near; /* with TURNED, NEAR_LISTED */
     uint8_t turn_count, near_count;
+    uint32_t sighting; /* the latest, with BY_BARRIER */
 } errand;
 
 /* A move in progress. An agent's turns are copies, one at the start of each leg. */
@@ -105,19 +108,21 @@ typedef struct hit {
 } hit;
 
 enum pair_flag {
+    /* What they are to each other. */
     PAIR_PUSHES = 1 << 0,
-    PAIR_BLOCKS = 1 << 1, /* actors, one of them solid */
-    PAIR_STOPS = 1 << 2,  /* a projectile, and what may block it */
+    PAIR_BLOCKS = 1 << 1,  /* actors, one of them solid */
+    PAIR_STOPS = 1 << 2,   /* a projectile, and what may block it */
+    PAIR_BOXES = 1 << 3,   /* both of mass 1 and modest size, so a kernel can take them */
+    PAIR_CIRCLES = 1 << 4, /* the same */
 
-    PAIR_NEAR = 1 << 3, /* their requested moves came close enough to touch */
-    PAIR_MET = 1 << 4,  /* one has pushed the other along `normal` */
-    PAIR_SUNK = 1 << 5,
-    PAIR_SPARED = 1 << 6,   /* the projectile's last block; it needs another before this again */
-    PAIR_PIERCED = 1 << 7,  /* the projectile began inside, and has had its hit */
-    PAIR_BOXES = 1 << 8,    /* two plain boxes of mass 1, of modest size */
-    PAIR_PILED = 1 << 9,    /* they began deeper than the rules allow */
-    PAIR_CIRCLES = 1 << 12, /* the same, but circles */
-    PAIR_WAY_SHIFT = 10,    /* once they have met along an axis: the way that a is pushed */
+    /* What has happened between them. */
+    PAIR_NEAR = 1 << 5,     /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 6,      /* one has pushed the other */
+    PAIR_SUNK = 1 << 7,     /* they have been too deep */
+    PAIR_PILED = 1 << 8,    /* they began deeper than the rules allow */
+    PAIR_SPARED = 1 << 9,   /* the projectile's last block; it needs another before this again */
+    PAIR_PIERCED = 1 << 10, /* the projectile has had its hit, if it began inside */
+    PAIR_WAY_SHIFT = 11,    /* two bits, for boxes that have met: the way that a is pushed */
 };
 
 /* Two agents whose reaches meet, and that the rules do not keep apart. */

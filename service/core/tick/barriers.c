@@ -1,6 +1,6 @@
-/* The walls and platforms around an agent. They are looked up once for its whole reach, and most
+/* Barriers are looked up once for an agent's whole reach, and most
  * agents learn that there are none. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 /* Past these, a search along each move is quicker than one list for all. */
 enum { MAX_LISTED = 48, MAX_TILES_LISTED = 1024 };
@@ -57,6 +57,20 @@ static bool search_barriers(lane *l, swath area)
     return false;
 }
 
+/* What the survey saw holds for as long as the agent keeps the reach that it had then. */
+static bool recall_barriers(lane *l, uint32_t index)
+{
+    const tick *t = l->tick;
+    if ((t->agents[index].state & (BY_BARRIER | STRAY)) != BY_BARRIER)
+        return false;
+    l->found.count = 0;
+    for (uint32_t i = 0; i < t->terrain.count; i++)
+        (void)keep(l, &l->found, t->terrain.maps[i].slot);
+    for (uint32_t at = t->errands[index].sighting; at != NONE; at = t->sightings.items[at].earlier)
+        (void)keep(l, &l->found, t->sightings.items[at].slot);
+    return true;
+}
+
 static bool spans_too_many_tiles(const figure *f, rect area)
 {
     rect span;
@@ -69,7 +83,7 @@ uint32_t list_barriers(lane *l, uint32_t index)
 {
     rect reach = l->tick->reach[index];
     size_t first = l->near.count;
-    if (!search_barriers(l, (swath){reach, {0}}))
+    if (!recall_barriers(l, index) && !search_barriers(l, (swath){reach, {0}}))
         return NEAR_TOO_MUCH;
     uint32_t shapes = l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS);
     for (size_t i = 0; i < l->found.count; i++) {

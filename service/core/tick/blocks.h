@@ -2,7 +2,7 @@
 #ifndef CORE_TICK_BLOCKS_H
 #define CORE_TICK_BLOCKS_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 /* Adds a block to the lane's, if it comes no later than `first`, which it then updates. A body
  * gets one block for each normal: the piece that shares most of an edge. */

@@ -3,7 +3,7 @@
  * The awake and the intents are both in order of id, so merging them finds nearly every body
  * without a look-up. */
 #include "proto/intent.h"
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 _Static_assert(offsetof(agent, from) == offsetof(agent, pos) + sizeof(vec) &&
                    offsetof(errand, base) == sizeof(vec) &&

@@ -2,7 +2,7 @@
 #ifndef CORE_TICK_FIRST_TOUCH_H
 #define CORE_TICK_FIRST_TOUCH_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 /* An agent, and another agent or a barrier that stands still. Only the other may be one-way. */
 typedef struct couple {

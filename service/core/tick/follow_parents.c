@@ -1,5 +1,5 @@
 /* The end of step 7: children follow their parents. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 static void bring_children(tick *t, uint32_t parent)
 {

@@ -2,7 +2,7 @@
 #ifndef CORE_TICK_GIVING_WAY_H
 #define CORE_TICK_GIVING_WAY_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 /* Uses up the lanes' shoves, and lists in their `jostled` the agents that this has changed. */
 void give_way_to_shoves(tick *t);

@@ -2,7 +2,7 @@
  */
 #include "proto/error.h"
 #include "proto/intent.h"
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 static bool is_in_range(const collide_intent *intent)
 {
@@ -49,6 +49,10 @@ static size_t sum_in_order(collide_intents list, const sort_key *order, collide_
     size_t count = 0;
     for (size_t i = 0; i < list.count;) {
         uint64_t id = order[i].first;
+        if (i + 1 == list.count || order[i + 1].first != id) {
+            sums[count++] = list.items[order[i++].item];
+            continue;
+        }
         int128 x = 0;
         int128 y = 0;
         for (; i < list.count && order[i].first == id; i++) {

@@ -1,5 +1,5 @@
 /* Step 2: a body that overlaps something that blocks it leaves, or else is stuck. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 enum {
     RESHAPING = EDIT_TELEPORT | COLLIDE_FIELD_KIND | COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_OFFSET |

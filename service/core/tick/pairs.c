@@ -1,6 +1,6 @@
 /* The broad phase. An agent is in the strips until it outgrows its reach, and then among the
  * strays. A guest stays in the world's hash of resting bodies until it is stirred. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Where an agent was through the tick. */
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 /* A child's path is that of the body at the head of its family. */
 static uint32_t leader_of(const tick *t, uint32_t index)

@@ -2,7 +2,7 @@
 #ifndef CORE_TICK_PRESSURE_H
 #define CORE_TICK_PRESSURE_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 static inline unsigned pair_way(const pair *p)
 {

@@ -3,7 +3,7 @@
 #ifndef CORE_TICK_REPORT_H
 #define CORE_TICK_REPORT_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 typedef ARRAY(collide_contact) contact_list;
 

@@ -155,7 +155,7 @@ static void report_in_runs(lane *l, size_t from, size_t until)
     const tick *t = l->tick;
     const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : t->by_rank;
     for (; from < until; from += RUN) {
-        uint32_t struck[RUN];
+        uint32_t struck[RUN] = {0};
         size_t count = 0;
         size_t end = until - from < RUN ? until : from + RUN;
         report_agents(l, from, end);

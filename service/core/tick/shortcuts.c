@@ -42,9 +42,9 @@ static int find_pressed(quad box, quad ahead, pieces near, pressed by_axis[2])
             continue;
         int axis = (way & 10) != 0;
         int32_t edge = quad_least(box, other)[3 - axis] - quad_most(box, other)[1 - axis];
-        if (barred & way && by_axis[axis].piece->slot != p->slot)
+        if (by_axis[axis].piece && by_axis[axis].piece->slot != p->slot)
             return NO_SHORTCUT;
-        if (!(barred & way) || edge > by_axis[axis].edge)
+        if (!by_axis[axis].piece || edge > by_axis[axis].edge)
             by_axis[axis] = (pressed){p, edge};
         barred |= way;
     }

@@ -4,7 +4,7 @@
 #ifndef CORE_TICK_SHORTCUTS_H
 #define CORE_TICK_SHORTCUTS_H
 
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 enum { NO_SHORTCUT = -1 };
 

@@ -1,4 +1,4 @@
-#include "service/core/tick/tick.h"
+#include "service/core/tick/stages.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "eight_cells has the first cell lowest");
 
@@ -35,8 +35,15 @@ static void mark_agents_near(tick *t, uint32_t slot)
     t->terrain.has_others = true;
     if (!strips_search(&t->strips, (swath){cells_box(t->barriers, slot), {0}}, found))
         t->trouble = SHORT_OF_MEMORY;
-    for (size_t i = 0; i < found->count; i++)
-        t->agents[found->items[i]].state |= BY_BARRIER;
+    for (size_t i = 0; i < found->count; i++) {
+        agent *a = &t->agents[found->items[i]];
+        errand *e = &t->errands[found->items[i]];
+        if (!keep(t, &t->sightings,
+                  (barrier_sighting){slot, a->state & BY_BARRIER ? e->sighting : NONE}))
+            return;
+        e->sighting = (uint32_t)t->sightings.count - 1;
+        a->state |= BY_BARRIER;
+    }
 }
 
 /* Worth it where agents outnumber barriers. Elsewhere each agent searches for itself. */

@@ -17,6 +17,12 @@ typedef struct terrain_map {
     vec tile;
 } terrain_map;
 
+/* A barrier that the survey found within an agent's reach. */
+typedef struct barrier_sighting {
+    uint32_t slot;
+    uint32_t earlier; /* or NONE */
+} barrier_sighting;
+
 typedef struct terrain {
     terrain_map maps[MAX_TERRAIN_MAPS];
     uint32_t count;

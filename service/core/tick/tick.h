@@ -152,6 +152,7 @@ typedef struct tick {
     index_list woken; /* stirred agents whose contacts are not being watched yet */
 
     terrain terrain;
+    ARRAY(barrier_sighting) sightings;
     strips strips;
     cells strays;
     pair_list pairs;
@@ -225,6 +226,9 @@ static inline uint32_t partner_in(const pair *p, uint32_t index)
     for (uint32_t at = (t)->first_pair.items[index]; (at) != NONE; \
          (at) = (t)->links.items[at].next[(t)->pairs.items[at].b == (index)])
 
+/* In the list of awake bodies, beside the slot. */
+#define AWAKE_UNSURE 0x80000000U
+
 /* ---- lanes.c ---- */
 
 typedef void lane_job(lane *l, size_t from, size_t until);
@@ -258,160 +262,6 @@ static inline bool start_sorting(tick *t, size_t count)
 
 void events_sort(event_list *events);
 bool event_precedes(const event *a, const event *b);
-
-/* ---- intents.c, enlist.c ---- */
-
-/* In the list of awake bodies, beside the slot. */
-#define AWAKE_UNSURE 0x80000000U
-
-collide_status normalise_intents(tick *t, const collide_commands *commands, collide_error *error);
-void enlist_agents(tick *t, const index_list *awake, collide_ids drop_through, id_list *skipped);
-
-/* The body's agent, made now if need be. */
-uint32_t adopt(tick *t, uint32_t slot);
-void doubt(tick *t, uint32_t index);
-
-/* ---- pairs.c ---- */
-
-void find_pairs(tick *t);
-void link_pairs(tick *t);
-
-/* Stirs the agent, widens its reach to cover an area, and adds the pairs that this brings. */
-void reach_over(tick *t, uint32_t index, rect area);
-
-/* The same from a lane: it takes effect at widen_reaches. */
-static inline void want_reach(lane *l, uint32_t index, rect area)
-{
-    if (!rect_contains(l->tick->reach[index], rect_grown(area, ROUND_TOUCH_GAP)))
-        (void)keep(l, &l->outgrown, (wanted_reach){index, area});
-}
-
-void widen_reaches(tick *t);
-
-static inline void stir(tick *t, uint32_t index)
-{
-    if (!(t->agents[index].state & STIRRED))
-        reach_over(t, index, t->agents[index].box);
-}
-
-/* Puts in `neighbours` the slots of the bodies near an area, barriers and lone agents aside. */
-void find_neighbours(tick *t, rect area);
-
-/* ---- barriers.c, terrain.c ---- */
-
-typedef struct pieces {
-    const piece *items;
-    size_t count;
-} pieces;
-
-/* Once the platforms have moved. */
-void survey_terrain(tick *t);
-
-/* These two learn what is within an agent's reach, and return that as a state. */
-uint32_t list_barriers(lane *l, uint32_t index);
-uint32_t list_terrain(lane *l, uint32_t index);
-
-static inline uint32_t keep_listed(lane *l, uint32_t index, size_t first, uint32_t state)
-{
-    if (l->near.count == first)
-        return NEAR_NOTHING;
-    errand *e = &l->tick->errands[index];
-    e->near = (lane_ref){(uint32_t)first, l->number};
-    e->near_count = (uint8_t)(l->near.count - first);
-    return NEAR_LISTED | state;
-}
-
-static inline void look_around(lane *l, uint32_t index)
-{
-    const tick *t = l->tick;
-    agent *a = &t->agents[index];
-    if (a->state & NEAR_ANY)
-        return;
-    quad reach = quad_load(&t->reach[index]);
-    a->state |= terrain_is_all(&t->terrain, a->state, t->alone[index]) ? list_terrain(l, index)
-                                                                       : list_barriers(l, index);
-    if (a->state & NEAR_NOTHING && !(a->traits & IS_AWKWARD) &&
-        quad_signs(quad_outward(reach) > COLLIDE_MAX_COORDINATE) == 0)
-        a->state |= IN_THE_CLEAR;
-}
-
-static inline pieces listed_near(const tick *t, uint32_t index)
-{
-    const errand *e = &t->errands[index];
-    if (!(t->agents[index].state & NEAR_LISTED))
-        return (pieces){0};
-    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
-}
-
-/* Whether a barrier exists for the agent at this stage, and if so as what figure. */
-bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
-
-/* The pieces of barriers that a move may meet, until the lane's next call. Solid actors count
- * too if asked for, and then the agent's reach must cover the move. */
-pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors);
-
-/* ---- travel.c, paths.c ---- */
-
-typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
-
-/* Stages call walk and force, in shortcuts.h. */
-void walk_in_full(lane *l, uint32_t index);
-uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when);
-
-/* Blocks a requested move at `time` by the lane's `blocks`, whose first surface moves along its
- * normal at `speed` steps a tick, and follows the rest anew. */
-void redirect(lane *l, uint32_t index, double time, double speed, collide_response response);
-
-collide_velocity agent_velocity(const tick *t, uint32_t index);
-void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity);
-
-/* Paths are offsets from where the agent is now. */
-void walked_path(const tick *t, uint32_t index, path *p);
-void whole_path(const tick *t, uint32_t index, path *p);
-rect path_area(const path *p, rect box);
-
-/* The last resort: it has not moved since step 4. Its hits and new velocity stand. */
-void return_to_base(tick *t, uint32_t index);
-
-static inline const course *turns_of(const tick *t, uint32_t index)
-{
-    lane_ref ref = t->errands[index].turns;
-    return &t->lanes[ref.lane].turns.items[ref.at];
-}
-
-static inline const hit *hit_at(const tick *t, lane_ref ref)
-{
-    return is_ref(ref) ? &t->lanes[ref.lane].hits.items[ref.at] : NULL;
-}
-
-static inline const hit *latest_hit(const tick *t, uint32_t index)
-{
-    return t->agents[index].state & HAS_HITS ? hit_at(t, t->errands[index].hits) : NULL;
-}
-
-/* ---- The stages, in order ---- */
-
-void leave_walls(tick *t);
-void move_platforms(tick *t);
-void move_actors(tick *t);
-void block_solids(tick *t);
-void separate_actors(tick *t);
-void move_projectiles(tick *t);
-void follow_parents(tick *t);
-void find_contacts(tick *t);
-
-/* Whether two that block each other overlap now, and did not where their moves began. */
-bool has_come_to_overlap(const tick *t, const pair *p);
-
-/* ---- bounce.c ---- */
-
-static inline bool both_bounce(const tick *t, const pair *p)
-{
-    return t->agents[p->a].traits & t->agents[p->b].traits & BOUNCES;
-}
-
-/* Exchanges momentum between the bouncing actors that met on their way, in order of time. */
-void bounce_actors(tick *t);
 
 static inline collide_velocity velocity_plus(collide_velocity v, real change)
 {

@@ -77,7 +77,7 @@ static void try_along_normals(way_search *search)
         double deepest = -1;
         real outward = {0, 0};
         for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
-            real normal;
+            real normal = {0, 0};
             double depth =
                 holds(o, way) ? greater(hull_depth(hull_after(o->hull, way), &normal), 0.5) : -1;
             if (depth > deepest) {

@@ -69,7 +69,7 @@ def sessions(page):
             yield command.replace("\n> ", "\n"), shown
 
 
-@pytest.mark.parametrize("name", ["history.md", "collidectl.md"])
+@pytest.mark.parametrize("name", ["history.md", "collidectl.md", "../README.md"])
 def test_the_manual_shows_what_its_commands_print(shell, name):
     def without_hashes(text):
         return re.sub(r"hash [0-9a-f]{16}", "hash", text)

@@ -1,0 +1,58 @@
+/* The walls and platforms around an agent. */
+#ifndef CORE_TICK_BARRIERS_H
+#define CORE_TICK_BARRIERS_H
+
+#include "service/core/tick/pairs.h"
+
+typedef struct pieces {
+    const piece *items;
+    size_t count;
+} pieces;
+
+/* Once the platforms have moved. */
+void survey_terrain(tick *t);
+
+/* These two learn what is within an agent's reach, and return that as a state. */
+uint32_t list_barriers(lane *l, uint32_t index);
+uint32_t list_terrain(lane *l, uint32_t index);
+
+static inline uint32_t keep_listed(lane *l, uint32_t index, size_t first, uint32_t state)
+{
+    if (l->near.count == first)
+        return NEAR_NOTHING;
+    errand *e = &l->tick->errands[index];
+    e->near = (lane_ref){(uint32_t)first, l->number};
+    e->near_count = (uint8_t)(l->near.count - first);
+    return NEAR_LISTED | state;
+}
+
+static inline void look_around(lane *l, uint32_t index)
+{
+    const tick *t = l->tick;
+    agent *a = &t->agents[index];
+    if (a->state & NEAR_ANY)
+        return;
+    quad reach = quad_load(&t->reach[index]);
+    a->state |= terrain_is_all(&t->terrain, a->state, t->alone[index]) ? list_terrain(l, index)
+                                                                       : list_barriers(l, index);
+    if (a->state & NEAR_NOTHING && !(a->traits & IS_AWKWARD) &&
+        quad_signs(quad_outward(reach) > COLLIDE_MAX_COORDINATE) == 0)
+        a->state |= IN_THE_CLEAR;
+}
+
+static inline pieces listed_near(const tick *t, uint32_t index)
+{
+    const errand *e = &t->errands[index];
+    if (!(t->agents[index].state & NEAR_LISTED))
+        return (pieces){0};
+    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
+}
+
+/* Whether a barrier exists for the agent at this stage, and if so as what figure. */
+bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
+
+/* The pieces of barriers that a move may meet, until the lane's next call. Solid actors count
+ * too if asked for, and then the agent's reach must cover the move. */
+pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors);
+
+#endif
