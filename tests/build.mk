@@ -35,7 +35,7 @@ end-to-end-tests: $$(PRODUCTS) $$(TEST_NEEDS)
 THREAD_PYTESTS ?= tests/scenes tests/service
 .PHONY: thread-tests
 thread-tests: $$(PRODUCTS) $$(TEST_NEEDS) $$(THREAD_UNIT_TESTS)
-	@$(MAKE) --no-print-directory unit-tests UNIT_TESTS='$(THREAD_UNIT_TESTS)'
+	@COLLIDE_ONLY='threads*' $(MAKE) --no-print-directory unit-tests UNIT_TESTS='$(THREAD_UNIT_TESTS)'
 	@$(MAKE) --no-print-directory end-to-end-tests PYTEST_ARGS='$(THREAD_PYTESTS)'
 
 sources = $(sort $(shell find proto service store clients tests deploy docs -name node_modules \

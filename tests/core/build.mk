@@ -10,6 +10,7 @@ THREAD_UNIT_TESTS += $(BUILD)/tests/twins
 
 $(BUILD)/tests/scenes: $(call core_test_objects,scene_read scene_reply scene_restate)
 $(BUILD)/tests/rules: $(call objects,$(wildcard tests/core/referee*.c))
+$(BUILD)/tests/twins: $(call core_test_objects,failing_memory)
 $(BUILD)/tests/twins: WRAPPED := malloc calloc realloc aligned_alloc strdup
 
 $(CORE_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/core/test_%.o $(PROPERTY_OBJECTS)

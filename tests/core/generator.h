@@ -43,6 +43,7 @@ typedef struct generator {
     int32_t snap;  /* every length is a multiple of this; a coarse one makes exact ties common */
     int32_t reach; /* from the arena's centre to its side */
     collide_vec centre;
+    bool all_round; /* but for walls */
     uint64_t spawned;
     ARRAY(member) members;
 } generator;

@@ -35,12 +35,13 @@ static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool por
 
 static bool reaches_golden(bool portable)
 {
-    /* One long match, two large ones, and short ones at every scale. */
+    /* One long match, three large ones, and short ones at every scale. */
     uint64_t sum = add_match(0, 1, (match_size){3000, 40, EVERY_FEATURE}, portable);
     sum = add_match(sum, 2, (match_size){8, 3000, EVERY_FEATURE}, portable);
     sum = add_match(sum, 2, (match_size){8, 3000, PLAIN_BOXES}, portable);
+    sum = add_match(sum, 2, (match_size){8, 3000, PLAIN_CIRCLES}, portable);
     for (uint64_t seed = 3; seed < 50; seed++)
-        sum = add_match(sum, seed, (match_size){40, 20, (match_variety)(seed % 3)}, portable);
+        sum = add_match(sum, seed, (match_size){40, 20, (match_variety)(seed % 4)}, portable);
     printf("%s code reaches %016" PRIx64 "%s\n", portable ? "scalar" : "vector", sum,
            sum == GOLDEN ? "" : ", which is not GOLDEN in " __FILE__);
     return sum == GOLDEN;

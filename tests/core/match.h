@@ -47,7 +47,9 @@ typedef struct match {
 typedef enum match_variety {
     SOME_FEATURES, /* a random few, which reaches each one's rarer cases sooner */
     EVERY_FEATURE,
-    PLAIN_BOXES /* among tiles and sensors: what the core's short cuts and vector kernels take */
+    /* Among tiles and sensors: what the core's short cuts and vector kernels take. */
+    PLAIN_BOXES,
+    PLAIN_CIRCLES
 } match_variety;
 
 typedef struct match_size {

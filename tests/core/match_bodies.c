@@ -87,7 +87,8 @@ static collide_shape random_shape(generator *g, const collide_body *body)
     if (sometimes(g, WITH_COMPOUNDS, 5))
         return random_compound(g, most);
     collide_shape shape = {.size = random_size(g, most)};
-    if (!body->one_way && sometimes(g, WITH_CIRCLES, 3))
+    if ((!body->one_way && sometimes(g, WITH_CIRCLES, 3)) ||
+        (g->all_round && !is_ground(body->kind)))
         return (collide_shape){.type = COLLIDE_CIRCLE, .radius = (shape.size.x + 1) / 2};
     if (is_ground(body->kind) && dice_one_in(&g->dice, 4))
         *(dice_one_in(&g->dice, 2) ? &shape.size.x : &shape.size.y) = 1;

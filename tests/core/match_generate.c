@@ -78,7 +78,7 @@ static void add_intents(generator *g, member *m)
     uint64_t id = m->body.id;
     if ((m->body.kind == COLLIDE_WALL || m->ancestors) && !dice_one_in(&g->dice, 50))
         return;
-    if (dice_one_in(&g->dice, 4))
+    if (g->tick == 1 || dice_one_in(&g->dice, 4))
         m->heading = dice_one_in(&g->dice, 4) ? (collide_intent){.id = id} : random_intent(g, id);
     if (m->heading.x || m->heading.y)
         add(g, (order){.type = ORDER_MOVE, .intent = m->heading});
@@ -181,7 +181,8 @@ match match_generate(uint64_t seed, match_size size)
         g.features |= (uint32_t)dice_next(&g.dice);
     if (size.variety == EVERY_FEATURE)
         g.features = UINT32_MAX;
-    if (size.variety == PLAIN_BOXES)
+    g.all_round = size.variety == PLAIN_CIRCLES;
+    if (size.variety == PLAIN_BOXES || g.all_round)
         g.features &=
             1u << WITH_TILES | 1u << WITH_SENSORS | 1u << WITH_EDITS | 1u << WITH_WIDE_IDS;
     /* Thousands of bodies that each cross the whole arena would pass the limit on near pairs. */

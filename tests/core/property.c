@@ -148,8 +148,8 @@ void hold_in_small_worlds(property *holds, uint64_t usual_ticks)
     uint64_t wanted = from_environment("COLLIDE_TICKS", usual_ticks), ticks = 0;
     for (uint64_t seed = first_seed(); ticks < wanted; seed++, ticks += SMALL_MATCH_TICKS) {
         uint32_t bodies = 2 + (uint32_t)(hash_mix(~seed) % 23);
-        hold_once(holds, seed,
-                  (match_size){SMALL_MATCH_TICKS, bodies, seed % 8 ? SOME_FEATURES : PLAIN_BOXES});
+        match_variety variety = seed % 8 ? SOME_FEATURES : seed % 16 ? PLAIN_BOXES : PLAIN_CIRCLES;
+        hold_once(holds, seed, (match_size){SMALL_MATCH_TICKS, bodies, variety});
     }
     printf("held for %" PRIu64 " ticks from seed %" PRIu64 "\n", ticks, first_seed());
 }

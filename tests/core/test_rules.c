@@ -12,7 +12,8 @@ static void busy_worlds_obey_the_rules(void **state)
 {
     (void)state;
     hold_in_worlds_of(referee_match, (match_size){.ticks = 30, .bodies = 200}, 8);
-    hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_BOXES}, 4);
+    hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_BOXES}, 3);
+    hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_CIRCLES}, 3);
 }
 
 static void large_worlds_obey_the_rules(void **state)

@@ -1,8 +1,8 @@
 /* What must change nothing. A world plays a match plainly, and its twin plays it some other way. */
-#include <errno.h>
 #include <pthread.h>
 
 #include "tests/core/digest.h"
+#include "tests/core/failing_memory.h"
 #include "tests/core/property.h"
 #include "tests/support/unit.h"
 
@@ -147,35 +147,6 @@ static void step_after_rollbacks(twin *t)
     turn_free(&other);
     step_plainly(t);
 }
-
-/* The linker sends this program's allocations here. Negative: none fails. */
-static long allocations_until_failure = -1;
-static unsigned long allocations_failed;
-
-static bool allocation_fails(void)
-{
-    if (allocations_until_failure < 0 || allocations_until_failure-- > 0)
-        return false;
-    allocations_failed++;
-    errno = ENOMEM;
-    return true;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses) */
-#define FAILING(name, parameters, arguments)                        \
-    void *__real_##name parameters;                                 \
-    void *__wrap_##name parameters;                                 \
-    void *__wrap_##name parameters                                  \
-    {                                                               \
-        return allocation_fails() ? NULL : __real_##name arguments; \
-    }
-
-FAILING(malloc, (size_t size), (size))
-FAILING(calloc, (size_t count, size_t size), (count, size))
-FAILING(realloc, (void *memory, size_t size), (memory, size))
-FAILING(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-FAILING(strdup, (const char *text), (text))
-/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
 static void query_short_of_memory(twin *t, const collide_query *query)
 {
@@ -368,8 +339,10 @@ static void run_experiment(void **state)
     hold_in_worlds_of(play_running, (match_size){.ticks = 12, .bodies = 150}, 2);
     hold_in_worlds_of(play_running, (match_size){12, 150, PLAIN_BOXES}, 2);
     if (running->in_large_worlds) {
-        hold_in_worlds_of(play_running, (match_size){6, 8000, EVERY_FEATURE}, 1);
-        hold_in_worlds_of(play_running, (match_size){6, 12000, PLAIN_BOXES}, 1);
+        hold_in_worlds_of(play_running, (match_size){4, 8000, EVERY_FEATURE}, 1);
+        hold_in_worlds_of(play_running, (match_size){4, 10000, PLAIN_CIRCLES}, 1);
+        /* Enough movers that the core regroups them by place. */
+        hold_in_worlds_of(play_running, (match_size){3, 64000, PLAIN_BOXES}, 1);
     }
     assert_true(!running->happenings || *running->happenings > 0);
 }
