@@ -139,7 +139,8 @@ static void assert_contacts_are_found(const recording *r, store_reader *reader, 
     size_t count = 0;
     search.limit = r->spans.count + 1;
     assert_ok(store_find_contacts(reader, &search, &found, &last_error));
-    for (const store_span *span = r->spans.items; span < r->spans.items + r->spans.count; span++) {
+    for (size_t i = 0; i < r->spans.count; i++) {
+        const store_span *span = &r->spans.items[i];
         bool named =
             search.subject == STORE_ANY ||
             (search.subject == STORE_BODY ? span->a == search.key || span->b == search.key

@@ -137,8 +137,8 @@ def test_verify_finds_damage_in_what_is_derived(daemon, table):
     daemon.call(op="close", world="w")
     with connect(daemon.data / "w.db") as db:
         db.execute(f"UPDATE {table} SET checksum = 1 WHERE length(data) > 50")
-    assert "checksum" in verify(daemon, "w")["difference"]["message"]
     assert daemon.refusal(op="contacts", world="w")["code"] == "storage"
+    assert "checksum" in verify(daemon, "w")["difference"]["message"]
 
 
 def edit(statement):
