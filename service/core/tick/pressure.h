@@ -16,8 +16,11 @@ static inline real pair_normal(const pair *p)
 
 static inline void pair_meet(pair *p, real normal)
 {
-    p->normal_x = (float)normal.x;
-    p->normal_y = (float)normal.y;
+    /* GCC 12 vectorises a pair of casts to float and back into no rounding at all. */
+    volatile float x = (float)normal.x;
+    volatile float y = (float)normal.y;
+    p->normal_x = x;
+    p->normal_y = y;
     p->flags = (p->flags & ~(3U << PAIR_WAY_SHIFT)) | PAIR_MET | way_of(normal) << PAIR_WAY_SHIFT;
 }
 
