@@ -10,9 +10,11 @@ FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/%_fuzzer)
 TEST_NEEDS += $(FUZZERS)
+WITH_LIBFUZZER := $(findstring fuzzer,$(SANITIZE))
 
 # What each links with.
-$(BUILD)/tests/request_fuzzer: $(RIG_OBJECTS)
+$(BUILD)/tests/request_fuzzer: $(RIG_OBJECTS) \
+	$(if $(WITH_LIBFUZZER),$(call objects,tests/fuzz/request_mutator.c))
 $(BUILD)/tests/request_fuzzer: FUZZ_LIBS = $(SERVICE_LIBS)
 LOG_FUZZERS := $(BUILD)/tests/row_fuzzer $(BUILD)/tests/snapshot_fuzzer
 $(LOG_FUZZERS): $(call objects,$(wildcard store/format/*.c)) $(PROTO_OBJECTS)
@@ -22,7 +24,6 @@ $(BUILD)/tests/import_fuzzer: FUZZ_LIBS = $(IMPORT_LIBS)
 $(BUILD)/tests/reply_fuzzer: $(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
 $(BUILD)/tests/reply_fuzzer: FUZZ_LIBS = $(CLIENT_LIBS)
 
-WITH_LIBFUZZER := $(findstring fuzzer,$(SANITIZE))
 $(FUZZERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(if $(WITH_LIBFUZZER),,$(call objects,tests/fuzz/play.c))
 	@mkdir -p $(@D)
