@@ -99,7 +99,7 @@ typedef struct bodies {
     uint32_t *by_id;
     uint32_t by_id_mask;
     index_list expiry; /* a heap on last_tick */
-    uint32_t count, children, solid_actors;
+    uint32_t count, children, solid_actors, blocked_platforms;
     size_t tiles;
     uint32_t on_layer[32]; /* walls aside */
     uint32_t layers_in_use;

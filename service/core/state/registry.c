@@ -148,6 +148,8 @@ static void tally(bodies *b, uint32_t slot, int sign)
         b->children += (uint32_t)sign;
     if (t->flags & IS_SOLID && t->flags & IS_ACTOR)
         b->solid_actors += (uint32_t)sign;
+    if ((t->flags & (IS_PLATFORM | PASSES)) == IS_PLATFORM)
+        b->blocked_platforms += (uint32_t)sign;
     if (p && p->shape.type == COLLIDE_TILES)
         b->tiles += (size_t)sign * p->shape.count;
     if (t->flags & IS_WALL || !(t->flags & IS_TANGIBLE))

@@ -5,6 +5,9 @@
 /* Past these, a search along each move is quicker than one list for all. */
 enum { MAX_LISTED = 48, MAX_TILES_LISTED = 1024 };
 
+/* A barrier or a piece takes about as long as this many boxes in the pair search. */
+enum { BARRIER_COST = 4 };
+
 bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier)
 {
     const bodies *b = t->bodies;
@@ -48,13 +51,13 @@ static void add_pieces(lane *l, piece_list *list, const figure *f, uint32_t slot
     }
 }
 
-static bool search_barriers(lane *l, swath area)
+bool search_barriers(lane *l, swath area)
 {
     l->found.count = 0;
-    if (cells_search(l->tick->barriers, area, &l->found))
-        return true;
-    l->trouble = SHORT_OF_MEMORY;
-    return false;
+    if (!l->trouble && !cells_search(l->tick->barriers, area, &l->found))
+        l->trouble = SHORT_OF_MEMORY;
+    count_boxes_met(l, l->found.count * BARRIER_COST);
+    return !l->trouble;
 }
 
 /* What the survey saw holds for as long as the agent keeps the reach that it had then. */
@@ -121,7 +124,7 @@ pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
     for (size_t i = 0; i < l->found.count; i++) {
         figure barrier;
         if (barrier_for(t, index, l->found.items[i], &barrier))
-            add_pieces(l, &l->pieces, &barrier, l->found.items[i], move, SIZE_MAX);
+            add_pieces(l, &l->pieces, &barrier, l->found.items[i], move, COLLIDE_MAX_NEAR_PAIRS);
     }
     if (with_actors) {
         EACH_PAIR_OF(t, index, at)
@@ -129,8 +132,12 @@ pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
             uint32_t other = partner_in(&t->pairs.items[at], index);
             figure actor = agent_figure(t, other);
             if (t->pairs.items[at].flags & PAIR_BLOCKS)
-                add_pieces(l, &l->pieces, &actor, t->agents[other].slot, move, SIZE_MAX);
+                add_pieces(l, &l->pieces, &actor, t->agents[other].slot, move,
+                           COLLIDE_MAX_NEAR_PAIRS);
         }
     }
-    return (pieces){l->pieces.items, l->pieces.count};
+    count_boxes_met(l, l->pieces.count * BARRIER_COST);
+    if (l->pieces.count == COLLIDE_MAX_NEAR_PAIRS)
+        l->trouble = TOO_MANY_PAIRS;
+    return (pieces){l->pieces.items, l->trouble ? 0 : l->pieces.count};
 }

@@ -48,6 +48,9 @@ static inline pieces listed_near(const tick *t, uint32_t index)
     return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
 }
 
+/* Fills the lane's `found` with their slots. False if the lane is in trouble. */
+bool search_barriers(lane *l, swath area);
+
 /* Whether a barrier exists for the agent at this stage, and if so as what figure. */
 bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
 

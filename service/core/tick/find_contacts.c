@@ -319,6 +319,7 @@ static void examine_along_path(lane *l, uint32_t index)
             !(t->bodies->traits[h->other].flags & IS_BARRIER) || array_push(&l->found, h->other);
     if (!searched)
         l->trouble = SHORT_OF_MEMORY;
+    count_boxes_met(l, l->found.count);
     if (l->found.count > 1)
         qsort(l->found.items, l->found.count, sizeof *l->found.items, compare_slots);
     for (size_t i = 0; i < l->found.count; i++) {
@@ -350,7 +351,7 @@ static void look_around_agents(lane *l, size_t from, size_t until)
             if (listed.count > 0)
                 contacts_prefetch(t->contacts, t->agents[near[i]].slot, listed.items[0].slot);
         }
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count && !l->trouble; i++) {
             if (t->agents[near[i]].state & NEAR_TOO_MUCH)
                 examine_along_path(l, near[i]);
             else

@@ -92,8 +92,13 @@ void tick_free(tick *t)
 
 bool tick_in_trouble(tick *t)
 {
-    for (unsigned i = 0; i < lanes_in_use(t); i++)
-        t->trouble = t->trouble ? t->trouble : t->lanes[i].trouble;
+    size_t boxes_met = 0;
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        t->trouble = t->trouble ? t->trouble : l->trouble;
+        boxes_met += l->boxes_met;
+    }
+    if (!t->trouble && boxes_met > MAX_BOXES_MET)
+        t->trouble = TOO_MANY_PAIRS;
     return t->trouble != NO_TROUBLE;
 }
 

@@ -17,14 +17,15 @@ static void disturb_slots(tick *t, const index_list *slots, uint32_t kinds)
 /* Whatever is near a barrier that has changed may be inside it, or no longer touching it. */
 static void disturb(tick *t, rect area)
 {
-    index_list *barriers = &t->lanes[0].found;
+    if (tick_in_trouble(t))
+        return;
     area = rect_grown(area, ROUND_TOUCH_GAP);
-    t->work.count = barriers->count = 0;
+    t->work.count = 0;
     find_neighbours(t, area);
+    count_boxes_met(&t->lanes[0], t->neighbours.count);
     disturb_slots(t, &t->neighbours, ANY_KIND);
-    if (!cells_search(t->barriers, (swath){area, {0}}, barriers))
-        t->trouble = SHORT_OF_MEMORY;
-    disturb_slots(t, barriers, IS_PLATFORM);
+    if (t->bodies->blocked_platforms > 0 && search_barriers(&t->lanes[0], (swath){area, {0}}))
+        disturb_slots(t, &t->lanes[0].found, IS_PLATFORM);
     for (size_t i = 0; i < t->work.count; i++) {
         uint32_t index = adopt(t, t->work.items[i]);
         stir(t, index);

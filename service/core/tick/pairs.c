@@ -9,8 +9,6 @@ enum {
     LOOK_AHEAD = 3,
     NOT_PLAIN = HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
     SETS_PAIR_FLAGS = NOT_PLAIN | IS_ROUND | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
-    /* Boxes that meet count for something even when a filter keeps them apart. */
-    MAX_BOXES_MET = 16 * COLLIDE_MAX_NEAR_PAIRS,
 };
 
 static inline uint32_t roles_of(uint32_t a, uint32_t b)
@@ -102,18 +100,12 @@ void find_neighbours(tick *t, rect area)
     search_resting(t, area);
 }
 
-static void count_boxes_met(tick *t, size_t count)
-{
-    if ((t->lanes[0].boxes_met += count) > MAX_BOXES_MET)
-        t->trouble = TOO_MANY_PAIRS;
-}
-
 /* Pairs the agent with each of `neighbours`, but for those that its old reach had paired it with.
  */
 static void pair_with_neighbours(tick *t, uint32_t index, const rect *old, bool was_stirred)
 {
     uint32_t own = t->agents[index].slot;
-    count_boxes_met(t, t->neighbours.count);
+    count_boxes_met(&t->lanes[0], t->neighbours.count);
     for (size_t i = 0; i < t->neighbours.count; i++) {
         uint32_t slot = t->neighbours.items[i];
         if (slot == own || !bodies_may_meet(t->bodies, own, slot))
@@ -139,7 +131,8 @@ void reach_over(tick *t, uint32_t index, rect area)
     agent *a = &t->agents[index];
     rect old = t->reach[index];
     bool was_stirred = a->state & STIRRED;
-    if (t->trouble || (was_stirred && rect_contains(old, rect_grown(area, ROUND_TOUCH_GAP))))
+    if (t->trouble || t->lanes[0].trouble ||
+        (was_stirred && rect_contains(old, rect_grown(area, ROUND_TOUCH_GAP))))
         return;
     if (!was_stirred)
         (void)keep(t, &t->woken, index);
@@ -204,8 +197,8 @@ static void scan_strips(lane *l, size_t from, size_t until)
             l->trouble = SHORT_OF_MEMORY;
         if (l->met.count > 0)
             keep_pairs_that_may_meet(l);
-        l->boxes_met += l->met.count;
-        if (l->pairs.count > COLLIDE_MAX_NEAR_PAIRS || l->boxes_met > MAX_BOXES_MET)
+        count_boxes_met(l, l->met.count);
+        if (l->pairs.count > COLLIDE_MAX_NEAR_PAIRS)
             l->trouble = TOO_MANY_PAIRS;
     }
 }
@@ -221,7 +214,6 @@ static void pair_within_strips(tick *t)
         t->pair_kinds |= l->pair_kinds;
         if (!array_append(&t->pairs, l->pairs.items, l->pairs.count))
             t->trouble = SHORT_OF_MEMORY;
-        count_boxes_met(t, l->number > 0 ? l->boxes_met : 0);
     }
     if (t->pairs.count > COLLIDE_MAX_NEAR_PAIRS)
         t->trouble = TOO_MANY_PAIRS;
@@ -232,12 +224,12 @@ static void pair_resting_with_strips(tick *t)
     t->neighbours.count = 0;
     search_resting(t, t->strips.bounds);
     index_list *found = &t->lanes[0].found;
-    for (size_t i = 0; i < t->neighbours.count && !t->trouble; i++) {
+    for (size_t i = 0; i < t->neighbours.count && !tick_in_trouble(t); i++) {
         uint32_t slot = t->neighbours.items[i];
         found->count = 0;
         if (!strips_search(&t->strips, (swath){cells_box(t->resting, slot), {0}}, found))
             t->trouble = SHORT_OF_MEMORY;
-        count_boxes_met(t, found->count);
+        count_boxes_met(&t->lanes[0], found->count);
         for (size_t k = 0; k < found->count; k++) {
             if (bodies_may_meet(t->bodies, slot, t->agents[found->items[k]].slot))
                 add_pair(t, adopt(t, slot), found->items[k]);
@@ -248,7 +240,7 @@ static void pair_resting_with_strips(tick *t)
 static void pair_strips_with_resting(tick *t)
 {
     const uint32_t *who = t->strips.who;
-    for (size_t i = 0; i < t->strips.count && !t->trouble; i++) {
+    for (size_t i = 0; i < t->strips.count && !tick_in_trouble(t); i++) {
         if (i + 2 * LOOK_AHEAD < t->strips.count) {
             cells_prefetch(t->resting, t->reach[who[i + 2 * LOOK_AHEAD] & ~STRIP_CONTINUED], false);
             cells_prefetch(t->resting, t->reach[who[i + LOOK_AHEAD] & ~STRIP_CONTINUED], true);
@@ -277,7 +269,7 @@ void find_pairs(tick *t)
     else if (t->resting->count > 0)
         pair_resting_with_strips(t);
 
-    for (size_t i = 0; i < t->strips.oversize.count && !t->trouble; i++) {
+    for (size_t i = 0; i < t->strips.oversize.count && !tick_in_trouble(t); i++) {
         uint32_t index = t->strips.oversize.items[i];
         become_stray(t, index);
         find_neighbours(t, t->reach[index]);

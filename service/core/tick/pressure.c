@@ -1,5 +1,7 @@
 #include "service/core/tick/pressure.h"
 
+#include "proto/hash.h"
+
 static void path_since_base(const tick *t, uint32_t index, path *p)
 {
     walked_path(t, index, p);
@@ -35,8 +37,25 @@ double pair_depth_by_paths(const tick *t, pair *p)
     return (double)way.depth;
 }
 
+static real scatter_of(uint64_t id)
+{
+    uint64_t bits = hash_mix(id + 1);
+    return (real){(double)(bits >> 32), (double)(uint32_t)bits};
+}
+
+/* Two on one spot part as if each stood a little aside, in a place of its id's own. So a crowd
+ * spawned at one point spreads into a patch, and not into a line. */
+static real way_off_the_spot(const tick *t, const pair *p, hull h)
+{
+    real apart = real_minus(scatter_of(agent_id(t, p->a)), scatter_of(agent_id(t, p->b)));
+    if (h.x1 == h.radius && h.y1 == h.radius)
+        return real_unit(apart);
+    bool along_x = h.x1 != h.y1 ? h.x1 < h.y1 : fabs(apart.x) >= fabs(apart.y);
+    return along_x ? (real){copysign(1, apart.x), 0} : (real){0, copysign(1, apart.y)};
+}
+
 /* Whether a straight move, which ended at `h`, brought two simple shapes together. */
-static bool meet_on_the_way(pair *p, hull h, wide move)
+static bool meet_on_the_way(const tick *t, pair *p, hull h, wide move)
 {
     hull began = hull_after(h, wide_negated(move));
     impact found;
@@ -56,7 +75,7 @@ static bool meet_on_the_way(pair *p, hull h, wide move)
     if (!hull_overlaps(h))
         return false;
     hull_depth(h, &found.normal);
-    pair_meet(p, found.normal);
+    pair_meet(p, h.x0 == -h.x1 && h.y0 == -h.y1 ? way_off_the_spot(t, p, h) : found.normal);
     return true;
 }
 
@@ -67,7 +86,7 @@ bool pair_engage(const tick *t, pair *p, bool requested)
     if (!hull_is_approached(h, wide_negated(move), h.radius > 0 ? ROUND_TOUCH_GAP : 0))
         return false;
     p->flags |= requested ? PAIR_NEAR : 0;
-    return meet_on_the_way(p, h, move);
+    return meet_on_the_way(t, p, h, move);
 }
 
 double pair_depth_at_base(const tick *t, const pair *p, bool requested)

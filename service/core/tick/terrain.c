@@ -35,7 +35,9 @@ static void mark_agents_near(tick *t, uint32_t slot)
     t->terrain.has_others = true;
     if (!strips_search(&t->strips, (swath){cells_box(t->barriers, slot), {0}}, found))
         t->trouble = SHORT_OF_MEMORY;
-    for (size_t i = 0; i < found->count; i++) {
+    if (t->sightings.count + found->count > COLLIDE_MAX_NEAR_PAIRS)
+        t->trouble = TOO_MANY_PAIRS;
+    for (size_t i = 0; i < found->count && !t->trouble; i++) {
         agent *a = &t->agents[found->items[i]];
         errand *e = &t->errands[found->items[i]];
         if (!keep(t, &t->sightings,
@@ -58,7 +60,7 @@ void survey_terrain(tick *t)
     barriers->count = 0;
     if (t->terrain.surveyed && !cells_search(t->barriers, (swath){everywhere, {0}}, barriers))
         t->trouble = SHORT_OF_MEMORY;
-    for (size_t i = 0; i < barriers->count; i++) {
+    for (size_t i = 0; i < barriers->count && !t->trouble; i++) {
         if (!add_map(t, barriers->items[i]))
             mark_agents_near(t, barriers->items[i]);
     }

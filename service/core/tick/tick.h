@@ -21,7 +21,11 @@
 
 #include <collide/world.h>
 
-enum { MAX_LANES = 16 };
+enum {
+    MAX_LANES = 16,
+    /* Boxes that searches turn up cost time even when a filter then keeps them apart. */
+    MAX_BOXES_MET = 16 * COLLIDE_MAX_NEAR_PAIRS,
+};
 
 typedef ARRAY(piece) piece_list;
 typedef ARRAY(pair) pair_list;
@@ -178,6 +182,12 @@ typedef struct tick {
     (array_push((array), __VA_ARGS__) || ((owner)->trouble = SHORT_OF_MEMORY, false))
 #define make_room(owner, array, wanted) \
     (array_reserve((array), (wanted)) || ((owner)->trouble = SHORT_OF_MEMORY, false))
+
+static inline void count_boxes_met(lane *l, size_t count)
+{
+    if ((l->boxes_met += count) > MAX_BOXES_MET)
+        l->trouble = TOO_MANY_PAIRS;
+}
 
 static inline uint32_t agent_of(const tick *t, uint32_t slot)
 {
