@@ -28,6 +28,9 @@ enum {
      * Past it, the way out of the whole shape's bounds is reported. */
     MAX_EXIT_JUMPS = 256,
 
+    /* Two actors that nothing presses together may overlap by one part in this many. */
+    SLIGHTEST_OVERLAP = 2048,
+
     /* Circles seldom meet on a whole step, so a gap this small is touching. */
     ROUND_TOUCH_GAP = 2,
 };

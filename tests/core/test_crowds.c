@@ -149,6 +149,47 @@ static void crowd_holds_its_shape(void **state)
         fail_msg("seed %" PRIu64 ", tick %u: %s", first_seed(), f.tick, f.message);
 }
 
+/* A packed crowd must not stick to the ground, nor tremble once it is left alone. */
+static void a_jam_travels_and_then_rests(void **state)
+{
+    (void)state;
+    enum { COUNT = 600, PACKED = 100, TRAVELLED = 160, DRIFT = 512 };
+    const crowd c = {"", CIRCLES, 16384, COUNT, 0, false, 0};
+    static walker walkers[COUNT];
+    turn t = {0};
+    add_walkers(&t, &c, walkers, &(dice){first_seed()});
+    t.batches[0].spawn = (collide_bodies){t.spawn.items, t.spawn.count};
+    t.commands.batches.items = t.batches;
+    collide_world *world = world_or_abort(NULL);
+    collide_outcome outcome = {0};
+    double carried = 0;
+    for (int tick = 0; tick < TRAVELLED; tick++) {
+        int32_t target = tick > PACKED ? (tick - PACKED) * DRIFT : 0;
+        t.commands.batches.count = tick == 0;
+        press(&t, &c, walkers);
+        for (uint32_t i = 0; tick >= PACKED && i < COUNT; i++)
+            t.move.items[i].x += (int64_t)DRIFT * COLLIDE_FINE;
+        assert_int_equal(collide_world_step(world, &t.commands, &outcome, NULL), COLLIDE_OK);
+        for (uint32_t i = 0; i < COUNT; i++) {
+            collide_body body;
+            assert_true(collide_world_body(world, i, &body));
+            walkers[i].at = point_of((collide_vec){body.pos.x - target, body.pos.y});
+            carried +=
+                (double)body.pos.x / COUNT * ((tick == TRAVELLED - 1) - (tick == PACKED - 1));
+        }
+    }
+    assert_true(carried > 0.8 * DRIFT * (TRAVELLED - PACKED));
+
+    for (int tick = 0; tick < 1000 && collide_world_stats(world).active_bodies > 0; tick++)
+        assert_int_equal(collide_world_step(world, &(collide_commands){0}, &outcome, NULL),
+                         COLLIDE_OK);
+    assert_int_equal(collide_world_stats(world).active_bodies, 0);
+    collide_world_destroy(world);
+    for (uint32_t i = 0; i < COUNT; i++)
+        array_free(&walkers[i].outline.pieces);
+    turn_free(&t);
+}
+
 int main(void)
 {
     static const crowd crowds[] = {
@@ -164,7 +205,8 @@ int main(void)
         {"a_single_file_of_2000_circles", CIRCLES, 16384, 2000, 1, false, 60},
         {"a_single_file_in_whole_pixels", BOXES, 16, 200, 1, false, 200},
     };
-    struct CMUnitTest tests[COUNT_OF(crowds)];
+    struct CMUnitTest tests[COUNT_OF(crowds) + 1] = {
+        [COUNT_OF(crowds)] = cmocka_unit_test(a_jam_travels_and_then_rests)};
     for (size_t i = 0; i < COUNT_OF(crowds); i++)
         tests[i] = (struct CMUnitTest){.name = crowds[i].name,
                                        .test_func = crowd_holds_its_shape,

@@ -226,6 +226,18 @@ static void a_query_outside_the_record(void **state)
     assert_int_equal(digest_query(f->world, &query), COLLIDE_NOT_RECORDED);
 }
 
+static void a_pile_of_walls_is_cheap_until_something_is_in_it(void **state)
+{
+    fixture *f = *state;
+    for (uint64_t i = 0; i < 100000; i++)
+        push_or_abort(&f->turn.spawn, box(FIRST_NEW + i, COLLIDE_WALL, -9 * WIDTH, 0));
+    assert_int_equal(send_turn(f, NULL), COLLIDE_OK);
+    for (uint64_t i = 0; i < 1000; i++)
+        push_or_abort(&f->turn.spawn,
+                      box(FIRST_NEW + 100000 + i, COLLIDE_PROJECTILE, -9 * WIDTH, 0));
+    assert_refused(f, COLLIDE_LIMIT, "");
+}
+
 #define IN_A_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -234,6 +246,7 @@ int main(void)
         IN_A_WORLD(a_hundred_thousand_on_one_spot),
         IN_A_WORLD(a_hundred_thousand_that_rush_to_one_spot),
         IN_A_WORLD(a_pile_that_ignores_itself_is_answered),
+        IN_A_WORLD(a_pile_of_walls_is_cheap_until_something_is_in_it),
         IN_A_WORLD(too_many_tiles),
         IN_A_WORLD(too_many_ancestors),
         IN_A_WORLD(a_ring_of_parents),

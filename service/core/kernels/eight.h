@@ -7,6 +7,8 @@
 #if HAVE_AVX2
 #include <immintrin.h>
 
+enum { AGENTS_IN_CACHE = 4096 };
+
 /* One value for each of eight pairs. A comparison gives -1 where it holds. */
 typedef int32_t eight __attribute__((vector_size(32)));
 
@@ -73,7 +75,7 @@ typedef struct eight_pairs {
 /* Fills the run's last eight with copies, and starts fetching its agents. */
 static inline void prepare_run(const tick *t, pair_run *run)
 {
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0; t->count > AGENTS_IN_CACHE && i < run->count; i++) {
         const pair *p = &t->pairs.items[run->items[i] & PAIR_NUMBER];
         __builtin_prefetch(&t->agents[p->a]);
         __builtin_prefetch(&t->agents[p->b]);

@@ -37,13 +37,14 @@ enum agent_state {
     ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `pos` do not tell its whole path */
     SHOVING = 1 << 21,                      /* this pushing pass is about to move it */
     PILED = 1 << 22,                        /* it has been pushed as part of a pile */
+    JAMMED = 1 << 23,
 
     /* What is to be reported. */
-    AT_EDGE = 1 << 23,
-    CRUSHED = 1 << 24,
-    RESTLESS = 1 << 25, /* the next tick must look at it even if nothing asks it to move */
-    TRAPPED = 1 << 26,  /* and must try step 2 */
-    FLEW = 1 << 27,     /* it went from where the last tick left it by a path */
+    AT_EDGE = 1 << 24,
+    CRUSHED = 1 << 25,
+    RESTLESS = 1 << 26, /* the next tick must look at it even if nothing asks it to move */
+    TRAPPED = 1 << 27,  /* and must try step 2 */
+    FLEW = 1 << 28,     /* it went from where the last tick left it by a path */
 };
 
 /* What the pair stages read, in one cache line. */

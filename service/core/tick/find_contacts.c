@@ -20,6 +20,18 @@ static void note_restless(lane *l, index_list *list, uint32_t one, uint32_t othe
     (void)keep(l, list, one_will_do ? one : other);
 }
 
+/* For two simple shapes. One that has been shoved is awake next tick as a rule, so it is not worth
+ * measuring how deep it is. */
+static inline void note_overlap(lane *l, const pair *p)
+{
+    const agent *a = &l->tick->agents[p->a];
+    const agent *b = &l->tick->agents[p->b];
+    real normal;
+    if ((a->state | b->state) & DRIFTED ||
+        is_worth_parting(a, b, hull_depth(agents_hull(a, b), &normal)))
+        note_restless(l, &l->restless, p->a, p->b);
+}
+
 static void begin_contact(lane *l, const couple *c, const touch *first, bool touching)
 {
     const uint64_t *ids = l->tick->bodies->id;
@@ -150,7 +162,7 @@ static void examine_pair(lane *l, const pair *p)
     if (!touching && !may_have_touched(p, a, b, h))
         return;
     if (p->flags & PAIR_PUSHES && hull_overlaps(h))
-        note_restless(l, &l->restless, p->a, p->b);
+        note_overlap(l, p);
     uint32_t known = contacts_find(t->contacts, a->slot, b->slot);
     couple c;
     if (touching && known != NONE)
@@ -193,8 +205,7 @@ static void examine_run(lane *l, pair_run *run)
         contacts_prefetch(&table, slots[i][0], slots[i][1]);
     }
     for (size_t i = 0; i < sorted.overlapping.count; i++)
-        note_restless(l, &l->restless, pairs[sorted.overlapping.items[i]].a,
-                      pairs[sorted.overlapping.items[i]].b);
+        note_overlap(l, &pairs[sorted.overlapping.items[i]]);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
     uint32_t known[PAIR_RUN];

@@ -2,33 +2,37 @@
 
 #include "service/core/tick/shortcuts.h"
 
-enum { RUN = 256, LOOK_AHEAD = 24 };
+enum { RUN = 256 };
+
+OUT_OF_LINE static void take_orders(agent *a, shove s)
+{
+    a->held_next |= s.order & SHOVE_HOLDS ? 1U << ((s.order >> SHOVE_WAY_SHIFT & 3) ^ WAY_BACK) : 0;
+    a->yields = s.order & SHOVE_BACK ? MAX_YIELDS : a->yields;
+}
 
 /* Gathers the shoves for a range of agents, and lists those in `shoved`. */
-static void gather_shoves(lane *l, const lane *source, size_t from, size_t until)
+static void gather_shoves(lane *l, const lane *source, uint32_t from, uint32_t until)
 {
-    agent *agents = l->tick->agents;
-    const shove *shoves = source->shoves.items;
-    if (!make_room(l, &l->shoved, l->shoved.count + source->shoves.count + 1))
+    if (source->shoves.count == 0 ||
+        !make_room(l, &l->shoved, l->shoved.count + source->shoves.count + 1))
         return;
+    agent *agents = l->tick->agents;
     uint32_t *next = l->shoved.items + l->shoved.count;
-    for (size_t i = 0, count = source->shoves.count; i < count; i++) {
-        __builtin_prefetch(
-            &agents[shoves[i + LOOK_AHEAD < count ? i + LOOK_AHEAD : i].order & SHOVE_AGENT]);
-        shove s = shoves[i];
+    const shove *end = source->shoves.items + source->shoves.count;
+    for (const shove *at = source->shoves.items; at < end; at++) {
+        shove s = *at;
         uint32_t index = s.order & SHOVE_AGENT;
         if (index - from >= until - from)
             continue;
         agent *a = &agents[index];
-        unsigned way = s.order >> SHOVE_WAY_SHIFT & 3;
-        a->shove[way] = a->shove[way] > s.steps ? a->shove[way] : s.steps;
-        if (s.order & (SHOVE_HOLDS | SHOVE_BACK)) {
-            a->held_next |= s.order & SHOVE_HOLDS ? 1U << (way ^ WAY_BACK) : 0;
-            a->yields = s.order & SHOVE_BACK ? MAX_YIELDS : a->yields;
-        }
+        int32_t *asked = &a->shove[s.order >> SHOVE_WAY_SHIFT & 3];
+        *asked = *asked > s.steps ? *asked : s.steps;
+        if (__builtin_expect(s.order >= SHOVE_HOLDS, false))
+            take_orders(a, s);
+        uint32_t state = a->state;
+        a->state = state | SHOVING;
         *next = index;
-        next += !(a->state & SHOVING);
-        a->state |= SHOVING;
+        next += !(state & SHOVING);
     }
     l->shoved.count = (size_t)(next - l->shoved.items);
 }
@@ -113,7 +117,7 @@ static void give_way_in_range(lane *l, size_t from, size_t until)
     const tick *t = l->tick;
     l->shoved.count = 0;
     for (const lane *source = t->lanes; source < t->lanes + lanes_in_use(t); source++)
-        gather_shoves(l, source, from, until);
+        gather_shoves(l, source, (uint32_t)from, (uint32_t)until);
     if (!make_room(l, &l->jostled, l->shoved.count + 1))
         return;
     for (size_t first = 0; first < l->shoved.count; first += RUN)

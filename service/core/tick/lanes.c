@@ -12,9 +12,9 @@ enum { LEAST_SHARE = 1024 };
 #define EACH_TICK_ARRAY(DO) \
     DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
     DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \
-    DO(obstacles) DO(sightings)
+    DO(obstacles) DO(sightings) DO(jams)
 #define EACH_AGENT_COLUMN(DO) \
-    DO(errands) DO(reach) DO(alone) DO(jostled) DO(rank) DO(by_rank) DO(remainder)
+    DO(errands) DO(reach) DO(alone) DO(jostled) DO(rank) DO(by_rank) DO(jam_of) DO(remainder)
 /* clang-format on */
 
 unsigned lanes_for(const tick *t, size_t count)

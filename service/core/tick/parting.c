@@ -1,5 +1,7 @@
 #include "service/core/tick/parting.h"
 
+#include "service/core/tick/jams.h"
+
 enum { SHOVES_A_PAIR = 4, KERNEL_OVERRUN = 8 };
 
 static inline void ask(lane *l, uint32_t order, unsigned way, int64_t steps)
@@ -69,19 +71,21 @@ static void part(lane *l, const pair *p, double depth)
               wide_minus(whole, of_a));
 }
 
-static double advance_against(const tick *t, uint32_t index, real normal)
+static double advance_against(const tick *t, uint32_t index, real flow, real normal)
 {
     return greater(
-        0, dot(real_of(wide_between(t->agents[index].pos, t->errands[index].base)), normal));
+        0, dot(real_plus(real_of(wide_between(t->agents[index].pos, t->errands[index].base)), flow),
+               normal));
 }
 
-/* Nobody is driven back past where it began, so this cannot feed on itself as pushing does: it
- * spreads outward from the heart of a jam, and reaches each actor a few times. */
+/* Nobody is driven back past its place in the jam, so this cannot feed on itself as pushing does:
+ * it spreads outward from the heart of a jam, and reaches each actor a few times. */
 static void yield(lane *l, const pair *p, double excess)
 {
     real normal = pair_normal(p);
-    double of_a = advance_against(l->tick, p->a, normal);
-    double of_b = advance_against(l->tick, p->b, real_negated(normal));
+    real flow = jam_flow(l->tick, p);
+    double of_a = advance_against(l->tick, p->a, flow, normal);
+    double of_b = advance_against(l->tick, p->b, flow, real_negated(normal));
     if (of_a + of_b == 0)
         send_back(l, p);
     double share = of_a + of_b > excess ? excess / (of_a + of_b) : 1;
@@ -115,7 +119,7 @@ static void measure(lane *l, uint32_t at)
         return;
     const agent *a = &t->agents[p->a];
     const agent *b = &t->agents[p->b];
-    double side = (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box));
+    double side = smaller_side(a, b);
     if (depth > side * TOO_DEEP)
         note_sunk(l, at, side);
     else if (kind != SETTLING)

@@ -72,9 +72,9 @@ static bool meet_on_the_way(const tick *t, pair *p, hull h, wide move)
         pair_meet(p, found.normal);
         return true;
     }
-    if (!hull_overlaps(h))
+    if (!hull_overlaps(h) ||
+        !is_worth_parting(&t->agents[p->a], &t->agents[p->b], hull_depth(h, &found.normal)))
         return false;
-    hull_depth(h, &found.normal);
     pair_meet(p, h.x0 == -h.x1 && h.y0 == -h.y1 ? way_off_the_spot(t, p, h) : found.normal);
     return true;
 }

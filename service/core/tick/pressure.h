@@ -31,6 +31,18 @@ static inline wide latest_move(const tick *t, uint32_t index, bool requested)
     return (wide){move.x & counts, move.y & counts};
 }
 
+static inline double smaller_side(const agent *a, const agent *b)
+{
+    return (double)least(rect_shorter_side(a->box), rect_shorter_side(b->box));
+}
+
+/* Two that are not being pressed together may keep an overlap too slight to see. Rounding would
+ * otherwise keep a packed crowd trembling for ever. */
+static inline bool is_worth_parting(const agent *a, const agent *b, double depth)
+{
+    return depth * SLIGHTEST_OVERLAP > smaller_side(a, b);
+}
+
 /* Finds whether their latest moves made the two meet. `requested` says that those are the moves
  * of step 5. */
 bool pair_engage(const tick *t, pair *p, bool requested);

@@ -4,12 +4,13 @@
  * that was asked of it each way. So no order of pairs or ids favours anyone. A few passes cannot
  * carry the weight of a great crowd, so what they leave too deep is given back instead. */
 #include "service/core/tick/giving_way.h"
+#include "service/core/tick/jams.h"
 #include "service/core/tick/parting.h"
 #include "service/core/tick/shortcuts.h"
 
 static inline uint32_t entry_for(const bool *jostled, const pair *pairs, uint32_t at)
 {
-    return at + jostled[pairs[at].a] * A_MOVED + jostled[pairs[at].b] * B_MOVED;
+    return at + (jostled[pairs[at].a] + 2U * jostled[pairs[at].b]) * A_MOVED;
 }
 
 static void measure_range(lane *l, size_t from, size_t until)
@@ -17,18 +18,23 @@ static void measure_range(lane *l, size_t from, size_t until)
     const tick *t = l->tick;
     const bool *jostled = t->jostled;
     const pair *pairs = t->pairs.items;
+    const bool requested = t->pushing.requested;
     const uint32_t least_entry = t->pushing.everyone ? 0 : A_MOVED;
     pair_run run;
+    run.count = 0;
     for (uint32_t at = (uint32_t)from; at < until;) {
-        uint32_t *next = run.items;
-        for (; t->pushing.requested && at < until && next < run.items + PAIR_RUN; at++)
+        /* As many as are sure to fit, so that the loops have one thing to check. */
+        uint32_t end = (uint32_t)least((int64_t)until, at + (int64_t)(PAIR_RUN - run.count));
+        uint32_t *next = run.items + run.count;
+        for (; requested && at < end; at++)
             *next++ = at | A_MOVED | B_MOVED;
-        for (; at < until && next < run.items + PAIR_RUN; at++) {
+        for (; at < end; at++) {
             *next = entry_for(jostled, pairs, at);
             next += *next >= least_entry;
         }
         run.count = (size_t)(next - run.items);
-        measure_run(l, &run);
+        if (run.count > PAIR_RUN * 3 / 4 || at == until)
+            measure_run(l, &run);
     }
 }
 
@@ -68,7 +74,7 @@ static size_t count_jostled(const tick *t)
 static bool make_pass(tick *t)
 {
     size_t jostled = count_jostled(t);
-    bool few = !t->pushing.everyone && jostled < t->pairs.count / 24;
+    bool few = !t->pushing.everyone && jostled < t->pairs.count / (t->linked ? 12 : 24);
     if (few && jostled > 0 && t->push_passes > SETTLING_PASSES + 4)
         link_pairs(t);
     if (few && t->linked)
@@ -159,6 +165,7 @@ void separate_actors(tick *t)
         while (make_pass(t) && may_go_on_spreading(t)) {
         }
     }
+    find_jams(t);
     start_passes(t, YIELDING);
     while (make_pass(t)) {
     }

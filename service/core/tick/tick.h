@@ -107,6 +107,12 @@ typedef struct event {
 
 typedef ARRAY(event) event_list;
 
+typedef struct jam {
+    uint32_t count;
+    uint32_t held; /* the ways that bar any of its members */
+    wide moved;    /* by all of them together */
+} jam;
+
 typedef enum pass_kind {
     SETTLING,  /* every overlap is parted */
     SPREADING, /* only deep ones, in and around a pile */
@@ -143,7 +149,8 @@ typedef struct tick {
     bool *jostled;  /* the last pushing pass moved it */
     uint32_t *rank; /* among the enlisted, by id */
     uint32_t *by_rank;
-    vec *remainder; /* the new one, by slot */
+    uint32_t *jam_of; /* with JAMMED: its place in `jams` */
+    vec *remainder;   /* the new one, by slot */
     uint32_t count, enlisted, capacity;
     uint32_t kinds;                  /* traits of all agents, or-ed */
     uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
@@ -168,6 +175,7 @@ typedef struct tick {
     /* Scratch for the stages that run on one thread. */
     index_list neighbours, work;
     pushing pushing;
+    ARRAY(jam) jams;
     event_list events;
     ARRAY(obstacle) obstacles;
     uint32_t push_passes;
