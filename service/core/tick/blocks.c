@@ -120,7 +120,7 @@ wide whole_step_near(const figure *self, real exact, real normal, pieces near)
         if (back >= length)
             break;
         real at = back == 0 ? exact : real_times(exact, 1 - back / length);
-        const real sides[] = {{0, 0}, normal, {normal.x, -normal.y}, {-normal.x, normal.y}};
+        const real sides[] = {{0, 0}, normal, {-normal.y, normal.x}, {normal.y, -normal.x}};
         for (size_t i = 0; i < COUNT_OF(sides); i++) {
             wide step = wide_toward(at, sides[i]);
             if (!enters_something(self, step, near))
