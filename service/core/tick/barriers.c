@@ -119,8 +119,11 @@ pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
             return listed_near(t, index);
     }
 
-    l->pieces.count = 0;
-    search_barriers(l, move);
+    l->pieces.count = l->found.count = 0;
+    rect area = swath_bounds(move);
+    if (!t->platforms_moved || !t->terrain.surveyed || t->terrain.has_others ||
+        !add_terrain(l, index, &area, &l->pieces))
+        search_barriers(l, move);
     for (size_t i = 0; i < l->found.count; i++) {
         figure barrier;
         if (barrier_for(t, index, l->found.items[i], &barrier))

@@ -12,6 +12,9 @@ typedef struct pieces {
 /* Once the platforms have moved. */
 void survey_terrain(tick *t);
 
+/* Appends the terrain's tiles in an area. False, with none added, if it spans too many. */
+bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list);
+
 /* These two learn what is within an agent's reach, and return that as a state. */
 uint32_t list_barriers(lane *l, uint32_t index);
 uint32_t list_terrain(lane *l, uint32_t index);

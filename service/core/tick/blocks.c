@@ -96,17 +96,25 @@ bool find_blocks(lane *l, const figure *self, wide move, pieces near, impact *fi
     return l->blocks.count > 0;
 }
 
+static bool piece_enters(const piece *own, wide step, pieces near)
+{
+    for (size_t i = 0; i < near.count; i++) {
+        hull h = hull_of(own, &near.items[i]);
+        if (!near.items[i].face && hull_overlaps(hull_after(h, step)) && !hull_overlaps(h))
+            return true;
+    }
+    return false;
+}
+
 static bool enters_something(const figure *self, wide step, pieces near)
 {
-    piece own;
+    piece own = figure_sole_piece(self);
+    if (!self->parts)
+        return piece_enters(&own, step, near);
     piece_walk walk;
-    piece_walk_start(&walk, self, (swath){self->box, {0}});
-    while (near.count > 0 && piece_walk_next(&walk, &own)) {
-        for (size_t i = 0; i < near.count; i++) {
-            hull h = hull_of(&own, &near.items[i]);
-            if (!near.items[i].face && hull_overlaps(hull_after(h, step)) && !hull_overlaps(h))
-                return true;
-        }
+    for (piece_walk_start(&walk, self, (swath){self->box, {0}}); piece_walk_next(&walk, &own);) {
+        if (piece_enters(&own, step, near))
+            return true;
     }
     return false;
 }

@@ -76,46 +76,65 @@ static inline bool is_let_in(const bodies *b, const agent *a, uint32_t map)
     return own->layer & other->mask && other->layer & own->mask;
 }
 
-/* Marks the top bit of each byte that is not zero. */
+/* A bit for each byte that is not zero. The product gathers their top bits. */
 static inline uint64_t filled_cells(uint64_t eight)
 {
     const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
-    return (((eight & low_bits) + low_bits) | eight) & ~low_bits;
+    uint64_t top_bits = (((eight & low_bits) + low_bits) | eight) & ~low_bits;
+    return (top_bits >> 7) * UINT64_C(0x0102040810204080) >> 56;
+}
+
+/* False if the area spans too many cells. */
+static inline bool add_tiles(piece_list *list, const terrain_map *map, quad area)
+{
+    quad span = terrain_span(map, area);
+    if (span[2] - span[0] >= CELL_PADDING || span[3] - span[1] >= MAX_ROWS)
+        return false;
+    uint64_t wanted = UINT64_MAX >> (56 - 8 * (span[2] - span[0]));
+    /* One bit a cell, row after row, so that a single loop visits them all. */
+    uint64_t filled = 0;
+    for (int32_t row = span[3]; row >= span[1]; row--)
+        filled = filled << 8 | filled_cells(eight_cells(map, span[0], row) & wanted);
+    piece *next = list->items + list->count;
+    for (; filled != 0; filled &= filled - 1) {
+        uint32_t column = (uint32_t)(span[0] + __builtin_ctzll(filled) % 8);
+        uint32_t row = (uint32_t)(span[1] + __builtin_ctzll(filled) / 8);
+        rect box = tile_box((rect){map->low[0], map->low[1], 0, 0}, map->tile, column, row);
+        *next++ = (piece){.box = box, .cell = row * map->columns + column, .slot = map->slot};
+    }
+    list->count = (size_t)(next - list->items);
+    return true;
+}
+
+static inline bool is_beside(const terrain_map *map, quad area)
+{
+    quad far_edges = quad_halves_swapped(area);
+    return quad_signs(quad_select(LOW_EDGES, far_edges<map->low, far_edges> map->high + 1)) != 0;
+}
+
+bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list)
+{
+    const tick *t = l->tick;
+    size_t first = list->count;
+    if (!make_room(l, list, first + (size_t)MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING))
+        return false;
+    for (const terrain_map *map = t->terrain.maps; map < t->terrain.maps + t->terrain.count;
+         map++) {
+        if (!is_beside(map, quad_load(area)) &&
+            is_let_in(t->bodies, &t->agents[index], map->slot) &&
+            !add_tiles(list, map, quad_load(area))) {
+            list->count = first;
+            return false;
+        }
+    }
+    return true;
 }
 
 uint32_t list_terrain(lane *l, uint32_t index)
 {
-    const tick *t = l->tick;
-    const agent *a = &t->agents[index];
-    quad reach = quad_load(&t->reach[index]);
     size_t first = l->near.count;
-    if (!make_room(l, &l->near, first + (size_t)MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING))
-        return NEAR_TOO_MUCH;
-    piece *next = l->near.items + first;
-    for (const terrain_map *map = t->terrain.maps; map < t->terrain.maps + t->terrain.count;
-         map++) {
-        quad edges = quad_select(LOW_EDGES, map->low, map->high + 1);
-        if (quad_signs((quad_halves_swapped(reach) < edges) & LOW_EDGES) |
-                quad_signs((quad_halves_swapped(reach) > edges) & ~LOW_EDGES) ||
-            !is_let_in(t->bodies, a, map->slot))
-            continue;
-        quad span = terrain_span(map, reach);
-        if (span[2] - span[0] >= CELL_PADDING || span[3] - span[1] >= MAX_ROWS)
-            return list_barriers(l, index);
-        uint64_t wanted = UINT64_MAX >> (56 - 8 * (span[2] - span[0]));
-        /* One bit a cell, row after row, so that a single loop visits them all. */
-        uint64_t filled = 0;
-        for (int32_t row = span[3]; row >= span[1]; row--)
-            filled = filled << 8 | (filled_cells(eight_cells(map, span[0], row) & wanted) >> 7) *
-                                           UINT64_C(0x0102040810204080) >>
-                                       56;
-        for (; filled != 0; filled &= filled - 1) {
-            uint32_t column = (uint32_t)(span[0] + __builtin_ctzll(filled) % 8);
-            uint32_t row = (uint32_t)(span[1] + __builtin_ctzll(filled) / 8);
-            rect box = tile_box((rect){map->low[0], map->low[1], 0, 0}, map->tile, column, row);
-            *next++ = (piece){.box = box, .cell = row * map->columns + column, .slot = map->slot};
-        }
-    }
-    l->near.count = (size_t)(next - l->near.items);
-    return keep_listed(l, index, first, a->traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
+    if (!add_terrain(l, index, &l->tick->reach[index], &l->near))
+        return list_barriers(l, index);
+    return keep_listed(l, index, first,
+                       l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
 }
