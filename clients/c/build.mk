@@ -1,4 +1,4 @@
-# libcollide-client. Programs in this tree link the archive; clients/build.mk packages the library.
+# libcollide-client. Programs in this tree link the archive; deploy/build.mk packages the library.
 CLIENT_OBJECTS := $(call objects,$(wildcard clients/c/*.c))
 CLIENT_LIBS = $(shell pkg-config --libs libzmq jansson) $(CODEC_LIBS)
 

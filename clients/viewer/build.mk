@@ -24,4 +24,4 @@ format-viewer: $$(NODE_MODULES)
 
 .PHONY: viewer-picture
 viewer-picture: $(BUILD)/collided $(BUILD)/collidectl
-	PYTHONPATH=tests $(PYTHON) tests/clients/viewer/picture.py docs/images/viewer.png
+	PYTHONPATH=tests $(PYTHON) tests/clients/viewer/picture.py docs/pictures/viewer.png
