@@ -2,6 +2,7 @@
 #ifndef TESTS_FAULT_CHANCE_H
 #define TESTS_FAULT_CHANCE_H
 
+#include "proto/error.h"
 #include "proto/hash.h"
 
 typedef struct chance {
@@ -10,6 +11,7 @@ typedef struct chance {
 
 static inline uint64_t chance_below(chance *dice, uint64_t bound)
 {
+    CHECK(bound > 0);
     return hash_mix(dice->state += UINT64_C(0x9e3779b97f4a7c15)) % bound;
 }
 
