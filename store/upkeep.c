@@ -58,7 +58,10 @@ void upkeep_start(store *file)
         upkeep_sync(file);
     /* Power loss can leave sound frames beyond a hole in the WAL. Writing the same bytes into the
      * hole again would bring back ticks that had been undone, so the WAL starts afresh. */
-    sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    int code =
+        sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    if (code != SQLITE_OK && code != SQLITE_BUSY)
+        db_fail(db, code, NULL);
 }
 
 void upkeep_finish(store *file)
