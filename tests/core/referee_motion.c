@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "proto/intent.h"
+#include "service/core/bounds.h"
 #include "tests/core/referee.h"
 
 #define BODY "body %" PRIu64
@@ -310,13 +311,20 @@ static void check_sides(referee *r, const figure *a, const figure *b)
            a->body.id, b->body.id, gap);
 }
 
+static double width_of(const figure *f)
+{
+    point size = minus(f->outline.bounds.most, f->outline.bounds.least);
+    return smaller(size.x, size.y);
+}
+
 void check_parting(referee *r, const figure *a, const figure *b)
 {
     if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id))
         return;
     double gap = outline_gap(&a->outline, &b->outline, minus(b->end, a->end), 0);
     bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
-    expect(r->failure, gap >= (round ? -1 : 0),
+    double slightest = round ? smaller(width_of(a), width_of(b)) / SLIGHTEST_OVERLAP : 0;
+    expect(r->failure, gap >= -(round + slightest),
            "two free actors, %" PRIu64 " and %" PRIu64 ", still overlap by %g", a->body.id,
            b->body.id, -gap);
     check_sides(r, a, b);

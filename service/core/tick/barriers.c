@@ -86,7 +86,8 @@ uint32_t list_barriers(lane *l, uint32_t index)
 {
     rect reach = l->tick->reach[index];
     size_t first = l->near.count;
-    if (!recall_barriers(l, index) && !search_barriers(l, (swath){reach, {0}}))
+    if (!make_shared_room(l, &l->near, first + MAX_LISTED + 1) ||
+        (!recall_barriers(l, index) && !search_barriers(l, (swath){reach, {0}})))
         return NEAR_TOO_MUCH;
     uint32_t shapes = l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS);
     for (size_t i = 0; i < l->found.count; i++) {

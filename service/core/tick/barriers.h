@@ -48,7 +48,7 @@ static inline pieces listed_near(const tick *t, uint32_t index)
     const errand *e = &t->errands[index];
     if (!(t->agents[index].state & NEAR_LISTED))
         return (pieces){0};
-    return (pieces){&t->lanes[e->near.lane].near.items[e->near.at], e->near_count};
+    return (pieces){&shared_items(t->lanes[e->near.lane].near)[e->near.at], e->near_count};
 }
 
 /* Fills the lane's `found` with their slots. False if the lane is in trouble. */

@@ -163,7 +163,7 @@ lane_ref record_hits(lane *l, lane_ref latest, hit model, bool all, bool forced)
         model.normal = normal_in_millionths(b->normal);
         model.point = pieces_point(&b->own, &b->other);
         model.earlier = latest;
-        if (!is_recorded(l->tick, latest, &model, forced) && keep(l, &l->hits, model))
+        if (!is_recorded(l->tick, latest, &model, forced) && keep_shared(l, &l->hits, model))
             latest = (lane_ref){(uint32_t)l->hits.count - 1, l->number};
     }
     return latest;

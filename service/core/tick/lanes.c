@@ -1,6 +1,8 @@
 /* A tick's scratch space, and sharing a stage out over threads. */
 #include "service/core/tick/tick.h"
 
+#include <string.h>
+
 /* Less work than this takes less time than handing it to another core. */
 enum { LEAST_SHARE = 1024 };
 
@@ -8,7 +10,7 @@ enum { LEAST_SHARE = 1024 };
 #define EACH_LANE_ARRAY(DO) \
     DO(near) DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) \
     DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(shoved) DO(jostled) DO(sunk) \
-    DO(found) DO(met) DO(pieces) DO(blocks)
+    DO(found) DO(met) DO(pieces) DO(blocks) DO(outmoded)
 #define EACH_TICK_ARRAY(DO) \
     DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
     DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \
@@ -21,6 +23,30 @@ unsigned lanes_for(const tick *t, size_t count)
 {
     return (unsigned)clamp((int64_t)count / LEAST_SHARE, 1,
                            t->settings->workers.run ? t->lane_count : 1);
+}
+
+bool lane_grow_shared(lane *l, void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    void *old;
+    memcpy(&old, items, sizeof old);
+    size_t grown = wanted + wanted / 2 + 8;
+    void *copy = malloc(grown * item_size);
+    if (!copy || !array_push(&l->outmoded, old)) {
+        free(copy);
+        l->trouble = SHORT_OF_MEMORY;
+        return false;
+    }
+    if (old)
+        memcpy(copy, old, *capacity * item_size);
+    __atomic_store_n((void **)items, copy, __ATOMIC_RELEASE);
+    *capacity = grown;
+    return true;
+}
+
+static void free_outmoded(lane *l)
+{
+    while (l->outmoded.count > 0)
+        free(l->outmoded.items[--l->outmoded.count]);
 }
 
 static void free_agents(tick *t)
@@ -61,6 +87,7 @@ void tick_start(tick *t)
 #undef RESET
     for (unsigned i = 0; i < lanes_in_use(t); i++) {
         lane *l = &t->lanes[i];
+        free_outmoded(l);
         l->tick = t;
         l->number = i;
         l->trouble = NO_TROUBLE;
@@ -84,6 +111,7 @@ void tick_free(tick *t)
     EACH_TICK_ARRAY(FREE)
 #undef FREE
     for (lane *l = t->lanes; l < t->lanes + MAX_LANES; l++) {
+        free_outmoded(l);
 #define FREE(name) array_free(&l->name);
         EACH_LANE_ARRAY(FREE)
 #undef FREE

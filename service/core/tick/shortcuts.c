@@ -73,7 +73,7 @@ static void note_hit(lane *l, uint32_t index, const piece *other, unsigned barre
     if (a->state & HAS_HITS && is_recorded(l->tick, h.earlier, &h, forced))
         return;
     h.point = boxes_point(a->box, other->box);
-    if (!keep(l, &l->hits, h))
+    if (!keep_shared(l, &l->hits, h))
         return;
     e->hits = (lane_ref){(uint32_t)l->hits.count - 1, l->number};
     a->state |= HAS_HITS;

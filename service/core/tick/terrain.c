@@ -112,11 +112,13 @@ static inline bool is_beside(const terrain_map *map, quad area)
     return quad_signs(quad_select(LOW_EDGES, far_edges<map->low, far_edges> map->high + 1)) != 0;
 }
 
+enum { MOST_TILES_ADDED = MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING };
+
 bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list)
 {
     const tick *t = l->tick;
     size_t first = list->count;
-    if (!make_room(l, list, first + (size_t)MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING))
+    if (!make_room(l, list, first + MOST_TILES_ADDED))
         return false;
     for (const terrain_map *map = t->terrain.maps; map < t->terrain.maps + t->terrain.count;
          map++) {
@@ -133,6 +135,8 @@ bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list)
 uint32_t list_terrain(lane *l, uint32_t index)
 {
     size_t first = l->near.count;
+    if (!make_shared_room(l, &l->near, first + MOST_TILES_ADDED))
+        return NEAR_TOO_MUCH;
     if (!add_terrain(l, index, &l->tick->reach[index], &l->near))
         return list_barriers(l, index);
     return keep_listed(l, index, first,

@@ -56,11 +56,12 @@ typedef struct lane {
     uint32_t number;
     trouble trouble;
 
-    /* Kept for the tick. */
+    /* Kept for the tick. Other lanes read the first three: see make_shared_room. */
     piece_list near;
     ARRAY(course) turns;
     ARRAY(hit) hits;
     index_list bent;
+    ARRAY(void *) outmoded;
 
     /* Results of one stage. */
     pair_list pairs;
@@ -190,6 +191,17 @@ typedef struct tick {
     (array_push((array), __VA_ARGS__) || ((owner)->trouble = SHORT_OF_MEMORY, false))
 #define make_room(owner, array, wanted) \
     (array_reserve((array), (wanted)) || ((owner)->trouble = SHORT_OF_MEMORY, false))
+
+/* An agent may change lanes between stages, and its new lane reads what the old one holds for it
+ * while that one grows. So these arrays grow by copying, and the old copy lasts for the tick. */
+bool lane_grow_shared(lane *l, void *items, size_t *capacity, size_t wanted, size_t item_size);
+#define make_shared_room(l, array, wanted) \
+    ((wanted) <= (array)->capacity ||      \
+     lane_grow_shared((l), &(array)->items, &(array)->capacity, (wanted), sizeof *(array)->items))
+#define keep_shared(l, array, ...)                         \
+    (make_shared_room((l), (array), (array)->count + 1) && \
+     ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+#define shared_items(array) __atomic_load_n(&(array).items, __ATOMIC_ACQUIRE)
 
 static inline void count_boxes_met(lane *l, size_t count)
 {

@@ -41,7 +41,7 @@ static void note_turn(journey *trip)
     if (l->turns.count > trip->first_turn &&
         l->turns.items[l->turns.count - 1].time == trip->course.time)
         l->turns.count--;
-    (void)keep(l, &l->turns, trip->course);
+    (void)keep_shared(l, &l->turns, trip->course);
 }
 
 static void halt(course *c)

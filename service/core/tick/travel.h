@@ -28,12 +28,12 @@ void return_to_base(tick *t, uint32_t index);
 static inline const course *turns_of(const tick *t, uint32_t index)
 {
     lane_ref ref = t->errands[index].turns;
-    return &t->lanes[ref.lane].turns.items[ref.at];
+    return &shared_items(t->lanes[ref.lane].turns)[ref.at];
 }
 
 static inline const hit *hit_at(const tick *t, lane_ref ref)
 {
-    return is_ref(ref) ? &t->lanes[ref.lane].hits.items[ref.at] : NULL;
+    return is_ref(ref) ? &shared_items(t->lanes[ref.lane].hits)[ref.at] : NULL;
 }
 
 static inline const hit *latest_hit(const tick *t, uint32_t index)
