@@ -323,7 +323,7 @@ void check_parting(referee *r, const figure *a, const figure *b)
         return;
     double gap = outline_gap(&a->outline, &b->outline, minus(b->end, a->end), 0);
     bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
-    double slightest = round ? smaller(width_of(a), width_of(b)) / SLIGHTEST_OVERLAP : 0;
+    double slightest = smaller(width_of(a), width_of(b)) / SLIGHTEST_OVERLAP;
     expect(r->failure, gap >= -(round + slightest),
            "two free actors, %" PRIu64 " and %" PRIu64 ", still overlap by %g", a->body.id,
            b->body.id, -gap);

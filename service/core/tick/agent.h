@@ -162,6 +162,18 @@ static inline quad quad_of_move(wide move)
     return (quad){(int32_t)move.x, (int32_t)move.y, (int32_t)move.x, (int32_t)move.y};
 }
 
+/* Only an agent's own lane sets its bits, but meanwhile others may read those of earlier stages:
+ * a platform's, or a parent's. Both are plain loads and stores. */
+static inline uint32_t agent_state(const agent *a)
+{
+    return __atomic_load_n(&a->state, __ATOMIC_RELAXED);
+}
+
+static inline void agent_mark(agent *a, uint32_t bits)
+{
+    __atomic_store_n(&a->state, a->state | bits, __ATOMIC_RELAXED);
+}
+
 static inline void agent_move_by(agent *a, wide move)
 {
     a->pos = vec_plus(a->pos, move);

@@ -19,7 +19,7 @@ bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier)
         *barrier = body_figure(b, slot, b->pos[slot]);
     } else {
         /* All but actors meet a moving platform by relative motion, as one of their pairs. */
-        uint32_t state = t->agents[platform].state;
+        uint32_t state = state_of(t, slot);
         if (state & UNDER_WAY ||
             (state & SWEEPING && t->platforms_moved && !(a->traits & IS_ACTOR)))
             return false;

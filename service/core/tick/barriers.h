@@ -36,11 +36,13 @@ static inline void look_around(lane *l, uint32_t index)
     if (a->state & NEAR_ANY)
         return;
     quad reach = quad_load(&t->reach[index]);
-    a->state |= terrain_is_all(&t->terrain, a->state, t->alone[index]) ? list_terrain(l, index)
-                                                                       : list_barriers(l, index);
-    if (a->state & NEAR_NOTHING && !(a->traits & IS_AWKWARD) &&
+    uint32_t learnt = terrain_is_all(&t->terrain, a->state, t->alone[index])
+                          ? list_terrain(l, index)
+                          : list_barriers(l, index);
+    if (learnt & NEAR_NOTHING && !(a->traits & IS_AWKWARD) &&
         quad_signs(quad_outward(reach) > COLLIDE_MAX_COORDINATE) == 0)
-        a->state |= IN_THE_CLEAR;
+        learnt |= IN_THE_CLEAR;
+    agent_mark(a, learnt);
 }
 
 static inline pieces listed_near(const tick *t, uint32_t index)

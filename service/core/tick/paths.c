@@ -17,7 +17,7 @@ void walked_path(const tick *t, uint32_t index, path *p)
     const agent *a = &t->agents[index];
     const errand *e = &t->errands[index];
     path_straight(p, wide_between(a->pos, e->base), wide_between(a->pos, e->walked));
-    if (!(a->state & BENT) || a->traits & IS_CHILD)
+    if (!(agent_state(a) & BENT) || a->traits & IS_CHILD)
         return;
     waypoint end = p->points[--p->count];
     const course *turns = turns_of(t, index);
@@ -32,7 +32,7 @@ void whole_path(const tick *t, uint32_t index, path *p)
     index = leader_of(t, index);
     walked_path(t, index, p);
     const errand *e = &t->errands[index];
-    if (!(t->agents[index].state & DRIFTED))
+    if (!(agent_state(&t->agents[index]) & DRIFTED))
         return;
     real before = real_of(wide_between(e->origin, e->base));
     real drift = real_plus(before, real_of(wide_between(e->walked, t->agents[index].pos)));

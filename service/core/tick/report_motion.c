@@ -57,13 +57,13 @@ static void report_last_turn(lane *l, motion_report *m, uint32_t index, uint64_t
     agent *a = &l->tick->agents[index];
     const course *last = &turns_of(l->tick, index)[l->tick->errands[index].turn_count - 1];
     if (!velocity_equal(last->velocity, details_of(l->tick->bodies, a->slot)->velocity)) {
-        a->state |= RESTLESS;
+        agent_mark(a, RESTLESS);
         (void)keep(l, &m->velocities, (collide_new_velocity){id, last->velocity});
         (void)keep(l, &m->accelerated, a->slot);
     }
     if (last->vanished)
         (void)keep(l, &m->vanished, id);
-    a->state |= last->at_edge ? AT_EDGE : 0;
+    agent_mark(a, last->at_edge ? AT_EDGE : 0);
 }
 
 /* `was` comes in as the position after the edits, and goes out as that which `moved` compares
@@ -129,13 +129,13 @@ static void report_agents(lane *l, size_t from, size_t until)
         /* Usually it flew as it did last tick, perhaps along a wall. */
         if (!(a->state & EVENTFUL) && hash_vec_bits(a->pos) != hash_vec_bits(a->from) &&
             b.home[slot] == HOME_FLYING) {
-            a->state |= FLEW;
+            agent_mark(a, FLEW);
             moved++;
             *awake++ = slot;
             continue;
         }
         vec was = a->from;
-        a->state |= report_events(l, m, index, id, &was) ? FLEW : 0;
+        agent_mark(a, report_events(l, m, index, id, &was) ? FLEW : 0);
         moved += !vec_equal(a->pos, was);
         if (!(a->traits & IS_WALL) &&
             (!vec_equal(a->pos, was) || stays_awake(a, &t->errands[index])))

@@ -218,7 +218,7 @@ static inline uint32_t agent_of(const tick *t, uint32_t slot)
 static inline uint32_t state_of(const tick *t, uint32_t slot)
 {
     uint32_t index = agent_of(t, slot);
-    return index == NONE ? 0 : t->agents[index].state;
+    return index == NONE ? 0 : agent_state(&t->agents[index]);
 }
 
 static inline uint64_t agent_id(const tick *t, uint32_t index)
