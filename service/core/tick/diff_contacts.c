@@ -62,7 +62,7 @@ static inline void end_unless_seen(tick *t, report *r, uint32_t number)
     const contact *record = &t->contacts->records.items[number];
     uint32_t a = record->slot[0];
     uint32_t b = record->slot[1];
-    if (!was_looked_for(t, a, b) && !was_looked_for(t, b, a))
+    if (!mark->brief && !was_looked_for(t, a, b) && !was_looked_for(t, b, a))
         return;
     mark->seen = t->attempt;
     collide_contact ending = contact_event(t->bodies, &(contact){{a, b}, .since = record->since});

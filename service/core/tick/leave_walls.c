@@ -45,7 +45,7 @@ static bool disturb_around_edits(tick *t)
         if (saved &&
             !(e->what & EDIT_FIELDS & ~(uint32_t)(COLLIDE_FIELD_TAG | COLLIDE_FIELD_VELOCITY)))
             continue;
-        if (saved && saved->traits.flags & IS_BARRIER)
+        if (saved && (saved->traits.flags | b->traits[e->slot].flags) & IS_BARRIER)
             disturb(t, rect_moved(saved->traits.bounds, wide_of(saved->pos)));
         if (b->home[e->slot] == HOME_BARRIERS) {
             any = true;
