@@ -43,7 +43,11 @@ static void release(service *self, request *asked)
     wire_document_free(&asked->document);
     wire_buffer_free(&asked->reply_bytes);
     self->options.host.release(self->options.host.context, asked);
-    if (spawns.count >= MANY_SPAWNS)
+    /* And again after the next request, when the world gives back its own part. */
+    bool was_due = self->trim_due;
+    if (was_due != (spawns.count >= MANY_SPAWNS))
+        self->trim_due = !was_due;
+    if (was_due || spawns.count >= MANY_SPAWNS)
         malloc_trim(0);
 }
 

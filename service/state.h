@@ -14,6 +14,7 @@ typedef struct world_name {
 typedef ARRAY(world_name) world_names;
 
 struct service {
+    _Atomic bool trim_due; /* the last request spawned a great many bodies */
     service_options options;
     world_names file_names; /* one for each of options.files */
     uint64_t started_ns;

@@ -27,7 +27,9 @@ bool bodies_reserve(bodies *b, size_t more)
     if (wanted <= b->capacity)
         return true;
 
-    size_t capacity = wanted + wanted / 2 + 16;
+    /* A level that is loaded at once gets little more than it asks for. */
+    size_t capacity =
+        (size_t)most((int64_t)(wanted + wanted / 32), b->capacity + b->capacity / 2) + 16;
     bool grown = array_reserve(&b->free_slots, capacity) && array_reserve(&b->expiry, capacity);
 #define GROW(column) grown = grown && resize_column(&b->column, capacity * sizeof *b->column);
     EACH_COLUMN(GROW)

@@ -115,7 +115,6 @@ static void give_way_in_run(lane *l, const uint32_t *listed, size_t count)
 static void give_way_in_range(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
-    l->shoved.count = 0;
     for (const lane *source = t->lanes; source < t->lanes + lanes_in_use(t); source++)
         gather_shoves(l, source, (uint32_t)from, (uint32_t)until);
     if (!make_room(l, &l->jostled, l->shoved.count + 1))
@@ -130,9 +129,16 @@ static void give_way_in_range(lane *l, size_t from, size_t until)
         next += jostled[*next];
     }
     l->jostled.count = (size_t)(next - l->jostled.items);
+    l->shoved.count = 0;
 }
 
 LANE_KERNEL(give_way_in_range)
+
+void gather_shoves_early(lane *l)
+{
+    gather_shoves(l, l, 0, l->tick->count);
+    l->shoves.count = 0;
+}
 
 void forget_jostled(tick *t)
 {
@@ -149,9 +155,10 @@ void give_way_to_shoves(tick *t)
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
         shoves += l->shoves.count;
     forget_jostled(t);
-    if (shoves > 0)
-        run_in_parts(t, t->bodies->solid_actors > 0 ? 1 : lanes_for(t, shoves), t->count,
-                     KERNEL(give_way_in_range, t->settings->portable));
+    bool gathered = t->lanes[0].shoved.count > 0;
+    if (shoves > 0 || gathered)
+        run_in_parts(t, t->bodies->solid_actors > 0 || gathered ? 1 : lanes_for(t, shoves),
+                     t->count, KERNEL(give_way_in_range, t->settings->portable));
     for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
         l->shoves.count = 0;
     widen_reaches(t);

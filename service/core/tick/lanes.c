@@ -68,9 +68,11 @@ static void reserve_agents(tick *t)
     bool reserved =
         t->agents && array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity);
 #define RESERVE(column) \
-    reserved = reserved && (t->column = calloc(capacity, sizeof *t->column)) != NULL;
+    reserved = reserved && (t->column = malloc(capacity * sizeof *t->column)) != NULL;
     EACH_AGENT_COLUMN(RESERVE)
 #undef RESERVE
+    if (reserved)
+        memset(t->jostled, 0, capacity * sizeof *t->jostled);
     t->capacity = reserved ? (uint32_t)capacity : 0;
     t->trouble = reserved ? NO_TROUBLE : SHORT_OF_MEMORY;
 }

@@ -33,8 +33,11 @@ static void measure_range(lane *l, size_t from, size_t until)
             next += *next >= least_entry;
         }
         run.count = (size_t)(next - run.items);
-        if (run.count > PAIR_RUN * 3 / 4 || at == until)
-            measure_run(l, &run);
+        if (run.count <= PAIR_RUN * 3 / 4 && at < until)
+            continue;
+        measure_run(l, &run);
+        if (t->pushing.kind == SETTLING && until - from == t->pairs.count)
+            gather_shoves_early(l);
     }
 }
 
