@@ -7,7 +7,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0x20c6880127acec4a)
+#define GOLDEN UINT64_C(0xc485bbae09d6f9e5)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {

@@ -84,9 +84,6 @@ typedef struct facing {
 
 facing face_to(const figure *ledge, const piece *face, const piece *other, point at);
 
-/* In a jam, an actor may be sent back to where it began, with a solid one that took its place. */
-bool may_have_been_sent_back(const referee *r, const figure *f);
-
 void check_lifecycle(referee *r);
 void check_contact(referee *r, const figure *a, const figure *b);
 void check_motion(referee *r, const figure *f);

@@ -201,9 +201,7 @@ static void check_passing(referee *r, const figure *a, const figure *b, const co
         return;
     double error, gap = nearest_on_paths(a, b, &error);
     if (c)
-        expect(r->failure,
-               gap <= error || may_have_been_sent_back(r, a) || may_have_been_sent_back(r, b),
-               PAIR " are in brief contact but never met", c->a, c->b);
+        expect(r->failure, gap <= error, PAIR " are in brief contact but never met", c->a, c->b);
     else if (!is_ledge_to(a, b) && !is_ledge_to(b, a) && !contact_before(r, a, b))
         expect(r->failure, gap >= -error, PAIR " crossed %g deep with no contact", a->body.id,
                b->body.id, -gap);

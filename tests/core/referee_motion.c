@@ -36,27 +36,11 @@ static point wanted_end(const referee *r, const figure *f, collide_vec *carried)
                    f->start.y + (double)intent_take_steps(y, &carried->y)};
 }
 
-bool may_have_been_sent_back(const referee *r, const figure *f)
-{
-    collide_vec carried;
-    point move = minus(wanted_end(r, f, &carried), f->start);
-    double reach = hypot(move.x, move.y) + 2;
-    for (size_t i = 0; same_place(f->start, f->end) && i < r->now->figures.count; i++) {
-        const figure *other = &r->now->figures.items[i];
-        if (other != f && push_each_other(&other->body, &f->body) &&
-            blocks(&other->body, &f->body) && other->pushers &&
-            outline_gap(&other->outline, &f->outline, minus(f->start, other->start), reach) <=
-                reach)
-            return true;
-    }
-    return false;
-}
-
 static void check_free_move(referee *r, const figure *f)
 {
     collide_vec carried;
     point wanted = wanted_end(r, f, &carried);
-    expect(r->failure, same_place(f->end, wanted) || may_have_been_sent_back(r, f),
+    expect(r->failure, same_place(f->end, wanted),
            BODY " met nothing, but is at %.0f, %.0f and not %.0f, %.0f", f->body.id, f->end.x,
            f->end.y, wanted.x, wanted.y);
     expect(r->failure, f->body.remainder.x == carried.x && f->body.remainder.y == carried.y,

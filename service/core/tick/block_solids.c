@@ -124,7 +124,7 @@ static figure base_figure(const tick *t, uint32_t index)
                         wide_between(t->agents[index].pos, t->errands[index].base));
 }
 
-bool has_come_to_overlap(const tick *t, const pair *p)
+static bool has_come_to_overlap(const tick *t, const pair *p)
 {
     figure a = agent_figure(t, p->a);
     figure b = agent_figure(t, p->b);

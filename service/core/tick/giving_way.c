@@ -7,7 +7,7 @@ enum { RUN = 256 };
 OUT_OF_LINE static void take_orders(agent *a, shove s)
 {
     a->held_next |= s.order & SHOVE_HOLDS ? 1U << ((s.order >> SHOVE_WAY_SHIFT & 3) ^ WAY_BACK) : 0;
-    a->yields = s.order & SHOVE_BACK ? MAX_YIELDS : a->yields;
+    a->yields = s.order & SHOVE_BACK && a->yields < MAX_YIELDS ? MAX_YIELDS : a->yields;
 }
 
 /* Gathers the shoves for a range of agents, and lists those in `shoved`. */
@@ -37,6 +37,27 @@ static void gather_shoves(lane *l, const lane *source, uint32_t from, uint32_t u
     l->shoved.count = (size_t)(next - l->shoved.items);
 }
 
+/* Where they began, no two were sunk too deep. A solid actor that has taken the place is not
+ * displaced, so then the way back ends at it. */
+OUT_OF_LINE static void go_back(lane *l, uint32_t index)
+{
+    tick *t = l->tick;
+    wide back = wide_between(t->agents[index].pos, t->errands[index].base);
+    figure there = figure_moved(agent_figure(t, index), back);
+    bool taken = false;
+    if (t->pair_kinds & PAIR_BLOCKS) {
+        EACH_PAIR_OF(t, index, at)
+        {
+            figure other = agent_figure(t, partner_in(&t->pairs.items[at], index));
+            taken |= t->pairs.items[at].flags & PAIR_BLOCKS && figures_overlap(&there, &other);
+        }
+    }
+    if (taken)
+        force(l, index, back, AT_THE_END);
+    else
+        return_to_base(t, index);
+}
+
 /* Returns whether anything that a pass reads has changed. */
 static inline bool give_way(lane *l, uint32_t index, pass_kind kind)
 {
@@ -45,9 +66,10 @@ static inline bool give_way(lane *l, uint32_t index, pass_kind kind)
     quad_store(a->shove, quad_of(0));
     a->state = (a->state & ~(uint32_t)SHOVING) | DRIFTED | (kind == SPREADING ? PILED : 0);
     a->from = a->pos;
-    /* Where they began, no two were sunk too deep. */
-    if (kind == YIELDING && a->yields == MAX_YIELDS) {
-        return_to_base(l->tick, index);
+    if (kind == YIELDING && a->yields >= MAX_YIELDS) {
+        if (a->yields == MAX_YIELDS)
+            go_back(l, index);
+        a->yields = MAX_YIELDS + 1;
         return !vec_equal(a->from, a->pos);
     }
     a->yields += kind == YIELDING;

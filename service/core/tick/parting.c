@@ -111,9 +111,6 @@ static void measure(lane *l, uint32_t at)
     const tick *t = l->tick;
     pair *p = &t->pairs.items[at];
     pass_kind kind = t->pushing.kind;
-    /* One that went back may have found a solid actor in its place, which must go back too. */
-    if (kind == YIELDING && p->flags & PAIR_BLOCKS && has_come_to_overlap(t, p))
-        send_back(l, p);
     double depth = p->flags & PAIR_PUSHES ? pair_depth(t, p, t->pushing.requested) : 0;
     if (depth <= 0)
         return;

@@ -19,9 +19,6 @@ void find_contacts(tick *t);
 
 void block_solids(tick *t);
 
-/* Whether two that block each other overlap now, and did not where their moves began. */
-bool has_come_to_overlap(const tick *t, const pair *p);
-
 static inline bool both_bounce(const tick *t, const pair *p)
 {
     return t->agents[p->a].traits & t->agents[p->b].traits & BOUNCES;
