@@ -6,10 +6,11 @@
 BENCH := $(BUILD)/bench
 TEST_NEEDS += $(BENCH)
 
+# The peer is not sanitised: that needs a C++ runtime, which a C link does not bring.
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "c++ $<"
-	@$(CC) -x c++ -std=c++17 $(INCLUDES) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) -x c++ -std=c++17 $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BENCH): $(call objects,$(wildcard tests/bench/*.c)) $(BUILD)/obj/tests/bench/box2d.o \
 		$(BENCH_OBJECTS) $(CORE_OBJECTS) $(PROTO_OBJECTS) $(BUILD)/libcollide-client.a
