@@ -22,6 +22,8 @@ static void remember(collide_subscriber *s, uint64_t tick, uint64_t hash)
 
 static void forget_newest(collide_subscriber *s)
 {
+    if (!s->ticks_were_undone)
+        s->tick_before_check = s->tick;
     s->tick = s->recent[s->newest].tick - 1;
     s->ticks_were_undone = true;
     s->newest = (s->newest + REMEMBERED_TICKS - 1) % REMEMBERED_TICKS;
@@ -349,7 +351,8 @@ void collide_unsubscribe(collide_subscriber *s)
 
 uint64_t collide_subscriber_tick(const collide_subscriber *s)
 {
-    return s->tick;
+    /* It goes back only with the event that says so. */
+    return s->ticks_were_undone ? s->tick_before_check : s->tick;
 }
 
 uint64_t collide_subscriber_filled(const collide_subscriber *s)

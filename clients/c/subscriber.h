@@ -37,6 +37,7 @@ struct collide_subscriber {
     int64_t extent_due_ms;         /* when to ask for the extent, if nothing has come */
     bool in_doubt;                 /* until the extent is asked for, deliver nothing */
     bool checking, ticks_were_undone;
+    uint64_t tick_before_check;
 
     tick_hash recent[REMEMBERED_TICKS]; /* a ring of delivered ticks */
     size_t newest, remembered;
