@@ -9,10 +9,16 @@
 
 #define HASH_EMPTY_WORLD UINT64_C(0xc0111ded00000001)
 
+#define HASH_MIX_FIRST UINT64_C(0xbf58476d1ce4e5b9)
+#define HASH_MIX_SECOND UINT64_C(0x94d049bb133111eb)
+#define HASH_ID_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+#define HASH_POS_FACTOR UINT64_C(0xd1342543de82ef95)
+#define HASH_REMAINDER_FACTOR UINT64_C(0xa0761d6478bd642f)
+
 static inline uint64_t hash_mix(uint64_t x)
 {
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    x = (x ^ x >> 30) * HASH_MIX_FIRST;
+    x = (x ^ x >> 27) * HASH_MIX_SECOND;
     return x ^ x >> 31;
 }
 
@@ -30,9 +36,8 @@ static inline uint64_t hash_vec_bits(collide_vec v)
 /* The part of a body's term that most ticks change. */
 static inline uint64_t hash_place(uint64_t id, collide_vec world_pos, collide_vec remainder)
 {
-    return hash_mix(id * UINT64_C(0x9e3779b97f4a7c15) +
-                    hash_vec_bits(world_pos) * UINT64_C(0xd1342543de82ef95) +
-                    hash_vec_bits(remainder) * UINT64_C(0xa0761d6478bd642f) + 1);
+    return hash_mix(id * HASH_ID_FACTOR + hash_vec_bits(world_pos) * HASH_POS_FACTOR +
+                    hash_vec_bits(remainder) * HASH_REMAINDER_FACTOR + 1);
 }
 
 /* The other parts that change without a whole new body. Each is 0 at its default. */

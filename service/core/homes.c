@@ -91,7 +91,7 @@ void homes_undo(collide_world *w)
 {
     const bodies *b = &w->bodies;
     for (uint32_t index = 0; w->work.kinds & IS_PLATFORM && index < w->work.count; index++) {
-        uint32_t slot = w->work.agents[index].slot;
+        uint32_t slot = w->work.slots[index];
         if (b->home[slot] == HOME_BARRIERS)
             move_home(w, slot, HOME_BARRIERS, body_box(b, slot));
     }
@@ -131,26 +131,28 @@ static whereabouts saved_whereabouts(const saved_body *saved)
     return (whereabouts){saved->home, saved->pos, saved->traits.bounds};
 }
 
-static void rehome(collide_world *w, frame *f, const agent *a)
+static void rehome(collide_world *w, frame *f, uint32_t index)
 {
     bodies *b = &w->bodies;
-    const edit *e = a->state & EDITED ? journal_find(&w->journal, b, a->slot) : NULL;
-    whereabouts was = {b->home[a->slot], a->from, b->traits[a->slot].bounds};
+    const agent *a = &w->work.agents[index];
+    uint32_t slot = w->work.slots[index];
+    const edit *e = a->state & EDITED ? journal_find(&w->journal, b, slot) : NULL;
+    whereabouts was = {b->home[slot], w->work.swapped[slot].pos, b->traits[slot].bounds};
     if (e)
         was = e->saved == NONE ? (whereabouts){.home = HOME_NOWHERE}
                                : saved_whereabouts(edit_saved(&w->journal, e));
-    bool flew = a->state & FLEW;
-    bool displaced = flew || !vec_equal(a->pos, was.pos) || (e && is_displaced_by(e));
+    bool flew = !(a->state & GROUNDED);
+    bool displaced = flew || !vec_equal(b->place[slot].pos, was.pos) || (e && is_displaced_by(e));
     home where = home_at_rest(a->traits);
     if (flew && where != HOME_BARRIERS)
         where = HOME_FLYING;
 
     if (displaced)
-        end_stay(w, f, a->slot, was, w->tick - flew);
+        end_stay(w, f, slot, was, w->tick - flew);
     if (where != HOME_FLYING)
-        b->rest_since[a->slot] = displaced ? w->tick : resting_since(w, a->slot, was.home);
-    if (displaced || where != b->home[a->slot])
-        move_home(w, a->slot, where, a->box);
+        b->rest_since[slot] = displaced ? w->tick : resting_since(w, slot, was.home);
+    if (displaced || where != b->home[slot])
+        move_home(w, slot, where, a->box);
 }
 
 static void remember_edits(collide_world *w, frame *f)
@@ -169,32 +171,28 @@ static void remember_edits(collide_world *w, frame *f)
     frame_keep_cells(f, &w->journal);
 }
 
-static uint32_t first_knot_of(const frame *f, uint64_t id)
-{
-    size_t low = 0;
-    for (size_t high = f->knots.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (f->knots.items[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < f->knots.count && f->knots.items[low].id == id ? (uint32_t)low : NONE;
-}
-
+/* All that flew are awake, and the awake and the knots are both in order of id. */
 static void remember_flights(collide_world *w, frame *f)
 {
-    const tick *t = &w->work;
+    const bodies b = w->bodies;
+    const place *former = w->work.swapped;
     const motion_report *m = &w->report.motion[0];
     (void)array_append(&f->knots, m->knots.items, m->knots.count);
     flight *next = f->flights.items;
-    for (uint32_t index = 0; index < t->count; index++) {
-        const agent *a = &t->agents[index];
-        *next = (flight){a->slot, a->state & BENT ? first_knot_of(f, w->bodies.id[a->slot]) : NONE,
-                         a->from, a->pos};
-        if (a->state & EDITED)
-            next->from = t->errands[index].origin;
-        next += (a->state & FLEW) != 0;
+    uint32_t knot = 0;
+    for (size_t i = 0; i < m->awake.count; i++) {
+        uint32_t slot = m->awake.items[i] & ~AWAKE_UNSURE;
+        if (b.home[slot] != HOME_FLYING && state_of(&w->work, slot) & GROUNDED)
+            continue;
+        *next = (flight){slot, NONE, former[slot].pos, b.place[slot].pos};
+        for (; knot < m->knots.count && m->knots.items[knot].id <= b.id[slot]; knot++) {
+            if (m->knots.items[knot].id == b.id[slot] && next->first_knot == NONE)
+                next->first_knot = knot;
+        }
+        const edit *e = w->journal.edits.count > 0 ? journal_find(&w->journal, &b, slot) : NULL;
+        if (e)
+            next->from = edit_saved(&w->journal, e)->pos;
+        next++;
     }
     f->flights.count = (size_t)(next - f->flights.items);
 }
@@ -213,7 +211,7 @@ void homes_follow_tick(collide_world *w)
     motion_report *m = &w->report.motion[0];
     frame *f = w->past.frames.count > 0 ? past_frame(&w->past, w->tick) : NULL;
     for (size_t i = 0; i < m->rehomed.count; i++)
-        rehome(w, f, &w->work.agents[m->rehomed.items[i]]);
+        rehome(w, f, m->rehomed.items[i]);
     if (f) {
         remember_edits(w, f);
         remember_flights(w, f);

@@ -153,9 +153,9 @@ collide_status collide_world_contacts(collide_world *world, collide_contacts *op
         uint32_t one = record->slot[0];
         uint32_t other = record->slot[1];
         if (!told->brief)
-            measure_contact(body_figure(b, one, b->pos[one]), b->traits[one].flags & IS_WALL,
-                            body_figure(b, other, b->pos[other]), b->traits[other].flags & IS_WALL,
-                            told);
+            measure_contact(body_figure(b, one, b->place[one].pos), b->traits[one].flags & IS_WALL,
+                            body_figure(b, other, b->place[other].pos),
+                            b->traits[other].flags & IS_WALL, told);
     }
     if (!contacts_in_order(&world->sorter, &world->unsorted, &world->listed))
         return out_of_memory(error);

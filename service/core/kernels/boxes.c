@@ -1,108 +1,195 @@
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_pairs.h"
 
 #if HAVE_AVX2
 /* How far a must go each way to leave b: now, and as the latest moves began. */
 typedef struct exits {
     eight now[4], began[4];
+    eight closing_x, closing_y;
 } exits;
 
-AVX2 static inline exits exits_of(const eight_pairs *p)
+/* One of the four ways. Only the signs count. */
+typedef struct ways {
+    eight along_y, back;
+} ways;
+
+IN_KERNEL exits exits_of(const eight_pairs *p)
 {
     eight closing_x = p->a.move_x - p->b.move_x;
     eight closing_y = p->a.move_y - p->b.move_y;
     eight now[4] = {p->a.x1 - p->b.x0, p->a.y1 - p->b.y0, p->b.x1 - p->a.x0, p->b.y1 - p->a.y0};
-    return (exits){
-        {now[0], now[1], now[2], now[3]},
-        {now[0] - closing_x, now[1] - closing_y, now[2] + closing_x, now[3] + closing_y}};
+    return (exits){{now[0], now[1], now[2], now[3]},
+                   {now[0] - closing_x, now[1] - closing_y, now[2] + closing_x, now[3] + closing_y},
+                   closing_x,
+                   closing_y};
 }
 
-AVX2 static inline eight came_near(const exits *e)
+/* Negative where something has kept them apart all the way. */
+IN_KERNEL eight stayed_apart(const exits *e)
 {
-    return ((e->now[0] & e->began[0]) | (e->now[1] & e->began[1]) | (e->now[2] & e->began[2]) |
-            (e->now[3] & e->began[3])) >= 0;
+    return (e->now[0] & e->began[0]) | (e->now[1] & e->began[1]) | (e->now[2] & e->began[2]) |
+           (e->now[3] & e->began[3]);
 }
 
-AVX2 static inline shove *part_boxes(shove *next, const eight_pairs *p, eight along_y, eight back,
-                                     eight depth, eight parted)
+IN_KERNEL ways shortest_way(const eight out[4])
 {
-    eight way = (along_y & 1) | (back & WAY_BACK);
-    eight together = choose(along_y, p->a.move_y + p->b.move_y, p->a.move_x + p->b.move_x);
-    eight a_takes_odd_step = choose(back, together > 0, together < 0);
-    eight a_is_held = (p->a.held >> way & 1) != 0;
-    eight b_is_held = (p->b.held >> (way ^ WAY_BACK) & 1) != 0;
-    eight steps = choose(a_is_held ^ b_is_held, depth & b_is_held, (depth - a_takes_odd_step) >> 1);
+    eight along_y = least8(out[1], out[3]) - least8(out[0], out[2]);
+    return (ways){along_y, choose(along_y, out[3] - out[1], out[2] - out[0])};
+}
+
+IN_KERNEL ways choose_ways(eight mask, ways where_set, ways elsewhere)
+{
+    return (ways){choose(mask, where_set.along_y, elsewhere.along_y),
+                  choose(mask, where_set.back, elsewhere.back)};
+}
+
+IN_KERNEL eight depth_along(const exits *e, ways w)
+{
+    return choose(w.along_y, choose(w.back, e->now[3], e->now[1]),
+                  choose(w.back, e->now[2], e->now[0]));
+}
+
+/* Whether a × b < c × d. */
+IN_KERNEL eight product_is_less(eight a, eight b, eight c, eight d)
+{
+#define ODD(values) _mm256_srli_epi64((__m256i)(values), 32)
+    __m256i even = _mm256_cmpgt_epi64(_mm256_mul_epi32((__m256i)c, (__m256i)d),
+                                      _mm256_mul_epi32((__m256i)a, (__m256i)b));
+    __m256i odd =
+        _mm256_cmpgt_epi64(_mm256_mul_epi32(ODD(c), ODD(d)), _mm256_mul_epi32(ODD(a), ODD(b)));
+#undef ODD
+    return (eight)_mm256_blend_epi32(even, odd, 0xaa);
+}
+
+/* As in sweep.c. */
+typedef struct passage {
+    eight enter, leave, length, happens;
+} passage;
+
+IN_KERNEL passage passage_of(eight exit_back, eight exit_on, eight move)
+{
+    eight enter = -choose(move, exit_on, exit_back);
+    eight leave = choose(move, exit_back, exit_on);
+    eight scale = most8(magnitude8(move), eight_of(1));
+    return (passage){most8(enter, eight_of(-1)), least8(leave, scale), scale,
+                     (enter < magnitude8(move)) & (leave > 0)};
+}
+
+typedef struct sweep {
+    eight enters, misses; /* between the two, it may graze */
+    ways way;
+} sweep;
+
+/* The twin of `hull_sweep`. */
+IN_KERNEL sweep sweep_of(const exits *e)
+{
+    passage x = passage_of(e->began[0], e->began[2], e->closing_x);
+    passage y = passage_of(e->began[1], e->began[3], e->closing_y);
+    eight by_x = product_is_less(y.enter, x.length, x.enter, y.length);
+    passage last = {choose(by_x, x.enter, y.enter), {0}, choose(by_x, x.length, y.length), {0}};
+    passage first = {{0}, choose(by_x, y.leave, x.leave), choose(by_x, y.length, x.length), {0}};
+    eight slants = (e->closing_x != 0) & (e->closing_y != 0);
+    return (sweep){x.happens & y.happens &
+                       product_is_less(last.enter, first.length, first.leave, last.length),
+                   slants & product_is_less(first.leave, last.length, last.enter, first.length),
+                   {~by_x, choose(by_x, e->closing_x, e->closing_y) - 1}};
+}
+
+IN_KERNEL shove *part_boxes(shove *next, const eight_pairs *p, ways w, eight way, eight depth,
+                            eight parted)
+{
+    eight together = choose(w.along_y, p->a.move_y + p->b.move_y, p->a.move_x + p->b.move_x);
+    eight a_takes_odd_step = choose(w.back, -together, together) >> 31;
+    eight bit = eight_of(1) << way;
+    eight opposite = eight_of(1) << (way ^ WAY_BACK);
+    eight a_gives = (shifted_down(p->a.traits, HELD_SHIFT) & bit) == 0;
+    eight b_gives = (shifted_down(p->b.traits, HELD_SHIFT) & opposite) == 0;
+    eight steps = choose(a_gives ^ b_gives, depth & a_gives, (depth - a_takes_odd_step) >> 1);
     choice chosen = choice_of(parted);
-    next = append_shoves(
-        next, p->index_a | way << SHOVE_WAY_SHIFT | (b_is_held & ~a_is_held & SHOVE_HOLDS), steps,
-        chosen);
-    return append_shoves(next,
-                         p->index_b | (way ^ WAY_BACK) << SHOVE_WAY_SHIFT |
-                             (a_is_held & ~b_is_held & SHOVE_HOLDS),
-                         depth - steps, chosen);
+    next = append_shoves(next, p->index_a, way, opposite & a_gives & ~b_gives, steps, chosen);
+    return append_shoves(next, p->index_b, way ^ WAY_BACK, bit & b_gives & ~a_gives, depth - steps,
+                         chosen);
 }
 
-AVX2 void measure_boxes(lane *l, pair_run *run)
+/* Most pairs have met already, or stay apart, or press on where they touched. Only if `thorough`
+ * are the rest swept. */
+IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool thorough)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
+    const size_t count = prepare_run(t, pairs);
     shove *next = l->shoves.items + l->shoves.count;
-    size_t count = run->count;
-    prepare_run(t, run);
-    run->count = 0;
+    uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p;
-        load_pairs(t, run->items + at, count - at, &p);
+        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
         exits e = exits_of(&p);
-        eight near = came_near(&e);
-        eight overlap = least8(least8(e.now[0], e.now[1]), least8(e.now[2], e.now[3])) > 0;
-        eight began_x = least8(e.began[0], e.began[2]);
-        eight began_y = least8(e.began[1], e.began[3]);
-        eight began_touching = (least8(began_x, began_y) >= 0) & ((began_x | began_y) != 0);
-
-        /* If they have not met, they do so by pressing on the side where they touched. */
-        eight met = (p.flags & PAIR_MET) != 0;
-        eight along_y = choose(met, (p.flags & 1 << PAIR_WAY_SHIFT) != 0, began_y < began_x);
-        eight back = choose(met, (p.flags & WAY_BACK << PAIR_WAY_SHIFT) != 0,
-                            choose(along_y, e.began[3] < e.began[1], e.began[2] < e.began[0]));
-        eight depth =
-            choose(along_y, choose(back, e.now[3], e.now[1]), choose(back, e.now[2], e.now[0]));
-        met |= began_touching & (depth > least8(began_x, began_y));
-
         eight side = least8(least8(p.a.x1 - p.a.x0, p.a.y1 - p.a.y0),
                             least8(p.b.x1 - p.b.x0, p.b.y1 - p.b.y0));
-        eight deep = depth >= (side >> 2) - (side >> 5);
-        deep &= pass.kind == SETTLING ? (p.flags & PAIR_SUNK) == 0 : deep;
-        eight hard = choose(met, deep, near & (~began_touching | overlap)) |
-                     is_unusual(&p, pass.requested) |
-                     ((p.flags & (PAIR_PUSHES | PAIR_BOXES)) != (PAIR_PUSHES | PAIR_BOXES));
-        eight way = (along_y & 1) | (back & WAY_BACK);
-        eight flags =
-            p.flags | (~hard & ((met & (PAIR_MET | way << PAIR_WAY_SHIFT)) | (near & PAIR_NEAR)));
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++)
-            ((pair *)p.rows[i])->flags = (uint32_t)flags[i];
-        append_chosen(run, p.entry, hard & p.valid);
-        if (pass.kind == SETTLING)
-            next = part_boxes(next, &p, along_y, back, depth, met & ~hard & p.valid & (depth > 0));
+        eight apart = stayed_apart(&e);
+        eight overlap = least8(least8(e.now[0], e.now[1]), least8(e.now[2], e.now[3]));
+        eight began_x = least8(e.began[0], e.began[2]);
+        eight began_y = least8(e.began[1], e.began[3]);
+        eight began = least8(began_x, began_y);
+        eight began_touching = ~began & (-(began_x | began_y));
+
+        eight met = p.flags << (31 - __builtin_ctz(PAIR_MET));
+        ways w = choose_ways(
+            met, (ways){p.flags << (31 - PAIR_WAY_SHIFT), p.flags << (30 - PAIR_WAY_SHIFT)},
+            shortest_way(e.began));
+        met |= began_touching & (depth_along(&e, w) > began);
+        eight slight = overlap <= side / SLIGHTEST_OVERLAP;
+        eight settled = met | apart | (began_touching & slight);
+        if (thorough) {
+            sweep swept = sweep_of(&e);
+            eight enters = ~settled & ~began_touching & swept.enters;
+            eight on_one_spot = (e.now[0] == e.now[2]) & (e.now[1] == e.now[3]);
+            w = choose_ways(settled, w, choose_ways(enters, swept.way, shortest_way(e.now)));
+            apart |= ~settled & ~began_touching & swept.misses;
+            met |= enters | (~settled & ~slight);
+            settled |= ((magnitude8(e.closing_x) | magnitude8(e.closing_y)) < MODEST) &
+                       (enters | ~on_one_spot);
+        }
+        eight depth = depth_along(&e, w);
+        eight deep = met & (depth > 7 * side >> 5);
+        settled &=
+            are_usual(&p, PAIR_PUSHES | PAIR_BOXES, PAIR_PUSHES | PAIR_BOXES, pass.requested);
+        eight way = shifted_down(w.along_y, 31) | shifted_down(w.back, 31) << 1;
+        eight news = choose(met, PAIR_MET | way << PAIR_WAY_SHIFT, (eight){0}) |
+                     choose(apart, (eight){0}, eight_of(pass.requested ? PAIR_NEAR : 0));
+        store_flags(t, &p, choose(settled, p.flags | news, p.flags), p.normal_x);
+        if (pass.kind == SETTLING) {
+            append_to(sinking, p.entry, p.valid & settled & deep & has_none(p.flags, PAIR_SUNK));
+            next = part_boxes(next, &p, w, way, depth, p.valid & settled & met & (depth > 0));
+        } else {
+            settled &= ~deep;
+        }
+        left = append_chosen(left, p.entry, p.valid & ~settled);
     }
+    run_end_at(pairs, left);
     l->shoves.count = (size_t)(next - l->shoves.items);
 }
 
-AVX2 void sort_out_boxes(const tick *t, pair_run *run, sorted_pairs *sorted)
+AVX2 void measure_boxes(lane *l, run *pairs, run *sinking)
 {
-    size_t count = run->count;
-    prepare_run(t, run);
-    run->count = 0;
+    measure(l, pairs, sinking, false);
+    if (pairs->count > 0)
+        measure(l, pairs, sinking, true);
+}
+
+AVX2 void sort_out_boxes(const tick *t, run *pairs, sorted_pairs *sorted)
+{
+    const size_t count = prepare_run(t, pairs);
+    uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p;
-        load_pairs(t, run->items + at, count - at, &p);
+        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
         exits e = exits_of(&p);
         eight depth_x = least8(e.now[0], e.now[2]);
         eight depth_y = least8(e.now[1], e.now[3]);
         eight flush = (least8(depth_x, depth_y) == 0) & ((depth_x | depth_y) != 0);
-        eight hard = ((p.flags & (PAIR_BOXES | PAIR_BLOCKS)) != PAIR_BOXES) | is_unusual(&p, false);
-        sort_out(&p, ~hard & p.valid, least8(depth_x, depth_y) > 0, flush, came_near(&e), sorted);
-        append_chosen(run, p.entry, hard & p.valid);
+        eight usual = are_usual(&p, PAIR_BOXES, PAIR_BOXES | PAIR_BLOCKS, false);
+        sort_out(&p, usual & p.valid, least8(depth_x, depth_y) > 0, flush, ~stayed_apart(&e),
+                 sorted);
+        left = append_chosen(left, p.entry, ~usual & p.valid);
     }
+    run_end_at(pairs, left);
 }
 #endif

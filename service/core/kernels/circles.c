@@ -1,36 +1,31 @@
 /* Each operation here is the one that the scalar twin does, in the same order, so the bits agree.
  */
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_pairs.h"
 
 #if HAVE_AVX2
 /* Doubles go four to a register, so the eight pairs are taken in halves. */
 typedef double four __attribute__((vector_size(32)));
 
-AVX2 static inline quad half_of(eight values, int half)
+IN_KERNEL quad half_of(eight values, int half)
 {
     return (quad)(half ? _mm256_extracti128_si256((__m256i)values, 1)
                        : _mm256_castsi256_si128((__m256i)values));
 }
 
-AVX2 static inline four reals_of(eight values, int half)
+IN_KERNEL four reals_of(eight values, int half)
 {
     return (four)_mm256_cvtepi32_pd((__m128i)half_of(values, half));
 }
 
-AVX2 static inline eight joined(const quad halves[2])
+IN_KERNEL eight joined(const quad halves[2])
 {
     return (eight)_mm256_set_m128i((__m128i)halves[1], (__m128i)halves[0]);
 }
 
-AVX2 static inline quad above(four a, four b)
+IN_KERNEL quad above(four a, four b)
 {
     __m256 mask = (__m256)_mm256_cmp_pd((__m256d)a, (__m256d)b, _CMP_GT_OQ);
     return (quad)_mm_shuffle_ps(_mm256_castps256_ps128(mask), _mm256_extractf128_ps(mask, 1), 0x88);
-}
-
-AVX2 static inline eight magnitude8(eight values)
-{
-    return (eight)_mm256_abs_epi32((__m256i)values);
 }
 
 /* From a's centre to b's, and the two radii together. */
@@ -39,7 +34,7 @@ typedef struct circles {
     eight closing_x, closing_y;
 } circles;
 
-AVX2 static inline circles circles_of(const eight_pairs *p)
+IN_KERNEL circles circles_of(const eight_pairs *p)
 {
     return (circles){((p->b.x0 - p->a.x0) + (p->b.x1 - p->a.x1)) >> 1,
                      ((p->b.y0 - p->a.y0) + (p->b.y1 - p->a.y1)) >> 1,
@@ -47,7 +42,7 @@ AVX2 static inline circles circles_of(const eight_pairs *p)
                      p->a.move_y - p->b.move_y};
 }
 
-AVX2 static inline eight longer_than(eight x, eight y, eight length, bool or_as_long)
+IN_KERNEL eight longer_than(eight x, eight y, eight length, bool or_as_long)
 {
     quad halves[2];
 #pragma GCC unroll 2
@@ -60,7 +55,7 @@ AVX2 static inline eight longer_than(eight x, eight y, eight length, bool or_as_
     return joined(halves);
 }
 
-AVX2 static inline eight stayed_apart(const circles *c)
+IN_KERNEL eight stayed_apart(const circles *c)
 {
     return longer_than(c->x, c->y,
                        c->radius + magnitude8(c->closing_x) + magnitude8(c->closing_y) +
@@ -70,7 +65,7 @@ AVX2 static inline eight stayed_apart(const circles *c)
 
 /* Two that began overlapping and press on meet along the line that their centres were on. Gives
  * those their normals, and returns which they are. */
-AVX2 static inline eight engage(const circles *c, eight wanted, eight *normal_x, eight *normal_y)
+IN_KERNEL eight engage(const circles *c, eight wanted, eight *normal_x, eight *normal_y)
 {
     eight x = c->x + c->closing_x;
     eight y = c->y + c->closing_y;
@@ -102,14 +97,13 @@ typedef struct parting {
     eight steps_x, steps_y;
 } parting;
 
-AVX2 static inline quad steps_covering(four normal, four depth)
+IN_KERNEL quad steps_covering(four normal, four depth)
 {
     __m256d length = _mm256_andnot_pd(_mm256_set1_pd(-0.0), (__m256d)normal) * (__m256d)depth;
     return (quad)_mm256_cvtpd_epi32(_mm256_ceil_pd(length));
 }
 
-AVX2 static inline parting parting_of(const eight_pairs *p, const circles *c, eight normal_x,
-                                      eight normal_y)
+IN_KERNEL parting parting_of(const eight_pairs *p, const circles *c, eight normal_x, eight normal_y)
 {
     eight side = least8(p->a.x1 - p->a.x0, p->b.x1 - p->b.x0);
     quad found[5][2];
@@ -138,73 +132,65 @@ AVX2 static inline parting parting_of(const eight_pairs *p, const circles *c, ei
 }
 
 /* A positive float is a positive integer too. */
-AVX2 static inline shove *part_along(shove *next, const eight_pairs *p, eight normal, int axis,
-                                     eight whole, eight odd, choice chosen)
+IN_KERNEL shove *part_along(shove *next, const eight_pairs *p, eight normal, int axis, eight whole,
+                            eight odd, choice chosen)
 {
     eight way = ((normal > 0) & WAY_BACK) | axis;
     eight steps = (whole - odd) >> 1;
-    next = append_shoves(next, p->index_a | way << SHOVE_WAY_SHIFT, steps, chosen);
-    return append_shoves(next, p->index_b | (way ^ WAY_BACK) << SHOVE_WAY_SHIFT, whole - steps,
-                         chosen);
+    next = append_shoves(next, p->index_a, way, (eight){0}, steps, chosen);
+    return append_shoves(next, p->index_b, way ^ WAY_BACK, (eight){0}, whole - steps, chosen);
 }
 
-AVX2 void measure_circles(lane *l, pair_run *run)
+AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
+    const size_t count = prepare_run(t, pairs);
     shove *next = l->shoves.items + l->shoves.count;
-    size_t count = run->count;
-    prepare_run(t, run);
-    run->count = 0;
+    uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p;
-        load_pairs(t, run->items + at, count - at, &p);
+        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
         circles c = circles_of(&p);
-        eight normal_x = p.normal_x;
-        eight normal_y = load_columns(p.rows, offsetof(pair, flags)).c2;
-        eight hard = ((p.flags & (PAIR_PUSHES | PAIR_CIRCLES)) != (PAIR_PUSHES | PAIR_CIRCLES)) |
-                     is_unusual(&p, pass.requested) | (((p.a.held | p.b.held) & 15) != 0);
+        four_columns rest = load_columns(&t->pairs.items->flags, p.rows.at);
+        eight hard =
+            ~are_usual(&p, PAIR_PUSHES | PAIR_CIRCLES, PAIR_PUSHES | PAIR_CIRCLES, pass.requested) |
+            (shifted_down(p.a.traits | p.b.traits, HELD_SHIFT) != 0);
         eight met = (p.flags & PAIR_MET) != 0;
         eight may_meet = ~met & ~stayed_apart(&c);
         if (pass.requested) {
-            eight engaged = engage(&c, may_meet & ~hard, &normal_x, &normal_y);
-            for (unsigned left = signs(engaged); left != 0; left &= left - 1) {
-                int i = __builtin_ctz(left);
-                pair *one = (pair *)p.rows[i];
-                one->flags |= PAIR_MET | PAIR_NEAR;
-                memcpy(&one->normal_x, (const int32_t *)&normal_x + i, sizeof one->normal_x);
-                memcpy(&one->normal_y, (const int32_t *)&normal_y + i, sizeof one->normal_y);
-            }
+            eight engaged = engage(&c, may_meet & ~hard, &rest.c1, &rest.c2);
+            rest.c0 |= engaged & (PAIR_MET | PAIR_NEAR);
+            store_columns(&t->pairs.items->flags, p.rows.at, rest);
             met |= engaged;
         }
-        parting found = parting_of(&p, &c, normal_x, normal_y);
-        found.deep &= pass.kind == SETTLING ? (p.flags & PAIR_SUNK) == 0 : found.deep;
-        hard |= choose(met, found.deep, may_meet);
-        append_chosen(run, p.entry, hard & p.valid);
+        parting found = parting_of(&p, &c, rest.c1, rest.c2);
+        hard |= choose(met, pass.kind == SETTLING ? (eight){0} : found.deep, may_meet);
+        left = append_chosen(left, p.entry, hard & p.valid);
         if (pass.kind != SETTLING)
             continue;
-        choice chosen = choice_of(met & ~hard & p.valid & found.positive);
-        next = part_along(next, &p, normal_x, 0, found.steps_x, found.a_takes_odd_step, chosen);
-        next = part_along(next, &p, normal_y, 1, found.steps_y, found.a_takes_odd_step, chosen);
+        eight taken = met & ~hard & p.valid;
+        append_to(sinking, p.entry, taken & found.deep & has_none(p.flags, PAIR_SUNK));
+        choice chosen = choice_of(taken & found.positive);
+        next = part_along(next, &p, rest.c1, 0, found.steps_x, found.a_takes_odd_step, chosen);
+        next = part_along(next, &p, rest.c2, 1, found.steps_y, found.a_takes_odd_step, chosen);
     }
+    run_end_at(pairs, left);
     l->shoves.count = (size_t)(next - l->shoves.items);
 }
 
-AVX2 void sort_out_circles(const tick *t, pair_run *run, sorted_pairs *sorted)
+AVX2 void sort_out_circles(const tick *t, run *pairs, sorted_pairs *sorted)
 {
-    size_t count = run->count;
-    prepare_run(t, run);
-    run->count = 0;
+    const size_t count = prepare_run(t, pairs);
+    uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p;
-        load_pairs(t, run->items + at, count - at, &p);
+        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
         circles c = circles_of(&p);
-        eight hard =
-            ((p.flags & (PAIR_CIRCLES | PAIR_BLOCKS)) != PAIR_CIRCLES) | is_unusual(&p, false);
-        sort_out(&p, ~hard & p.valid, ~longer_than(c.x, c.y, c.radius, true),
+        eight usual = are_usual(&p, PAIR_CIRCLES, PAIR_CIRCLES | PAIR_BLOCKS, false);
+        sort_out(&p, usual & p.valid, ~longer_than(c.x, c.y, c.radius, true),
                  ~longer_than(c.x, c.y, c.radius + ROUND_TOUCH_GAP, false), ~stayed_apart(&c),
                  sorted);
-        append_chosen(run, p.entry, hard & p.valid);
+        left = append_chosen(left, p.entry, ~usual & p.valid);
     }
+    run_end_at(pairs, left);
 }
 #endif

@@ -23,10 +23,12 @@ static inline bool use_avx2(bool portable)
         name arguments;                                              \
     }
 #define KERNEL(name, portable) (use_avx2(portable) ? name##_avx2 : (name))
+#define WITH_AVX2(portable, call) (use_avx2(portable) ? (call) : (void)0)
 #else
 #define HAVE_AVX2 0
 #define AVX2_TWIN(name, parameters, arguments)
 #define KERNEL(name, portable) ((void)(portable), (name))
+#define WITH_AVX2(portable, call) ((void)(portable))
 #endif
 
 #endif

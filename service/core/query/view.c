@@ -34,7 +34,8 @@ static bool list_flying(collide_world *w, frame *f)
     for (size_t i = 0; i < w->awake.count; i++) {
         uint32_t slot = w->awake.items[i] & ~AWAKE_UNSURE;
         if (b->home[slot] == HOME_FLYING)
-            f->flights.items[f->flights.count++] = (flight){slot, NONE, b->pos[slot], b->pos[slot]};
+            f->flights.items[f->flights.count++] =
+                (flight){slot, NONE, b->place[slot].pos, b->place[slot].pos};
     }
     return true;
 }
@@ -110,7 +111,8 @@ static bool search_still(const search *s, swath area, index_list *found)
         return false;
     for (size_t i = 0; i < found->count; i++) {
         uint32_t slot = found->items[i];
-        if (w->bodies.rest_since[slot] <= s->view->tick && !sight(s, slot, w->bodies.pos[slot]))
+        if (w->bodies.rest_since[slot] <= s->view->tick &&
+            !sight(s, slot, w->bodies.place[slot].pos))
             return false;
     }
     return true;

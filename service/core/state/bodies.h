@@ -34,6 +34,7 @@ enum trait {
     IS_BARRIER = IS_WALL | IS_PLATFORM,
     IS_AWKWARD =
         1 << 27, /* huge, or not around its `pos`: short cuts would overflow or miss the edge */
+    MEETS_ALL = 1 << 23, /* every bit of its mask is set, and it is not selective */
     RESPONSE_SHIFT = 20,
     FACE_SHIFT = 24,
     HAS_FACE = 7 << FACE_SHIFT,
@@ -42,6 +43,11 @@ enum trait {
 /* Lengths up to this can be added to any coordinate, several times over, in 32 bits, and two
  * squared add up exactly in a double. */
 enum { MODEST = 1 << 25 };
+
+/* What most ticks change of a body that moves. */
+typedef struct place {
+    vec pos, remainder;
+} place;
 
 typedef struct traits {
     rect bounds; /* relative to the body's position */
@@ -83,7 +89,7 @@ typedef enum home {
 
 typedef struct bodies {
     uint64_t *id;
-    vec *pos, *remainder;
+    place *place;
     traits *traits;
     uint32_t *first_child, *first_contact;
     uint32_t *agent, *edit; /* stale values stay, so each is checked against what it points to */
@@ -129,7 +135,7 @@ static inline const details *details_of(const bodies *b, uint32_t slot)
 
 static inline rect body_box(const bodies *b, uint32_t slot)
 {
-    return rect_moved(b->traits[slot].bounds, wide_of(b->pos[slot]));
+    return rect_moved(b->traits[slot].bounds, wide_of(b->place[slot].pos));
 }
 
 static inline figure figure_from(const traits *t, const details *d, vec pos)
@@ -162,6 +168,23 @@ static inline vec nearest_allowed(rect bounds, wide pos)
     rect allowed = allowed_positions(bounds);
     return (vec){(int32_t)clamp(pos.x, allowed.x0, allowed.x1),
                  (int32_t)clamp(pos.y, allowed.y0, allowed.y1)};
+}
+
+/* A box's least corner, and the position that puts it there. */
+static inline vec corner_at(rect bounds, vec pos)
+{
+    return (vec){pos.x + bounds.x0, pos.y + bounds.y0};
+}
+
+static inline vec position_at(rect bounds, vec corner)
+{
+    return (vec){corner.x - bounds.x0, corner.y - bounds.y0};
+}
+
+static inline vec nearest_allowed_corner(rect bounds, wide corner)
+{
+    return corner_at(bounds,
+                     nearest_allowed(bounds, wide_minus(corner, (wide){bounds.x0, bounds.y0})));
 }
 
 /* ---- columns.c ---- */

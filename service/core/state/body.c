@@ -73,13 +73,15 @@ static uint32_t flags_for(const collide_body *body)
     collide_response response = collide_response_of(body->kind, body->response);
     bool child = body->parent != COLLIDE_NO_ID;
     bool tangible = body->enabled && !shape_is_empty(&body->shape);
+    bool selective = child || body->group != 0 || !(body->layer & body->mask & 1);
     return 1U << body->kind | response << RESPONSE_SHIFT | body->one_way << FACE_SHIFT |
            flag_if(body->enabled, IS_ENABLED) | flag_if(tangible, IS_TANGIBLE) |
            flag_if(body->shape.type == COLLIDE_CIRCLE, IS_ROUND) |
            flag_if(body->shape.type >= COLLIDE_BOXES, HAS_PARTS) | flag_if(body->solid, IS_SOLID) |
            flag_if(body->ghost, IS_GHOST) | flag_if(child, IS_CHILD) |
            flag_if(response == COLLIDE_PASS || body->kind == COLLIDE_SENSOR || !tangible, PASSES) |
-           flag_if(child || body->group != 0 || !(body->layer & body->mask & 1), IS_SELECTIVE) |
+           flag_if(selective, IS_SELECTIVE) |
+           flag_if(!selective && body->mask == UINT32_MAX, MEETS_ALL) |
            flag_if(body->velocity.x != 0 || body->velocity.y != 0, HAS_VELOCITY) |
            flag_if(body->mass != 1, HAS_MASS) |
            flag_if(body->kind == COLLIDE_ACTOR && response == COLLIDE_BOUNCE, BOUNCES);
@@ -95,8 +97,8 @@ void slot_write(bodies *b, uint32_t slot, const collide_body *body, uint64_t tic
     shape_bounds(&body->shape, body->offset, &t->bounds);
     t->flags |= flag_if(
         rect_longer_side(t->bounds) > MODEST || !rect_contains(t->bounds, (rect){0}), IS_AWKWARD);
-    b->pos[slot] = body->parent == COLLIDE_NO_ID ? body->pos : body->world_pos;
-    b->remainder[slot] = body->remainder;
+    b->place[slot].pos = body->parent == COLLIDE_NO_ID ? body->pos : body->world_pos;
+    b->place[slot].remainder = body->remainder;
 
     if (t->flags & (HAS_PARTS | IS_CHILD | HAS_VELOCITY | HAS_MASS) || tag ||
         body->bounciness != 1 || body->ttl != COLLIDE_NO_TTL || !vec_is_zero(body->offset) ||
@@ -139,10 +141,10 @@ void slot_read(const bodies *b, uint32_t slot, uint64_t tick, collide_body *body
     *body = (collide_body){
         .id = b->id[slot],
         .parent = d->parent == NONE ? COLLIDE_NO_ID : b->id[d->parent],
-        .pos = t->flags & IS_CHILD ? d->relative : b->pos[slot],
-        .world_pos = b->pos[slot],
+        .pos = t->flags & IS_CHILD ? d->relative : b->place[slot].pos,
+        .world_pos = b->place[slot].pos,
         .offset = d->offset,
-        .remainder = b->remainder[slot],
+        .remainder = b->place[slot].remainder,
         .push_remainder = d->push_remainder,
         .shape = shape_from(t, d),
         .velocity = d->velocity,

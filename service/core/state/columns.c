@@ -4,7 +4,7 @@
 
 /* clang-format off */
 #define EACH_COLUMN(DO) \
-    DO(id) DO(pos) DO(remainder) DO(traits) DO(first_child) DO(first_contact) DO(agent) DO(edit) \
+    DO(id) DO(place) DO(traits) DO(first_child) DO(first_contact) DO(agent) DO(edit) \
     DO(home) DO(details) DO(rest_since) DO(redefined)
 /* clang-format on */
 

@@ -116,9 +116,9 @@ static collide_status place_family(editor *e, uint32_t slot, int ancestors, coll
         return refuse_lineage(error);
     const details *d = details_of(b, slot);
     if (d->parent != NONE) {
-        wide wanted = wide_plus(wide_of(b->pos[d->parent]), wide_of(d->relative));
+        wide wanted = wide_plus(wide_of(b->place[d->parent].pos), wide_of(d->relative));
         vec pos = nearest_allowed(b->traits[slot].bounds, wanted);
-        if (!vec_equal(pos, b->pos[slot])) {
+        if (!vec_equal(pos, b->place[slot].pos)) {
             edit *opened = journal_open(e->journal, b, slot);
             if (!opened)
                 return out_of_memory(error);
@@ -338,7 +338,8 @@ static vec place_kept_by(const bodies *b, const collide_change *change)
     if (slot == NONE)
         return (vec){0, 0};
     uint32_t parent = bodies_find(b, change->body.parent);
-    wide kept = wide_between(parent == NONE ? (vec){0, 0} : b->pos[parent], b->pos[slot]);
+    wide kept =
+        wide_between(parent == NONE ? (vec){0, 0} : b->place[parent].pos, b->place[slot].pos);
     return (vec){saturate(kept.x), saturate(kept.y)};
 }
 

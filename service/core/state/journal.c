@@ -22,8 +22,8 @@ edit *journal_open(journal *j, bodies *b, uint32_t slot)
     edit *e = journal_find(j, b, slot);
     if (e)
         return e;
-    saved_body saved = {b->pos[slot], b->remainder[slot], b->traits[slot], *details_of(b, slot),
-                        b->home[slot]};
+    saved_body saved = {b->place[slot].pos, b->place[slot].remainder, b->traits[slot],
+                        *details_of(b, slot), b->home[slot]};
     if (!array_reserve(&j->edits, j->edits.count + 1) || !array_push(&j->saved, saved))
         return NULL;
     details_retain(&saved.details);
@@ -61,8 +61,8 @@ static void restore(bodies *b, uint32_t slot, const saved_body *saved)
 {
     details_release(details_of(b, slot));
     details_retain(&saved->details);
-    b->pos[slot] = saved->pos;
-    b->remainder[slot] = saved->remainder;
+    b->place[slot].pos = saved->pos;
+    b->place[slot].remainder = saved->remainder;
     b->traits[slot] = saved->traits;
     if (saved->traits.flags & HAS_DETAILS)
         b->details[slot] = saved->details;

@@ -67,15 +67,15 @@ uint32_t bodies_find(const bodies *b, uint64_t id)
     return b->by_id[at];
 }
 
-static uint64_t expiry_at(const bodies *b, size_t place)
+static uint64_t expiry_at(const bodies *b, size_t at)
 {
-    return b->details[b->expiry.items[place]].last_tick;
+    return b->details[b->expiry.items[at]].last_tick;
 }
 
-static void put_in_expiry(bodies *b, size_t place, uint32_t slot)
+static void put_in_expiry(bodies *b, size_t at, uint32_t slot)
 {
-    b->expiry.items[place] = slot;
-    b->details[slot].expiry_place = (uint32_t)place;
+    b->expiry.items[at] = slot;
+    b->details[slot].expiry_place = (uint32_t)at;
 }
 
 /* Fills a hole in the heap with `slot`, moving the hole up or down as needed. */
@@ -93,13 +93,12 @@ static void sift_expiry(bodies *b, size_t hole, uint32_t slot)
     put_in_expiry(b, hole, slot);
 }
 
-static bool list_expired(const bodies *b, size_t place, uint64_t tick, index_list *slots)
+static bool list_expired(const bodies *b, size_t at, uint64_t tick, index_list *slots)
 {
-    if (place >= b->expiry.count || expiry_at(b, place) >= tick)
+    if (at >= b->expiry.count || expiry_at(b, at) >= tick)
         return true;
-    return array_push(slots, b->expiry.items[place]) &&
-           list_expired(b, 2 * place + 1, tick, slots) &&
-           list_expired(b, 2 * place + 2, tick, slots);
+    return array_push(slots, b->expiry.items[at]) && list_expired(b, 2 * at + 1, tick, slots) &&
+           list_expired(b, 2 * at + 2, tick, slots);
 }
 
 bool bodies_expired(const bodies *b, uint64_t tick, index_list *slots)
@@ -186,9 +185,9 @@ void body_withdraw(bodies *b, uint32_t slot)
 
 void body_shift(bodies *b, uint32_t slot, vec pos)
 {
-    b->hash += hash_place(b->id[slot], pos, b->remainder[slot]) -
-               hash_place(b->id[slot], b->pos[slot], b->remainder[slot]);
-    b->pos[slot] = pos;
+    b->hash += hash_place(b->id[slot], pos, b->place[slot].remainder) -
+               hash_place(b->id[slot], b->place[slot].pos, b->place[slot].remainder);
+    b->place[slot].pos = pos;
 }
 
 void body_set_last_tick(bodies *b, uint32_t slot, uint64_t last_tick)

@@ -34,9 +34,9 @@ enum agent_state {
     DRIFTED = 1 << 18, /* it has been moved by force */
     FLUNG = 1 << 19,   /* further than is modest */
     HAS_HITS = 1 << 20,
-    ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `pos` do not tell its whole path */
-    SHOVING = 1 << 21,                      /* this pushing pass is about to move it */
-    PILED = 1 << 22,                        /* it has been pushed as part of a pile */
+    ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `corner` do not tell its whole path */
+
+    PILED = 1 << 22, /* it has been pushed as part of a pile */
     JAMMED = 1 << 23,
 
     /* What is to be reported. */
@@ -44,22 +44,22 @@ enum agent_state {
     CRUSHED = 1 << 25,
     RESTLESS = 1 << 26, /* the next tick must look at it even if nothing asks it to move */
     TRAPPED = 1 << 27,  /* and must try step 2 */
-    FLEW = 1 << 28,     /* it went from where the last tick left it by a path */
+    GROUNDED = 1 << 28, /* it did not go from where the last tick left it by a path */
 };
 
-/* What the pair stages read, in one cache line. */
+enum { HELD_SHIFT = 28 };
+
+/* What the pair stages read, in half a cache line. Within a tick, a body is wherever the least
+ * corner of its box is: that is what `from`, and the points of its errand and turns, hold too. */
 typedef struct agent {
-    rect box;
-    vec pos;
-    vec from; /* where its latest move began */
     union {
-        int32_t shove[4];     /* the most that a pushing pass asks of it, each way */
-        vec former_remainder; /* once it is reported */
+        rect box;
+        vec corner;
     };
-    uint32_t slot, traits, state;
-    uint8_t held, held_next; /* a bit for each way that a wall, or an actor against one, bars */
-    uint8_t yields;
-    uint8_t redirections;
+    vec from; /* where its latest move began */
+    uint32_t state;
+    uint32_t traits : HELD_SHIFT;
+    uint32_t held : 4; /* a bit for each way that a wall, or an actor against one, bars */
 } agent;
 
 /* A place in one lane's array. */
@@ -70,22 +70,28 @@ typedef struct lane_ref {
 
 static const lane_ref NO_REF = {(1 << 28) - 1, 0};
 
-/* The rest of an agent. */
 typedef struct errand {
     vec origin; /* after step 2 */
     vec base;   /* where its requested move begins */
     vec walked; /* and ends */
     vec move;
-    lane_ref hits;        /* the latest, with HAS_HITS */
-    lane_ref turns, near; /* with TURNED, NEAR_LISTED */
-    uint8_t turn_count, near_count;
-    uint32_t sighting; /* the latest, with BY_BARRIER */
 } errand;
+
+/* What few agents have. Each field is set only if the state says so. */
+typedef struct notes {
+    lane_ref hits;  /* the latest, with HAS_HITS */
+    lane_ref turns; /* with TURNED */
+    union {
+        lane_ref near;     /* with NEAR_LISTED */
+        uint32_t sighting; /* until then: the latest, with BY_BARRIER */
+    };
+    uint8_t turn_count, near_count;
+} notes;
 
 /* A move in progress. An agent's turns are copies, one at the start of each leg. */
 typedef struct course {
     double time;
-    vec pos;
+    vec corner;
     wide aim; /* where it ends if nothing more blocks it */
     collide_velocity velocity;
     lane_ref hits; /* the latest so far, which is how cutting a path short takes back the rest */
@@ -134,18 +140,20 @@ typedef struct pair {
     float depth_at_base;      /* with PAIR_SUNK */
 } pair;
 
+/* What a pushing pass has to tell an agent, beside a bit for each way in which it is now held. */
+enum order {
+    ORDER_HELD = 15,
+    ORDER_BACK = 1 << 4, /* it must give back its whole move */
+    ORDER_GIVEN = 1 << 7,
+};
+
 /* One pair's request that an actor move one way. */
 typedef struct shove {
-    uint32_t order; /* the agent, with the bits below */
+    uint32_t target; /* four times the agent, plus the way; and above that, orders */
     int32_t steps;
 } shove;
 
-enum {
-    SHOVE_AGENT = (1 << 24) - 1,
-    SHOVE_WAY_SHIFT = 24,
-    SHOVE_HOLDS = 1 << 26, /* what pushes it cannot give, so it is now held from behind */
-    SHOVE_BACK = 1 << 27,  /* it must give back its whole move */
-};
+enum { SHOVE_ORDERS_SHIFT = 24, SHOVE_PLACE = (1 << SHOVE_ORDERS_SHIFT) - 1 };
 
 static inline bool is_ref(lane_ref ref)
 {
@@ -176,7 +184,7 @@ static inline void agent_mark(agent *a, uint32_t bits)
 
 static inline void agent_move_by(agent *a, wide move)
 {
-    a->pos = vec_plus(a->pos, move);
+
     a->box = rect_moved(a->box, move);
 }
 

@@ -1,21 +1,21 @@
+#include "service/core/kernels/run.h"
 #include "service/core/tick/couples.h"
-
-enum { RUN = 256 };
 
 /* `may_touch` is false if the two are known to end apart. */
 static void examine_barrier(lane *l, uint32_t index, uint32_t slot, bool may_touch)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
-    couple c = {index,        NONE, a->slot, slot, 0, a->traits & IS_SENSOR, agent_figure(t, index),
-                {.radius = 0}};
+    couple c = {
+        index,        NONE, slot_of(t, a), slot, 0, a->traits & IS_SENSOR, agent_figure(t, index),
+        {.radius = 0}};
     c.own_figure.face = COLLIDE_NO_DIRECTION;
     if (state_of(t, slot) & SWEEPING || !barrier_for(t, index, slot, &c.other_figure))
         return;
     bool touching = may_touch && figures_touch(&c.own_figure, &c.other_figure, c.by_area);
     if (touching)
         check_for_crushing(l, &c);
-    examine_couple(l, &c, NULL, contacts_find(t->contacts, a->slot, slot), touching);
+    examine_couple(l, &c, NULL, contacts_find(t->contacts, slot_of(t, a), slot), touching);
 }
 
 static bool may_have_passed(const tick *t, uint32_t index, const piece *near, size_t count)
@@ -25,7 +25,7 @@ static bool may_have_passed(const tick *t, uint32_t index, const piece *near, si
     if (a->state & (BENT | HAS_HITS) ||
         (a->state & DRIFTED && (a->traits & PASSES || !vec_equal(e->origin, e->base))))
         return true;
-    rect began = rect_moved(a->box, wide_between(a->pos, e->base));
+    rect began = rect_moved(a->box, wide_between(a->corner, e->base));
     wide move = wide_between(e->base, e->walked);
     /* A box on a slant cannot brush an edge without being blocked by it. */
     bool slants = a->state & NEAR_BOXES && !(a->traits & PASSES) && move.x != 0 && move.y != 0;
@@ -58,7 +58,7 @@ static void examine_listed(lane *l, uint32_t index, pieces near)
                                              a->traits & IS_SENSOR);
         }
         bool plain = boxes || (!(a->traits & HAS_PARTS) && t->bodies->traits[slot].flags & IS_WALL);
-        uint32_t known = plain && touching ? contacts_find(t->contacts, a->slot, slot) : NONE;
+        uint32_t known = plain && touching ? contacts_find(t->contacts, slot_of(t, a), slot) : NONE;
         if (known != NONE)
             keep_contact(l, known, (brush){0});
         else if (touching || !plain || may_have_passed(t, index, near.items + first, end - first))
@@ -113,7 +113,7 @@ void find_barrier_contacts(lane *l, size_t from, size_t until)
                      ((t->agents[index].traits & IS_WALL) == 0);
         }
         for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&t->errands[near[i]].near);
+            __builtin_prefetch(&t->notes[near[i]].near);
         for (size_t i = 0; i < count; i++) {
             look_around(l, near[i]);
             __builtin_prefetch(listed_near(t, near[i]).items);
@@ -121,7 +121,7 @@ void find_barrier_contacts(lane *l, size_t from, size_t until)
         for (size_t i = 0; i < count; i++) {
             pieces listed = listed_near(t, near[i]);
             if (listed.count > 0)
-                contacts_prefetch(t->contacts, t->agents[near[i]].slot, listed.items[0].slot);
+                contacts_prefetch(t->contacts, t->slots[near[i]], listed.items[0].slot);
         }
         for (size_t i = 0; i < count && !l->trouble; i++) {
             if (t->agents[near[i]].state & NEAR_TOO_MUCH)

@@ -12,11 +12,11 @@ bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier)
 {
     const bodies *b = t->bodies;
     const agent *a = &t->agents[index];
-    if (!bodies_may_meet(b, a->slot, slot))
+    if (!bodies_may_meet(b, slot_of(t, a), slot))
         return false;
     uint32_t platform = b->traits[slot].flags & IS_PLATFORM ? agent_of(t, slot) : NONE;
     if (platform == NONE) {
-        *barrier = body_figure(b, slot, b->pos[slot]);
+        *barrier = body_figure(b, slot, b->place[slot].pos);
     } else {
         /* All but actors meet a moving platform by relative motion, as one of their pairs. */
         uint32_t state = state_of(t, slot);
@@ -69,7 +69,7 @@ static bool recall_barriers(lane *l, uint32_t index)
     l->found.count = 0;
     for (uint32_t i = 0; i < t->terrain.count; i++)
         (void)keep(l, &l->found, t->terrain.maps[i].slot);
-    for (uint32_t at = t->errands[index].sighting; at != NONE; at = t->sightings.items[at].earlier)
+    for (uint32_t at = t->notes[index].sighting; at != NONE; at = t->sightings.items[at].earlier)
         (void)keep(l, &l->found, t->sightings.items[at].slot);
     return true;
 }
@@ -136,8 +136,7 @@ pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
             uint32_t other = partner_in(&t->pairs.items[at], index);
             figure actor = agent_figure(t, other);
             if (t->pairs.items[at].flags & PAIR_BLOCKS)
-                add_pieces(l, &l->pieces, &actor, t->agents[other].slot, move,
-                           COLLIDE_MAX_NEAR_PAIRS);
+                add_pieces(l, &l->pieces, &actor, t->slots[other], move, COLLIDE_MAX_NEAR_PAIRS);
         }
     }
     count_boxes_met(l, l->pieces.count * BARRIER_COST);

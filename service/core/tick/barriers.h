@@ -12,6 +12,14 @@ typedef struct pieces {
 /* Once the platforms have moved. */
 void survey_terrain(tick *t);
 
+static inline bool is_let_in(const tick *t, uint32_t index, const terrain_map *map)
+{
+    const uint32_t usual = MEETS_ALL | IS_TANGIBLE;
+    return (map->meets_all &&
+            (t->agents[index].traits & (usual | IS_SPENT | IS_BARRIER)) == usual) ||
+           bodies_may_meet(t->bodies, t->slots[index], map->slot);
+}
+
 /* Appends the terrain's tiles in an area. False, with none added, if it spans too many. */
 bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list);
 
@@ -23,9 +31,9 @@ static inline uint32_t keep_listed(lane *l, uint32_t index, size_t first, uint32
 {
     if (l->near.count == first)
         return NEAR_NOTHING;
-    errand *e = &l->tick->errands[index];
-    e->near = (lane_ref){(uint32_t)first, l->number};
-    e->near_count = (uint8_t)(l->near.count - first);
+    notes *noted = &l->tick->notes[index];
+    noted->near = (lane_ref){(uint32_t)first, l->number};
+    noted->near_count = (uint8_t)(l->near.count - first);
     return NEAR_LISTED | state;
 }
 
@@ -47,10 +55,11 @@ static inline void look_around(lane *l, uint32_t index)
 
 static inline pieces listed_near(const tick *t, uint32_t index)
 {
-    const errand *e = &t->errands[index];
+    const notes *noted = &t->notes[index];
     if (!(t->agents[index].state & NEAR_LISTED))
         return (pieces){0};
-    return (pieces){&shared_items(t->lanes[e->near.lane].near)[e->near.at], e->near_count};
+    return (pieces){&shared_items(t->lanes[noted->near.lane].near)[noted->near.at],
+                    noted->near_count};
 }
 
 /* Fills the lane's `found` with their slots. False if the lane is in trouble. */

@@ -36,7 +36,7 @@ static event queue_pop(tick *t)
 /* Tells whether a queued meeting is out of date. */
 static uint32_t version_of(const tick *t, const pair *p)
 {
-    return (uint32_t)t->agents[p->a].redirections << 16 | t->agents[p->b].redirections;
+    return (uint32_t)t->redirections[p->a] << 16 | t->redirections[p->b];
 }
 
 /* `speed` is each one's along the normal, which points at a. */
@@ -85,9 +85,9 @@ static void block_actor(tick *t, uint32_t index, block b, double time, double ot
     agent *a = &t->agents[index];
     collide_response response = exchanges ? COLLIDE_SLIDE : response_of(a->traits);
     l->blocks.count = 0;
-    if (a->redirections >= 2 * MAX_BLOCKS || !keep(l, &l->blocks, b))
+    if (t->redirections[index] >= 2 * MAX_BLOCKS || !keep(l, &l->blocks, b))
         return;
-    a->redirections++;
+    t->redirections[index]++;
     redirect(l, index, time, response == COLLIDE_BOUNCE ? 0 : lesser(other_speed, 0), response);
 }
 
@@ -98,8 +98,8 @@ static void meet(tick *t, const event *e)
     double speed[2];
     if (e->version != version_of(t, &p) || !next_meeting(t, &p, e->since, &m, speed))
         return;
-    m.a.slot = t->agents[p.a].slot;
-    m.b.slot = t->agents[p.b].slot;
+    m.a.slot = t->slots[p.a];
+    m.b.slot = t->slots[p.b];
     bool exchanges = both_bounce(t, &p);
     if (speed[0] < 0)
         block_actor(t, p.a, (block){m.a, m.b, m.normal}, m.time, speed[1], exchanges);
@@ -121,7 +121,7 @@ static void meet(tick *t, const event *e)
 static figure base_figure(const tick *t, uint32_t index)
 {
     return figure_moved(agent_figure(t, index),
-                        wide_between(t->agents[index].pos, t->errands[index].base));
+                        wide_between(t->agents[index].corner, t->errands[index].base));
 }
 
 static bool has_come_to_overlap(const tick *t, const pair *p)
@@ -146,7 +146,8 @@ static void ease_apart(tick *t, uint32_t at, uint32_t index)
 {
     figure own = agent_figure(t, index);
     figure other = agent_figure(t, partner_in(&t->pairs.items[at], index));
-    if (!figures_overlap(&own, &other) || vec_equal(t->agents[index].pos, t->errands[index].base))
+    if (!figures_overlap(&own, &other) ||
+        vec_equal(t->agents[index].corner, t->errands[index].base))
         return;
     penetration way = figures_penetration(&own, &other);
     if (way.depth > ROUND_TOUCH_GAP)
@@ -158,7 +159,7 @@ static void ease_apart(tick *t, uint32_t at, uint32_t index)
 
 static void give_back_move(tick *t, uint32_t index)
 {
-    if (vec_equal(t->agents[index].pos, t->errands[index].base))
+    if (vec_equal(t->agents[index].corner, t->errands[index].base))
         return;
     return_to_base(t, index);
     EACH_PAIR_OF(t, index, at)

@@ -2,8 +2,8 @@
 
 static void exchange_momentum(tick *t, const pair *p)
 {
-    const details *a = details_of(t->bodies, t->agents[p->a].slot);
-    const details *b = details_of(t->bodies, t->agents[p->b].slot);
+    const details *a = details_of(t->bodies, t->slots[p->a]);
+    const details *b = details_of(t->bodies, t->slots[p->b]);
     real normal = real_unit(pair_normal(p));
     collide_velocity of_a = agent_velocity(t, p->a);
     collide_velocity of_b = agent_velocity(t, p->b);

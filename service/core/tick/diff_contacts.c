@@ -1,8 +1,9 @@
 /* Step 8, second half: contacts that were not found again end, and new ones begin. */
 #include "proto/hash.h"
+#include "service/core/kernels/run.h"
 #include "service/core/tick/report.h"
 
-enum { RUN = 512, LOOK_AHEAD = 6 };
+enum { LOOK_AHEAD = 6 };
 
 collide_contact contact_event(const bodies *b, const contact *record)
 {
@@ -112,7 +113,7 @@ static void find_ends(tick *t, report *r, const index_list *watched)
         end_unseen_in_run(t, r, watched->items + first,
                           (size_t)least(RUN, (int64_t)(watched->count - first)));
     for (size_t i = 0; i < t->woken.count; i++)
-        end_unseen_of(t, r, t->agents[t->woken.items[i]].slot);
+        end_unseen_of(t, r, t->slots[t->woken.items[i]]);
     for (size_t i = 0; i < t->journal->edits.count; i++) {
         /* Editing a map's cells wakes those near them, and the rest of its contacts rest on. */
         const edit *e = &t->journal->edits.items[i];

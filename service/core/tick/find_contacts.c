@@ -24,8 +24,8 @@ static bool couple_of_pair(const tick *t, const pair *p, couple *c)
     uint32_t other = swapped ? p->a : p->b;
     *c = (couple){own,
                   other,
-                  t->agents[own].slot,
-                  t->agents[other].slot,
+                  t->slots[own],
+                  t->slots[other],
                   p->flags,
                   (t->agents[own].traits | t->agents[other].traits) & IS_SENSOR,
                   agent_figure(t, own),
@@ -57,7 +57,7 @@ static inline bool may_have_touched(const pair *p, const agent *a, const agent *
         return p->flags & (PAIR_NEAR | PAIR_MET);
     if ((a->state | b->state) & ROUNDABOUT)
         return true;
-    wide back = wide_minus(wide_between(a->pos, a->from), wide_between(b->pos, b->from));
+    wide back = wide_minus(wide_between(a->corner, a->from), wide_between(b->corner, b->from));
     return hull_is_approached(h, back, ROUND_TOUCH_GAP);
 }
 
@@ -78,7 +78,7 @@ static void examine_pair(lane *l, const pair *p)
         return;
     if (p->flags & PAIR_PUSHES && hull_overlaps(h))
         note_overlap(l, p);
-    uint32_t known = contacts_find(t->contacts, a->slot, b->slot);
+    uint32_t known = contacts_find(t->contacts, slot_of(t, a), slot_of(t, b));
     couple c;
     if (touching && known != NONE)
         keep_contact(l, known, (brush){0});
@@ -89,41 +89,39 @@ static void examine_pair(lane *l, const pair *p)
 #if HAVE_AVX2
 static inline void prefetch_couple(const tick *t, const pair *p)
 {
-    uint32_t a = t->agents[p->a].slot;
-    uint32_t b = t->agents[p->b].slot;
-    __builtin_prefetch(&t->errands[p->a].origin);
-    __builtin_prefetch(&t->errands[p->a].walked.y);
-    __builtin_prefetch(&t->errands[p->b].origin);
-    __builtin_prefetch(&t->errands[p->b].walked.y);
+    uint32_t a = t->slots[p->a];
+    uint32_t b = t->slots[p->b];
+    __builtin_prefetch(&t->errands[p->a]);
+    __builtin_prefetch(&t->errands[p->b]);
     __builtin_prefetch(&t->bodies->id[a]);
     __builtin_prefetch(&t->bodies->id[b]);
     contacts_prefetch(t->contacts, a, b);
 }
 
-static void examine_run(lane *l, pair_run *run)
+static void examine_run(lane *l, run *due)
 {
     const tick *t = l->tick;
-    const agent *agents = t->agents;
+
     const pair *pairs = t->pairs.items;
     const contacts table = *t->contacts;
     sorted_pairs sorted;
     sorted.touching.count = sorted.overlapping.count = sorted.doubtful.count = 0;
     if (t->pair_kinds & PAIR_BOXES)
-        sort_out_boxes(t, run, &sorted);
+        sort_out_boxes(t, due, &sorted);
     if (t->pair_kinds & PAIR_CIRCLES)
-        sort_out_circles(t, run, &sorted);
-    uint32_t slots[PAIR_RUN][2];
+        sort_out_circles(t, due, &sorted);
+    uint32_t slots[RUN][2];
     for (size_t i = 0; i < sorted.touching.count; i++) {
         const pair *p = &pairs[sorted.touching.items[i]];
-        slots[i][0] = agents[p->a].slot;
-        slots[i][1] = agents[p->b].slot;
+        slots[i][0] = t->slots[p->a];
+        slots[i][1] = t->slots[p->b];
         contacts_prefetch(&table, slots[i][0], slots[i][1]);
     }
     for (size_t i = 0; i < sorted.overlapping.count; i++)
         note_overlap(l, &pairs[sorted.overlapping.items[i]]);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
-    uint32_t known[PAIR_RUN];
+    uint32_t known[RUN];
     size_t kept = 0;
     for (size_t i = 0; i < sorted.touching.count; i++) {
         known[kept] = contacts_find(&table, slots[i][0], slots[i][1]);
@@ -143,17 +141,12 @@ static void examine_run(lane *l, pair_run *run)
 
 static void examine_pairs(lane *l, size_t from, size_t until)
 {
-    for (; from < until && !l->trouble; from += PAIR_RUN) {
-        pair_run run;
-        run.count = until - from < PAIR_RUN ? until - from : PAIR_RUN;
-        for (uint32_t i = 0; i < PAIR_RUN; i++)
-            run.items[i] = ((uint32_t)from + i) | A_MOVED | B_MOVED;
-#if HAVE_AVX2
-        if (use_avx2(l->tick->settings->portable))
-            examine_run(l, &run);
-#endif
-        for (size_t i = 0; i < run.count; i++)
-            examine_pair(l, &l->tick->pairs.items[run.items[i] & PAIR_NUMBER]);
+    for (; from < until && !l->trouble; from += RUN) {
+        run due;
+        run_fill(&due, from, until, A_MOVED | B_MOVED);
+        WITH_AVX2(l->tick->settings->portable, examine_run(l, &due));
+        for (size_t i = 0; i < due.count; i++)
+            examine_pair(l, &l->tick->pairs.items[due.items[i] & PAIR_NUMBER]);
     }
 }
 

@@ -2,12 +2,12 @@
 
 static void figures_at_origin(const tick *t, const couple *c, figure *own, figure *other)
 {
-    *own =
-        figure_moved(c->own_figure, wide_between(t->agents[c->own].pos, t->errands[c->own].origin));
+    *own = figure_moved(c->own_figure,
+                        wide_between(t->agents[c->own].corner, t->errands[c->own].origin));
     *other = c->other_figure;
     if (c->other != NONE)
-        *other = figure_moved(*other,
-                              wide_between(t->agents[c->other].pos, t->errands[c->other].origin));
+        *other = figure_moved(
+            *other, wide_between(t->agents[c->other].corner, t->errands[c->other].origin));
 }
 
 bool began_touching(const tick *t, const couple *c)
@@ -40,7 +40,7 @@ static void choose_paths(const tick *t, const couple *c, path *own, path *other)
         walked_path(t, c->own, own);
         walked_path(t, c->other, other);
     } else if (c->pair_flags & PAIR_MET) {
-        wide began = wide_between(t->agents[c->own].pos, t->errands[c->own].origin);
+        wide began = wide_between(t->agents[c->own].corner, t->errands[c->own].origin);
         path_straight(own, began, began);
         whole_path(t, c->other, other);
     } else {

@@ -5,20 +5,22 @@ static void bring_children(tick *t, uint32_t parent)
 {
     const bodies *b = t->bodies;
     const agent *leader = &t->agents[parent];
-    for (uint32_t slot = b->first_child[leader->slot]; slot != NONE;
+    for (uint32_t slot = b->first_child[slot_of(t, leader)]; slot != NONE;
          slot = b->details[slot].next_sibling) {
         uint32_t index = adopt(t, slot);
         agent *a = &t->agents[index];
         errand *e = &t->errands[index];
-        wide relative = wide_of(b->details[slot].relative);
-        wide wanted = wide_plus(wide_of(leader->pos), relative);
         rect bounds = b->traits[slot].bounds;
-        agent_move_by(a, wide_between(a->pos, nearest_allowed(bounds, wanted)));
+        wide offset = wide_plus(wide_of(b->details[slot].relative),
+                                wide_between(corner_at(agent_bounds(t, parent), (vec){0, 0}),
+                                             corner_at(bounds, (vec){0, 0})));
+        wide wanted = wide_plus(wide_of(leader->corner), offset);
+        agent_move_by(a, wide_between(a->corner, nearest_allowed_corner(bounds, wanted)));
         a->from = e->origin = e->base =
-            nearest_allowed(bounds, wide_plus(wide_of(t->errands[parent].origin), relative));
-        e->walked = a->pos;
+            nearest_allowed_corner(bounds, wide_plus(wide_of(t->errands[parent].origin), offset));
+        e->walked = a->corner;
         a->state |= leader->state & (JUMPED | BENT | DRIFTED);
-        a->state |= wanted.x != a->pos.x || wanted.y != a->pos.y ? AT_EDGE : 0;
+        a->state |= wanted.x != a->corner.x || wanted.y != a->corner.y ? AT_EDGE : 0;
 
         path whole;
         whole_path(t, index, &whole);
@@ -30,7 +32,7 @@ static void bring_children(tick *t, uint32_t parent)
 static bool has_moved(const tick *t, uint32_t index)
 {
     const agent *a = &t->agents[index];
-    return a->state & (JUMPED | BENT) || !vec_equal(a->pos, t->errands[index].origin);
+    return a->state & (JUMPED | BENT) || !vec_equal(a->corner, t->errands[index].origin);
 }
 
 void follow_parents(tick *t)
@@ -39,7 +41,7 @@ void follow_parents(tick *t)
         return;
     for (uint32_t index = 0; index < t->count; index++) {
         const agent *a = &t->agents[index];
-        if (t->bodies->first_child[a->slot] != NONE && !(a->traits & IS_CHILD) &&
+        if (t->bodies->first_child[slot_of(t, a)] != NONE && !(a->traits & IS_CHILD) &&
             has_moved(t, index))
             bring_children(t, index);
     }

@@ -1,16 +1,14 @@
-/* The second half of a pushing pass: each actor moves by the most that was asked of it each way. */
+/* The second half of a pushing pass: actors move as their pairs have asked. */
 #ifndef CORE_TICK_GIVING_WAY_H
 #define CORE_TICK_GIVING_WAY_H
 
 #include "service/core/tick/stages.h"
 
-/* Uses up the lanes' shoves, and lists in their `jostled` the agents that this has changed. */
+/* Adds up the lane's shoves from `first` on, and keeps only those for the agents of other lanes. */
+void gather_shoves(lane *l, size_t first);
+
+/* Moves all who were shoved. Those for whom anything changed are then the only ones `jostled`. */
 void give_way_to_shoves(tick *t);
-
-/* Takes in a lane's shoves while their agents are in the cache. Only for a settling pass that no
- * other lane has a part in, as it writes nothing that such a pass reads. */
-void gather_shoves_early(lane *l);
-
 void forget_jostled(tick *t);
 
 #endif

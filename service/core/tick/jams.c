@@ -20,7 +20,7 @@ static void gather_jam(tick *t, uint32_t first)
         uint32_t index = t->work.items[found.count];
         found.held |= t->agents[index].held;
         found.moved =
-            wide_plus(found.moved, wide_between(t->errands[index].base, t->agents[index].pos));
+            wide_plus(found.moved, wide_between(t->errands[index].base, t->agents[index].corner));
         EACH_PAIR_OF(t, index, at)
         {
             const pair *p = &t->pairs.items[at];
@@ -63,7 +63,7 @@ real jam_flow(const tick *t, const pair *p)
     const jam *of_b = jam_holding(t, p->b);
     const jam *whole = of_a ? of_a : of_b;
     if (!whole || (of_b && of_b != whole) ||
-        most(t->agents[p->a].yields, t->agents[p->b].yields) >= MAX_YIELDS * 2 / 3)
+        most(t->yields[p->a], t->yields[p->b]) >= MAX_YIELDS * 2 / 3)
         return (real){0, 0};
     return (real){flow_along(whole, whole->moved.x, 0), flow_along(whole, whole->moved.y, 1)};
 }

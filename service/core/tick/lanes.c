@@ -9,14 +9,15 @@ enum { LEAST_SHARE = 1024 };
 /* clang-format off */
 #define EACH_LANE_ARRAY(DO) \
     DO(near) DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) \
-    DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(shoved) DO(jostled) DO(sunk) \
+    DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(sunk) \
     DO(found) DO(met) DO(pieces) DO(blocks) DO(outmoded)
 #define EACH_TICK_ARRAY(DO) \
     DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
     DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \
     DO(obstacles) DO(sightings) DO(jams)
 #define EACH_AGENT_COLUMN(DO) \
-    DO(errands) DO(reach) DO(alone) DO(jostled) DO(rank) DO(by_rank) DO(jam_of) DO(remainder)
+    DO(slots) DO(errands) DO(notes) DO(reach) DO(alone) DO(asked) DO(orders) DO(jostled) \
+    DO(yields) DO(redirections) DO(rank) DO(by_rank) DO(jam_of) DO(swapped)
 /* clang-format on */
 
 unsigned lanes_for(const tick *t, size_t count)
@@ -55,7 +56,7 @@ static void free_agents(tick *t)
     EACH_AGENT_COLUMN(FREE)
     FREE(agents)
 #undef FREE
-    t->capacity = 0;
+    t->capacity = t->in_id_order = 0;
 }
 
 static void reserve_agents(tick *t)
@@ -68,11 +69,9 @@ static void reserve_agents(tick *t)
     bool reserved =
         t->agents && array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity);
 #define RESERVE(column) \
-    reserved = reserved && (t->column = malloc(capacity * sizeof *t->column)) != NULL;
+    reserved = reserved && (t->column = calloc(capacity + FLAG_BLOCK, sizeof *t->column)) != NULL;
     EACH_AGENT_COLUMN(RESERVE)
 #undef RESERVE
-    if (reserved)
-        memset(t->jostled, 0, capacity * sizeof *t->jostled);
     t->capacity = reserved ? (uint32_t)capacity : 0;
     t->trouble = reserved ? NO_TROUBLE : SHORT_OF_MEMORY;
 }
@@ -82,6 +81,8 @@ void tick_start(tick *t)
     t->trouble = NO_TROUBLE;
     t->lane_count = (unsigned)clamp(t->settings->workers.count, 1, MAX_LANES);
     t->count = t->enlisted = t->kinds = t->pair_kinds = t->push_passes = 0;
+    t->any_paired = 0;
+    t->all_paired = UINT32_MAX;
     t->platforms_moved = t->linked = false;
     cells_clear(&t->strays);
 #define RESET(name) t->name.count = 0;
@@ -95,7 +96,7 @@ void tick_start(tick *t)
         l->trouble = NO_TROUBLE;
         l->boxes_met = l->kinds = l->any_paired = l->pair_kinds = 0;
         l->all_paired = UINT32_MAX;
-        l->partings = 0;
+        l->shoves_made = l->partings = l->jostled = 0;
         l->found_pile = false;
 #define RESET(name) l->name.count = 0;
         EACH_LANE_ARRAY(RESET)

@@ -70,16 +70,17 @@ static bool was_reshaped(const tick *t, uint32_t slot)
 }
 
 /* The platform was over it when the last tick ended, and no command has put it there. */
-static bool is_crushing(const tick *t, uint32_t platform, const agent *a)
+static bool is_crushing(const tick *t, uint32_t platform, uint32_t index)
 {
+    const agent *a = &t->agents[index];
     if (!(t->bodies->traits[platform].flags & IS_PLATFORM) || !(a->traits & IS_ACTOR))
         return false;
-    uint32_t known = contacts_find(t->contacts, platform, a->slot);
+    uint32_t known = contacts_find(t->contacts, platform, slot_of(t, a));
     if (known == NONE || t->contacts->marks.items[known].brief || was_reshaped(t, platform) ||
-        was_reshaped(t, a->slot) || state_of(t, platform) & JUMPED)
+        was_reshaped(t, slot_of(t, a)) || state_of(t, platform) & JUMPED)
         return false;
-    figure own = body_figure(t->bodies, a->slot, a->pos);
-    figure other = body_figure(t->bodies, platform, t->bodies->pos[platform]);
+    figure own = agent_figure(t, index);
+    figure other = body_figure(t->bodies, platform, t->bodies->place[platform].pos);
     return figures_overlap(&own, &other);
 }
 
@@ -101,7 +102,7 @@ static bool survey(tick *t, uint32_t index, int64_t range)
         uint32_t slot = near.items[first].slot;
         while (end < near.count && near.items[end].slot == slot)
             end++;
-        if (is_crushing(t, slot, a))
+        if (is_crushing(t, slot, index))
             continue;
         size_t first_obstacle = t->obstacles.count;
         bool inside = false;
@@ -129,12 +130,12 @@ static void jump(tick *t, uint32_t index, wide way)
     errand *e = &t->errands[index];
     rect left = a->box;
     agent_move_by(a, way);
-    a->from = e->origin = e->base = e->walked = a->pos;
+    a->from = e->origin = e->base = e->walked = a->corner;
     a->state |= JUMPED;
     reach_over(t, index, swath_bounds((swath){a->box, wide_of(e->move)}));
     if (a->traits & IS_PLATFORM) {
-        cells_remove(t->barriers, a->slot);
-        cells_add(t->barriers, a->slot, a->box);
+        cells_remove(t->barriers, slot_of(t, a));
+        cells_add(t->barriers, slot_of(t, a), a->box);
         disturb(t, rect_union(left, a->box));
     }
 }
@@ -145,8 +146,9 @@ static void leave(tick *t, uint32_t index)
     agent *a = &t->agents[index];
     int64_t side = rect_longer_side(a->box);
     int64_t limit = least(ESCAPE_RANGE * side, INT32_MAX);
-    rect allowed = allowed_positions(t->bodies->traits[a->slot].bounds);
-    surroundings s = {.allowed = rect_saturated(allowed, wide_negated(wide_of(a->pos)))};
+    rect allowed = allowed_positions(agent_bounds(t, index));
+    surroundings s = {.allowed =
+                          rect_saturated(allowed, wide_negated(wide_of(agent_position(t, index))))};
     for (s.range = side / 16 + 1;; s.range = least(4 * s.range, limit)) {
         if (!survey(t, index, s.range))
             return;
@@ -191,7 +193,7 @@ static void leave_in_turn(tick *t, uint32_t kinds)
             continue;
         if (t->linked)
             doubt_solid_partners(t, index);
-        double rank = (a->traits & IS_SOLID ? 2 : 0) + !was_reshaped(t, a->slot);
+        double rank = (a->traits & IS_SOLID ? 2 : 0) + !was_reshaped(t, slot_of(t, a));
         (void)keep(t, &t->events, (event){rank, ~agent_id(t, index), .item = index});
     }
     events_sort(&t->events);

@@ -34,7 +34,7 @@ static bool began_resting_on(const tick *t, uint32_t actor, uint32_t platform)
 
 static real net_move(const tick *t, uint32_t index)
 {
-    return real_of(wide_between(t->errands[index].origin, t->agents[index].pos));
+    return real_of(wide_between(t->errands[index].origin, t->agents[index].corner));
 }
 
 /* One that stands on two goes with the one that rises most. */
@@ -59,7 +59,7 @@ static bool is_carrier(const tick *t, uint32_t actor, uint32_t platform)
 static void list_actor(tick *t, uint32_t at, uint32_t platform)
 {
     uint32_t actor = partner_in(&t->pairs.items[at], platform);
-    double ahead = dot(real_of(wide_of(t->agents[actor].pos)), net_move(t, platform));
+    double ahead = dot(real_of(wide_of(agent_position(t, actor))), net_move(t, platform));
     (void)keep(t, &t->events, (event){-ahead, agent_id(t, actor), .item = at, .version = platform});
 }
 
@@ -125,18 +125,18 @@ static void push_actor(tick *t, uint32_t at, uint32_t platform)
     for (int pushes = 0; pushes < MAX_BLOCKS; pushes++) {
         figure own = agent_figure(t, actor);
         path so_far;
-        path_straight(&so_far, wide_between(a->pos, t->errands[actor].origin), (wide){0, 0});
+        path_straight(&so_far, wide_between(a->corner, t->errands[actor].origin), (wide){0, 0});
         meeting m;
         if (!figures_meet(&own, &so_far, &pusher, &route, (meet_query){.rule = MEET_DEEPEN}, &m))
             return;
         wide push = wide_toward(real_times(m.normal, push_needed(&m, &so_far, &route)), m.normal);
         if (wide_is_zero(push))
             return;
-        vec aim = vec_plus(a->pos, push);
+        vec aim = vec_plus(a->corner, push);
         t->pairs.items[at].flags |= PAIR_MET;
         force(&t->lanes[0], actor, push, THROUGH_THE_TICK);
         widen_reaches(t);
-        if (!vec_equal(a->pos, aim) || (!own.parts && !pusher.parts))
+        if (!vec_equal(a->corner, aim) || (!own.parts && !pusher.parts))
             return;
     }
 }
@@ -165,7 +165,7 @@ static void rouse_neighbours(tick *t, uint32_t platform)
         stir(t, index);
         a->state |= RESTLESS;
         if (a->traits & IS_ACTOR)
-            a->from = t->errands[index].base = t->errands[index].walked = a->pos;
+            a->from = t->errands[index].base = t->errands[index].walked = a->corner;
     }
 }
 
@@ -175,9 +175,9 @@ void move_platforms(tick *t)
         agent *a = &t->agents[t->platforms.items[i]];
         walk(&t->lanes[0], t->platforms.items[i]);
         a->state |= UNDER_WAY;
-        if (t->bodies->home[a->slot] == HOME_BARRIERS) {
-            cells_remove(t->barriers, a->slot);
-            cells_add(t->barriers, a->slot, a->box);
+        if (t->bodies->home[slot_of(t, a)] == HOME_BARRIERS) {
+            cells_remove(t->barriers, slot_of(t, a));
+            cells_add(t->barriers, slot_of(t, a), a->box);
         }
     }
     widen_reaches(t);

@@ -33,7 +33,7 @@ static bool meet_target(const tick *t, const pair *p, uint32_t index, const path
     figure other = origin_figure(t, target);
     if (t->agents[target].traits & IS_ACTOR && figures_overlap(&own, &other)) {
         if (p->flags & PAIR_PIERCED || since > 0 ||
-            contacts_find(t->contacts, t->agents[index].slot, t->agents[target].slot) != NONE)
+            contacts_find(t->contacts, t->slots[index], t->slots[target]) != NONE)
             return false;
         penetration way = figures_penetration(&own, &other);
         piece point = {.box = {way.point.x, way.point.y, way.point.x, way.point.y}};
@@ -77,7 +77,7 @@ static double find_first_targets(lane *l, uint32_t index, double since)
         meeting m;
         if (!(p->flags & PAIR_STOPS) || !meet_target(t, p, index, &own_path, from, &m))
             continue;
-        m.b.slot = t->agents[partner_in(p, index)].slot;
+        m.b.slot = t->slots[partner_in(p, index)];
         offer_block(l, &first, &(impact){.share = m.time, .corner = m.corner},
                     (block){m.a, m.b, m.normal});
     }
@@ -93,7 +93,7 @@ static void spare_those_struck(lane *l, uint32_t index, double time, double last
         pair *p = &t->pairs.items[at];
         p->flags &= time > last_time ? ~(uint32_t)PAIR_SPARED : ~0U;
         for (size_t i = 0; i < l->blocks.count; i++) {
-            if (l->blocks.items[i].other.slot == t->agents[partner_in(p, index)].slot)
+            if (l->blocks.items[i].other.slot == t->slots[partner_in(p, index)])
                 p->flags |= PAIR_SPARED | PAIR_PIERCED;
         }
     }

@@ -93,7 +93,7 @@ void find_neighbours(tick *t, rect area)
     size_t kept = 0;
     for (size_t i = 0; i < found->count; i++) {
         const agent *a = &t->agents[found->items[i]];
-        found->items[kept] = a->slot;
+        found->items[kept] = slot_of(t, a);
         kept += i >= in_strips || !(a->state & STRAY);
     }
     found->count = kept;
@@ -104,7 +104,7 @@ void find_neighbours(tick *t, rect area)
  */
 static void pair_with_neighbours(tick *t, uint32_t index, const rect *old, bool was_stirred)
 {
-    uint32_t own = t->agents[index].slot;
+    uint32_t own = t->slots[index];
     count_boxes_met(&t->lanes[0], t->neighbours.count);
     for (size_t i = 0; i < t->neighbours.count; i++) {
         uint32_t slot = t->neighbours.items[i];
@@ -180,7 +180,7 @@ static void keep_pairs_that_may_meet(lane *l)
         uint32_t traits_a = t->agents[a].traits;
         uint32_t traits_b = t->agents[b].traits;
         if (!((traits_a | traits_b) & (IS_SELECTIVE | IS_PLATFORM)) ||
-            bodies_may_meet(t->bodies, t->agents[a].slot, t->agents[b].slot)) {
+            bodies_may_meet(t->bodies, t->slots[a], t->slots[b])) {
             *next = (pair){a, b, .flags = pair_flags(traits_a, traits_b)};
             l->pair_kinds |= next++->flags;
         }
@@ -231,7 +231,7 @@ static void pair_resting_with_strips(tick *t)
             t->trouble = SHORT_OF_MEMORY;
         count_boxes_met(&t->lanes[0], found->count);
         for (size_t k = 0; k < found->count; k++) {
-            if (bodies_may_meet(t->bodies, slot, t->agents[found->items[k]].slot))
+            if (bodies_may_meet(t->bodies, slot, t->slots[found->items[k]]))
                 add_pair(t, adopt(t, slot), found->items[k]);
         }
     }

@@ -1,21 +1,27 @@
 #include "service/core/tick/parting.h"
 
+#include "service/core/tick/giving_way.h"
 #include "service/core/tick/jams.h"
 
 enum { SHOVES_A_PAIR = 4, KERNEL_OVERRUN = 8 };
 
-static inline void ask(lane *l, uint32_t order, unsigned way, int64_t steps)
+static inline void ask(lane *l, uint32_t index, unsigned way, unsigned orders, int64_t steps)
 {
-    l->shoves.items[l->shoves.count++] = (shove){order | way << SHOVE_WAY_SHIFT, saturate(steps)};
+    l->shoves.items[l->shoves.count++] =
+        (shove){(4 * index + way) | (orders | ORDER_GIVEN) << SHOVE_ORDERS_SHIFT, saturate(steps)};
 }
 
-/* `steps` is how far along each axis, and `away` which way: that of the normal, or its opposite. */
-static inline void ask_along(lane *l, uint32_t order, real normal, unsigned away, wide steps)
+/* `steps` is how far along each axis, and `away` which way: that of the normal, or its opposite.
+ * One that is pushed by something that cannot give is `held` from behind. */
+static inline void ask_along(lane *l, uint32_t index, real normal, unsigned away, bool held,
+                             wide steps)
 {
+    unsigned way_x = (normal.x > 0) * WAY_BACK ^ away;
+    unsigned way_y = ((normal.y > 0) * WAY_BACK ^ away) + 1;
     if (normal.x != 0)
-        ask(l, order, (normal.x > 0) * WAY_BACK ^ away, steps.x);
+        ask(l, index, way_x, (unsigned)held << (way_x ^ WAY_BACK), steps.x);
     if (normal.y != 0)
-        ask(l, order, ((normal.y > 0) * WAY_BACK ^ away) + 1, steps.y);
+        ask(l, index, way_y, (unsigned)held << (way_y ^ WAY_BACK), steps.y);
 }
 
 static inline wide steps_covering(real normal, double length)
@@ -25,16 +31,16 @@ static inline wide steps_covering(real normal, double length)
 
 static void send_back(lane *l, const pair *p)
 {
-    ask(l, p->a | SHOVE_BACK, 0, 0);
-    ask(l, p->b | SHOVE_BACK, 0, 0);
+    ask(l, p->a, 0, ORDER_BACK, 0);
+    ask(l, p->b, 0, ORDER_BACK, 0);
 }
 
 static double share_by_mass(const tick *t, const agent *a, const agent *b)
 {
     if (!((a->traits | b->traits) & HAS_MASS))
         return 0.5;
-    double mass_a = details_of(t->bodies, a->slot)->mass;
-    double mass_b = details_of(t->bodies, b->slot)->mass;
+    double mass_a = details_of(t->bodies, slot_of(t, a))->mass;
+    double mass_b = details_of(t->bodies, slot_of(t, b))->mass;
     return mass_b / (mass_a + mass_b);
 }
 
@@ -66,16 +72,16 @@ static void part(lane *l, const pair *p, double depth)
 
     wide whole = steps_covering(normal, depth);
     wide of_a = {part_of(whole.x, share, takes_odd_step), part_of(whole.y, share, takes_odd_step)};
-    ask_along(l, p->a | (b_is_held && !a_is_held ? SHOVE_HOLDS : 0), normal, 0, of_a);
-    ask_along(l, p->b | (a_is_held && !b_is_held ? SHOVE_HOLDS : 0), normal, WAY_BACK,
-              wide_minus(whole, of_a));
+    ask_along(l, p->a, normal, 0, b_is_held && !a_is_held, of_a);
+    ask_along(l, p->b, normal, WAY_BACK, a_is_held && !b_is_held, wide_minus(whole, of_a));
 }
 
 static double advance_against(const tick *t, uint32_t index, real flow, real normal)
 {
     return greater(
-        0, dot(real_plus(real_of(wide_between(t->agents[index].pos, t->errands[index].base)), flow),
-               normal));
+        0,
+        dot(real_plus(real_of(wide_between(t->agents[index].corner, t->errands[index].base)), flow),
+            normal));
 }
 
 /* Nobody is driven back past its place in the jam, so this cannot feed on itself as pushing does:
@@ -90,9 +96,9 @@ static void yield(lane *l, const pair *p, double excess)
         send_back(l, p);
     double share = of_a + of_b > excess ? excess / (of_a + of_b) : 1;
     if (of_a > 0)
-        ask_along(l, p->a, normal, 0, steps_covering(normal, of_a * share));
+        ask_along(l, p->a, normal, 0, false, steps_covering(normal, of_a * share));
     if (of_b > 0)
-        ask_along(l, p->b, normal, WAY_BACK, steps_covering(normal, of_b * share));
+        ask_along(l, p->b, normal, WAY_BACK, false, steps_covering(normal, of_b * share));
 }
 
 static void note_sunk(lane *l, uint32_t at, double side)
@@ -133,25 +139,36 @@ static void measure(lane *l, uint32_t at)
     }
 }
 
-static void measure_each(lane *l, const pair_run *run)
-{
-    for (size_t i = 0; i < run->count; i++)
-        measure(l, run->items[i] & PAIR_NUMBER);
-}
-
-AVX2_TWIN(measure_each, (lane * l, const pair_run *run), (l, run))
-
-void measure_run(lane *l, pair_run *run)
+static void measure_each(lane *l, const run *pairs, const run *sinking)
 {
     const tick *t = l->tick;
-    if (make_room(l, &l->shoves, l->shoves.count + SHOVES_A_PAIR * run->count + KERNEL_OVERRUN)) {
-#if HAVE_AVX2
-        if (t->pair_kinds & PAIR_BOXES && use_avx2(t->settings->portable))
-            measure_boxes(l, run);
-        if (t->pair_kinds & PAIR_CIRCLES && use_avx2(t->settings->portable))
-            measure_circles(l, run);
-#endif
-        KERNEL(measure_each, t->settings->portable)(l, run);
+    for (size_t i = 0; i < sinking->count; i++) {
+        const pair *p = &t->pairs.items[sinking->items[i] & PAIR_NUMBER];
+        note_sunk(l, sinking->items[i] & PAIR_NUMBER,
+                  smaller_side(&t->agents[p->a], &t->agents[p->b]));
     }
-    run->count = 0;
+    for (size_t i = 0; i < pairs->count; i++)
+        measure(l, pairs->items[i] & PAIR_NUMBER);
+}
+
+AVX2_TWIN(measure_each, (lane * l, const run *pairs, const run *sinking), (l, pairs, sinking))
+
+void measure_run(lane *l, run *pairs)
+{
+    const tick *t = l->tick;
+    const bool portable = t->settings->portable;
+    size_t first = l->shoves.count;
+    if (pairs->count > 0 &&
+        make_room(l, &l->shoves, first + SHOVES_A_PAIR * pairs->count + KERNEL_OVERRUN)) {
+        run sinking;
+        sinking.count = 0;
+        if (t->pair_kinds & PAIR_CIRCLES)
+            WITH_AVX2(portable, measure_circles(l, pairs, &sinking));
+        if (t->pair_kinds & PAIR_BOXES)
+            WITH_AVX2(portable, measure_boxes(l, pairs, &sinking));
+        KERNEL(measure_each, portable)(l, pairs, &sinking);
+        l->shoves_made += l->shoves.count - first;
+        gather_shoves(l, first);
+    }
+    pairs->count = 0;
 }

@@ -6,6 +6,6 @@
 #include "service/core/tick/pressure.h"
 
 /* Adds to the lane's shoves, and changes no agent. The run is used up. */
-void measure_run(lane *l, pair_run *run);
+void measure_run(lane *l, run *pairs);
 
 #endif

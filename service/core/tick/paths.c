@@ -4,7 +4,7 @@
 /* A child's path is that of the body at the head of its family. */
 static uint32_t leader_of(const tick *t, uint32_t index)
 {
-    uint32_t slot = t->agents[index].slot;
+    uint32_t slot = t->slots[index];
     if (!(t->agents[index].traits & IS_CHILD))
         return index;
     while (t->bodies->traits[slot].flags & IS_CHILD)
@@ -16,14 +16,15 @@ void walked_path(const tick *t, uint32_t index, path *p)
 {
     const agent *a = &t->agents[index];
     const errand *e = &t->errands[index];
-    path_straight(p, wide_between(a->pos, e->base), wide_between(a->pos, e->walked));
+    path_straight(p, wide_between(a->corner, e->base), wide_between(a->corner, e->walked));
     if (!(agent_state(a) & BENT) || a->traits & IS_CHILD)
         return;
     waypoint end = p->points[--p->count];
     const course *turns = turns_of(t, index);
-    for (size_t i = 1; i < e->turn_count && turns[i].time < 1 && p->count + 1 < MAX_WAYPOINTS; i++)
+    for (size_t i = 1;
+         i < t->notes[index].turn_count && turns[i].time < 1 && p->count + 1 < MAX_WAYPOINTS; i++)
         p->points[p->count++] =
-            (waypoint){turns[i].time, real_of(wide_between(a->pos, turns[i].pos))};
+            (waypoint){turns[i].time, real_of(wide_between(a->corner, turns[i].corner))};
     p->points[p->count++] = end;
 }
 
@@ -35,7 +36,7 @@ void whole_path(const tick *t, uint32_t index, path *p)
     if (!(agent_state(&t->agents[index]) & DRIFTED))
         return;
     real before = real_of(wide_between(e->origin, e->base));
-    real drift = real_plus(before, real_of(wide_between(e->walked, t->agents[index].pos)));
+    real drift = real_plus(before, real_of(wide_between(e->walked, t->agents[index].corner)));
     for (waypoint *w = p->points; w < p->points + p->count; w++)
         w->at = real_plus(real_minus(w->at, before), real_times(drift, w->time));
 }
@@ -54,7 +55,7 @@ void return_to_base(tick *t, uint32_t index)
 {
     agent *a = &t->agents[index];
     errand *e = &t->errands[index];
-    agent_move_by(a, wide_between(a->pos, e->base));
+    agent_move_by(a, wide_between(a->corner, e->base));
     e->walked = e->base;
     a->state = (a->state & ~(uint32_t)BENT) | DRIFTED;
 }

@@ -92,10 +92,10 @@ bool pair_engage(const tick *t, pair *p, bool requested)
 double pair_depth_at_base(const tick *t, const pair *p, bool requested)
 {
     /* Until a push moves it, `from` says the same, and is nearer to hand. */
-    wide back_a =
-        wide_between(t->agents[p->a].pos, requested ? t->agents[p->a].from : t->errands[p->a].base);
-    wide back_b =
-        wide_between(t->agents[p->b].pos, requested ? t->agents[p->b].from : t->errands[p->b].base);
+    wide back_a = wide_between(t->agents[p->a].corner,
+                               requested ? t->agents[p->a].from : t->errands[p->a].base);
+    wide back_b = wide_between(t->agents[p->b].corner,
+                               requested ? t->agents[p->b].from : t->errands[p->b].base);
     if (!((t->agents[p->a].traits | t->agents[p->b].traits) & HAS_PARTS)) {
         real normal;
         return hull_depth(

@@ -26,7 +26,7 @@ static inline void pair_meet(pair *p, real normal)
 
 static inline wide latest_move(const tick *t, uint32_t index, bool requested)
 {
-    wide move = wide_between(t->agents[index].from, t->agents[index].pos);
+    wide move = wide_between(t->agents[index].from, t->agents[index].corner);
     int64_t counts = -(int64_t)(requested | t->jostled[index]);
     return (wide){move.x & counts, move.y & counts};
 }

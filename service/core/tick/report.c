@@ -64,7 +64,7 @@ static void report_changed(tick *t, report *r, const edit *e)
     /* One that was teleported and then moved right back is not in `moved`, so it must not seem to
      * have left. */
     vec was = edit_saved(t->journal, e)->pos;
-    if (vec_equal(t->agents[agent_of(t, e->slot)].pos, was)) {
+    if (vec_equal(agent_position(t, agent_of(t, e->slot)), was)) {
         body.world_pos = was;
         body.pos = body.parent == COLLIDE_NO_ID ? was : body.pos;
     }

@@ -1,9 +1,7 @@
-/* Agents go back into the columns, in order of id, and say what became of them. Afterwards each
- * holds what is needed to undo that: `from` is the position that it replaced. */
+/* Agents go back into the columns, in order of id, and say what became of them. The places that
+ * they replace are kept in `swapped`, to undo that. */
 #include "proto/hash.h"
-#include "service/core/tick/report.h"
-
-enum { RUN = 256, EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
+#include "service/core/kernels/agent_kernels.h"
 
 static bool hit_precedes(const collide_hit *a, const collide_hit *b)
 {
@@ -36,17 +34,16 @@ static void report_hits(lane *l, motion_report *m, uint32_t index, uint64_t id)
 /* Returns whether there were any. */
 static bool report_corners(lane *l, motion_report *m, uint32_t index, uint64_t id)
 {
-    const agent *a = &l->tick->agents[index];
     path whole;
     whole_path(l->tick, index, &whole);
     int32_t last_time = 0;
     for (int i = 1; i + 1 < whole.count; i++) {
         int32_t time = millionths(whole.points[i].time);
-        wide at = wide_plus(wide_of(a->pos), wide_nearest(whole.points[i].at));
+        wide at =
+            wide_plus(wide_of(agent_position(l->tick, index)), wide_nearest(whole.points[i].at));
         if (time > last_time && time < COLLIDE_ONE &&
             keep(l, &m->knots,
-                 (collide_knot){id, nearest_allowed(l->tick->bodies->traits[a->slot].bounds, at),
-                                time}))
+                 (collide_knot){id, nearest_allowed(agent_bounds(l->tick, index), at), time}))
             last_time = time;
     }
     return last_time > 0;
@@ -54,12 +51,13 @@ static bool report_corners(lane *l, motion_report *m, uint32_t index, uint64_t i
 
 static void report_last_turn(lane *l, motion_report *m, uint32_t index, uint64_t id)
 {
-    agent *a = &l->tick->agents[index];
-    const course *last = &turns_of(l->tick, index)[l->tick->errands[index].turn_count - 1];
-    if (!velocity_equal(last->velocity, details_of(l->tick->bodies, a->slot)->velocity)) {
+    const tick *t = l->tick;
+    agent *a = &t->agents[index];
+    const course *last = &turns_of(l->tick, index)[l->tick->notes[index].turn_count - 1];
+    if (!velocity_equal(last->velocity, details_of(l->tick->bodies, slot_of(t, a))->velocity)) {
         agent_mark(a, RESTLESS);
         (void)keep(l, &m->velocities, (collide_new_velocity){id, last->velocity});
-        (void)keep(l, &m->accelerated, a->slot);
+        (void)keep(l, &m->accelerated, slot_of(t, a));
     }
     if (last->vanished)
         (void)keep(l, &m->vanished, id);
@@ -68,15 +66,14 @@ static void report_last_turn(lane *l, motion_report *m, uint32_t index, uint64_t
 
 /* `was` comes in as the position after the edits, and goes out as that which `moved` compares
  * with. Returns whether the body flew. */
-OUT_OF_LINE static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id,
-                                      vec *was)
+static bool report_events(lane *l, motion_report *m, uint32_t index, uint64_t id, vec *was)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
-    const edit *e = a->state & EDITED ? journal_find(t->journal, t->bodies, a->slot) : NULL;
+    const edit *e = a->state & EDITED ? journal_find(t->journal, t->bodies, slot_of(t, a)) : NULL;
     if (e && e->saved != NONE)
         *was = edit_saved(t->journal, e)->pos;
-    vec origin = t->errands[index].origin;
+    vec origin = position_at(agent_bounds(t, index), t->errands[index].origin);
     bool jumped = !vec_equal(origin, *was);
     if (jumped)
         (void)keep(l, &m->knots, (collide_knot){id, origin, 0});
@@ -87,88 +84,104 @@ OUT_OF_LINE static bool report_events(lane *l, motion_report *m, uint32_t index,
         (void)keep(l, &m->crushed, id);
     if (a->state & AT_EDGE)
         (void)keep(l, &m->at_edge, id);
-    return !jumped && (!e || e->saved != NONE) && (has_corners || !vec_equal(a->pos, *was));
+    return !jumped && (!e || e->saved != NONE) &&
+           (has_corners || !vec_equal(a->corner, t->errands[index].origin));
 }
 
 /* One that was asked to move will likely be asked again. */
 static bool stays_awake(const agent *a, const errand *e)
 {
-    return a->state & (RESTLESS | EDITED | FLEW) || !vec_is_zero(e->move) ||
+    return (a->state & (RESTLESS | EDITED | GROUNDED)) != GROUNDED || !vec_is_zero(e->move) ||
            (a->traits & (HAS_VELOCITY | IS_CHILD)) == HAS_VELOCITY;
 }
 
-static void report_agents(lane *l, size_t from, size_t until)
+/* Usually it flew as it did last tick, perhaps along a wall, and this is all. */
+static void report_place(const tick *t, motion_report *m, reported *r, uint32_t at)
 {
-    /* Copies, so that the compiler need not read each pointer again after every store. */
-    const tick *t = l->tick;
-    const bodies b = *t->bodies;
-    agent *agents = t->agents;
-    const vec *remainders = t->remainder;
-    const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : t->by_rank;
-    motion_report *m = &t->report->motion[l->number];
-    collide_moved *moved = m->moved.items + m->moved.count;
-    collide_carry *carried = m->remainders.items + m->remainders.count;
-    uint32_t *awake = m->awake.items + m->awake.count;
-    uint64_t hash_change = 0;
-    for (size_t k = from; k < until; k++) {
-        uint32_t index = order[k];
-        agent *a = &agents[index];
-        __builtin_prefetch(a + 1, 1);
-        uint32_t slot = a->slot;
-        uint64_t id = b.id[slot];
-        hash_change += hash_place(id, a->pos, remainders[slot]) -
-                       hash_place(id, b.pos[slot], b.remainder[slot]);
-        a->from = b.pos[slot];
-        a->former_remainder = b.remainder[slot];
-        b.pos[slot] = a->pos;
-        b.remainder[slot] = remainders[slot];
-        *carried = (collide_carry){id, remainders[slot]};
-        carried += hash_vec_bits(remainders[slot]) != hash_vec_bits(a->former_remainder);
-        *moved = (collide_moved){id, a->pos};
-
-        /* Usually it flew as it did last tick, perhaps along a wall. */
-        if (!(a->state & EVENTFUL) && hash_vec_bits(a->pos) != hash_vec_bits(a->from) &&
-            b.home[slot] == HOME_FLYING) {
-            agent_mark(a, FLEW);
-            moved++;
-            *awake++ = slot;
-            continue;
-        }
-        vec was = a->from;
-        agent_mark(a, report_events(l, m, index, id, &was) ? FLEW : 0);
-        moved += !vec_equal(a->pos, was);
-        if (!(a->traits & IS_WALL) &&
-            (!vec_equal(a->pos, was) || stays_awake(a, &t->errands[index])))
-            *awake++ = slot | (a->state & TRAPPED ? AWAKE_UNSURE : 0);
-        if (!(a->state & FLEW) || b.home[slot] != HOME_FLYING)
-            (void)keep(l, &m->rehomed, index);
-    }
-    m->moved.count = (size_t)(moved - m->moved.items);
-    m->remainders.count = (size_t)(carried - m->remainders.items);
-    m->awake.count = (size_t)(awake - m->awake.items);
-    m->hash_change += hash_change;
+    const bodies *b = t->bodies;
+    uint32_t index = r->agents[at];
+    uint32_t slot = t->slots[index];
+    uint64_t id = b->id[slot];
+    place was = b->place[slot];
+    place now = {agent_position(t, index), t->swapped[slot].remainder};
+    b->place[slot] = now;
+    t->swapped[slot] = was;
+    m->hash_change +=
+        hash_place(id, now.pos, now.remainder) - hash_place(id, was.pos, was.remainder);
+    if (!vec_equal(now.remainder, was.remainder))
+        m->remainders.items[m->remainders.count++] = (collide_carry){id, now.remainder};
+    r->moved[at] = (collide_moved){id, now.pos};
+    r->awake[at] = slot;
+    uint32_t state = t->agents[index].state;
+    if (state & EVENTFUL || vec_equal(now.pos, was.pos) || b->home[slot] != HOME_FLYING)
+        r->unusual.items[r->unusual.count++] = at;
+    if (state & HAS_HITS)
+        r->struck.items[r->struck.count++] = at;
 }
 
-/* Which agents have hits is a coin toss, so they are picked out without a branch. */
+/* Takes out the items at these places, and returns how many are left. */
+static size_t close_gaps(void *items, size_t count, size_t size, const run *gaps)
+{
+    char *bytes = items;
+    for (size_t i = 0; i < gaps->count; i++) {
+        size_t first = gaps->items[i] + 1;
+        size_t end = i + 1 < gaps->count ? gaps->items[i + 1] : count;
+        if (end > first)
+            memmove(bytes + (first - i - 1) * size, bytes + first * size, (end - first) * size);
+    }
+    return count - gaps->count;
+}
+
+static void report_unusual(lane *l, motion_report *m, const reported *r)
+{
+    const tick *t = l->tick;
+    run unmoved;
+    run asleep;
+    unmoved.count = asleep.count = 0;
+    for (size_t i = 0; i < r->unusual.count; i++) {
+        uint32_t at = r->unusual.items[i];
+        uint32_t index = r->agents[at];
+        uint32_t slot = r->awake[at];
+        agent *a = &t->agents[index];
+        vec was = t->swapped[slot].pos;
+        bool flew = a->state & EVENTFUL ? report_events(l, m, index, r->moved[at].id, &was)
+                                        : !vec_equal(r->moved[at].pos, was);
+        agent_mark(a, flew ? 0 : GROUNDED);
+        bool moved = !vec_equal(r->moved[at].pos, was);
+        unmoved.items[unmoved.count] = asleep.items[asleep.count] = at;
+        unmoved.count += !moved;
+        asleep.count += a->traits & IS_WALL || !(moved || stays_awake(a, &t->errands[index]));
+        r->awake[at] |= a->state & TRAPPED ? AWAKE_UNSURE : 0;
+        if (!flew || t->bodies->home[slot] != HOME_FLYING)
+            (void)keep(l, &m->rehomed, index);
+    }
+    m->moved.count += close_gaps(r->moved, r->count, sizeof *r->moved, &unmoved);
+    m->awake.count += close_gaps(r->awake, r->count, sizeof *r->awake, &asleep);
+}
+
 static void report_in_runs(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
     const uint32_t *order = t->report->order.count > 0 ? t->report->order.items : t->by_rank;
+    motion_report *m = &t->report->motion[l->number];
     for (; from < until; from += RUN) {
-        uint32_t struck[RUN] = {0};
-        size_t count = 0;
-        size_t end = until - from < RUN ? until : from + RUN;
-        report_agents(l, from, end);
-        for (size_t k = from; k < end; k++) {
-            struck[count] = order[k];
-            count += (t->agents[struck[count]].state & HAS_HITS) != 0;
-        }
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&t->errands[struck[i]].hits);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(latest_hit(t, struck[i]));
-        for (size_t i = 0; i < count; i++)
-            report_hits(l, &t->report->motion[l->number], struck[i], agent_id(t, struck[i]));
+        reported r;
+        r.agents = order + from;
+        r.count = until - from < RUN ? until - from : RUN;
+        r.moved = m->moved.items + m->moved.count;
+        r.awake = m->awake.items + m->awake.count;
+        r.done = r.unusual.count = r.struck.count = 0;
+        WITH_AVX2(t->settings->portable, report_eights(t, m, &r));
+        while (r.done < r.count)
+            report_place(t, m, &r, (uint32_t)r.done++);
+
+        for (size_t i = 0; i < r.struck.count; i++)
+            __builtin_prefetch(&t->notes[r.agents[r.struck.items[i]]]);
+        for (size_t i = 0; i < r.struck.count; i++)
+            __builtin_prefetch(hit_at(t, t->notes[r.agents[r.struck.items[i]]].hits));
+        for (size_t i = 0; i < r.struck.count; i++)
+            report_hits(l, m, r.agents[r.struck.items[i]], r.moved[r.struck.items[i]].id);
+        report_unusual(l, m, &r);
     }
 }
 
@@ -230,7 +243,7 @@ static void apply_details(tick *t, report *r)
     }
     for (size_t i = 0; i < t->pushes.count; i++) {
         const forced_intent *push = &t->pushes.items[i];
-        uint32_t slot = t->agents[push->agent].slot;
+        uint32_t slot = t->slots[push->agent];
         if (vec_equal(push->remainder, details_of(b, slot)->push_remainder))
             continue;
         details *d = change_details(t, r, slot);
@@ -281,10 +294,7 @@ void undo_motion(tick *t, report *r)
         body_set_last_tick(b, former->slot, former->last_tick);
     }
     for (uint32_t index = 0; r->moved_bodies && index < t->count; index++) {
-        const agent *a = &t->agents[index];
-        if (a->state & STIRRED) {
-            b->pos[a->slot] = a->from;
-            b->remainder[a->slot] = a->former_remainder;
-        }
+        if (t->agents[index].state & STIRRED)
+            b->place[t->slots[index]] = t->swapped[t->slots[index]];
     }
 }

@@ -18,68 +18,70 @@ static void measure_range(lane *l, size_t from, size_t until)
     const tick *t = l->tick;
     const bool *jostled = t->jostled;
     const pair *pairs = t->pairs.items;
-    const bool requested = t->pushing.requested;
     const uint32_t least_entry = t->pushing.everyone ? 0 : A_MOVED;
-    pair_run run;
-    run.count = 0;
+    run due;
+    for (; t->pushing.requested && from < until; from += RUN) {
+        run_fill(&due, from, until, A_MOVED | B_MOVED);
+        measure_run(l, &due);
+    }
+    due.count = 0;
     for (uint32_t at = (uint32_t)from; at < until;) {
-        /* As many as are sure to fit, so that the loops have one thing to check. */
-        uint32_t end = (uint32_t)least((int64_t)until, at + (int64_t)(PAIR_RUN - run.count));
-        uint32_t *next = run.items + run.count;
-        for (; requested && at < end; at++)
-            *next++ = at | A_MOVED | B_MOVED;
+        /* As many as are sure to fit, so that the loop has one thing to check. */
+        uint32_t end = (uint32_t)least((int64_t)until, at + (int64_t)(RUN - due.count));
+        uint32_t *next = due.items + due.count;
+#pragma GCC unroll 4
         for (; at < end; at++) {
             *next = entry_for(jostled, pairs, at);
             next += *next >= least_entry;
         }
-        run.count = (size_t)(next - run.items);
-        if (run.count <= PAIR_RUN * 3 / 4 && at < until)
-            continue;
-        measure_run(l, &run);
-        if (t->pushing.kind == SETTLING && until - from == t->pairs.count)
-            gather_shoves_early(l);
+        due.count = (size_t)(next - due.items);
+        if (due.count > RUN * 3 / 4 || at == until)
+            measure_run(l, &due);
     }
 }
 
-static void measure_in_turn(tick *t, pair_run *run, uint32_t at)
+/* Pairs are in order of place, as the agents are when there are lanes. */
+static void share_out_agents(tick *t, unsigned lanes)
 {
-    run->items[run->count++] = entry_for(t->jostled, t->pairs.items, at);
-    if (run->count == PAIR_RUN)
-        measure_run(&t->lanes[0], run);
+    for (unsigned i = 0; i < lanes; i++) {
+        t->lanes[i].first_agent = (uint32_t)((uint64_t)t->count * i / lanes);
+        t->lanes[i].end_agent = (uint32_t)((uint64_t)t->count * (i + 1) / lanes);
+    }
+}
+
+static void measure_in_turn(tick *t, run *due, uint32_t at)
+{
+    due->items[due->count++] = entry_for(t->jostled, t->pairs.items, at);
+    if (due->count == RUN)
+        measure_run(&t->lanes[0], due);
 }
 
 static void measure_by_links(tick *t)
 {
-    pair_run run;
-    run.count = 0;
-    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
-        for (size_t i = 0; i < l->jostled.count; i++) {
-            uint32_t index = l->jostled.items[i];
-            EACH_PAIR_OF(t, index, at)
+    run due;
+    due.count = 0;
+    for (size_t next = 0; next < t->count;) {
+        uint32_t moved[RUN];
+        for (size_t i = 0, count = flags_list(t->jostled, &next, t->count, moved, RUN); i < count;
+             i++) {
+            EACH_PAIR_OF(t, moved[i], at)
             {
-                if (t->pairs.items[at].a == index || !t->jostled[t->pairs.items[at].a])
-                    measure_in_turn(t, &run, at);
+                if (t->pairs.items[at].a == moved[i] || !t->jostled[t->pairs.items[at].a])
+                    measure_in_turn(t, &due, at);
             }
         }
     }
-    measure_run(&t->lanes[0], &run);
-}
-
-static size_t count_jostled(const tick *t)
-{
-    size_t count = 0;
-    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
-        count += l->jostled.count;
-    return count;
+    measure_run(&t->lanes[0], &due);
 }
 
 /* Only pairs with a member that has moved can have changed. Returns whether any has now. */
 static bool make_pass(tick *t)
 {
-    size_t jostled = count_jostled(t);
+    size_t jostled = t->pushing.jostled;
     bool few = !t->pushing.everyone && jostled < t->pairs.count / (t->linked ? 12 : 24);
     if (few && jostled > 0 && t->push_passes > SETTLING_PASSES + 4)
         link_pairs(t);
+    share_out_agents(t, few && t->linked ? 1 : lanes_for(t, t->pairs.count));
     if (few && t->linked)
         measure_by_links(t);
     else if (jostled > 0 || t->pushing.everyone)
@@ -87,7 +89,7 @@ static bool make_pass(tick *t)
     give_way_to_shoves(t);
     t->pushing.requested = t->pushing.everyone = false;
     t->push_passes++;
-    return count_jostled(t) > 0 && !tick_in_trouble(t);
+    return t->pushing.jostled > 0 && !tick_in_trouble(t);
 }
 
 /* Front first, so that solid actors on one conveyor make room for each other. */
@@ -97,7 +99,7 @@ static void apply_pushes(tick *t)
     for (uint32_t i = 0; i < t->pushes.count; i++) {
         const forced_intent *push = &t->pushes.items[i];
         double ahead =
-            dot(real_of(wide_of(t->agents[push->agent].pos)), real_of(wide_of(push->move)));
+            dot(real_of(wide_of(agent_position(t, push->agent))), real_of(wide_of(push->move)));
         if (!vec_is_zero(push->move))
             (void)keep(t, &t->events, (event){-ahead, agent_id(t, push->agent), .item = i});
     }
@@ -106,11 +108,12 @@ static void apply_pushes(tick *t)
     for (size_t i = 0; i < t->events.count; i++) {
         const forced_intent *push = &t->pushes.items[t->events.items[i].item];
         agent *a = &t->agents[push->agent];
-        a->from = a->pos;
+        a->from = a->corner;
         force(&t->lanes[0], push->agent, wide_of(push->move), THROUGH_THE_TICK);
         if (a->traits & IS_PROJECTILE)
-            t->errands[push->agent].base = t->errands[push->agent].walked = a->pos;
-        t->jostled[push->agent] = keep(t, &t->lanes[0].jostled, push->agent);
+            t->errands[push->agent].base = t->errands[push->agent].walked = a->corner;
+        t->jostled[push->agent] = true;
+        t->pushing.jostled++;
     }
     widen_reaches(t);
 }
@@ -125,22 +128,23 @@ static void meet_then_push(tick *t)
     if (t->kinds & BOUNCES)
         bounce_actors(t);
     apply_pushes(t);
-    t->pushing.requested = count_jostled(t) == 0;
+    t->pushing.requested = t->pushing.jostled == 0;
 }
 
 /* A pair that was too deep has not been measured since, if neither of the two could move. */
 static void start_passes(tick *t, pass_kind kind)
 {
     t->pushing.kind = kind;
-    pair_run run;
-    run.count = 0;
+    share_out_agents(t, 1);
+    run due;
+    due.count = 0;
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
         for (size_t i = 0; i < l->sunk.count; i++) {
             if (entry_for(t->jostled, t->pairs.items, l->sunk.items[i]) < A_MOVED)
-                measure_in_turn(t, &run, l->sunk.items[i]);
+                measure_in_turn(t, &due, l->sunk.items[i]);
         }
     }
-    measure_run(&t->lanes[0], &run);
+    measure_run(&t->lanes[0], &due);
 }
 
 static bool may_go_on_spreading(const tick *t)
@@ -158,7 +162,7 @@ void separate_actors(tick *t)
 {
     if (!(t->pair_kinds & (PAIR_PUSHES | PAIR_BLOCKS)) && t->pushes.count == 0)
         return;
-    t->pushing = (pushing){SETTLING, true, true};
+    t->pushing = (pushing){.kind = SETTLING, .requested = true, .everyone = true};
     if (t->pushes.count > 0 || t->kinds & BOUNCES)
         meet_then_push(t);
     while (make_pass(t) && t->push_passes < SETTLING_PASSES) {

@@ -1,8 +1,7 @@
 #include "service/core/tick/shortcuts.h"
 
+#include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/blocks.h"
-
-enum { RUN = 128 };
 
 OUT_OF_LINE static bool is_sure_to_miss(const agent *a, pieces near, vec move)
 {
@@ -63,19 +62,19 @@ static void note_hit(lane *l, uint32_t index, const piece *other, unsigned barre
                      bool forced)
 {
     agent *a = &l->tick->agents[index];
-    errand *e = &l->tick->errands[index];
+    notes *noted = &l->tick->notes[index];
     int32_t outward = barred < 1 << WAY_BACK ? COLLIDE_ONE : -COLLIDE_ONE;
     hit h = {.other = other->slot,
              .cell = other->cell,
              .normal = barred & 5 ? (vec){outward, 0} : (vec){0, outward},
              .time = time,
-             .earlier = a->state & HAS_HITS ? e->hits : NO_REF};
+             .earlier = a->state & HAS_HITS ? noted->hits : NO_REF};
     if (a->state & HAS_HITS && is_recorded(l->tick, h.earlier, &h, forced))
         return;
     h.point = boxes_point(a->box, other->box);
     if (!keep_shared(l, &l->hits, h))
         return;
-    e->hits = (lane_ref){(uint32_t)l->hits.count - 1, l->number};
+    noted->hits = (lane_ref){(uint32_t)l->hits.count - 1, l->number};
     a->state |= HAS_HITS;
 }
 
@@ -109,50 +108,46 @@ int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool for
     return barred;
 }
 
-/* Those with no barrier near are moved here, with no branch on which. */
-static size_t walk_freely(const tick *t, size_t from, size_t until, uint32_t kinds, uint32_t *left)
+/* What `list_terrain` would learn. */
+static inline uint32_t list_window(lane *l, const among_tiles *tiled, size_t at)
 {
-    const terrain ground = t->terrain;
-    const uint32_t in_doubt = NEAR_ANY | BY_BARRIER | STRAY | DRIFTED | JUMPED;
-    const uint32_t slide_xy = COLLIDE_SLIDE_XY << RESPONSE_SHIFT;
-    agent *agents = t->agents;
-    errand *errands = t->errands;
-    const rect *reach = t->reach;
-    const bool *alone = t->alone;
-    size_t others = 0;
-    for (size_t index = from; index < until; index++) {
-        agent *a = &agents[index];
-        if (!(a->traits & kinds))
-            continue;
-        quad area = quad_load(&reach[index]);
-        unsigned doubts = (a->state & in_doubt) | (a->traits & (IS_AWKWARD | IS_CHILD)) |
-                          ((a->traits & 7 << RESPONSE_SHIFT) == slide_xy) |
-                          (ground.has_others & alone[index]) |
-                          quad_signs(quad_outward(area) > COLLIDE_MAX_COORDINATE);
-        bool free = !(doubts | terrain_may_meet(&ground, area));
-        left[others] = (uint32_t)index;
-        others += !free;
-
-        quad move = quad_of_vec(&errands[index].move) & quad_of(-(int32_t)free);
-        quad pos = quad_of_vec(&a->pos) + move;
-        quad_store(&a->box, quad_load(&a->box) + move);
-        quad_store_vec(&a->pos, pos);
-        quad_store_vec(&errands[index].walked, pos);
-        a->state |= free ? NEAR_NOTHING | IN_THE_CLEAR : 0;
-    }
-    return others;
+    const tick *t = l->tick;
+    const terrain_map *map = &t->terrain.maps[0];
+    uint32_t index = tiled->agents.items[at];
+    size_t first = l->near.count;
+    if (!is_let_in(t, index, map))
+        return NEAR_NOTHING | IN_THE_CLEAR;
+    if (!make_shared_room(l, &l->near, first + (size_t)WINDOW_WIDTH * WINDOW_HEIGHT))
+        return NEAR_TOO_MUCH;
+    piece *next = l->near.items + first;
+    uint32_t filled = tiled->filled[at];
+    do {
+        uint32_t bit = (uint32_t)__builtin_ctz(filled);
+        *next++ = terrain_tile(map, tiled->column[at] + bit % WINDOW_WIDTH,
+                               tiled->row[at] + bit / WINDOW_WIDTH);
+    } while ((filled &= filled - 1) != 0);
+    l->near.count = (size_t)(next - l->near.items);
+    return keep_listed(l, index, first,
+                       t->agents[index].traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
 }
 
 static void walk_in_runs(lane *l, size_t from, size_t until, uint32_t kinds)
 {
+    const tick *t = l->tick;
     for (; from < until; from += RUN) {
-        uint32_t others[RUN];
-        size_t count =
-            walk_freely(l->tick, from, until - from < RUN ? until : from + RUN, kinds, others);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&l->tick->bodies->traits[l->tick->agents[others[i]].slot].layer);
-        for (size_t i = 0; i < count; i++)
-            walk(l, others[i]);
+        run agents;
+        among_tiles tiled;
+        run_fill(&agents, from, until, 0);
+        tiled.agents.count = 0;
+        WITH_AVX2(!t->terrain.surveyed, walk_eights(t, &agents, kinds, &tiled));
+        for (size_t i = 0; i < tiled.agents.count; i++) {
+            agent_mark(&t->agents[tiled.agents.items[i]], list_window(l, &tiled, i));
+            walk(l, tiled.agents.items[i]);
+        }
+        for (size_t i = 0; i < agents.count; i++) {
+            if (t->agents[agents.items[i]].traits & kinds)
+                walk(l, agents.items[i]);
+        }
     }
 }
 
@@ -161,13 +156,5 @@ AVX2_TWIN(walk_in_runs, (lane * l, size_t from, size_t until, uint32_t kinds),
 
 void walk_all(lane *l, size_t from, size_t until, uint32_t kinds)
 {
-    const tick *t = l->tick;
-    if (t->terrain.surveyed) {
-        KERNEL(walk_in_runs, t->settings->portable)(l, from, until, kinds);
-        return;
-    }
-    for (uint32_t index = (uint32_t)from; index < until; index++) {
-        if (t->agents[index].traits & kinds)
-            walk(l, index);
-    }
+    KERNEL(walk_in_runs, l->tick->settings->portable)(l, from, until, kinds);
 }

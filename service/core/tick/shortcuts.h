@@ -36,7 +36,7 @@ static inline int take_shortcut(lane *l, uint32_t index, quad move, int32_t time
         move = quad_of_vec(&made);
     }
     quad_store(&a->box, box + move);
-    quad_store_vec(&a->pos, quad_of_vec(&a->pos) + move);
+
     return barred;
 }
 
@@ -55,7 +55,7 @@ static inline void walk(lane *l, uint32_t index)
     if (allows_shortcuts(l->tick) && !(a->traits & IS_AWKWARD) &&
         response_of(a->traits) != COLLIDE_SLIDE_XY &&
         take_shortcut(l, index, quad_of_vec(&e->move), 0, false) != NO_SHORTCUT)
-        e->walked = a->pos;
+        e->walked = a->corner;
     else
         walk_in_full(l, index);
 }

@@ -1,8 +1,14 @@
 #include "service/core/tick/stages.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "eight_cells has the first cell lowest");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "add_tiles has the first cell lowest");
 
 enum { MAX_ROWS = 6 };
+
+static divisor divisor_of(int32_t length)
+{
+    uint32_t shift = 31 + bit_length((uint64_t)length - 1);
+    return (divisor){(uint32_t)((((uint64_t)1 << shift) - 1) / (uint64_t)length + 1), shift};
+}
 
 static bool add_map(tick *t, uint32_t slot)
 {
@@ -16,10 +22,10 @@ static bool add_map(tick *t, uint32_t slot)
     if (shape->type != COLLIDE_TILES || most(shape->size.x, shape->size.y) > MODEST)
         return false;
     t->terrain.maps[t->terrain.count++] = (terrain_map){
-        .low = {box.x0, box.y0, box.x0, box.y0},
-        .high = {box.x1 - 1, box.y1 - 1, box.x1 - 1, box.y1 - 1},
-        .per_step = {1.0 / shape->size.x, 1.0 / shape->size.y, 1.0 / shape->size.x,
-                     1.0 / shape->size.y},
+        .steps = {box.x0, box.y0, box.x1 - 1, box.y1 - 1},
+        .by_width = divisor_of(shape->size.x),
+        .by_height = divisor_of(shape->size.y),
+        .meets_all = b->traits[slot].mask & 1 && b->traits[slot].layer != 0,
         .cells = shape->cells,
         .columns = shape->columns,
         .slot = slot,
@@ -39,11 +45,11 @@ static void mark_agents_near(tick *t, uint32_t slot)
         t->trouble = TOO_MANY_PAIRS;
     for (size_t i = 0; i < found->count && !t->trouble; i++) {
         agent *a = &t->agents[found->items[i]];
-        errand *e = &t->errands[found->items[i]];
+        notes *noted = &t->notes[found->items[i]];
         if (!keep(t, &t->sightings,
-                  (barrier_sighting){slot, a->state & BY_BARRIER ? e->sighting : NONE}))
+                  (barrier_sighting){slot, a->state & BY_BARRIER ? noted->sighting : NONE}))
             return;
-        e->sighting = (uint32_t)t->sightings.count - 1;
+        noted->sighting = (uint32_t)t->sightings.count - 1;
         a->state |= BY_BARRIER;
     }
 }
@@ -66,50 +72,39 @@ void survey_terrain(tick *t)
     }
 }
 
-static inline bool is_let_in(const bodies *b, const agent *a, uint32_t map)
+/* The column or row that a step is in, or else the nearest. */
+static inline uint32_t cell_of(int64_t step, int32_t low, int32_t high, divisor by)
 {
-    const traits *own = &b->traits[a->slot];
-    const traits *other = &b->traits[map];
-    if ((a->traits & (IS_TANGIBLE | IS_SPENT | IS_BARRIER | IS_CHILD)) != IS_TANGIBLE ||
-        own->group != 0)
-        return bodies_may_meet(b, a->slot, map);
-    return own->layer & other->mask && other->layer & own->mask;
+    return (uint32_t)((uint64_t)(clamp(step, low, high) - low) * by.factor >> by.shift);
 }
 
-/* A bit for each byte that is not zero. The product gathers their top bits. */
-static inline uint64_t filled_cells(uint64_t eight)
+/* False if the area spans too many cells. One that starts on a seam touches the tile before it. */
+static inline bool add_tiles(piece_list *list, const terrain_map *map, rect area)
 {
-    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f);
-    uint64_t top_bits = (((eight & low_bits) + low_bits) | eight) & ~low_bits;
-    return (top_bits >> 7) * UINT64_C(0x0102040810204080) >> 56;
-}
-
-/* False if the area spans too many cells. */
-static inline bool add_tiles(piece_list *list, const terrain_map *map, quad area)
-{
-    quad span = terrain_span(map, area);
-    if (span[2] - span[0] >= CELL_PADDING || span[3] - span[1] >= MAX_ROWS)
+    uint32_t column = cell_of((int64_t)area.x0 - 1, map->steps.x0, map->steps.x1, map->by_width);
+    uint32_t row = cell_of((int64_t)area.y0 - 1, map->steps.y0, map->steps.y1, map->by_height);
+    uint32_t more_columns = cell_of(area.x1, map->steps.x0, map->steps.x1, map->by_width) - column;
+    uint32_t more_rows = cell_of(area.y1, map->steps.y0, map->steps.y1, map->by_height) - row;
+    if (more_columns >= CELL_PADDING || more_rows >= MAX_ROWS)
         return false;
-    uint64_t wanted = UINT64_MAX >> (56 - 8 * (span[2] - span[0]));
     /* One bit a cell, row after row, so that a single loop visits them all. */
     uint64_t filled = 0;
-    for (int32_t row = span[3]; row >= span[1]; row--)
-        filled = filled << 8 | filled_cells(eight_cells(map, span[0], row) & wanted);
-    piece *next = list->items + list->count;
-    for (; filled != 0; filled &= filled - 1) {
-        uint32_t column = (uint32_t)(span[0] + __builtin_ctzll(filled) % 8);
-        uint32_t row = (uint32_t)(span[1] + __builtin_ctzll(filled) / 8);
-        rect box = tile_box((rect){map->low[0], map->low[1], 0, 0}, map->tile, column, row);
-        *next++ = (piece){.box = box, .cell = row * map->columns + column, .slot = map->slot};
+    for (uint32_t down = more_rows + 1; down-- > 0;) {
+        uint64_t bytes;
+        memcpy(&bytes, map->cells + (size_t)(row + down) * map->columns + column, sizeof bytes);
+        filled = filled << 8 | flags_of_eight(bytes & UINT64_MAX >> (56 - 8 * more_columns));
     }
-    list->count = (size_t)(next - list->items);
+    for (; filled != 0; filled &= filled - 1) {
+        uint32_t bit = (uint32_t)__builtin_ctzll(filled);
+        list->items[list->count++] = terrain_tile(map, column + bit % 8, row + bit / 8);
+    }
     return true;
 }
 
-static inline bool is_beside(const terrain_map *map, quad area)
+static inline bool is_beside(const terrain_map *map, rect area)
 {
-    quad far_edges = quad_halves_swapped(area);
-    return quad_signs(quad_select(LOW_EDGES, far_edges<map->low, far_edges> map->high + 1)) != 0;
+    return !rect_meets(area,
+                       (rect){map->steps.x0, map->steps.y0, map->steps.x1 + 1, map->steps.y1 + 1});
 }
 
 enum { MOST_TILES_ADDED = MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING };
@@ -122,9 +117,7 @@ bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list)
         return false;
     for (const terrain_map *map = t->terrain.maps; map < t->terrain.maps + t->terrain.count;
          map++) {
-        if (!is_beside(map, quad_load(area)) &&
-            is_let_in(t->bodies, &t->agents[index], map->slot) &&
-            !add_tiles(list, map, quad_load(area))) {
+        if (!is_beside(map, *area) && is_let_in(t, index, map) && !add_tiles(list, map, *area)) {
             list->count = first;
             return false;
         }

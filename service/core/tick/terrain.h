@@ -7,14 +7,21 @@
 
 enum { MAX_TERRAIN_MAPS = 4 };
 
-typedef double quad_real __attribute__((vector_size(32)));
+/* The most cells that a kernel looks at for one agent. */
+enum { WINDOW_WIDTH = 4, WINDOW_HEIGHT = 8 };
+
+/* Division of a number below 2^31, as a product and a shift. */
+typedef struct divisor {
+    uint32_t factor, shift;
+} divisor;
 
 typedef struct terrain_map {
-    quad low, high; /* its least and greatest step, twice */
-    double per_step[4];
+    rect steps; /* its least and greatest */
+    vec tile;
+    divisor by_width, by_height;
     const uint8_t *cells;
     uint32_t columns, slot;
-    vec tile;
+    bool meets_all; /* every body with MEETS_ALL */
 } terrain_map;
 
 /* A barrier that the survey found within an agent's reach. */
@@ -36,36 +43,11 @@ static inline bool terrain_is_all(const terrain *ground, uint32_t state, bool al
            !(ground->has_others && (alone || state & (BY_BARRIER | STRAY | GUEST)));
 }
 
-/* The columns and rows that an area meets, or else the nearest ones. */
-static inline quad terrain_span(const terrain_map *map, quad area)
+static inline piece terrain_tile(const terrain_map *map, uint32_t column, uint32_t row)
 {
-    quad steps = quad_least(quad_most(area + LOW_EDGES, map->low), map->high) - map->low;
-    /* The middle of a step is far enough from any seam for the reciprocal to be exact. */
-    quad_real per_step = {map->per_step[0], map->per_step[1], map->per_step[2], map->per_step[3]};
-    return __builtin_convertvector((__builtin_convertvector(steps, quad_real) + 0.5) * per_step,
-                                   quad);
-}
-
-static inline uint64_t eight_cells(const terrain_map *map, int32_t column, int32_t row)
-{
-    uint64_t bytes;
-    memcpy(&bytes, map->cells + (uint32_t)row * map->columns + (uint32_t)column, sizeof bytes);
-    return bytes;
-}
-
-static inline bool terrain_may_meet(const terrain *ground, quad area)
-{
-    uint64_t found = 0;
-    for (const terrain_map *map = ground->maps; map < ground->maps + ground->count; map++) {
-        quad span = terrain_span(map, area);
-        uint32_t more_columns = (uint32_t)(span[2] - span[0]);
-        uint32_t more_rows = (uint32_t)(span[3] - span[1]);
-        uint64_t filled = eight_cells(map, span[0], span[1]) | eight_cells(map, span[0], span[3]) |
-                          eight_cells(map, span[0], span[1] + (int32_t)(more_rows / 2));
-        found |= filled << ((56 - 8 * more_columns) & 63) | more_columns / CELL_PADDING |
-                 (more_rows > 2);
-    }
-    return found != 0;
+    return (piece){.box = tile_box(map->steps, map->tile, column, row),
+                   .cell = row * map->columns + column,
+                   .slot = map->slot};
 }
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "service/core/geometry/path.h"
 #include "service/core/geometry/touch.h"
+#include "service/core/index/flags.h"
 #include "service/core/index/strips.h"
 #include "service/core/kernels/dispatch.h"
 #include "service/core/state/contacts.h"
@@ -72,8 +73,9 @@ typedef struct lane {
     ARRAY(new_contact) begun;
     ARRAY(rebrushed) rebrushed;
     ARRAY(shove) shoves;
-    index_list shoved, jostled, sunk;
-    size_t partings;
+    index_list sunk;
+    uint32_t first_agent, end_agent; /* those whose shoves it may gather as it goes */
+    size_t shoves_made, partings, jostled;
     bool found_pile;
 
     /* Scratch. */
@@ -125,6 +127,7 @@ typedef struct pushing {
     pass_kind kind;
     bool requested; /* the latest moves are those of step 5 */
     bool everyone;  /* pairs that have not moved are measured too */
+    size_t jostled; /* agents */
 } pushing;
 
 typedef struct tick {
@@ -144,14 +147,20 @@ typedef struct tick {
     /* Room for every body is reserved, so none of these moves during a tick. Guests follow the
      * first `enlisted` agents, which in a large world are grouped by place for the cache. */
     agent *agents;
+    uint32_t *slots;
     errand *errands;
+    notes *notes;
     rect *reach;
-    bool *alone;    /* it can meet nothing but barriers */
-    bool *jostled;  /* the last pushing pass moved it */
+    bool *alone;     /* it can meet nothing but barriers */
+    quad *asked;     /* the most that a pushing pass asks of it, each way; else zero */
+    uint8_t *orders; /* and what the pass tells it; else zero */
+    bool *jostled;   /* the last pushing pass moved it */
+    uint8_t *yields, *redirections;
     uint32_t *rank; /* among the enlisted, by id */
     uint32_t *by_rank;
-    uint32_t *jam_of; /* with JAMMED: its place in `jams` */
-    vec *remainder;   /* the new one, by slot */
+    uint32_t *jam_of;     /* with JAMMED: its place in `jams` */
+    place *swapped;       /* by slot: the new remainder, and once reported the whole former place */
+    uint32_t in_id_order; /* how many of `rank` and `by_rank` count up from 0 */
     uint32_t count, enlisted, capacity;
     uint32_t kinds;                  /* traits of all agents, or-ed */
     uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
@@ -209,10 +218,26 @@ static inline void count_boxes_met(lane *l, size_t count)
         l->trouble = TOO_MANY_PAIRS;
 }
 
+static inline uint32_t slot_of(const tick *t, const agent *a)
+{
+    return t->slots[a - t->agents];
+}
+
+static inline rect agent_bounds(const tick *t, uint32_t index)
+{
+    return t->bodies->traits[t->slots[index]].bounds;
+}
+
+/* The body's `pos`, were it to stay where it is. */
+static inline vec agent_position(const tick *t, uint32_t index)
+{
+    return position_at(agent_bounds(t, index), t->agents[index].corner);
+}
+
 static inline uint32_t agent_of(const tick *t, uint32_t slot)
 {
     uint32_t index = t->bodies->agent[slot];
-    return index < t->count && t->agents[index].slot == slot ? index : NONE;
+    return index < t->count && t->slots[index] == slot ? index : NONE;
 }
 
 static inline uint32_t state_of(const tick *t, uint32_t slot)
@@ -223,26 +248,26 @@ static inline uint32_t state_of(const tick *t, uint32_t slot)
 
 static inline uint64_t agent_id(const tick *t, uint32_t index)
 {
-    return t->bodies->id[t->agents[index].slot];
+    return t->bodies->id[t->slots[index]];
 }
 
 static inline figure agent_figure(const tick *t, uint32_t index)
 {
     const agent *a = &t->agents[index];
     if (a->traits & HAS_PARTS)
-        return body_figure(t->bodies, a->slot, a->pos);
+        return body_figure(t->bodies, t->slots[index], agent_position(t, index));
     return (figure){.box = a->box, .radius = agent_radius(a), .face = face_of(a->traits)};
 }
 
 static inline rect origin_box(const tick *t, uint32_t index)
 {
     const agent *a = &t->agents[index];
-    return rect_moved(a->box, wide_between(a->pos, t->errands[index].origin));
+    return rect_moved(a->box, wide_between(a->corner, t->errands[index].origin));
 }
 
 static inline figure origin_figure(const tick *t, uint32_t index)
 {
-    wide back = wide_between(t->agents[index].pos, t->errands[index].origin);
+    wide back = wide_between(t->agents[index].corner, t->errands[index].origin);
     return figure_moved(agent_figure(t, index), back);
 }
 

@@ -22,7 +22,7 @@ static double leg_ends(const course *c)
 
 static wide leg_move(const course *c)
 {
-    return (wide){c->aim.x - c->pos.x, c->x_first ? 0 : c->aim.y - c->pos.y};
+    return (wide){c->aim.x - c->corner.x, c->x_first ? 0 : c->aim.y - c->corner.y};
 }
 
 static figure figure_on_course(const journey *trip)
@@ -30,7 +30,7 @@ static figure figure_on_course(const journey *trip)
     const tick *t = trip->lane->tick;
     figure self = agent_figure(t, trip->index);
     self.face = COLLIDE_NO_DIRECTION; /* a one-way platform is blocked on every side */
-    return figure_moved(self, wide_between(t->agents[trip->index].pos, trip->course.pos));
+    return figure_moved(self, wide_between(t->agents[trip->index].corner, trip->course.corner));
 }
 
 static void note_turn(journey *trip)
@@ -46,7 +46,7 @@ static void note_turn(journey *trip)
 
 static void halt(course *c)
 {
-    c->aim = wide_of(c->pos);
+    c->aim = wide_of(c->corner);
     c->x_first = false;
 }
 
@@ -68,7 +68,7 @@ static void deflect(course *c, real normal, double speed, real slip, double rebo
         return;
     real change = real_times(normal, -(1 + rebound) * into);
     if (c->x_first && !is_along_an_axis(normal))
-        c->aim.x = c->pos.x;
+        c->aim.x = c->corner.x;
     else
         c->aim = wide_plus(c->aim, is_along_an_axis(normal) ? wide_nearest(change)
                                                             : wide_toward(change, normal));
@@ -87,8 +87,7 @@ static void respond(journey *trip, real normal, double speed, real slip)
         c->velocity = (collide_velocity){0, 0};
         c->vanished = trip->response == COLLIDE_VANISH;
     } else if (trip->response == COLLIDE_BOUNCE) {
-        double bounciness =
-            details_of(l->tick->bodies, l->tick->agents[trip->index].slot)->bounciness;
+        double bounciness = details_of(l->tick->bodies, l->tick->slots[trip->index])->bounciness;
         deflect(c, normal, speed, slip, bounciness);
         bounce_velocity(l->tick, c, normal, speed, bounciness);
     } else {
@@ -111,7 +110,7 @@ static void meet_wall(journey *trip, const figure *self, wide move, const impact
     const block *decisive = &trip->lane->blocks.items[0];
     real normal = decisive->normal;
     wide step = whole_step_near(self, real_times(real_of(move), first->share), normal, near);
-    c->pos = vec_plus(c->pos, step);
+    c->corner = vec_plus(c->corner, step);
     if (!is_along_an_axis(normal)) {
         /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
         wide rounded = wide_nearest(real_times(real_of(move), first->share));
@@ -133,15 +132,15 @@ static void meet_wall(journey *trip, const figure *self, wide move, const impact
 static double keep_in_range(const journey *trip, wide *move)
 {
     const tick *t = trip->lane->tick;
-    rect bounds = t->bodies->traits[t->agents[trip->index].slot].bounds;
-    wide from = wide_of(trip->course.pos);
-    wide fits = wide_minus(wide_of(nearest_allowed(bounds, wide_plus(from, *move))), from);
+    rect bounds = agent_bounds(t, trip->index);
+    wide from = wide_of(trip->course.corner);
+    wide fits = wide_minus(wide_of(nearest_allowed_corner(bounds, wide_plus(from, *move))), from);
     if (fits.x == move->x && fits.y == move->y)
         return 1;
     double share = lesser(fits.x == move->x ? 1 : (double)fits.x / (double)move->x,
                           fits.y == move->y ? 1 : (double)fits.y / (double)move->y);
     wide shortened = wide_nearest(real_times(real_of(*move), share));
-    *move = wide_minus(wide_of(nearest_allowed(bounds, wide_plus(from, shortened))), from);
+    *move = wide_minus(wide_of(nearest_allowed_corner(bounds, wide_plus(from, shortened))), from);
     return share + 0.0;
 }
 
@@ -163,13 +162,14 @@ static bool follow_leg(journey *trip)
             near = blockers_along(l, trip->index, swept, trip->with_actors);
         impact first;
         if (find_blocks(l, &self, move, near, &first)) {
-            vec began = c->pos;
+            vec began = c->corner;
             c->time = lesser(c->time + duration * first.share, leg_ends(c));
             meet_wall(trip, &self, move, &first, near);
-            trip->area = rect_union(trip->area, rect_moved(self.box, wide_between(began, c->pos)));
+            trip->area =
+                rect_union(trip->area, rect_moved(self.box, wide_between(began, c->corner)));
             return true;
         }
-        c->pos = vec_plus(c->pos, move);
+        c->corner = vec_plus(c->corner, move);
         trip->area = rect_union(trip->area, rect_moved(self.box, move));
     }
     if (in_range < 1) {
@@ -189,13 +189,13 @@ static void keep_turns(journey *trip)
 {
     lane *l = trip->lane;
     agent *a = &l->tick->agents[trip->index];
-    errand *e = &l->tick->errands[trip->index];
+    notes *noted = &l->tick->notes[trip->index];
     size_t count = l->turns.count - trip->first_turn;
     a->state &= ~(uint32_t)(TURNED | BENT);
     if (count == 0)
         return;
-    e->turns = (lane_ref){(uint32_t)trip->first_turn, l->number};
-    e->turn_count = (uint8_t)count;
+    noted->turns = (lane_ref){(uint32_t)trip->first_turn, l->number};
+    noted->turn_count = (uint8_t)count;
     a->state |= TURNED;
     if (count > 1 && l->turns.items[trip->first_turn + 1].time < 1 &&
         keep(l, &l->bent, trip->index))
@@ -213,14 +213,14 @@ static void follow(journey *trip)
     while (follow_leg(trip) && !l->trouble);
 
     const course *c = &trip->course;
-    a->state |= is_modest(wide_between(e->origin, c->pos)) ? 0 : FLUNG;
-    agent_move_by(a, wide_between(a->pos, c->pos));
-    e->hits = c->hits;
+    a->state |= is_modest(wide_between(e->origin, c->corner)) ? 0 : FLUNG;
+    agent_move_by(a, wide_between(a->corner, c->corner));
+    l->tick->notes[trip->index].hits = c->hits;
     a->state = (a->state & ~(uint32_t)HAS_HITS) | (is_ref(c->hits) ? HAS_HITS : 0);
     if (trip->forced) {
         a->state |= DRIFTED | (c->at_edge ? AT_EDGE : 0);
     } else {
-        e->walked = c->pos;
+        e->walked = c->corner;
         keep_turns(trip);
     }
     want_reach(l, trip->index, trip->area);
@@ -228,7 +228,7 @@ static void follow(journey *trip)
 
 static lane_ref hits_so_far(const tick *t, uint32_t index)
 {
-    return t->agents[index].state & HAS_HITS ? t->errands[index].hits : NO_REF;
+    return t->agents[index].state & HAS_HITS ? t->notes[index].hits : NO_REF;
 }
 
 static course first_course(const tick *t, uint32_t index)
@@ -236,9 +236,9 @@ static course first_course(const tick *t, uint32_t index)
     const agent *a = &t->agents[index];
     const errand *e = &t->errands[index];
     return (course){
-        .pos = e->base,
+        .corner = e->base,
         .aim = wide_plus(wide_of(e->base), wide_of(e->move)),
-        .velocity = details_of(t->bodies, a->slot)->velocity,
+        .velocity = details_of(t->bodies, t->slots[index])->velocity,
         .hits = hits_so_far(t, index),
         .x_first = response_of(a->traits) == COLLIDE_SLIDE_XY && e->move.x != 0 && e->move.y != 0,
     };
@@ -272,8 +272,8 @@ uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when)
                     .forced = true,
                     .with_actors = with_actors};
     trip.course = (course){.time = when == AT_THE_END,
-                           .pos = a->pos,
-                           .aim = wide_plus(wide_of(a->pos), move),
+                           .corner = a->corner,
+                           .aim = wide_plus(wide_of(a->corner), move),
                            .hits = hits_so_far(t, index)};
     follow(&trip);
     return trip.held;
@@ -288,8 +288,7 @@ static journey resume(lane *l, uint32_t index, double time)
         note_turn(&trip);
         return trip;
     }
-    for (size_t i = 0; i < t->errands[index].turn_count && turns_of(t, index)[i].time <= time;
-         i++) {
+    for (size_t i = 0; i < t->notes[index].turn_count && turns_of(t, index)[i].time <= time; i++) {
         trip.course = turns_of(t, index)[i];
         note_turn(&trip);
     }
@@ -305,8 +304,8 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
     trip.response = response;
     course *c = &trip.course;
     real normal = l->blocks.items[0].normal;
-    real exact =
-        real_plus(path_point(&walked, time), real_of(wide_between(c->pos, t->agents[index].pos)));
+    real exact = real_plus(path_point(&walked, time),
+                           real_of(wide_between(c->corner, t->agents[index].corner)));
 
     /* Halves go one way for all, so that two who meet between steps end flush. */
     const double nudge = 1.0 / 4096;
@@ -316,8 +315,8 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
     figure self = figure_on_course(&trip);
     pieces near = blockers_along(l, index, (swath){self.box, rounded}, false);
     wide step = whole_step_near(&self, real_of(rounded), normal, near);
-    rect bounds = t->bodies->traits[t->agents[index].slot].bounds;
-    c->pos = nearest_allowed(bounds, wide_plus(wide_of(c->pos), step));
+    rect bounds = agent_bounds(t, index);
+    c->corner = nearest_allowed_corner(bounds, wide_plus(wide_of(c->corner), step));
     c->time = time;
     respond(&trip, normal, speed, speed == 0 ? (real){0, 0} : real_minus(exact, real_of(step)));
     follow(&trip);
@@ -328,15 +327,15 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
 collide_velocity agent_velocity(const tick *t, uint32_t index)
 {
     if (t->agents[index].state & TURNED)
-        return turns_of(t, index)[t->errands[index].turn_count - 1].velocity;
-    return details_of(t->bodies, t->agents[index].slot)->velocity;
+        return turns_of(t, index)[t->notes[index].turn_count - 1].velocity;
+    return details_of(t->bodies, t->slots[index])->velocity;
 }
 
 void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity)
 {
     journey trip = resume(l, index, 1);
     trip.course.time = 1;
-    trip.course.pos = l->tick->errands[index].walked;
+    trip.course.corner = l->tick->errands[index].walked;
     trip.course.velocity = velocity;
     note_turn(&trip);
     keep_turns(&trip);

@@ -27,7 +27,7 @@ void return_to_base(tick *t, uint32_t index);
 
 static inline const course *turns_of(const tick *t, uint32_t index)
 {
-    lane_ref ref = t->errands[index].turns;
+    lane_ref ref = t->notes[index].turns;
     return &shared_items(t->lanes[ref.lane].turns)[ref.at];
 }
 
@@ -38,7 +38,7 @@ static inline const hit *hit_at(const tick *t, lane_ref ref)
 
 static inline const hit *latest_hit(const tick *t, uint32_t index)
 {
-    return t->agents[index].state & HAS_HITS ? hit_at(t, t->errands[index].hits) : NULL;
+    return t->agents[index].state & HAS_HITS ? hit_at(t, t->notes[index].hits) : NULL;
 }
 
 #endif

@@ -1,0 +1,39 @@
+/* AVX2 kernels that take agents eight at a time. */
+#ifndef CORE_KERNELS_AGENT_KERNELS_H
+#define CORE_KERNELS_AGENT_KERNELS_H
+
+#include "service/core/kernels/run.h"
+#include "service/core/tick/report.h"
+
+/* The twin of `enlist`, for a run of ranks that count up. `alone` must be clear. */
+void enlist_eights(lane *l, run *ranks);
+
+/* Agents whose reach covers a few tiles of the terrain's only map, and no other barrier. */
+typedef struct among_tiles {
+    run agents;
+    uint32_t column[RUN + 8], row[RUN + 8]; /* of the first cell that the reach covers */
+    uint32_t filled[RUN + 8];               /* a bit a cell from there, WINDOW_WIDTH to a row */
+} among_tiles;
+
+/* The twin of `walk` for those with no barrier near, for a run of agents that count up. It drops
+ * those of other kinds, and moves to `tiled` those that belong there. */
+void walk_eights(const tick *t, run *agents, uint32_t kinds, among_tiles *tiled);
+
+/* The twin of `give_way`, for those with no barrier near and room in their reach. */
+void give_way_eights(lane *l, run *agents);
+
+enum { EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
+
+/* A run of agents in order of id, as it is reported. */
+typedef struct reported {
+    const uint32_t *agents;
+    size_t count, done;
+    collide_moved *moved; /* one for each, at first */
+    uint32_t *awake;      /* the same */
+    run unusual, struck;  /* places in `agents` */
+} reported;
+
+/* The twin of `report_place`, for all but the last few. */
+void report_eights(const tick *t, motion_report *m, reported *r);
+
+#endif

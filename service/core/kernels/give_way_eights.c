@@ -1,0 +1,76 @@
+#include "service/core/kernels/agent_kernels.h"
+#include "service/core/kernels/eight.h"
+
+#if HAVE_AVX2
+IN_KERNEL eight bytes_of(const uint8_t *column, const uint32_t *at)
+{
+    __m128i bytes = _mm_setr_epi8((char)column[at[0]], (char)column[at[1]], (char)column[at[2]],
+                                  (char)column[at[3]], (char)column[at[4]], (char)column[at[5]],
+                                  (char)column[at[6]], (char)column[at[7]], 0, 0, 0, 0, 0, 0, 0, 0);
+    return (eight)_mm256_cvtepu8_epi32(bytes);
+}
+
+IN_KERNEL void store_bytes(uint8_t *column, const uint32_t *at, eight values)
+{
+    eight_words words = words_of(values);
+    EACH_OF_EIGHT(i)
+    column[at[i]] = (uint8_t)words.at[i];
+}
+
+AVX2 void give_way_eights(lane *l, run *shoved)
+{
+    const tick *t = l->tick;
+    agent *agents = t->agents;
+    const pass_kind kind = t->pushing.kind;
+    const size_t count = shoved->count;
+    uint32_t *left = shoved->items;
+    size_t jostled = 0;
+    run_pad(shoved);
+    for (size_t at = 0; at < count; at += 8) {
+        const uint32_t *indexes = shoved->items + at;
+        eight_offsets rows = offsets_of(indexes, sizeof(quad));
+        eight_offsets twice = offsets_of(indexes, sizeof(agent));
+        four_columns asked = load_columns(t->asked, rows.at);
+        four_columns reach = load_columns(t->reach, rows.at);
+        four_columns box = load_columns(&agents->box, twice.at);
+        four_columns marks = load_columns(&agents->from, twice.at);
+        eight orders = bytes_of(t->orders, indexes);
+
+        eight move_x = asked.c2 - asked.c0;
+        eight move_y = asked.c3 - asked.c1;
+        eight room = least8(least8(box.c0 + move_x - reach.c0, box.c1 + move_y - reach.c1),
+                            least8(reach.c2 - box.c2 - move_x, reach.c3 - box.c3 - move_y));
+        eight free = (room > ROUND_TOUCH_GAP - 1) &
+                     ((asked.c0 | asked.c1 | asked.c2 | asked.c3) < MODEST) &
+                     ((marks.c2 & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR);
+        eight with_held = marks.c3 | orders << HELD_SHIFT;
+        eight unchanged = ((move_x | move_y) == 0) & (with_held == marks.c3);
+        if (kind == YIELDING) {
+            eight yields = bytes_of(t->yields, indexes);
+            free &= (yields < MAX_YIELDS) & has_none(orders, ORDER_BACK);
+            store_bytes(t->yields, indexes, yields - free);
+            unchanged = (eight){0};
+        }
+
+        move_x &= free;
+        move_y &= free;
+        store_columns(
+            &agents->box, twice.at,
+            (four_columns){box.c0 + move_x, box.c1 + move_y, box.c2 + move_x, box.c3 + move_y});
+        store_columns(&agents->from, twice.at,
+                      (four_columns){box.c0, box.c1,
+                                     marks.c2 | (kind == SPREADING ? DRIFTED | PILED : DRIFTED),
+                                     choose(free, with_held, marks.c3)});
+        store_columns(
+            t->asked, rows.at,
+            (four_columns){asked.c0 & ~free, asked.c1 & ~free, asked.c2 & ~free, asked.c3 & ~free});
+        eight changed = free & ~unchanged;
+        store_bytes((uint8_t *)t->jostled, indexes, changed & 1);
+        eight valid = first_lanes(count - at);
+        jostled += (size_t)__builtin_popcount(signs(changed & valid));
+        left = append_chosen(left, load8(indexes), valid & ~free);
+    }
+    run_end_at(shoved, left);
+    l->jostled += jostled;
+}
+#endif

@@ -1,0 +1,29 @@
+/* Work goes to a kernel a run at a time. The kernel settles the common cases with the result that
+ * its scalar twin would give, and leaves the rest in the run for the next kernel, or that twin. */
+#ifndef CORE_KERNELS_RUN_H
+#define CORE_KERNELS_RUN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Few enough that what a run touches stays in the first cache. */
+enum { RUN = 256 };
+
+typedef struct run {
+    size_t count;
+    uint32_t items[RUN + 8];
+} run;
+
+/* With the numbers that count up from `from`, each with these bits set. */
+static inline void run_fill(run *r, size_t from, size_t until, uint32_t bits)
+{
+    r->count = until - from < RUN ? until - from : RUN;
+    uint32_t first = (uint32_t)from | bits;
+    for (uint32_t at = 0; at < r->count; at += 32) {
+#pragma GCC unroll 32
+        for (uint32_t i = 0; i < 32; i++)
+            r->items[(size_t)at + i] = first + at + i;
+    }
+}
+
+#endif

@@ -1,0 +1,181 @@
+/* Choosing who takes part in a tick: the awake, the edited and those with an intent.
+ *
+ * The awake and the intents are both in order of id, so merging them finds nearly every body
+ * without a look-up. */
+#include "service/core/tick/draft.h"
+
+enum { IN_STEP = 8, FITS_THE_CACHE = 16384, BAND_SIZE = 2048, MAX_BANDS = 256 };
+
+/* The slot of a body that takes intents. Any other id is skipped. */
+static uint32_t intent_slot(tick *t, uint64_t id, id_list *skipped)
+{
+    uint32_t slot = bodies_find(t->bodies, id);
+    if (slot != NONE && !(t->bodies->traits[slot].flags & TAKES_NO_INTENTS))
+        return slot;
+    (void)keep(t, skipped, id);
+    return NONE;
+}
+
+static void call_up(tick *t, uint32_t slot)
+{
+    if (slot != NONE)
+        sorter_add(t->sorter, t->bodies->id[slot], 0, slot);
+}
+
+/* The awake, less the despawned, with all who were edited, pushed or told to drop. */
+static const index_list *draw_up_roster(tick *t, const index_list *awake, collide_ids drop_through,
+                                        id_list *skipped)
+{
+    const bodies *b = t->bodies;
+    size_t most_called = t->journal->edits.count + t->push.count + drop_through.count;
+    if (most_called == 0)
+        return awake;
+    if (!sorter_start(t->sorter, most_called) ||
+        !array_reserve(&t->roster, awake->count + most_called)) {
+        t->trouble = SHORT_OF_MEMORY;
+        return &t->roster;
+    }
+    for (size_t i = 0; i < t->journal->edits.count; i++) {
+        uint32_t slot = t->journal->edits.items[i].slot;
+        call_up(t, b->traits[slot].flags & IS_DEAD ? NONE : slot);
+    }
+    for (size_t i = 0; i < t->push.count; i++)
+        call_up(t, intent_slot(t, t->push.items[i].id, skipped));
+    for (size_t i = 0; i < drop_through.count; i++)
+        call_up(t, intent_slot(t, drop_through.items[i], skipped));
+
+    const sort_key *called = sorter_sort(t->sorter);
+    const sort_key *end = called + t->sorter->keys.count;
+    uint32_t *roster = t->roster.items;
+    size_t count = 0;
+    for (size_t i = 0; i <= awake->count; i++) {
+        uint32_t slot = i < awake->count ? awake->items[i] & ~AWAKE_UNSURE : NONE;
+        if (slot != NONE && b->traits[slot].flags & IS_DEAD)
+            continue;
+        for (; called < end && (slot == NONE || called->first <= b->id[slot]); called++) {
+            if (called->item == slot || (count > 0 && roster[count - 1] == called->item))
+                continue;
+            roster[count++] = called->item;
+        }
+        if (slot != NONE)
+            roster[count++] = awake->items[i];
+    }
+    t->roster.count = count;
+    return &t->roster;
+}
+
+static draftee *draft_resting(tick *t, draftee *next, uint32_t intent, id_list *skipped)
+{
+    const collide_intent *asked = &t->move.items[intent];
+    uint32_t slot = intent_slot(t, asked->id, skipped);
+    if (slot != NONE && (asked->x | asked->y) != 0 &&
+        keep(t, &t->woken, (uint32_t)(next - t->draft.items)))
+        *next++ = (draftee){slot, intent};
+    return next;
+}
+
+static inline bool are_in_step(const uint64_t *ids, const uint32_t *awake,
+                               const collide_intent *intents)
+{
+    uint32_t flags = 0;
+    uint64_t differences = 0;
+    for (size_t i = 0; i < IN_STEP; i++)
+        flags |= awake[i];
+    if (flags & AWAKE_UNSURE)
+        return false;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < IN_STEP; i++)
+        differences |= ids[awake[i]] ^ intents[i].id;
+    return differences == 0;
+}
+
+static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
+{
+    const uint64_t *ids = t->bodies->id;
+    const collide_intent *intents = t->move.items;
+    const size_t intent_count = t->move.count;
+    if (!make_room(t, &t->draft, roster->count + intent_count + 1))
+        return;
+    draftee *next = t->draft.items;
+    uint32_t intent = 0;
+    const uint32_t *awake = roster->items;
+    for (const uint32_t *end = awake + roster->count; awake < end;) {
+        /* Mostly the two lists run in step. */
+        const uint32_t *stop = end - awake < IN_STEP ? end : awake + IN_STEP;
+        if (stop - awake == IN_STEP && intent + IN_STEP <= intent_count &&
+            are_in_step(ids, awake, intents + intent)) {
+            uint32_t slots[IN_STEP];
+            memcpy(slots, awake, sizeof slots);
+            for (uint32_t i = 0; i < IN_STEP; i++)
+                next[i] = (draftee){slots[i], intent + i};
+            next += IN_STEP;
+            intent += IN_STEP;
+            awake = stop;
+        }
+        for (; awake < stop; awake++) {
+            uint32_t slot = *awake & ~AWAKE_UNSURE;
+            while (intent < intent_count && intents[intent].id < ids[slot])
+                next = draft_resting(t, next, intent++, skipped);
+            if (*awake & AWAKE_UNSURE)
+                (void)keep(t, &t->work, (uint32_t)(next - t->draft.items));
+            bool asked = intent < intent_count && intents[intent].id == ids[slot];
+            *next++ = (draftee){slot, asked ? intent : NONE};
+            intent += asked;
+        }
+    }
+    while (intent < intent_count)
+        next = draft_resting(t, next, intent++, skipped);
+    t->draft.count = (size_t)(next - t->draft.items);
+}
+
+static void number_in_id_order(tick *t)
+{
+    for (; t->in_id_order < t->count; t->in_id_order++)
+        t->by_rank[t->in_id_order] = t->rank[t->in_id_order] = t->in_id_order;
+}
+
+/* Numbers the agents band by band down the last tick's strips. The stages between here and the
+ * report then read memory almost in order, and two lanes seldom want one agent. */
+static void number_by_place(tick *t)
+{
+    uint32_t *by_rank = t->by_rank;
+    uint32_t *rank = t->rank;
+    const uint32_t count = t->count;
+    const draftee *draft = t->draft.items;
+    const place *places = t->bodies->place;
+    const int64_t top = t->strips.bounds.y0;
+    const uint64_t bands = (uint64_t)clamp(count / BAND_SIZE, 2 * lanes_for(t, count), MAX_BANDS);
+    const int64_t height = rect_height(t->strips.bounds);
+    const uint64_t per_step = (bands << 32) / (uint64_t)(height + 1);
+    uint32_t starts[MAX_BANDS + 1] = {0};
+    for (uint32_t k = 0; k < count; k++) {
+        by_rank[k] =
+            (uint32_t)((uint64_t)clamp(places[draft[k].slot].pos.y - top, 0, height) * per_step >>
+                       32);
+        starts[by_rank[k] + 1]++;
+    }
+    for (size_t band = 1; band < bands; band++)
+        starts[band] += starts[band - 1];
+    for (uint32_t k = 0; k < count; k++) {
+        by_rank[k] = starts[by_rank[k]]++;
+        rank[by_rank[k]] = k;
+    }
+    t->in_id_order = 0;
+}
+
+void draft_bodies(tick *t, const index_list *awake, collide_ids drop_through, id_list *skipped)
+{
+    t->work.count = 0;
+    merge_intents(t, draw_up_roster(t, awake, drop_through, skipped), skipped);
+    if (t->trouble)
+        return;
+    t->enlisted = t->count = (uint32_t)t->draft.count;
+    if (t->strips.count > 0 && (t->count >= FITS_THE_CACHE || lanes_for(t, t->count) > 1))
+        number_by_place(t);
+    else
+        number_in_id_order(t);
+    for (size_t i = 0; i < t->woken.count; i++)
+        t->woken.items[i] = t->by_rank[t->woken.items[i]];
+    for (size_t i = 0; i < t->work.count; i++)
+        t->work.items[i] = t->by_rank[t->work.items[i]];
+}
