@@ -15,11 +15,10 @@
 /* A kernel may read this many entries past the end. */
 enum { STRIP_PADDING = 16 };
 
-typedef struct index_pair {
-    uint32_t a, b;
-} index_pair;
-
-typedef ARRAY(index_pair) index_pairs;
+/* Both hold `who` as it is, and have the same count. */
+typedef struct index_pairs {
+    index_list a, b;
+} index_pairs;
 
 /* A zeroed one is empty. */
 typedef struct strips {

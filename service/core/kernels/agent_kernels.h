@@ -3,6 +3,7 @@
 #define CORE_KERNELS_AGENT_KERNELS_H
 
 #include "service/core/kernels/run.h"
+
 #include "service/core/tick/report.h"
 
 /* The twin of `enlist`, for a run of ranks that count up. `alone` must be clear. */
@@ -19,8 +20,30 @@ typedef struct among_tiles {
  * those of other kinds, and moves to `tiled` those that belong there. */
 void walk_eights(const tick *t, run *agents, uint32_t kinds, among_tiles *tiled);
 
-/* The twin of `give_way`, for those with no barrier near and room in their reach. */
-void give_way_eights(lane *l, run *agents);
+/* The twin of `list_window`. It appends to `listed` those that it takes. The lane must have room
+ * for two pieces each. */
+void list_window_eights(lane *l, among_tiles *tiled, run *listed);
+
+/* In a run of agents that have pressed on a wall: the ways, and which of two pieces it was. */
+enum {
+    STRUCK_AGENT = (1 << 24) - 1,
+    STRUCK_WAYS_SHIFT = 24,
+    STRUCK_LAST_IN_X = 1 << 28,
+    STRUCK_LAST_IN_Y = 1 << 29,
+};
+
+/* The twin of `walk` for boxes that miss their walls, or press on them. Their hits are left to be
+ * noted from `struck`. */
+void slide_eights(lane *l, run *agents, run *struck);
+
+/* The twin of `give_way`, for those with no barrier near and then for those same boxes. */
+void give_way_eights(lane *l, run *agents, run *struck);
+
+/* Lists the stirred that may have a barrier near, from a run of agents that count up. */
+void find_near_eights(const tick *t, run *agents);
+
+/* The twin of `examine_listed` for boxes that touch their one barrier. */
+void touch_wall_eights(const lane *l, run *agents, in_touch *found);
 
 enum { EVENTFUL = EDITED | JUMPED | TURNED | BENT | AT_EDGE | CRUSHED | TRAPPED };
 

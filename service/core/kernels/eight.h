@@ -100,14 +100,19 @@ IN_KERNEL four_columns load_columns(const void *base, const size_t offsets[8])
 #undef BOTH
 }
 
+/* GCC 12 would take the second half out through a register, which costs a shuffle. */
+IN_KERNEL void store_halves(void *first, void *second, __m256i both)
+{
+    _mm_storeu_si128(first, _mm256_castsi256_si128(both));
+    __asm__("vextracti128 $1, %1, %0" : "=m"(*(__m128i_u *)second) : "x"(both));
+}
+
 IN_KERNEL void store_columns(void *base, const size_t offsets[8], four_columns columns)
 {
     char *bytes = base;
     four_columns rows = transposed(columns);
-#define BOTH(i, row)                                                                       \
-    _mm256_storeu2_m128i((void *)(bytes + offsets[(i) + 4]), (void *)(bytes + offsets[i]), \
-                         (__m256i)(row))
-    BOTH(0, rows.c0);
+#define BOTH(i, row) store_halves(bytes + offsets[i], bytes + offsets[(i) + 4], (__m256i)(row))
+BOTH(0, rows.c0);
     BOTH(1, rows.c1);
     BOTH(2, rows.c2);
     BOTH(3, rows.c3);
@@ -204,6 +209,21 @@ static inline void run_pad(run *r)
 static inline void run_end_at(run *r, const uint32_t *next)
 {
     r->count = (size_t)(next - r->items);
+}
+
+IN_KERNEL void append_in_touch(in_touch *found, eight items, eight one, eight other, eight where)
+{
+    choice chosen = choice_of(where);
+    size_t count = found->items.count;
+    store8(found->items.items + count, chosen_first(items, chosen));
+    store8(found->one + count, chosen_first(one, chosen));
+    store8(found->other + count, chosen_first(other, chosen));
+    found->items.count = count + chosen.count;
+}
+
+IN_KERNEL void append_to(run *r, eight values, eight where)
+{
+    run_end_at(r, append_chosen(r->items + r->count, values, where));
 }
 #endif
 

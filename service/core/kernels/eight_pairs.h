@@ -79,11 +79,6 @@ IN_KERNEL eight are_usual(const eight_pairs *p, uint32_t these, uint32_t those, 
            has_none(p->a.state | p->b.state, requested ? BENT | FLUNG : FLUNG);
 }
 
-IN_KERNEL void append_to(run *r, eight values, eight where)
-{
-    run_end_at(r, append_chosen(r->items + r->count, values, where));
-}
-
 IN_KERNEL void sort_out(const eight_pairs *p, eight taken, eight overlap, eight flush, eight passed,
                         sorted_pairs *sorted)
 {
@@ -92,9 +87,9 @@ IN_KERNEL void sort_out(const eight_pairs *p, eight taken, eight overlap, eight 
     eight passive = has_none(p->flags, PAIR_PUSHES);
     eight near = choose(passive, passed | ~has_none(p->a.state | p->b.state, ROUNDABOUT),
                         ~has_none(p->flags, PAIR_NEAR | PAIR_MET));
-    append_to(&sorted->touching, number, taken & touching);
+    append_in_touch(&sorted->touching, number, p->index_a, p->index_b, taken & touching);
     append_to(&sorted->overlapping, number, taken & overlap & ~passive);
-    append_to(&sorted->doubtful, number, taken & near & ~touching);
+append_to(&sorted->doubtful, number, taken & near & ~touching);
 }
 #endif
 

@@ -1,5 +1,4 @@
-#include "service/core/kernels/agent_kernels.h"
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_walls.h"
 
 #if HAVE_AVX2
 IN_KERNEL eight bytes_of(const uint8_t *column, const uint32_t *at)
@@ -17,7 +16,8 @@ IN_KERNEL void store_bytes(uint8_t *column, const uint32_t *at, eight values)
     column[at[i]] = (uint8_t)words.at[i];
 }
 
-AVX2 void give_way_eights(lane *l, run *shoved)
+/* With `struck`, it takes those that have walls near. */
+IN_KERNEL void give_way(lane *l, run *shoved, run *struck)
 {
     const tick *t = l->tick;
     agent *agents = t->agents;
@@ -38,12 +38,19 @@ AVX2 void give_way_eights(lane *l, run *shoved)
 
         eight move_x = asked.c2 - asked.c0;
         eight move_y = asked.c3 - asked.c1;
-        eight room = least8(least8(box.c0 + move_x - reach.c0, box.c1 + move_y - reach.c1),
-                            least8(reach.c2 - box.c2 - move_x, reach.c3 - box.c3 - move_y));
-        eight free = (room > ROUND_TOUCH_GAP - 1) &
-                     ((asked.c0 | asked.c1 | asked.c2 | asked.c3) < MODEST) &
-                     ((marks.c2 & (IN_THE_CLEAR | STUCK)) == IN_THE_CLEAR);
+        eight free = has_room(box, reach, move_x, move_y) & ((asked.c0 | asked.c1 | asked.c2 | asked.c3) < MODEST) & has_none(marks.c2, STUCK);
         eight with_held = marks.c3 | orders << HELD_SHIFT;
+        slid s;
+        if (struck) {
+            eight_walls walls = load_walls(l, indexes, marks);
+            s = slide_past(&walls, box, move_x, move_y);
+            free &= s.settled & is_in_range(reach);
+            move_x = s.move_x;
+            move_y = s.move_y;
+            with_held |= s.barred << HELD_SHIFT;
+        } else {
+            free &= ~has_none(marks.c2, IN_THE_CLEAR);
+        }
         eight unchanged = ((move_x | move_y) == 0) & (with_held == marks.c3);
         if (kind == YIELDING) {
             eight yields = bytes_of(t->yields, indexes);
@@ -52,12 +59,8 @@ AVX2 void give_way_eights(lane *l, run *shoved)
             unchanged = (eight){0};
         }
 
-        move_x &= free;
-        move_y &= free;
-        store_columns(
-            &agents->box, twice.at,
-            (four_columns){box.c0 + move_x, box.c1 + move_y, box.c2 + move_x, box.c3 + move_y});
-        store_columns(&agents->from, twice.at,
+        store_columns(&agents->box, twice.at, boxes_moved(box, move_x & free, move_y & free));
+store_columns(&agents->from, twice.at,
                       (four_columns){box.c0, box.c1,
                                      marks.c2 | (kind == SPREADING ? DRIFTED | PILED : DRIFTED),
                                      choose(free, with_held, marks.c3)});
@@ -68,9 +71,18 @@ AVX2 void give_way_eights(lane *l, run *shoved)
         store_bytes((uint8_t *)t->jostled, indexes, changed & 1);
         eight valid = first_lanes(count - at);
         jostled += (size_t)__builtin_popcount(signs(changed & valid));
-        left = append_chosen(left, load8(indexes), valid & ~free);
+        if (struck)
+ append_struck(struck, load8(indexes), &s, valid & free);
+ left = append_chosen(left, load8(indexes), valid & ~free);
     }
     run_end_at(shoved, left);
     l->jostled += jostled;
+}
+
+AVX2 void give_way_eights(lane *l, run *agents, run *struck)
+{
+    give_way(l, agents, NULL);
+    if (agents->count > 0 && l->near.count > 0)
+        give_way(l, agents, struck);
 }
 #endif

@@ -16,7 +16,9 @@ void measure_boxes(lane *l, run *pairs, run *sinking);
 void measure_circles(lane *l, run *pairs, run *sinking);
 
 typedef struct sorted_pairs {
-    run touching, overlapping, doubtful;
+    in_touch touching; /* with agents in place of slots */
+ run overlapping;   /* and that may be too deep to rest */
+ run doubtful;
 } sorted_pairs;
 
 /* The twins of the first half of `examine_pair` in find_contacts.c. They add to `sorted`. */

@@ -30,8 +30,8 @@ IN_KERNEL void store_two(void *base, const size_t at[4], two_columns columns)
 {
     __m128i *items = base;
     two_columns rows = swapped_around(columns);
-    _mm256_storeu2_m128i(items + at[2], items + at[0], (__m256i)rows.low);
-    _mm256_storeu2_m128i(items + at[3], items + at[1], (__m256i)rows.high);
+    store_halves(items + at[0], items + at[2], (__m256i)rows.low);
+    store_halves(items + at[1], items + at[3], (__m256i)rows.high);
 }
 
 IN_KERNEL unsigned signs_of_four(four lanes)

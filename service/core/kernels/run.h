@@ -14,6 +14,12 @@ typedef struct run {
     uint32_t items[RUN + 8];
 } run;
 
+/* Pairs or agents that end the tick touching, and the slots of the two. */
+typedef struct in_touch {
+    run items;
+    uint32_t one[RUN + 8], other[RUN + 8];
+} in_touch;
+
 /* With the numbers that count up from `from`, each with these bits set. */
 static inline void run_fill(run *r, size_t from, size_t until, uint32_t bits)
 {

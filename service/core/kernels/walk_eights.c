@@ -1,5 +1,4 @@
-#include "service/core/kernels/agent_kernels.h"
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_walls.h"
 
 #if HAVE_AVX2
 /* The twin of `cell_of` in terrain.c. */
@@ -75,10 +74,9 @@ IN_KERNEL void append_windows(among_tiles *tiled, eight agents, const windows *w
 /* Those for whom the terrain is all that there is, and whose move is one straight line. */
 IN_KERNEL eight are_ordinary(const tick *t, uint32_t first, four_columns marks, four_columns reach)
 {
-    eight outermost = most8(most8(-reach.c0, -reach.c1), most8(reach.c2, reach.c3));
     eight ordinary = has_none(marks.c2, NEAR_ANY | BY_BARRIER | STRAY | DRIFTED | JUMPED) &
                      has_none(marks.c3, IS_AWKWARD | IS_CHILD) &
-                     (outermost < COLLIDE_MAX_COORDINATE + 1) &
+                     is_in_range(reach) &
                      ~((marks.c3 & 7 << RESPONSE_SHIFT) == COLLIDE_SLIDE_XY << RESPONSE_SHIFT);
     if (t->terrain.has_others)
         ordinary &=
@@ -86,20 +84,16 @@ IN_KERNEL eight are_ordinary(const tick *t, uint32_t first, four_columns marks, 
     return ordinary;
 }
 
-IN_KERNEL void move_freely(agent *agents, errand *errands, four_columns marks, eight free)
+IN_KERNEL void move_freely(agent *agents, errand *errands, eight free)
 {
-    const eight_offsets rows = offsets_in_a_row(sizeof(agent));
-    four_columns box = load_columns(&agents->box, rows.at);
-    four_columns task = load_columns(&errands->walked, rows.at);
-    eight move_x = task.c2 & free;
-    eight move_y = task.c3 & free;
-    marks.c2 |= free & (NEAR_NOTHING | IN_THE_CLEAR);
-    store_columns(
-        &agents->box, rows.at,
-        (four_columns){box.c0 + move_x, box.c1 + move_y, box.c2 + move_x, box.c3 + move_y});
-    store_columns(&agents->from, rows.at, marks);
-    store_columns(&errands->walked, rows.at,
-                  (four_columns){task.c0 + move_x, task.c1 + move_y, task.c2, task.c3});
+    eight_words moves = words_of(free);
+    eight_words news = words_of(free & (NEAR_NOTHING | IN_THE_CLEAR));
+    EACH_OF_EIGHT(i) {
+        quad move = quad_of_vec(&errands[i].move) & (int32_t)moves.at[i];
+ quad_store(&agents[i].box, quad_load(&agents[i].box) + move);
+        quad_store_vec(&errands[i].walked, quad_of_vec(&errands[i].walked) + move);
+        agents[i].state |= news.at[i];
+    }
 }
 
 AVX2 void walk_eights(const tick *t, run *agents, uint32_t kinds, among_tiles *tiled)
@@ -131,10 +125,93 @@ AVX2 void walk_eights(const tick *t, run *agents, uint32_t kinds, among_tiles *t
             }
         }
         left = append_chosen(left, numbers, walks & ~free);
-        move_freely(&t->agents[first], &t->errands[first], marks, free);
+        move_freely(&t->agents[first], &t->errands[first], free);
     }
     for (size_t at = whole; at < agents->count; at++)
         *left++ = agents->items[at];
+    run_end_at(agents, left);
+}
+
+/* The place of a single bit, read from the exponent of its float. */
+IN_KERNEL eight place_of_bit(eight bit)
+{
+    return ((eight)_mm256_cvtepi32_ps((__m256i)bit) >> 23 & 0xff) - 127;
+}
+
+IN_KERNEL void store_tiles(piece *first, const terrain_map *map, eight column, eight row, eight bit)
+{
+    const eight_offsets every_other = offsets_in_a_row(2 * sizeof(piece));
+    eight cell = place_of_bit(bit);
+    column += cell & (WINDOW_WIDTH - 1);
+    row += shifted_down(cell, __builtin_ctz(WINDOW_WIDTH));
+    eight x = map->steps.x0 + column * map->tile.x;
+    eight y = map->steps.y0 + row * map->tile.y;
+    store_columns(&first->box, every_other.at, (four_columns){x, y, x + map->tile.x, y + map->tile.y});
+    store_columns(&first->radius, every_other.at, (four_columns){.c1 = row * (int32_t)map->columns + column, .c3 = eight_of((int32_t)map->slot)});
+}
+
+AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
+{
+    const tick *t = l->tick;
+    const terrain_map map = t->terrain.maps[0];
+    const size_t count = tiled->agents.count;
+    const uint32_t usual = MEETS_ALL | IS_TANGIBLE;
+    if (!map.meets_all)
+        return;
+    run_pad(&tiled->agents);
+    tiled->agents.count = 0;
+    for (size_t at = 0; at < count; at += 8) {
+        const uint32_t *indexes = tiled->agents.items + at;
+        eight_offsets rows = offsets_of(indexes, sizeof(agent));
+        four_columns marks = load_columns(&t->agents->from, rows.at);
+        windows w = {load8(tiled->column + at), load8(tiled->row + at), load8(tiled->filled + at), {0}};
+        eight second = w.filled & (w.filled - 1);
+        eight taken = first_lanes(count - at) & ((second & (second - 1)) == 0) &
+                      ((marks.c3 & (int32_t)(usual | IS_SPENT | IS_BARRIER)) == (int32_t)usual);
+        store_tiles(l->near.items + l->near.count, &map, w.column, w.row, w.filled ^ second);
+        store_tiles(l->near.items + l->near.count + 1, &map, w.column, w.row, second);
+
+        eight_words near = words_of((eight){0, 2, 4, 6, 8, 10, 12, 14} + (int32_t)(l->near.count | l->number << LANE_SHIFT));
+        eight_words counts = words_of(((second == 0) + 2) << NEAR_COUNT_SHIFT);
+        eight_words states = words_of(taken & (NEAR_LISTED | (has_none(marks.c3, IS_ROUND | HAS_PARTS) & NEAR_BOXES)));
+        for (size_t i = 0; i < 8 && at + i < count; i++) {
+            memcpy(&t->notes[indexes[i]].near, &near.at[i], sizeof(uint32_t));
+            memcpy(&t->notes[indexes[i]].turn_count, &counts.at[i], sizeof(uint32_t));
+            t->agents[indexes[i]].state |= states.at[i];
+        }
+        l->near.count += 2 * (size_t)least(8, (int64_t)(count - at));
+        append_to(listed, load8(indexes), taken);
+        append_windows(tiled, load8(indexes), &w, first_lanes(count - at) & ~taken);
+    }
+}
+
+AVX2 void slide_eights(lane *l, run *agents, run *struck)
+{
+    const tick *t = l->tick;
+    const size_t count = agents->count;
+    const int32_t sliding = IS_ACTOR | COLLIDE_SLIDE << RESPONSE_SHIFT;
+    const int32_t may_slide = t->bodies->solid_actors == 0 ? -1 : 0;
+    uint32_t *left = agents->items;
+    run_pad(agents);
+    for (size_t at = 0; at < count; at += 8) {
+        const uint32_t *indexes = agents->items + at;
+        eight_offsets rows = offsets_of(indexes, sizeof(agent));
+        four_columns marks = load_columns(&t->agents->from, rows.at);
+        eight_walls walls = load_walls(l, indexes, marks);
+        four_columns box = load_columns(&t->agents->box, rows.at);
+        four_columns task = load_columns(&t->errands->walked, rows.at);
+        four_columns reach = load_columns(t->reach, offsets_of(indexes, sizeof(rect)).at);
+        walls.listed &= has_room(box, reach, task.c2, task.c3) & is_in_range(reach) & has_none(marks.c2, DRIFTED) &
+                        ((marks.c3 & 7 << RESPONSE_SHIFT) != COLLIDE_SLIDE_XY << RESPONSE_SHIFT);
+        slid s = slide_past(&walls, box, task.c2, task.c3);
+        s.settled &= (s.barred == 0) | (((marks.c3 & (IS_ACTOR | 7 << RESPONSE_SHIFT)) == sliding) & may_slide);
+        box = boxes_moved(box, s.move_x & s.settled, s.move_y & s.settled);
+        store_columns(&t->agents->box, rows.at, box);
+        store_columns(&t->errands->walked, rows.at, (four_columns){box.c0, box.c1, task.c2, task.c3});
+        eight valid = first_lanes(count - at);
+        append_struck(struck, load8(indexes), &s, valid & s.settled);
+        left = append_chosen(left, load8(indexes), valid & ~s.settled);
+    }
     run_end_at(agents, left);
 }
 #endif

@@ -86,6 +86,7 @@ typedef struct notes {
         uint32_t sighting; /* until then: the latest, with BY_BARRIER */
     };
     uint8_t turn_count, near_count;
+    uint8_t struck; /* ways in which it is known to have hit the one barrier listed */
 } notes;
 
 /* A move in progress. An agent's turns are copies, one at the start of each leg. */

@@ -1,21 +1,47 @@
-#include "service/core/kernels/run.h"
+#include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/couples.h"
 
-/* `may_touch` is false if the two are known to end apart. */
-static void examine_barrier(lane *l, uint32_t index, uint32_t slot, bool may_touch)
+static bool couple_with_barrier(const tick *t, uint32_t index, uint32_t slot, couple *c)
+{
+    c->own = index;
+    c->other = NONE;
+    c->own_slot = t->slots[index];
+    c->other_slot = slot;
+    c->pair_flags = 0;
+    c->by_area = t->agents[index].traits & IS_SENSOR;
+    c->in_parts = false;
+    c->own_figure = agent_figure(t, index);
+    c->own_figure.face = COLLIDE_NO_DIRECTION;
+    return !(t->bodies->traits[slot].flags & IS_PLATFORM && state_of(t, slot) & SWEEPING) && barrier_for(t, index, slot, &c->other_figure);
+}
+
+static void examine_barrier(lane *l, uint32_t index, uint32_t slot)
+{
+    couple c;
+    if (!couple_with_barrier(l->tick, index, slot, &c))
+        return;
+    bool touching = figures_touch(&c.own_figure, &c.other_figure, c.by_area);
+    if (touching)
+        check_for_crushing(l, &c);
+    examine_couple(l, &c, NULL, contacts_find(l->tick->contacts, c.own_slot, slot), touching);
+}
+
+/* A body that stays out of a wall can tell nothing from the pieces beyond its reach, so a single
+ * piece within it stands for the whole. */
+static void examine_wall(lane *l, uint32_t index, pieces near, uint32_t known, bool touching)
 {
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
-    couple c = {
-        index,        NONE, slot_of(t, a), slot, 0, a->traits & IS_SENSOR, agent_figure(t, index),
-        {.radius = 0}};
-    c.own_figure.face = COLLIDE_NO_DIRECTION;
-    if (state_of(t, slot) & SWEEPING || !barrier_for(t, index, slot, &c.other_figure))
+    couple c;
+    if (near.count == 1 && !near.items->face && !(a->traits & (PASSES | IS_PLATFORM)) && !(a->state & (STUCK | UNSURE)) && !t->settings->portable) {
+        uint32_t slot = near.items->slot;
+        c = (couple){index, NONE, t->slots[index], slot, .in_parts = t->bodies->traits[slot].flags & HAS_PARTS,
+                     .own_figure = {.box = a->box, .radius = agent_radius(a)},
+                     .other_figure = {.box = near.items->box, .radius = near.items->radius}};
+    } else if (!couple_with_barrier(t, index, near.items->slot, &c)) {
         return;
-    bool touching = may_touch && figures_touch(&c.own_figure, &c.other_figure, c.by_area);
-    if (touching)
-        check_for_crushing(l, &c);
-    examine_couple(l, &c, NULL, contacts_find(t->contacts, slot_of(t, a), slot), touching);
+    }
+    examine_couple(l, &c, NULL, known, touching);
 }
 
 static bool may_have_passed(const tick *t, uint32_t index, const piece *near, size_t count)
@@ -58,11 +84,11 @@ static void examine_listed(lane *l, uint32_t index, pieces near)
                                              a->traits & IS_SENSOR);
         }
         bool plain = boxes || (!(a->traits & HAS_PARTS) && t->bodies->traits[slot].flags & IS_WALL);
-        uint32_t known = plain && touching ? contacts_find(t->contacts, slot_of(t, a), slot) : NONE;
-        if (known != NONE)
-            keep_contact(l, known, (brush){0});
-        else if (touching || !plain || may_have_passed(t, index, near.items + first, end - first))
-            examine_barrier(l, index, slot, touching || !plain);
+        pieces of_one = {near.items + first, end - first};
+        if (!plain)
+            examine_barrier(l, index, slot);
+        else if (touching || may_have_passed(t, index, of_one.items, of_one.count))
+            examine_wall(l, index, of_one, contacts_find(t->contacts, t->slots[index], slot), touching);
     }
 }
 
@@ -96,38 +122,35 @@ static void examine_along_path(lane *l, uint32_t index)
         qsort(l->found.items, l->found.count, sizeof *l->found.items, compare_slots);
     for (size_t i = 0; i < l->found.count; i++) {
         if (i == 0 || l->found.items[i] != l->found.items[i - 1])
-            examine_barrier(l, index, l->found.items[i], true);
+            examine_barrier(l, index, l->found.items[i]);
     }
 }
 
 void find_barrier_contacts(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
+    const bool portable = t->settings->portable;
     for (; from < until; from += RUN) {
-        uint32_t near[RUN];
-        size_t count = 0;
-        for (size_t index = from, end = until - from < RUN ? until : from + RUN; index < end;
-             index++) {
-            near[count] = (uint32_t)index;
-            count += ((t->agents[index].state & (STIRRED | NEAR_NOTHING)) == STIRRED) &
-                     ((t->agents[index].traits & IS_WALL) == 0);
-        }
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(&t->notes[near[i]].near);
-        for (size_t i = 0; i < count; i++) {
-            look_around(l, near[i]);
-            __builtin_prefetch(listed_near(t, near[i]).items);
-        }
-        for (size_t i = 0; i < count; i++) {
-            pieces listed = listed_near(t, near[i]);
-            if (listed.count > 0)
-                contacts_prefetch(t->contacts, t->slots[near[i]], listed.items[0].slot);
-        }
-        for (size_t i = 0; i < count && !l->trouble; i++) {
-            if (t->agents[near[i]].state & NEAR_TOO_MUCH)
-                examine_along_path(l, near[i]);
+        run near;
+        in_touch found;
+        run_fill(&near, from, until, 0);
+        found.items.count = 0;
+        WITH_AVX2(portable, find_near_eights(t, &near));
+        if (l->near.count > 0)
+            WITH_AVX2(portable, touch_wall_eights(l, &near, &found));
+        keep_open_contacts(l, &found, &near);
+        for (size_t i = 0; i < near.count; i++)
+            __builtin_prefetch(&t->errands[near.items[i]]);
+        for (size_t i = 0; i < near.count && !l->trouble; i++) {
+            uint32_t index = near.items[i];
+            const agent *a = &t->agents[index];
+            if (!(a->state & STIRRED) || a->traits & IS_WALL)
+                continue;
+            look_around(l, index);
+            if (a->state & NEAR_TOO_MUCH)
+                examine_along_path(l, index);
             else
-                examine_listed(l, near[i], listed_near(t, near[i]));
+                examine_listed(l, index, listed_near(t, index));
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #include "service/core/tick/pressure.h"
 
+enum { CONTACTS_IN_CACHE = 2048 };
+
 static void begin_contact(lane *l, const couple *c, const touch *first, bool touching)
 {
     const uint64_t *ids = l->tick->bodies->id;
@@ -18,8 +20,36 @@ static void begin_contact(lane *l, const couple *c, const touch *first, bool tou
         .point = first ? first->at.point : at.point,
         .time = first ? millionths(first->time) : COLLIDE_ONE,
     };
-    if (keep(l, &l->begun, begun) && l->begun.count > COLLIDE_MAX_CONTACTS)
-        l->trouble = TOO_MANY_CONTACTS;
+    note_begun(l, begun);
+}
+
+/* Each round fetches what the next one reads, so the cache misses overlap. */
+void keep_open_contacts(lane *l, const in_touch *found, run *unknown)
+{
+    const contacts table = *l->tick->contacts;
+    const size_t count = found->items.count;
+    if (count == 0 || !make_room(l, &l->kept, l->kept.count + count))
+        return;
+    for (size_t i = 0; table.count > CONTACTS_IN_CACHE && i < count; i++)
+        contacts_prefetch(&table, found->one[i], found->other[i]);
+    uint32_t *first = l->kept.items + l->kept.count;
+    uint32_t *kept = first;
+    uint32_t *left = unknown->items + unknown->count;
+    for (size_t i = 0; i < count; i++) {
+        *kept = contacts_find(&table, found->one[i], found->other[i]);
+        *left = found->items.items[i];
+        left += *kept == NONE;
+        kept += *kept != NONE;
+    }
+    unknown->count = (size_t)(left - unknown->items);
+    l->kept.count += (size_t)(kept - first);
+    const uint32_t attempt = l->tick->attempt;
+    for (; first < kept; first++) {
+        contact_mark *mark = &table.marks.items[*first];
+        if (mark->brief)
+            (void)keep(l, &l->rebrushed, (rebrushed){*first, {.brief = false}});
+        mark->seen = attempt;
+    }
 }
 
 /* For two that pushed each other, though their requested paths never touched. */

@@ -28,7 +28,8 @@ static bool couple_of_pair(const tick *t, const pair *p, couple *c)
                   t->slots[other],
                   p->flags,
                   (t->agents[own].traits | t->agents[other].traits) & IS_SENSOR,
-                  agent_figure(t, own),
+ false,
+ agent_figure(t, own),
                   agent_figure(t, other)};
     if (!c->other_figure.face)
         return true;
@@ -78,11 +79,11 @@ static void examine_pair(lane *l, const pair *p)
         return;
     if (p->flags & PAIR_PUSHES && hull_overlaps(h))
         note_overlap(l, p);
-    uint32_t known = contacts_find(t->contacts, slot_of(t, a), slot_of(t, b));
+    uint32_t known = contacts_find(t->contacts, t->slots[p->a], t->slots[p->b]);
     couple c;
     if (touching && known != NONE)
         keep_contact(l, known, (brush){0});
-    else if (couple_of_pair(t, p, &c))
+    else if ((t->settings->portable || !settle_simple_pair(l, p, known, touching)) && couple_of_pair(t, p, &c))
         examine_couple(l, &c, p, known, touching);
 }
 
@@ -101,39 +102,23 @@ static inline void prefetch_couple(const tick *t, const pair *p)
 static void examine_run(lane *l, run *due)
 {
     const tick *t = l->tick;
-
     const pair *pairs = t->pairs.items;
-    const contacts table = *t->contacts;
     sorted_pairs sorted;
-    sorted.touching.count = sorted.overlapping.count = sorted.doubtful.count = 0;
+    sorted.touching.items.count = sorted.overlapping.count = sorted.doubtful.count = 0;
     if (t->pair_kinds & PAIR_BOXES)
         sort_out_boxes(t, due, &sorted);
     if (t->pair_kinds & PAIR_CIRCLES)
         sort_out_circles(t, due, &sorted);
-    uint32_t slots[RUN][2];
-    for (size_t i = 0; i < sorted.touching.count; i++) {
-        const pair *p = &pairs[sorted.touching.items[i]];
-        slots[i][0] = t->slots[p->a];
-        slots[i][1] = t->slots[p->b];
-        contacts_prefetch(&table, slots[i][0], slots[i][1]);
+    const uint32_t *slots = t->slots;
+    for (size_t i = 0; i < sorted.touching.items.count; i++) {
+        sorted.touching.one[i] = slots[sorted.touching.one[i]];
+        sorted.touching.other[i] = slots[sorted.touching.other[i]];
     }
-    for (size_t i = 0; i < sorted.overlapping.count; i++)
-        note_overlap(l, &pairs[sorted.overlapping.items[i]]);
+    keep_open_contacts(l, &sorted.touching, &sorted.doubtful);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
-    uint32_t known[RUN];
-    size_t kept = 0;
-    for (size_t i = 0; i < sorted.touching.count; i++) {
-        known[kept] = contacts_find(&table, slots[i][0], slots[i][1]);
-        if (known[kept] != NONE) {
-            __builtin_prefetch(&table.marks.items[known[kept++]]);
-        } else {
-            prefetch_couple(t, &pairs[sorted.touching.items[i]]);
-            sorted.doubtful.items[sorted.doubtful.count++] = sorted.touching.items[i];
-        }
-    }
-    for (size_t i = 0; i < kept; i++)
-        keep_contact(l, known[i], (brush){0});
+    for (size_t i = 0; i < sorted.overlapping.count; i++)
+        note_overlap(l, &pairs[sorted.overlapping.items[i]]);
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         examine_pair(l, &pairs[sorted.doubtful.items[i]]);
 }

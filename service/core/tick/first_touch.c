@@ -57,7 +57,7 @@ static bool touch_on_paths(const tick *t, const couple *c, const path *own, cons
     if (!figures_meet(&c->own_figure, own, &c->other_figure, other, query, &m))
         return false;
     *first = (touch){m.time, {m.normal, 0, pieces_point(&m.a, &m.b)}};
-    if (m.time == 0 && (m.inside || c->own_figure.parts || c->other_figure.parts))
+    if (m.time == 0 && (m.inside || c->in_parts || c->own_figure.parts || c->other_figure.parts))
         touch_at_origin(t, c, first);
     return true;
 }
@@ -85,8 +85,10 @@ static bool first_block_was_first_touch(const tick *t, const couple *c)
     const agent *a = &t->agents[c->own];
     const errand *e = &t->errands[c->own];
     if (c->other != NONE || t->settings->portable ||
-        (a->state & (NEAR_BOXES | DRIFTED | HAS_HITS)) != (NEAR_BOXES | HAS_HITS) ||
-        e->move.x == 0 || e->move.y == 0 || response_of(a->traits) == COLLIDE_SLIDE_XY)
+        (a->state & (NEAR_BOXES | TURNED | HAS_HITS)) != (NEAR_BOXES | TURNED | HAS_HITS) ||
+        e->move.x == 0 || e->move.y == 0 || response_of(a->traits) == COLLIDE_SLIDE_XY ||
+        !vec_equal(e->origin, e->base) || t->notes[c->own].turn_count < 2 ||
+        is_ref(turns_of(t, c->own)[0].hits) || !is_ref(turns_of(t, c->own)[1].hits))
         return false;
     const hit *earliest = latest_hit(t, c->own);
     while (is_ref(earliest->earlier))

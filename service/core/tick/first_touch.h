@@ -10,6 +10,7 @@ typedef struct couple {
     uint32_t own_slot, other_slot;
     uint32_t pair_flags;
     bool by_area;
+    bool in_parts; /* the other figure is all that matters of a compound or a map */
     figure own_figure, other_figure; /* as the tick ends */
 } couple;
 

@@ -92,12 +92,11 @@ static inline bool give_way(lane *l, uint32_t index, pass_kind kind)
 static void give_way_in_run(lane *l, run *shoved)
 {
     const tick *t = l->tick;
+    run struck;
+    struck.count = 0;
     if (t->bodies->solid_actors == 0)
-        WITH_AVX2(t->settings->portable, give_way_eights(l, shoved));
-    for (size_t i = 0; i < shoved->count; i++)
-        __builtin_prefetch(&t->notes[shoved->items[i]]);
-    for (size_t i = 0; i < shoved->count; i++)
-        __builtin_prefetch(listed_near(t, shoved->items[i]).items);
+        WITH_AVX2(t->settings->portable, give_way_eights(l, shoved, &struck));
+    note_struck(l, &struck, true);
     for (size_t i = 0; i < shoved->count; i++) {
         uint32_t index = shoved->items[i];
         l->jostled += t->jostled[index] = give_way(l, index, t->pushing.kind);

@@ -10,7 +10,7 @@ enum { LEAST_SHARE = 1024 };
 #define EACH_LANE_ARRAY(DO) \
     DO(near) DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) \
     DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(sunk) \
-    DO(found) DO(met) DO(pieces) DO(blocks) DO(outmoded)
+    DO(found) DO(met.a) DO(met.b) DO(pieces) DO(blocks) DO(outmoded)
 #define EACH_TICK_ARRAY(DO) \
     DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
     DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \

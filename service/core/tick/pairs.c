@@ -160,7 +160,7 @@ void widen_reaches(tick *t)
 static void keep_pairs_that_may_meet(lane *l)
 {
     const tick *t = l->tick;
-    if (!make_room(l, &l->pairs, l->pairs.count + l->met.count))
+    if (!make_room(l, &l->pairs, l->pairs.count + l->met.a.count))
         return;
     const uint32_t *rank = t->rank;
     pair *next = l->pairs.items + l->pairs.count;
@@ -169,10 +169,12 @@ static void keep_pairs_that_may_meet(lane *l)
                  !(t->any_paired & (IS_SELECTIVE | IS_PLATFORM));
     uint32_t usual = alike ? pair_flags(t->any_paired, t->any_paired) : 0;
     l->pair_kinds |= usual;
-    for (size_t i = 0, count = l->met.count; i < count; i++) {
-        index_pair met = l->met.items[i];
-        uint32_t a = rank[met.a] < rank[met.b] ? met.a : met.b;
-        uint32_t b = met.a ^ met.b ^ a;
+    for (size_t i = 0, count = l->met.a.count; i < count; i++) {
+        uint32_t one = l->met.a.items[i] & ~STRIP_CONTINUED;
+        uint32_t other = l->met.b.items[i] & ~STRIP_CONTINUED;
+        uint32_t swap = (one ^ other) & -(uint32_t)(rank[one] > rank[other]);
+        uint32_t a = one ^ swap;
+        uint32_t b = other ^ swap;
         if (alike) {
             *next++ = (pair){a, b, .flags = usual};
             continue;
@@ -192,12 +194,12 @@ static void scan_strips(lane *l, size_t from, size_t until)
 {
     const tick *t = l->tick;
     while (from < until && !l->trouble) {
-        l->met.count = 0;
+        l->met.a.count = l->met.b.count = 0;
         if (!strips_pairs(&t->strips, &from, until, CHUNK, t->settings->portable, &l->met))
             l->trouble = SHORT_OF_MEMORY;
-        if (l->met.count > 0)
+        if (l->met.a.count > 0)
             keep_pairs_that_may_meet(l);
-        count_boxes_met(l, l->met.count);
+        count_boxes_met(l, l->met.a.count);
         if (l->pairs.count > COLLIDE_MAX_NEAR_PAIRS)
             l->trouble = TOO_MANY_PAIRS;
     }

@@ -58,24 +58,57 @@ static bool may_enter(quad box, quad ahead, pieces near)
     return entered;
 }
 
-static void note_hit(lane *l, uint32_t index, const piece *other, unsigned barred, int32_t time,
-                     bool forced)
+/* `box` is where it was as it pressed. */
+static inline void note_hit(lane *l, uint32_t index, rect box, const piece *other, unsigned barred, int32_t time, bool forced)
 {
     agent *a = &l->tick->agents[index];
     notes *noted = &l->tick->notes[index];
-    int32_t outward = barred < 1 << WAY_BACK ? COLLIDE_ONE : -COLLIDE_ONE;
-    hit h = {.other = other->slot,
-             .cell = other->cell,
-             .normal = barred & 5 ? (vec){outward, 0} : (vec){0, outward},
-             .time = time,
-             .earlier = a->state & HAS_HITS ? noted->hits : NO_REF};
-    if (a->state & HAS_HITS && is_recorded(l->tick, h.earlier, &h, forced))
+    int32_t along_x = (int32_t)(barred & 1) - (int32_t)(barred >> 2 & 1);
+    int32_t along_y = (int32_t)(barred >> 1 & 1) - (int32_t)(barred >> 3);
+    if (!make_shared_room(l, &l->hits, l->hits.count + 1))
         return;
-    h.point = boxes_point(a->box, other->box);
-    if (!keep_shared(l, &l->hits, h))
+    hit *h = &l->hits.items[l->hits.count];
+    h->other = other->slot;
+    h->cell = other->cell;
+    h->normal = (vec){along_x * COLLIDE_ONE, along_y * COLLIDE_ONE};
+    h->point = boxes_point(box, other->box);
+    h->time = time;
+    h->earlier = a->state & HAS_HITS ? noted->hits : NO_REF;
+    h->has_velocity = false;
+    if (a->state & HAS_HITS && is_recorded(l->tick, h->earlier, h, forced))
         return;
-    noted->hits = (lane_ref){(uint32_t)l->hits.count - 1, l->number};
+    noted->hits = (lane_ref){(uint32_t)l->hits.count++, l->number};
     a->state |= HAS_HITS;
+}
+
+static void note_each_struck(lane *l, const run *struck, bool forced)
+{
+    const tick *t = l->tick;
+    for (size_t i = 0; i < struck->count; i++) {
+        uint32_t entry = struck->items[i];
+        uint32_t index = entry & STRUCK_AGENT;
+        const agent *a = &t->agents[index];
+        rect box;
+        quad_store(&box, quad_load(&a->box) + (quad_of_vec(&a->from) - quad_of_vec(&a->corner)));
+        const piece *first = &l->near.items[t->notes[index].near.at];
+        unsigned ways = entry >> STRUCK_WAYS_SHIFT & 15;
+        t->notes[index].struck |= (uint8_t)ways;
+        /* One way is usual, and which is a coin toss. */
+        do {
+            bool along_x = ways & 5;
+            unsigned way = ways & (10U >> along_x);
+            note_hit(l, index, box, first + ((entry & STRUCK_LAST_IN_Y >> along_x) != 0), way, forced ? COLLIDE_ONE : 0, forced);
+            ways ^= way;
+        } while (ways != 0);
+    }
+}
+
+AVX2_TWIN(note_each_struck, (lane * l, const run *struck, bool forced), (l, struck, forced))
+
+void note_struck(lane *l, const run *struck, bool forced)
+{
+    if (struck->count > 0)
+        KERNEL(note_each_struck, l->tick->settings->portable)(l, struck, forced);
 }
 
 int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool forced)
@@ -101,9 +134,9 @@ int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool for
     if (may_enter(box, quad_most(quad_outward(quad_of_vec(&left)), quad_of(0)), near))
         return NO_SHORTCUT;
     if (by_axis[0].piece)
-        note_hit(l, index, by_axis[0].piece, (unsigned)barred & 5, time, forced);
+        note_hit(l, index, a->box, by_axis[0].piece, (unsigned)barred & 5, time, forced);
     if (by_axis[1].piece)
-        note_hit(l, index, by_axis[1].piece, (unsigned)barred & 10, time, forced);
+        note_hit(l, index, a->box, by_axis[1].piece, (unsigned)barred & 10, time, forced);
     *move = left;
     return barred;
 }
@@ -131,23 +164,44 @@ static inline uint32_t list_window(lane *l, const among_tiles *tiled, size_t at)
                        t->agents[index].traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
 }
 
-static void walk_in_runs(lane *l, size_t from, size_t until, uint32_t kinds)
+/* Takes out of the run those with no barrier near, having moved them, and those of other kinds.
+ * The rest have their barriers listed. */
+static void walk_the_free(lane *l, run *agents, uint32_t kinds)
 {
     const tick *t = l->tick;
+    among_tiles tiled;
+    tiled.agents.count = 0;
+    WITH_AVX2(!t->terrain.surveyed, walk_eights(t, agents, kinds, &tiled));
+    size_t count = agents->count;
+    agents->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = agents->items[i];
+        if (t->agents[index].traits & kinds && !vec_is_zero(t->errands[index].move)) {
+            look_around(l, index);
+            agents->items[agents->count++] = index;
+        }
+    }
+    if (tiled.agents.count > 0 && make_shared_room(l, &l->near, l->near.count + 2 * (size_t)(RUN + 8)))
+        WITH_AVX2(!t->terrain.surveyed, list_window_eights(l, &tiled, agents));
+    for (size_t i = 0; i < tiled.agents.count; i++) {
+        agent_mark(&t->agents[tiled.agents.items[i]], list_window(l, &tiled, i));
+        agents->items[agents->count++] = tiled.agents.items[i];
+    }
+}
+
+static void walk_in_runs(lane *l, size_t from, size_t until, uint32_t kinds)
+{
     for (; from < until; from += RUN) {
         run agents;
-        among_tiles tiled;
+        run struck;
         run_fill(&agents, from, until, 0);
-        tiled.agents.count = 0;
-        WITH_AVX2(!t->terrain.surveyed, walk_eights(t, &agents, kinds, &tiled));
-        for (size_t i = 0; i < tiled.agents.count; i++) {
-            agent_mark(&t->agents[tiled.agents.items[i]], list_window(l, &tiled, i));
-            walk(l, tiled.agents.items[i]);
-        }
-        for (size_t i = 0; i < agents.count; i++) {
-            if (t->agents[agents.items[i]].traits & kinds)
-                walk(l, agents.items[i]);
-        }
+        walk_the_free(l, &agents, kinds);
+        struck.count = 0;
+        if (l->near.count > 0)
+            WITH_AVX2(l->tick->settings->portable, slide_eights(l, &agents, &struck));
+        note_struck(l, &struck, false);
+        for (size_t i = 0; i < agents.count; i++)
+            walk(l, agents.items[i]);
     }
 }
 

@@ -4,6 +4,7 @@
 #ifndef CORE_TICK_SHORTCUTS_H
 #define CORE_TICK_SHORTCUTS_H
 
+#include "service/core/kernels/run.h"
 #include "service/core/tick/stages.h"
 
 enum { NO_SHORTCUT = -1 };
@@ -11,6 +12,9 @@ enum { NO_SHORTCUT = -1 };
 /* For an agent with barriers listed. Leaves in `move` what it can make of it, and returns the ways
  * that were barred. A hit is at `time`. */
 int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool forced);
+
+/* Notes the hits of agents that a kernel has slid along their walls. */
+void note_struck(lane *l, const run *struck, bool forced);
 
 static inline int take_shortcut(lane *l, uint32_t index, quad move, int32_t time, bool forced)
 {
