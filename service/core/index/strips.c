@@ -1,33 +1,30 @@
-#include "service/core/index/strips.h"
-
 #include "service/core/geometry/quad.h"
 #include "service/core/index/sort.h"
+#include "service/core/index/strip_keys.h"
 
 #include <string.h>
 
 enum {
-    WHO_BITS = 22, /* and one above them for STRIP_CONTINUED */
-    PLACE_BIT = WHO_BITS + 1,
-    PLACE_BITS = 64 - PLACE_BIT,
-    ROW_HEIGHT_LOG = 3, /* in typical boxes: taller rows repeat fewer, shorter ones scan fewer */
-    OVERSIZE_LOG = 4,
+    /* In typical boxes. Taller rows repeat fewer entries, and shorter ones scan fewer. */
+    ROW_HEIGHT_LOG = 3,
+    OVERSIZE_LOG = ROW_HEIGHT_LOG + 1,
+    MOST_ROWS_CROSSED = 3,
+    BUCKETS_AN_ENTRY = 2,
     SAMPLES = 64,
-    LOOK_AHEAD = 24,
-    KEY_PADDING = LOOK_AHEAD + 4,
+    KEYS_AT_ONCE = 256,
+ KEY_PADDING = 16,
 };
 
-_Static_assert(2 * COLLIDE_MAX_BODIES < 1 << WHO_BITS, "an entry must hold any body's number");
-
 /* The mean of the sizes' logarithms, which one giant cannot sway. */
-static unsigned typical_size_log(const rect *boxes, const bool *left_out, size_t count)
+static unsigned typical_size_log(box_list list)
 {
-    size_t stride = count / SAMPLES + 1;
+ size_t stride = list.count / SAMPLES + 1;
     size_t sum = 0;
     size_t seen = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (left_out[i])
-            continue;
-        sum += bit_length((uint64_t)rect_longer_side(boxes[i]) / 2);
+    for (size_t i = 0; i < list.count; i++) {
+ if (list.left_out[i])
+ continue;
+ sum += bit_length((uint64_t)rect_longer_side(list.boxes[i]) / 2);
         seen++;
         i += stride - 1;
     }
@@ -45,60 +42,57 @@ static uint64_t place_of(const strips *index, int64_t row, int64_t x)
     return (uint64_t)row << index->column_bits | column;
 }
 
-/* Returns how many bits a place takes. */
-static unsigned choose_cells(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                             unsigned size_log)
+static void cover(strips *index, box_list list, bool portable)
 {
-    const quad nothing = quad_of(-INT32_MAX);
-    quad outermost = nothing;
-    for (size_t i = 0; i < count; i++) {
-        if (!left_out[i])
-            outermost = quad_most(outermost, quad_outward(quad_load(&boxes[i])));
-    }
-    quad_store(&index->bounds, quad_outward(outermost));
-    rect bounds = index->bounds;
-    for (size_log = (unsigned)least(size_log, 30);; size_log++) {
-        index->column_shift = size_log;
-        index->row_shift = size_log + ROW_HEIGHT_LOG;
-        index->column_bits = bit_length((uint64_t)most(rect_width(bounds), 0) >> size_log);
-        unsigned row_bits = bit_length((uint64_t)most(rect_height(bounds), 0) >> index->row_shift);
-        if (index->column_bits + row_bits <= PLACE_BITS)
-            return index->column_bits + row_bits;
+    size_t at = 0;
+    index->bounds = (rect){INT32_MAX, INT32_MAX, -INT32_MAX, -INT32_MAX};
+    WITH_AVX2(portable, cover_eights(index, list, &at));
+    for (; at < list.count; at++) {
+        if (!list.left_out[at])
+            index->bounds = rect_union(index->bounds, list.boxes[at]);
     }
 }
 
-static bool list_entries(strips *index, const rect *boxes, const bool *left_out, size_t count)
+static void choose_cells(strips *index, unsigned size_log)
 {
-    const uint32_t left = (uint32_t)index->bounds.x0;
-    const uint32_t top = (uint32_t)index->bounds.y0;
-    const unsigned column_shift = index->column_shift;
-    const unsigned row_shift = index->row_shift;
-    const uint64_t largest = (uint64_t)1 << (column_shift + OVERSIZE_LOG);
-    const uint64_t next_row = (uint64_t)1 << (index->column_bits + PLACE_BIT);
-    uint64_t *next = index->sorting[0].items;
-    uint32_t widest = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (left_out[i])
-            continue;
-        const rect *box = &boxes[i];
-        uint32_t width = (uint32_t)box->x1 - (uint32_t)box->x0;
-        if ((width | ((uint32_t)box->y1 - (uint32_t)box->y0)) >= largest) {
-            if (!array_push(&index->oversize, i))
-                return false;
-            continue;
-        }
-        widest = width > widest ? width : widest;
-        uint64_t row = (uint64_t)((uint32_t)box->y0 - top) >> row_shift;
-        uint64_t column = (uint64_t)((uint32_t)box->x0 - left) >> column_shift;
-        uint64_t entry = row * next_row + (column << PLACE_BIT) + i;
-        /* It crosses three rows at most. Writing all three spares a branch. */
-        next[0] = entry;
-        next[1] = entry + next_row + (1U << WHO_BITS);
-        next[2] = entry + 2 * next_row + (1U << WHO_BITS);
-        next += ((uint64_t)((uint32_t)box->y1 - top) >> row_shift) - row + 1;
+    const uint64_t width = (uint64_t)most(rect_width(index->bounds), 0);
+    const uint64_t height = (uint64_t)most(rect_height(index->bounds), 0);
+    for (size_log = (unsigned)least(size_log, 30);; size_log++) {
+        index->column_shift = size_log;
+        index->row_shift = size_log + ROW_HEIGHT_LOG;
+        index->largest = (int64_t)1 << (size_log + OVERSIZE_LOG);
+        index->column_bits = bit_length(width >> index->column_shift);
+        index->place_bits = index->column_bits + bit_length(height >> index->row_shift);
+        if (index->place_bits <= PLACE_BITS)
+            return;
     }
-    index->count = (size_t)(next - index->sorting[0].items);
-    index->widest = widest;
+}
+
+static bool add_keys(strips *index, rect box, uint32_t who)
+{
+    if (rect_longer_side(box) >= index->largest)
+        return array_push(&index->oversize, who);
+    index->widest = most(index->widest, rect_width(box));
+    for (int64_t row = row_of(index, box.y0); row <= row_of(index, box.y1); row++) {
+        index->sorting[0].items[index->count++] = place_of(index, row, box.x0) << PLACE_BIT | who;
+        who |= 1U << WHO_BITS;
+    }
+    return true;
+}
+
+static bool list_keys(strips *index, box_list list, bool portable)
+{
+    index->widest = 0;
+    for (size_t at = 0; at < list.count;) {
+        size_t until = (size_t)least((int64_t)list.count, (int64_t)at + KEYS_AT_ONCE);
+        if (!array_reserve(&index->sorting[0], index->count + (size_t)MOST_ROWS_CROSSED * KEYS_AT_ONCE + KEY_PADDING))
+            return false;
+        WITH_AVX2(portable, add_key_eights(index, (box_list){list.boxes, list.left_out, until}, &at));
+        for (size_t end = (size_t)least((int64_t)until, (int64_t)at + 8); at < end; at++) {
+            if (!list.left_out[at] && !add_keys(index, list.boxes[at], (uint32_t)at))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -130,11 +124,13 @@ static void fill_columns(strips *index, const rect *boxes)
         quad row = {0};
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
-            __builtin_prefetch(&boxes[s.keys[i + k + LOOK_AHEAD] & who_mask]);
+            
             uint64_t key = s.keys[i + k];
             box[k] = quad_load(&boxes[key & who_mask]);
-            who[k] = (int32_t)key;
-            row[k] = (int32_t)(key >> row_bit);
+            }
+        for (size_t k = 0; k < 4; k++) {
+            who[k] = (int32_t)s.keys[i + k];
+            row[k] = (int32_t)(s.keys[i + k] >> row_bit);
         }
         quad_transpose(box);
         quad_store(s.x0 + i, box[0]);
@@ -156,69 +152,70 @@ static void fill_columns(strips *index, const rect *boxes)
     index->longest_row = longest + 2 * (size_t)STRIP_PADDING;
 }
 
-static bool lay_out_directory(strips *index, unsigned place_bits)
+static bool lay_out_directory(strips *index)
 {
-    unsigned bits = (unsigned)least(bit_length(index->count / 8), place_bits);
-    index->directory_shift = place_bits - bits;
-    index->directory.count = ((size_t)1 << bits) + 2;
-    return array_reserve(&index->directory, index->directory.count);
+    uint64_t last = place_of(index, row_of(index, index->bounds.y1), index->bounds.x1);
+    index->directory_shift = bit_length(last / (BUCKETS_AN_ENTRY * index->count + 1));
+    index->directory.count = (size_t)(last >> index->directory_shift) + 3;
+    return array_reserve(&index->directory, index->directory.count + 3);
 }
 
-static void fill_directory(strips *index)
+/* The last round of the sort is by the directory's buckets, which fills that as it goes. Where
+ * boxes are spread evenly, it is the only round. */
+static void sort_keys_by_place(strips *index)
 {
+    const size_t count = index->count;
+    const uint64_t *keys = sort_by_bits(index->sorting[0].items, index->sorting[1].items, count, PLACE_BIT, index->directory_shift);
+    uint64_t *sorted = index->sorting[keys == index->sorting[0].items].items;
     uint32_t *starts = index->directory.items;
-    const uint64_t *keys = index->keys;
     const unsigned shift = PLACE_BIT + index->directory_shift;
-    memset(starts, 0, index->directory.count * sizeof *starts);
-    for (uint32_t i = 0, count = (uint32_t)index->count; i < count; i++)
-        starts[(keys[i] >> 1 >> (shift - 1)) + 1] = i + 1;
-    for (size_t i = 1, count = index->directory.count; i < count; i++)
-        starts[i] = starts[i] > starts[i - 1] ? starts[i] : starts[i - 1];
+    memset(starts, 0, (index->directory.count + 3) * sizeof *starts);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        starts[(keys[i] >> shift) + 2]++;
+    quad before = quad_of(0);
+    for (size_t i = 0, buckets = index->directory.count; i < buckets; i += 4) {
+        quad sums = quad_load(starts + i);
+        sums += __builtin_shufflevector(quad_of(0), sums, 3, 4, 5, 6);
+        sums += __builtin_shufflevector(quad_of(0), sums, 2, 3, 4, 5);
+        quad_store(starts + i, before + sums);
+        before += quad_of(sums[3]);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        sorted[starts[(keys[i] >> shift) + 1]++] = keys[i];
+    memset(sorted + count, 0, KEY_PADDING * sizeof *sorted);
+    index->keys = sorted;
 }
 
-static bool build(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                  uint32_t cell_size)
+static void arrange(strips *index, const rect *boxes)
 {
+    sort_keys_by_place(index);
+    fill_columns(index, boxes);
+}
+
+AVX2_TWIN(arrange, (strips * index, const rect *boxes), (index, boxes))
+
+bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
+                  uint32_t cell_size, bool portable)
+{
+    box_list list = {boxes, left_out, count};
     index->count = index->oversize.count = 0;
-    unsigned size_log = typical_size_log(boxes, left_out, count);
+    unsigned size_log = typical_size_log(list);
     if (cell_size > 0) {
         /* A hint far from the bodies' size could only make a tick crawl. */
         int64_t hinted = (int64_t)bit_length(cell_size / 2) - ROW_HEIGHT_LOG;
         size_log = (unsigned)most(clamp(hinted, (int64_t)size_log - 3, size_log + 3), 0);
     }
-    unsigned place_bits = choose_cells(index, boxes, left_out, count, size_log);
-    if (!array_reserve(&index->sorting[0], 3 * count + KEY_PADDING) ||
-        !list_entries(index, boxes, left_out, count) ||
-        !array_reserve(&index->sorting[1], index->count + KEY_PADDING) || !lay_out_columns(index) ||
-        !lay_out_directory(index, place_bits)) {
+    cover(index, list, portable);
+    choose_cells(index, size_log);
+    bool built = list_keys(index, list, portable) &&
+                 (index->count == 0 || (array_reserve(&index->sorting[1], index->count + KEY_PADDING) &&
+                                        lay_out_columns(index) && lay_out_directory(index)));
+    if (!built)
         index->count = 0;
-        return false;
-    }
-    uint64_t *keys = sort_by_bits(index->sorting[0].items, index->sorting[1].items, index->count,
-                                  PLACE_BIT, place_bits);
-    memset(keys + index->count, 0, KEY_PADDING * sizeof *keys);
-    index->keys = keys;
-    fill_columns(index, boxes);
-    fill_directory(index);
-    return true;
-}
-
-static void build_into(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                       uint32_t cell_size, bool *built)
-{
-    *built = build(index, boxes, left_out, count, cell_size);
-}
-
-AVX2_TWIN(build_into,
-          (strips * index, const rect *boxes, const bool *left_out, size_t count,
-           uint32_t cell_size, bool *built),
-          (index, boxes, left_out, count, cell_size, built))
-
-bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                  uint32_t cell_size, bool portable)
-{
-    bool built;
-    KERNEL(build_into, portable)(index, boxes, left_out, count, cell_size, &built);
+    if (index->count > 0)
+        KERNEL(arrange, portable)(index, boxes);
     return built;
 }
 

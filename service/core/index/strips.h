@@ -32,8 +32,8 @@ typedef struct strips {
     index_list oversize;
 
     rect bounds;
-    unsigned row_shift, column_shift, column_bits, directory_shift;
-    int64_t widest;
+    unsigned row_shift, column_shift, column_bits, place_bits, directory_shift;
+    int64_t widest, largest; /* of the boxes; and a power of two that they are all smaller than */
 
     ARRAY(uint64_t) sorting[2];
     ARRAY(int32_t) columns;

@@ -26,6 +26,11 @@ IN_KERNEL eight load8(const void *values)
     return (eight)_mm256_loadu_si256(values);
 }
 
+IN_KERNEL eight load_bytes(const void *bytes)
+{
+    return (eight)_mm256_cvtepu8_epi32(_mm_loadl_epi64(bytes));
+}
+
 IN_KERNEL void store8(void *to, eight values)
 {
     _mm256_storeu_si256(to, (__m256i)values);
@@ -167,7 +172,7 @@ typedef struct choice {
 
 IN_KERNEL choice choice_of_bits(unsigned bits)
 {
-    return (choice){_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&CHOSEN_FIRST[bits])),
+    return (choice){(__m256i)load_bytes(&CHOSEN_FIRST[bits]),
                     (size_t)__builtin_popcount(bits)};
 }
 

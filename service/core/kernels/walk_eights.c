@@ -80,7 +80,7 @@ IN_KERNEL eight are_ordinary(const tick *t, uint32_t first, four_columns marks, 
                      ~((marks.c3 & 7 << RESPONSE_SHIFT) == COLLIDE_SLIDE_XY << RESPONSE_SHIFT);
     if (t->terrain.has_others)
         ordinary &=
-            (eight)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(t->alone + first))) == 0;
+            load_bytes(t->alone + first) == 0;
     return ordinary;
 }
 

@@ -11,20 +11,22 @@ static bool is_in_range(const collide_intent *intent)
            ((uint64_t)intent->y + COLLIDE_MAX_INTENT <= span) & (intent->id <= COLLIDE_MAX_ID);
 }
 
+/* One at the very limit fails here, and passes the slower way. */
 static bool is_normal(collide_intents list)
 {
-    /* One at the very limit fails here, and passes the slower way. */
-    uint64_t lengths = 0;
-    bool rising = true;
-    int64_t last = -1;
+    typedef uint64_t two __attribute__((vector_size(16)));
+    two lengths = {0};
+    uint64_t faults = 0; /* the top bit is set by an id that falls, or is too large */
+    uint64_t last = UINT64_MAX;
+#pragma GCC unroll 4
     for (size_t i = 0; i < list.count; i++) {
-        const collide_intent *intent = &list.items[i];
-        lengths |=
-            ((uint64_t)intent->x + COLLIDE_MAX_INTENT) | ((uint64_t)intent->y + COLLIDE_MAX_INTENT);
-        rising &= last < (int64_t)intent->id;
-        last = (int64_t)intent->id;
+        two move;
+        memcpy(&move, &list.items[i].x, sizeof move);
+        lengths |= move + COLLIDE_MAX_INTENT;
+        faults |= list.items[i].id | (list.items[i].id - last - 1);
+        last = list.items[i].id;
     }
-    return rising && lengths < 2 * (uint64_t)COLLIDE_MAX_INTENT;
+    return faults <= COLLIDE_MAX_ID && (lengths[0] | lengths[1]) < 2 * (uint64_t)COLLIDE_MAX_INTENT;
 }
 
 static collide_status check_range(collide_intents list, const char *name, collide_error *error)

@@ -1,0 +1,24 @@
+/* How the strips' entries are put in order. */
+#ifndef CORE_INDEX_STRIP_KEYS_H
+#define CORE_INDEX_STRIP_KEYS_H
+
+#include "service/core/index/strips.h"
+
+/* A key is a row, a column, a bit for STRIP_CONTINUED and a box's number. */
+enum { WHO_BITS = 22, PLACE_BIT = WHO_BITS + 1, PLACE_BITS = 64 - PLACE_BIT };
+
+_Static_assert(2 * COLLIDE_MAX_BODIES < 1 << WHO_BITS, "a key must hold any body's number");
+
+/* The boxes that are being indexed. */
+typedef struct box_list {
+    const rect *boxes;
+    const bool *left_out;
+    size_t count;
+} box_list;
+
+/* The twins of `cover` and `add_keys` in strips.c. Each takes boxes from *at for as long as it
+ * can, eight at a time, and leaves in *at where to go on. */
+void cover_eights(strips *index, box_list list, size_t *at);
+void add_key_eights(strips *index, box_list list, size_t *at);
+
+#endif

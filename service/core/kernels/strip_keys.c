@@ -1,0 +1,64 @@
+#include "service/core/index/strip_keys.h"
+
+#include "service/core/kernels/eight.h"
+
+#if HAVE_AVX2
+IN_KERNEL eight are_kept(box_list list, size_t at)
+{
+    return load_bytes(list.left_out + at) == 0;
+}
+
+AVX2 void cover_eights(strips *index, box_list list, size_t *at)
+{
+    four_columns bounds = {eight_of(INT32_MAX), eight_of(INT32_MAX), eight_of(-INT32_MAX), eight_of(-INT32_MAX)};
+    size_t next = *at;
+    for (; next + 8 <= list.count; next += 8) {
+        four_columns box = load_columns(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
+        eight kept = are_kept(list, next);
+        bounds = (four_columns){choose(kept, least8(bounds.c0, box.c0), bounds.c0), choose(kept, least8(bounds.c1, box.c1), bounds.c1),
+                                choose(kept, most8(bounds.c2, box.c2), bounds.c2), choose(kept, most8(bounds.c3, box.c3), bounds.c3)};
+    }
+    *at = next;
+    for (int i = 0; i < 8; i++)
+        index->bounds = rect_union(index->bounds, (rect){bounds.c0[i], bounds.c1[i], bounds.c2[i], bounds.c3[i]});
+}
+
+IN_KERNEL uint64_t *append_keys(uint64_t *next, eight_unsigned places, eight who, eight where)
+{
+    choice chosen = choice_of(where);
+    store_twos(next, chosen_first((eight)(places << PLACE_BIT) | who, chosen), chosen_first((eight)(places >> (32 - PLACE_BIT)), chosen));
+    return next + chosen.count;
+}
+
+AVX2 void add_key_eights(strips *index, box_list list, size_t *at)
+{
+    const strips s = *index;
+    if (s.place_bits > 31 || s.largest > 1 << 30)
+        return;
+    uint64_t *keys = s.sorting[0].items + s.count;
+    eight widest = {0};
+    size_t next = *at;
+    for (; next + 8 <= list.count; next += 8) {
+        four_columns box = load_columns(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
+        eight kept = are_kept(list, next);
+        eight width = (box.c2 - box.c0) & kept;
+        eight_unsigned row = (eight_unsigned)(box.c1 - s.bounds.y0) >> s.row_shift;
+        eight more_rows = (eight)(((eight_unsigned)(box.c3 - s.bounds.y0) >> s.row_shift) - row) & kept;
+        if (signs(has_none(width | ((box.c3 - box.c1) & kept), (uint32_t) - (int64_t)s.largest)) != 0xff)
+            break;
+        widest = most8(widest, width);
+        eight_unsigned places = row << s.column_bits | (eight_unsigned)(box.c0 - s.bounds.x0) >> s.column_shift;
+        eight who = (eight){0, 1, 2, 3, 4, 5, 6, 7} + (int32_t)next;
+        keys = append_keys(keys, places, who, kept);
+        do {
+            places += 1U << s.column_bits;
+            keys = append_keys(keys, places, who | 1 << WHO_BITS, more_rows > 0);
+            more_rows -= 1;
+        } while (signs(more_rows > 0) != 0);
+    }
+    *at = next;
+    index->count = (size_t)(keys - s.sorting[0].items);
+    for (int i = 0; i < 8; i++)
+        index->widest = most(index->widest, widest[i]);
+}
+#endif
