@@ -4,7 +4,13 @@
  * without a look-up. */
 #include "service/core/tick/draft.h"
 
-enum { IN_STEP = 8, FITS_THE_CACHE = 16384, BAND_SIZE = 2048, MAX_BANDS = 256 };
+enum {
+    IN_STEP = 8,
+    /* Agents. A band fits the second cache, and writing to many more at once would outrun the
+     * processor's fetching. */
+    BAND_SIZE = 16384,
+    MAX_BANDS = 64,
+};
 
 /* The slot of a body that takes intents. Any other id is skipped. */
 static uint32_t intent_slot(tick *t, uint64_t id, id_list *skipped)
@@ -170,7 +176,7 @@ void draft_bodies(tick *t, const index_list *awake, collide_ids drop_through, id
     if (t->trouble)
         return;
     t->enlisted = t->count = (uint32_t)t->draft.count;
-    if (t->strips.count > 0 && (t->count >= FITS_THE_CACHE || lanes_for(t, t->count) > 1))
+    if (t->strips.count > 0 && (t->count >= 2 * BAND_SIZE || lanes_for(t, t->count) > 1))
         number_by_place(t);
     else
         number_in_id_order(t);
