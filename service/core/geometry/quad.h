@@ -114,6 +114,13 @@ static inline quad quad_exits(quad mover, quad other)
     return quad_outward(other - quad_halves_swapped(mover));
 }
 
+/* As rect_meets. */
+static inline bool quads_meet(quad a, quad b)
+{
+    return quad_signs(__builtin_shufflevector(a, b, 0, 1, 4, 5) >
+                      __builtin_shufflevector(a, b, 6, 7, 2, 3)) == 0;
+}
+
 static inline bool exits_overlap(quad exits)
 {
     return quad_signs(exits > quad_of(0)) == 15;

@@ -15,6 +15,11 @@ enum { CELL_LEVELS = 17, LOOSE_BOXES = 4 };
 
 typedef ARRAY(uint32_t) index_list;
 
+/* Both have the same count. */
+typedef struct index_pairs {
+    index_list a, b;
+} index_pairs;
+
 typedef struct cell_node {
     rect box;
     uint32_t next, previous;
@@ -54,11 +59,15 @@ void cells_remove(cells *index, uint32_t handle);
 void cells_clear(cells *index);
 void cells_free(cells *index);
 
-/* Starts fetching what a search of a small area reads: its buckets, or with `deep`, their boxes. */
-void cells_prefetch(const cells *index, rect area, bool deep);
-
 /* Appends, in no set order and once each, every box that the swath meets, and for a slanting one
  * perhaps a few more. False if memory is short. */
 bool cells_search(const cells *index, swath area, index_list *found);
+
+enum { AREAS_AT_ONCE = 128 };
+
+/* The same for up to that many of `areas`, with their cache misses overlapping. Appends the
+ * number of an area to `a`, and the box that it meets to `b`. */
+bool cells_search_each(const cells *index, const rect *areas, const uint32_t *numbers, size_t count,
+                       index_pairs *found);
 
 #endif

@@ -9,6 +9,17 @@ enum { WHO_BITS = 22, PLACE_BIT = WHO_BITS + 1, PLACE_BITS = 64 - PLACE_BIT };
 
 _Static_assert(2 * COLLIDE_MAX_BODIES < 1 << WHO_BITS, "a key must hold any body's number");
 
+static inline int64_t row_of(const strips *index, int64_t y)
+{
+    return (y - index->bounds.y0) >> index->row_shift;
+}
+
+static inline uint64_t place_of(const strips *index, int64_t row, int64_t x)
+{
+    uint64_t column = (uint64_t)(x - index->bounds.x0) >> index->column_shift;
+    return (uint64_t)row << index->column_bits | column;
+}
+
 /* The boxes that are being indexed. */
 typedef struct box_list {
     const rect *boxes;

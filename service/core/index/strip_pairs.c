@@ -21,13 +21,13 @@ static size_t pair_portable(const strips *index, size_t at, size_t until, size_t
 {
     const strips s = *index;
     size_t count = found->a.count;
-for (; at < until && count < enough; at++) {
+    for (; at < until && count < enough; at++) {
         for (size_t other = at + 1;
              s.row[other] == s.row[at] && column_of(&s, s.x0[other]) <= column_of(&s, s.x1[at]);
              other++) {
             found->a.items[count] = s.who[at];
- found->b.items[count] = s.who[other];
-count += (s.x0[other] <= s.x1[at]) & (s.x0[at] <= s.x1[other]) &
+            found->b.items[count] = s.who[other];
+            count += (s.x0[other] <= s.x1[at]) & (s.x0[at] <= s.x1[other]) &
                      (s.y0[other] <= s.y1[at]) & (s.y0[at] <= s.y1[other]) &
                      !(s.who[at] & s.who[other] & STRIP_CONTINUED);
         }
@@ -63,7 +63,8 @@ AVX2 static size_t pair_avx2(const strips *index, size_t at, size_t until, size_
             if (signs(same_row & ~(other_x0 > end)) == 0)
                 break;
             eight other_who = load8(s.who + other);
-            eight apart = (other_x0 > x1) | (x0 > load8(s.x1 + other)) | (load8(s.y0 + other) > y1) | (y0 > load8(s.y1 + other));
+            eight apart = (other_x0 > x1) | (x0 > load8(s.x1 + other)) |
+                          (load8(s.y0 + other) > y1) | (y0 > load8(s.y1 + other));
             choice met = choice_of(same_row & ~(apart | (who & other_who)));
             store8(firsts + count, chosen_first(who, met));
             store8(seconds + count, chosen_first(other_who, met));
@@ -91,7 +92,7 @@ bool strips_pairs(const strips *index, size_t *from, size_t until, size_t enough
     /* Each entry may meet the whole rest of its row. */
     size_t room = enough + LANES * (index->longest_row + 1);
     if (!array_reserve(&found->a, room) || !array_reserve(&found->b, room))
-    return false;
+        return false;
     *from = choose_kernel(portable)(index, *from, until, enough, found);
     return true;
 }

@@ -15,11 +15,6 @@
 /* A kernel may read this many entries past the end. */
 enum { STRIP_PADDING = 16 };
 
-/* Both hold `who` as it is, and have the same count. */
-typedef struct index_pairs {
-    index_list a, b;
-} index_pairs;
-
 /* A zeroed one is empty. */
 typedef struct strips {
     size_t count;
@@ -33,6 +28,8 @@ typedef struct strips {
 
     rect bounds;
     unsigned row_shift, column_shift, column_bits, place_bits, directory_shift;
+    unsigned
+        taller; /* doublings of the least row height, which is all that one build leaves the next */
     int64_t widest, largest; /* of the boxes; and a power of two that they are all smaller than */
 
     ARRAY(uint64_t) sorting[2];
@@ -48,8 +45,8 @@ void strips_free(strips *index);
 /* As cells_search. */
 bool strips_search(const strips *index, swath area, index_list *found);
 
-/* Appends each pair that meets and whose first entry is in [*from, until), once. Stops early
- * when `found` holds `enough`, and leaves in *from where to go on. */
+/* Appends, as `who` has them, each pair that meets and whose first entry is in [*from, until),
+ * once. Stops early when `found` holds `enough`, and leaves in *from where to go on. */
 bool strips_pairs(const strips *index, size_t *from, size_t until, size_t enough, bool portable,
                   index_pairs *found);
 

@@ -24,12 +24,26 @@ IN_KERNEL exits exits_of(const eight_pairs *p)
 }
 
 /* Negative where something has kept them apart all the way. */
-IN_KERNEL eight stayed_apart(const exits *e)
+IN_KERNEL eight stayed_apart(const exits *e, eight gap)
 {
-    return (e->now[0] & e->began[0]) | (e->now[1] & e->began[1]) | (e->now[2] & e->began[2]) |
-           (e->now[3] & e->began[3]);
+    return least8(least8(most8(e->now[0], e->began[0]), most8(e->now[1], e->began[1])),
+                  least8(most8(e->now[2], e->began[2]), most8(e->now[3], e->began[3]))) +
+           gap;
 }
 
+/* Of the circle, in a pair that has one. It meets a face as its box does, if the two overlap
+ * across that by this much or more. */
+IN_KERNEL eight radii_of(const eight_pairs *p)
+{
+    eight width =
+        choose(p->a.traits << (31 - __builtin_ctz(IS_ROUND)), p->a.x1 - p->a.x0, p->b.x1 - p->b.x0);
+    return width >> 1 & ~has_none(p->flags, PAIR_ONE_OF_EACH);
+}
+
+IN_KERNEL eight overlap_across(const eight out[4], ways w)
+{
+    return choose(w.along_y, least8(out[0], out[2]), least8(out[1], out[3]));
+}
 IN_KERNEL ways shortest_way(const eight out[4])
 {
     eight along_y = least8(out[1], out[3]) - least8(out[0], out[2]);
@@ -111,8 +125,8 @@ IN_KERNEL shove *part_boxes(shove *next, const eight_pairs *p, ways w, eight way
 }
 
 /* Most pairs have met already, or stay apart, or press on where they touched. Only if `thorough`
- * are the rest swept. */
-IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool thorough)
+ * are the rest swept. Only with `circles` does it take a box and a circle. */
+IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool circles, bool thorough)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
@@ -124,20 +138,28 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool thorough)
         exits e = exits_of(&p);
         eight side = least8(least8(p.a.x1 - p.a.x0, p.a.y1 - p.a.y0),
                             least8(p.b.x1 - p.b.x0, p.b.y1 - p.b.y0));
-        eight apart = stayed_apart(&e);
+        eight radius = circles ? radii_of(&p) : (eight){0};
+        eight apart = stayed_apart(&e, (radius > 0) & ROUND_TOUCH_GAP);
         eight overlap = least8(least8(e.now[0], e.now[1]), least8(e.now[2], e.now[3]));
         eight began_x = least8(e.began[0], e.began[2]);
         eight began_y = least8(e.began[1], e.began[3]);
         eight began = least8(began_x, began_y);
         eight began_touching = ~began & (-(began_x | began_y));
 
-        eight met = p.flags << (31 - __builtin_ctz(PAIR_MET));
+        eight had_met = p.flags << (31 - __builtin_ctz(PAIR_MET));
         ways w = choose_ways(
-            met, (ways){p.flags << (31 - PAIR_WAY_SHIFT), p.flags << (30 - PAIR_WAY_SHIFT)},
+            had_met, (ways){p.flags << (31 - PAIR_WAY_SHIFT), p.flags << (30 - PAIR_WAY_SHIFT)},
             shortest_way(e.began));
+        eight met = had_met;
         met |= began_touching & (depth_along(&e, w) > began);
         eight slight = overlap <= side / SLIGHTEST_OVERLAP;
         eight settled = met | apart | (began_touching & slight);
+        if (circles) {
+            eight on_face = choose(had_met, p.flags << (31 - __builtin_ctz(PAIR_SQUARELY)),
+                                   overlap_across(e.began, w) >= radius) &
+                            (overlap_across(e.now, w) >= radius);
+            settled &= (radius == 0) | on_face | (apart & ~had_met);
+        }
         if (thorough) {
             sweep swept = sweep_of(&e);
             eight enters = ~settled & ~began_touching & swept.enters;
@@ -150,10 +172,10 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool thorough)
         }
         eight depth = depth_along(&e, w);
         eight deep = met & (depth > 7 * side >> 5);
-        settled &=
-            are_usual(&p, PAIR_PUSHES | PAIR_BOXES, PAIR_PUSHES | PAIR_BOXES, pass.requested);
+        settled &= are_usual(&p, PAIR_PUSHES, PAIR_PUSHES, pass.requested) &
+                   ~has_none(p.flags, circles ? PAIR_BOXES | PAIR_ONE_OF_EACH : PAIR_BOXES);
         eight way = shifted_down(w.along_y, 31) | shifted_down(w.back, 31) << 1;
-        eight news = choose(met, PAIR_MET | way << PAIR_WAY_SHIFT, (eight){0}) |
+        eight news = choose(met, PAIR_MET | PAIR_SQUARELY | way << PAIR_WAY_SHIFT, (eight){0}) |
                      choose(apart, (eight){0}, eight_of(pass.requested ? PAIR_NEAR : 0));
         store_flags(t, &p, choose(settled, p.flags | news, p.flags), p.normal_x);
         if (pass.kind == SETTLING) {
@@ -170,9 +192,12 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool thorough)
 
 AVX2 void measure_boxes(lane *l, run *pairs, run *sinking)
 {
-    measure(l, pairs, sinking, false);
+    if (l->tick->pair_kinds & PAIR_ONE_OF_EACH)
+        measure(l, pairs, sinking, true, false);
+    else
+        measure(l, pairs, sinking, false, false);
     if (pairs->count > 0)
-        measure(l, pairs, sinking, true);
+        measure(l, pairs, sinking, false, true);
 }
 
 AVX2 void sort_out_boxes(const tick *t, run *pairs, sorted_pairs *sorted)
@@ -184,10 +209,18 @@ AVX2 void sort_out_boxes(const tick *t, run *pairs, sorted_pairs *sorted)
         exits e = exits_of(&p);
         eight depth_x = least8(e.now[0], e.now[2]);
         eight depth_y = least8(e.now[1], e.now[3]);
-        eight flush = (least8(depth_x, depth_y) == 0) & ((depth_x | depth_y) != 0);
-        eight usual = are_usual(&p, PAIR_BOXES, PAIR_BOXES | PAIR_BLOCKS, false);
-        sort_out(&p, usual & p.valid, least8(depth_x, depth_y) > 0, flush, ~stayed_apart(&e),
-                 sorted);
+        eight depth = least8(depth_x, depth_y);
+        eight flush = (depth == 0) & ((depth_x | depth_y) != 0);
+        eight usual = are_usual(&p, 0, PAIR_BLOCKS, false) &
+                      ~has_none(p.flags, PAIR_BOXES | PAIR_ONE_OF_EACH);
+        eight gap = {0};
+        if (t->pair_kinds & PAIR_ONE_OF_EACH) {
+            eight radius = radii_of(&p);
+            gap = (radius > 0) & ROUND_TOUCH_GAP;
+            usual &= (radius == 0) | (depth < -gap) |
+                     ((depth >= 0) & (most8(depth_x, depth_y) >= radius));
+        }
+        sort_out(&p, usual & p.valid, depth > 0, flush, ~stayed_apart(&e, gap), sorted);
         left = append_chosen(left, p.entry, ~usual & p.valid);
     }
     run_end_at(pairs, left);

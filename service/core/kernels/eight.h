@@ -117,7 +117,7 @@ IN_KERNEL void store_columns(void *base, const size_t offsets[8], four_columns c
     char *bytes = base;
     four_columns rows = transposed(columns);
 #define BOTH(i, row) store_halves(bytes + offsets[i], bytes + offsets[(i) + 4], (__m256i)(row))
-BOTH(0, rows.c0);
+    BOTH(0, rows.c0);
     BOTH(1, rows.c1);
     BOTH(2, rows.c2);
     BOTH(3, rows.c3);
@@ -172,8 +172,7 @@ typedef struct choice {
 
 IN_KERNEL choice choice_of_bits(unsigned bits)
 {
-    return (choice){(__m256i)load_bytes(&CHOSEN_FIRST[bits]),
-                    (size_t)__builtin_popcount(bits)};
+    return (choice){(__m256i)load_bytes(&CHOSEN_FIRST[bits]), (size_t)__builtin_popcount(bits)};
 }
 
 IN_KERNEL choice choice_of(eight chosen)

@@ -89,7 +89,7 @@ IN_KERNEL void sort_out(const eight_pairs *p, eight taken, eight overlap, eight 
                         ~has_none(p->flags, PAIR_NEAR | PAIR_MET));
     append_in_touch(&sorted->touching, number, p->index_a, p->index_b, taken & touching);
     append_to(&sorted->overlapping, number, taken & overlap & ~passive);
-append_to(&sorted->doubtful, number, taken & near & ~touching);
+    append_to(&sorted->doubtful, number, taken & near & ~touching);
 }
 #endif
 

@@ -16,18 +16,44 @@ IN_KERNEL eight take_steps(eight low, eight high, eight *remainder)
     return whole + more;
 }
 
+/* The twin of `intent_from_velocity`, for the x and y of two bodies. */
+IN_KERNEL __m256i fine_steps_of(const collide_velocity *one, const collide_velocity *other,
+                                double dt)
+{
+    const __m256d whole_numbers = _mm256_set1_pd(0x1.8p52);
+    const __m256d limit = _mm256_set1_pd((double)COLLIDE_MAX_INTENT);
+    __m256d fine = _mm256_loadu2_m128d(&other->x, &one->x) * dt * COLLIDE_FINE;
+    fine = _mm256_max_pd(_mm256_min_pd(fine, limit), -limit);
+    fine += _mm256_or_pd(_mm256_and_pd(fine, _mm256_set1_pd(-0.0)), _mm256_set1_pd(0.5));
+    return (__m256i)(_mm256_round_pd(fine, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC) +
+                     whole_numbers) -
+           (__m256i)whole_numbers;
+}
+
+/* The twin of `summed_intent`, with each sum in two words. */
 IN_KERNEL four_columns load_intents(const tick *t, const draftee *drafted, eight flags)
 {
+    static const collide_intent no_intent;
+    const collide_intent *intents = t->move.items;
+    const bool any_velocity = signs(has_none(flags, HAS_VELOCITY)) != 0xff;
     /* Intents rise, so the first and the last tell that all eight have one, and none is between. */
-    unsigned with_velocity = ~signs(has_none(flags, HAS_VELOCITY)) & 0xff;
-    eight numbers = load8(drafted) | load8(drafted + 4);
-    if ((with_velocity | signs(numbers)) == 0 && drafted[7].intent == drafted[0].intent + 7)
-        return load_columns(&t->move.items[drafted[0].intent].x,
-                            offsets_in_a_row(sizeof(collide_intent)).at);
-    wide sums[8];
-    for (int i = 0; i < 8; i++)
-        sums[i] = summed_intent(t, drafted[i]);
-    return load_columns(sums, offsets_in_a_row(sizeof(wide)).at);
+    if (!any_velocity && signs(load8(drafted) | load8(drafted + 4)) == 0 &&
+        drafted[7].intent == drafted[0].intent + 7)
+        return load_columns(&intents[drafted[0].intent].x, offsets_in_a_row(sizeof *intents).at);
+
+    const collide_intent *asked[8];
+    EACH_OF_EIGHT(i)
+    asked[i] = drafted[i].intent == NONE ? &no_intent : &intents[drafted[i].intent];
+    __m256i sums[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        sums[i] = _mm256_loadu2_m128i((const void *)&asked[i + 4]->x, (const void *)&asked[i]->x);
+        if (any_velocity)
+            sums[i] += fine_steps_of(&details_of(t->bodies, drafted[i].slot)->velocity,
+                                     &details_of(t->bodies, drafted[i + 4].slot)->velocity, t->dt);
+    }
+    return transposed(
+        (four_columns){(eight)sums[0], (eight)sums[1], (eight)sums[2], (eight)sums[3]});
 }
 
 IN_KERNEL four_columns reach_for(four_columns box, eight move_x, eight move_y)
@@ -48,6 +74,14 @@ AVX2 void enlist_eights(lane *l, run *ranks)
     const bodies *b = t->bodies;
     const size_t whole = ranks->count & ~(size_t)7;
     uint32_t *left = ranks->items;
+    const draftee *first = t->draft.items + ranks->items[0];
+    if (whole > 0 && are_scattered(first->slot, first[whole - 1].slot)) {
+        for (size_t i = 0; i < whole; i++) {
+            __builtin_prefetch(&b->traits[first[i].slot]);
+            __builtin_prefetch(&b->place[first[i].slot]);
+            __builtin_prefetch(&t->swapped[first[i].slot], 1);
+        }
+    }
     eight kinds = {0};
     eight any_paired = {0};
     eight any_lacks = {0};

@@ -38,7 +38,9 @@ IN_KERNEL void give_way(lane *l, run *shoved, run *struck)
 
         eight move_x = asked.c2 - asked.c0;
         eight move_y = asked.c3 - asked.c1;
-        eight free = has_room(box, reach, move_x, move_y) & ((asked.c0 | asked.c1 | asked.c2 | asked.c3) < MODEST) & has_none(marks.c2, STUCK);
+        eight free = has_room(box, reach, move_x, move_y) &
+                     ((asked.c0 | asked.c1 | asked.c2 | asked.c3) < MODEST) &
+                     has_none(marks.c2, STUCK);
         eight with_held = marks.c3 | orders << HELD_SHIFT;
         slid s;
         if (struck) {
@@ -60,7 +62,7 @@ IN_KERNEL void give_way(lane *l, run *shoved, run *struck)
         }
 
         store_columns(&agents->box, twice.at, boxes_moved(box, move_x & free, move_y & free));
-store_columns(&agents->from, twice.at,
+        store_columns(&agents->from, twice.at,
                       (four_columns){box.c0, box.c1,
                                      marks.c2 | (kind == SPREADING ? DRIFTED | PILED : DRIFTED),
                                      choose(free, with_held, marks.c3)});
@@ -72,8 +74,8 @@ store_columns(&agents->from, twice.at,
         eight valid = first_lanes(count - at);
         jostled += (size_t)__builtin_popcount(signs(changed & valid));
         if (struck)
- append_struck(struck, load8(indexes), &s, valid & free);
- left = append_chosen(left, load8(indexes), valid & ~free);
+            append_struck(struck, load8(indexes), &s, valid & free);
+        left = append_chosen(left, load8(indexes), valid & ~free);
     }
     run_end_at(shoved, left);
     l->jostled += jostled;

@@ -17,8 +17,8 @@ void measure_circles(lane *l, run *pairs, run *sinking);
 
 typedef struct sorted_pairs {
     in_touch touching; /* with agents in place of slots */
- run overlapping;   /* and that may be too deep to rest */
- run doubtful;
+    run overlapping;   /* and that may be too deep to rest */
+    run doubtful;
 } sorted_pairs;
 
 /* The twins of the first half of `examine_pair` in find_contacts.c. They add to `sorted`. */

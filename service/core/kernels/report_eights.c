@@ -143,6 +143,15 @@ AVX2 void report_eights(const tick *t, motion_report *m, reported *out)
     collide_moved *moved = out->moved;
     uint32_t *awake = out->awake;
     const size_t whole = out->count & ~(size_t)7;
+    if (whole > 0 && are_scattered(r.slots[agents[0]], r.slots[agents[whole - 1]])) {
+        for (size_t i = 0; i < whole; i++) {
+            uint32_t slot = r.slots[agents[i]];
+            __builtin_prefetch(&r.ids[slot]);
+            __builtin_prefetch(&r.traits[slot]);
+            __builtin_prefetch(&r.places[slot], 1);
+            __builtin_prefetch(&r.swapped[slot], 1);
+        }
+    }
     for (size_t at = 0; at < whole; at += 8) {
         report_four(&r, agents + at, moved + at, awake + at);
         report_four(&r, agents + at + 4, moved + at + 4, awake + at + 4);

@@ -3,6 +3,7 @@
 #ifndef CORE_KERNELS_RUN_H
 #define CORE_KERNELS_RUN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,12 @@ typedef struct in_touch {
     run items;
     uint32_t one[RUN + 8], other[RUN + 8];
 } in_touch;
+
+/* Whether the slots of a run, from this to that, are too scattered for the processor to foresee. */
+static inline bool are_scattered(uint32_t first, uint32_t last)
+{
+    return last - first > 2 * RUN;
+}
 
 /* With the numbers that count up from `from`, each with these bits set. */
 static inline void run_fill(run *r, size_t from, size_t until, uint32_t bits)

@@ -10,23 +10,28 @@ IN_KERNEL eight are_kept(box_list list, size_t at)
 
 AVX2 void cover_eights(strips *index, box_list list, size_t *at)
 {
-    four_columns bounds = {eight_of(INT32_MAX), eight_of(INT32_MAX), eight_of(-INT32_MAX), eight_of(-INT32_MAX)};
+    four_columns bounds = {eight_of(INT32_MAX), eight_of(INT32_MAX), eight_of(-INT32_MAX),
+                           eight_of(-INT32_MAX)};
     size_t next = *at;
     for (; next + 8 <= list.count; next += 8) {
         four_columns box = load_columns(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
         eight kept = are_kept(list, next);
-        bounds = (four_columns){choose(kept, least8(bounds.c0, box.c0), bounds.c0), choose(kept, least8(bounds.c1, box.c1), bounds.c1),
-                                choose(kept, most8(bounds.c2, box.c2), bounds.c2), choose(kept, most8(bounds.c3, box.c3), bounds.c3)};
+        bounds = (four_columns){choose(kept, least8(bounds.c0, box.c0), bounds.c0),
+                                choose(kept, least8(bounds.c1, box.c1), bounds.c1),
+                                choose(kept, most8(bounds.c2, box.c2), bounds.c2),
+                                choose(kept, most8(bounds.c3, box.c3), bounds.c3)};
     }
     *at = next;
     for (int i = 0; i < 8; i++)
-        index->bounds = rect_union(index->bounds, (rect){bounds.c0[i], bounds.c1[i], bounds.c2[i], bounds.c3[i]});
+        index->bounds = rect_union(index->bounds,
+                                   (rect){bounds.c0[i], bounds.c1[i], bounds.c2[i], bounds.c3[i]});
 }
 
 IN_KERNEL uint64_t *append_keys(uint64_t *next, eight_unsigned places, eight who, eight where)
 {
     choice chosen = choice_of(where);
-    store_twos(next, chosen_first((eight)(places << PLACE_BIT) | who, chosen), chosen_first((eight)(places >> (32 - PLACE_BIT)), chosen));
+    store_twos(next, chosen_first((eight)(places << PLACE_BIT) | who, chosen),
+               chosen_first((eight)(places >> (32 - PLACE_BIT)), chosen));
     return next + chosen.count;
 }
 
@@ -43,11 +48,14 @@ AVX2 void add_key_eights(strips *index, box_list list, size_t *at)
         eight kept = are_kept(list, next);
         eight width = (box.c2 - box.c0) & kept;
         eight_unsigned row = (eight_unsigned)(box.c1 - s.bounds.y0) >> s.row_shift;
-        eight more_rows = (eight)(((eight_unsigned)(box.c3 - s.bounds.y0) >> s.row_shift) - row) & kept;
-        if (signs(has_none(width | ((box.c3 - box.c1) & kept), (uint32_t) - (int64_t)s.largest)) != 0xff)
+        eight more_rows =
+            (eight)(((eight_unsigned)(box.c3 - s.bounds.y0) >> s.row_shift) - row) & kept;
+        if (signs(has_none(width | ((box.c3 - box.c1) & kept), (uint32_t) - (int64_t)s.largest)) !=
+            0xff)
             break;
         widest = most8(widest, width);
-        eight_unsigned places = row << s.column_bits | (eight_unsigned)(box.c0 - s.bounds.x0) >> s.column_shift;
+        eight_unsigned places =
+            row << s.column_bits | (eight_unsigned)(box.c0 - s.bounds.x0) >> s.column_shift;
         eight who = (eight){0, 1, 2, 3, 4, 5, 6, 7} + (int32_t)next;
         keys = append_keys(keys, places, who, kept);
         do {

@@ -75,12 +75,10 @@ IN_KERNEL void append_windows(among_tiles *tiled, eight agents, const windows *w
 IN_KERNEL eight are_ordinary(const tick *t, uint32_t first, four_columns marks, four_columns reach)
 {
     eight ordinary = has_none(marks.c2, NEAR_ANY | BY_BARRIER | STRAY | DRIFTED | JUMPED) &
-                     has_none(marks.c3, IS_AWKWARD | IS_CHILD) &
-                     is_in_range(reach) &
+                     has_none(marks.c3, IS_AWKWARD | IS_CHILD) & is_in_range(reach) &
                      ~((marks.c3 & 7 << RESPONSE_SHIFT) == COLLIDE_SLIDE_XY << RESPONSE_SHIFT);
     if (t->terrain.has_others)
-        ordinary &=
-            load_bytes(t->alone + first) == 0;
+        ordinary &= load_bytes(t->alone + first) == 0;
     return ordinary;
 }
 
@@ -88,9 +86,10 @@ IN_KERNEL void move_freely(agent *agents, errand *errands, eight free)
 {
     eight_words moves = words_of(free);
     eight_words news = words_of(free & (NEAR_NOTHING | IN_THE_CLEAR));
-    EACH_OF_EIGHT(i) {
+    EACH_OF_EIGHT(i)
+    {
         quad move = quad_of_vec(&errands[i].move) & (int32_t)moves.at[i];
- quad_store(&agents[i].box, quad_load(&agents[i].box) + move);
+        quad_store(&agents[i].box, quad_load(&agents[i].box) + move);
         quad_store_vec(&errands[i].walked, quad_of_vec(&errands[i].walked) + move);
         agents[i].state |= news.at[i];
     }
@@ -146,8 +145,11 @@ IN_KERNEL void store_tiles(piece *first, const terrain_map *map, eight column, e
     row += shifted_down(cell, __builtin_ctz(WINDOW_WIDTH));
     eight x = map->steps.x0 + column * map->tile.x;
     eight y = map->steps.y0 + row * map->tile.y;
-    store_columns(&first->box, every_other.at, (four_columns){x, y, x + map->tile.x, y + map->tile.y});
-    store_columns(&first->radius, every_other.at, (four_columns){.c1 = row * (int32_t)map->columns + column, .c3 = eight_of((int32_t)map->slot)});
+    store_columns(&first->box, every_other.at,
+                  (four_columns){x, y, x + map->tile.x, y + map->tile.y});
+    store_columns(&first->radius, every_other.at,
+                  (four_columns){.c1 = row * (int32_t)map->columns + column,
+                                 .c3 = eight_of((int32_t)map->slot)});
 }
 
 AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
@@ -164,16 +166,19 @@ AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
         const uint32_t *indexes = tiled->agents.items + at;
         eight_offsets rows = offsets_of(indexes, sizeof(agent));
         four_columns marks = load_columns(&t->agents->from, rows.at);
-        windows w = {load8(tiled->column + at), load8(tiled->row + at), load8(tiled->filled + at), {0}};
+        windows w = {
+            load8(tiled->column + at), load8(tiled->row + at), load8(tiled->filled + at), {0}};
         eight second = w.filled & (w.filled - 1);
         eight taken = first_lanes(count - at) & ((second & (second - 1)) == 0) &
                       ((marks.c3 & (int32_t)(usual | IS_SPENT | IS_BARRIER)) == (int32_t)usual);
         store_tiles(l->near.items + l->near.count, &map, w.column, w.row, w.filled ^ second);
         store_tiles(l->near.items + l->near.count + 1, &map, w.column, w.row, second);
 
-        eight_words near = words_of((eight){0, 2, 4, 6, 8, 10, 12, 14} + (int32_t)(l->near.count | l->number << LANE_SHIFT));
+        eight_words near = words_of((eight){0, 2, 4, 6, 8, 10, 12, 14} +
+                                    (int32_t)(l->near.count | l->number << LANE_SHIFT));
         eight_words counts = words_of(((second == 0) + 2) << NEAR_COUNT_SHIFT);
-        eight_words states = words_of(taken & (NEAR_LISTED | (has_none(marks.c3, IS_ROUND | HAS_PARTS) & NEAR_BOXES)));
+        eight_words states =
+            words_of(taken & (NEAR_LISTED | (has_none(marks.c3, HAS_PARTS) & NEAR_BOXES)));
         for (size_t i = 0; i < 8 && at + i < count; i++) {
             memcpy(&t->notes[indexes[i]].near, &near.at[i], sizeof(uint32_t));
             memcpy(&t->notes[indexes[i]].turn_count, &counts.at[i], sizeof(uint32_t));
@@ -201,13 +206,16 @@ AVX2 void slide_eights(lane *l, run *agents, run *struck)
         four_columns box = load_columns(&t->agents->box, rows.at);
         four_columns task = load_columns(&t->errands->walked, rows.at);
         four_columns reach = load_columns(t->reach, offsets_of(indexes, sizeof(rect)).at);
-        walls.listed &= has_room(box, reach, task.c2, task.c3) & is_in_range(reach) & has_none(marks.c2, DRIFTED) &
+        walls.listed &= has_room(box, reach, task.c2, task.c3) & is_in_range(reach) &
+                        has_none(marks.c2, DRIFTED) &
                         ((marks.c3 & 7 << RESPONSE_SHIFT) != COLLIDE_SLIDE_XY << RESPONSE_SHIFT);
         slid s = slide_past(&walls, box, task.c2, task.c3);
-        s.settled &= (s.barred == 0) | (((marks.c3 & (IS_ACTOR | 7 << RESPONSE_SHIFT)) == sliding) & may_slide);
+        s.settled &= (s.barred == 0) |
+                     (((marks.c3 & (IS_ACTOR | 7 << RESPONSE_SHIFT)) == sliding) & may_slide);
         box = boxes_moved(box, s.move_x & s.settled, s.move_y & s.settled);
         store_columns(&t->agents->box, rows.at, box);
-        store_columns(&t->errands->walked, rows.at, (four_columns){box.c0, box.c1, task.c2, task.c3});
+        store_columns(&t->errands->walked, rows.at,
+                      (four_columns){box.c0, box.c1, task.c2, task.c3});
         eight valid = first_lanes(count - at);
         append_struck(struck, load8(indexes), &s, valid & s.settled);
         left = append_chosen(left, load8(indexes), valid & ~s.settled);

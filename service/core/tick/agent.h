@@ -22,7 +22,7 @@ enum agent_state {
     NEAR_NOTHING = 1 << 9,
     IN_THE_CLEAR = 1 << 10, /* nor is the edge of the coordinate range */
     NEAR_LISTED = 1 << 11,
-    NEAR_BOXES = 1 << 12, /* it and all that is listed are plain boxes */
+    NEAR_BOXES = 1 << 12, /* it is one box or circle, and all that is listed are plain boxes */
     NEAR_TOO_MUCH = 1 << 13,
     NEAR_ANY = NEAR_NOTHING | IN_THE_CLEAR | NEAR_LISTED | NEAR_BOXES | NEAR_TOO_MUCH,
 
@@ -122,22 +122,24 @@ enum pair_flag {
     PAIR_STOPS = 1 << 2,   /* a projectile, and what may block it */
     PAIR_BOXES = 1 << 3,   /* both of mass 1 and modest size, so a kernel can take them */
     PAIR_CIRCLES = 1 << 4, /* the same */
+    PAIR_ONE_OF_EACH = 1 << 14,
 
     /* What has happened between them. */
-    PAIR_NEAR = 1 << 5,     /* their requested moves came close enough to touch */
-    PAIR_MET = 1 << 6,      /* one has pushed the other */
-    PAIR_SUNK = 1 << 7,     /* they have been too deep */
-    PAIR_PILED = 1 << 8,    /* they began deeper than the rules allow */
-    PAIR_SPARED = 1 << 9,   /* the projectile's last block; it needs another before this again */
-    PAIR_PIERCED = 1 << 10, /* the projectile has had its hit, if it began inside */
-    PAIR_WAY_SHIFT = 11,    /* two bits, for boxes that have met: the way that a is pushed */
+    PAIR_NEAR = 1 << 5,      /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 6,       /* one has pushed the other */
+    PAIR_SUNK = 1 << 7,      /* they have been too deep */
+    PAIR_PILED = 1 << 8,     /* they began deeper than the rules allow */
+    PAIR_SPARED = 1 << 9,    /* the projectile's last block; it needs another before this again */
+    PAIR_PIERCED = 1 << 10,  /* the projectile has had its hit, if it began inside */
+    PAIR_SQUARELY = 1 << 11, /* they met along an axis */
+    PAIR_WAY_SHIFT = 12,     /* two bits: the way that a is then pushed */
 };
 
 /* Two agents whose reaches meet, and that the rules do not keep apart. */
 typedef struct pair {
     uint32_t a, b; /* a has the lower id */
     uint32_t flags;
-    float normal_x, normal_y; /* the way that a is pushed, unless they are boxes */
+    float normal_x, normal_y; /* the way that a is pushed, unless they met squarely */
     float depth_at_base;      /* with PAIR_SUNK */
 } pair;
 
@@ -192,6 +194,11 @@ static inline void agent_move_by(agent *a, wide move)
 static inline int32_t agent_radius(const agent *a)
 {
     return a->traits & IS_ROUND ? (a->box.x1 - a->box.x0) / 2 : 0;
+}
+
+static inline bool is_box_among_boxes(const agent *a)
+{
+    return a->state & NEAR_BOXES && !(a->traits & IS_ROUND);
 }
 
 /* For two that are each one box or circle. */

@@ -12,7 +12,8 @@ static bool couple_with_barrier(const tick *t, uint32_t index, uint32_t slot, co
     c->in_parts = false;
     c->own_figure = agent_figure(t, index);
     c->own_figure.face = COLLIDE_NO_DIRECTION;
-    return !(t->bodies->traits[slot].flags & IS_PLATFORM && state_of(t, slot) & SWEEPING) && barrier_for(t, index, slot, &c->other_figure);
+    return !(t->bodies->traits[slot].flags & IS_PLATFORM && state_of(t, slot) & SWEEPING) &&
+           barrier_for(t, index, slot, &c->other_figure);
 }
 
 static void examine_barrier(lane *l, uint32_t index, uint32_t slot)
@@ -33,9 +34,14 @@ static void examine_wall(lane *l, uint32_t index, pieces near, uint32_t known, b
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
     couple c;
-    if (near.count == 1 && !near.items->face && !(a->traits & (PASSES | IS_PLATFORM)) && !(a->state & (STUCK | UNSURE)) && !t->settings->portable) {
+    if (near.count == 1 && !near.items->face && !(a->traits & (PASSES | IS_PLATFORM)) &&
+        !(a->state & (STUCK | UNSURE)) && !t->settings->portable) {
         uint32_t slot = near.items->slot;
-        c = (couple){index, NONE, t->slots[index], slot, .in_parts = t->bodies->traits[slot].flags & HAS_PARTS,
+        c = (couple){index,
+                     NONE,
+                     t->slots[index],
+                     slot,
+                     .in_parts = t->bodies->traits[slot].flags & HAS_PARTS,
                      .own_figure = {.box = a->box, .radius = agent_radius(a)},
                      .other_figure = {.box = near.items->box, .radius = near.items->radius}};
     } else if (!couple_with_barrier(t, index, near.items->slot, &c)) {
@@ -54,7 +60,7 @@ static bool may_have_passed(const tick *t, uint32_t index, const piece *near, si
     rect began = rect_moved(a->box, wide_between(a->corner, e->base));
     wide move = wide_between(e->base, e->walked);
     /* A box on a slant cannot brush an edge without being blocked by it. */
-    bool slants = a->state & NEAR_BOXES && !(a->traits & PASSES) && move.x != 0 && move.y != 0;
+    bool slants = is_box_among_boxes(a) && !(a->traits & PASSES) && move.x != 0 && move.y != 0;
     for (size_t i = 0; i < count; i++) {
         if (slants && !hull_touches(hull_of_boxes(began, near[i].box)))
             continue;
@@ -73,7 +79,7 @@ static void examine_listed(lane *l, uint32_t index, pieces near)
     const tick *t = l->tick;
     const agent *a = &t->agents[index];
     bool boxes =
-        a->state & NEAR_BOXES && !(a->traits & (IS_SENSOR | IS_AWKWARD)) && !(a->state & FLUNG);
+        is_box_among_boxes(a) && !(a->traits & (IS_SENSOR | IS_AWKWARD)) && !(a->state & FLUNG);
     for (size_t first = 0, end = 0; first < near.count; first = end) {
         uint32_t slot = near.items[first].slot;
         bool touching = false;
@@ -88,7 +94,8 @@ static void examine_listed(lane *l, uint32_t index, pieces near)
         if (!plain)
             examine_barrier(l, index, slot);
         else if (touching || may_have_passed(t, index, of_one.items, of_one.count))
-            examine_wall(l, index, of_one, contacts_find(t->contacts, t->slots[index], slot), touching);
+            examine_wall(l, index, of_one, contacts_find(t->contacts, t->slots[index], slot),
+                         touching);
     }
 }
 

@@ -89,7 +89,7 @@ uint32_t list_barriers(lane *l, uint32_t index)
     if (!make_shared_room(l, &l->near, first + MAX_LISTED + 1) ||
         (!recall_barriers(l, index) && !search_barriers(l, (swath){reach, {0}})))
         return NEAR_TOO_MUCH;
-    uint32_t shapes = l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS);
+    uint32_t shapes = l->tick->agents[index].traits & HAS_PARTS;
     for (size_t i = 0; i < l->found.count; i++) {
         uint32_t slot = l->found.items[i];
         figure barrier;

@@ -34,7 +34,7 @@ static inline uint32_t keep_listed(lane *l, uint32_t index, size_t first, uint32
     notes *noted = &l->tick->notes[index];
     noted->near = (lane_ref){(uint32_t)first, l->number};
     noted->near_count = (uint8_t)(l->near.count - first);
- noted->struck = 0;
+    noted->struck = 0;
     return NEAR_LISTED | state;
 }
 

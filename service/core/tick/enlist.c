@@ -1,4 +1,5 @@
 /* Step 3: the drafted get their agents, and their intents become whole steps. */
+#include "proto/intent.h"
 #include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/draft.h"
 
@@ -53,6 +54,20 @@ static inline wide take_steps(wide fine, vec *remainder)
 {
     return (wide){intent_take_steps(fine.x, &remainder->x),
                   intent_take_steps(fine.y, &remainder->y)};
+}
+
+/* Its `move` and its velocity together, in fine steps. */
+static wide summed_intent(const tick *t, draftee d)
+{
+    const bodies *b = t->bodies;
+    wide fine = {0, 0};
+    if (d.intent != NONE)
+        fine = (wide){t->move.items[d.intent].x, t->move.items[d.intent].y};
+    if (b->traits[d.slot].flags & HAS_VELOCITY) {
+        fine.x += intent_from_velocity(b->details[d.slot].velocity.x, t->dt);
+        fine.y += intent_from_velocity(b->details[d.slot].velocity.y, t->dt);
+    }
+    return fine;
 }
 
 static void enlist(lane *l, uint32_t rank)

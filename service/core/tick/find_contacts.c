@@ -28,8 +28,8 @@ static bool couple_of_pair(const tick *t, const pair *p, couple *c)
                   t->slots[other],
                   p->flags,
                   (t->agents[own].traits | t->agents[other].traits) & IS_SENSOR,
- false,
- agent_figure(t, own),
+                  false,
+                  agent_figure(t, own),
                   agent_figure(t, other)};
     if (!c->other_figure.face)
         return true;
@@ -83,7 +83,8 @@ static void examine_pair(lane *l, const pair *p)
     couple c;
     if (touching && known != NONE)
         keep_contact(l, known, (brush){0});
-    else if ((t->settings->portable || !settle_simple_pair(l, p, known, touching)) && couple_of_pair(t, p, &c))
+    else if ((t->settings->portable || !settle_simple_pair(l, p, known, touching)) &&
+             couple_of_pair(t, p, &c))
         examine_couple(l, &c, p, known, touching);
 }
 
@@ -105,7 +106,7 @@ static void examine_run(lane *l, run *due)
     const pair *pairs = t->pairs.items;
     sorted_pairs sorted;
     sorted.touching.items.count = sorted.overlapping.count = sorted.doubtful.count = 0;
-    if (t->pair_kinds & PAIR_BOXES)
+    if (t->pair_kinds & (PAIR_BOXES | PAIR_ONE_OF_EACH))
         sort_out_boxes(t, due, &sorted);
     if (t->pair_kinds & PAIR_CIRCLES)
         sort_out_circles(t, due, &sorted);

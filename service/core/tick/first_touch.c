@@ -84,9 +84,9 @@ static bool first_block_was_first_touch(const tick *t, const couple *c)
 {
     const agent *a = &t->agents[c->own];
     const errand *e = &t->errands[c->own];
-    if (c->other != NONE || t->settings->portable ||
-        (a->state & (NEAR_BOXES | TURNED | HAS_HITS)) != (NEAR_BOXES | TURNED | HAS_HITS) ||
-        e->move.x == 0 || e->move.y == 0 || response_of(a->traits) == COLLIDE_SLIDE_XY ||
+    if (c->other != NONE || t->settings->portable || !is_box_among_boxes(a) ||
+        (a->state & (TURNED | HAS_HITS)) != (TURNED | HAS_HITS) || e->move.x == 0 ||
+        e->move.y == 0 || response_of(a->traits) == COLLIDE_SLIDE_XY ||
         !vec_equal(e->origin, e->base) || t->notes[c->own].turn_count < 2 ||
         is_ref(turns_of(t, c->own)[0].hits) || !is_ref(turns_of(t, c->own)[1].hits))
         return false;

@@ -12,9 +12,12 @@ enum { LEAST_SHARE = 1024 };
     DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(sunk) \
     DO(found) DO(met.a) DO(met.b) DO(pieces) DO(blocks) DO(outmoded)
 #define EACH_TICK_ARRAY(DO) \
-    DO(sorted_move) DO(sorted_push) DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
+     DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
     DO(woken) DO(pairs) DO(first_pair) DO(links) DO(neighbours) DO(work) DO(events) \
     DO(obstacles) DO(sightings) DO(jams)
+#define EACH_REMEMBERED_ARRAY(DO) \
+    DO(sorted_move.ids) DO(sorted_move.order) DO(sorted_move.sums) \
+    DO(sorted_push.ids) DO(sorted_push.order) DO(sorted_push.sums)
 #define EACH_AGENT_COLUMN(DO) \
     DO(slots) DO(errands) DO(notes) DO(reach) DO(alone) DO(asked) DO(orders) DO(jostled) \
     DO(yields) DO(redirections) DO(rank) DO(by_rank) DO(jam_of) DO(swapped)
@@ -112,6 +115,7 @@ void tick_free(tick *t)
     cells_free(&t->strays);
 #define FREE(name) array_free(&t->name);
     EACH_TICK_ARRAY(FREE)
+    EACH_REMEMBERED_ARRAY(FREE)
 #undef FREE
     for (lane *l = t->lanes; l < t->lanes + MAX_LANES; l++) {
         free_outmoded(l);

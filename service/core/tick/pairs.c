@@ -6,7 +6,7 @@
 
 enum {
     CHUNK = 512,
-    LOOK_AHEAD = 3,
+
     NOT_PLAIN = HAS_PARTS | HAS_MASS | IS_AWKWARD | IS_PLATFORM,
     SETS_PAIR_FLAGS = NOT_PLAIN | IS_ROUND | ANY_KIND | PASSES | IS_GHOST | IS_SOLID,
 };
@@ -27,7 +27,7 @@ static inline uint32_t pair_flags(uint32_t a, uint32_t b)
 {
     uint32_t shapes = (a | b) & NOT_PLAIN  ? 0
                       : a & b & IS_ROUND   ? PAIR_CIRCLES
-                      : (a | b) & IS_ROUND ? 0
+                      : (a | b) & IS_ROUND ? PAIR_ONE_OF_EACH
                                            : PAIR_BOXES;
     return roles_of(a, b) | shapes;
 }
@@ -239,19 +239,44 @@ static void pair_resting_with_strips(tick *t)
     }
 }
 
+static void pair_with_resting(tick *t, const uint32_t *agents, size_t count)
+{
+    const bodies *b = t->bodies;
+    lane *l = &t->lanes[0];
+    l->met.a.count = l->met.b.count = 0;
+    if (!cells_search_each(t->resting, t->reach, agents, count, &l->met)) {
+        t->trouble = SHORT_OF_MEMORY;
+        return;
+    }
+    count_boxes_met(l, l->met.b.count);
+    for (size_t i = 0; i < l->met.b.count; i++) {
+        uint32_t slot = l->met.b.items[i];
+        __builtin_prefetch(&b->agent[slot]);
+        __builtin_prefetch(&b->traits[slot]);
+        __builtin_prefetch(&b->place[slot]);
+        __builtin_prefetch(&b->id[slot]);
+    }
+    for (size_t i = 0; i < l->met.b.count; i++) {
+        uint32_t slot = l->met.b.items[i];
+        uint32_t index = l->met.a.items[i];
+        if (!(state_of(t, slot) & STIRRED) && bodies_may_meet(b, t->slots[index], slot))
+            add_pair(t, index, adopt(t, slot));
+    }
+}
+
 static void pair_strips_with_resting(tick *t)
 {
-    const uint32_t *who = t->strips.who;
-    for (size_t i = 0; i < t->strips.count && !tick_in_trouble(t); i++) {
-        if (i + 2 * LOOK_AHEAD < t->strips.count) {
-            cells_prefetch(t->resting, t->reach[who[i + 2 * LOOK_AHEAD] & ~STRIP_CONTINUED], false);
-            cells_prefetch(t->resting, t->reach[who[i + LOOK_AHEAD] & ~STRIP_CONTINUED], true);
-        }
-        if (who[i] & STRIP_CONTINUED)
+    uint32_t agents[AREAS_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < t->strips.count; i++) {
+        agents[count] = t->strips.who[i];
+        count += !(t->strips.who[i] & STRIP_CONTINUED);
+        if (count < AREAS_AT_ONCE && i + 1 < t->strips.count)
             continue;
-        t->neighbours.count = 0;
-        search_resting(t, t->reach[who[i]]);
-        pair_with_neighbours(t, who[i], NULL, true);
+        if (tick_in_trouble(t))
+            return;
+        pair_with_resting(t, agents, count);
+        count = 0;
     }
 }
 

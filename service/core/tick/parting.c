@@ -164,7 +164,7 @@ void measure_run(lane *l, run *pairs)
         sinking.count = 0;
         if (t->pair_kinds & PAIR_CIRCLES)
             WITH_AVX2(portable, measure_circles(l, pairs, &sinking));
-        if (t->pair_kinds & PAIR_BOXES)
+        if (t->pair_kinds & (PAIR_BOXES | PAIR_ONE_OF_EACH))
             WITH_AVX2(portable, measure_boxes(l, pairs, &sinking));
         KERNEL(measure_each, portable)(l, pairs, &sinking);
         l->shoves_made += l->shoves.count - first;

@@ -11,7 +11,7 @@ static inline unsigned pair_way(const pair *p)
 
 static inline real pair_normal(const pair *p)
 {
-    return p->flags & PAIR_BOXES ? way_normal(pair_way(p)) : (real){p->normal_x, p->normal_y};
+    return p->flags & PAIR_SQUARELY ? way_normal(pair_way(p)) : (real){p->normal_x, p->normal_y};
 }
 
 static inline void pair_meet(pair *p, real normal)
@@ -21,7 +21,9 @@ static inline void pair_meet(pair *p, real normal)
     volatile float y = (float)normal.y;
     p->normal_x = x;
     p->normal_y = y;
-    p->flags = (p->flags & ~(3U << PAIR_WAY_SHIFT)) | PAIR_MET | way_of(normal) << PAIR_WAY_SHIFT;
+    p->flags &= ~(PAIR_SQUARELY | 3U << PAIR_WAY_SHIFT);
+    p->flags |= PAIR_MET |
+                (is_along_an_axis(normal) ? PAIR_SQUARELY | way_of(normal) << PAIR_WAY_SHIFT : 0);
 }
 
 static inline wide latest_move(const tick *t, uint32_t index, bool requested)

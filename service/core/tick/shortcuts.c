@@ -59,7 +59,8 @@ static bool may_enter(quad box, quad ahead, pieces near)
 }
 
 /* `box` is where it was as it pressed. */
-static inline void note_hit(lane *l, uint32_t index, rect box, const piece *other, unsigned barred, int32_t time, bool forced)
+static inline void note_hit(lane *l, uint32_t index, rect box, const piece *other, unsigned barred,
+                            int32_t time, bool forced)
 {
     agent *a = &l->tick->agents[index];
     notes *noted = &l->tick->notes[index];
@@ -71,7 +72,9 @@ static inline void note_hit(lane *l, uint32_t index, rect box, const piece *othe
     h->other = other->slot;
     h->cell = other->cell;
     h->normal = (vec){along_x * COLLIDE_ONE, along_y * COLLIDE_ONE};
-    h->point = boxes_point(box, other->box);
+    h->point = a->traits & IS_ROUND
+                   ? pieces_point(&(piece){.box = box, .radius = agent_radius(a)}, other)
+                   : boxes_point(box, other->box);
     h->time = time;
     h->earlier = a->state & HAS_HITS ? noted->hits : NO_REF;
     h->has_velocity = false;
@@ -97,7 +100,8 @@ static void note_each_struck(lane *l, const run *struck, bool forced)
         do {
             bool along_x = ways & 5;
             unsigned way = ways & (10U >> along_x);
-            note_hit(l, index, box, first + ((entry & STRUCK_LAST_IN_Y >> along_x) != 0), way, forced ? COLLIDE_ONE : 0, forced);
+            note_hit(l, index, box, first + ((entry & STRUCK_LAST_IN_Y >> along_x) != 0), way,
+                     forced ? COLLIDE_ONE : 0, forced);
             ways ^= way;
         } while (ways != 0);
     }
@@ -121,7 +125,7 @@ int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool for
     /* A path that something else may yet cut short needs its turns. */
     bool slides = forced || (response_of(a->traits) == COLLIDE_SLIDE && a->traits & IS_ACTOR &&
                              t->bodies->solid_actors == 0);
-    if (!slides || !(a->state & NEAR_BOXES))
+    if (!slides || !is_box_among_boxes(a))
         return is_sure_to_miss(a, near, *move) ? 0 : NO_SHORTCUT;
 
     quad box = quad_load(&a->box);
@@ -160,8 +164,7 @@ static inline uint32_t list_window(lane *l, const among_tiles *tiled, size_t at)
                                tiled->row[at] + bit / WINDOW_WIDTH);
     } while ((filled &= filled - 1) != 0);
     l->near.count = (size_t)(next - l->near.items);
-    return keep_listed(l, index, first,
-                       t->agents[index].traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
+    return keep_listed(l, index, first, t->agents[index].traits & HAS_PARTS ? 0 : NEAR_BOXES);
 }
 
 /* Takes out of the run those with no barrier near, having moved them, and those of other kinds.
@@ -181,7 +184,8 @@ static void walk_the_free(lane *l, run *agents, uint32_t kinds)
             agents->items[agents->count++] = index;
         }
     }
-    if (tiled.agents.count > 0 && make_shared_room(l, &l->near, l->near.count + 2 * (size_t)(RUN + 8)))
+    if (tiled.agents.count > 0 &&
+        make_shared_room(l, &l->near, l->near.count + 2 * (size_t)(RUN + 8)))
         WITH_AVX2(!t->terrain.surveyed, list_window_eights(l, &tiled, agents));
     for (size_t i = 0; i < tiled.agents.count; i++) {
         agent_mark(&t->agents[tiled.agents.items[i]], list_window(l, &tiled, i));

@@ -28,7 +28,8 @@ static bool begin_as_boxes(lane *l, const pair *p)
     const errand *of_a = &t->errands[p->a];
     const errand *of_b = &t->errands[p->b];
     hull began = hull_of_boxes(rect_of(box_at(a, of_a->base)), rect_of(box_at(b, of_b->base)));
-    wide closing = wide_minus(wide_between(of_a->base, of_a->walked), wide_between(of_b->base, of_b->walked));
+    wide closing =
+        wide_minus(wide_between(of_a->base, of_a->walked), wide_between(of_b->base, of_b->walked));
     impact first;
     if (hull_box_gap(began) <= 0 || !is_modest(closing) || !hull_sweep(began, closing, &first))
         return false;
@@ -43,7 +44,8 @@ static bool begin_as_boxes(lane *l, const pair *p)
     note_begun(l, (new_contact){
                       .slot = {t->slots[p->a], t->slots[p->b]},
                       .brush = {normal, (uint32_t)least(along_x, along_y), false},
-                      .point = boxes_point(box_on_the_way(a, of_a, first.share), box_on_the_way(b, of_b, first.share)),
+                      .point = boxes_point(box_on_the_way(a, of_a, first.share),
+                                           box_on_the_way(b, of_b, first.share)),
                       .time = millionths(first.share),
                   });
     return true;
@@ -53,8 +55,9 @@ static bool began_touching_simply(const tick *t, const pair *p)
 {
     const agent *a = &t->agents[p->a];
     const agent *b = &t->agents[p->b];
-    hull h = hull_after(agents_hull(a, b), wide_minus(wide_between(a->corner, t->errands[p->a].origin),
-                                                      wide_between(b->corner, t->errands[p->b].origin)));
+    hull h =
+        hull_after(agents_hull(a, b), wide_minus(wide_between(a->corner, t->errands[p->a].origin),
+                                                 wide_between(b->corner, t->errands[p->b].origin)));
     return (a->traits | b->traits) & IS_SENSOR ? hull_overlaps(h) : hull_touches(h);
 }
 

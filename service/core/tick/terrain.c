@@ -132,6 +132,5 @@ uint32_t list_terrain(lane *l, uint32_t index)
         return NEAR_TOO_MUCH;
     if (!add_terrain(l, index, &l->tick->reach[index], &l->near))
         return list_barriers(l, index);
-    return keep_listed(l, index, first,
-                       l->tick->agents[index].traits & (IS_ROUND | HAS_PARTS) ? 0 : NEAR_BOXES);
+    return keep_listed(l, index, first, l->tick->agents[index].traits & HAS_PARTS ? 0 : NEAR_BOXES);
 }

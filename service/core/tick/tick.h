@@ -30,7 +30,12 @@ enum {
 
 typedef ARRAY(piece) piece_list;
 typedef ARRAY(pair) pair_list;
-typedef ARRAY(collide_intent) intent_list;
+/* Room to put a list of intents in order, and what is remembered of the last that was not. */
+typedef struct intent_order {
+    id_list ids;      /* as they came */
+    index_list order; /* places in that, by id */
+    ARRAY(collide_intent) sums;
+} intent_order;
 
 typedef enum trouble { NO_TROUBLE, SHORT_OF_MEMORY, TOO_MANY_PAIRS, TOO_MANY_CONTACTS } trouble;
 
@@ -166,7 +171,7 @@ typedef struct tick {
     uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
 
     collide_intents move, push;
-    intent_list sorted_move, sorted_push;
+    intent_order sorted_move, sorted_push;
     ARRAY(forced_intent) pushes;
     index_list roster, platforms, unsure;
     ARRAY(draftee) draft;
