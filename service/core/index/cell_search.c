@@ -2,7 +2,9 @@
 #include "service/core/index/cell_buckets.h"
 
 /* An area that spans more cells than this each way has a search to itself. */
-enum { SPAN = 3, BUCKETS_AT_ONCE = 256 };
+enum { SPAN = 3 };
+
+enum { BUCKETS_AT_ONCE = 256, FEW_BOXES = 8 };
 
 /* Whether a bucket is empty is a coin toss, so the full ones are picked out without a branch. */
 static bool search_whole_level(const cells *index, const cell_level *level, rect bounds,
@@ -87,6 +89,13 @@ bool cells_search(const cells *index, swath area, index_list *found)
     return searched;
 }
 
+typedef struct area_list {
+    const rect *areas;
+    const uint32_t *numbers;
+    size_t count;
+    rect bounds;
+} area_list;
+
 /* One area's way down the boxes of one bucket. */
 typedef struct probe {
     uint32_t node, area;
@@ -134,15 +143,16 @@ static bool follow_probes(const cells *index, unsigned shift, const rect *areas,
     return true;
 }
 
-static bool search_level_for_each(const cells *index, uint32_t number, const rect *areas,
-                                  const uint32_t *numbers, size_t count, index_pairs *found)
+static bool search_level_for_each(const cells *index, uint32_t number, const area_list *asked,
+                                  index_pairs *found)
 {
+    const rect *areas = asked->areas;
     const cell_level level = index->levels[number];
     const unsigned shift = level_shift(number);
     probe probes[AREAS_AT_ONCE * SPAN * SPAN + 1];
     probe *next = probes;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t which = numbers[i];
+    for (size_t i = 0, count = asked->count; i < count; i++) {
+        const uint32_t which = asked->numbers[i];
         const rect *area = &areas[which];
         int64_t row = (area->y0 - level.tallest) >> shift;
         int64_t column = (area->x0 - level.widest) >> shift;
@@ -167,20 +177,45 @@ static bool search_level_for_each(const cells *index, uint32_t number, const rec
     return follow_probes(index, shift, areas, probes, (size_t)(next - probes), found);
 }
 
-bool cells_search_each(const cells *index, const rect *areas, const uint32_t *numbers, size_t count,
-                       index_pairs *found)
+/* Neighbouring areas are searched for together, so most of a few boxes are near none of them. */
+static bool test_each(const cells *index, const uint32_t *handles, size_t handle_count,
+                      const area_list *asked, index_pairs *found)
 {
-    for (uint32_t i = 0; i < index->loose_count; i++) {
-        quad box = quad_load(&index->nodes.items[index->loose[i]].box);
-        for (size_t k = 0; k < count; k++) {
-            if (quads_meet(box, quad_load(&areas[numbers[k]])) &&
-                !(array_push(&found->b, index->loose[i]) && credit_to(found, numbers[k])))
+    for (size_t i = 0; i < handle_count; i++) {
+        rect box = cells_box(index, handles[i]);
+        for (size_t k = 0; rect_meets(box, asked->bounds) && k < asked->count; k++) {
+            if (quads_meet(quad_load(&box), quad_load(&asked->areas[asked->numbers[k]])) &&
+                !(array_push(&found->b, handles[i]) && credit_to(found, asked->numbers[k])))
                 return false;
         }
     }
-    bool searched = true;
-    for (uint32_t left = index->levels_in_use; searched && left != 0; left &= left - 1)
-        searched = search_level_for_each(index, (uint32_t)__builtin_ctz(left), areas, numbers,
-                                         count, found);
+    return true;
+}
+
+static bool test_small_level(const cells *index, const cell_level *level, const area_list *asked,
+                             index_pairs *found)
+{
+    uint32_t handles[FEW_BOXES];
+    size_t count = 0;
+    for (uint32_t bucket = 0; count < level->count; bucket++) {
+        for (uint32_t at = heads_of(level)[bucket]; at != NONE; at = index->nodes.items[at].next)
+            handles[count++] = at;
+    }
+    return test_each(index, handles, count, asked, found);
+}
+
+bool cells_search_each(const cells *index, const rect *areas, const uint32_t *numbers, size_t count,
+                       index_pairs *found)
+{
+    area_list asked = {areas, numbers, count, areas[numbers[0]]};
+    for (size_t i = 1; i < count; i++)
+        asked.bounds = rect_union(asked.bounds, areas[numbers[i]]);
+    bool searched = test_each(index, index->loose, index->loose_count, &asked, found);
+    for (uint32_t left = index->levels_in_use; searched && left != 0; left &= left - 1) {
+        uint32_t number = (uint32_t)__builtin_ctz(left);
+        searched = index->levels[number].count <= FEW_BOXES
+                       ? test_small_level(index, &index->levels[number], &asked, found)
+                       : search_level_for_each(index, number, &asked, found);
+    }
     return searched;
 }

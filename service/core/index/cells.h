@@ -65,8 +65,8 @@ bool cells_search(const cells *index, swath area, index_list *found);
 
 enum { AREAS_AT_ONCE = 128 };
 
-/* The same for up to that many of `areas`, with their cache misses overlapping. Appends the
- * number of an area to `a`, and the box that it meets to `b`. */
+/* The same for between one and that many of `areas`, with their cache misses overlapping. Appends
+ * the number of an area to `a`, and the box that it meets to `b`. */
 bool cells_search_each(const cells *index, const rect *areas, const uint32_t *numbers, size_t count,
                        index_pairs *found);
 

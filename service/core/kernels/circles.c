@@ -141,7 +141,43 @@ IN_KERNEL shove *part_along(shove *next, const eight_pairs *p, eight normal, int
     return append_shoves(next, p->index_b, way ^ WAY_BACK, (eight){0}, whole - steps, chosen);
 }
 
-AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
+/* After the settling passes, only a pair that meets anew or is too deep has anything to say. Floats
+ * are enough to find the rest, given an allowance for their rounding. */
+IN_KERNEL void drop_the_shallow(const tick *t, run *pairs)
+{
+    typedef float floats __attribute__((vector_size(32)));
+#define FLOATS(values) __builtin_convertvector((values), floats)
+    const size_t count = prepare_run(t, pairs);
+    uint32_t *left = pairs->items;
+    for (size_t at = 0; at < count; at += 8) {
+        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        circles c = circles_of(&p);
+        four_columns rest = load_columns(&t->pairs.items->flags, p.rows.at);
+        floats x = FLOATS(c.x);
+        floats y = FLOATS(c.y);
+        floats radius = FLOATS(c.radius);
+        floats within = FLOATS(c.radius + magnitude8(c.closing_x) + magnitude8(c.closing_y) +
+                               (ROUND_TOUCH_GAP + 1));
+        eight apart = x * x + y * y > within * within * (1 + 0x1p-16F);
+
+        floats aside = x * (floats)rest.c2 - y * (floats)rest.c1;
+        floats square = radius * radius - aside * aside;
+        floats depth =
+            x * (floats)rest.c1 + y * (floats)rest.c2 + (floats)_mm256_sqrt_ps((__m256)square);
+        floats allowance = FLOATS(magnitude8(c.x) + magnitude8(c.y) + c.radius) * 0x1p-16F;
+        floats limit = FLOATS(least8(p.a.x1 - p.a.x0, p.b.x1 - p.b.x0)) * (float)TOO_DEEP;
+        eight shallow = (square * 16 > radius * radius) & (allowance * 256 < radius) &
+                        (depth + allowance < limit);
+        eight dropped =
+            are_usual(&p, PAIR_PUSHES | PAIR_CIRCLES, PAIR_PUSHES | PAIR_CIRCLES, false) &
+            choose(has_none(p.flags, PAIR_MET), apart, shallow);
+        left = append_chosen(left, p.entry, p.valid & ~dropped);
+    }
+#undef FLOATS
+    run_end_at(pairs, left);
+}
+
+IN_KERNEL void settle(lane *l, run *pairs, run *sinking)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
@@ -164,10 +200,9 @@ AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
             met |= engaged;
         }
         parting found = parting_of(&p, &c, rest.c1, rest.c2);
-        hard |= choose(met, pass.kind == SETTLING ? (eight){0} : found.deep, may_meet);
+        hard |= may_meet & ~met;
         left = append_chosen(left, p.entry, hard & p.valid);
-        if (pass.kind != SETTLING)
-            continue;
+
         eight taken = met & ~hard & p.valid;
         append_to(sinking, p.entry, taken & found.deep & has_none(p.flags, PAIR_SUNK));
         choice chosen = choice_of(taken & found.positive);
@@ -176,6 +211,14 @@ AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
     }
     run_end_at(pairs, left);
     l->shoves.count = (size_t)(next - l->shoves.items);
+}
+
+AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
+{
+    if (l->tick->pushing.kind == SETTLING)
+        settle(l, pairs, sinking);
+    else
+        drop_the_shallow(l->tick, pairs);
 }
 
 AVX2 void sort_out_circles(const tick *t, run *pairs, sorted_pairs *sorted)

@@ -87,6 +87,8 @@ typedef enum home {
     HOME_BARRIERS
 } home;
 
+enum { MAPS_LISTED = 4 };
+
 typedef struct bodies {
     uint64_t *id;
     place *place;
@@ -107,6 +109,8 @@ typedef struct bodies {
     index_list expiry; /* a heap on last_tick */
     uint32_t count, children, solid_actors, blocked_platforms;
     size_t tiles;
+    uint32_t maps[MAPS_LISTED]; /* walls of tiles: as many as there was room for when they came */
+    uint32_t map_count;
     uint32_t on_layer[32]; /* walls aside */
     uint32_t layers_in_use;
 } bodies;

@@ -136,6 +136,16 @@ static uint64_t body_term(const bodies *b, uint32_t slot)
     return hash_body(&body, d->last_tick) + (d->parts ? d->parts->cells_hash : 0);
 }
 
+static void list_map(bodies *b, uint32_t slot, bool listed)
+{
+    for (uint32_t i = 0; i < b->map_count; i++) {
+        if (b->maps[i] == slot)
+            b->maps[i] = b->maps[--b->map_count];
+    }
+    if (listed && b->map_count < MAPS_LISTED)
+        b->maps[b->map_count++] = slot;
+}
+
 /* `sign` is 1 or -1. */
 static void tally(bodies *b, uint32_t slot, int sign)
 {
@@ -149,8 +159,10 @@ static void tally(bodies *b, uint32_t slot, int sign)
         b->solid_actors += (uint32_t)sign;
     if ((t->flags & (IS_PLATFORM | PASSES)) == IS_PLATFORM)
         b->blocked_platforms += (uint32_t)sign;
-    if (p && p->shape.type == COLLIDE_TILES)
+    if (p && p->shape.type == COLLIDE_TILES) {
         b->tiles += (size_t)sign * p->shape.count;
+        list_map(b, slot, sign > 0 && t->flags & IS_WALL);
+    }
     if (t->flags & IS_WALL || !(t->flags & IS_TANGIBLE))
         return;
     for (uint32_t left = t->layer; left != 0; left &= left - 1) {

@@ -28,6 +28,24 @@ static void call_up(tick *t, uint32_t slot)
         sorter_add(t->sorter, t->bodies->id[slot], 0, slot);
 }
 
+/* How many of the awake have a lower id. It looks ever further, as the answer is mostly small. */
+static size_t count_before(const uint64_t *ids, const uint32_t *awake, size_t count, uint64_t id)
+{
+    size_t low = 0;
+    size_t high = 0;
+    while (high < count && ids[awake[high] & ~AWAKE_UNSURE] < id) {
+        low = high + 1;
+        high = 8 * low;
+    }
+    for (high = high < count ? high : count; low < high;) {
+        size_t middle = (low + high) / 2;
+        bool lower = ids[awake[middle] & ~AWAKE_UNSURE] < id;
+        low = lower ? middle + 1 : low;
+        high = lower ? high : middle;
+    }
+    return low;
+}
+
 /* The awake, less the despawned, with all who were edited, pushed or told to drop. */
 static const index_list *draw_up_roster(tick *t, const index_list *awake, collide_ids drop_through,
                                         id_list *skipped)
@@ -41,33 +59,31 @@ static const index_list *draw_up_roster(tick *t, const index_list *awake, collid
         t->trouble = SHORT_OF_MEMORY;
         return &t->roster;
     }
-    for (size_t i = 0; i < t->journal->edits.count; i++) {
-        uint32_t slot = t->journal->edits.items[i].slot;
-        call_up(t, b->traits[slot].flags & IS_DEAD ? NONE : slot);
-    }
+    for (size_t i = 0; i < t->journal->edits.count; i++)
+        call_up(t, t->journal->edits.items[i].slot);
     for (size_t i = 0; i < t->push.count; i++)
         call_up(t, intent_slot(t, t->push.items[i].id, skipped));
     for (size_t i = 0; i < drop_through.count; i++)
         call_up(t, intent_slot(t, drop_through.items[i], skipped));
 
     const sort_key *called = sorter_sort(t->sorter);
-    const sort_key *end = called + t->sorter->keys.count;
-    uint32_t *roster = t->roster.items;
-    size_t count = 0;
-    for (size_t i = 0; i <= awake->count; i++) {
-        uint32_t slot = i < awake->count ? awake->items[i] & ~AWAKE_UNSURE : NONE;
-        if (slot != NONE && b->traits[slot].flags & IS_DEAD)
-            continue;
-        for (; called < end && (slot == NONE || called->first <= b->id[slot]); called++) {
-            if (called->item == slot || (count > 0 && roster[count - 1] == called->item))
-                continue;
-            roster[count++] = called->item;
-        }
-        if (slot != NONE)
-            roster[count++] = awake->items[i];
+    index_list *roster = &t->roster;
+    size_t taken = 0;
+    for (size_t i = 0; i < t->sorter->keys.count; i++) {
+        uint32_t slot = called[i].item;
+        size_t before =
+            count_before(b->id, awake->items + taken, awake->count - taken, called[i].first);
+        (void)array_append(roster, awake->items + taken, before);
+        taken += before;
+        bool is_next = taken < awake->count && (awake->items[taken] & ~AWAKE_UNSURE) == slot;
+        uint32_t entry = is_next ? awake->items[taken++] : slot;
+        bool repeats =
+            roster->count > 0 && (roster->items[roster->count - 1] & ~AWAKE_UNSURE) == slot;
+        if (!repeats && !(b->traits[slot].flags & IS_DEAD))
+            roster->items[roster->count++] = entry;
     }
-    t->roster.count = count;
-    return &t->roster;
+    (void)array_append(roster, awake->items + taken, awake->count - taken);
+    return roster;
 }
 
 static draftee *draft_resting(tick *t, draftee *next, uint32_t intent, id_list *skipped)

@@ -2,33 +2,42 @@
 
 #include "service/core/tick/pressure.h"
 
-static void join(tick *t, uint32_t index)
+/* Moving as one brings no two closer, unless a wall stops some of them. So a jam does not flow
+ * toward a wall that it presses on. `held` has the ways that bar any of its members. */
+static double flow_along(int64_t moved, unsigned axis, unsigned held, size_t count)
 {
-    if (t->agents[index].state & JAMMED || !keep(t, &t->work, index))
-        return;
-    t->agents[index].state |= JAMMED;
-    t->jam_of[index] = (uint32_t)t->jams.count;
+    return held >> (axis + (moved > 0) * WAY_BACK) & 1 ? 0 : (double)moved / (double)count;
 }
 
 static void gather_jam(tick *t, uint32_t first)
 {
-    jam found = {0};
     link_pairs(t);
-    t->work.count = 0;
-    join(t, first);
-    for (; found.count < t->work.count; found.count++) {
-        uint32_t index = t->work.items[found.count];
-        found.held |= t->agents[index].held;
-        found.moved =
-            wide_plus(found.moved, wide_between(t->errands[index].base, t->agents[index].corner));
+    if (t->trouble || !make_room(t, &t->work, t->count + 1))
+        return;
+    uint32_t *members = t->work.items;
+    size_t count = 0;
+    unsigned held = 0;
+    wide moved = {0, 0};
+    members[count++] = first;
+    t->agents[first].state |= JAMMED;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = members[i];
+        t->jam_of[index] = (uint32_t)t->jams.count;
+        held |= t->agents[index].held;
+        moved = wide_plus(moved, wide_between(t->errands[index].base, t->agents[index].corner));
         EACH_PAIR_OF(t, index, at)
         {
             const pair *p = &t->pairs.items[at];
-            if ((p->flags & (PAIR_PUSHES | PAIR_MET)) == (PAIR_PUSHES | PAIR_MET))
-                join(t, partner_in(p, index));
+            members[count] = partner_in(p, index);
+            agent *other = &t->agents[members[count]];
+            uint32_t joins = ~other->state & JAMMED * ((p->flags & (PAIR_PUSHES | PAIR_MET)) ==
+                                                       (PAIR_PUSHES | PAIR_MET));
+            other->state |= joins;
+            count += joins != 0;
         }
     }
-    (void)keep(t, &t->jams, found);
+    (void)keep(t, &t->jams,
+               (jam){{flow_along(moved.x, 0, held, count), flow_along(moved.y, 1, held, count)}});
 }
 
 void find_jams(tick *t)
@@ -42,28 +51,4 @@ void find_jams(tick *t)
                 gather_jam(t, p.a);
         }
     }
-}
-
-static const jam *jam_holding(const tick *t, uint32_t index)
-{
-    return t->agents[index].state & JAMMED && !t->trouble ? &t->jams.items[t->jam_of[index]] : NULL;
-}
-
-static double flow_along(const jam *whole, int64_t moved, unsigned axis)
-{
-    return whole->held >> (axis + (moved > 0) * WAY_BACK) & 1 ? 0 : (double)moved / whole->count;
-}
-
-/* Moving as one brings no two closer, unless a wall stops some of them. So a jam does not flow
- * toward a wall that it presses on, and an actor that this has not eased falls back on standing
- * still. */
-real jam_flow(const tick *t, const pair *p)
-{
-    const jam *of_a = jam_holding(t, p->a);
-    const jam *of_b = jam_holding(t, p->b);
-    const jam *whole = of_a ? of_a : of_b;
-    if (!whole || (of_b && of_b != whole) ||
-        most(t->yields[p->a], t->yields[p->b]) >= MAX_YIELDS * 2 / 3)
-        return (real){0, 0};
-    return (real){flow_along(whole, whole->moved.x, 0), flow_along(whole, whole->moved.y, 1)};
 }

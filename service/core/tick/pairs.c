@@ -239,44 +239,42 @@ static void pair_resting_with_strips(tick *t)
     }
 }
 
-static void pair_with_resting(tick *t, const uint32_t *agents, size_t count)
+bool search_from_strips(tick *t, const cells *hash, size_t *at)
 {
-    const bodies *b = t->bodies;
     lane *l = &t->lanes[0];
+    uint32_t agents[AREAS_AT_ONCE];
+    size_t count = 0;
+    size_t next = *at;
+    for (; next < t->strips.count && count < AREAS_AT_ONCE; next++) {
+        agents[count] = t->strips.who[next];
+        count += !(t->strips.who[next] & STRIP_CONTINUED);
+    }
+    *at = next;
     l->met.a.count = l->met.b.count = 0;
-    if (!cells_search_each(t->resting, t->reach, agents, count, &l->met)) {
+    if (count > 0 && !cells_search_each(hash, t->reach, agents, count, &l->met))
         t->trouble = SHORT_OF_MEMORY;
-        return;
-    }
     count_boxes_met(l, l->met.b.count);
-    for (size_t i = 0; i < l->met.b.count; i++) {
-        uint32_t slot = l->met.b.items[i];
-        __builtin_prefetch(&b->agent[slot]);
-        __builtin_prefetch(&b->traits[slot]);
-        __builtin_prefetch(&b->place[slot]);
-        __builtin_prefetch(&b->id[slot]);
-    }
-    for (size_t i = 0; i < l->met.b.count; i++) {
-        uint32_t slot = l->met.b.items[i];
-        uint32_t index = l->met.a.items[i];
-        if (!(state_of(t, slot) & STIRRED) && bodies_may_meet(b, t->slots[index], slot))
-            add_pair(t, index, adopt(t, slot));
-    }
+    return count > 0 && !tick_in_trouble(t);
 }
 
 static void pair_strips_with_resting(tick *t)
 {
-    uint32_t agents[AREAS_AT_ONCE];
-    size_t count = 0;
-    for (size_t i = 0; i < t->strips.count; i++) {
-        agents[count] = t->strips.who[i];
-        count += !(t->strips.who[i] & STRIP_CONTINUED);
-        if (count < AREAS_AT_ONCE && i + 1 < t->strips.count)
-            continue;
-        if (tick_in_trouble(t))
-            return;
-        pair_with_resting(t, agents, count);
-        count = 0;
+    const bodies *b = t->bodies;
+    const index_pairs *met = &t->lanes[0].met;
+    for (size_t at = 0; search_from_strips(t, t->resting, &at);) {
+        for (size_t i = 0; i < met->b.count; i++) {
+            uint32_t slot = met->b.items[i];
+            __builtin_prefetch(&b->agent[slot]);
+            __builtin_prefetch(&b->traits[slot]);
+            __builtin_prefetch(&b->place[slot]);
+            __builtin_prefetch(&b->id[slot]);
+        }
+        for (size_t i = 0; i < met->b.count; i++) {
+            uint32_t slot = met->b.items[i];
+            uint32_t index = met->a.items[i];
+            if (!(state_of(t, slot) & STIRRED) && bodies_may_meet(b, t->slots[index], slot))
+                add_pair(t, index, adopt(t, slot));
+        }
     }
 }
 
@@ -290,11 +288,9 @@ void find_pairs(tick *t)
     if (t->strips.count > 0)
         t->cell_size = 1U << least(t->strips.row_shift, 31);
     pair_within_strips(t);
-    /* The smaller side searches the larger. */
-    if (t->resting->count >= t->strips.count)
-        pair_strips_with_resting(t);
-    else if (t->resting->count > 0)
-        pair_resting_with_strips(t);
+    if (t->resting->count > 0 && t->strips.count > 0)
+        (is_far_smaller(t->resting, &t->strips) ? pair_resting_with_strips
+                                                : pair_strips_with_resting)(t);
 
     for (size_t i = 0; i < t->strips.oversize.count && !tick_in_trouble(t); i++) {
         uint32_t index = t->strips.oversize.items[i];

@@ -30,6 +30,16 @@ static inline void stir(tick *t, uint32_t index)
         reach_over(t, index, t->agents[index].box);
 }
 
+/* Whether the hash had better search the strips, than the strips the hash. */
+static inline bool is_far_smaller(const cells *hash, const strips *movers)
+{
+    return hash->count < movers->count / 4;
+}
+
+/* Fills the first lane's `met` with the next few agents of the strips, and the boxes of a hash
+ * that their reaches meet. False after the last, or in trouble. */
+bool search_from_strips(tick *t, const cells *hash, size_t *at);
+
 /* Puts in `neighbours` the slots of the bodies near an area, barriers and lone agents aside. */
 void find_neighbours(tick *t, rect area);
 

@@ -78,7 +78,7 @@ static void measure_by_links(tick *t)
 static bool make_pass(tick *t)
 {
     size_t jostled = t->pushing.jostled;
-    bool few = !t->pushing.everyone && jostled < t->pairs.count / (t->linked ? 12 : 24);
+    bool few = !t->pushing.everyone && jostled < t->pairs.count / (t->linked ? 32 : 64);
     if (few && jostled > 0 && t->push_passes > SETTLING_PASSES + 4)
         link_pairs(t);
     share_out_agents(t, few && t->linked ? 1 : lanes_for(t, t->pairs.count));

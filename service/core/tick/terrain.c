@@ -10,17 +10,14 @@ static divisor divisor_of(int32_t length)
     return (divisor){(uint32_t)((((uint64_t)1 << shift) - 1) / (uint64_t)length + 1), shift};
 }
 
-static bool add_map(tick *t, uint32_t slot)
+static void add_map(tick *t, uint32_t slot)
 {
     const bodies *b = t->bodies;
-    uint32_t flags = b->traits[slot].flags;
-    if (!(flags & HAS_PARTS) || flags & (HAS_FACE | IS_SPENT) ||
-        t->terrain.count == MAX_TERRAIN_MAPS)
-        return false;
     const collide_shape *shape = &b->details[slot].parts->shape;
     rect box = body_box(b, slot);
-    if (shape->type != COLLIDE_TILES || most(shape->size.x, shape->size.y) > MODEST)
-        return false;
+    if (b->home[slot] != HOME_BARRIERS || b->traits[slot].flags & (HAS_FACE | IS_SPENT) ||
+        most(shape->size.x, shape->size.y) > MODEST)
+        return;
     t->terrain.maps[t->terrain.count++] = (terrain_map){
         .steps = {box.x0, box.y0, box.x1 - 1, box.y1 - 1},
         .by_width = divisor_of(shape->size.x),
@@ -31,45 +28,72 @@ static bool add_map(tick *t, uint32_t slot)
         .slot = slot,
         .tile = shape->size,
     };
-    return true;
 }
 
-static void mark_agents_near(tick *t, uint32_t slot)
+static bool is_terrain(const terrain *ground, uint32_t slot)
 {
-    index_list *found = &t->lanes[0].found;
-    found->count = 0;
-    t->terrain.has_others = true;
-    if (!strips_search(&t->strips, (swath){cells_box(t->barriers, slot), {0}}, found))
-        t->trouble = SHORT_OF_MEMORY;
-    if (t->sightings.count + found->count > COLLIDE_MAX_NEAR_PAIRS)
+    bool found = false;
+    for (uint32_t i = 0; i < ground->count; i++)
+        found |= ground->maps[i].slot == slot;
+    return found;
+}
+
+static void note_sighting(tick *t, uint32_t index, uint32_t slot)
+{
+    agent *a = &t->agents[index];
+    notes *noted = &t->notes[index];
+    if (t->sightings.count == COLLIDE_MAX_NEAR_PAIRS)
         t->trouble = TOO_MANY_PAIRS;
-    for (size_t i = 0; i < found->count && !t->trouble; i++) {
-        agent *a = &t->agents[found->items[i]];
-        notes *noted = &t->notes[found->items[i]];
-        if (!keep(t, &t->sightings,
-                  (barrier_sighting){slot, a->state & BY_BARRIER ? noted->sighting : NONE}))
-            return;
-        noted->sighting = (uint32_t)t->sightings.count - 1;
-        a->state |= BY_BARRIER;
-    }
+    if (t->trouble ||
+        !keep(t, &t->sightings,
+              (barrier_sighting){slot, a->state & BY_BARRIER ? noted->sighting : NONE}))
+        return;
+    noted->sighting = (uint32_t)t->sightings.count - 1;
+    a->state |= BY_BARRIER;
 }
 
-/* Worth it where agents outnumber barriers. Elsewhere each agent searches for itself. */
-void survey_terrain(tick *t)
+static void sight_from_barriers(tick *t)
 {
-    const rect everywhere = {-INT32_MAX, -INT32_MAX, INT32_MAX, INT32_MAX};
     index_list *barriers = &t->neighbours;
-    t->terrain.count = 0;
-    t->terrain.has_others = false;
-    t->terrain.surveyed =
-        !t->settings->portable && t->barriers->count <= t->strips.count / 2 + LOOSE_BOXES;
+    index_list *found = &t->lanes[0].found;
     barriers->count = 0;
-    if (t->terrain.surveyed && !cells_search(t->barriers, (swath){everywhere, {0}}, barriers))
+    if (t->strips.count > 0 && !cells_search(t->barriers, (swath){t->strips.bounds, {0}}, barriers))
         t->trouble = SHORT_OF_MEMORY;
     for (size_t i = 0; i < barriers->count && !t->trouble; i++) {
-        if (!add_map(t, barriers->items[i]))
-            mark_agents_near(t, barriers->items[i]);
+        uint32_t slot = barriers->items[i];
+        found->count = 0;
+        if (!is_terrain(&t->terrain, slot) &&
+            !strips_search(&t->strips, (swath){cells_box(t->barriers, slot), {0}}, found))
+            t->trouble = SHORT_OF_MEMORY;
+        for (size_t k = 0; k < found->count; k++)
+            note_sighting(t, found->items[k], slot);
     }
+}
+
+static void sight_from_agents(tick *t)
+{
+    const index_pairs *met = &t->lanes[0].met;
+    for (size_t at = 0; search_from_strips(t, t->barriers, &at);) {
+        for (size_t i = 0; i < met->a.count; i++) {
+            if (!is_terrain(&t->terrain, met->b.items[i]))
+                note_sighting(t, met->a.items[i], met->b.items[i]);
+        }
+    }
+}
+
+void survey_terrain(tick *t)
+{
+    t->terrain.count = 0;
+    t->terrain.surveyed = !t->settings->portable;
+    for (uint32_t i = 0; t->terrain.surveyed && i < t->bodies->map_count; i++)
+        add_map(t, t->bodies->maps[i]);
+    t->terrain.has_others = t->barriers->count > t->terrain.count;
+    if (!t->terrain.surveyed || !t->terrain.has_others)
+        return;
+    if (is_far_smaller(t->barriers, &t->strips))
+        sight_from_barriers(t);
+    else
+        sight_from_agents(t);
 }
 
 /* The column or row that a step is in, or else the nearest. */
@@ -107,7 +131,7 @@ static inline bool is_beside(const terrain_map *map, rect area)
                        (rect){map->steps.x0, map->steps.y0, map->steps.x1 + 1, map->steps.y1 + 1});
 }
 
-enum { MOST_TILES_ADDED = MAX_TERRAIN_MAPS * MAX_ROWS * CELL_PADDING };
+enum { MOST_TILES_ADDED = MAPS_LISTED * MAX_ROWS * CELL_PADDING };
 
 bool add_terrain(lane *l, uint32_t index, const rect *area, piece_list *list)
 {

@@ -5,8 +5,6 @@
 
 #include "service/core/tick/agent.h"
 
-enum { MAX_TERRAIN_MAPS = 4 };
-
 /* The most cells that a kernel looks at for one agent. */
 enum { WINDOW_WIDTH = 4, WINDOW_HEIGHT = 8 };
 
@@ -31,7 +29,7 @@ typedef struct barrier_sighting {
 } barrier_sighting;
 
 typedef struct terrain {
-    terrain_map maps[MAX_TERRAIN_MAPS];
+    terrain_map maps[MAPS_LISTED];
     uint32_t count;
     bool surveyed;   /* agents near any other barrier have been marked */
     bool has_others; /* which says nothing of those outside the strips */

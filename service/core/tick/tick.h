@@ -116,9 +116,7 @@ typedef struct event {
 typedef ARRAY(event) event_list;
 
 typedef struct jam {
-    uint32_t count;
-    uint32_t held; /* the ways that bar any of its members */
-    wide moved;    /* by all of them together */
+    real flow; /* how it has moved as a whole */
 } jam;
 
 typedef enum pass_kind {
