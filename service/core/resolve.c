@@ -153,8 +153,7 @@ void collide_world_commit(collide_world *world)
     uint64_t since = clock_ns(world);
     if (world->phase == RESOLVED)
         homes_follow_tick(world);
-    for (size_t i = 0; i < world->report.ended.count; i++)
-        contacts_remove(&world->contacts, &world->bodies, world->report.ended.items[i]);
+    contacts_remove(&world->contacts, &world->bodies, &world->report.ended);
     journal_forget(&world->journal, &world->bodies);
     past_trim(&world->past, world->tick);
     world->phase = COMMITTED;

@@ -78,7 +78,7 @@ static collide_status load_contact(collide_world *w, const collide_contact *save
                       " must name two bodies that exist, lower id first, once",
                       saved->a, saved->b);
     brush first = saved->brief ? (brush){saved->normal, saved->depth, true} : (brush){0};
-    contacts_add(&w->contacts, &w->bodies, a, b, saved->since, first);
+    contacts_add(&w->contacts, &w->bodies, a, b, saved->since, &first);
     w->bodies.hash += hash_contact(saved->a, saved->b, saved->since);
     return COLLIDE_OK;
 }
@@ -149,7 +149,7 @@ collide_status collide_world_contacts(collide_world *world, collide_contacts *op
         if (record->slot[0] == NONE || c->marks.items[number].ended)
             continue;
         collide_contact *told = &world->unsorted.items[world->unsorted.count++];
-        *told = contact_event(b, record);
+        describe_contact(b, record->slot, record->since, &record->brush, told);
         uint32_t one = record->slot[0];
         uint32_t other = record->slot[1];
         if (!told->brief)

@@ -24,10 +24,15 @@ static inline bool shape_is_empty(const collide_shape *shape)
 /* A valid body at its `world_pos`. */
 figure figure_of_body(const collide_body *body);
 
+static inline void figure_move(figure *f, wide by)
+{
+    f->box = rect_moved(f->box, by);
+    f->origin = wide_plus(f->origin, by);
+}
+
 static inline figure figure_moved(figure f, wide by)
 {
-    f.box = rect_moved(f.box, by);
-    f.origin = wide_plus(f.origin, by);
+    figure_move(&f, by);
     return f;
 }
 

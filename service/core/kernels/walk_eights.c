@@ -152,13 +152,26 @@ IN_KERNEL void store_tiles(piece *first, const terrain_map *map, eight column, e
                                  .c3 = eight_of((int32_t)map->slot)});
 }
 
+/* Those of whom `is_let_in` would say so at a glance. */
+IN_KERNEL eight are_let_in(const tick *t, const terrain_map *map, const uint32_t *agents,
+                           eight flags)
+{
+    eight usual = (flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER | IS_CHILD)) == IS_TANGIBLE;
+    if (signs(has_none(flags, MEETS_ALL)) == 0 && map->mask & 1 && map->layer != 0)
+        return usual;
+    eight_offsets rows;
+    EACH_OF_EIGHT(i)
+    rows.at[i] = t->slots[agents[i]] * sizeof(traits);
+    four_columns filter = load_columns(&t->bodies->traits->layer, rows.at);
+    return usual & ~(has_none(filter.c0, map->mask) | has_none(filter.c1, map->layer));
+}
+
 AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
 {
     const tick *t = l->tick;
     const terrain_map map = t->terrain.maps[0];
     const size_t count = tiled->agents.count;
-    const uint32_t usual = MEETS_ALL | IS_TANGIBLE;
-    if (!map.meets_all)
+    if (map.group != 0)
         return;
     run_pad(&tiled->agents);
     tiled->agents.count = 0;
@@ -170,7 +183,7 @@ AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
             load8(tiled->column + at), load8(tiled->row + at), load8(tiled->filled + at), {0}};
         eight second = w.filled & (w.filled - 1);
         eight taken = first_lanes(count - at) & ((second & (second - 1)) == 0) &
-                      ((marks.c3 & (int32_t)(usual | IS_SPENT | IS_BARRIER)) == (int32_t)usual);
+                      are_let_in(t, &map, indexes, marks.c3);
         store_tiles(l->near.items + l->near.count, &map, w.column, w.row, w.filled ^ second);
         store_tiles(l->near.items + l->near.count + 1, &map, w.column, w.row, second);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+static const size_t LOOK_AHEAD = 4;
+
 static size_t table_mask(const contacts *c)
 {
     return ((size_t)1 << c->table_bits) - 1;
@@ -71,47 +73,72 @@ static int side_of(const contact *record, uint32_t slot)
 }
 
 uint32_t contacts_add(contacts *c, bodies *b, uint32_t lower, uint32_t higher, uint64_t since,
-                      brush first)
+                      const brush *first)
 {
     uint32_t number = c->free_records.count > 0 ? c->free_records.items[--c->free_records.count]
                                                 : (uint32_t)c->records.count++;
     contact *record = &c->records.items[number];
-    *record = (contact){{lower, higher}, {0}, {NONE, NONE}, since, first};
-    c->marks.items[number] = (contact_mark){.brief = first.brief};
+    record->since = since;
+    record->brush = *first;
+    c->marks.items[number] = (contact_mark){.brief = first->brief};
     for (int side = 0; side < 2; side++) {
-        uint32_t slot = record->slot[side];
-        record->next[side] = b->first_contact[slot];
+        uint32_t slot = side ? higher : lower;
+        uint32_t next = b->first_contact[slot];
         b->first_contact[slot] = number;
-        if (record->next[side] != NONE) {
-            contact *next = &c->records.items[record->next[side]];
-            next->previous[side_of(next, slot)] = number;
-        }
+        record->slot[side] = slot;
+        record->next[side] = next;
+        /* Whether there is a next is a coin toss. Without one, this writes what the last line
+         * mends. */
+        contact *after = next == NONE ? record : &c->records.items[next];
+        after->previous[next == NONE ? side : side_of(after, slot)] = number;
+        record->previous[side] = NONE;
     }
-    add_key(c, key_of(c, number));
+    add_key(
+        c, (contact_key){lower < higher ? lower : higher, lower < higher ? higher : lower, number});
     c->count++;
     return number;
 }
 
-void contacts_remove(contacts *c, bodies *b, uint32_t number)
+static void unlink_side(contact *records, bodies *b, uint32_t number, int side)
 {
-    contact *record = &c->records.items[number];
-    remove_key(c, key_of(c, number));
+    uint32_t slot = records[number].slot[side];
+    uint32_t next = records[number].next[side];
+    uint32_t previous = records[number].previous[side];
+    contact *after = &records[next == NONE ? number : next];
+    contact *before = &records[previous == NONE ? number : previous];
+    after->previous[side_of(after, slot)] = previous;
+    uint32_t *link = &before->next[side_of(before, slot)];
+    *(previous == NONE ? &b->first_contact[slot] : link) = next;
+}
+
+static void prefetch_links(const contacts *c, const bodies *b, uint32_t number)
+{
+    const contact *record = &c->records.items[number];
+    contacts_prefetch(c, record->slot[0], record->slot[1]);
     for (int side = 0; side < 2; side++) {
-        uint32_t slot = record->slot[side];
-        if (record->next[side] != NONE) {
-            contact *next = &c->records.items[record->next[side]];
-            next->previous[side_of(next, slot)] = record->previous[side];
-        }
-        if (record->previous[side] != NONE) {
-            contact *previous = &c->records.items[record->previous[side]];
-            previous->next[side_of(previous, slot)] = record->next[side];
-        } else {
-            b->first_contact[slot] = record->next[side];
-        }
+        __builtin_prefetch(&b->first_contact[record->slot[side]], 1);
+        __builtin_prefetch(
+            &c->records.items[record->next[side] == NONE ? number : record->next[side]], 1);
+        __builtin_prefetch(
+            &c->records.items[record->previous[side] == NONE ? number : record->previous[side]], 1);
     }
-    record->slot[0] = NONE;
-    c->free_records.items[c->free_records.count++] = number;
-    c->count--;
+}
+
+void contacts_remove(contacts *c, bodies *b, const index_list *numbers)
+{
+    for (size_t i = 0; i < numbers->count; i++) {
+        if (i + 2 * LOOK_AHEAD < numbers->count) {
+            __builtin_prefetch(&c->records.items[numbers->items[i + 2 * LOOK_AHEAD]]);
+            prefetch_links(c, b, numbers->items[i + LOOK_AHEAD]);
+        }
+        uint32_t number = numbers->items[i];
+        remove_key(c, key_of(c, number));
+        unlink_side(c->records.items, b, number, 0);
+        unlink_side(c->records.items, b, number, 1);
+        c->records.items[number].slot[0] = NONE;
+        c->free_records.items[c->free_records.count++] = number;
+    }
+    c->count -= numbers->count;
 }
 
 void contacts_free(contacts *c)

@@ -11,6 +11,8 @@ typedef struct brush {
     bool brief;
 } brush;
 
+static const brush NO_BRUSH;
+
 typedef struct contact {
     uint32_t slot[2]; /* the lower id first; NONE in a free record */
     uint32_t next[2], previous[2];
@@ -72,8 +74,8 @@ static inline uint32_t contact_after(const contacts *c, uint32_t number, uint32_
 /* Makes sure of room for this many more, after which adding cannot fail. */
 bool contacts_reserve(contacts *c, size_t more);
 uint32_t contacts_add(contacts *c, bodies *b, uint32_t lower, uint32_t higher, uint64_t since,
-                      brush first);
-void contacts_remove(contacts *c, bodies *b, uint32_t number);
+                      const brush *first);
+void contacts_remove(contacts *c, bodies *b, const index_list *numbers);
 void contacts_free(contacts *c);
 
 #endif

@@ -146,8 +146,13 @@ void find_barrier_contacts(lane *l, size_t from, size_t until)
         if (l->near.count > 0)
             WITH_AVX2(portable, touch_wall_eights(l, &near, &found));
         keep_open_contacts(l, &found, &near);
-        for (size_t i = 0; i < near.count; i++)
-            __builtin_prefetch(&t->errands[near.items[i]]);
+        for (size_t i = 0; i < near.count; i++) {
+            uint32_t index = near.items[i];
+            __builtin_prefetch(&t->errands[index]);
+            const hit *latest = latest_hit(t, index);
+            if (latest)
+                contacts_prefetch(t->contacts, t->slots[index], latest->other);
+        }
         for (size_t i = 0; i < near.count && !l->trouble; i++) {
             uint32_t index = near.items[i];
             const agent *a = &t->agents[index];

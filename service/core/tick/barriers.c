@@ -109,19 +109,19 @@ uint32_t list_barriers(lane *l, uint32_t index)
     return keep_listed(l, index, first, shapes ? 0 : NEAR_BOXES);
 }
 
-pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors)
+pieces blockers_along(lane *l, uint32_t index, const swath *along, bool with_actors)
 {
     const tick *t = l->tick;
     /* Rounding a stop to a whole step may leave the line by one. */
-    move.box = rect_grown(move.box, 1);
-    if (t->platforms_moved && !with_actors && rect_contains(t->reach[index], swath_bounds(move))) {
+    const swath move = {rect_grown(along->box, 1), along->move};
+    const rect area = swath_bounds(move);
+    if (t->platforms_moved && !with_actors && rect_contains(t->reach[index], area)) {
         look_around(l, index);
         if (!(t->agents[index].state & NEAR_TOO_MUCH))
             return listed_near(t, index);
     }
 
     l->pieces.count = l->found.count = 0;
-    rect area = swath_bounds(move);
     if (!t->platforms_moved || !t->terrain.surveyed || t->terrain.has_others ||
         !add_terrain(l, index, &area, &l->pieces))
         search_barriers(l, move);

@@ -14,10 +14,14 @@ void survey_terrain(tick *t);
 
 static inline bool is_let_in(const tick *t, uint32_t index, const terrain_map *map)
 {
-    const uint32_t usual = MEETS_ALL | IS_TANGIBLE;
-    return (map->meets_all &&
-            (t->agents[index].traits & (usual | IS_SPENT | IS_BARRIER)) == usual) ||
-           bodies_may_meet(t->bodies, t->slots[index], map->slot);
+    uint32_t flags = t->agents[index].traits;
+    if ((flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER | IS_CHILD)) != IS_TANGIBLE ||
+        map->group != 0)
+        return bodies_may_meet(t->bodies, t->slots[index], map->slot);
+    if (flags & MEETS_ALL && map->mask & 1)
+        return map->layer != 0;
+    const traits *own = &t->bodies->traits[t->slots[index]];
+    return own->layer & map->mask && own->mask & map->layer;
 }
 
 /* Appends the terrain's tiles in an area. False, with none added, if it spans too many. */
@@ -71,6 +75,6 @@ bool barrier_for(const tick *t, uint32_t index, uint32_t slot, figure *barrier);
 
 /* The pieces of barriers that a move may meet, until the lane's next call. Solid actors count
  * too if asked for, and then the agent's reach must cover the move. */
-pieces blockers_along(lane *l, uint32_t index, swath move, bool with_actors);
+pieces blockers_along(lane *l, uint32_t index, const swath *along, bool with_actors);
 
 #endif

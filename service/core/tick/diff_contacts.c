@@ -5,17 +5,20 @@
 
 enum { LOOK_AHEAD = 6 };
 
-collide_contact contact_event(const bodies *b, const contact *record)
+void describe_contact(const bodies *b, const uint32_t slot[2], uint64_t since, const brush *first,
+                      collide_contact *told)
 {
-    return (collide_contact){
-        .a = b->id[record->slot[0]],
-        .b = b->id[record->slot[1]],
-        .since = record->since,
-        .layers = {b->traits[record->slot[0]].layer, b->traits[record->slot[1]].layer},
-        .normal = record->brush.normal,
-        .depth = record->brush.depth,
-        .brief = record->brush.brief,
-    };
+    told->a = b->id[slot[0]];
+    told->b = b->id[slot[1]];
+    told->since = since;
+    told->layers[0] = b->traits[slot[0]].layer;
+    told->layers[1] = b->traits[slot[1]].layer;
+    told->normal = first->normal;
+    told->point = (vec){0, 0};
+    told->depth = first->depth;
+    told->time = 0;
+    told->reason = COLLIDE_APART;
+    told->brief = first->brief;
 }
 
 bool contacts_in_order(sorter *s, contact_list *unsorted, contact_list *sorted)
@@ -66,13 +69,14 @@ static inline void end_unless_seen(tick *t, report *r, uint32_t number)
     if (!mark->brief && !was_looked_for(t, a, b) && !was_looked_for(t, b, a))
         return;
     mark->seen = t->attempt;
-    collide_contact ending = contact_event(t->bodies, &(contact){{a, b}, .since = record->since});
+    if (!make_room(t, &r->unsorted, r->unsorted.count + 1) || !keep(t, &r->ended, number))
+        return;
+    collide_contact *ending = &r->unsorted.items[r->unsorted.count++];
+    describe_contact(t->bodies, record->slot, record->since, &NO_BRUSH, ending);
     bool despawned = (t->bodies->traits[a].flags | t->bodies->traits[b].flags) & IS_DEAD;
-    ending.reason = despawned                          ? COLLIDE_DESPAWNED
-                    : bodies_may_meet(t->bodies, a, b) ? COLLIDE_APART
-                                                       : COLLIDE_FILTERED;
-    if (keep(t, &r->ended, number))
-        (void)keep(t, &r->unsorted, ending);
+    ending->reason = despawned                          ? COLLIDE_DESPAWNED
+                     : bodies_may_meet(t->bodies, a, b) ? COLLIDE_APART
+                                                        : COLLIDE_FILTERED;
 }
 
 static void end_unseen_of(tick *t, report *r, uint32_t slot)
@@ -154,16 +158,14 @@ static void add_begun(tick *t, report *r, const lane *l)
                 __builtin_prefetch(&t->bodies->first_contact[soon[side]]);
             }
         }
-        contact record = {
-            {begun->slot[0], begun->slot[1]}, .since = t->number, .brush = begun->brush};
-        collide_contact beginning = contact_event(t->bodies, &record);
-        beginning.point = begun->point;
-        beginning.time = begun->time;
-        r->unsorted.items[r->unsorted.count++] = beginning;
+        collide_contact *beginning = &r->unsorted.items[r->unsorted.count++];
+        describe_contact(t->bodies, begun->slot, t->number, &begun->brush, beginning);
+        beginning->point = begun->point;
+        beginning->time = begun->time;
         uint32_t number = contacts_add(t->contacts, t->bodies, begun->slot[0], begun->slot[1],
-                                       t->number, begun->brush.brief ? begun->brush : (brush){0});
+                                       t->number, begun->brush.brief ? &begun->brush : &NO_BRUSH);
         r->added.items[r->added.count++] = r->watched.items[r->watched.count++] = number;
-        t->bodies->hash += term_of(&beginning);
+        t->bodies->hash += term_of(beginning);
     }
 }
 
@@ -172,8 +174,9 @@ static void report_brushed(tick *t, report *r)
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
         for (size_t i = 0; i < l->rebrushed.count; i++) {
             const contact *record = &t->contacts->records.items[l->rebrushed.items[i].contact];
-            if (record->brush.brief)
-                (void)keep(t, &r->unsorted, contact_event(t->bodies, record));
+            if (record->brush.brief && make_room(t, &r->unsorted, r->unsorted.count + 1))
+                describe_contact(t->bodies, record->slot, record->since, &record->brush,
+                                 &r->unsorted.items[r->unsorted.count++]);
         }
     }
     report_in_order(t, r, &r->brushed);
@@ -217,8 +220,7 @@ void undo_contacts(tick *t, report *r)
 {
     if (!r->changed_contacts)
         return;
-    for (size_t i = r->added.count; i-- > 0;)
-        contacts_remove(t->contacts, t->bodies, r->added.items[i]);
+    contacts_remove(t->contacts, t->bodies, &r->added);
     for (size_t i = 0; i < r->ended.count; i++)
         t->contacts->marks.items[r->ended.items[i]].ended = false;
     for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)

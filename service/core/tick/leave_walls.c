@@ -92,7 +92,7 @@ static bool survey(tick *t, uint32_t index, int64_t range)
     bool with_actors = t->bodies->solid_actors > 0 && a->traits & IS_ACTOR;
     if (with_actors)
         reach_over(t, index, area);
-    pieces near = blockers_along(&t->lanes[0], index, (swath){area, {0}}, with_actors);
+    pieces near = blockers_along(&t->lanes[0], index, &(swath){area, {0}}, with_actors);
     figure self = agent_figure(t, index);
     self.face = COLLIDE_NO_DIRECTION;
 

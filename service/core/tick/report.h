@@ -62,6 +62,7 @@ void undo_motion(tick *t, report *r);
 /* Sorts `unsorted` by a and b into a list, and empties it. */
 bool contacts_in_order(sorter *s, contact_list *unsorted, contact_list *sorted);
 
-collide_contact contact_event(const bodies *b, const contact *record);
+void describe_contact(const bodies *b, const uint32_t slot[2], uint64_t since, const brush *first,
+                      collide_contact *told);
 
 #endif

@@ -54,7 +54,7 @@ static void report_last_turn(lane *l, motion_report *m, uint32_t index, uint64_t
     const tick *t = l->tick;
     agent *a = &t->agents[index];
     const course *last = &turns_of(l->tick, index)[l->tick->notes[index].turn_count - 1];
-    if (!velocity_equal(last->velocity, details_of(l->tick->bodies, slot_of(t, a))->velocity)) {
+    if (!velocity_equal(last->velocity, velocity_before(t, index))) {
         agent_mark(a, RESTLESS);
         (void)keep(l, &m->velocities, (collide_new_velocity){id, last->velocity});
         (void)keep(l, &m->accelerated, slot_of(t, a));
@@ -138,6 +138,13 @@ static void report_unusual(lane *l, motion_report *m, const reported *r)
     run unmoved;
     run asleep;
     unmoved.count = asleep.count = 0;
+    for (size_t i = 0; i < r->unusual.count; i++) {
+        uint32_t index = r->agents[r->unusual.items[i]];
+        __builtin_prefetch(&t->errands[index]);
+        prefetch_velocity(t, index);
+        if (t->agents[index].state & TURNED)
+            __builtin_prefetch(turns_of(t, index) + 1);
+    }
     for (size_t i = 0; i < r->unusual.count; i++) {
         uint32_t at = r->unusual.items[i];
         uint32_t index = r->agents[at];

@@ -203,6 +203,8 @@ static void walk_in_runs(lane *l, size_t from, size_t until, uint32_t kinds)
         struck.count = 0;
         if (l->near.count > 0)
             WITH_AVX2(l->tick->settings->portable, slide_eights(l, &agents, &struck));
+        for (size_t i = 0; i < agents.count; i++)
+            prefetch_velocity(l->tick, agents.items[i]);
         note_struck(l, &struck, false);
         for (size_t i = 0; i < agents.count; i++)
             walk(l, agents.items[i]);

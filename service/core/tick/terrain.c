@@ -15,14 +15,17 @@ static void add_map(tick *t, uint32_t slot)
     const bodies *b = t->bodies;
     const collide_shape *shape = &b->details[slot].parts->shape;
     rect box = body_box(b, slot);
-    if (b->home[slot] != HOME_BARRIERS || b->traits[slot].flags & (HAS_FACE | IS_SPENT) ||
+    if (b->home[slot] != HOME_BARRIERS ||
+        b->traits[slot].flags & (HAS_FACE | IS_SPENT | IS_CHILD) ||
         most(shape->size.x, shape->size.y) > MODEST)
         return;
     t->terrain.maps[t->terrain.count++] = (terrain_map){
         .steps = {box.x0, box.y0, box.x1 - 1, box.y1 - 1},
         .by_width = divisor_of(shape->size.x),
         .by_height = divisor_of(shape->size.y),
-        .meets_all = b->traits[slot].mask & 1 && b->traits[slot].layer != 0,
+        .layer = b->traits[slot].layer,
+        .mask = b->traits[slot].mask,
+        .group = b->traits[slot].group,
         .cells = shape->cells,
         .columns = shape->columns,
         .slot = slot,

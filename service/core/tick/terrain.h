@@ -19,7 +19,7 @@ typedef struct terrain_map {
     divisor by_width, by_height;
     const uint8_t *cells;
     uint32_t columns, slot;
-    bool meets_all; /* every body with MEETS_ALL */
+    uint32_t layer, mask, group;
 } terrain_map;
 
 /* A barrier that the survey found within an agent's reach. */

@@ -9,7 +9,8 @@ typedef struct journey {
     bool forced, with_actors;
     uint8_t held;
     real last_normal;
-    rect area; /* all that it has passed over */
+    rect area;   /* all that it has passed over */
+    figure self; /* where the course is */
     course course;
     size_t first_turn;
 } journey;
@@ -25,12 +26,29 @@ static wide leg_move(const course *c)
     return (wide){c->aim.x - c->corner.x, c->x_first ? 0 : c->aim.y - c->corner.y};
 }
 
-static figure figure_on_course(const journey *trip)
+static void step_along(journey *trip, wide step)
+{
+    trip->course.corner = vec_plus(trip->course.corner, step);
+    figure_move(&trip->self, step);
+    trip->area = rect_union(trip->area, trip->self.box);
+}
+
+/* Once the course is set. */
+static void set_out(journey *trip)
 {
     const tick *t = trip->lane->tick;
-    figure self = agent_figure(t, trip->index);
-    self.face = COLLIDE_NO_DIRECTION; /* a one-way platform is blocked on every side */
-    return figure_moved(self, wide_between(t->agents[trip->index].corner, trip->course.corner));
+    const agent *a = &t->agents[trip->index];
+    if (a->traits & HAS_PARTS) {
+        trip->self = agent_figure(t, trip->index);
+    } else {
+        trip->self.box = a->box;
+        trip->self.radius = agent_radius(a);
+        trip->self.parts = NULL;
+        trip->self.origin = (wide){0, 0};
+    }
+    trip->self.face = COLLIDE_NO_DIRECTION; /* a one-way platform is blocked on every side */
+    figure_move(&trip->self, wide_between(a->corner, trip->course.corner));
+    trip->area = trip->self.box;
 }
 
 static void note_turn(journey *trip)
@@ -103,14 +121,13 @@ static void respond(journey *trip, real normal, double speed, real slip)
         trip->held |= 1U << (way_of(normal) ^ WAY_BACK);
 }
 
-static void meet_wall(journey *trip, const figure *self, wide move, const impact *first,
-                      pieces near)
+static void meet_wall(journey *trip, wide move, const impact *first, pieces near)
 {
     course *c = &trip->course;
     const block *decisive = &trip->lane->blocks.items[0];
     real normal = decisive->normal;
-    wide step = whole_step_near(self, real_times(real_of(move), first->share), normal, near);
-    c->corner = vec_plus(c->corner, step);
+    wide step = whole_step_near(&trip->self, real_times(real_of(move), first->share), normal, near);
+    step_along(trip, step);
     if (!is_along_an_axis(normal)) {
         /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
         wide rounded = wide_nearest(real_times(real_of(move), first->share));
@@ -132,6 +149,11 @@ static void meet_wall(journey *trip, const figure *self, wide move, const impact
 static double keep_in_range(const journey *trip, wide *move)
 {
     const tick *t = trip->lane->tick;
+    const rect *box = &trip->self.box;
+    if (!(t->agents[trip->index].traits & IS_AWKWARD) &&
+        most(most(-move->x - box->x0, -move->y - box->y0),
+             most(move->x + box->x1, move->y + box->y1)) <= COLLIDE_MAX_COORDINATE)
+        return 1;
     rect bounds = agent_bounds(t, trip->index);
     wide from = wide_of(trip->course.corner);
     wide fits = wide_minus(wide_of(nearest_allowed_corner(bounds, wide_plus(from, *move))), from);
@@ -153,24 +175,19 @@ static bool follow_leg(journey *trip)
     double in_range = keep_in_range(trip, &move);
     double duration = (leg_ends(c) - c->time) * in_range;
     if (!wide_is_zero(move)) {
-        figure self = figure_on_course(trip);
-        swath swept = {self.box, move};
+        swath swept = {trip->self.box, move};
         if (trip->with_actors)
             reach_over(l->tick, trip->index, swath_bounds(swept));
         pieces near = {0};
         if (!(l->tick->agents[trip->index].traits & PASSES))
-            near = blockers_along(l, trip->index, swept, trip->with_actors);
+            near = blockers_along(l, trip->index, &swept, trip->with_actors);
         impact first;
-        if (find_blocks(l, &self, move, near, &first)) {
-            vec began = c->corner;
+        if (near.count > 0 && find_blocks(l, &trip->self, move, near, &first)) {
             c->time = lesser(c->time + duration * first.share, leg_ends(c));
-            meet_wall(trip, &self, move, &first, near);
-            trip->area =
-                rect_union(trip->area, rect_moved(self.box, wide_between(began, c->corner)));
+            meet_wall(trip, move, &first, near);
             return true;
         }
-        c->corner = vec_plus(c->corner, move);
-        trip->area = rect_union(trip->area, rect_moved(self.box, move));
+        step_along(trip, move);
     }
     if (in_range < 1) {
         c->time = lesser(c->time + duration, leg_ends(c));
@@ -207,7 +224,7 @@ static void follow(journey *trip)
     lane *l = trip->lane;
     agent *a = &l->tick->agents[trip->index];
     errand *e = &l->tick->errands[trip->index];
-    trip->area = figure_on_course(trip).box;
+    set_out(trip);
     do
         note_turn(trip);
     while (follow_leg(trip) && !l->trouble);
@@ -226,36 +243,38 @@ static void follow(journey *trip)
     want_reach(l, trip->index, trip->area);
 }
 
-static lane_ref hits_so_far(const tick *t, uint32_t index)
+/* Field by field, as clearing and copying the whole would take longer than the move. */
+static void start_trip(journey *trip, lane *l, uint32_t index, vec corner, wide move)
 {
-    return t->agents[index].state & HAS_HITS ? t->notes[index].hits : NO_REF;
+    const tick *t = l->tick;
+    trip->lane = l;
+    trip->index = index;
+    trip->response = COLLIDE_SLIDE;
+    trip->forced = trip->with_actors = false;
+    trip->held = 0;
+    trip->last_normal = (real){0, 0};
+    trip->first_turn = l->turns.count;
+    trip->course =
+        (course){.corner = corner,
+                 .aim = wide_plus(wide_of(corner), move),
+                 .hits = t->agents[index].state & HAS_HITS ? t->notes[index].hits : NO_REF};
 }
 
-static course first_course(const tick *t, uint32_t index)
+static void start_requested_trip(journey *trip, lane *l, uint32_t index)
 {
-    const agent *a = &t->agents[index];
+    const tick *t = l->tick;
     const errand *e = &t->errands[index];
-    return (course){
-        .corner = e->base,
-        .aim = wide_plus(wide_of(e->base), wide_of(e->move)),
-        .velocity = details_of(t->bodies, t->slots[index])->velocity,
-        .hits = hits_so_far(t, index),
-        .x_first = response_of(a->traits) == COLLIDE_SLIDE_XY && e->move.x != 0 && e->move.y != 0,
-    };
-}
-
-static journey requested_trip(lane *l, uint32_t index)
-{
-    return (journey){.lane = l,
-                     .index = index,
-                     .response = response_of(l->tick->agents[index].traits),
-                     .course = first_course(l->tick, index),
-                     .first_turn = l->turns.count};
+    uint32_t flags = t->agents[index].traits;
+    start_trip(trip, l, index, e->base, wide_of(e->move));
+    trip->response = response_of(flags);
+    trip->course.x_first = trip->response == COLLIDE_SLIDE_XY && e->move.x != 0 && e->move.y != 0;
+    trip->course.velocity = velocity_before(t, index);
 }
 
 void walk_in_full(lane *l, uint32_t index)
 {
-    journey trip = requested_trip(l, index);
+    journey trip;
+    start_requested_trip(&trip, l, index);
     follow(&trip);
 }
 
@@ -265,34 +284,28 @@ uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when)
     const agent *a = &t->agents[index];
     if (a->state & STUCK)
         return 0xf;
-    bool with_actors = t->bodies->solid_actors > 0 && a->traits & IS_ACTOR;
-    journey trip = {.lane = l,
-                    .index = index,
-                    .response = COLLIDE_SLIDE,
-                    .forced = true,
-                    .with_actors = with_actors};
-    trip.course = (course){.time = when == AT_THE_END,
-                           .corner = a->corner,
-                           .aim = wide_plus(wide_of(a->corner), move),
-                           .hits = hits_so_far(t, index)};
+    journey trip;
+    start_trip(&trip, l, index, a->corner, move);
+    trip.forced = true;
+    trip.with_actors = t->bodies->solid_actors > 0 && a->traits & IS_ACTOR;
+    trip.course.time = when == AT_THE_END;
     follow(&trip);
     return trip.held;
 }
 
-/* A trip that has the agent's turns up to `time`, and is on the last of them. */
-static journey resume(lane *l, uint32_t index, double time)
+/* Starts a trip that has the agent's turns up to `time`, and is on the last of them. */
+static void resume(journey *trip, lane *l, uint32_t index, double time)
 {
     const tick *t = l->tick;
-    journey trip = requested_trip(l, index);
+    start_requested_trip(trip, l, index);
     if (!(t->agents[index].state & TURNED)) {
-        note_turn(&trip);
-        return trip;
+        note_turn(trip);
+        return;
     }
     for (size_t i = 0; i < t->notes[index].turn_count && turns_of(t, index)[i].time <= time; i++) {
-        trip.course = turns_of(t, index)[i];
-        note_turn(&trip);
+        trip->course = turns_of(t, index)[i];
+        note_turn(trip);
     }
-    return trip;
 }
 
 void redirect(lane *l, uint32_t index, double time, double speed, collide_response response)
@@ -300,7 +313,8 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
     const tick *t = l->tick;
     path walked;
     walked_path(t, index, &walked);
-    journey trip = resume(l, index, time);
+    journey trip;
+    resume(&trip, l, index, time);
     trip.response = response;
     course *c = &trip.course;
     real normal = l->blocks.items[0].normal;
@@ -312,9 +326,9 @@ void redirect(lane *l, uint32_t index, double time, double speed, collide_respon
     wide rounded = {round_down(exact.x + 0.5 + nudge), round_down(exact.y + 0.5 + nudge)};
     if (!is_along_an_axis(normal) && t->agents[index].traits & IS_PROJECTILE)
         rounded = wide_toward(exact, normal);
-    figure self = figure_on_course(&trip);
-    pieces near = blockers_along(l, index, (swath){self.box, rounded}, false);
-    wide step = whole_step_near(&self, real_of(rounded), normal, near);
+    set_out(&trip);
+    pieces near = blockers_along(l, index, &(swath){trip.self.box, rounded}, false);
+    wide step = whole_step_near(&trip.self, real_of(rounded), normal, near);
     rect bounds = agent_bounds(t, index);
     c->corner = nearest_allowed_corner(bounds, wide_plus(wide_of(c->corner), step));
     c->time = time;
@@ -328,12 +342,13 @@ collide_velocity agent_velocity(const tick *t, uint32_t index)
 {
     if (t->agents[index].state & TURNED)
         return turns_of(t, index)[t->notes[index].turn_count - 1].velocity;
-    return details_of(t->bodies, t->slots[index])->velocity;
+    return velocity_before(t, index);
 }
 
 void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity)
 {
-    journey trip = resume(l, index, 1);
+    journey trip;
+    resume(&trip, l, index, 1);
     trip.course.time = 1;
     trip.course.corner = l->tick->errands[index].walked;
     trip.course.velocity = velocity;

@@ -14,6 +14,18 @@ uint8_t force_in_full(lane *l, uint32_t index, wide move, force_time when);
  * normal at `speed` steps a tick, and follows the rest anew. */
 void redirect(lane *l, uint32_t index, double time, double speed, collide_response response);
 
+static inline collide_velocity velocity_before(const tick *t, uint32_t index)
+{
+    return t->agents[index].traits & HAS_VELOCITY ? t->bodies->details[t->slots[index]].velocity
+                                                  : (collide_velocity){0, 0};
+}
+
+static inline void prefetch_velocity(const tick *t, uint32_t index)
+{
+    if (t->agents[index].traits & HAS_VELOCITY)
+        __builtin_prefetch(&t->bodies->details[t->slots[index]].velocity);
+}
+
 collide_velocity agent_velocity(const tick *t, uint32_t index);
 void agent_set_velocity(lane *l, uint32_t index, collide_velocity velocity);
 
