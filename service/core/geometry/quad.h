@@ -30,6 +30,11 @@ static inline void quad_store(void *four, quad q)
     memcpy(four, &q, sizeof q);
 }
 
+static inline rect rect_of(quad box)
+{
+    return (rect){box[0], box[1], box[2], box[3]};
+}
+
 static inline quad quad_of(int32_t value)
 {
     return (quad){value, value, value, value};
@@ -52,28 +57,6 @@ static inline void quad_store_vec(vec *v, quad q)
 static inline quad quad_halves_swapped(quad q)
 {
     return __builtin_shufflevector(q, q, 2, 3, 0, 1);
-}
-
-static inline quad quad_axes_swapped(quad q)
-{
-    return __builtin_shufflevector(q, q, 1, 0, 3, 2);
-}
-
-static inline void quad_transpose(quad rows[4])
-{
-    quad low01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
-    quad low23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
-    quad high01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
-    quad high23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
-    rows[0] = __builtin_shufflevector(low01, low23, 0, 1, 4, 5);
-    rows[1] = __builtin_shufflevector(low01, low23, 2, 3, 6, 7);
-    rows[2] = __builtin_shufflevector(high01, high23, 0, 1, 4, 5);
-    rows[3] = __builtin_shufflevector(high01, high23, 2, 3, 6, 7);
-}
-
-static inline quad quad_select(quad mask, quad where_set, quad elsewhere)
-{
-    return (where_set & mask) | (elsewhere & ~mask);
 }
 
 /* Lane by lane, which compilers know for one instruction where there is one. */
@@ -121,6 +104,15 @@ static inline bool quads_meet(quad a, quad b)
                       __builtin_shufflevector(a, b, 6, 7, 2, 3)) == 0;
 }
 
+/* As boxes_point, in the first two lanes. */
+static inline quad quads_point(quad a, quad b)
+{
+    quad low = quad_most(a, b);
+    quad high = quad_halves_swapped(quad_least(a, b));
+    quad below = (low & high) + ((low ^ high) >> 1);
+    return below + ((low ^ high) & 1 & below >> 31);
+}
+
 static inline bool exits_overlap(quad exits)
 {
     return quad_signs(exits > quad_of(0)) == 15;
@@ -131,6 +123,14 @@ static inline bool exits_touch(quad exits)
 {
     unsigned flush = quad_signs(exits == quad_of(0));
     return (quad_signs(exits) | (flush & (flush - 1))) == 0;
+}
+
+/* One of quad_exits, for boxes of any size. */
+static inline int64_t exit_of(rect mover, rect other, unsigned way)
+{
+    const int64_t exits[4] = {(int64_t)mover.x1 - other.x0, (int64_t)mover.y1 - other.y0,
+                              (int64_t)other.x1 - mover.x0, (int64_t)other.y1 - mover.y0};
+    return exits[way];
 }
 
 static inline unsigned way_of(real normal)

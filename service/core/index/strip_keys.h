@@ -27,9 +27,11 @@ typedef struct box_list {
     size_t count;
 } box_list;
 
-/* The twins of `cover` and `add_keys` in strips.c. Each takes boxes from *at for as long as it
- * can, eight at a time, and leaves in *at where to go on. */
+/* The twins of `cover`, `add_keys` and `fill_columns` in strips.c. Each takes items from *at for as
+ * long as it can, eight at a time, and leaves in *at where to go on. */
 void cover_eights(strips *index, box_list list, size_t *at);
 void add_key_eights(strips *index, box_list list, size_t *at);
+
+void fill_column_eights(const strips *index, const rect *boxes, size_t *at);
 
 #endif

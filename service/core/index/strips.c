@@ -108,35 +108,20 @@ static bool lay_out_columns(strips *index)
     return true;
 }
 
-static void fill_columns(strips *index, const rect *boxes)
+static void fill_columns(strips *index, const rect *boxes, bool portable)
 {
     const strips s = *index;
-    const uint32_t who_mask = (1U << WHO_BITS) - 1;
-    const unsigned row_bit = PLACE_BIT + s.column_bits;
-    for (size_t i = 0; i < s.count; i += 4) {
-        quad box[4];
-        quad who = {0};
-        quad row = {0};
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 4; k++) {
-
-            uint64_t key = s.keys[i + k];
-            box[k] = quad_load(&boxes[key & who_mask]);
-        }
-        for (size_t k = 0; k < 4; k++) {
-            who[k] = (int32_t)s.keys[i + k];
-            row[k] = (int32_t)(s.keys[i + k] >> row_bit);
-        }
-        quad_transpose(box);
-        quad_store(s.x0 + i, box[0]);
-        quad_store(s.y0 + i, box[1]);
-        quad_store(s.x1 + i, box[2]);
-        quad_store(s.y1 + i, box[3]);
-        quad_store(s.who + i,
-                   (who & (int32_t)who_mask) | (((who & 1 << WHO_BITS) != 0) & INT32_MIN));
-        quad_store(s.row + i, row);
+    size_t at = 0;
+    WITH_AVX2(portable, fill_column_eights(index, boxes, &at));
+    for (; at < s.count; at++) {
+        uint32_t who = s.keys[at] & ((1U << WHO_BITS) - 1);
+        s.x0[at] = boxes[who].x0;
+        s.y0[at] = boxes[who].y0;
+        s.x1[at] = boxes[who].x1;
+        s.y1[at] = boxes[who].y1;
+        s.who[at] = who | (s.keys[at] >> WHO_BITS & 1 ? STRIP_CONTINUED : 0);
+        s.row[at] = (int32_t)(s.keys[at] >> (PLACE_BIT + s.column_bits));
     }
-    memset(s.row + s.count, 0xff, STRIP_PADDING * sizeof *s.row);
 
     /* An upper bound is enough, so every few entries are too. */
     size_t longest = 0;
@@ -180,17 +165,11 @@ static void sort_keys_by_place(strips *index)
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         sorted[starts[(keys[i] >> shift) + 1]++] = keys[i];
-    memset(sorted + count, 0, KEY_PADDING * sizeof *sorted);
+
     index->keys = sorted;
 }
 
-static void arrange(strips *index, const rect *boxes)
-{
-    sort_keys_by_place(index);
-    fill_columns(index, boxes);
-}
-
-AVX2_TWIN(arrange, (strips * index, const rect *boxes), (index, boxes))
+AVX2_TWIN(sort_keys_by_place, (strips * index), (index))
 
 static bool build(strips *index, box_list list, unsigned size_log, bool portable)
 {
@@ -202,8 +181,10 @@ static bool build(strips *index, box_list list, unsigned size_log, bool portable
                                lay_out_columns(index) && lay_out_directory(index)));
     if (!built)
         index->count = 0;
-    if (index->count > 0)
-        KERNEL(arrange, portable)(index, list.boxes);
+    if (index->count > 0) {
+        KERNEL(sort_keys_by_place, portable)(index);
+        fill_columns(index, list.boxes, portable);
+    }
     return built;
 }
 

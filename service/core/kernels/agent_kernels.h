@@ -12,8 +12,9 @@ void enlist_eights(lane *l, run *ranks);
 /* Agents whose reach covers a few tiles of the terrain's only map, and no other barrier. */
 typedef struct among_tiles {
     run agents;
-    uint32_t column[RUN + 8], row[RUN + 8]; /* of the first cell that the reach covers */
-    uint32_t filled[RUN + 8];               /* a bit a cell from there, WINDOW_WIDTH to a row */
+    uint32_t column[RUN + KERNEL_OVERRUN],
+        row[RUN + KERNEL_OVERRUN];         /* of the first cell that the reach covers */
+    uint32_t filled[RUN + KERNEL_OVERRUN]; /* a bit a cell from there, WINDOW_WIDTH to a row */
 } among_tiles;
 
 /* The twin of `walk` for those with no barrier near, for a run of agents that count up. It drops

@@ -118,10 +118,11 @@ IN_KERNEL shove *part_boxes(shove *next, const eight_pairs *p, ways w, eight way
     eight a_gives = (shifted_down(p->a.traits, HELD_SHIFT) & bit) == 0;
     eight b_gives = (shifted_down(p->b.traits, HELD_SHIFT) & opposite) == 0;
     eight steps = choose(a_gives ^ b_gives, depth & a_gives, (depth - a_takes_odd_step) >> 1);
-    choice chosen = choice_of(parted);
-    next = append_shoves(next, p->index_a, way, opposite & a_gives & ~b_gives, steps, chosen);
+    /* One that has drifted already learns nothing from being asked for no steps. */
+    next = append_shoves(next, p->index_a, way, opposite & a_gives & ~b_gives, steps,
+                         choice_of(parted & (a_gives | ~b_gives | has_none(p->a.state, DRIFTED))));
     return append_shoves(next, p->index_b, way ^ WAY_BACK, bit & b_gives & ~a_gives, depth - steps,
-                         chosen);
+                         choice_of(parted & (b_gives | ~a_gives | has_none(p->b.state, DRIFTED))));
 }
 
 /* Most pairs have met already, or stay apart, or press on where they touched. Only if `thorough`

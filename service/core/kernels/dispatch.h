@@ -29,6 +29,7 @@ static inline bool use_avx2(bool portable)
 #define AVX2_TWIN(name, parameters, arguments)
 #define KERNEL(name, portable) ((void)(portable), (name))
 #define WITH_AVX2(portable, call) ((void)(portable))
+#define use_avx2(portable) ((void)(portable), false)
 #endif
 
 #endif

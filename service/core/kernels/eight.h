@@ -9,6 +9,7 @@
 
 #if HAVE_AVX2
 #include <immintrin.h>
+#include <string.h>
 
 #define IN_KERNEL AVX2 __attribute__((always_inline)) static inline
 #define EACH_OF_EIGHT(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < 8; (i)++)
@@ -149,6 +150,16 @@ IN_KERNEL eight_words words_of(eight values)
     /* Reading them back is quicker than the compiler's way of taking a vector apart. */
     __asm__("" : "+m"(words));
     return words;
+}
+
+/* The word at `base` plus each of eight offsets in bytes. The instruction for this is slower. */
+IN_KERNEL eight gather_words(const void *base, eight offsets)
+{
+    eight_words at = words_of(offsets);
+    int32_t words[8];
+    EACH_OF_EIGHT(i)
+    memcpy(&words[i], (const char *)base + at.at[i], sizeof words[i]);
+    return (eight){words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]};
 }
 
 IN_KERNEL eight_offsets offsets_from(eight bytes)

@@ -88,7 +88,11 @@ IN_KERNEL void sort_out(const eight_pairs *p, eight taken, eight overlap, eight 
     eight near = choose(passive, passed | ~has_none(p->a.state | p->b.state, ROUNDABOUT),
                         ~has_none(p->flags, PAIR_NEAR | PAIR_MET));
     append_in_touch(&sorted->touching, number, p->index_a, p->index_b, taken & touching);
-    append_to(&sorted->overlapping, number, taken & overlap & ~passive);
+    eight pressed = taken & overlap & ~passive;
+    eight still = has_none(p->a.state | p->b.state, DRIFTED);
+    append_to(&sorted->restless, choose(has_none(p->a.state, STIRRED), p->index_b, p->index_a),
+              pressed & ~still);
+    append_to(&sorted->overlapping, number, pressed & still);
     append_to(&sorted->doubtful, number, taken & near & ~touching);
 }
 #endif

@@ -10,6 +10,10 @@
 #define B_MOVED 0x80000000U
 #define PAIR_NUMBER 0x3fffffffU
 
+/* The twin of `keep_pairs_that_may_meet` in pairs.c where all pairs have the same flags. It writes
+ * up to seven pairs too many. */
+void make_pair_eights(const tick *t, const index_pairs *met, uint32_t flags, pair *made);
+
 /* The twins of `measure` in parting.c. The lane must have room for four shoves a pair. Pairs that
  * are too deep for the first time are added to `sinking`. */
 void measure_boxes(lane *l, run *pairs, run *sinking);
@@ -18,6 +22,7 @@ void measure_circles(lane *l, run *pairs, run *sinking);
 typedef struct sorted_pairs {
     in_touch touching; /* with agents in place of slots */
     run overlapping;   /* and that may be too deep to rest */
+    run restless;      /* agents */
     run doubtful;
 } sorted_pairs;
 

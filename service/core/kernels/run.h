@@ -10,15 +10,18 @@
 /* Few enough that what a run touches stays in the first cache. */
 enum { RUN = 256 };
 
+/* A kernel reads and writes eight items at a time, however few are left. */
+enum { KERNEL_OVERRUN = 8 };
+
 typedef struct run {
     size_t count;
-    uint32_t items[RUN + 8];
+    uint32_t items[RUN + KERNEL_OVERRUN];
 } run;
 
 /* Pairs or agents that end the tick touching, and the slots of the two. */
 typedef struct in_touch {
     run items;
-    uint32_t one[RUN + 8], other[RUN + 8];
+    uint32_t one[RUN + KERNEL_OVERRUN], other[RUN + KERNEL_OVERRUN];
 } in_touch;
 
 /* Whether the slots of a run, from this to that, are too scattered for the processor to foresee. */

@@ -69,4 +69,28 @@ AVX2 void add_key_eights(strips *index, box_list list, size_t *at)
     for (int i = 0; i < 8; i++)
         index->widest = most(index->widest, widest[i]);
 }
+AVX2 void fill_column_eights(const strips *index, const rect *boxes, size_t *at)
+{
+    typedef uint64_t four __attribute__((vector_size(32)));
+    const strips s = *index;
+    const uint32_t who_mask = (1U << WHO_BITS) - 1;
+    size_t next = *at;
+    for (; next + 8 <= s.count; next += 8) {
+        four first = (four)load8(s.keys + next);
+        four last = (four)load8(s.keys + next + 4);
+#define LOW_WORDS(a, b) __builtin_shufflevector((eight)(a), (eight)(b), 0, 2, 4, 6, 8, 10, 12, 14)
+        eight who = LOW_WORDS(first, last);
+        store8(s.row + next, LOW_WORDS(first >> (PLACE_BIT + s.column_bits),
+                                       last >> (PLACE_BIT + s.column_bits)));
+#undef LOW_WORDS
+        store8(s.who + next, (who & (int32_t)who_mask) | (who << (31 - WHO_BITS) & INT32_MIN));
+        four_columns box =
+            load_columns(boxes, offsets_from((who & (int32_t)who_mask) * (int32_t)sizeof(rect)).at);
+        store8(s.x0 + next, box.c0);
+        store8(s.y0 + next, box.c1);
+        store8(s.x1 + next, box.c2);
+        store8(s.y1 + next, box.c3);
+    }
+    *at = next;
+}
 #endif

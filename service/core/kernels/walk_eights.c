@@ -5,6 +5,8 @@
 IN_KERNEL eight cells_of(eight step, int32_t low, int32_t high, divisor by)
 {
     __m256i within = (__m256i)(least8(most8(step, eight_of(low)), eight_of(high)) - low);
+    if (by.factor == 1U << 31)
+        return shifted_down((eight)within, (int)by.shift - 31);
     __m256i factor = (__m256i)eight_of((int32_t)by.factor);
     __m256i shift = _mm256_set1_epi64x(by.shift);
     __m256i even = _mm256_srlv_epi64(_mm256_mul_epu32(within, factor), shift);
@@ -21,12 +23,7 @@ typedef struct windows {
 /* A bit for each of four cells in a row that is filled and has its bit in `wanted`. */
 IN_KERNEL eight filled_of_four(const terrain_map *map, eight first_cell, eight wanted)
 {
-    eight_words firsts = words_of(first_cell);
-    int32_t four[8];
-    EACH_OF_EIGHT(i)
-    memcpy(&four[i], map->cells + firsts.at[i], sizeof four[i]);
-    __m256i bytes =
-        _mm256_setr_epi32(four[0], four[1], four[2], four[3], four[4], four[5], four[6], four[7]);
+    __m256i bytes = (__m256i)gather_words(map->cells, first_cell);
     __m256i bits =
         _mm256_andnot_si256(_mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()), (__m256i)wanted);
     return (eight)_mm256_madd_epi16(_mm256_maddubs_epi16(bits, _mm256_set1_epi8(1)),
@@ -82,22 +79,27 @@ IN_KERNEL eight are_ordinary(const tick *t, uint32_t first, four_columns marks, 
     return ordinary;
 }
 
+/* An agent fills a vector, so one sum both moves and marks it. */
 IN_KERNEL void move_freely(agent *agents, errand *errands, eight free)
 {
-    eight_words moves = words_of(free);
-    eight_words news = words_of(free & (NEAR_NOTHING | IN_THE_CLEAR));
+    const eight news = {0, 0, 0, 0, 0, 0, NEAR_NOTHING | IN_THE_CLEAR, 0};
+    const eight_words moves = words_of(free);
     EACH_OF_EIGHT(i)
     {
-        quad move = quad_of_vec(&errands[i].move) & (int32_t)moves.at[i];
-        quad_store(&agents[i].box, quad_load(&agents[i].box) + move);
-        quad_store_vec(&errands[i].walked, quad_of_vec(&errands[i].walked) + move);
-        agents[i].state |= news.at[i];
+        int64_t move;
+        memcpy(&move, &errands[i].move, sizeof move);
+        eight change = (eight)_mm256_blend_epi32(_mm256_set1_epi64x(move), (__m256i)news, 0xf0) &
+                       (int32_t)moves.at[i];
+        store8(&agents[i], load8(&agents[i]) + change);
+        quad_store_vec(&errands[i].walked, quad_of_vec(&errands[i].walked) +
+                                               (quad)_mm256_castsi256_si128((__m256i)change));
     }
 }
 
 AVX2 void walk_eights(const tick *t, run *agents, uint32_t kinds, among_tiles *tiled)
 {
-    const terrain *ground = &t->terrain;
+    const terrain copy = t->terrain; /* which no store can change */
+    const terrain *ground = &copy;
     const size_t whole = agents->count & ~(size_t)7;
     uint32_t *left = agents->items;
     for (size_t at = 0; at < whole; at += 8) {

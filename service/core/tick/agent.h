@@ -191,6 +191,12 @@ static inline void agent_move_by(agent *a, wide move)
     a->box = rect_moved(a->box, move);
 }
 
+/* Its box, were it at that corner. */
+static inline quad box_at(const agent *a, vec corner)
+{
+    return quad_load(&a->box) - quad_of_vec(&a->corner) + quad_of_vec(&corner);
+}
+
 static inline int32_t agent_radius(const agent *a)
 {
     return a->traits & IS_ROUND ? (a->box.x1 - a->box.x0) / 2 : 0;

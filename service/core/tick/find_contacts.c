@@ -95,8 +95,7 @@ static inline void prefetch_couple(const tick *t, const pair *p)
     uint32_t b = t->slots[p->b];
     __builtin_prefetch(&t->errands[p->a]);
     __builtin_prefetch(&t->errands[p->b]);
-    __builtin_prefetch(&t->bodies->id[a]);
-    __builtin_prefetch(&t->bodies->id[b]);
+
     contacts_prefetch(t->contacts, a, b);
 }
 
@@ -105,7 +104,8 @@ static void examine_run(lane *l, run *due)
     const tick *t = l->tick;
     const pair *pairs = t->pairs.items;
     sorted_pairs sorted;
-    sorted.touching.items.count = sorted.overlapping.count = sorted.doubtful.count = 0;
+    sorted.touching.items.count = sorted.overlapping.count = sorted.restless.count =
+        sorted.doubtful.count = 0;
     if (t->pair_kinds & (PAIR_BOXES | PAIR_ONE_OF_EACH))
         sort_out_boxes(t, due, &sorted);
     if (t->pair_kinds & PAIR_CIRCLES)
@@ -116,6 +116,8 @@ static void examine_run(lane *l, run *due)
         sorted.touching.other[i] = slots[sorted.touching.other[i]];
     }
     keep_open_contacts(l, &sorted.touching, &sorted.doubtful);
+    if (!array_append(&l->restless, sorted.restless.items, sorted.restless.count))
+        l->trouble = SHORT_OF_MEMORY;
     for (size_t i = 0; i < sorted.doubtful.count; i++)
         prefetch_couple(t, &pairs[sorted.doubtful.items[i]]);
     for (size_t i = 0; i < sorted.overlapping.count; i++)

@@ -40,15 +40,24 @@ static void gather_jam(tick *t, uint32_t first)
                (jam){{flow_along(moved.x, 0, held, count), flow_along(moved.y, 1, held, count)}});
 }
 
+static bool is_too_deep(const tick *t, const pair *p)
+{
+    const agent *a = &t->agents[p->a];
+    const agent *b = &t->agents[p->b];
+    /* Nearly all have been parted since, and two boxes show that at once. */
+    if (p->flags & PAIR_BOXES && exit_of(a->box, b->box, pair_way(p)) <= 0)
+        return false;
+    pair copy = *p;
+    return pair_depth(t, &copy, false) > smaller_side(a, b) * TOO_DEEP;
+}
+
 void find_jams(tick *t)
 {
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
         for (size_t i = 0; i < l->sunk.count && !t->trouble; i++) {
-            pair p = t->pairs.items[l->sunk.items[i]];
-            const agent *a = &t->agents[p.a];
-            if (!(a->state & JAMMED) &&
-                pair_depth(t, &p, false) > smaller_side(a, &t->agents[p.b]) * TOO_DEEP)
-                gather_jam(t, p.a);
+            const pair *p = &t->pairs.items[l->sunk.items[i]];
+            if (!(t->agents[p->a].state & JAMMED) && is_too_deep(t, p))
+                gather_jam(t, p->a);
         }
     }
 }

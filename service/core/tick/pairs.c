@@ -1,6 +1,6 @@
 /* The broad phase. An agent is in the strips until it outgrows its reach, and then among the
  * strays. A guest stays in the world's hash of resting bodies until it is stirred. */
-#include "service/core/tick/stages.h"
+#include "service/core/kernels/pair_kernels.h"
 
 #include <string.h>
 
@@ -160,25 +160,25 @@ void widen_reaches(tick *t)
 static void keep_pairs_that_may_meet(lane *l)
 {
     const tick *t = l->tick;
-    if (!make_room(l, &l->pairs, l->pairs.count + l->met.a.count))
+    if (!make_room(l, &l->pairs, l->pairs.count + l->met.a.count + KERNEL_OVERRUN))
         return;
     const uint32_t *rank = t->rank;
     pair *next = l->pairs.items + l->pairs.count;
     /* Where all are alike, so are all their pairs, and no agent need be read. */
-    bool alike = !((t->any_paired ^ t->all_paired) & SETS_PAIR_FLAGS) &&
-                 !(t->any_paired & (IS_SELECTIVE | IS_PLATFORM));
-    uint32_t usual = alike ? pair_flags(t->any_paired, t->any_paired) : 0;
-    l->pair_kinds |= usual;
+    if (use_avx2(t->settings->portable) && !((t->any_paired ^ t->all_paired) & SETS_PAIR_FLAGS) &&
+        !(t->any_paired & (IS_SELECTIVE | IS_PLATFORM))) {
+        uint32_t flags = pair_flags(t->any_paired, t->any_paired);
+        WITH_AVX2(false, make_pair_eights(t, &l->met, flags, next));
+        l->pair_kinds |= flags;
+        l->pairs.count += l->met.a.count;
+        return;
+    }
     for (size_t i = 0, count = l->met.a.count; i < count; i++) {
         uint32_t one = l->met.a.items[i] & ~STRIP_CONTINUED;
         uint32_t other = l->met.b.items[i] & ~STRIP_CONTINUED;
         uint32_t swap = (one ^ other) & -(uint32_t)(rank[one] > rank[other]);
         uint32_t a = one ^ swap;
         uint32_t b = other ^ swap;
-        if (alike) {
-            *next++ = (pair){a, b, .flags = usual};
-            continue;
-        }
         uint32_t traits_a = t->agents[a].traits;
         uint32_t traits_b = t->agents[b].traits;
         if (!((traits_a | traits_b) & (IS_SELECTIVE | IS_PLATFORM)) ||

@@ -3,7 +3,7 @@
 #include "service/core/tick/giving_way.h"
 #include "service/core/tick/jams.h"
 
-enum { SHOVES_A_PAIR = 4, KERNEL_OVERRUN = 8 };
+enum { SHOVES_A_PAIR = 4 };
 
 static inline void ask(lane *l, uint32_t index, unsigned way, unsigned orders, int64_t steps)
 {

@@ -97,10 +97,10 @@ double pair_depth_at_base(const tick *t, const pair *p, bool requested)
     wide back_b = wide_between(t->agents[p->b].corner,
                                requested ? t->agents[p->b].from : t->errands[p->b].base);
     if (!((t->agents[p->a].traits | t->agents[p->b].traits) & HAS_PARTS)) {
+        hull h =
+            hull_after(agents_hull(&t->agents[p->a], &t->agents[p->b]), wide_minus(back_a, back_b));
         real normal;
-        return hull_depth(
-            hull_after(agents_hull(&t->agents[p->a], &t->agents[p->b]), wide_minus(back_a, back_b)),
-            &normal);
+        return h.radius == 0 ? (double)-hull_box_gap(h) : hull_depth(h, &normal);
     }
     figure a = figure_moved(agent_figure(t, p->a), back_a);
     figure b = figure_moved(agent_figure(t, p->b), back_b);

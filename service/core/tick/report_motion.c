@@ -8,26 +8,48 @@ static bool hit_precedes(const collide_hit *a, const collide_hit *b)
     return a->time != b->time ? a->time < b->time : a->other <= b->other;
 }
 
-static void report_hits(lane *l, motion_report *m, uint32_t index, uint64_t id)
+static inline void describe_hit(const bodies *b, uint64_t id, const hit *h, collide_hit *told)
 {
-    const bodies *b = l->tick->bodies;
-    size_t first = m->hits.count;
-    for (const hit *h = latest_hit(l->tick, index); h; h = hit_at(l->tick, h->earlier)) {
-        if (!make_room(l, &m->hits, m->hits.count + 1))
-            return;
-        collide_hit told = {id,       b->id[h->other], h->normal,
-                            h->point, h->time,         .has_velocity = h->has_velocity};
-        if (h->has_velocity)
-            told.velocity = h->velocity;
-        const parts *map =
-            b->traits[h->other].flags & HAS_PARTS ? b->details[h->other].parts : NULL;
-        if (map && map->shape.type == COLLIDE_TILES)
-            told.cell = (collide_cell){h->cell % map->shape.columns, h->cell / map->shape.columns,
-                                       map->bytes[h->cell]};
-        size_t at = m->hits.count++;
-        for (; at > first && hit_precedes(&told, &m->hits.items[at - 1]); at--)
-            m->hits.items[at] = m->hits.items[at - 1];
-        m->hits.items[at] = told;
+    told->id = id;
+    told->other = b->id[h->other];
+    told->normal = h->normal;
+    told->point = h->point;
+    told->time = h->time;
+    told->cell = (collide_cell){0};
+    told->has_velocity = h->has_velocity;
+    told->velocity = h->has_velocity ? h->velocity : (collide_velocity){0, 0};
+    const parts *map = b->traits[h->other].flags & HAS_PARTS ? b->details[h->other].parts : NULL;
+    if (map && map->shape.type == COLLIDE_TILES) {
+        told->cell.column = h->cell % map->shape.columns;
+        told->cell.row = h->cell / map->shape.columns;
+        told->cell.value = map->bytes[h->cell];
+    }
+}
+
+static void report_hits(lane *l, motion_report *m, const reported *r)
+{
+    const tick *t = l->tick;
+    const bodies b = *t->bodies;
+    const hit *latest[RUN];
+    for (size_t i = 0; i < r->struck.count; i++)
+        __builtin_prefetch(&t->notes[r->agents[r->struck.items[i]]]);
+    for (size_t i = 0; i < r->struck.count; i++) {
+        latest[i] = hit_at(t, t->notes[r->agents[r->struck.items[i]]].hits);
+        __builtin_prefetch(latest[i]);
+    }
+    for (size_t i = 0; i < r->struck.count; i++) {
+        size_t first = m->hits.count;
+        for (const hit *h = latest[i]; h; h = hit_at(t, h->earlier)) {
+            if (!make_room(l, &m->hits, m->hits.count + 1))
+                return;
+            collide_hit *told = &m->hits.items[m->hits.count++];
+            describe_hit(&b, r->moved[r->struck.items[i]].id, h, told);
+            for (; told > m->hits.items + first && hit_precedes(told, told - 1); told--) {
+                collide_hit later = told[-1];
+                told[-1] = *told;
+                *told = later;
+            }
+        }
     }
 }
 
@@ -182,12 +204,7 @@ static void report_in_runs(lane *l, size_t from, size_t until)
         while (r.done < r.count)
             report_place(t, m, &r, (uint32_t)r.done++);
 
-        for (size_t i = 0; i < r.struck.count; i++)
-            __builtin_prefetch(&t->notes[r.agents[r.struck.items[i]]]);
-        for (size_t i = 0; i < r.struck.count; i++)
-            __builtin_prefetch(hit_at(t, t->notes[r.agents[r.struck.items[i]]].hits));
-        for (size_t i = 0; i < r.struck.count; i++)
-            report_hits(l, m, r.agents[r.struck.items[i]], r.moved[r.struck.items[i]].id);
+        report_hits(l, m, &r);
         report_unusual(l, m, &r);
     }
 }

@@ -58,28 +58,27 @@ static bool may_enter(quad box, quad ahead, pieces near)
     return entered;
 }
 
-/* `box` is where it was as it pressed. */
-static inline void note_hit(lane *l, uint32_t index, rect box, const piece *other, unsigned barred,
+/* `box` is where it was as it pressed. The lane must have room. */
+static inline void note_hit(lane *l, uint32_t index, quad box, const piece *other, unsigned way,
                             int32_t time, bool forced)
 {
+    static const vec normals[4] = {
+        {COLLIDE_ONE, 0}, {0, COLLIDE_ONE}, {-COLLIDE_ONE, 0}, {0, -COLLIDE_ONE}};
     agent *a = &l->tick->agents[index];
     notes *noted = &l->tick->notes[index];
-    int32_t along_x = (int32_t)(barred & 1) - (int32_t)(barred >> 2 & 1);
-    int32_t along_y = (int32_t)(barred >> 1 & 1) - (int32_t)(barred >> 3);
-    if (!make_shared_room(l, &l->hits, l->hits.count + 1))
-        return;
     hit *h = &l->hits.items[l->hits.count];
     h->other = other->slot;
     h->cell = other->cell;
-    h->normal = (vec){along_x * COLLIDE_ONE, along_y * COLLIDE_ONE};
-    h->point = a->traits & IS_ROUND
-                   ? pieces_point(&(piece){.box = box, .radius = agent_radius(a)}, other)
-                   : boxes_point(box, other->box);
+    h->normal = normals[way];
     h->time = time;
     h->earlier = a->state & HAS_HITS ? noted->hits : NO_REF;
     h->has_velocity = false;
     if (a->state & HAS_HITS && is_recorded(l->tick, h->earlier, h, forced))
         return;
+    if (a->traits & IS_ROUND)
+        h->point = pieces_point(&(piece){.box = rect_of(box), .radius = agent_radius(a)}, other);
+    else
+        quad_store_vec(&h->point, quads_point(box, quad_load(&other->box)));
     noted->hits = (lane_ref){(uint32_t)l->hits.count++, l->number};
     a->state |= HAS_HITS;
 }
@@ -91,18 +90,16 @@ static void note_each_struck(lane *l, const run *struck, bool forced)
         uint32_t entry = struck->items[i];
         uint32_t index = entry & STRUCK_AGENT;
         const agent *a = &t->agents[index];
-        rect box;
-        quad_store(&box, quad_load(&a->box) + (quad_of_vec(&a->from) - quad_of_vec(&a->corner)));
+        quad box = box_at(a, a->from);
         const piece *first = &l->near.items[t->notes[index].near.at];
         unsigned ways = entry >> STRUCK_WAYS_SHIFT & 15;
         t->notes[index].struck |= (uint8_t)ways;
         /* One way is usual, and which is a coin toss. */
         do {
-            bool along_x = ways & 5;
-            unsigned way = ways & (10U >> along_x);
-            note_hit(l, index, box, first + ((entry & STRUCK_LAST_IN_Y >> along_x) != 0), way,
+            unsigned way = (unsigned)__builtin_ctz(ways & 5 ? ways & 5 : ways);
+            note_hit(l, index, box, first + ((entry & STRUCK_LAST_IN_X << (way & 1)) != 0), way,
                      forced ? COLLIDE_ONE : 0, forced);
-            ways ^= way;
+            ways ^= 1U << way;
         } while (ways != 0);
     }
 }
@@ -111,7 +108,7 @@ AVX2_TWIN(note_each_struck, (lane * l, const run *struck, bool forced), (l, stru
 
 void note_struck(lane *l, const run *struck, bool forced)
 {
-    if (struck->count > 0)
+    if (struck->count > 0 && make_shared_room(l, &l->hits, l->hits.count + 2 * struck->count))
         KERNEL(note_each_struck, l->tick->settings->portable)(l, struck, forced);
 }
 
@@ -137,10 +134,14 @@ int slide_past_listed(lane *l, uint32_t index, vec *move, int32_t time, bool for
     vec left = {barred & 5 ? 0 : move->x, barred & 10 ? 0 : move->y};
     if (may_enter(box, quad_most(quad_outward(quad_of_vec(&left)), quad_of(0)), near))
         return NO_SHORTCUT;
+    if (!make_shared_room(l, &l->hits, l->hits.count + 2))
+        return NO_SHORTCUT;
     if (by_axis[0].piece)
-        note_hit(l, index, a->box, by_axis[0].piece, (unsigned)barred & 5, time, forced);
+        note_hit(l, index, box, by_axis[0].piece, (unsigned)__builtin_ctz((unsigned)barred & 5),
+                 time, forced);
     if (by_axis[1].piece)
-        note_hit(l, index, a->box, by_axis[1].piece, (unsigned)barred & 10, time, forced);
+        note_hit(l, index, box, by_axis[1].piece, (unsigned)__builtin_ctz((unsigned)barred & 10),
+                 time, forced);
     *move = left;
     return barred;
 }
@@ -185,7 +186,7 @@ static void walk_the_free(lane *l, run *agents, uint32_t kinds)
         }
     }
     if (tiled.agents.count > 0 &&
-        make_shared_room(l, &l->near, l->near.count + 2 * (size_t)(RUN + 8)))
+        make_shared_room(l, &l->near, l->near.count + 2 * (size_t)(RUN + KERNEL_OVERRUN)))
         WITH_AVX2(!t->terrain.surveyed, list_window_eights(l, &tiled, agents));
     for (size_t i = 0; i < tiled.agents.count; i++) {
         agent_mark(&t->agents[tiled.agents.items[i]], list_window(l, &tiled, i));

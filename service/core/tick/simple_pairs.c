@@ -2,16 +2,6 @@
  * into each other. These are settled here, with the result that couples.c would give. */
 #include "service/core/tick/couples.h"
 
-static inline quad box_at(const agent *a, vec corner)
-{
-    return quad_load(&a->box) + (quad_of_vec(&corner) - quad_of_vec(&a->corner));
-}
-
-static inline rect rect_of(quad box)
-{
-    return (rect){box[0], box[1], box[2], box[3]};
-}
-
 /* As figures_meet places it. */
 static inline rect box_on_the_way(const agent *a, const errand *e, double time)
 {
