@@ -6,6 +6,9 @@
 
 #include "service/core/tick/report.h"
 
+/* How far ahead in its band an agent is fetched. The columns have that much to spare. */
+enum { BAND_AHEAD = 16 };
+
 /* The twin of `enlist`, for a run of ranks that count up. `alone` must be clear. */
 void enlist_eights(lane *l, run *ranks);
 

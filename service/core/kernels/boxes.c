@@ -131,11 +131,11 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool circles, bool tho
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
-    const size_t count = prepare_run(t, pairs);
+    const size_t count = run_pad(pairs);
     shove *next = l->shoves.items + l->shoves.count;
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        eight_pairs p = load_pairs(t, pairs, at);
         exits e = exits_of(&p);
         eight side = least8(least8(p.a.x1 - p.a.x0, p.a.y1 - p.a.y0),
                             least8(p.b.x1 - p.b.x0, p.b.y1 - p.b.y0));
@@ -203,10 +203,10 @@ AVX2 void measure_boxes(lane *l, run *pairs, run *sinking)
 
 AVX2 void sort_out_boxes(const tick *t, run *pairs, sorted_pairs *sorted)
 {
-    const size_t count = prepare_run(t, pairs);
+    const size_t count = run_pad(pairs);
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        eight_pairs p = load_pairs(t, pairs, at);
         exits e = exits_of(&p);
         eight depth_x = least8(e.now[0], e.now[2]);
         eight depth_y = least8(e.now[1], e.now[3]);

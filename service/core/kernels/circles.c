@@ -147,10 +147,10 @@ IN_KERNEL void drop_the_shallow(const tick *t, run *pairs)
 {
     typedef float floats __attribute__((vector_size(32)));
 #define FLOATS(values) __builtin_convertvector((values), floats)
-    const size_t count = prepare_run(t, pairs);
+    const size_t count = run_pad(pairs);
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        eight_pairs p = load_pairs(t, pairs, at);
         circles c = circles_of(&p);
         four_columns rest = load_columns(&t->pairs.items->flags, p.rows.at);
         floats x = FLOATS(c.x);
@@ -181,11 +181,11 @@ IN_KERNEL void settle(lane *l, run *pairs, run *sinking)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
-    const size_t count = prepare_run(t, pairs);
+    const size_t count = run_pad(pairs);
     shove *next = l->shoves.items + l->shoves.count;
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        eight_pairs p = load_pairs(t, pairs, at);
         circles c = circles_of(&p);
         four_columns rest = load_columns(&t->pairs.items->flags, p.rows.at);
         eight hard =
@@ -223,10 +223,10 @@ AVX2 void measure_circles(lane *l, run *pairs, run *sinking)
 
 AVX2 void sort_out_circles(const tick *t, run *pairs, sorted_pairs *sorted)
 {
-    const size_t count = prepare_run(t, pairs);
+    const size_t count = run_pad(pairs);
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
-        eight_pairs p = load_pairs(t, pairs->items + at, count - at);
+        eight_pairs p = load_pairs(t, pairs, at);
         circles c = circles_of(&p);
         eight usual = are_usual(&p, PAIR_CIRCLES, PAIR_CIRCLES | PAIR_BLOCKS, false);
         sort_out(&p, usual & p.valid, ~longer_than(c.x, c.y, c.radius, true),

@@ -213,12 +213,26 @@ IN_KERNEL void store_twos(void *to, eight first, eight second)
     store8((eight *)to + 1, (eight)_mm256_permute2x128_si256(low, high, 0x31));
 }
 
-/* Fills the run's last eight with copies of its last item. */
-static inline void run_pad(run *r)
+/* Items that a kernel fetches ahead of those that it works on, once there are so many agents that
+ * they leave the cache between stages. */
+enum { FETCH_AHEAD = 24, AGENTS_IN_CACHE = 4096 };
+
+/* The items to fetch as work starts on the eight at `at`. */
+#define EACH_TO_FETCH(t, i, at, total)                                                           \
+    for (size_t                                                                                  \
+             i = (at) == 0 ? 0 : (at) + FETCH_AHEAD,                                             \
+             end_of_##i = (t)->count > AGENTS_IN_CACHE                                           \
+                              ? (size_t)least((int64_t)(total), (int64_t)(at) + FETCH_AHEAD + 8) \
+                              : 0;                                                               \
+         (i) < end_of_##i; (i)++)
+
+/* Fills the run's last eight with copies of its last item, and returns its count. */
+static inline size_t run_pad(run *r)
 {
     uint32_t last = r->count > 0 ? r->items[r->count - 1] : 0;
     for (size_t i = 0; i < 8; i++)
         r->items[r->count + i] = last;
+    return r->count;
 }
 
 static inline void run_end_at(run *r, const uint32_t *next)

@@ -6,7 +6,6 @@
 #include "service/core/kernels/pair_kernels.h"
 
 #if HAVE_AVX2
-enum { AGENTS_IN_CACHE = 16384 };
 
 typedef struct eight_agents {
     eight x0, y0, x1, y1;
@@ -21,18 +20,6 @@ typedef struct eight_pairs {
     eight_offsets rows;
 } eight_pairs;
 
-/* Pads the run and starts fetching its agents. Returns how many pairs it has. */
-static inline size_t prepare_run(const tick *t, run *pairs)
-{
-    for (size_t i = 0; t->count > AGENTS_IN_CACHE && i < pairs->count; i++) {
-        const pair *p = &t->pairs.items[pairs->items[i] & PAIR_NUMBER];
-        __builtin_prefetch(&t->agents[p->a]);
-        __builtin_prefetch(&t->agents[p->b]);
-    }
-    run_pad(pairs);
-    return pairs->count;
-}
-
 IN_KERNEL eight_agents load_agents(const agent *agents, eight indexes, eight moved)
 {
     eight_offsets rows = offsets_from(indexes * (int32_t)sizeof(agent));
@@ -43,9 +30,15 @@ IN_KERNEL eight_agents load_agents(const agent *agents, eight indexes, eight mov
         marks.c2, marks.c3};
 }
 
-IN_KERNEL eight_pairs load_pairs(const tick *t, const uint32_t *entries, size_t left)
+IN_KERNEL eight_pairs load_pairs(const tick *t, const run *pairs, size_t at)
 {
-    eight_pairs p = {.entry = load8(entries), .valid = first_lanes(left)};
+    EACH_TO_FETCH(t, i, at, pairs->count)
+    {
+        const pair *soon = &t->pairs.items[pairs->items[i] & PAIR_NUMBER];
+        __builtin_prefetch(&t->agents[soon->a]);
+        __builtin_prefetch(&t->agents[soon->b]);
+    }
+    eight_pairs p = {.entry = load8(pairs->items + at), .valid = first_lanes(pairs->count - at)};
     p.rows = offsets_from((p.entry & (int32_t)PAIR_NUMBER) * (int32_t)sizeof(pair));
     four_columns own = load_columns(t->pairs.items, p.rows.at);
     p.index_a = own.c0;

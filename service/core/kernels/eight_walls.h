@@ -20,6 +20,19 @@ typedef struct eight_walls {
     eight round; /* the agent */
 } eight_walls;
 
+static inline void prefetch_walls(const lane *l, const run *agents)
+{
+    const tick *t = l->tick;
+    if (t->count <= AGENTS_IN_CACHE)
+        return;
+    for (size_t i = 0; i < agents->count; i++)
+        __builtin_prefetch(&t->notes[agents->items[i]]);
+    for (size_t i = 0; i < agents->count; i++) {
+        size_t at = t->notes[agents->items[i]].near.at;
+        __builtin_prefetch(&l->near.items[at < l->near.count ? at : 0]);
+    }
+}
+
 /* The lane must have listed something. */
 IN_KERNEL eight_walls load_walls(const lane *l, const uint32_t *agents, four_columns marks)
 {

@@ -121,6 +121,15 @@ AVX2 void enlist_eights(lane *l, run *ranks)
         }
 
         eight_offsets by_index = offsets_of(indexes, sizeof(rect));
+        if (t->in_id_order == 0) {
+            /* Each band fills from front to back. */
+            EACH_OF_EIGHT(i)
+            {
+                __builtin_prefetch(t->agents + indexes[i] + BAND_AHEAD, 1);
+                __builtin_prefetch(t->errands + indexes[i] + BAND_AHEAD, 1);
+                __builtin_prefetch(t->reach + indexes[i] + BAND_AHEAD, 1);
+            }
+        }
         store_columns(t->reach, by_index.at, reach_for(box, move_x, move_y));
         EACH_OF_EIGHT(i)
         twice.at[i] = 2 * by_index.at[i];

@@ -22,11 +22,16 @@ IN_KERNEL void give_way(lane *l, run *shoved, run *struck)
     const tick *t = l->tick;
     agent *agents = t->agents;
     const pass_kind kind = t->pushing.kind;
-    const size_t count = shoved->count;
+    const size_t count = run_pad(shoved);
     uint32_t *left = shoved->items;
     size_t jostled = 0;
-    run_pad(shoved);
     for (size_t at = 0; at < count; at += 8) {
+        EACH_TO_FETCH(t, i, at, struck ? 0 : count)
+        {
+            __builtin_prefetch(&agents[shoved->items[i]], 1);
+            __builtin_prefetch(&t->asked[shoved->items[i]], 1);
+            __builtin_prefetch(&t->reach[shoved->items[i]]);
+        }
         const uint32_t *indexes = shoved->items + at;
         eight_offsets rows = offsets_of(indexes, sizeof(quad));
         eight_offsets twice = offsets_of(indexes, sizeof(agent));
@@ -84,7 +89,9 @@ IN_KERNEL void give_way(lane *l, run *shoved, run *struck)
 AVX2 void give_way_eights(lane *l, run *agents, run *struck)
 {
     give_way(l, agents, NULL);
-    if (agents->count > 0 && l->near.count > 0)
-        give_way(l, agents, struck);
+    if (agents->count == 0 || l->near.count == 0)
+        return;
+    prefetch_walls(l, agents);
+    give_way(l, agents, struck);
 }
 #endif

@@ -104,6 +104,7 @@ IN_KERNEL void report_four(reporter *r, const uint32_t *agents, collide_moved *m
     for (int i = 0; i < 4; i++) {
         index[i] = agents[i];
         slot[i] = awake[i] = r->slots[index[i]];
+        __builtin_prefetch(r->agents + index[i] + BAND_AHEAD);
         homes |= (uint32_t)r->home[slot[i]] << 8 * i;
     }
     four ids = {r->ids[slot[0]], r->ids[slot[1]], r->ids[slot[2]], r->ids[slot[3]]};

@@ -172,10 +172,9 @@ AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
 {
     const tick *t = l->tick;
     const terrain_map map = t->terrain.maps[0];
-    const size_t count = tiled->agents.count;
+    const size_t count = run_pad(&tiled->agents);
     if (map.group != 0)
         return;
-    run_pad(&tiled->agents);
     tiled->agents.count = 0;
     for (size_t at = 0; at < count; at += 8) {
         const uint32_t *indexes = tiled->agents.items + at;
@@ -208,11 +207,10 @@ AVX2 void list_window_eights(lane *l, among_tiles *tiled, run *listed)
 AVX2 void slide_eights(lane *l, run *agents, run *struck)
 {
     const tick *t = l->tick;
-    const size_t count = agents->count;
+    const size_t count = run_pad(agents);
     const int32_t sliding = IS_ACTOR | COLLIDE_SLIDE << RESPONSE_SHIFT;
     const int32_t may_slide = t->bodies->solid_actors == 0 ? -1 : 0;
     uint32_t *left = agents->items;
-    run_pad(agents);
     for (size_t at = 0; at < count; at += 8) {
         const uint32_t *indexes = agents->items + at;
         eight_offsets rows = offsets_of(indexes, sizeof(agent));

@@ -27,9 +27,9 @@ IN_KERNEL eight touch_for_sure(four_columns box, eight radius, four_columns wall
 AVX2 void touch_wall_eights(const lane *l, run *agents, in_touch *found)
 {
     const tick *t = l->tick;
-    const size_t count = agents->count;
+    const size_t count = run_pad(agents);
+    prefetch_walls(l, agents);
     uint32_t *left = agents->items;
-    run_pad(agents);
     for (size_t at = 0; at < count; at += 8) {
         const uint32_t *indexes = agents->items + at;
         eight_offsets rows = offsets_of(indexes, sizeof(agent));

@@ -68,7 +68,7 @@ static void reserve_agents(tick *t)
     if (capacity <= t->capacity)
         return;
     free_agents(t);
-    t->agents = aligned_alloc(sizeof *t->agents, capacity * sizeof *t->agents);
+    t->agents = aligned_alloc(sizeof *t->agents, (capacity + FLAG_BLOCK) * sizeof *t->agents);
     bool reserved =
         t->agents && array_reserve(&t->first_pair, capacity) && cells_reserve(&t->strays, capacity);
 #define RESERVE(column) \
