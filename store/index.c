@@ -7,6 +7,7 @@
 
 /* A chunk ends at the first new key past this, so eight or so share a page. */
 #define CHUNK_BYTES 440
+#define MOST_MERGED_SEGMENTS 16
 
 /* An entry's kind. From KIND_CONTACT up it is a contact, and says how many ticks it held. */
 enum { KIND_SPAWN, KIND_PAIR, KIND_CONTACT };
@@ -95,11 +96,11 @@ static sort_item *sort_by_key(sort_item *items, sort_item *spare, size_t count)
     return items;
 }
 
-static size_t list_keys(const index_tail *tail, sort_item *items)
+static size_t list_keys(const span_array *spans, sort_item *items)
 {
     size_t count = 0;
-    for (uint32_t i = 0; i < tail->spans.count; i++) {
-        const store_span *span = &tail->spans.items[i];
+    for (uint32_t i = 0; i < spans->count; i++) {
+        const store_span *span = &spans->items[i];
         items[count++] = (sort_item){span->a, i, SIDE_A};
         if (span->a == span->b)
             continue;
@@ -140,15 +141,15 @@ static int32_t chunk_checksum(store_bytes bytes, uint64_t segment)
     return (int32_t)XXH3_64bits_withSeed(bytes.data, bytes.size, segment);
 }
 
-static void write_chunks(database *db, const index_tail *tail, const sort_item *items, size_t count)
+static void write_chunks(database *db, uint64_t segment, const span_array *spans,
+                         const sort_item *items, size_t count)
 {
-    uint64_t segment = tail->last_tick;
     stream chunk = {0};
     for (size_t i = 0; i < count && !db->failure;) {
         uint64_t last_key = 0, least_begin = segment;
         stream_rewind(&chunk);
         for (; i < count && (chunk.at < CHUNK_BYTES || items[i].key == last_key); i++) {
-            const store_span *span = &tail->spans.items[items[i].span];
+            const store_span *span = &spans->items[items[i].span];
             last_key = code_entry(&chunk, entry_of(span, &items[i]), last_key, segment).key;
             least_begin = span->begin < least_begin ? span->begin : least_begin;
         }
@@ -161,40 +162,40 @@ static void write_chunks(database *db, const index_tail *tail, const sort_item *
     stream_free(&chunk);
 }
 
-void index_write(database *db, const index_tail *tail)
+static void write_segment(database *db, uint64_t segment, const span_array *spans)
 {
-    size_t most = 3 * tail->spans.count + 1;
+    size_t most = 3 * spans->count + 1;
     sort_item *items = malloc(2 * most * sizeof *items);
     if (!items) {
         db_fail(db, SQLITE_NOMEM, NULL);
         return;
     }
-    size_t count = list_keys(tail, items);
-    write_chunks(db, tail, sort_by_key(items, items + most, count), count);
+    size_t count = list_keys(spans, items);
+    write_chunks(db, segment, spans, sort_by_key(items, items + count, count), count);
     free(items);
 
-    uint64_t least_begin = tail->last_tick;
-    for (size_t i = 0; i < tail->spans.count; i++)
-        if (tail->spans.items[i].begin < least_begin)
-            least_begin = tail->spans.items[i].begin;
-    db_run(db, "INSERT INTO segments VALUES (?, ?)",
-           DB_VALUES(DB_INT(tail->last_tick), DB_INT(least_begin)));
-    for (size_t i = 0; i < tail->tags.count; i++) {
-        const lost_tag *lost = &tail->tags.items[i];
-        db_run(db, "INSERT INTO lost_tags VALUES (?, ?, ?)",
-               DB_VALUES(DB_INT(lost->tick), DB_INT(lost->id), DB_TEXT(lost->tag)));
-    }
+    uint64_t least_begin = segment;
+    for (size_t i = 0; i < spans->count; i++)
+        if (spans->items[i].begin < least_begin)
+            least_begin = spans->items[i].begin;
+    db_run(db, "INSERT INTO segments VALUES (?, ?, ?)",
+           DB_VALUES(DB_INT(segment), DB_INT(least_begin), DB_INT(spans->count)));
+}
+
+static void delete_segment(database *db, uint64_t segment)
+{
+    db_run(db, "DELETE FROM segments WHERE last_tick = ?", DB_VALUES(DB_INT(segment)));
+    db_run(db, "DELETE FROM spans WHERE segment = ?", DB_VALUES(DB_INT(segment)));
 }
 
 bool index_prune(database *db, uint64_t tick)
 {
     uint64_t oldest = db_number(db, "SELECT min(last_tick) FROM segments", NULL, UINT64_MAX);
-    if (oldest > tick)
-        return false;
-    db_run(db, "DELETE FROM segments WHERE last_tick = ?", DB_VALUES(DB_INT(oldest)));
-    db_run(db, "DELETE FROM spans WHERE segment = ?", DB_VALUES(DB_INT(oldest)));
-    db_run(db, "DELETE FROM lost_tags WHERE tick <= ?", DB_VALUES(DB_INT(oldest)));
-    return true;
+    if (oldest <= tick)
+        delete_segment(db, oldest);
+    db_run(db, "DELETE FROM lost_tags WHERE tick <= ?",
+           DB_VALUES(DB_INT(oldest < tick ? oldest : tick)));
+    return oldest <= tick;
 }
 
 /* ---- Reading ---- */
@@ -281,14 +282,86 @@ void index_visit_pair(database *db, uint64_t segment, uint64_t pair, index_visit
     array_free(&ids);
 }
 
-void index_visit_all(database *db, uint64_t segment, uint64_t last_begin, index_visitor *visit,
-                     void *context)
+static chunk_reader chunks_begun_by(database *db, uint64_t segment, uint64_t last_begin)
 {
     sqlite3_stmt *rows =
         db_select(db, "SELECT checksum, data FROM spans WHERE segment = ? AND least_begin <= ?",
                   DB_VALUES(DB_INT(segment), DB_INT(last_begin)));
-    chunk_reader in = {.db = db, .rows = rows, .segment = segment};
-    while (next_entry(&in))
+    return (chunk_reader){.db = db, .rows = rows, .segment = segment};
+}
+
+void index_visit_all(database *db, uint64_t segment, uint64_t last_begin, index_visitor *visit,
+                     void *context)
+{
+    for (chunk_reader in = chunks_begun_by(db, segment, last_begin); next_entry(&in);)
         if (in.found.kind >= KIND_CONTACT && in.found.key < in.found.other)
             visit(context, span_of(in.found));
+}
+
+/* ---- Merging ---- */
+
+static bool is_small(uint64_t spans)
+{
+    return spans < SEGMENT_SPANS / 2;
+}
+
+/* The latest segments, newest first, if it is time to merge them with one of `spans` more. */
+static size_t choose_merged(database *db, uint64_t spans, uint64_t chosen[MOST_MERGED_SEGMENTS])
+{
+    if (!is_small(spans))
+        return 0;
+    size_t count = 0;
+    sqlite3_stmt *rows =
+        db_select(db, "SELECT last_tick, spans FROM segments ORDER BY last_tick DESC", NULL);
+    while (count < MOST_MERGED_SEGMENTS && db_next(db, rows) && is_small(db_column(rows, 1))) {
+        chosen[count++] = db_column(rows, 0);
+        spans += db_column(rows, 1);
+    }
+    db_stop(rows);
+    return count == MOST_MERGED_SEGMENTS || spans >= SEGMENT_SPANS ? count : 0;
+}
+
+static void gather_spans(database *db, uint64_t segment, uint64_t base, span_array *spans)
+{
+    for (chunk_reader in = chunks_begun_by(db, segment, segment); next_entry(&in);)
+        if (in.found.kind != KIND_PAIR && in.found.key <= in.found.other && in.found.end > base &&
+            !array_push(spans, span_of(in.found)))
+            db_fail(db, SQLITE_NOMEM, NULL);
+}
+
+/* False if it wrote nothing. */
+static bool write_merged(database *db, const index_tail *tail, uint64_t base)
+{
+    uint64_t segments[MOST_MERGED_SEGMENTS];
+    size_t count = choose_merged(db, tail->spans.count, segments);
+    if (count == 0 || db->failure)
+        return false;
+    span_array spans = {0};
+    for (size_t i = count; i-- > 0;)
+        gather_spans(db, segments[i], base, &spans);
+    if (!array_append(&spans, tail->spans.items, tail->spans.count))
+        db_fail(db, SQLITE_NOMEM, NULL);
+
+    /* A damaged segment stays for `verify` to find, and holds up no later one. */
+    bool is_sound = db->failure != SQLITE_CORRUPT;
+    if (is_sound) {
+        for (size_t i = 0; i < count; i++)
+            delete_segment(db, segments[i]);
+        write_segment(db, tail->last_tick, &spans);
+    } else {
+        db_check(db, NULL, "merge its index");
+    }
+    array_free(&spans);
+    return is_sound;
+}
+
+void index_write(database *db, const index_tail *tail, uint64_t base)
+{
+    if (!write_merged(db, tail, base))
+        write_segment(db, tail->last_tick, &tail->spans);
+    for (size_t i = 0; i < tail->tags.count; i++) {
+        const lost_tag *lost = &tail->tags.items[i];
+        db_run(db, "INSERT INTO lost_tags VALUES (?, ?, ?)",
+               DB_VALUES(DB_INT(lost->tick), DB_INT(lost->id), DB_TEXT(lost->tag)));
+    }
 }

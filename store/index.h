@@ -1,14 +1,19 @@
 /* The look-up index: which contacts ended, which ids were spawned and which tags were lost.
  *
  * It is written a segment of ticks at a time, each sorted by body, so that a tick pays almost
- * nothing for it and a look-up reads one small chunk of each segment. A contact is entered when it
- * ends. Until then the ledger has it. */
+ * nothing for it and a look-up reads one small chunk of each segment. Small segments are merged, so
+ * that there are few to read. A contact is entered when it ends. Until then the ledger has it. */
 #ifndef STORE_INDEX_H
 #define STORE_INDEX_H
 
 #include "store/db.h"
 #include "store/format/ledger.h"
 #include "store/reader.h"
+
+/* A segment is written, or merged from small ones, once there are this many spans for it. */
+#define SEGMENT_SPANS 16384
+
+typedef ARRAY(store_span) span_array;
 
 typedef struct lost_tag {
     uint64_t tick, id; /* the first tick without it */
@@ -18,7 +23,7 @@ typedef struct lost_tag {
 /* The ticks that no segment holds yet. A spawn is a span with a = b and begin = end. */
 typedef struct index_tail {
     uint64_t after, last_tick;
-    ARRAY(store_span) spans;
+    span_array spans;
     ARRAY(lost_tag) tags;
     arena text;
 } index_tail;
@@ -30,10 +35,11 @@ void index_free(index_tail *tail);
 /* Adds the tick that the ledger has just reached. False if memory is short: restart it then. */
 bool index_note(index_tail *tail, const ledger *state, const collide_outcome *outcome);
 
-/* Writes the tail as a segment. */
-void index_write(database *db, const index_tail *tail);
+/* Writes the tail as a segment, which may take the place of the last few. What those hold of the
+ * ticks up to `base` is then left out. */
+void index_write(database *db, const index_tail *tail, uint64_t base);
 
-/* Deletes the oldest segment if it ends by this tick. False if there is no such segment. */
+/* Deletes a little of what is only about the ticks up to this one. False once that is all gone. */
 bool index_prune(database *db, uint64_t tick);
 
 /* Checks the checksums of the segments that end in the range. */

@@ -11,13 +11,21 @@ typedef struct segment {
     uint64_t last_tick, least_begin;
 } segment;
 
-/* The segments that end at `from` or later, as far as the tail. */
+/* The segments that end at `from` or later, as far as the tail. If the reader has let go of its
+ * transaction, the last may since have been merged with later ticks: see is_past_the_end(). */
 static sqlite3_stmt *select_segments(store_reader *reader, uint64_t from)
 {
     return db_select(&reader->db,
-                     "SELECT last_tick, least_begin FROM segments WHERE last_tick BETWEEN ? AND ?"
+                     "SELECT last_tick, least_begin FROM segments WHERE last_tick BETWEEN ?1 AND"
+                     " coalesce((SELECT min(last_tick) FROM segments WHERE last_tick >= ?2), ?2)"
                      " ORDER BY last_tick",
                      DB_VALUES(DB_INT(from), DB_INT(reader->tail.after)));
+}
+
+/* Whether it ended after the latest tick that the reader sees. */
+static bool is_past_the_end(const store_reader *reader, store_span span)
+{
+    return span.end != STORE_OPEN && span.end > reader->info.tick;
 }
 
 static bool next_segment(store_reader *reader, sqlite3_stmt *rows, segment *found)
@@ -75,7 +83,7 @@ static void consider_contact(void *context, store_span span)
         return;
     if (wanted->subject == STORE_PAIR && collide_pair_hash(span.a, span.b) != wanted->key)
         return;
-    if (compare_spans(&span, &wanted->least) < 0)
+    if (compare_spans(&span, &wanted->least) < 0 || is_past_the_end(search->reader, span))
         return;
     if (!array_push(&search->reader->spans, span))
         db_fail(&search->reader->db, SQLITE_NOMEM, NULL);
@@ -125,6 +133,7 @@ collide_status store_find_contacts(store_reader *reader, const store_search *sea
 /* ---- Spawns and tags ---- */
 
 typedef struct spawn_search {
+    const store_reader *reader;
     uint64_t id, from, found;
 } spawn_search;
 
@@ -132,7 +141,7 @@ static void consider_spawn(void *context, store_span span)
 {
     spawn_search *search = context;
     if (span.a == search->id && span.b == search->id && span.begin >= search->from &&
-        span.begin < search->found)
+        span.begin < search->found && !is_past_the_end(search->reader, span))
         search->found = span.begin;
 }
 
@@ -143,7 +152,7 @@ collide_status store_find_spawn(store_reader *reader, uint64_t id, uint64_t from
     collide_status status = caught_up ? COLLIDE_OK : reader_catch_up(reader, error);
     if (status)
         return status;
-    spawn_search search = {id, from, STORE_OPEN};
+    spawn_search search = {reader, id, from, STORE_OPEN};
     segment next;
     sqlite3_stmt *rows = select_segments(reader, from);
     while (search.found == STORE_OPEN && next_segment(reader, rows, &next))

@@ -16,73 +16,40 @@
 #define PIECE_BYTES 496
 #define PIECES_A_TICK 32
 
-static const char tables[] = "PRAGMA page_size = " NUMBER_TEXT(
-    PAGE_SIZE_BYTES) ";"
-                     "PRAGMA auto_vacuum = INCREMENTAL;"
-                     "BEGIN;"
-                     "PRAGMA application_id = " NUMBER_TEXT(
-                         APPLICATION_ID) ";"
-                                         "PRAGMA user_version = " NUMBER_TEXT(
-                                             STORE_FORMAT) ";"
-                                                           "CREATE TABLE settings (id INTEGER "
-                                                           "PRIMARY KEY CHECK (id = 1), tick_rate "
-                                                           "REAL,"
-                                                           " precision INTEGER, down INTEGER, "
-                                                           "auto_clock INTEGER, running INTEGER, "
-                                                           "keep_ticks INTEGER,"
-                                                           " keep_bytes INTEGER, cell_size "
-                                                           "INTEGER);"
-                                                           "CREATE TABLE log (tick INTEGER PRIMARY "
-                                                           "KEY, time_ms INTEGER, hash INTEGER, "
-                                                           "bodies INTEGER,"
-                                                           " contacts INTEGER, moved INTEGER, hits "
-                                                           "INTEGER, begins INTEGER, ends INTEGER, "
-                                                           "marks INTEGER,"
-                                                           " rules INTEGER, checksum INTEGER, data "
-                                                           "BLOB);"
-                                                           "CREATE TABLE pieces (id INTEGER "
-                                                           "PRIMARY KEY, data BLOB);"
-                                                           "CREATE TABLE snapshots (tick INTEGER "
-                                                           "PRIMARY KEY, checksum INTEGER, data "
-                                                           "BLOB);"
-                                                           "CREATE TABLE segments (last_tick "
-                                                           "INTEGER PRIMARY KEY, least_begin "
-                                                           "INTEGER);"
-                                                           "CREATE TABLE spans (segment INTEGER, "
-                                                           "last_key INTEGER, least_begin INTEGER,"
-                                                           " checksum INTEGER, data BLOB, PRIMARY "
-                                                           "KEY (segment, last_key)) WITHOUT ROWID;"
-                                                           "CREATE TABLE lost_tags (tick INTEGER, "
-                                                           "id INTEGER, tag TEXT, PRIMARY KEY "
-                                                           "(tick, id))"
-                                                           " WITHOUT ROWID;"
-                                                           "CREATE INDEX lost_tags_by_tag ON "
-                                                           "lost_tags (tag, id);"
-                                                           "CREATE INDEX lost_tags_by_id ON "
-                                                           "lost_tags (id);"
-                                                           "CREATE TABLE queue (position INTEGER "
-                                                           "PRIMARY KEY, source TEXT, seq INTEGER, "
-                                                           "request BLOB);"
-                                                           "CREATE TABLE sources (name TEXT "
-                                                           "PRIMARY KEY, seq INTEGER, heard "
-                                                           "INTEGER) WITHOUT ROWID;"
-                                                           "CREATE VIEW ticks AS SELECT tick, "
-                                                           "time_ms,"
-                                                           " strftime('%Y-%m-%dT%H:%M:%fZ', "
-                                                           "time_ms / 1000.0, 'unixepoch') AS time,"
-                                                           " printf('%016x', hash) AS hash, rules, "
-                                                           "bodies, contacts, moved, hits, begins, "
-                                                           "ends, marks"
-                                                           " FROM log WHERE tick > (SELECT "
-                                                           "min(tick) FROM snapshots) AND tick > "
-                                                           "(SELECT"
-                                                           " CASE WHEN keep_ticks THEN (SELECT "
-                                                           "max(tick) FROM log) - keep_ticks ELSE "
-                                                           "0 END"
-                                                           " FROM settings);";
+#define PRAGMA(name, number) "PRAGMA " name " = " NUMBER_TEXT(number) ";"
+
+static const char tables[] =
+    "CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), tick_rate REAL,"
+    " precision INTEGER, down INTEGER, auto_clock INTEGER, running INTEGER, keep_ticks INTEGER,"
+    " keep_bytes INTEGER, cell_size INTEGER);"
+    "CREATE TABLE log (tick INTEGER PRIMARY KEY, time_ms INTEGER, hash INTEGER, bodies INTEGER,"
+    " contacts INTEGER, moved INTEGER, hits INTEGER, begins INTEGER, ends INTEGER, marks INTEGER,"
+    " rules INTEGER, checksum INTEGER, data BLOB);"
+    "CREATE TABLE pieces (id INTEGER PRIMARY KEY, data BLOB);"
+    "CREATE TABLE snapshots (tick INTEGER PRIMARY KEY, checksum INTEGER, data BLOB);"
+    "CREATE TABLE segments (last_tick INTEGER PRIMARY KEY, least_begin INTEGER, spans INTEGER);"
+    /* WITHOUT ROWID would put whole chunks in the inner pages, and make the tree twice as deep. */
+    "CREATE TABLE spans (segment INTEGER, last_key INTEGER, least_begin INTEGER,"
+    " checksum INTEGER, data BLOB, PRIMARY KEY (segment, last_key));"
+    "CREATE TABLE lost_tags (tick INTEGER, id INTEGER, tag TEXT, PRIMARY KEY (tick, id))"
+    " WITHOUT ROWID;"
+    "CREATE INDEX lost_tags_by_tag ON lost_tags (tag, id);"
+    "CREATE INDEX lost_tags_by_id ON lost_tags (id);"
+    "CREATE TABLE queue (position INTEGER PRIMARY KEY, source TEXT, seq INTEGER, request BLOB);"
+    "CREATE TABLE sources (name TEXT PRIMARY KEY, seq INTEGER, heard INTEGER) WITHOUT ROWID;"
+    "CREATE VIEW ticks AS SELECT tick, time_ms,"
+    " strftime('%Y-%m-%dT%H:%M:%fZ', time_ms / 1000.0, 'unixepoch') AS time,"
+    " printf('%016x', hash) AS hash, rules, bodies, contacts, moved, hits, begins, ends, marks"
+    " FROM log WHERE tick > (SELECT min(tick) FROM snapshots) AND tick > (SELECT"
+    " CASE WHEN keep_ticks THEN (SELECT max(tick) FROM log) - keep_ticks ELSE 0 END"
+    " FROM settings);";
 
 void schema_create(database *db, const store_settings *settings)
 {
+    db_script(db, PRAGMA("page_size", PAGE_SIZE_BYTES));
+    db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
+    db_script(db, PRAGMA("application_id", APPLICATION_ID));
+    db_script(db, PRAGMA("user_version", STORE_FORMAT));
     db_script(db, tables);
     schema_write_settings(db, settings);
     db_end(db);
@@ -108,7 +75,7 @@ collide_status schema_recognise(database *db, collide_error *error)
 
 void schema_touch(database *db)
 {
-    db_script(db, "PRAGMA user_version = " NUMBER_TEXT(STORE_FORMAT));
+    db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }
 
 void schema_read_settings(database *db, store_settings *settings)

@@ -15,11 +15,13 @@
 #define MAX_WAL_FRAMES (64 * (1 << 20) / PAGE_SIZE_BYTES)
 #define RESTART_WAIT_MS 20
 
-/* A snapshot is due when the rows since the last are this many times its size. That bounds both
- * its share of the file and the rows that a read must replay. */
-#define ROWS_A_SNAPSHOT 16
-#define LEAST_SNAPSHOT_WORK (400 << 10)
-#define SEGMENT_SPANS 16384
+/* A snapshot is due when the rows since the last are so many times its size. That bounds both its
+ * share of the file and the rows that a read must replay. One that is too large to write between
+ * two ticks holds the world up, and so comes less often. */
+#define ROWS_A_SNAPSHOT 7
+#define ROWS_A_LARGE_SNAPSHOT 16
+#define LARGE_SNAPSHOT_BYTES (256 << 10)
+#define LEAST_SNAPSHOT_WORK (200 << 10)
 #define SEGMENT_TAGS 512
 
 static int note_wal_length(void *context, sqlite3 *handle, const char *schema, int frames)
@@ -150,7 +152,8 @@ static bool snapshot_is_due(const store *file)
         return true;
     if (settings->keep_bytes > 0 && work > settings->keep_bytes / 8 + PAGE_SIZE_BYTES)
         return true;
-    return work >= LEAST_SNAPSHOT_WORK && work >= ROWS_A_SNAPSHOT * size;
+    uint64_t rows = size < LARGE_SNAPSHOT_BYTES ? ROWS_A_SNAPSHOT : ROWS_A_LARGE_SNAPSHOT;
+    return work >= LEAST_SNAPSHOT_WORK && work >= rows * size;
 }
 
 /* A segment ends at every snapshot, so recovery replays no more than the rows since that. */
@@ -162,7 +165,7 @@ static void write_derived(store *file, bool with_snapshot)
         db_fail(db, SQLITE_MISMATCH, "the logged ticks do not add up to the world's hash");
     db_begin(db);
     if (log->tail.last_tick > log->tail.after)
-        index_write(db, &log->tail);
+        index_write(db, &log->tail, file->base);
     if (with_snapshot && !db->failure)
         schema_write_snapshot(db, &log->state);
     db_end(db);

@@ -66,13 +66,16 @@ static const wire_value *unless_nil(const wire_value *value)
     return value->type == MSGPACK_OBJECT_NIL ? NULL : value;
 }
 
-const wire_value *wire_get(const wire_value *map, const char *key)
+const wire_value *wire_get_sized(const wire_value *map, const char *key, size_t size)
 {
     if (!map || map->type != MSGPACK_OBJECT_MAP)
         return NULL;
-    for (size_t i = 0; i < map->via.map.size; i++)
-        if (wire_is_text(&map->via.map.ptr[i].key, key))
+    for (size_t i = 0; i < map->via.map.size; i++) {
+        const wire_value *name = &map->via.map.ptr[i].key;
+        if (name->type == MSGPACK_OBJECT_STR && name->via.str.size == size &&
+            wire_is_text(name, key))
             return unless_nil(&map->via.map.ptr[i].val);
+    }
     return NULL;
 }
 
@@ -297,13 +300,25 @@ collide_status wire_read_choice(const wire_value *value, const char *const *name
 
 collide_status wire_read_hash(const wire_value *value, uint64_t *out, collide_error *error)
 {
-    char digits[17] = "";
+    /* Each digit's value plus 1. */
+    static const uint8_t digits[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
+        12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+    };
     if (!value)
         return COLLIDE_OK;
-    if (wire_read_string(value, digits, sizeof digits, NULL) != COLLIDE_OK ||
-        strspn(digits, "0123456789abcdefABCDEF") != 16)
+    wire_bytes text = {0};
+    bool is_hex =
+        value->type == MSGPACK_OBJECT_STR && wire_as_bytes(value, &text) && text.size == 16;
+    uint64_t hash = 0;
+    for (size_t i = 0; is_hex && i < text.size; i++) {
+        unsigned digit = digits[(uint8_t)text.data[i]];
+        is_hex = digit > 0;
+        hash = hash << 4 | (digit - 1);
+    }
+    if (!is_hex)
         return wire_expected(value, error, "16 hex digits");
-    *out = strtoull(digits, NULL, 16);
+    *out = hash;
     return COLLIDE_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "proto/error.h"
 
 #include <msgpack.h>
+#include <string.h>
 
 #define WIRE_MAX_DEPTH 16
 
@@ -41,8 +42,14 @@ wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values);
 /* Memory that lasts as long as the document, not zeroed. NULL only if memory is short. */
 void *wire_allocate(wire_document *document, size_t count, size_t item_size);
 
+const wire_value *wire_get_sized(const wire_value *map, const char *key, size_t size);
+
 /* NULL if the key is absent or nil, or `map` is NULL or no map. */
-const wire_value *wire_get(const wire_value *map, const char *key);
+static inline const wire_value *wire_get(const wire_value *map, const char *key)
+{
+    return wire_get_sized(map, key, strlen(key));
+}
+
 bool wire_is_text(const wire_value *value, const char *text);
 bool wire_is_false(const wire_value *value);
 

@@ -1,4 +1,5 @@
 /* COLLIDE_SEED and COLLIDE_MATCHES choose the random matches. */
+#include "store/db.h"
 #include "tests/store/recording.h"
 
 #include <pthread.h>
@@ -162,6 +163,103 @@ static void keep_bytes_stops_the_file_growing_and_shrinks_it(void **state)
     recording_finish(&r);
 }
 
+static uint64_t ask_file(const recording *r, const char *sql)
+{
+    database db;
+    db_open(&db, r->path, SQLITE_OPEN_READWRITE, NULL);
+    uint64_t answer = db_number(&db, sql, NULL, 0);
+    assert_ok(db_check(&db, &last_error, "ask"));
+    db_close(&db);
+    return answer;
+}
+
+static void small_segments_are_merged_and_lose_nothing(void **state)
+{
+    (void)state;
+    recording r;
+    recording_start(&r, NULL, NULL);
+    grid g = spawn_grid(&r, 600, 1);
+    wander(&r, &g, 2500);
+    uint64_t snapshots = ask_file(&r, "SELECT count(*) FROM snapshots");
+    assert_true(snapshots > 16);
+    assert_in_range(ask_file(&r, "SELECT count(*) FROM segments"), 1, snapshots / 2);
+    assert_log_is_what_was_seen(&r);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
+struct merger {
+    recording *r;
+    grid *g;
+    uint64_t segment;
+};
+
+/* Plays on until the segment has been merged into a later one. */
+static bool merge_once(void *context)
+{
+    const struct merger *writer = context;
+    while (ask_file(writer->r, "SELECT min(last_tick) FROM segments") <= writer->segment)
+        wander(writer->r, writer->g, 50);
+    return false;
+}
+
+static void a_merge_during_a_long_read_changes_no_answer(void **state)
+{
+    (void)state;
+    recording r;
+    recording_start(&r, NULL, NULL);
+    grid g = spawn_grid(&r, 600, 1);
+    wander(&r, &g, 500);
+    store_search search = {.from = 1, .to = r.seen.count, .limit = SIZE_MAX};
+    store_spans found;
+    store_reader *reader = store_reader_create(NULL);
+    assert_ok(store_reader_begin(reader, r.path, &last_error));
+    assert_ok(store_find_contacts(reader, &search, &found, &last_error));
+    ARRAY(store_span) before = {0};
+    assert_true(array_append(&before, found.items, found.count));
+
+    /* A long read lets go of its transaction. The writer then merges while the reader catches up.
+     */
+    while (!sqlite3_get_autocommit(store_reader_connection(reader))) {
+        assert_ok(store_seek(reader, 1, &last_error));
+        assert_ok(store_seek(reader, search.to, &last_error));
+    }
+    struct merger writer = {&r, &g, ask_file(&r, "SELECT max(last_tick) FROM segments")};
+    assert_in_range(writer.segment, 1, search.to - 1);
+    assert_ok(store_seek(reader, 1, &last_error));
+    store_reader_limit(reader, merge_once, &writer);
+    assert_ok(store_find_contacts(reader, &search, &found, &last_error));
+    assert_true(r.seen.count > search.to);
+    assert_int_equal(found.count, before.count);
+    assert_memory_equal(found.items, before.items, before.count * sizeof *before.items);
+    store_reader_destroy(reader);
+    array_free(&before);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
+static void a_damaged_segment_holds_up_no_snapshot(void **state)
+{
+    (void)state;
+    recording r;
+    recording_start(&r, NULL, NULL);
+    grid g = spawn_grid(&r, 600, 1);
+    wander(&r, &g, 300);
+    ask_file(&r, "UPDATE spans SET checksum = checksum + 1");
+    uint64_t damaged = ask_file(&r, "SELECT max(segment) FROM spans");
+    assert_true(damaged > 0);
+    wander(&r, &g, 2500);
+    assert_true(ask_file(&r, "SELECT max(tick) FROM snapshots") > 2500);
+
+    store_reader *reader = store_reader_create(NULL);
+    assert_ok(store_reader_begin(reader, r.path, &last_error));
+    assert_int_equal(store_check_derived(reader, 0, damaged, NULL), COLLIDE_STORAGE);
+    assert_ok(store_check_derived(reader, damaged + 1, r.seen.count, &last_error));
+    store_reader_destroy(reader);
+    array_free(&g.intents);
+    recording_finish(&r);
+}
+
 static void an_owed_sync_falls_due_within_a_second(void **state)
 {
     (void)state;
@@ -239,6 +337,9 @@ int main(void)
         cmocka_unit_test(a_large_row_coded_on_two_threads_reads_back),
         cmocka_unit_test(resting_bodies_add_nothing_to_the_log),
         cmocka_unit_test(keep_bytes_stops_the_file_growing_and_shrinks_it),
+        cmocka_unit_test(small_segments_are_merged_and_lose_nothing),
+        cmocka_unit_test(a_merge_during_a_long_read_changes_no_answer),
+        cmocka_unit_test(a_damaged_segment_holds_up_no_snapshot),
         cmocka_unit_test(an_owed_sync_falls_due_within_a_second),
         cmocka_unit_test(the_queue_survives_reopening_and_the_next_tick_takes_it),
         cmocka_unit_test(the_source_least_lately_heard_is_forgotten),
