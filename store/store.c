@@ -41,7 +41,8 @@ static collide_status open_file(store *file, const char *path, collide_error *er
     if (status && access(journal, F_OK) != 0)
         return status;
 
-    db_open(db, path, SQLITE_OPEN_READWRITE, file->options.vfs);
+    bool gathers = gathering_vfs_start(&file->vfs, file->options.vfs);
+    db_open(db, path, SQLITE_OPEN_READWRITE, gathers ? file->vfs.name : file->options.vfs);
     if (!db->failure) {
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
@@ -60,6 +61,7 @@ static void release(store *file)
 {
     store_reader_destroy(file->log);
     db_close(&file->db);
+    gathering_vfs_stop(&file->vfs);
     queue_free(file);
     free(file);
 }

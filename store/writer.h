@@ -4,6 +4,7 @@
 
 #include "store/replay.h"
 #include "store/store.h"
+#include "store/wal.h"
 
 /* How long opening and closing wait for readers. */
 #define READER_WAIT_MS 3000
@@ -24,6 +25,7 @@ typedef struct upkeep {
 
 struct store {
     database db;
+    gathering_vfs vfs;
     store_options options;
     /* Recovers the ledger and the index's tail, which the writer then advances. While it has no
      * state, memory and disk may disagree, and nothing is written until it has recovered. */
