@@ -64,8 +64,8 @@ static int write_file(sqlite3_file *file, const void *bytes, int size, sqlite3_i
     return wal->real->pMethods->xWrite(wal->real, bytes, size, offset);
 }
 
-#define AFTER_HELD(file, method, ...)  \
-    int code = write_held(file); \
+#define AFTER_HELD(file, method, ...) \
+    int code = write_held(file);      \
     return code != SQLITE_OK ? code : REAL(file)->pMethods->method(REAL(file), __VA_ARGS__)
 
 static int read_file(sqlite3_file *file, void *bytes, int size, sqlite3_int64 offset)
