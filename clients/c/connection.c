@@ -11,7 +11,9 @@
 #define LONGEST_RECONNECT_MS 200
 #define PROCESS_CHECK_MS 20
 #define LONGEST_POLL_MS 1000
+#define PROMPT_REPLY_MS 20
 #define SLOW_REPLY_MS 1000
+#define SOCKET_BUFFER_BYTES (4 << 20)
 #define MONITOR_ENDPOINT "inproc://monitor"
 
 int64_t clock_ms(void)
@@ -121,8 +123,12 @@ collide_status connection_open(connection *link, const collide_client_options *o
     link->monitor = zmq_socket(link->context, ZMQ_PAIR);
     int events = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
                  ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+    /* Unlike TCP's, an ipc socket's buffer does not grow by itself to fit a large tick. */
+    bool is_ipc = strncmp(link->endpoint, "ipc://", strlen("ipc://")) == 0;
     /* A full monitor would block ZeroMQ's thread, so its queue has no limit. */
     if (!configure(link, link->socket, link->endpoint, 0) || !link->monitor ||
+        !set_int(link->socket, ZMQ_RCVTIMEO, PROMPT_REPLY_MS) ||
+        (is_ipc && !set_int(link->socket, ZMQ_SNDBUF, SOCKET_BUFFER_BYTES)) ||
         !set_int(link->monitor, ZMQ_RCVHWM, 0) ||
         zmq_socket_monitor(link->socket, MONITOR_ENDPOINT, events) != 0 ||
         zmq_connect(link->monitor, MONITOR_ENDPOINT) != 0)
@@ -217,7 +223,20 @@ static void receive_replies(connection *link)
     zmq_msg_t envelope, message;
     zmq_msg_init(&envelope);
     zmq_msg_init(&message);
-    while (socket_receive(link->socket, &envelope, &message))
+    while (socket_receive(link->socket, &envelope, &message, ZMQ_DONTWAIT))
+        deliver(link, &envelope, &message);
+    zmq_msg_close(&envelope);
+    zmq_msg_close(&message);
+}
+
+/* Waiting on the one socket takes half the system calls that polling it and its monitor does. */
+static void await_prompt_reply(connection *link, const pending_request *asked, int64_t deadline_ms)
+{
+    zmq_msg_t envelope, message;
+    zmq_msg_init(&envelope);
+    zmq_msg_init(&message);
+    while (asked->state == REQUEST_SENT && deadline_after(PROMPT_REPLY_MS) <= deadline_ms &&
+           socket_receive(link->socket, &envelope, &message, 0))
         deliver(link, &envelope, &message);
     zmq_msg_close(&envelope);
     zmq_msg_close(&message);
@@ -240,7 +259,7 @@ void connection_watch(connection *link)
     zmq_msg_t report, address;
     zmq_msg_init(&report);
     zmq_msg_init(&address);
-    while (socket_receive(link->monitor, &report, &address)) {
+    while (socket_receive(link->monitor, &report, &address, ZMQ_DONTWAIT)) {
         uint16_t event;
         memcpy(&event, zmq_msg_data(&report), sizeof event);
         link->reached = true;
@@ -322,6 +341,7 @@ collide_status request_wait(connection *link, pending_request *asked, int64_t de
                             collide_error *error)
 {
     int64_t slow_ms = deadline_after(SLOW_REPLY_MS);
+    await_prompt_reply(link, asked, deadline_ms);
     for (bool looked = false; request_is_out(asked); looked = true) {
         if (looked && (link->rejected || clock_ms() >= deadline_ms))
             return connection_explain(link, error);

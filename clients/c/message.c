@@ -47,9 +47,9 @@ collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_err
     return COLLIDE_OK;
 }
 
-bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last)
+bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last, int flags)
 {
-    if (zmq_msg_recv(first, socket, ZMQ_DONTWAIT) < 0)
+    if (zmq_msg_recv(first, socket, flags) < 0)
         return false;
     for (bool more = zmq_msg_more(first); more;) {
         if (zmq_msg_recv(last, socket, 0) >= 0)

@@ -31,7 +31,8 @@ collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_err
 collide_bytes reply_bytes(parsed_reply *answer);
 void reply_free(parsed_reply *answer);
 
-/* Takes the first and last frames of a message, if one has come. Both must be initialised. */
-bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last);
+/* Takes the first and last frames of a message, if one comes. Both must be initialised.
+ * `flags` is ZMQ_DONTWAIT, or 0 to wait for as long as the socket's ZMQ_RCVTIMEO. */
+bool socket_receive(void *socket, zmq_msg_t *first, zmq_msg_t *last, int flags);
 
 #endif

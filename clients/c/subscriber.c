@@ -178,7 +178,7 @@ static collide_status receive_live(collide_subscriber *s, collide_error *error)
     zmq_msg_init(&name);
     zmq_msg_init(&message);
     collide_status status = COLLIDE_OK;
-    if (socket_receive(s->socket, &name, &message)) {
+    if (socket_receive(s->socket, &name, &message, ZMQ_DONTWAIT)) {
         status = reply_parse(&s->live, &message, error);
         s->live_is_new = status == COLLIDE_OK;
     }
