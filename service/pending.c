@@ -1,16 +1,23 @@
 #include "service/pending.h"
 
+#include "proto/codec/intents.h"
 #include "proto/hash.h"
 #include "service/limits.h"
 
+#include <collide/packed.h>
 #include <string.h>
 #include <xxhash.h>
+
+/* A digest is a sum of one term an entry, salted by its list. */
+enum { SALT_DT = 1, SALT_DESPAWN, SALT_SPAWN, SALT_SET, SALT_MOVE, SALT_PUSH, SALT_DROP };
+enum { SALT_MARKS = SALT_DROP + 1, SALT_QUERIES };
 
 pending_level pending_measure(const pending *next)
 {
     return (pending_level){
-        next->batches.count, next->move.count, next->push.count,    next->drop_through.count,
-        next->marks.size,    next->mark_count, next->submits.count, next->submit_bytes,
+        next->batches.count,      next->move.count,   next->push.count,
+        next->drop_through.count, next->marks.size,   next->mark_count,
+        next->submits.count,      next->submit_bytes, next->intent_terms,
     };
 }
 
@@ -34,6 +41,7 @@ void pending_rewind(pending *next, pending_level level)
     next->batches.count = level.batches;
     rewind_intents(&next->move, level.move);
     rewind_intents(&next->push, level.push);
+    next->intent_terms = level.intent_terms;
     next->drop_through.count = level.drop_through;
     next->marks.size = level.mark_bytes;
     next->marks.failed = false;
@@ -51,6 +59,82 @@ void pending_free(pending *next)
     wire_buffer_free(&next->marks);
 }
 
+/* ---- Intents, which are summed for the digest while they are still in the cache ---- */
+
+/* Linear in the movement, with an odd weight for each id, so intents that add up to the same
+ * count as the same. */
+static uint64_t intent_terms(const collide_intent *intents, size_t count, uint64_t salt)
+{
+    uint64_t sum = 0, salted = hash_mix(salt);
+    for (const collide_intent *intent = intents; count-- > 0; intent++) {
+        uint64_t weight = hash_mix(intent->id + salted) | 1;
+        sum += weight * ((uint64_t)intent->x + (uint64_t)intent->y * UINT64_C(0xd1342543de82ef95));
+    }
+    return sum;
+}
+
+typedef struct unpacking {
+    const char *records;
+    collide_intent *out;
+    uint32_t precision;
+    uint64_t salt;
+    _Atomic uint64_t terms;
+    _Atomic bool failed;
+} unpacking;
+
+static void unpack_range(void *argument, size_t from, size_t to)
+{
+    enum { AT_A_TIME = 256 };
+    unpacking *job = argument;
+    uint64_t terms = 0;
+    for (size_t count; from < to; from += count) {
+        count = to - from < AT_A_TIME ? to - from : AT_A_TIME;
+        if (!intents_unpack_ordinary(job->records + from * sizeof(collide_packed_intent), count,
+                                     job->precision, job->out + from)) {
+            job->failed = true;
+            return;
+        }
+        terms += intent_terms(job->out + from, count, job->salt);
+    }
+    job->terms += terms;
+}
+
+/* False, with nothing added, unless it is a bin with nothing out of the ordinary. */
+static bool add_packed(const wire_value *value, pending *next, uint32_t precision,
+                       intent_array *intents, uint64_t salt)
+{
+    wire_bytes bin;
+    if (!wire_as_bytes(value, &bin) || bin.size % sizeof(collide_packed_intent) != 0)
+        return false;
+    size_t count = bin.size / sizeof(collide_packed_intent), total = intents->count + count;
+    if (count == 0 || total > MAX_INTENTS || !array_reserve(intents, total))
+        return false;
+    unpacking job = {.records = bin.data,
+                     .out = intents->items + intents->count,
+                     .precision = precision,
+                     .salt = salt};
+    share_out(&next->workers, count, bin.size + count * sizeof *job.out, unpack_range, &job);
+    if (job.failed)
+        return false;
+    intents->count = total;
+    next->intent_terms += job.terms;
+    return true;
+}
+
+static collide_status add_intents(const wire_value *value, pending *next, uint32_t precision,
+                                  intent_array *intents, uint64_t salt, collide_error *error)
+{
+    size_t before = intents->count;
+    if (add_packed(value, next, precision, intents, salt))
+        return COLLIDE_OK;
+    TRY(intents_read(value, precision, intents, error));
+    if (intents->count > before)
+        next->intent_terms += intent_terms(intents->items + before, intents->count - before, salt);
+    return COLLIDE_OK;
+}
+
+/* ---- Requests ---- */
+
 collide_status pending_add(pending *next, wire_document *request, uint32_t precision,
                            collide_error *error)
 {
@@ -58,8 +142,8 @@ collide_status pending_add(pending *next, wire_document *request, uint32_t preci
     collide_batch batch;
     collide_ids dropping = {0};
     TRY(batch_read(fields, &(codec){.arena = request, .precision = precision}, &batch, error));
-    TRY(WIRE_FIELD(error, fields, "move", intents_read, precision, &next->move));
-    TRY(WIRE_FIELD(error, fields, "push", intents_read, precision, &next->push));
+    TRY(WIRE_FIELD(error, fields, "move", add_intents, next, precision, &next->move, SALT_MOVE));
+    TRY(WIRE_FIELD(error, fields, "push", add_intents, next, precision, &next->push, SALT_PUSH));
     TRY(WIRE_FIELD(error, fields, "drop_through", wire_read_ids, request, &dropping));
     TRY(WIRE_FIELD(error, fields, "mark", marks_read, &next->marks, &next->mark_count));
 
@@ -98,27 +182,11 @@ collide_commands pending_commands(const pending *next, double dt)
     };
 }
 
-/* ---- The digest: a sum of one term an entry, salted by its list ---- */
-
-enum { SALT_DT = 1, SALT_DESPAWN, SALT_SPAWN, SALT_SET, SALT_MOVE, SALT_PUSH, SALT_DROP };
-enum { SALT_MARKS = SALT_DROP + 1, SALT_QUERIES };
+/* ---- The digest ---- */
 
 static uint64_t id_term(uint64_t id, uint64_t salt)
 {
     return hash_mix(id + hash_mix(salt));
-}
-
-/* Linear in the movement, with an odd weight for each id, so intents that add up to the same
- * count as the same. */
-static uint64_t intent_terms(const intent_array *intents, size_t from, uint64_t salt)
-{
-    uint64_t sum = 0, salted = hash_mix(salt);
-    for (size_t i = from; i < intents->count; i++) {
-        const collide_intent *intent = &intents->items[i];
-        uint64_t weight = hash_mix(intent->id + salted) | 1;
-        sum += weight * ((uint64_t)intent->x + (uint64_t)intent->y * UINT64_C(0xd1342543de82ef95));
-    }
-    return sum;
 }
 
 /* Hashes what was written, and empties the buffer. */
@@ -149,9 +217,8 @@ collide_status pending_digest(const pending *next, pending_level level, double d
                               query_list queries, uint64_t *digest, collide_error *error)
 {
     wire_buffer scratch = {0};
-    uint64_t sum = XXH3_64bits_withSeed(&dt, sizeof dt, SALT_DT) +
-                   intent_terms(&next->move, level.move, SALT_MOVE) +
-                   intent_terms(&next->push, level.push, SALT_PUSH);
+    uint64_t sum =
+        XXH3_64bits_withSeed(&dt, sizeof dt, SALT_DT) + (next->intent_terms - level.intent_terms);
     for (size_t i = level.batches; i < next->batches.count; i++)
         sum += batch_terms(&next->batches.items[i], &scratch);
     for (size_t i = level.drop_through; i < next->drop_through.count; i++)

@@ -4,6 +4,7 @@
 
 #include "proto/codec/commands.h"
 #include "proto/codec/queries.h"
+#include "service/share.h"
 
 /* A submitted request, kept because its batch points into it. */
 typedef struct submitted {
@@ -13,8 +14,10 @@ typedef struct submitted {
 
 /* A zeroed one is empty. */
 typedef struct pending {
+    collide_workers workers;
     ARRAY(collide_batch) batches; /* only those with an edit */
     intent_array move, push;
+    uint64_t intent_terms; /* their share of a digest */
     ARRAY(uint64_t) drop_through;
     wire_buffer marks;
     size_t mark_count;
@@ -25,6 +28,7 @@ typedef struct pending {
 /* How much there was at some moment. A zeroed one stands for nothing. */
 typedef struct pending_level {
     size_t batches, move, push, drop_through, mark_bytes, mark_count, submits, submit_bytes;
+    uint64_t intent_terms;
 } pending_level;
 
 pending_level pending_measure(const pending *next);

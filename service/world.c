@@ -127,6 +127,7 @@ static collide_status open_file(service *host, const world *self, const store_se
     loaded_world *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return out_of_memory(error);
+    loaded->next.workers = host->options.workers;
 
     collide_status status =
         settings ? store_create(path, settings, &host->options.store, error) : COLLIDE_OK;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -59,6 +60,8 @@ static collide_status prepare_process(program *self, collide_error *error)
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
+    /* Counting its memory would have every world's commits take turns at one lock. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return COLLIDE_OK;
 }
 
