@@ -157,14 +157,6 @@ void code_body(stream *bytes, void *item, const void *previous)
     body->world_pos = follows ? code_vec(bytes, body->world_pos, ORIGIN) : body->pos;
 }
 
-collide_cell code_cell(stream *bytes, collide_cell cell, collide_cell near)
-{
-    cell.column = (uint32_t)code_near(bytes, cell.column, near.column);
-    cell.row = (uint32_t)code_near(bytes, cell.row, near.row);
-    cell.value = code_u32(bytes, cell.value);
-    return cell;
-}
-
 static void code_set_cell(stream *bytes, void *item, const void *previous)
 {
     collide_cell *cell = item;

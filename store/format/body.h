@@ -12,6 +12,4 @@ void code_spawn(stream *bytes, void *item, const void *previous);
 
 void code_change(stream *bytes, void *item, const void *previous);
 
-collide_cell code_cell(stream *bytes, collide_cell cell, collide_cell near);
-
 #endif

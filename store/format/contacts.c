@@ -1,29 +1,9 @@
 #include "store/format/events.h"
 
-void code_pair(stream *bytes, collide_contact *contact, const collide_contact *previous)
-{
-    contact->a = code_rising(bytes, contact->a, previous->a);
-    uint64_t below = contact->a == previous->a ? previous->b : contact->a;
-    contact->b = code_rising(bytes, contact->b, below);
-    stream_require(bytes, contact->b > below);
-}
-
 static const collide_contact *or_start(const void *previous)
 {
     static const collide_contact start = {.layers = {1, 1}};
     return previous ? previous : &start;
-}
-
-/* Codes the layers if they are not those of the event before, along with a small number. */
-static uint64_t code_layers_with(stream *bytes, collide_contact *event,
-                                 const collide_contact *previous, uint64_t number, uint64_t most)
-{
-    bool changed =
-        event->layers[0] != previous->layers[0] || event->layers[1] != previous->layers[1];
-    uint64_t both = code_at_most(bytes, number << 1 | changed, most << 1 | 1);
-    for (int i = 0; i < 2; i++)
-        event->layers[i] = both & 1 ? code_u32(bytes, event->layers[i]) : previous->layers[i];
-    return both >> 1;
 }
 
 static void code_end(stream *bytes, void *item, const void *previous)
@@ -31,15 +11,6 @@ static void code_end(stream *bytes, void *item, const void *previous)
     collide_contact *end = item;
     code_pair(bytes, end, or_start(previous));
     end->reason = code_layers_with(bytes, end, or_start(previous), end->reason, COLLIDE_FILTERED);
-}
-
-void code_touch(stream *bytes, collide_contact *event, const collide_contact *previous)
-{
-    uint64_t number = (uint64_t)event->depth << 1 | event->brief;
-    number = code_layers_with(bytes, event, previous, number, (uint64_t)UINT32_MAX << 1 | 1);
-    event->depth = (uint32_t)(number >> 1);
-    event->brief = number & 1;
-    event->normal = code_normal(bytes, event->normal);
 }
 
 static void code_brushed(stream *bytes, void *item, const void *previous)
@@ -84,9 +55,8 @@ void code_contact_changes(stream *bytes, ledger *state, collide_outcome *outcome
     while (!bytes->fault && end.count + brushed.count + begin.count > 0) {
         if (comes_first(brushed, end) && comes_first(brushed, begin)) {
             const collide_contact *event = take_first(&brushed);
-            ledger_contact *held = find_open(bytes, &at, event);
-            if (held)
-                ledger_brush(state, held, event);
+            if (find_open(bytes, &at, event))
+                stream_fail(bytes, ledger_touch(state, event));
         } else if (comes_first(end, begin)) {
             if (find_open(bytes, &at, take_first(&end)))
                 table_remove(&state->contacts, &at);

@@ -2,7 +2,6 @@
 #include "store/format/events.h"
 
 #include "proto/ids.h"
-#include "store/format/body.h"
 #include "store/format/part.h"
 
 /* Codes a share's count, which cannot pass the room that a reader has. */
@@ -189,11 +188,15 @@ static void code_velocities(stream *bytes, row_part *part)
     }
 }
 
-void part_code_events(row_part *part)
+static inline void code_events(stream *bytes, row_part *part)
 {
-    stream *bytes = &part->sections[PART_EVENTS];
     code_knots(bytes, part);
     code_hits(bytes, part);
     code_begins(bytes, part);
     code_velocities(bytes, part);
+}
+
+STREAM_LOOP void part_code_events(row_part *part)
+{
+    CODE_IN_REGISTERS(&part->sections[PART_EVENTS], code_events, part);
 }

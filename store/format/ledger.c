@@ -44,6 +44,7 @@ void ledger_clear(ledger *state)
     table_clear(&state->bodies);
     table_clear(&state->contacts);
     array_free(&state->hits);
+    array_free(&state->brushes);
     array_free(&state->despawned);
     array_free(&state->retagged);
     arena_free(&state->lost_tags);
@@ -93,13 +94,24 @@ collide_body ledger_view(const ledger *state, const ledger_body *body)
     };
 }
 
+static int compare_pairs(const void *contact, const void *brush)
+{
+    const ledger_contact *x = contact;
+    const ledger_brush *y = brush;
+    return x->a != y->a ? (x->a > y->a) - (x->a < y->a) : (x->b > y->b) - (x->b < y->b);
+}
+
 collide_contact ledger_view_contact(const ledger *state, const ledger_contact *contact)
 {
     collide_contact view = {.a = contact->a, .b = contact->b, .since = contact->since};
-    if (contact->brief_tick == state->tick) {
+    const ledger_brush *brush = NULL;
+    if (state->brushes.count > 0)
+        brush = bsearch(contact, state->brushes.items, state->brushes.count, sizeof *brush,
+                        compare_pairs);
+    if (brush) {
         view.brief = true;
-        view.normal = contact->normal;
-        view.depth = contact->depth;
+        view.normal = brush->normal;
+        view.depth = brush->depth;
     }
     return view;
 }
@@ -287,6 +299,7 @@ fault ledger_edit(ledger *state, const collide_outcome *outcome)
 {
     state->tick++;
     state->hash = outcome->hash;
+    array_reset(&state->brushes);
     state->despawned.count = state->retagged.count = 0;
     arena_reset(&state->lost_tags);
 
@@ -328,11 +341,10 @@ fault ledger_settle(ledger *state, const collide_outcome *outcome)
     return FAULT_NONE;
 }
 
-void ledger_brush(const ledger *state, ledger_contact *held, const collide_contact *contact)
+fault ledger_touch(ledger *state, const collide_contact *contact)
 {
-    held->brief_tick = contact->brief ? state->tick : 0;
-    held->normal = contact->normal;
-    held->depth = contact->depth;
+    ledger_brush brush = {contact->a, contact->b, contact->normal, contact->depth};
+    return !contact->brief || array_push(&state->brushes, brush) ? FAULT_NONE : FAULT_MEMORY;
 }
 
 fault ledger_open_contact(ledger *state, table_cursor *contacts, const collide_contact *contact)
@@ -344,8 +356,7 @@ fault ledger_open_contact(ledger *state, table_cursor *contacts, const collide_c
     if (!held)
         return FAULT_MEMORY;
     held->since = contact->since;
-    ledger_brush(state, held, contact);
-    return FAULT_NONE;
+    return ledger_touch(state, contact);
 }
 
 uint64_t ledger_compute_hash(const ledger *state)

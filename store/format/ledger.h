@@ -44,10 +44,14 @@ typedef struct ledger_body {
 
 typedef struct ledger_contact {
     uint64_t a, b, since;
-    uint64_t brief_tick; /* the last in which it was brief; the rest is as of then */
+} ledger_contact;
+
+/* The first touch of a contact that was brief in the last tick. */
+typedef struct ledger_brush {
+    uint64_t a, b;
     collide_vec normal;
     uint32_t depth;
-} ledger_contact;
+} ledger_brush;
 
 typedef struct ledger_hit {
     uint64_t id, other;
@@ -69,8 +73,9 @@ typedef struct ledger_loss {
 typedef struct ledger {
     uint64_t tick, hash;
     table bodies, contacts;
-    size_t part_bytes; /* of all boxes and cells */
-    ledger_hits hits;  /* the last tick's */
+    size_t part_bytes;           /* of all boxes and cells */
+    ledger_hits hits;            /* the last tick's */
+    ARRAY(ledger_brush) brushes; /* by a, b */
     ARRAY(ledger_loss) despawned, retagged;
     arena lost_tags;
 } ledger;
@@ -81,12 +86,20 @@ void ledger_clear(ledger *state);
 
 static inline ledger_body *ledger_seek(table_cursor *bodies, uint64_t id)
 {
-    /* Games mostly number their bodies one after another, and then there is no need to search. */
+    enum { NEAR = 16 };
     ledger_body *here = bodies->record;
-    if (here && id - here->id < (size_t)((ledger_body *)bodies->page_end - here) &&
-        here[id - here->id].id == id)
+    if (!here || id >= bodies->next_major)
+        return table_seek(bodies, (table_key){.major = id});
+    /* Games mostly number their bodies one after another, and then there is no need to search. */
+    size_t left = (size_t)((ledger_body *)bodies->page_end - here);
+    if (id - here->id < left && here[id - here->id].id == id)
         return bodies->record = &here[id - here->id];
-    return table_seek(bodies, (table_key){.major = id});
+    if (here[(left < NEAR ? left : NEAR) - 1].id < id)
+        return table_seek(bodies, (table_key){.major = id});
+    while (here->id < id)
+        here++;
+    bodies->record = here;
+    return here->id == id ? here : NULL;
 }
 
 /* Its pointers last until the ledger changes. */
@@ -105,9 +118,9 @@ fault ledger_edit(ledger *state, const collide_outcome *outcome);
 /* Ends it: push_remainders and vanished. */
 fault ledger_settle(ledger *state, const collide_outcome *outcome);
 
-/* Opens a contact. Pairs must rise from call to call. */
+/* The first opens a contact, and both note it if it is brief. Pairs must rise from call to call. */
 fault ledger_open_contact(ledger *state, table_cursor *contacts, const collide_contact *contact);
-void ledger_brush(const ledger *state, ledger_contact *held, const collide_contact *contact);
+fault ledger_touch(ledger *state, const collide_contact *contact);
 
 uint64_t ledger_compute_hash(const ledger *state);
 

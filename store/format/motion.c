@@ -49,7 +49,7 @@ static inline void arrive(ledger_body *body, collide_vec pos, collide_vec remain
     body->remainder = remainder;
 }
 
-static void code_intent(stream *bytes, ledger_habit *habit, int64_t x, int64_t y)
+static inline void code_intent(stream *bytes, ledger_habit *habit, int64_t x, int64_t y)
 {
     habit->intent_x = code_intent_axis(bytes, x, habit->intent_x);
     habit->intent_y = code_intent_axis(bytes, y, habit->intent_y);
@@ -73,6 +73,18 @@ typedef struct listing {
     const collide_carry *carry;
 } listing;
 
+/* How far a part's writing has come. */
+typedef struct walk {
+    const collide_intent *move, *move_end;
+    const collide_moved *moved, *moved_end;
+    const collide_carry *carry, *carry_end;
+    table_cursor bodies;
+    uint64_t last_id;
+    uint8_t *control, *correction;
+    stream *exceptions;
+    double dt;
+} walk;
+
 /* Which code a body gets is a toss-up, so there is no branch here to guess wrong. */
 static inline unsigned write_axis(uint8_t **out, int32_t from, int32_t to, int32_t predicted,
                                   int16_t last_correction)
@@ -90,41 +102,51 @@ static inline unsigned write_axis(uint8_t **out, int32_t from, int32_t to, int32
     return code;
 }
 
-/* Finds a body that is not the ledger's next, or whose steering changed, and writes all that it
- * takes to predict it. Its exceptions go first, so their place is kept. NULL if there is none. */
-static ledger_body *write_surprise(stream *out, table_cursor *bodies, const listing *entry,
-                                   uint64_t last_id, size_t *flags_at)
+/* Goes on to a body that is not the ledger's next, and says how many were passed over, or SIZE_MAX
+ * for very many. If there is no such body, it stays where it is and returns false. */
+static bool skip_to(table_cursor *bodies, uint64_t id, size_t *skipped)
 {
     table_cursor before = *bodies;
-    ledger_body *body = bodies->record;
-    if (!body || body->id != entry->id)
-        body = ledger_seek(bodies, entry->id);
-    if (!body) {
+    const ledger_body *body = ledger_seek(bodies, id);
+    if (!body)
         *bodies = before;
-        code_uint(out, NO_BODY);
-        if (stream_require(out, entry->move && !entry->moved && !entry->carry))
-            code_skipped_intent(out, *entry->move, last_id);
-        return NULL;
-    }
+    else if (bodies->page == before.page)
+        *skipped = (size_t)(body - (const ledger_body *)before.record);
+    else
+        *skipped = table_distance(&before, bodies);
+    return body != NULL;
+}
 
-    const collide_intent *move = entry->move;
-    size_t skipped = body == before.record ? 0 : table_distance(&before, bodies);
-    unsigned flags = skipped == SIZE_MAX ? FAR_ID : skipped > 0 ? SKIPS_BODIES : 0;
+static void write_no_body(stream *out, const listing *entry, uint64_t last_id)
+{
+    code_uint(out, NO_BODY);
+    if (stream_require(out, entry->move && !entry->moved && !entry->carry))
+        code_skipped_intent(out, *entry->move, last_id);
+}
+
+/* Writes all that it takes to find the body and to predict it. Returns where its exceptions begin,
+ * or SIZE_MAX if it has none so far. */
+static inline size_t write_surprises(stream *out, ledger_body *body, const collide_intent *move,
+                                     size_t skipped, uint64_t last_id)
+{
+    unsigned flags = skipped == 0 ? 0 : skipped == SIZE_MAX ? FAR_ID : SKIPS_BODIES;
     if (body->steered != (move != NULL))
         flags |= STEERING_CHANGED;
     if (move && (move->x != body->habit.intent_x || move->y != body->habit.intent_y))
         flags |= NEW_INTENT;
+    if (!flags)
+        return SIZE_MAX;
 
-    *flags_at = out->at;
+    size_t flags_at = out->at;
     code_uint(out, flags);
     if (flags & FAR_ID)
-        code_rising(out, entry->id, last_id);
+        code_rising(out, body->id, last_id);
     if (flags & SKIPS_BODIES)
         code_uint(out, skipped);
     if (flags & NEW_INTENT)
         code_intent(out, &body->habit, move->x, move->y);
     body->steered = move != NULL;
-    return body;
+    return flags_at;
 }
 
 /* Adds exceptions that show only once a body is predicted. `flags_at` is SIZE_MAX if it has none
@@ -140,36 +162,32 @@ static void write_late_exceptions(stream *out, size_t flags_at, unsigned flags,
         code_vec(out, remainder, ORIGIN);
 }
 
-static inline bool is_expected(const ledger_body *body, const listing *entry)
-{
-    if (!body || body->id != entry->id)
-        return false;
-    if (!entry->move)
-        return !body->steered;
-    return body->steered & (entry->move->x == body->habit.intent_x) &
-           (entry->move->y == body->habit.intent_y);
-}
-
 static inline uint8_t write_body(ledger_body *body, const listing *entry, double dt,
                                  uint8_t **corrections, stream *exceptions, size_t flags_at)
 {
     prediction predicted = predict(body, dt);
-    collide_vec pos = entry->moved ? entry->moved->pos : body->pos;
-    collide_vec remainder = entry->carry ? entry->carry->remainder : body->remainder;
-
-    unsigned flags =
-        OTHER_REMAINDER * !vec_equal(remainder, predicted.remainder) |
-        MOVED_ANYWAY * ((entry->moved != NULL) & vec_equal(pos, body->pos)) |
-        CARRIED_ANYWAY * ((entry->carry != NULL) & vec_equal(remainder, body->remainder));
+    collide_vec from = body->pos, pos = from, remainder = body->remainder;
+    unsigned flags = 0;
+    if (entry->moved) {
+        pos = entry->moved->pos;
+        flags |= vec_equal(pos, from) ? MOVED_ANYWAY : 0;
+    }
+    if (entry->carry) {
+        flags |= vec_equal(entry->carry->remainder, remainder) ? CARRIED_ANYWAY : 0;
+        remainder = entry->carry->remainder;
+    }
+    flags |= vec_equal(remainder, predicted.remainder) ? 0 : OTHER_REMAINDER;
     if (flags)
         write_late_exceptions(exceptions, flags_at, flags, remainder);
 
-    collide_vec from = body->pos;
-    ledger_habit last = body->habit;
+    unsigned control = flags || flags_at != SIZE_MAX ? CONTROL_EXCEPTIONS : 0;
+    int16_t last_x = body->habit.correction_x, last_y = body->habit.correction_y;
     arrive(body, pos, remainder, predicted.pos);
-    unsigned x = write_axis(corrections, from.x, pos.x, predicted.pos.x, last.correction_x);
-    unsigned y = write_axis(corrections, from.y, pos.y, predicted.pos.y, last.correction_y);
-    return (uint8_t)(x + AXIS_CODES * y + (flags || flags_at != SIZE_MAX ? CONTROL_EXCEPTIONS : 0));
+    if (vec_equal(pos, predicted.pos))
+        return (uint8_t)control;
+    control += write_axis(corrections, from.x, pos.x, predicted.pos.x, last_x);
+    return (uint8_t)(control +
+                     AXIS_CODES * write_axis(corrections, from.y, pos.y, predicted.pos.y, last_y));
 }
 
 static size_t smaller(size_t a, size_t b)
@@ -177,85 +195,109 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Gives the vector kernel the rest of the cursor's page, and returns how many bodies it took. */
-static inline size_t write_run(table_cursor *bodies, motion_run run, uint8_t *controls,
-                               uint8_t **corrections)
+#define NEXT_ID(at, end) ((at) < (end) ? (at)->id : COLLIDE_NO_ID)
+
+/* Writes at most `count` bodies. False if the lists ran out. */
+static bool write_singly(walk *w, size_t count)
 {
-    run.bodies = bodies->record;
-    run.ahead = bodies->ahead;
-    if (!run.bodies || run.bodies->extra || run.bodies->id != run.move->id)
-        return 0;
-    run.count = smaller(run.count, (size_t)((ledger_body *)bodies->page_end - run.bodies));
-    size_t taken = run.count < MOTION_RUN_WIDTH ? 0 : motion_write_run(&run, controls, corrections);
-    if (taken > 0) {
-        bodies->record = &run.bodies[taken - 1];
-        table_step(bodies);
+    /* Copies, because the compiler must assume that a byte stored may have changed the originals.
+     */
+    const collide_intent *move = w->move;
+    const collide_moved *moved = w->moved;
+    const collide_carry *carry = w->carry;
+    uint8_t *control = w->control, *correction = w->correction;
+    for (; count > 0; count--) {
+        uint64_t move_id = NEXT_ID(move, w->move_end), moved_id = NEXT_ID(moved, w->moved_end);
+        uint64_t carry_id = NEXT_ID(carry, w->carry_end);
+        uint64_t id = move_id < moved_id ? move_id : moved_id;
+        id = id < carry_id ? id : carry_id;
+        if (id == COLLIDE_NO_ID)
+            break;
+        listing entry = {id, move_id == id ? move++ : NULL, moved_id == id ? moved++ : NULL,
+                         carry_id == id ? carry++ : NULL};
+
+        size_t skipped = 0;
+        ledger_body *body = w->bodies.record;
+        if ((body && body->id == id) || skip_to(&w->bodies, id, &skipped)) {
+            body = w->bodies.record;
+            size_t flags_at = write_surprises(w->exceptions, body, entry.move, skipped, w->last_id);
+            *control++ = write_body(body, &entry, w->dt, &correction, w->exceptions, flags_at);
+            table_step(&w->bodies);
+        } else {
+            write_no_body(w->exceptions, &entry, w->last_id);
+            *control++ = CONTROL_EXCEPTIONS;
+        }
+        w->last_id = id;
     }
-    return taken;
+    w->move = move;
+    w->moved = moved;
+    w->carry = carry;
+    w->control = control;
+    w->correction = correction;
+    return count == 0;
 }
 
-#define NEXT_ID(list, at) ((at) < (list).count ? (list).items[at].id : COLLIDE_NO_ID)
+/* Gives the vector kernel as many bodies as it will take, and returns how many that was. */
+static size_t write_runs(walk *w)
+{
+    size_t shared =
+        smaller((size_t)(w->move_end - w->move),
+                smaller((size_t)(w->moved_end - w->moved), (size_t)(w->carry_end - w->carry)));
+    size_t total = 0;
+    for (ledger_body *first; (first = w->bodies.record);) {
+        size_t count = smaller(shared - total, (size_t)((ledger_body *)w->bodies.page_end - first));
+        if (count < MOTION_RUN_WIDTH)
+            break;
+        motion_run run = {first, w->move, w->moved, w->carry, count, w->bodies.ahead};
+        size_t taken = motion_write_run(&run, w->control, &w->correction);
+        if (taken == 0)
+            break;
+        total += taken;
+        w->control += taken;
+        w->move += taken;
+        w->moved += taken;
+        w->carry += taken;
+        w->last_id = first[taken - 1].id;
+        w->bodies.record = &first[taken - 1];
+        table_step(&w->bodies);
+        if (taken < count)
+            break;
+    }
+    return total;
+}
+
+#define BOUNDS(list) (list).items, (list).count > 0 ? (list).items + (list).count : (list).items
 
 void part_write_motion(row_part *part)
 {
+    enum { MOST_BETWEEN_TRIES = 256 };
     stream *controls = &part->sections[PART_CONTROLS];
     stream *corrections = &part->sections[PART_CORRECTIONS];
-    stream *exceptions = &part->sections[PART_EXCEPTIONS];
     size_t most = part->move.count + part->moved.count + part->remainders.count;
     if (most == 0 || !stream_reserve(controls, most) ||
         !stream_reserve(corrections, most * sizeof(collide_vec)))
         return;
 
-    /* A copy, because the compiler must assume that a byte stored may have changed the original. */
-    const row_part lists = *part;
-    uint8_t *control = controls->data, *correction = corrections->data;
-    table_cursor bodies = table_start(&lists.state->bodies);
-    uint64_t last_id = 0;
-    for (size_t move = 0, moved = 0, carry = 0;;) {
-        size_t shared = smaller(lists.move.count - move,
-                                smaller(lists.moved.count - moved, lists.remainders.count - carry));
-        if (lists.uses_kernel && shared >= MOTION_RUN_WIDTH) {
-            motion_run run = {.move = &lists.move.items[move],
-                              .moved = &lists.moved.items[moved],
-                              .remainders = &lists.remainders.items[carry],
-                              .count = shared};
-            size_t taken = write_run(&bodies, run, control, &correction);
-            control += taken;
-            move += taken;
-            moved += taken;
-            carry += taken;
-            last_id = taken > 0 ? run.move[taken - 1].id : last_id;
-            if (taken > 0 && taken % MOTION_RUN_WIDTH == 0)
-                continue;
-        }
+    if (part->is_sparse)
+        table_fetch_ahead(&part->state->bodies, part->moved.items, part->moved.count,
+                          sizeof *part->moved.items);
 
-        uint64_t move_id = NEXT_ID(lists.move, move), moved_id = NEXT_ID(lists.moved, moved);
-        uint64_t carry_id = NEXT_ID(lists.remainders, carry);
-        uint64_t id = move_id < moved_id ? move_id : moved_id;
-        listing entry = {.id = id < carry_id ? id : carry_id};
-        if (entry.id == COLLIDE_NO_ID)
-            break;
-        if (move_id == entry.id)
-            entry.move = &lists.move.items[move++];
-        if (moved_id == entry.id)
-            entry.moved = &lists.moved.items[moved++];
-        if (carry_id == entry.id)
-            entry.carry = &lists.remainders.items[carry++];
-
-        size_t flags_at = SIZE_MAX;
-        ledger_body *body = bodies.record;
-        if (!is_expected(body, &entry))
-            body = write_surprise(exceptions, &bodies, &entry, last_id, &flags_at);
-        last_id = entry.id;
-        if (!body) {
-            *control++ = CONTROL_EXCEPTIONS;
-            continue;
-        }
-        *control++ = write_body(body, &entry, lists.dt, &correction, exceptions, flags_at);
-        table_step(&bodies);
+    walk w = {BOUNDS(part->move),
+              BOUNDS(part->moved),
+              BOUNDS(part->remainders),
+              .bodies = table_start(&part->state->bodies),
+              .control = controls->data,
+              .correction = corrections->data,
+              .exceptions = &part->sections[PART_EXCEPTIONS],
+              .dt = part->dt};
+    /* Where the kernel keeps stopping short, it is tried less and less often. */
+    for (size_t singly = 1, misses = 0; write_singly(&w, singly);) {
+        bool went_far = part->uses_kernel && write_runs(&w) >= MOTION_RUN_WIDTH;
+        misses = went_far ? 0 : smaller(2 * misses + 1, 4 * (size_t)MOST_BETWEEN_TRIES);
+        singly = 1 + misses / 4;
     }
-    controls->at = (size_t)(control - controls->data);
-    corrections->at = (size_t)(correction - corrections->data);
+    controls->at = (size_t)(w.control - controls->data);
+    corrections->at = (size_t)(w.correction - corrections->data);
 }
 
 /* ---- Reading ---- */

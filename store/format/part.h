@@ -25,6 +25,7 @@ typedef struct row_part {
     ledger *state;
     double dt;
     bool uses_kernel;
+    bool is_sparse; /* few of the bodies moved */
     SHARE(collide_intent) move;
     SHARE(collide_moved) moved;
     SHARE(collide_carry) remainders;

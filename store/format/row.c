@@ -18,6 +18,7 @@
 typedef struct row_job {
     row_part part;
     stream packed;
+    uint8_t rests[PART_SECTIONS];
     char own_cache_line[64];
 } row_job;
 
@@ -106,6 +107,7 @@ static void write_part(const writing *job, size_t index, size_t parts)
     part->state = job->state;
     part->dt = outcome->dt;
     part->uses_kernel = !job->coder->portable && motion_has_kernel();
+    part->is_sparse = outcome->moved.count < job->state->bodies.count / 8;
     if (part->hits.count > 0)
         part->next_hits = job->coder->spare_hits.items + (part->hits.items - outcome->hits.items);
     for (int section = 0; section < PART_SECTIONS; section++)
@@ -116,7 +118,7 @@ static void write_part(const writing *job, size_t index, size_t parts)
 
     stream_rewind(&own->packed);
     for (int section = 0; section < PART_SECTIONS; section++)
-        section_write(&own->packed, &part->sections[section], SECTION_NOISE);
+        section_write(&own->packed, &part->sections[section], SECTION_NOISE, &own->rests[section]);
 }
 
 static void write_contacts(const writing *job)
@@ -126,7 +128,7 @@ static void write_contacts(const writing *job)
     stream_rewind(&coder->contacts);
     stream_rewind(&coder->packed_contacts);
     code_contact_changes(&coder->contacts, job->state, &outcome);
-    section_write(&coder->packed_contacts, &coder->contacts, SECTION_NOISE);
+    section_write(&coder->packed_contacts, &coder->contacts, SECTION_NOISE, &coder->contacts_rest);
 }
 
 /* The contacts go first, since they are the longest job. */
@@ -160,7 +162,7 @@ fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_w
     stream_rewind(&coder->head);
     code_head(&coder->head, &copy);
     code_counts(&coder->head, &copy.outcome, parts);
-    section_write(row, &coder->head, SECTION_RECORDS);
+    section_write(row, &coder->head, SECTION_RECORDS, NULL);
     fault cause = row->fault ? row->fault : ledger_edit(state, &copy.outcome);
     if (cause)
         return cause;

@@ -8,6 +8,10 @@
 #include <zstd.h>
 
 #define LEAST_COMPRESSED_BYTES 320
+/* A try costs about as much as compressing a few kilobytes more, so it must save an eighth and
+ * this. A section that does not is left as it is for some rows. */
+#define LEAST_SAVED_BYTES 128
+#define RESTED_ROWS 31
 #define MAX_SECTION_BYTES (1u << 30)
 /* zstd spends at least four bytes on each block of 128 KiB. */
 #define MAX_COMPRESSION_RATIO 32768
@@ -70,7 +74,7 @@ static size_t compress(void *out, size_t room, store_bytes raw, section_content 
     return ZSTD_isError(size) ? 0 : size;
 }
 
-void section_write(stream *out, const stream *section, section_content content)
+void section_write(stream *out, const stream *section, section_content content, uint8_t *rest)
 {
     store_bytes raw = stream_written(section);
     stream_fail(out, raw.size > MAX_SECTION_BYTES ? FAULT_MEMORY : section->fault);
@@ -80,8 +84,13 @@ void section_write(stream *out, const stream *section, section_content content)
     /* It is compressed just past where its sizes will go, and then moved down to them. */
     uint8_t *scratch = out->data + out->at + 2 * (size_t)VARINT_MAX_BYTES;
     size_t packed = 0;
-    if (raw.size >= LEAST_COMPRESSED_BYTES)
+    if (rest && *rest > 0) {
+        --*rest;
+    } else if (raw.size >= LEAST_COMPRESSED_BYTES) {
         packed = compress(scratch, raw.size - raw.size / 16, raw, content);
+        if (rest && (packed == 0 || packed + LEAST_SAVED_BYTES + raw.size / 8 > raw.size))
+            *rest = RESTED_ROWS;
+    }
     code_uint(out, raw.size << 1 | (packed > 0));
     if (packed == 0) {
         code_raw(out, raw.data, raw.size);

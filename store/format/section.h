@@ -9,8 +9,9 @@ typedef enum section_content {
     SECTION_RECORDS
 } section_content;
 
-/* Appends the stream's bytes to `out`, and its fault if it has one. */
-void section_write(stream *out, const stream *section, section_content content);
+/* Appends the stream's bytes to `out`, and its fault if it has one. For a section that comes in row
+ * after row, `rest` starts at 0 and remembers that compressing it did not pay. It may be NULL. */
+void section_write(stream *out, const stream *section, section_content content, uint8_t *rest);
 
 /* The next section, as a stream that reads into the same arena as `in`. */
 stream section_read(stream *in);

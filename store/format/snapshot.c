@@ -108,7 +108,7 @@ static void code_sections(stream *file, stream *scratch, snapshot whole, size_t 
         } else {
             stream_rewind(scratch);
             code(scratch, &whole, records);
-            section_write(file, scratch, SECTION_NOISE);
+            section_write(file, scratch, SECTION_NOISE, NULL);
         }
     }
 }

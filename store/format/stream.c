@@ -2,9 +2,7 @@
 
 #include "proto/array.h"
 #include "proto/error.h"
-#include "proto/intent.h"
 
-#include <math.h>
 #include <string.h>
 
 stream stream_reading(store_bytes bytes, arena *memory)
@@ -26,12 +24,9 @@ void stream_free(stream *bytes)
     *bytes = (stream){0};
 }
 
-bool stream_grow(stream *bytes, size_t more)
+stream stream_grown(uint8_t *data, size_t size, size_t wanted)
 {
-    if (array_grow(&bytes->data, &bytes->size, bytes->at + more, 1))
-        return true;
-    stream_fail(bytes, FAULT_MEMORY);
-    return false;
+    return array_grow(&data, &size, wanted, 1) ? (stream){.data = data, .size = size} : (stream){0};
 }
 
 fault stream_finish(const stream *bytes)
@@ -40,43 +35,15 @@ fault stream_finish(const stream *bytes)
     return !bytes->fault && left_over ? FAULT_UNSOUND : bytes->fault;
 }
 
-uint64_t stream_read_long(stream *bytes)
+varint varint_get(const uint8_t *data, size_t at, size_t size)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && bytes->at < bytes->size; shift += 7) {
-        uint8_t byte = bytes->data[bytes->at++];
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
+    for (size_t i = 0; i < VARINT_MAX_BYTES && at + i < size; i++) {
+        value |= (uint64_t)(data[at + i] & 0x7f) << 7 * i;
+        if (data[at + i] < 0x80)
+            return (varint){value, i + 1};
     }
-    stream_fail(bytes, FAULT_UNSOUND);
-    return 0;
-}
-
-double code_double(stream *bytes, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits = __builtin_bswap64(code_uint(bytes, __builtin_bswap64(bits)));
-    memcpy(&value, &bits, sizeof value);
-    return stream_require(bytes, isfinite(value)) ? value : 0;
-}
-
-int64_t code_intent_axis(stream *bytes, int64_t fine, int64_t near)
-{
-    fine = (int64_t)code_near(bytes, (uint64_t)fine, (uint64_t)near);
-    return stream_require(bytes, fine == intent_clamp(fine)) ? fine : 0;
-}
-
-collide_vec code_normal(stream *bytes, collide_vec normal)
-{
-    static const collide_vec axes[] = {
-        {0, 0}, {-COLLIDE_ONE, 0}, {COLLIDE_ONE, 0}, {0, -COLLIDE_ONE}, {0, COLLIDE_ONE}};
-    uint64_t axis = 0;
-    for (uint64_t i = 1; i < COUNT_OF(axes); i++)
-        axis |= i * vec_equal(normal, axes[i]);
-    axis = code_at_most(bytes, axis, COUNT_OF(axes) - 1);
-    return axis ? axes[axis] : code_vec(bytes, normal, ORIGIN);
+    return (varint){0};
 }
 
 const void *code_raw(stream *bytes, const void *data, size_t size)

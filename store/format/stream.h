@@ -12,6 +12,10 @@
 #include "store/format/arena.h"
 #include "store/tick.h"
 
+#include <endian.h>
+#include <math.h>
+#include <string.h>
+
 #define VARINT_MAX_BYTES 10
 
 typedef enum fault { FAULT_NONE, FAULT_UNSOUND, FAULT_MEMORY } fault;
@@ -30,22 +34,33 @@ stream stream_reading(store_bytes bytes, arena *memory);
 /* Empties one that is for writing. */
 void stream_rewind(stream *bytes);
 void stream_free(stream *bytes);
-bool stream_grow(stream *bytes, size_t more);
 
-static inline bool stream_reserve(stream *bytes, size_t more)
-{
-    return bytes->size - bytes->at >= more || stream_grow(bytes, more);
-}
-
-static inline store_bytes stream_written(const stream *bytes)
-{
-    return (store_bytes){bytes->data, bytes->at};
-}
+/* The same memory with room for `wanted` bytes, or none if memory is short. */
+stream stream_grown(uint8_t *data, size_t size, size_t wanted);
 
 static inline void stream_fail(stream *bytes, fault cause)
 {
     if (!bytes->fault)
         bytes->fault = cause;
+}
+
+static inline bool stream_reserve(stream *bytes, size_t more)
+{
+    if (__builtin_expect(bytes->size - bytes->at < more, 0)) {
+        stream grown = stream_grown(bytes->data, bytes->size, bytes->at + more);
+        if (!grown.data) {
+            stream_fail(bytes, FAULT_MEMORY);
+            return false;
+        }
+        bytes->data = grown.data;
+        bytes->size = grown.size;
+    }
+    return true;
+}
+
+static inline store_bytes stream_written(const stream *bytes)
+{
+    return (store_bytes){bytes->data, bytes->at};
 }
 
 /* Returns `holds`. If it does not, the stream is unsound. */
@@ -59,7 +74,45 @@ static inline bool stream_require(stream *bytes, bool holds)
 /* Its fault. One that was read and has bytes left over is unsound. */
 fault stream_finish(const stream *bytes);
 
-uint64_t stream_read_long(stream *bytes);
+/* For a function that codes long lists: calls code(bytes, ...) on a copy of the stream that no
+ * stored byte can alias, compiled once for each direction. Mark the function STREAM_LOOP. */
+#define STREAM_LOOP __attribute__((flatten))
+#define CODE_IN_REGISTERS(bytes, code, ...) \
+    do {                                    \
+        stream copy = *(bytes);             \
+        if (copy.reading) {                 \
+            copy.reading = true;            \
+            code(&copy, __VA_ARGS__);       \
+        } else {                            \
+            copy.reading = false;           \
+            code(&copy, __VA_ARGS__);       \
+        }                                   \
+        *(bytes) = copy;                    \
+    } while (0)
+
+typedef struct varint {
+    uint64_t value;
+    size_t size; /* 0 if it does not end */
+} varint;
+
+varint varint_get(const uint8_t *data, size_t at, size_t size);
+
+/* Returns its length. Lengths are a toss-up, so eight bytes are made with no branch. */
+static inline size_t varint_put(uint8_t out[VARINT_MAX_BYTES], uint64_t value)
+{
+    const uint64_t more = UINT64_C(0x8080808080808080);
+    size_t size = (size_t)(70 - __builtin_clzll(value | 1)) * 37 >> 8; /* divided by 7 */
+    uint64_t spread = (value & 0xfffffff) | (value << 4 & UINT64_C(0x0fffffff00000000));
+    spread += (spread & UINT64_C(0x0fffc0000fffc000)) * 3;
+    spread += spread & UINT64_C(0x3f803f803f803f80);
+    if (size > 8) {
+        out[8] = (uint8_t)(value >> 56); /* its top bit also says whether a tenth follows */
+        out[9] = 1;
+    }
+    spread = htole64(spread | (size > 8 ? more : more >> 8 >> 8 * (8 - size)));
+    memcpy(out, &spread, sizeof spread);
+    return size;
+}
 
 /* Seven bits a byte, least first. */
 static inline uint64_t code_uint(stream *bytes, uint64_t value)
@@ -67,16 +120,18 @@ static inline uint64_t code_uint(stream *bytes, uint64_t value)
     if (bytes->reading) {
         if (bytes->at < bytes->size && bytes->data[bytes->at] < 0x80)
             return bytes->data[bytes->at++];
-        return stream_read_long(bytes);
+        varint got = varint_get(bytes->data, bytes->at, bytes->size);
+        bytes->at += got.size;
+        stream_require(bytes, got.size > 0);
+        return got.value;
     }
     if (!stream_reserve(bytes, VARINT_MAX_BYTES))
         return value;
-    uint8_t *out = bytes->data + bytes->at;
-    size_t at = bytes->at + 1;
-    uint64_t rest = value;
-    for (; rest >= 0x80; rest >>= 7, at++)
-        *out++ = (uint8_t)(rest | 0x80);
-    *out = (uint8_t)rest;
+    size_t at = bytes->at;
+    if (value < 0x80)
+        bytes->data[at++] = (uint8_t)value;
+    else
+        at += varint_put(bytes->data + at, value);
     bytes->at = at;
     return value;
 }
@@ -127,13 +182,42 @@ static inline uint64_t code_rising(stream *bytes, uint64_t id, uint64_t least)
 
 static inline bool vec_equal(collide_vec a, collide_vec b)
 {
-    return (a.x == b.x) & (a.y == b.y);
+    return memcmp(&a, &b, sizeof a) == 0;
 }
 
 /* Any finite number, bit for bit. Round ones are short. */
-double code_double(stream *bytes, double value);
-int64_t code_intent_axis(stream *bytes, int64_t fine, int64_t near);
-collide_vec code_normal(stream *bytes, collide_vec normal);
+static inline double code_double(stream *bytes, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits = __builtin_bswap64(code_uint(bytes, __builtin_bswap64(bits)));
+    memcpy(&value, &bits, sizeof value);
+    return stream_require(bytes, isfinite(value)) ? value : 0;
+}
+
+static inline int64_t code_intent_axis(stream *bytes, int64_t fine, int64_t near)
+{
+    fine = (int64_t)code_near(bytes, (uint64_t)fine, (uint64_t)near);
+    return stream_require(bytes, fine >= -COLLIDE_MAX_INTENT && fine <= COLLIDE_MAX_INTENT) ? fine
+                                                                                            : 0;
+}
+
+static inline collide_vec code_normal(stream *bytes, collide_vec normal)
+{
+    static const collide_vec axes[] = {
+        {0, 0}, {-COLLIDE_ONE, 0}, {COLLIDE_ONE, 0}, {0, -COLLIDE_ONE}, {0, COLLIDE_ONE}};
+    uint64_t axis = normal.x != 0 ? 1 + (normal.x > 0) : 3 + (normal.y > 0);
+    axis = code_at_most(bytes, vec_equal(normal, axes[axis]) ? axis : 0, 4);
+    return axis ? axes[axis] : code_vec(bytes, normal, ORIGIN);
+}
+
+static inline collide_cell code_cell(stream *bytes, collide_cell cell, collide_cell near)
+{
+    cell.column = (uint32_t)code_near(bytes, cell.column, near.column);
+    cell.row = (uint32_t)code_near(bytes, cell.row, near.row);
+    cell.value = code_u32(bytes, cell.value);
+    return cell;
+}
 
 /* What is read points into the stream. */
 const void *code_raw(stream *bytes, const void *data, size_t size);

@@ -12,6 +12,11 @@ static table_key key_of(const table *records, const void *record)
     return (table_key){words[0], records->paired ? words[1] : 0};
 }
 
+static uint64_t major_of(const void *record)
+{
+    return *(const uint64_t *)record;
+}
+
 static bool is_below(table_key key, table_key other)
 {
     /* The sum wraps only for a key that no record has, and then it is just not found. */
@@ -42,14 +47,14 @@ table_cursor table_cursor_at(const table *records, size_t page, size_t index)
     if (page >= records->pages.count)
         return (table_cursor){.of = records, .page = page};
     const table_page *found = &records->pages.items[page];
+    bool is_last = page + 1 == records->pages.count;
     return (table_cursor){
         .of = records,
         .page = page,
         .record = found->records + index * records->record_size,
         .page_end = found->records + found->count * records->record_size,
-        .ahead = page + 1 < records->pages.count
-                     ? (uintptr_t)found[1].records - (uintptr_t)found->records
-                     : 0,
+        .next_major = is_last ? UINT64_MAX : found[1].first.major,
+        .ahead = is_last ? 0 : (uintptr_t)found[1].records - (uintptr_t)found->records,
     };
 }
 
@@ -68,20 +73,33 @@ static size_t gallop_to_page(const table *records, size_t page, table_key key)
     return page;
 }
 
-/* The first record of the cursor's page that is not below the key, or the page's end. */
-static char *search_page(const table_cursor *cursor, table_key key)
+/* These two give the first record of the cursor's page that is not below the key, or its end. */
+static char *search_ids(const table_cursor *cursor, uint64_t id)
 {
-    const table *records = cursor->of;
-    size_t size = records->record_size;
+    size_t size = cursor->of->record_size;
     char *at = cursor->record;
     size_t count = (uint32_t)(cursor->page_end - at) / (uint32_t)size;
-    uint64_t guess = key.major - key_of(records, at).major;
-    if (!records->paired && guess < count && key_of(records, at + guess * size).major == key.major)
-        return at + guess * size;
+    const table_page *page = &cursor->of->pages.items[cursor->page];
+    uint64_t guess = id - page->first.major;
+    if (guess < page->count && page->records + guess * size >= at &&
+        major_of(page->records + guess * size) == id)
+        return page->records + guess * size;
 
     for (size_t half; (half = count / 2) > 0; count -= half)
-        at += half * size & -(size_t)is_below(key_of(records, at + (half - 1) * size), key);
-    return at + (size & -(size_t)is_below(key_of(records, at), key));
+        at += half * size & -(size_t)(major_of(at + (half - 1) * size) < id);
+    return at + (size & -(size_t)(major_of(at) < id));
+}
+
+/* Pages of pairs are short, and most seeks end a few records on. */
+static char *search_pairs(const table_cursor *cursor, table_key key)
+{
+    const table *records = cursor->of;
+    char *at = cursor->record;
+    while (at < cursor->page_end && major_of(at) < key.major)
+        at += records->record_size;
+    while (at < cursor->page_end && is_below(key_of(records, at), key))
+        at += records->record_size;
+    return at;
 }
 
 static void prefetch_page(const table *records, size_t page)
@@ -106,12 +124,28 @@ void *table_seek(table_cursor *cursor, table_key key)
             prefetch_page(records, passed + 1 + PAGES_AHEAD);
     if (page != cursor->page)
         *cursor = table_cursor_at(records, page, 0);
-    cursor->record = search_page(cursor, key);
+    cursor->record = records->paired ? search_pairs(cursor, key) : search_ids(cursor, key.major);
     if (cursor->record == cursor->page_end) {
         *cursor = table_cursor_at(records, page + 1, 0);
         return NULL;
     }
     return is_below(key, key_of(records, cursor->record)) ? NULL : cursor->record;
+}
+
+void table_fetch_ahead(const table *records, const void *items, size_t count, size_t item_size)
+{
+    size_t at = 0;
+    for (size_t i = 0; i < count && records->pages.count > 0; i++) {
+        uint64_t id = major_of((const char *)items + i * item_size);
+        at = gallop_to_page(records, at, (table_key){.major = id});
+        const table_page *page = &records->pages.items[at];
+        uint64_t guess = id - page->first.major;
+        const char *record =
+            page->records + (guess < page->count ? guess : page->count / 2) * records->record_size;
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + CACHE_LINE_BYTES);
+        __builtin_prefetch(record + records->record_size);
+    }
 }
 
 void table_skip(table_cursor *cursor, size_t count)

@@ -32,7 +32,8 @@ typedef struct table_cursor {
     size_t page;
     void *record; /* NULL past the last */
     char *page_end;
-    uintptr_t ahead; /* from a record to its like in the next page */
+    uint64_t next_major; /* that the next page starts with, or UINT64_MAX */
+    uintptr_t ahead;     /* from a record to its like in the next page */
 } table_cursor;
 
 void table_clear(table *records);
@@ -62,6 +63,10 @@ static inline void table_step(table_cursor *cursor)
 /* Goes on to the first record that is not below the key, and returns it if it has that key. The
  * cost is the logarithm of the distance. */
 void *table_seek(table_cursor *cursor, table_key key);
+
+/* Starts fetching the records that a rising list names, so that seeking them waits for memory once
+ * and not once each. Each item starts with its `major`. */
+void table_fetch_ahead(const table *records, const void *items, size_t count, size_t item_size);
 
 /* Goes on by `count` records. */
 void table_skip(table_cursor *cursor, size_t count);

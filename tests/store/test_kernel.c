@@ -58,10 +58,29 @@ static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
     collide_world_destroy(world);
 }
 
+static void a_number_of_any_length_is_seven_bits_a_byte(void **state)
+{
+    (void)state;
+    dice d = {4};
+    for (int i = 0; i < 64 * 50; i++) {
+        uint64_t noise = (uint64_t)dice_below(&d, UINT32_MAX) << 32 | dice_below(&d, UINT32_MAX);
+        uint64_t value = (i < 64 ? UINT64_MAX : i < 128 ? UINT64_C(1) << 63 : noise) >> i % 64;
+        uint8_t expected[VARINT_MAX_BYTES], got[VARINT_MAX_BYTES];
+        size_t size = 0;
+        for (uint64_t rest = value; size == 0 || rest > 0; rest >>= 7)
+            expected[size++] = (uint8_t)((rest & 0x7f) | (rest > 0x7f ? 0x80 : 0));
+        assert_int_equal(varint_put(got, value), size);
+        assert_memory_equal(got, expected, size);
+        assert_int_equal(varint_get(got, 0, size).value, value);
+        assert_int_equal(varint_get(got, 0, size - 1).size, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_vector_kernel_writes_the_bytes_that_its_twin_does),
+        cmocka_unit_test(a_number_of_any_length_is_seven_bits_a_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
