@@ -139,6 +139,13 @@ static collide_status admit(const service *host, request *asked, collide_error *
     return COLLIDE_OK;
 }
 
+bool call_spawns_many(const request *asked)
+{
+    wire_values spawns = {0};
+    wire_read_list(wire_get(&asked->document.root, "spawn"), &spawns, NULL);
+    return spawns.count >= MANY_BODIES;
+}
+
 call_fate call_run(service *host, request *asked, bool is_being_read)
 {
     collide_error error;
@@ -155,6 +162,8 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
         call.world->loaded->used_ns = call.started_ns;
 
     collide_status status = asked->operation ? COLLIDE_OK : admit(host, asked, &error);
+    if (call_spawns_many(asked))
+        heap_expect_growth(&host->heap, host->metrics.ticks);
     call.reply = asked->reply;
     asked->epoch = call.world->epoch;
     if (status == COLLIDE_OK && asked->operation->run)

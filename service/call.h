@@ -26,6 +26,9 @@ typedef struct world_call {
 
 call_fate call_run(service *host, request *asked, bool is_being_read);
 
+/* Once it has been parsed. */
+bool call_spawns_many(const request *asked);
+
 /* Returns what it answered. */
 collide_status call_read(service *host, request *asked, store_reader *reader);
 

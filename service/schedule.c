@@ -6,9 +6,6 @@
 #include <malloc.h>
 #include <string.h>
 
-/* Decoding this many takes far more memory than a steady tick, so it is handed back afterwards. */
-enum { MANY_SPAWNS = 5000 };
-
 static void queue_push(request_queue *queue, request *asked)
 {
     asked->next = NULL;
@@ -36,19 +33,14 @@ static request *queue_pop(request_queue *queue)
 
 static void release(service *self, request *asked)
 {
-    wire_values spawns = {0};
-    wire_read_list(wire_get(&asked->document.root, "spawn"), &spawns, NULL);
+    bool spawned_many = call_spawns_many(asked);
     if (asked->world)
         atomic_fetch_sub(&self->metrics.queued_bytes, asked->frame.size);
     wire_document_free(&asked->document);
     wire_buffer_free(&asked->reply_bytes);
     self->options.host.release(self->options.host.context, asked);
-    /* And again after the next request, when the world gives back its own part. */
-    bool was_due = self->trim_due;
-    if (was_due != (spawns.count >= MANY_SPAWNS))
-        self->trim_due = !was_due;
-    if (was_due || spawns.count >= MANY_SPAWNS)
-        malloc_trim(0);
+    if (spawned_many)
+        malloc_trim(0); /* decoding them took far more than a steady tick does */
 }
 
 /* ---- With the lock held ---- */
@@ -192,6 +184,7 @@ bool service_work(service *self)
             release(self, taken.asked);
     }
     uint64_t due_ns = world_tend(self, subject, taken.is_being_read);
+    heap_settle_if_due(&self->heap, self->metrics.ticks);
 
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);

@@ -2,6 +2,7 @@
 #ifndef SERVICE_STATE_H
 #define SERVICE_STATE_H
 
+#include "service/heap.h"
 #include "service/metrics.h"
 #include "service/world.h"
 
@@ -14,12 +15,12 @@ typedef struct world_name {
 typedef ARRAY(world_name) world_names;
 
 struct service {
-    _Atomic bool trim_due; /* the last request spawned a great many bodies */
     service_options options;
     world_names file_names; /* one for each of options.files */
     uint64_t started_ns;
     _Atomic uint64_t epochs_made;
     metrics metrics;
+    heap_policy heap;
     subscriptions subscriptions;
 
     pthread_mutex_t lock;  /* guards the rest */

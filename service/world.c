@@ -96,6 +96,8 @@ static collide_status read_file(service *host, const char *path, loaded_world *l
     TRY(store_open(path, &host->options.store, &loaded->file, error));
     store_info info = store_describe(loaded->file);
     loaded->settings = info.settings;
+    if (store_count_bodies(loaded->file) >= MANY_BODIES)
+        heap_expect_growth(&host->heap, host->metrics.ticks);
     collide_settings settings = core_settings(host, &info.settings);
     loaded->core = collide_world_create(&settings);
     if (!loaded->core)

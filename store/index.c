@@ -23,6 +23,8 @@ void index_restart(index_tail *tail, uint64_t after)
 {
     tail->after = tail->last_tick = after;
     tail->spans.count = tail->tags.count = 0;
+    if (tail->spans.capacity > 2 * (size_t)SEGMENT_SPANS)
+        array_free(&tail->spans);
     arena_reset(&tail->text);
 }
 

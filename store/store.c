@@ -101,6 +101,11 @@ store_info store_describe(const store *file)
     return info;
 }
 
+size_t store_count_bodies(const store *file)
+{
+    return store_reached(file->log).bodies;
+}
+
 void writer_begin(store *file)
 {
     /* Nothing more is promised until what was promised before is safe. */

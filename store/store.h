@@ -51,6 +51,7 @@ collide_status store_open(const char *path, const store_options *options, store 
 collide_status store_close(store *file, collide_error *error);
 
 store_info store_describe(const store *file);
+size_t store_count_bodies(const store *file);
 collide_status store_set_settings(store *file, const store_settings *settings,
                                   collide_error *error);
 

@@ -39,8 +39,9 @@ void upkeep_start(store *file)
     database *db = &file->db;
     db_script(db, file->options.full_sync ? "PRAGMA synchronous = FULL"
                                           : "PRAGMA synchronous = NORMAL");
+    /* Little that is written is read again, so few pages are kept once they are committed. */
     db_script(db, "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 8388608;"
-                  "PRAGMA cache_size = -1024");
+                  "PRAGMA cache_size = 32; PRAGMA cache_spill = 250");
     sqlite3_stmt *mode = db_select(db, "PRAGMA journal_mode = WAL", NULL);
     while (db_next(db, mode))
         if (strcmp(db_column_text(db, mode, 0), "wal") != 0)

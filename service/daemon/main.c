@@ -3,6 +3,7 @@
 #include "service/daemon/options.h"
 #include "service/daemon/pool.h"
 #include "service/daemon/server.h"
+#include "service/heap.h"
 #include "service/log.h"
 
 #include <errno.h>
@@ -55,10 +56,7 @@ static collide_status prepare_process(program *self, collide_error *error)
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
 
-    /* A large tick's request and reply are freed and needed again sixty times a second. Handing
-     * them back to the kernel would cost a page fault for each 4 KB. */
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    heap_keep_large_blocks();
     mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
     /* Counting its memory would have every world's commits take turns at one lock. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
