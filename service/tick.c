@@ -118,24 +118,37 @@ static collide_status complete(tick_report *report, loaded_world *loaded, uint32
     return collide_world_contacts(loaded->core, &report->contacts, error);
 }
 
-/* All that can still refuse a resolved tick. The reply is written before the commit, so that a
- * tick that is committed can always be answered. */
+static void fill_reply(void *blanks)
+{
+    report_fill(blanks);
+}
+
+/* All that can still refuse a resolved tick. The reply has its memory before the commit, so that a
+ * tick that is committed can always be answered. Long lists are filled in during the commit. */
 static collide_status record(service *host, world *self, const tick_order *order, store_tick *row,
                              tick_report *report, collide_error *error)
 {
     loaded_world *loaded = self->loaded;
+    enum { WORTH_A_HELPER_BYTES = 100 << 10 };
+    report_blanks blanks = {0};
     uint64_t since_ns = service_now_ns(host);
     if (order->asked) {
         TRY(answer_queries(host, self, order, &row->results, error));
         if (order->queries.count > 0)
             service_time_stage(host, STAGE_QUERIES, &since_ns);
         TRY(complete(report, loaded, order->form.want, error));
-        report_write(&order->asked->reply, report, &order->form);
+        tick_report reply = *report;
+        reply.blanks = &blanks;
+        report_write(&order->asked->reply, &reply, &order->form);
         write_results(loaded, order, row->results);
         TRY(call_reserve_ending(order->asked, error));
+        if (blanks.bytes < WORTH_A_HELPER_BYTES)
+            report_fill(&blanks);
         service_time_stage(host, STAGE_ENCODE, &since_ns);
     }
-    collide_status status = world_wrote(host, self, store_append(loaded->file, row, error));
+    void (*errand)(void *) = blanks.bytes < WORTH_A_HELPER_BYTES ? NULL : fill_reply;
+    collide_status status =
+        world_wrote(host, self, store_append_during(loaded->file, row, errand, &blanks, error));
     service_time_stage(host, STAGE_LOG, &since_ns);
     return status;
 }

@@ -183,7 +183,41 @@ static void code_tick(store *file, const store_tick *tick)
     arena_free(&names);
 }
 
+typedef struct committing {
+    store *file;
+    const store_tick *tick;
+    void (*errand)(void *argument);
+    void *argument;
+} committing;
+
+static void commit_row(store *file, const store_tick *tick)
+{
+    database *db = &file->db;
+    logged_row row = describe_row(tick, &file->log->state);
+    writer_begin(file);
+    if (!db->failure)
+        schema_write_row(db, &row, stream_written(&file->log->coder.row));
+    if (file->queued > 0)
+        db_run(db, "DELETE FROM queue", NULL);
+    writer_end(file);
+}
+
+static void commit_or_run_errand(void *argument, unsigned part)
+{
+    const committing *job = argument;
+    if (part == 0)
+        commit_row(job->file, job->tick);
+    else
+        job->errand(job->argument);
+}
+
 collide_status store_append(store *file, const store_tick *tick, collide_error *error)
+{
+    return store_append_during(file, tick, NULL, NULL, error);
+}
+
+collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+                                   void *argument, collide_error *error)
 {
     collide_status status = writer_recover(file, error);
     if (status)
@@ -192,14 +226,16 @@ collide_status store_append(store *file, const store_tick *tick, collide_error *
 
     database *db = &file->db;
     store_reader *log = file->log;
+    store_workers workers = file->options.workers;
     code_tick(file, tick);
-    logged_row row = describe_row(tick, &log->state);
-    writer_begin(file);
-    if (!db->failure)
-        schema_write_row(db, &row, stream_written(&log->coder.row));
-    if (file->queued > 0)
-        db_run(db, "DELETE FROM queue", NULL);
-    writer_end(file);
+    if (errand && workers.run) {
+        workers.run(workers.context, commit_or_run_errand,
+                    &(committing){file, tick, errand, argument}, 2);
+    } else {
+        commit_row(file, tick);
+        if (errand)
+            errand(argument);
+    }
     status = db_check(db, error, "commit tick %" PRIu64, tick->outcome.tick);
     if (status)
         return status;

@@ -64,6 +64,11 @@ collide_status store_load(store *file, store_loader *load, void *context, collid
  * queue. */
 collide_status store_append(store *file, const store_tick *tick, collide_error *error);
 
+/* The same, while another of the workers runs errand(argument), which has been done if the tick was
+ * committed. */
+collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+                                   void *argument, collide_error *error);
+
 /* ---- The submit queue ---- */
 
 /* Commits one request, opaque here, and its source's `seq`. `source.name` may be NULL. */

@@ -112,23 +112,48 @@ static void write_plain(wire_buffer *out, const selection *list, size_t kept)
     }
 }
 
+static void pack_entries(char *records, const entry_type *type, const char *entries, size_t count,
+                         uint32_t precision)
+{
+    if (!type->pack)
+        memcpy(records, entries, count * type->record_size);
+    for (size_t i = 0; type->pack && i < count; i++)
+        type->pack(records + i * type->record_size, entries + i * type->size, precision);
+}
+
+void report_fill(const report_blanks *blanks)
+{
+    for (const struct report_blank *list = blanks->lists; list < blanks->lists + blanks->count;
+         list++)
+        pack_entries(blanks->out->data + list->offset, list->type, list->entries, list->count,
+                     blanks->precision);
+}
+
 static void write_packed(wire_buffer *out, const selection *list, size_t kept)
 {
     const entry_type *type = list->type;
+    uint32_t precision = list->report->precision;
+    report_blanks *blanks = list->report->blanks;
     char *record = wire_put_blank_bin(out, kept * type->record_size);
     if (!record || kept == 0)
         return;
-    if (!type->pack && kept == list->count) {
-        memcpy(record, list->entries, kept * type->record_size);
+    if (kept == list->count && blanks) {
+        CHECK(blanks->count < COUNT_OF(blanks->lists));
+        blanks->lists[blanks->count++] =
+            (struct report_blank){type, list->entries, kept, (size_t)(record - out->data)};
+        blanks->bytes += kept * type->record_size;
+        blanks->out = out;
+        blanks->precision = precision;
+        return;
+    }
+    if (kept == list->count) {
+        pack_entries(record, type, list->entries, kept, precision);
         return;
     }
     for (const char *entry = list->entries; kept > 0; entry += type->size) {
         if (!is_kept(list, entry))
             continue;
-        if (type->pack)
-            type->pack(record, entry, list->report->precision);
-        else
-            memcpy(record, entry, type->record_size);
+        pack_entries(record, type, entry, 1, precision);
         record += type->record_size;
         kept--;
     }

@@ -32,6 +32,8 @@ enum want {
     WANT_ANY = (1 << 18) - 1
 };
 
+enum { PACKED_LISTS = 9 };
+
 extern const char *const want_names[];
 
 /* A list of names, each of which must be in `allowed`. "tick" and "hash" are always sent, and
@@ -50,6 +52,21 @@ typedef struct report_filter {
 /* Reads whichever one of `pair`, `body` and `layer` the request has. */
 collide_status filter_read(const wire_value *request, report_filter *filter, collide_error *error);
 
+/* Packed lists that have their room in a buffer, and are still to be written. */
+typedef struct report_blanks {
+    const wire_buffer *out;
+    uint32_t precision;
+    size_t count, bytes;
+    struct report_blank {
+        const struct entry_type *type;
+        const char *entries;
+        size_t count, offset;
+    } lists[PACKED_LISTS];
+} report_blanks;
+
+/* It cannot fail. Meanwhile the buffer must be left alone. */
+void report_fill(const report_blanks *blanks);
+
 typedef struct tick_report {
     const collide_outcome *outcome;
     uint32_t precision;
@@ -62,6 +79,8 @@ typedef struct tick_report {
     /* For FILTER_LAYER: a body's layer after the tick, or before it if it was despawned. */
     uint32_t (*layer_of)(const void *context, uint64_t id);
     const void *context;
+    /* If set, whole packed lists are left blank and noted here, for report_fill(). */
+    report_blanks *blanks;
 } tick_report;
 
 typedef struct report_form {
