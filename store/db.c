@@ -44,6 +44,7 @@ void db_close(database *db)
     for (size_t i = 0; i < db->statements.count; i++)
         sqlite3_finalize(db->statements.items[i].prepared);
     array_free(&db->statements);
+    db->kept_open = NULL;
     if (!db->borrowed)
         sqlite3_close(db->handle);
     db->handle = NULL;
@@ -217,6 +218,20 @@ void db_end(database *db)
         sqlite3_step(undo);
         sqlite3_reset(undo);
     }
+}
+
+void db_keep_reading(database *db)
+{
+    if (db->failure || sqlite3_stmt_busy(db->kept_open))
+        return;
+    db->kept_open = db_select(db, "SELECT 1 FROM sqlite_schema", NULL);
+    db_next(db, db->kept_open);
+    db_check(db, NULL, "read it"); /* it only saves time */
+}
+
+void db_let_go(database *db)
+{
+    sqlite3_reset(db->kept_open);
 }
 
 static sqlite3_file *open_file(database *db, int which)

@@ -19,7 +19,8 @@ typedef struct database {
     sqlite3 *handle;
     bool borrowed;
     ARRAY(db_statement) statements;
-    int failure; /* an SQLite code */
+    sqlite3_stmt *kept_open; /* one of them, or NULL */
+    int failure;             /* an SQLite code */
     char reason[200];
     char name[96]; /* the file's, without its folder */
 } database;
@@ -72,6 +73,12 @@ collide_status db_check(database *db, collide_error *error, const char *doing, .
 void db_begin(database *db);
 /* Commits, or after a failure rolls back. Call db_check() next. */
 void db_end(database *db);
+
+/* Between these two the connection stays in one read transaction, whatever it commits, which saves
+ * each commit four of its six locking calls. It cannot checkpoint or vacuum meanwhile. A failure
+ * also lets go. */
+void db_keep_reading(database *db);
+void db_let_go(database *db);
 
 /* Syncs the file that SQLITE_FCNTL_FILE_POINTER or SQLITE_FCNTL_JOURNAL_POINTER gives. */
 void db_sync(database *db, int which);

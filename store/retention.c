@@ -75,6 +75,7 @@ bool retention_step(store *file)
     /* Free pages are soon used again, unless the settings have just been cut. */
     bool shrinks = !state->pruning && free_pages > used_pages / 2 + 64;
     if (shrinks) {
+        db_let_go(db);
         db_run(db, VACUUM_STEP, NULL);
         shrinks = db_number(db, "PRAGMA freelist_count", NULL, free_pages) < free_pages;
     }

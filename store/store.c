@@ -200,6 +200,7 @@ static void commit_row(store *file, const store_tick *tick)
     if (file->queued > 0)
         db_run(db, "DELETE FROM queue", NULL);
     writer_end(file);
+    db_keep_reading(db);
 }
 
 static void commit_or_run_errand(void *argument, unsigned part)

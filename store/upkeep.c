@@ -70,6 +70,7 @@ void upkeep_start(store *file)
 void upkeep_finish(store *file)
 {
     database *db = &file->db;
+    db_let_go(db);
     if (file->upkeep.unsynced)
         upkeep_sync(file);
     sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
@@ -116,6 +117,7 @@ static void checkpoint(store *file, uint64_t now_ms)
     bool is_retry = state->checkpoint_due_ms != 0;
     int mode = waits ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE;
     int frames = 0, done = 0;
+    db_let_go(&file->db);
     int code = sqlite3_wal_checkpoint_v2(file->db.handle, "main", mode, &frames, &done);
     if (code != SQLITE_OK && code != SQLITE_BUSY)
         db_fail(&file->db, code, NULL);

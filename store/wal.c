@@ -16,9 +16,10 @@ enum {
 typedef struct wal_file {
     sqlite3_file base;
     sqlite3_file *real;
-    char *held; /* or NULL */
-    int held_bytes;
-    sqlite3_int64 held_offset;
+    sqlite3_int64 end; /* of the last write */
+    char *held;        /* the bytes up to `end`, or NULL */
+    int held_bytes, room;
+    bool holds_commit;
 } wal_file;
 
 #define REAL(file) (((wal_file *)(file))->real)
@@ -28,16 +29,19 @@ static int write_held(sqlite3_file *file)
     wal_file *wal = (wal_file *)file;
     if (!wal->held)
         return SQLITE_OK;
-    int code = wal->real->pMethods->xWrite(wal->real, wal->held, wal->held_bytes, wal->held_offset);
+    int code = wal->real->pMethods->xWrite(wal->real, wal->held, wal->held_bytes,
+                                           wal->end - wal->held_bytes);
     free(wal->held);
     wal->held = NULL;
     return code;
 }
 
-static void hold(wal_file *wal, const void *bytes, int size)
+/* If memory is short, nothing is held. */
+static void start_holding(wal_file *wal, int room)
 {
-    memcpy(wal->held + wal->held_bytes, bytes, (size_t)size);
-    wal->held_bytes += size;
+    wal->held = malloc((size_t)room);
+    wal->held_bytes = 0;
+    wal->room = room;
 }
 
 static int write_file(sqlite3_file *file, const void *bytes, int size, sqlite3_int64 offset)
@@ -46,22 +50,24 @@ static int write_file(sqlite3_file *file, const void *bytes, int size, sqlite3_i
     sqlite3_int64 in_frame = (offset - WAL_HEADER_BYTES) % FRAME_BYTES;
     bool is_header = in_frame == 0 && size == FRAME_HEADER_BYTES;
     bool is_page = in_frame == FRAME_HEADER_BYTES && size == PAGE_SIZE_BYTES;
-    bool commits = is_header && memcmp((const char *)bytes + COMMIT_MARK_OFFSET, "\0\0\0", 4) != 0;
-
-    if (wal->held && offset == wal->held_offset + wal->held_bytes && (is_header || is_page)) {
-        hold(wal, bytes, size);
-        return commits || wal->held_bytes == MOST_HELD_BYTES ? write_held(file) : SQLITE_OK;
-    }
-    int code = write_held(file);
+    /* A header that is only being mended never follows on, so one that does has a page to come. */
+    bool appends = offset == wal->end && (is_header || is_page);
+    int code = appends ? SQLITE_OK : write_held(file);
     if (code != SQLITE_OK)
         return code;
-    if (is_header && !commits && (wal->held = malloc(MOST_HELD_BYTES))) {
-        wal->held_offset = offset;
-        wal->held_bytes = 0;
-        hold(wal, bytes, size);
-        return SQLITE_OK;
+    wal->end = offset + size;
+
+    if (appends && is_header) {
+        wal->holds_commit = memcmp((const char *)bytes + COMMIT_MARK_OFFSET, "\0\0\0", 4) != 0;
+        if (!wal->held)
+            start_holding(wal, wal->holds_commit ? FRAME_BYTES : MOST_HELD_BYTES);
     }
-    return wal->real->pMethods->xWrite(wal->real, bytes, size, offset);
+    if (!wal->held)
+        return wal->real->pMethods->xWrite(wal->real, bytes, size, offset);
+    memcpy(wal->held + wal->held_bytes, bytes, (size_t)size);
+    wal->held_bytes += size;
+    return is_page && (wal->holds_commit || wal->held_bytes == wal->room) ? write_held(file)
+                                                                          : SQLITE_OK;
 }
 
 #define AFTER_HELD(file, method, ...) \

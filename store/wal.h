@@ -1,7 +1,7 @@
 /* A VFS that gathers the frames of a commit into a few large writes. SQLite alone makes two for
  * each page, and they cost more than the rest of a commit.
  *
- * 1. Only frames that commit nothing are held back, so no reader can be told of one.
+ * 1. Nothing is held past the page of a frame that commits, so no reader can be told of it.
  * 2. Any other use of the WAL writes them first, and fails if that does. */
 #ifndef STORE_WAL_H
 #define STORE_WAL_H

@@ -245,7 +245,9 @@ static void a_damaged_segment_holds_up_no_snapshot(void **state)
     recording_start(&r, NULL, NULL);
     grid g = spawn_grid(&r, 600, 1);
     wander(&r, &g, 300);
+    recording_close(&r);
     ask_file(&r, "UPDATE spans SET checksum = checksum + 1");
+    recording_reopen(&r);
     uint64_t damaged = ask_file(&r, "SELECT max(segment) FROM spans");
     assert_true(damaged > 0);
     wander(&r, &g, 2500);
