@@ -122,13 +122,11 @@ collide_status decode_status(const wire_value *reply, collide_error *error)
 
 /* ---- Packed ticks ---- */
 
-static collide_status decode_records(const wire_value *reply, const char *name, size_t least_size,
+static collide_status decode_records(const wire_value *reply, const wire_value *sizes, const char *name, size_t least_size,
                                      collide_records *records, collide_error *error)
 {
     wire_bytes bin = reply_string(reply, name);
-    size_t stride = reply_whole(wire_get(reply, "sizes"), name);
-    if (bin.size == 0)
-        stride = stride > least_size ? stride : least_size;
+    size_t stride = bin.size > 0 ? reply_whole(sizes, name) : least_size;
     if (stride < least_size || bin.size % stride != 0)
         return refuse(error, COLLIDE_MALFORMED, "the reply's `%s` is not whole records", name);
     *records = (collide_records){(const uint8_t *)bin.data, bin.size / stride, stride};
@@ -159,8 +157,9 @@ collide_status decode_tick(const wire_value *reply, wire_document *arena, collid
         {"at_edge", sizeof(uint64_t), &tick->at_edge},
         {"skipped", sizeof(uint64_t), &tick->skipped},
     };
+    const wire_value *sizes = wire_get(reply, "sizes");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        TRY(decode_records(reply, lists[i].name, lists[i].size, lists[i].records, error));
+        TRY(decode_records(reply, sizes, lists[i].name, lists[i].size, lists[i].records, error));
     tick->event_count = tick->ends.count + tick->begins.count + tick->continues.count;
 
     wire_values results = reply_list(reply, "results");

@@ -70,12 +70,11 @@ const wire_value *wire_get_sized(const wire_value *map, const char *key, size_t 
 {
     if (!map || map->type != MSGPACK_OBJECT_MAP)
         return NULL;
-    for (size_t i = 0; i < map->via.map.size; i++) {
-        const wire_value *name = &map->via.map.ptr[i].key;
-        if (name->type == MSGPACK_OBJECT_STR && name->via.str.size == size &&
-            wire_is_text(name, key))
-            return unless_nil(&map->via.map.ptr[i].val);
-    }
+    const msgpack_object_kv *entry = map->via.map.ptr;
+    for (size_t left = map->via.map.size; left > 0; left--, entry++)
+        if (entry->key.type == MSGPACK_OBJECT_STR && entry->key.via.str.size == size &&
+            memcmp(entry->key.via.str.ptr, key, size) == 0)
+            return unless_nil(&entry->val);
     return NULL;
 }
 
