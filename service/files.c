@@ -88,6 +88,14 @@ collide_status files_backup_path(const service *self, const char *name, char pat
     return check_length(snprintf(path, PATH_MAX, "%s/backups/%s" EXTENSION, folder, name), error);
 }
 
+void files_sweep(const service *self)
+{
+    char backups[PATH_MAX];
+    store_sweep(self->options.folder);
+    if (snprintf(backups, sizeof backups, "%s/backups", self->options.folder) < PATH_MAX)
+        store_sweep(backups);
+}
+
 static collide_status list_folder(const char *folder, world_names *names, collide_error *error)
 {
     DIR *entries = opendir(folder);

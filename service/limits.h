@@ -16,5 +16,6 @@
 #define MAX_SUBSCRIPTIONS 10000
 #define MAX_UNSENT_BYTES (128 << 20) /* on each socket */
 #define READ_DEADLINE_MS 2000
+#define STUCK_SECONDS 60 /* far longer than loading the largest world takes */
 
 #endif

@@ -134,6 +134,7 @@ static turn take_turn(service *self)
     if (taken.subject) {
         self->first_ready = taken.subject->next_ready;
         taken.asked = taken.subject->parked ? NULL : queue_pop(&taken.subject->requests);
+        taken.subject->stuck_ns = now_ns + STUCK_SECONDS * NS_PER_SECOND;
         taken.is_being_read = taken.subject->reads > 0;
         taken.others_wait = self->first_ready != NULL;
     }
@@ -191,10 +192,27 @@ bool service_work(service *self)
     if (subject->loaded)
         world_summarise(subject);
     subject->due_ns = due_ns;
+    subject->stuck_ns = 0;
     subject->scheduled = false;
     settle(self, subject, now_ns);
     pthread_mutex_unlock(&self->lock);
     return true;
+}
+
+static bool is_stuck(const world *subject, uint64_t now_ns)
+{
+    return subject->stuck_ns != 0 && now_ns >= subject->stuck_ns;
+}
+
+bool service_is_stuck(service *self)
+{
+    uint64_t now_ns = service_now_ns(self);
+    pthread_mutex_lock(&self->lock);
+    bool stuck = is_stuck(&self->lobby, now_ns);
+    for (size_t i = 0; i < self->known.count; i++)
+        stuck |= is_stuck(self->known.items[i], now_ns);
+    pthread_mutex_unlock(&self->lock);
+    return stuck;
 }
 
 /* ---- Work on other threads ---- */

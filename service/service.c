@@ -52,6 +52,8 @@ collide_status service_create(const service_options *options, service **created,
     pthread_mutex_init(&self->lock, NULL);
     subscriptions_init(&self->subscriptions);
 
+    if (options->files.count == 0)
+        files_sweep(self);
     collide_status status =
         options->files.count > 0 ? files_name_served(self, error) : resume_clocks(self, error);
     if (status == COLLIDE_OK)

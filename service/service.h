@@ -77,6 +77,9 @@ void service_turn_away(service *self, request *asked);
 /* Gives one world a turn: a request, and whatever its clocks call for. False if none needed one. */
 bool service_work(service *self);
 
+/* Whether some turn has taken STUCK_SECONDS and is not over, as on a disk that hangs. */
+bool service_is_stuck(service *self);
+
 /* Answers one read of a log. False if none was waiting. */
 bool service_read(service *self, store_reader *reader);
 

@@ -73,6 +73,8 @@ collide_status files_path(const service *self, const char *name, char path[PATH_
 /* Makes the backups folder if need be. */
 collide_status files_backup_path(const service *self, const char *name, char path[PATH_MAX],
                                  collide_error *error);
+/* As the service starts: deletes what a crash left of worlds, forks and backups in the making. */
+void files_sweep(const service *self);
 /* Appends every world's name, sorted. */
 collide_status files_list(const service *self, world_names *names, collide_error *error);
 /* Reads a world's tick and settings without loading it. */

@@ -73,6 +73,7 @@ typedef struct world {
     bool on_disk;
     unsigned reads; /* and syncs: other threads that are using its file */
     uint64_t due_ns;
+    uint64_t stuck_ns; /* when the turn that it is having will count as stuck, or 0 */
 } world;
 
 /* With `settings`, makes the file first. Does nothing to a world that is loaded. */

@@ -2,8 +2,10 @@
  * and then moved into place, so that a crash never leaves half a world. */
 #include "store/writer.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -20,9 +22,10 @@ static collide_status system_failed(collide_error *error, const char *doing, con
                   strerror_r(errno, words, sizeof words));
 }
 
+static const char *const endings[] = {"-wal", "-shm", "-journal"};
+
 static void delete_companions(const char *path)
 {
-    static const char *const endings[] = {"-wal", "-shm", "-journal"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char name[PATH_MAX + 16];
         snprintf(name, sizeof name, "%s%s", path, endings[i]);
@@ -65,6 +68,29 @@ static collide_status start_draft(const char *path, const store_options *options
         fchmod(file, options->mode);
     close(file);
     return COLLIDE_OK;
+}
+
+static bool is_of_a_draft(const char *name)
+{
+    for (size_t i = 0; i <= COUNT_OF(endings); i++) {
+        char pattern[128];
+        snprintf(pattern, sizeof pattern, "*.db.draft-[!.][!.][!.][!.][!.][!.]%s",
+                 i < COUNT_OF(endings) ? endings[i] : "");
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+void store_sweep(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (struct dirent *entry; (entry = readdir(entries));)
+        if (is_of_a_draft(entry->d_name))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
 }
 
 static collide_status check_vacant(const char *path, collide_error *error)

@@ -39,6 +39,9 @@ collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error);
 
+/* Deletes the unfinished files that a crash left in a folder, where none is being made now. */
+void store_sweep(const char *folder);
+
 /* Deletes a file that nobody is writing, and what SQLite keeps beside it. */
 collide_status store_delete(const char *path, collide_error *error);
 

@@ -122,8 +122,9 @@ collide_status decode_status(const wire_value *reply, collide_error *error)
 
 /* ---- Packed ticks ---- */
 
-static collide_status decode_records(const wire_value *reply, const wire_value *sizes, const char *name, size_t least_size,
-                                     collide_records *records, collide_error *error)
+static collide_status decode_records(const wire_value *reply, const wire_value *sizes,
+                                     const char *name, size_t least_size, collide_records *records,
+                                     collide_error *error)
 {
     wire_bytes bin = reply_string(reply, name);
     size_t stride = bin.size > 0 ? reply_whole(sizes, name) : least_size;

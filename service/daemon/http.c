@@ -50,7 +50,9 @@ static enum MHD_Result handle(void *logic, struct MHD_Connection *connection, co
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET is served\n");
     if (strcmp(path, "/healthz") == 0)
-        return say(connection, MHD_HTTP_OK, "ok\n");
+        return service_is_stuck(logic)
+                   ? say(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "a worker is stuck\n")
+                   : say(connection, MHD_HTTP_OK, "ok\n");
     if (strcmp(path, "/metrics") == 0)
         return give_metrics(connection, logic);
     return say(connection, MHD_HTTP_NOT_FOUND, "there are /healthz and /metrics\n");

@@ -1,5 +1,6 @@
 """Each limit is refused, and no peer can grow the daemon, all under a cap on its memory."""
 
+import math
 import resource
 
 import msgpack
@@ -49,6 +50,9 @@ PAST_THE_LIMIT = {
     "tiles": lambda most: {"spawn": [tile_map(1, most), tile_map(2, 4096)]},
     "intents": lambda most: {"move": bytes(16 * (most + 1))},
     "near_pairs": lambda _: {"spawn": [box(id) for id in range(100_000)]},
+    "contacts": lambda most: {
+        "spawn": [box(id, kind="sensor") for id in range(math.isqrt(2 * most) + 2)]
+    },
     "queries": lambda most: {"queries": [POINT] * (most + 1)},
     "results": lambda most: {"spawn": crowd(1000), "queries": [EVERYWHERE] * (most // 1000 + 1)},
     "marks": lambda most: {"mark": [{"type": "m"}] * (most + 1)},
@@ -64,6 +68,22 @@ def test_a_step_past_a_limit_is_refused(shared, name):
     assert error["code"] == "limit"
     assert str(most) in error["message"]
     assert world.step()["hash"] == world.opened["hash"]
+    world.call("drop")
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="it would take many gigabytes")
+def test_a_world_holds_its_limit_of_bodies_and_not_one_more(start_daemon):
+    daemon = start_daemon("--rewind-seconds", 0)
+    world = World(daemon)
+    most, batch = daemon.call(op="hello")["limits"]["bodies"], 100_000
+    for first in range(0, most, batch):
+        ids = range(first, min(first + batch, most))
+        world.step(spawn=[box(id, enabled=False) for id in ids], want=[])
+    error = world.refusal("step", spawn=[box(most)])
+    assert (error["code"], error["path"]) == ("limit", "spawn")
+    assert str(most) in error["message"]
+    world.step(despawn=[0], spawn=[box(most)])
+    assert daemon.call(op="status")["bodies"] == most
     world.call("drop")
 
 

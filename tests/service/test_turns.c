@@ -165,6 +165,33 @@ static void a_read_delays_no_tick_and_a_drop_waits_for_it(void **state)
         wire_buffer_free(&frames[i]);
 }
 
+static void hang_in_the_turn(void *context, const char *topic_name, wire_bytes message)
+{
+    (void)topic_name, (void)message;
+    rig *bench = context;
+    rig_now_ns += (STUCK_SECONDS - 1) * NS_PER_SECOND;
+    assert_false(service_is_stuck(bench->logic));
+    rig_now_ns += NS_PER_SECOND;
+    assert_true(service_is_stuck(bench->logic));
+}
+
+static void a_turn_that_hangs_is_stuck_until_it_ends(void **state)
+{
+    rig *bench = *state;
+    open_world(bench, "w", "manual");
+    rig_now_ns += 2 * (uint64_t)STUCK_SECONDS * NS_PER_SECOND;
+    assert_false(service_is_stuck(bench->logic));
+
+    assert_true(service_subscribe(bench->logic, (wire_bytes){"w/changes/", strlen("w/changes/")}));
+    bench->on_message = hang_in_the_turn;
+    bench->context = bench;
+    wire_buffer frame = {0};
+    rig_request(&frame, "step", "w");
+    assert_true(reply_is_ok(rig_ask(bench, &frame)));
+    assert_int_equal(service_metrics(bench->logic)->published, 1);
+    assert_false(service_is_stuck(bench->logic));
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -176,6 +203,7 @@ int main(void)
         TEST(reads_past_the_queue_are_busy),
         TEST(queued_bytes_are_limited),
         TEST(a_read_delays_no_tick_and_a_drop_waits_for_it),
+        TEST(a_turn_that_hangs_is_stuck_until_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -189,6 +189,24 @@ def test_close_leaves_one_file_and_drop_none(daemon):
     assert again["created"] and again["epoch"] != before["epoch"]
 
 
+def test_starting_sweeps_away_the_drafts_that_a_kill_left(daemon):
+    names = ["a.db.draft-123", "a.db.draft-123456"]
+    for name in names:
+        World(daemon, name).call("backup", name=name)
+    drafts = [
+        folder / f"w.db.draft-Ab3xYz{ending}"
+        for folder in (daemon.data, daemon.data / "backups")
+        for ending in ("", "-wal", "-shm", "-journal")
+    ]
+    for draft in drafts:
+        draft.write_bytes(b"half a world")
+    daemon.restart()
+    assert [draft for draft in drafts if draft.exists()] == []
+    for name in names:
+        assert not World(daemon, name).opened["created"]
+        assert (daemon.data / "backups" / f"{name}.db").exists()
+
+
 def test_an_idle_world_is_unloaded_and_comes_back(start_daemon):
     daemon = start_daemon("--idle-seconds", 0.05)
     world = World(daemon)
