@@ -7,7 +7,10 @@
 
 /* A chunk ends at the first new key past this, so eight or so share a page. */
 #define CHUNK_BYTES 440
-#define MOST_MERGED_SEGMENTS 16
+/* Small segments are merged at either of these. Fewer would make a look-up read more pages, and
+ * more could not be merged between two ticks. */
+#define MERGED_SPANS 32768
+#define MOST_MERGED_SEGMENTS 24
 
 /* An entry's kind. From KIND_CONTACT up it is a contact, and says how many ticks it held. */
 enum { KIND_SPAWN, KIND_PAIR, KIND_CONTACT };
@@ -304,7 +307,7 @@ void index_visit_all(database *db, uint64_t segment, uint64_t last_begin, index_
 
 static bool is_small(uint64_t spans)
 {
-    return spans < SEGMENT_SPANS / 2;
+    return spans < SEGMENT_SPANS;
 }
 
 /* The latest segments, newest first, if it is time to merge them with one of `spans` more. */
@@ -320,7 +323,7 @@ static size_t choose_merged(database *db, uint64_t spans, uint64_t chosen[MOST_M
         spans += db_column(rows, 1);
     }
     db_stop(rows);
-    return count == MOST_MERGED_SEGMENTS || spans >= SEGMENT_SPANS ? count : 0;
+    return count == MOST_MERGED_SEGMENTS || spans >= MERGED_SPANS ? count : 0;
 }
 
 static void gather_spans(database *db, uint64_t segment, uint64_t base, span_array *spans)

@@ -10,7 +10,7 @@
 #include "store/format/ledger.h"
 #include "store/reader.h"
 
-/* A segment is written, or merged from small ones, once there are this many spans for it. */
+/* The tail is written once it has this many spans. A segment with fewer is small. */
 #define SEGMENT_SPANS 16384
 
 typedef ARRAY(store_span) span_array;

@@ -18,10 +18,10 @@
 /* A snapshot is due when the rows since the last are so many times its size. That bounds both its
  * share of the file and the rows that a read must replay. One that is too large to write between
  * two ticks holds the world up, and so comes less often. */
-#define ROWS_A_SNAPSHOT 7
+#define ROWS_A_SNAPSHOT 5
 #define ROWS_A_LARGE_SNAPSHOT 16
 #define LARGE_SNAPSHOT_BYTES (256 << 10)
-#define LEAST_SNAPSHOT_WORK (200 << 10)
+#define LEAST_SNAPSHOT_WORK (160 << 10)
 #define SEGMENT_TAGS 512
 
 static int note_wal_length(void *context, sqlite3 *handle, const char *schema, int frames)

@@ -9,6 +9,7 @@
 #ifndef STORE_FORMAT_STREAM_H
 #define STORE_FORMAT_STREAM_H
 
+#include "proto/hash.h"
 #include "store/format/arena.h"
 #include "store/tick.h"
 
@@ -182,7 +183,7 @@ static inline uint64_t code_rising(stream *bytes, uint64_t id, uint64_t least)
 
 static inline bool vec_equal(collide_vec a, collide_vec b)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
+    return hash_vec_bits(a) == hash_vec_bits(b);
 }
 
 /* Any finite number, bit for bit. Round ones are short. */

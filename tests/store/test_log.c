@@ -179,9 +179,9 @@ static void small_segments_are_merged_and_lose_nothing(void **state)
     recording r;
     recording_start(&r, NULL, NULL);
     grid g = spawn_grid(&r, 600, 1);
-    wander(&r, &g, 2500);
+    wander(&r, &g, 3000);
     uint64_t snapshots = ask_file(&r, "SELECT count(*) FROM snapshots");
-    assert_true(snapshots > 16);
+    assert_true(snapshots > 24);
     assert_in_range(ask_file(&r, "SELECT count(*) FROM segments"), 1, snapshots / 2);
     assert_log_is_what_was_seen(&r);
     array_free(&g.intents);
