@@ -1,7 +1,6 @@
 /* collided: starts the parts in order, waits for a reason to stop, and stops them. */
 #include "service/daemon/http.h"
 #include "service/daemon/options.h"
-#include "service/daemon/pool.h"
 #include "service/daemon/server.h"
 #include "service/heap.h"
 #include "service/log.h"
@@ -26,7 +25,6 @@ typedef struct program {
     int signals, folder_lock, http_listener;
     struct sockaddr_storage http_address;
     server sockets;
-    pool *helpers;
     http_server *http;
 } program;
 
@@ -122,8 +120,8 @@ static collide_status take_places(program *self, collide_error *error)
 static collide_status start_service(program *self, collide_error *error)
 {
     const options *given = &self->given;
-    self->helpers = pool_create(given->threads - 1);
-    if (!self->helpers)
+    self->sockets.helpers = pool_create(given->threads - 1);
+    if (!self->sockets.helpers)
         return refuse(error, COLLIDE_LIMIT, "cannot start %u threads", given->threads);
     service_options logic = {
         .folder = given->data,
@@ -134,8 +132,8 @@ static collide_status start_service(program *self, collide_error *error)
         .rewind_seconds = given->rewind_seconds,
         .store.full_sync = given->sync_full,
         .store.mode = self->group == NO_GROUP ? 0600 : 0640,
-        .store.workers = {pool_run, self->helpers},
-        .workers = {given->threads, pool_run, self->helpers},
+        .store.workers = {pool_run, self->sockets.helpers},
+        .workers = {given->threads, pool_run, self->sockets.helpers},
     };
     if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)
         return refuse(error, COLLIDE_LIMIT, "cannot get random bytes: %s", strerror(errno));
@@ -187,7 +185,7 @@ static bool stop(program *self)
     /* ZeroMQ counts each message out of the service's metrics as it lets go of it. */
     server_free(&self->sockets);
     bool is_clean = !self->sockets.logic || service_destroy(self->sockets.logic);
-    pool_destroy(self->helpers);
+    pool_destroy(self->sockets.helpers);
     options_free(&self->given);
     return is_clean;
 }

@@ -17,7 +17,7 @@ struct pool {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     _Atomic unsigned sleepers;
-    _Atomic bool stopping;
+    _Atomic bool resting, stopping;
     unsigned started;
     pthread_t helpers[];
 };
@@ -37,7 +37,7 @@ static void take_parts(pool *self)
 static void wait_for_parts(pool *self)
 {
     uint64_t until_ns = monotonic_ns() + SPIN_NS;
-    while (self->unclaimed == 0 && monotonic_ns() < until_ns)
+    while (self->unclaimed == 0 && !self->resting && monotonic_ns() < until_ns)
         sched_yield();
     if (self->unclaimed > 0)
         return;
@@ -76,6 +76,7 @@ void pool_run(void *context, void (*job)(void *argument, unsigned part), void *a
             job(argument, part);
         return;
     }
+    self->resting = false;
     self->job = job;
     self->argument = argument;
     self->parts = parts;
@@ -90,6 +91,12 @@ void pool_run(void *context, void (*job)(void *argument, unsigned part), void *a
         if (monotonic_ns() > until_ns)
             sched_yield();
     atomic_flag_clear(&self->in_use);
+}
+
+void pool_rest(pool *self)
+{
+    if (!self->resting)
+        self->resting = true;
 }
 
 pool *pool_create(unsigned helpers)

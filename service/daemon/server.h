@@ -7,6 +7,7 @@
 #define SERVICE_DAEMON_SERVER_H
 
 #include "service/daemon/outlet.h"
+#include "service/daemon/pool.h"
 #include "service/service.h"
 
 #include <semaphore.h>
@@ -16,6 +17,7 @@ typedef struct server {
     keys access;
     outlet requests, events;
     service *logic;
+    pool *helpers;
 
     int poller, bell, alarm; /* an epoll set, and the eventfd and timerfd in it */
     _Atomic unsigned sleepers;
@@ -29,7 +31,7 @@ typedef struct server {
 
 /* Makes what service_host needs, and returns that in `host`. */
 collide_status server_prepare(server *self, service_host *host, collide_error *error);
-/* Call it once `logic` is set. */
+/* Call it once `logic` and `helpers` are set. */
 collide_status server_start(server *self, unsigned workers, unsigned readers, collide_error *error);
 /* Each thread finishes the request that it has in hand. */
 void server_stop(server *self);
