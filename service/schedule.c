@@ -6,9 +6,6 @@
 #include <malloc.h>
 #include <string.h>
 
-/* Decoding this many takes far more memory than a steady tick, so it is handed back afterwards. */
-enum { MANY_SPAWNS = 5000 };
-
 static void queue_push(request_queue *queue, request *asked)
 {
     asked->next = NULL;
@@ -36,19 +33,14 @@ static request *queue_pop(request_queue *queue)
 
 static void release(service *self, request *asked)
 {
-    wire_values spawns = {0};
-    wire_read_list(wire_get(&asked->document.root, "spawn"), &spawns, NULL);
+    bool spawned_many = call_spawns_many(asked);
     if (asked->world)
         atomic_fetch_sub(&self->metrics.queued_bytes, asked->frame.size);
     wire_document_free(&asked->document);
     wire_buffer_free(&asked->reply_bytes);
     self->options.host.release(self->options.host.context, asked);
-    /* And again after the next request, when the world gives back its own part. */
-    bool was_due = self->trim_due;
-    if (was_due != (spawns.count >= MANY_SPAWNS))
-        self->trim_due = !was_due;
-    if (was_due || spawns.count >= MANY_SPAWNS)
-        malloc_trim(0);
+    if (spawned_many)
+        malloc_trim(0); /* decoding them took far more than a steady tick does */
 }
 
 /* ---- With the lock held ---- */
@@ -142,6 +134,7 @@ static turn take_turn(service *self)
     if (taken.subject) {
         self->first_ready = taken.subject->next_ready;
         taken.asked = taken.subject->parked ? NULL : queue_pop(&taken.subject->requests);
+        taken.subject->stuck_ns = now_ns + STUCK_SECONDS * NS_PER_SECOND;
         taken.is_being_read = taken.subject->reads > 0;
         taken.others_wait = self->first_ready != NULL;
     }
@@ -192,16 +185,34 @@ bool service_work(service *self)
             release(self, taken.asked);
     }
     uint64_t due_ns = world_tend(self, subject, taken.is_being_read);
+    heap_settle_if_due(&self->heap, self->metrics.ticks);
 
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);
     if (subject->loaded)
         world_summarise(subject);
     subject->due_ns = due_ns;
+    subject->stuck_ns = 0;
     subject->scheduled = false;
     settle(self, subject, now_ns);
     pthread_mutex_unlock(&self->lock);
     return true;
+}
+
+static bool is_stuck(const world *subject, uint64_t now_ns)
+{
+    return subject->stuck_ns != 0 && now_ns >= subject->stuck_ns;
+}
+
+bool service_is_stuck(service *self)
+{
+    uint64_t now_ns = service_now_ns(self);
+    pthread_mutex_lock(&self->lock);
+    bool stuck = is_stuck(&self->lobby, now_ns);
+    for (size_t i = 0; i < self->known.count; i++)
+        stuck |= is_stuck(self->known.items[i], now_ns);
+    pthread_mutex_unlock(&self->lock);
+    return stuck;
 }
 
 /* ---- Work on other threads ---- */

@@ -2,6 +2,7 @@
 #ifndef SERVICE_STATE_H
 #define SERVICE_STATE_H
 
+#include "service/heap.h"
 #include "service/metrics.h"
 #include "service/world.h"
 
@@ -14,12 +15,12 @@ typedef struct world_name {
 typedef ARRAY(world_name) world_names;
 
 struct service {
-    _Atomic bool trim_due; /* the last request spawned a great many bodies */
     service_options options;
     world_names file_names; /* one for each of options.files */
     uint64_t started_ns;
     _Atomic uint64_t epochs_made;
     metrics metrics;
+    heap_policy heap;
     subscriptions subscriptions;
 
     pthread_mutex_t lock;  /* guards the rest */
@@ -72,6 +73,8 @@ collide_status files_path(const service *self, const char *name, char path[PATH_
 /* Makes the backups folder if need be. */
 collide_status files_backup_path(const service *self, const char *name, char path[PATH_MAX],
                                  collide_error *error);
+/* As the service starts: deletes what a crash left of worlds, forks and backups in the making. */
+void files_sweep(const service *self);
 /* Appends every world's name, sorted. */
 collide_status files_list(const service *self, world_names *names, collide_error *error);
 /* Reads a world's tick and settings without loading it. */

@@ -96,6 +96,8 @@ static collide_status read_file(service *host, const char *path, loaded_world *l
     TRY(store_open(path, &host->options.store, &loaded->file, error));
     store_info info = store_describe(loaded->file);
     loaded->settings = info.settings;
+    if (store_count_bodies(loaded->file) >= MANY_BODIES)
+        heap_expect_growth(&host->heap, host->metrics.ticks);
     collide_settings settings = core_settings(host, &info.settings);
     loaded->core = collide_world_create(&settings);
     if (!loaded->core)
@@ -127,6 +129,7 @@ static collide_status open_file(service *host, const world *self, const store_se
     loaded_world *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return out_of_memory(error);
+    loaded->next.workers = host->options.workers;
 
     collide_status status =
         settings ? store_create(path, settings, &host->options.store, error) : COLLIDE_OK;

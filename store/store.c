@@ -41,7 +41,8 @@ static collide_status open_file(store *file, const char *path, collide_error *er
     if (status && access(journal, F_OK) != 0)
         return status;
 
-    db_open(db, path, SQLITE_OPEN_READWRITE, file->options.vfs);
+    bool gathers = gathering_vfs_start(&file->vfs, file->options.vfs);
+    db_open(db, path, SQLITE_OPEN_READWRITE, gathers ? file->vfs.name : file->options.vfs);
     if (!db->failure) {
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
@@ -60,6 +61,7 @@ static void release(store *file)
 {
     store_reader_destroy(file->log);
     db_close(&file->db);
+    gathering_vfs_stop(&file->vfs);
     queue_free(file);
     free(file);
 }
@@ -97,6 +99,11 @@ store_info store_describe(const store *file)
     store_info info = file->info;
     info.first_tick = schema_first_tick(&info.settings, file->base, info.tick);
     return info;
+}
+
+size_t store_count_bodies(const store *file)
+{
+    return store_reached(file->log).bodies;
 }
 
 void writer_begin(store *file)
@@ -176,7 +183,42 @@ static void code_tick(store *file, const store_tick *tick)
     arena_free(&names);
 }
 
+typedef struct committing {
+    store *file;
+    const store_tick *tick;
+    void (*errand)(void *argument);
+    void *argument;
+} committing;
+
+static void commit_row(store *file, const store_tick *tick)
+{
+    database *db = &file->db;
+    logged_row row = describe_row(tick, &file->log->state);
+    writer_begin(file);
+    if (!db->failure)
+        schema_write_row(db, &row, stream_written(&file->log->coder.row));
+    if (file->queued > 0)
+        db_run(db, "DELETE FROM queue", NULL);
+    writer_end(file);
+    db_keep_reading(db);
+}
+
+static void commit_or_run_errand(void *argument, unsigned part)
+{
+    const committing *job = argument;
+    if (part == 0)
+        commit_row(job->file, job->tick);
+    else
+        job->errand(job->argument);
+}
+
 collide_status store_append(store *file, const store_tick *tick, collide_error *error)
+{
+    return store_append_during(file, tick, NULL, NULL, error);
+}
+
+collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+                                   void *argument, collide_error *error)
 {
     collide_status status = writer_recover(file, error);
     if (status)
@@ -185,14 +227,16 @@ collide_status store_append(store *file, const store_tick *tick, collide_error *
 
     database *db = &file->db;
     store_reader *log = file->log;
+    store_workers workers = file->options.workers;
     code_tick(file, tick);
-    logged_row row = describe_row(tick, &log->state);
-    writer_begin(file);
-    if (!db->failure)
-        schema_write_row(db, &row, stream_written(&log->coder.row));
-    if (file->queued > 0)
-        db_run(db, "DELETE FROM queue", NULL);
-    writer_end(file);
+    if (errand && workers.run) {
+        workers.run(workers.context, commit_or_run_errand,
+                    &(committing){file, tick, errand, argument}, 2);
+    } else {
+        commit_row(file, tick);
+        if (errand)
+            errand(argument);
+    }
     status = db_check(db, error, "commit tick %" PRIu64, tick->outcome.tick);
     if (status)
         return status;

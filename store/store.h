@@ -39,6 +39,9 @@ collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error);
 
+/* Deletes the unfinished files that a crash left in a folder, where none is being made now. */
+void store_sweep(const char *folder);
+
 /* Deletes a file that nobody is writing, and what SQLite keeps beside it. */
 collide_status store_delete(const char *path, collide_error *error);
 
@@ -51,6 +54,7 @@ collide_status store_open(const char *path, const store_options *options, store 
 collide_status store_close(store *file, collide_error *error);
 
 store_info store_describe(const store *file);
+size_t store_count_bodies(const store *file);
 collide_status store_set_settings(store *file, const store_settings *settings,
                                   collide_error *error);
 
@@ -62,6 +66,11 @@ collide_status store_load(store *file, store_loader *load, void *context, collid
 /* Commits the next tick, which empties the queue. The store fills in the tick's `sources` from the
  * queue. */
 collide_status store_append(store *file, const store_tick *tick, collide_error *error);
+
+/* The same, while another of the workers runs errand(argument), which has been done if the tick was
+ * committed. */
+collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+                                   void *argument, collide_error *error);
 
 /* ---- The submit queue ---- */
 

@@ -1,13 +1,14 @@
 /* collided: starts the parts in order, waits for a reason to stop, and stops them. */
 #include "service/daemon/http.h"
 #include "service/daemon/options.h"
-#include "service/daemon/pool.h"
 #include "service/daemon/server.h"
+#include "service/heap.h"
 #include "service/log.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -24,7 +25,6 @@ typedef struct program {
     int signals, folder_lock, http_listener;
     struct sockaddr_storage http_address;
     server sockets;
-    pool *helpers;
     http_server *http;
 } program;
 
@@ -54,11 +54,10 @@ static collide_status prepare_process(program *self, collide_error *error)
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
 
-    /* A large tick's request and reply are freed and needed again sixty times a second. Handing
-     * them back to the kernel would cost a page fault for each 4 KB. */
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    heap_keep_large_blocks();
     mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
+    /* Counting its memory would have every world's commits take turns at one lock. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return COLLIDE_OK;
 }
 
@@ -121,8 +120,8 @@ static collide_status take_places(program *self, collide_error *error)
 static collide_status start_service(program *self, collide_error *error)
 {
     const options *given = &self->given;
-    self->helpers = pool_create(given->threads - 1);
-    if (!self->helpers)
+    self->sockets.helpers = pool_create(given->threads - 1);
+    if (!self->sockets.helpers)
         return refuse(error, COLLIDE_LIMIT, "cannot start %u threads", given->threads);
     service_options logic = {
         .folder = given->data,
@@ -133,8 +132,8 @@ static collide_status start_service(program *self, collide_error *error)
         .rewind_seconds = given->rewind_seconds,
         .store.full_sync = given->sync_full,
         .store.mode = self->group == NO_GROUP ? 0600 : 0640,
-        .store.workers = {pool_run, self->helpers},
-        .workers = {given->threads, pool_run, self->helpers},
+        .store.workers = {pool_run, self->sockets.helpers},
+        .workers = {given->threads, pool_run, self->sockets.helpers},
     };
     if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)
         return refuse(error, COLLIDE_LIMIT, "cannot get random bytes: %s", strerror(errno));
@@ -186,7 +185,7 @@ static bool stop(program *self)
     /* ZeroMQ counts each message out of the service's metrics as it lets go of it. */
     server_free(&self->sockets);
     bool is_clean = !self->sockets.logic || service_destroy(self->sockets.logic);
-    pool_destroy(self->helpers);
+    pool_destroy(self->sockets.helpers);
     options_free(&self->given);
     return is_clean;
 }
