@@ -32,7 +32,7 @@ static void run_stages(collide_world *w, const collide_commands *commands, uint6
     STAGE(PROJECTILES, move_projectiles(t));
     STAGE(PROJECTILES, follow_parents(t));
     STAGE(CONTACTS, find_contacts(t));
-    STAGE(CONTACTS, diff_contacts(t, &w->report, &w->watched));
+    STAGE(CONTACTS, diff_contacts(t, &w->report));
     STAGE(OUTCOME, report_edits(t, &w->report, &w->editor.skipped));
     STAGE(OUTCOME, report_motion(t, &w->report));
 #undef STAGE

@@ -30,6 +30,7 @@ collide_world *collide_world_create(const collide_settings *settings)
     w->work.sorter = &w->sorter;
     w->work.barriers = &w->barriers;
     w->work.resting = &w->resting;
+    w->work.watched = &w->watched;
     w->work.settings = &w->settings;
     w->work.report = &w->report;
     return w;

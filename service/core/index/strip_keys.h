@@ -27,11 +27,13 @@ typedef struct box_list {
     size_t count;
 } box_list;
 
-/* The twins of `cover`, `add_keys` and `fill_columns` in strips.c. Each takes items from *at for as
- * long as it can, eight at a time, and leaves in *at where to go on. */
+/* Sorts the keys, and fills the directory and the columns, which must have been laid out. */
+void strips_arrange(strips *index, const rect *boxes, const collide_settings *settings);
+
+/* The twins of `cover`, `add_keys` and `fill_columns`. Each takes items from *at for as long as it
+ * can, eight at a time, and leaves in *at where to go on. */
 void cover_eights(strips *index, box_list list, size_t *at);
 void add_key_eights(strips *index, box_list list, size_t *at);
-
-void fill_column_eights(const strips *index, const rect *boxes, size_t *at);
+void fill_column_eights(const strips *index, const rect *boxes, size_t *at, size_t until);
 
 #endif

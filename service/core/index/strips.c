@@ -1,6 +1,7 @@
-#include "service/core/geometry/quad.h"
+
 #include "service/core/index/sort.h"
 #include "service/core/index/strip_keys.h"
+#include "service/core/kernels/run.h"
 
 #include <string.h>
 
@@ -16,7 +17,7 @@ enum {
     BUCKETS_AN_ENTRY = 2,
     SAMPLES = 64,
     KEYS_AT_ONCE = 256,
-    KEY_PADDING = 16,
+
 };
 
 /* The mean of the sizes' logarithms, which one giant cannot sway. */
@@ -78,8 +79,9 @@ static bool list_keys(strips *index, box_list list, bool portable)
     index->widest = 0;
     for (size_t at = 0; at < list.count;) {
         size_t until = (size_t)least((int64_t)list.count, (int64_t)at + KEYS_AT_ONCE);
-        if (!array_reserve(&index->sorting[0],
-                           index->count + (size_t)MOST_ROWS_CROSSED * KEYS_AT_ONCE + KEY_PADDING))
+        if (!array_reserve(&index->sorting[0], index->count +
+                                                   (size_t)MOST_ROWS_CROSSED * KEYS_AT_ONCE +
+                                                   KERNEL_OVERRUN))
             return false;
         WITH_AVX2(portable,
                   add_key_eights(index, (box_list){list.boxes, list.left_out, until}, &at));
@@ -108,82 +110,38 @@ static bool lay_out_columns(strips *index)
     return true;
 }
 
-static void fill_columns(strips *index, const rect *boxes, bool portable)
+/* An upper bound is enough, so every few entries are too. */
+static size_t longest_row(const strips *index)
 {
-    const strips s = *index;
-    size_t at = 0;
-    WITH_AVX2(portable, fill_column_eights(index, boxes, &at));
-    for (; at < s.count; at++) {
-        uint32_t who = s.keys[at] & ((1U << WHO_BITS) - 1);
-        s.x0[at] = boxes[who].x0;
-        s.y0[at] = boxes[who].y0;
-        s.x1[at] = boxes[who].x1;
-        s.y1[at] = boxes[who].y1;
-        s.who[at] = who | (s.keys[at] >> WHO_BITS & 1 ? STRIP_CONTINUED : 0);
-        s.row[at] = (int32_t)(s.keys[at] >> (PLACE_BIT + s.column_bits));
-    }
-
-    /* An upper bound is enough, so every few entries are too. */
     size_t longest = 0;
-    for (size_t i = STRIP_PADDING, run = 0; i < s.count; i += STRIP_PADDING) {
-        run = s.row[i] == s.row[i - STRIP_PADDING] ? run + STRIP_PADDING : 0;
-        longest = run > longest ? run : longest;
+    for (size_t i = STRIP_PADDING, length = 0; i < index->count; i += STRIP_PADDING) {
+        length = index->row[i] == index->row[i - STRIP_PADDING] ? length + STRIP_PADDING : 0;
+        longest = length > longest ? length : longest;
     }
-    index->longest_row = longest + 2 * (size_t)STRIP_PADDING;
+    return longest + 2 * (size_t)STRIP_PADDING;
 }
 
 static bool lay_out_directory(strips *index)
 {
     uint64_t last = place_of(index, row_of(index, index->bounds.y1), index->bounds.x1);
     index->directory_shift = bit_length(last / (BUCKETS_AN_ENTRY * index->count + 1));
-    index->directory.count = (size_t)(last >> index->directory_shift) + 3;
-    return array_reserve(&index->directory, index->directory.count + 3);
+    /* A search may ask for the place after the last, and buckets are summed in fours. */
+    index->directory.count = (size_t)((last >> index->directory_shift) + 5) / 4 * 4 + 1;
+    return array_reserve(&index->directory, index->directory.count);
 }
 
-/* The last round of the sort is by the directory's buckets, which fills that as it goes. Where
- * boxes are spread evenly, it is the only round. */
-static void sort_keys_by_place(strips *index)
-{
-    const size_t count = index->count;
-    const uint64_t *keys = sort_by_bits(index->sorting[0].items, index->sorting[1].items, count,
-                                        PLACE_BIT, index->directory_shift);
-    uint64_t *sorted = index->sorting[keys == index->sorting[0].items].items;
-    uint32_t *starts = index->directory.items;
-    const unsigned shift = PLACE_BIT + index->directory_shift;
-    memset(starts, 0, (index->directory.count + 3) * sizeof *starts);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        starts[(keys[i] >> shift) + 2]++;
-    quad before = quad_of(0);
-    for (size_t i = 0, buckets = index->directory.count; i < buckets; i += 4) {
-        quad sums = quad_load(starts + i);
-        sums += __builtin_shufflevector(quad_of(0), sums, 3, 4, 5, 6);
-        sums += __builtin_shufflevector(quad_of(0), sums, 2, 3, 4, 5);
-        quad_store(starts + i, before + sums);
-        before += quad_of(sums[3]);
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        sorted[starts[(keys[i] >> shift) + 1]++] = keys[i];
-
-    index->keys = sorted;
-}
-
-AVX2_TWIN(sort_keys_by_place, (strips * index), (index))
-
-static bool build(strips *index, box_list list, unsigned size_log, bool portable)
+static bool build(strips *index, box_list list, unsigned size_log, const collide_settings *settings)
 {
     index->count = index->oversize.count = 0;
     choose_cells(index, size_log);
-    bool built =
-        list_keys(index, list, portable) &&
-        (index->count == 0 || (array_reserve(&index->sorting[1], index->count + KEY_PADDING) &&
-                               lay_out_columns(index) && lay_out_directory(index)));
+    bool built = list_keys(index, list, settings->portable) &&
+                 (index->count == 0 || (array_reserve(&index->sorting[1], index->count) &&
+                                        lay_out_columns(index) && lay_out_directory(index)));
     if (!built)
         index->count = 0;
     if (index->count > 0) {
-        KERNEL(sort_keys_by_place, portable)(index);
-        fill_columns(index, list.boxes, portable);
+        strips_arrange(index, list.boxes, settings);
+        index->longest_row = longest_row(index);
     }
     return built;
 }
@@ -205,25 +163,26 @@ static double sample_crowding(const strips *index)
 }
 
 bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                  uint32_t cell_size, bool portable)
+                  const collide_settings *settings)
 {
+    const uint32_t cell_size = settings->cell_size;
     box_list list = {boxes, left_out, count};
     unsigned size_log = typical_size_log(list);
-    cover(index, list, portable);
+    cover(index, list, settings->portable);
     if (cell_size > 0) {
         /* A hint far from the bodies' size could only make a tick crawl. */
         int64_t hinted = (int64_t)bit_length(cell_size / 2) - LEAST_ROW_LOG;
         index->taller = 0;
         return build(index, list,
                      (unsigned)most(clamp(hinted, (int64_t)size_log - 3, size_log + 3), 0),
-                     portable);
+                     settings);
     }
-    if (!build(index, list, size_log, portable))
+    if (!build(index, list, size_log, settings))
         return false;
     double crowding = sample_crowding(index);
     if (crowding > FAR_TOO_MANY_SCANNED && index->taller > 0) {
         index->taller = 0;
-        return build(index, list, size_log, portable);
+        return build(index, list, size_log, settings);
     }
     index->taller += crowding < FEW_SCANNED && LEAST_ROW_LOG + index->taller < MOST_ROW_LOG;
     index->taller -= crowding > MANY_SCANNED && index->taller > 0;

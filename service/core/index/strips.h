@@ -9,6 +9,8 @@
 #include "service/core/index/cells.h"
 #include "service/core/kernels/dispatch.h"
 
+#include <collide/world.h>
+
 /* Set in `who` where a box began in an earlier row. Two such entries have met there already. */
 #define STRIP_CONTINUED 0x80000000U
 
@@ -36,10 +38,10 @@ typedef struct strips {
     ARRAY(int32_t) columns;
 } strips;
 
-/* Indexes boxes by their place in the array, but for those marked in `left_out`. `cell_size` is
- * a hint, or 0. */
+/* Indexes boxes by their place in the array, but for those marked in `left_out`. The settings'
+ * `cell_size` is a hint. */
 bool strips_build(strips *index, const rect *boxes, const bool *left_out, size_t count,
-                  uint32_t cell_size, bool portable);
+                  const collide_settings *settings);
 void strips_free(strips *index);
 
 /* As cells_search. */

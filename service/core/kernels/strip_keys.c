@@ -69,13 +69,13 @@ AVX2 void add_key_eights(strips *index, box_list list, size_t *at)
     for (int i = 0; i < 8; i++)
         index->widest = most(index->widest, widest[i]);
 }
-AVX2 void fill_column_eights(const strips *index, const rect *boxes, size_t *at)
+AVX2 void fill_column_eights(const strips *index, const rect *boxes, size_t *at, size_t until)
 {
     typedef uint64_t four __attribute__((vector_size(32)));
     const strips s = *index;
     const uint32_t who_mask = (1U << WHO_BITS) - 1;
     size_t next = *at;
-    for (; next + 8 <= s.count; next += 8) {
+    for (; next + 8 <= until; next += 8) {
         four first = (four)load8(s.keys + next);
         four last = (four)load8(s.keys + next + 4);
 #define LOW_WORDS(a, b) __builtin_shufflevector((eight)(a), (eight)(b), 0, 2, 4, 6, 8, 10, 12, 14)

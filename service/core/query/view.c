@@ -59,8 +59,8 @@ static bool index_frame(const view *v, frame *f)
         room->boxes.items[i] = area;
         room->left_out.items[i] = !(then->flags & IS_TANGIBLE);
     }
-    if (!strips_build(&f->index, room->boxes.items, room->left_out.items, f->flights.count, 0,
-                      v->world->settings.portable) ||
+    if (!strips_build(&f->index, room->boxes.items, room->left_out.items, f->flights.count,
+                      &(collide_settings){.portable = v->world->settings.portable}) ||
         !cells_reserve(&f->giants, f->index.oversize.count))
         return false;
     cells_clear(&f->giants);

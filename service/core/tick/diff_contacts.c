@@ -58,8 +58,9 @@ static bool was_looked_for(const tick *t, uint32_t slot, uint32_t other)
     return state_of(t, slot) & STIRRED;
 }
 
-static inline void end_unless_seen(tick *t, report *r, uint32_t number)
+static inline void end_unless_seen(lane *l, uint32_t number)
 {
+    const tick *t = l->tick;
     contact_mark *mark = &t->contacts->marks.items[number];
     if (mark->seen == t->attempt)
         return;
@@ -69,9 +70,9 @@ static inline void end_unless_seen(tick *t, report *r, uint32_t number)
     if (!mark->brief && !was_looked_for(t, a, b) && !was_looked_for(t, b, a))
         return;
     mark->seen = t->attempt;
-    if (!make_room(t, &r->unsorted, r->unsorted.count + 1) || !keep(t, &r->ended, number))
+    if (!make_room(l, &l->ends, l->ends.count + 1) || !keep(l, &l->ended, number))
         return;
-    collide_contact *ending = &r->unsorted.items[r->unsorted.count++];
+    collide_contact *ending = &l->ends.items[l->ends.count++];
     describe_contact(t->bodies, record->slot, record->since, &NO_BRUSH, ending);
     bool despawned = (t->bodies->traits[a].flags | t->bodies->traits[b].flags) & IS_DEAD;
     ending->reason = despawned                          ? COLLIDE_DESPAWNED
@@ -79,16 +80,17 @@ static inline void end_unless_seen(tick *t, report *r, uint32_t number)
                                                         : COLLIDE_FILTERED;
 }
 
-static void end_unseen_of(tick *t, report *r, uint32_t slot)
+static void end_unseen_of(tick *t, uint32_t slot)
 {
     for (uint32_t number = t->bodies->first_contact[slot]; number != NONE;
          number = contact_after(t->contacts, number, slot))
-        end_unless_seen(t, r, number);
+        end_unless_seen(&t->lanes[0], number);
 }
 
 /* Each round fetches what the next one reads, so the cache misses overlap. */
-static void end_unseen_in_run(tick *t, report *r, const uint32_t *watched, size_t count)
+static void end_unseen_in_run(lane *l, const uint32_t *watched, size_t count)
 {
+    const tick *t = l->tick;
     const bodies *b = t->bodies;
     const contact_mark *marks = t->contacts->marks.items;
     const contact *records = t->contacts->records.items;
@@ -108,22 +110,33 @@ static void end_unseen_in_run(tick *t, report *r, const uint32_t *watched, size_
         __builtin_prefetch(&b->agent[slot]);
     }
     for (size_t i = 0; i < found; i++)
-        end_unless_seen(t, r, unseen[i]);
+        end_unless_seen(l, unseen[i]);
 }
 
-static void find_ends(tick *t, report *r, const index_list *watched)
+static void end_unseen_watched(lane *l, size_t from, size_t until)
 {
-    for (size_t first = 0; first < watched->count; first += RUN)
-        end_unseen_in_run(t, r, watched->items + first,
-                          (size_t)least(RUN, (int64_t)(watched->count - first)));
+    for (; from < until; from += RUN)
+        end_unseen_in_run(l, l->tick->watched->items + from,
+                          (size_t)least(RUN, (int64_t)(until - from)));
+}
+
+static void find_ends(tick *t, report *r)
+{
+    /* Most are seen at a glance, so it takes many to be worth a lane. */
+    run_in_parts(t, lanes_for(t, t->watched->count / 4), t->watched->count, end_unseen_watched);
     for (size_t i = 0; i < t->woken.count; i++)
-        end_unseen_of(t, r, t->slots[t->woken.items[i]]);
+        end_unseen_of(t, t->slots[t->woken.items[i]]);
     for (size_t i = 0; i < t->journal->edits.count; i++) {
         /* Editing a map's cells wakes those near them, and the rest of its contacts rest on. */
         const edit *e = &t->journal->edits.items[i];
         if (e->what != EDIT_CELLS || !(t->bodies->traits[e->slot].flags & IS_WALL) ||
             t->bodies->traits[e->slot].flags & IS_DEAD)
-            end_unseen_of(t, r, e->slot);
+            end_unseen_of(t, e->slot);
+    }
+    for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t) && !tick_in_trouble(t); l++) {
+        if (!array_append(&r->ended, l->ended.items, l->ended.count) ||
+            !array_append(&r->unsorted, l->ends.items, l->ends.count))
+            t->trouble = SHORT_OF_MEMORY;
     }
     report_in_order(t, r, &r->end);
 }
@@ -182,10 +195,10 @@ static void report_brushed(tick *t, report *r)
     report_in_order(t, r, &r->brushed);
 }
 
-void diff_contacts(tick *t, report *r, const index_list *watched)
+void diff_contacts(tick *t, report *r)
 {
     r->unsorted.count = 0;
-    find_ends(t, r, watched);
+    find_ends(t, r);
     size_t begun = 0;
     size_t kept = 0;
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {

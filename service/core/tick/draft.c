@@ -10,6 +10,8 @@ enum {
      * processor's fetching. */
     BAND_SIZE = 16384,
     MAX_BANDS = 64,
+    TICKS_A_NUMBERING = 32,
+    SAMPLES = 16,
 };
 
 /* The slot of a body that takes intents. Any other id is skipped. */
@@ -152,6 +154,7 @@ static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
 
 static void number_in_id_order(tick *t)
 {
+    t->numbered = 0;
     for (; t->in_id_order < t->count; t->in_id_order++)
         t->by_rank[t->in_id_order] = t->rank[t->in_id_order] = t->in_id_order;
 }
@@ -183,6 +186,17 @@ static void number_by_place(tick *t)
         rank[by_rank[k]] = k;
     }
     t->in_id_order = 0;
+    t->numbered = count;
+    t->numbered_at = t->number;
+}
+
+/* Any numbering gives the same results, and bodies change bands slowly. */
+static bool numbering_still_suits(const tick *t)
+{
+    bool suits = t->numbered == t->count && t->number - t->numbered_at < TICKS_A_NUMBERING;
+    for (size_t k = t->count - 1, i = 0; suits && i < SAMPLES; i++, k -= t->count / SAMPLES)
+        suits = t->slots[t->by_rank[k]] == t->draft.items[k].slot;
+    return suits;
 }
 
 void draft_bodies(tick *t, const index_list *awake, collide_ids drop_through, id_list *skipped)
@@ -192,10 +206,10 @@ void draft_bodies(tick *t, const index_list *awake, collide_ids drop_through, id
     if (t->trouble)
         return;
     t->enlisted = t->count = (uint32_t)t->draft.count;
-    if (t->strips.count > 0 && (t->count >= 2 * BAND_SIZE || lanes_for(t, t->count) > 1))
-        number_by_place(t);
-    else
+    if (t->strips.count == 0 || (t->count < 2 * BAND_SIZE && lanes_for(t, t->count) == 1))
         number_in_id_order(t);
+    else if (!numbering_still_suits(t))
+        number_by_place(t);
     for (size_t i = 0; i < t->woken.count; i++)
         t->woken.items[i] = t->by_rank[t->woken.items[i]];
     for (size_t i = 0; i < t->work.count; i++)

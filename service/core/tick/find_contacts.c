@@ -91,12 +91,9 @@ static void examine_pair(lane *l, const pair *p)
 #if HAVE_AVX2
 static inline void prefetch_couple(const tick *t, const pair *p)
 {
-    uint32_t a = t->slots[p->a];
-    uint32_t b = t->slots[p->b];
     __builtin_prefetch(&t->errands[p->a]);
     __builtin_prefetch(&t->errands[p->b]);
-
-    contacts_prefetch(t->contacts, a, b);
+    contacts_prefetch(t->contacts, t->slots[p->a], t->slots[p->b]);
 }
 
 static void examine_run(lane *l, run *due)

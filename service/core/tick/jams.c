@@ -2,6 +2,8 @@
 
 #include "service/core/tick/pressure.h"
 
+static const size_t LOOK_AHEAD = 8;
+
 /* Moving as one brings no two closer, unless a wall stops some of them. So a jam does not flow
  * toward a wall that it presses on. `held` has the ways that bar any of its members. */
 static double flow_along(int64_t moved, unsigned axis, unsigned held, size_t count)
@@ -55,6 +57,12 @@ void find_jams(tick *t)
 {
     for (const lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
         for (size_t i = 0; i < l->sunk.count && !t->trouble; i++) {
+            if (i + 2 * LOOK_AHEAD < l->sunk.count) {
+                const pair *soon = &t->pairs.items[l->sunk.items[i + LOOK_AHEAD]];
+                __builtin_prefetch(&t->pairs.items[l->sunk.items[i + 2 * LOOK_AHEAD]]);
+                __builtin_prefetch(&t->agents[soon->a]);
+                __builtin_prefetch(&t->agents[soon->b]);
+            }
             const pair *p = &t->pairs.items[l->sunk.items[i]];
             if (!(t->agents[p->a].state & JAMMED) && is_too_deep(t, p))
                 gather_jam(t, p->a);

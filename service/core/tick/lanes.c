@@ -9,7 +9,7 @@ enum { LEAST_SHARE = 1024 };
 /* clang-format off */
 #define EACH_LANE_ARRAY(DO) \
     DO(near) DO(turns) DO(hits) DO(bent) DO(pairs) DO(outgrown) DO(kept) DO(restless) \
-    DO(trapped) DO(crushed) DO(begun) DO(rebrushed) DO(shoves) DO(sunk) \
+    DO(trapped) DO(crushed) DO(begun) DO(ended) DO(ends) DO(rebrushed) DO(shoves) DO(sunk) \
     DO(found) DO(met.a) DO(met.b) DO(pieces) DO(blocks) DO(outmoded)
 #define EACH_TICK_ARRAY(DO) \
      DO(pushes) DO(roster) DO(draft) DO(platforms) DO(unsure) \
@@ -59,7 +59,7 @@ static void free_agents(tick *t)
     EACH_AGENT_COLUMN(FREE)
     FREE(agents)
 #undef FREE
-    t->capacity = t->in_id_order = 0;
+    t->capacity = t->in_id_order = t->numbered = 0;
 }
 
 static void reserve_agents(tick *t)

@@ -280,8 +280,7 @@ static void pair_strips_with_resting(tick *t)
 
 void find_pairs(tick *t)
 {
-    if (!strips_build(&t->strips, t->reach, t->alone, t->count, t->settings->cell_size,
-                      t->settings->portable)) {
+    if (!strips_build(&t->strips, t->reach, t->alone, t->count, t->settings)) {
         t->trouble = SHORT_OF_MEMORY;
         return;
     }

@@ -51,7 +51,7 @@ void motion_start(motion_report *m);
 bool motion_join(motion_report *whole, const motion_report *part);
 
 /* In this order. */
-void diff_contacts(tick *t, report *r, const index_list *watched);
+void diff_contacts(tick *t, report *r);
 void report_edits(tick *t, report *r, const id_list *skipped);
 void report_motion(tick *t, report *r);
 void report_outcome(const tick *t, const report *r, collide_outcome *outcome);

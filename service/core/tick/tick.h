@@ -77,6 +77,8 @@ typedef struct lane {
     index_list kept, restless, trapped, crushed;
     ARRAY(new_contact) begun;
     ARRAY(rebrushed) rebrushed;
+    index_list ended;
+    ARRAY(collide_contact) ends;
     ARRAY(shove) shoves;
     index_list sunk;
     uint32_t first_agent, end_agent; /* those whose shoves it may gather as it goes */
@@ -139,6 +141,7 @@ typedef struct tick {
     journal *journal;
     sorter *sorter;
     cells *barriers, *resting;
+    const index_list *watched;
     const collide_settings *settings;
     struct report *report;
     uint64_t number;
@@ -164,6 +167,8 @@ typedef struct tick {
     uint32_t *jam_of;     /* with JAMMED: its place in `jams` */
     place *swapped;       /* by slot: the new remainder, and once reported the whole former place */
     uint32_t in_id_order; /* how many of `rank` and `by_rank` count up from 0 */
+    uint32_t numbered;    /* or else how many are numbered by place, */
+    uint64_t numbered_at; /* since this tick */
     uint32_t count, enlisted, capacity;
     uint32_t kinds;                  /* traits of all agents, or-ed */
     uint32_t any_paired, all_paired; /* of the enlisted that are not alone, or-ed and and-ed */
