@@ -1,5 +1,5 @@
 core_test_objects = $(call objects,$(patsubst %,tests/core/%.c,$(1)))
-MATCH_OBJECTS := $(call core_test_objects,match match_bodies match_generate names digest) \
+MATCH_OBJECTS := $(call core_test_objects,match match_bodies match_generate match_steady names digest) \
 	$(CORE_OBJECTS) $(PROTO_OBJECTS)
 PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry) $(MATCH_OBJECTS)
 

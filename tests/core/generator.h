@@ -61,6 +61,13 @@ static inline bool sometimes(generator *g, feature f, uint32_t odds)
 /* Zeroed, and freed with the match. */
 void *generator_allocate(generator *g, size_t count, size_t size);
 
+/* Each adds to the generator's tick. */
+void generator_order(generator *g, order o);
+void generator_spawn(generator *g, const collide_body *body);
+uint64_t generator_new_id(generator *g);
+
+void generate_steady_crowd(generator *g, match_size size);
+
 collide_vec random_vec(generator *g, int32_t most);
 collide_vec random_place(generator *g);
 collide_vec random_size(generator *g, int32_t most);

@@ -7,7 +7,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0xc485bbae09d6f9e5)
+#define GOLDEN UINT64_C(0xab74314be49895dc)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {
@@ -35,13 +35,15 @@ static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool por
 
 static bool reaches_golden(bool portable)
 {
-    /* One long match, three large ones, and short ones at every scale. */
+    /* One long match, three large ones, short ones at every scale, and steady crowds. */
     uint64_t sum = add_match(0, 1, (match_size){3000, 40, EVERY_FEATURE}, portable);
     sum = add_match(sum, 2, (match_size){8, 3000, EVERY_FEATURE}, portable);
     sum = add_match(sum, 2, (match_size){8, 3000, PLAIN_BOXES}, portable);
     sum = add_match(sum, 2, (match_size){8, 3000, PLAIN_CIRCLES}, portable);
     for (uint64_t seed = 3; seed < 50; seed++)
         sum = add_match(sum, seed, (match_size){40, 20, (match_variety)(seed % 4)}, portable);
+    for (uint64_t seed = 1; seed <= 8; seed++)
+        sum = add_match(sum, seed, (match_size){30, 200, STEADY_CROWD}, portable);
     printf("%s code reaches %016" PRIx64 "%s\n", portable ? "scalar" : "vector", sum,
            sum == GOLDEN ? "" : ", which is not GOLDEN in " __FILE__);
     return sum == GOLDEN;

@@ -49,7 +49,10 @@ typedef enum match_variety {
     EVERY_FEATURE,
     /* Among tiles and sensors: what the core's short cuts and vector kernels take. */
     PLAIN_BOXES,
-    PLAIN_CIRCLES
+    PLAIN_CIRCLES,
+    /* See match_steady.c. The second begins scattered. */
+    STEADY_CROWD,
+    GATHERING_CROWD
 } match_variety;
 
 typedef struct match_size {

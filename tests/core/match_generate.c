@@ -11,20 +11,20 @@ void *generator_allocate(generator *g, size_t count, size_t size)
     return block;
 }
 
-static void add(generator *g, order o)
+void generator_order(generator *g, order o)
 {
     o.tick = g->tick;
     push_or_abort(&g->match->orders, o);
 }
 
-static void add_spawn(generator *g, const collide_body *body)
+void generator_spawn(generator *g, const collide_body *body)
 {
     collide_change *change = generator_allocate(g, 1, sizeof *change);
     change->body = *body;
-    add(g, (order){.type = ORDER_SPAWN, .intent.id = body->id, .change = change});
+    generator_order(g, (order){.type = ORDER_SPAWN, .intent.id = body->id, .change = change});
 }
 
-static uint64_t new_id(generator *g)
+uint64_t generator_new_id(generator *g)
 {
     g->spawned++;
     return has(g, WITH_WIDE_IDS) ? hash_mix(g->spawned + g->match->seed) >> 1 : g->spawned - 1;
@@ -32,10 +32,10 @@ static uint64_t new_id(generator *g)
 
 static void add_member(generator *g)
 {
-    uint64_t id = new_id(g);
+    uint64_t id = generator_new_id(g);
     member m = random_member(g, id, g->members.count);
     push_or_abort(&g->members, m);
-    add_spawn(g, &m.body);
+    generator_spawn(g, &m.body);
 }
 
 /* Walls too long to go round: four about the arena, and one across it. */
@@ -43,7 +43,7 @@ static void add_fences(generator *g)
 {
     static const collide_vec places[] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}, {0, 0}};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        collide_body fence = collide_body_default(new_id(g));
+        collide_body fence = collide_body_default(generator_new_id(g));
         int32_t thickness = dice_one_in(&g->dice, 2) ? 1 : g->width;
         int32_t length = 4096 * g->width, out = g->reach + g->width;
         fence.kind = COLLIDE_WALL;
@@ -51,7 +51,7 @@ static void add_fences(generator *g)
         fence.pos = (collide_vec){g->centre.x + places[i].x * out, g->centre.y + places[i].y * out};
         fence.shape.size =
             places[i].y ? (collide_vec){length, thickness} : (collide_vec){thickness, length};
-        add_spawn(g, &fence);
+        generator_spawn(g, &fence);
     }
 }
 
@@ -60,17 +60,17 @@ static void add_edit(generator *g, size_t index)
     member *m = &g->members.items[index];
     order o = {.type = ORDER_DESPAWN, .intent.id = m->body.id};
     if (dice_one_in(&g->dice, 3)) {
-        add(g, o);
-        uint64_t id = dice_one_in(&g->dice, 3) ? m->body.id : new_id(g);
+        generator_order(g, o);
+        uint64_t id = dice_one_in(&g->dice, 3) ? m->body.id : generator_new_id(g);
         *m = random_member(g, id, index);
-        add_spawn(g, &m->body);
+        generator_spawn(g, &m->body);
         return;
     }
     collide_change *change = generator_allocate(g, 1, sizeof *change);
     random_change(g, index, change);
     o.type = ORDER_SET;
     o.change = change;
-    add(g, o);
+    generator_order(g, o);
 }
 
 static void add_intents(generator *g, member *m)
@@ -81,16 +81,17 @@ static void add_intents(generator *g, member *m)
     if (g->tick == 1 || dice_one_in(&g->dice, 4))
         m->heading = dice_one_in(&g->dice, 4) ? (collide_intent){.id = id} : random_intent(g, id);
     if (m->heading.x || m->heading.y)
-        add(g, (order){.type = ORDER_MOVE, .intent = m->heading});
+        generator_order(g, (order){.type = ORDER_MOVE, .intent = m->heading});
 
     collide_vec down = direction_vec(g->match->settings.down);
     int64_t fall = (int64_t)(g->width / 2) * COLLIDE_FINE;
     if (has(g, WITH_GRAVITY) && m->body.kind == COLLIDE_ACTOR)
-        add(g, (order){.type = ORDER_MOVE, .intent = {id, down.x * fall, down.y * fall}});
+        generator_order(g,
+                        (order){.type = ORDER_MOVE, .intent = {id, down.x * fall, down.y * fall}});
     if (sometimes(g, WITH_PUSHES, 10))
-        add(g, (order){.type = ORDER_PUSH, .intent = random_intent(g, id)});
+        generator_order(g, (order){.type = ORDER_PUSH, .intent = random_intent(g, id)});
     if (sometimes(g, WITH_ONE_WAY, 12))
-        add(g, (order){.type = ORDER_DROP_THROUGH, .intent.id = id});
+        generator_order(g, (order){.type = ORDER_DROP_THROUGH, .intent.id = id});
 }
 
 static void random_probe(generator *g, collide_query *query)
@@ -132,7 +133,7 @@ static void add_query(generator *g)
     uint32_t eighths_ago = dice_below(&g->dice, 8 * (MATCH_REWIND_TICKS - 1));
     if (dice_one_in(&g->dice, 2) && eighths_ago / 8 + 1 < g->tick)
         query->at = g->tick - (eighths_ago % 2 ? eighths_ago / 8.0 : floor(eighths_ago / 8.0));
-    add(g, (order){.type = ORDER_QUERY, .intent.id = COLLIDE_NO_ID, .query = query});
+    generator_order(g, (order){.type = ORDER_QUERY, .intent.id = COLLIDE_NO_ID, .query = query});
 }
 
 static void add_tick(generator *g)
@@ -144,9 +145,9 @@ static void add_tick(generator *g)
     for (size_t i = 0; i < g->members.count; i++)
         add_intents(g, &g->members.items[i]);
     if (sometimes(g, WITH_VELOCITY, 10))
-        add(g, (order){.type = ORDER_DT,
-                       .intent.id = COLLIDE_NO_ID,
-                       .dt = dice_between(&g->dice, 1, 50) / 1000.0});
+        generator_order(g, (order){.type = ORDER_DT,
+                                   .intent.id = COLLIDE_NO_ID,
+                                   .dt = dice_between(&g->dice, 1, 50) / 1000.0});
     add_query(g);
     add_query(g);
 }
@@ -171,6 +172,16 @@ static void choose_arena(generator *g, match_size size)
     }
 }
 
+static void generate_wild_match(generator *g, match_size size)
+{
+    if (has(g, WITH_FENCES))
+        add_fences(g);
+    while (g->members.count < size.bodies)
+        add_member(g);
+    for (; g->tick <= size.ticks; g->tick++)
+        add_tick(g);
+}
+
 match match_generate(uint64_t seed, match_size size)
 {
     match m = {.seed = seed, .ticks = size.ticks};
@@ -192,12 +203,7 @@ match match_generate(uint64_t seed, match_size size)
         m.settings.down = (collide_direction)dice_between(&g.dice, COLLIDE_MINUS_X, COLLIDE_PLUS_Y);
     choose_arena(&g, size);
 
-    if (has(&g, WITH_FENCES))
-        add_fences(&g);
-    while (g.members.count < size.bodies)
-        add_member(&g);
-    for (; g.tick <= size.ticks; g.tick++)
-        add_tick(&g);
+    (size.variety >= STEADY_CROWD ? generate_steady_crowd : generate_wild_match)(&g, size);
     array_free(&g.members);
     return m;
 }

@@ -143,9 +143,14 @@ static void hold_once(property *holds, uint64_t seed, match_size size)
     assert_null(s.failure.rule);
 }
 
+uint64_t ticks_wanted(uint64_t usual_ticks)
+{
+    return from_environment("COLLIDE_TICKS", usual_ticks);
+}
+
 void hold_in_small_worlds(property *holds, uint64_t usual_ticks)
 {
-    uint64_t wanted = from_environment("COLLIDE_TICKS", usual_ticks), ticks = 0;
+    uint64_t wanted = ticks_wanted(usual_ticks), ticks = 0;
     for (uint64_t seed = first_seed(); ticks < wanted; seed++, ticks += SMALL_MATCH_TICKS) {
         uint32_t bodies = 2 + (uint32_t)(hash_mix(~seed) % 23);
         match_variety variety = seed % 8 ? SOME_FEATURES : seed % 16 ? PLAIN_BOXES : PLAIN_CIRCLES;

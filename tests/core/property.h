@@ -33,6 +33,7 @@ bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome,
 collide_world *world_or_abort(const collide_settings *settings);
 
 uint64_t first_seed(void);
+uint64_t ticks_wanted(uint64_t usual_ticks);
 void select_tests(void);
 
 #endif

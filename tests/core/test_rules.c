@@ -16,6 +16,12 @@ static void busy_worlds_obey_the_rules(void **state)
     hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_CIRCLES}, 3);
 }
 
+static void steady_crowds_obey_the_rules(void **state)
+{
+    (void)state;
+    hold_in_worlds_of(referee_match, (match_size){40, 100, STEADY_CROWD}, 16);
+}
+
 static void large_worlds_obey_the_rules(void **state)
 {
     (void)state;
@@ -28,6 +34,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_worlds_obey_the_rules),
         cmocka_unit_test(busy_worlds_obey_the_rules),
+        cmocka_unit_test(steady_crowds_obey_the_rules),
         cmocka_unit_test(large_worlds_obey_the_rules),
     };
     select_tests();

@@ -64,6 +64,14 @@ static void step_shuffled(twin *t)
     step_plainly(t);
 }
 
+static void step_portably(twin *t)
+{
+    collide_settings settings = t->match->settings;
+    settings.portable = true;
+    collide_world_tune(t->world, &settings);
+    step_plainly(t);
+}
+
 static void step_with_other_cells(twin *t)
 {
     collide_settings settings = t->match->settings;
@@ -338,13 +346,25 @@ static void run_experiment(void **state)
     hold_in_small_worlds(play_running, 8000);
     hold_in_worlds_of(play_running, (match_size){.ticks = 12, .bodies = 150}, 2);
     hold_in_worlds_of(play_running, (match_size){12, 150, PLAIN_BOXES}, 2);
+    hold_in_worlds_of(play_running, (match_size){40, 100, STEADY_CROWD}, 12);
     if (running->in_large_worlds) {
+        hold_in_worlds_of(play_running, (match_size){12, 4000, STEADY_CROWD}, 2);
+        hold_in_worlds_of(play_running, (match_size){8, 4000, GATHERING_CROWD}, 1);
         hold_in_worlds_of(play_running, (match_size){4, 8000, EVERY_FEATURE}, 1);
         hold_in_worlds_of(play_running, (match_size){4, 10000, PLAIN_CIRCLES}, 1);
         /* Enough movers that the core regroups them by place. */
         hold_in_worlds_of(play_running, (match_size){3, 64000, PLAIN_BOXES}, 1);
     }
     assert_true(!running->happenings || *running->happenings > 0);
+}
+
+static void kernels_equal_their_twins(void **state)
+{
+    static const experiment portably = {.step = step_portably};
+    (void)state;
+    running = &portably;
+    hold_in_worlds_of(play_running, (match_size){60, 200, STEADY_CROWD},
+                      (uint32_t)(ticks_wanted(6000) / 60));
 }
 
 int main(void)
@@ -362,7 +382,8 @@ int main(void)
         {"a_respawned_state_moves_the_same", .holds = respawned_state},
         {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
     };
-    struct CMUnitTest tests[COUNT_OF(experiments)];
+    struct CMUnitTest tests[COUNT_OF(experiments) + 1];
+    tests[COUNT_OF(experiments)] = (struct CMUnitTest)cmocka_unit_test(kernels_equal_their_twins);
     for (size_t i = 0; i < COUNT_OF(experiments); i++)
         tests[i] = (struct CMUnitTest){.name = experiments[i].name,
                                        .test_func = run_experiment,

@@ -79,7 +79,8 @@ static bool touch_by_hits(const tick *t, uint32_t index, uint32_t slot, double s
     return found;
 }
 
-/* A box that sets out on a slant, clear of a barrier, cannot touch it before its first block. */
+/* A box on a slant has touched nothing before its first block, if nothing lies about its way short
+ * of the face that blocked it. Its path is rounded there, and so may graze what its move missed. */
 static bool first_block_was_first_touch(const tick *t, const couple *c)
 {
     const agent *a = &t->agents[c->own];
@@ -93,10 +94,13 @@ static bool first_block_was_first_touch(const tick *t, const couple *c)
     const hit *earliest = latest_hit(t, c->own);
     while (is_ref(earliest->earlier))
         earliest = hit_at(t, earliest->earlier);
-    rect began = origin_box(t, c->own);
+    vec normal = earliest->normal;
+    quad short_of_the_face = quad_outward(box_at(a, turns_of(t, c->own)[1].corner)) -
+                             (quad){normal.x > 0, normal.y > 0, normal.x < 0, normal.y < 0};
+    quad way = quad_outward(quad_most(quad_outward(box_at(a, e->origin)), short_of_the_face));
     pieces near = listed_near(t, c->own);
     for (size_t i = 0; i < near.count; i++) {
-        if (rect_meets(began, near.items[i].box))
+        if (quads_meet(way, quad_load(&near.items[i].box)))
             return false;
     }
     return earliest->other == c->other_slot;
