@@ -37,7 +37,8 @@ enum {
 
 /* The rules allow two actors to overlap by a quarter of the smaller. An overlap past the first
  * share of it is eased back to the second; the gap between them is why a jam soon settles. */
-#define TOO_DEEP (7.0 / 32)
+#define TOO_DEEP_32NDS 7
+#define TOO_DEEP (TOO_DEEP_32NDS / 32.0)
 #define DEEP_ENOUGH (5.0 / 32)
 
 #endif

@@ -47,7 +47,7 @@ static bool search_level(const cells *index, uint32_t number, swath area, rect b
     int64_t last_row = (int64_t)bounds.y1 >> shift;
     int64_t rows = last_row - first_row + 1;
     int64_t columns_a_row = ((rect_width(area.box) + level->widest) >> shift) + 1;
-    if (rows * columns_a_row + (magnitude(area.move.x) >> shift) > level->mask)
+    if (!level->heads || rows * columns_a_row + (magnitude(area.move.x) >> shift) > level->mask)
         return search_whole_level(index, level, bounds, found);
 
     const cell_node *nodes = index->nodes.items;

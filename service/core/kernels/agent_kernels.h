@@ -3,7 +3,6 @@
 #define CORE_KERNELS_AGENT_KERNELS_H
 
 #include "service/core/kernels/run.h"
-
 #include "service/core/tick/report.h"
 
 /* How far ahead in its band an agent is fetched. The columns have that much to spare. */
@@ -15,9 +14,8 @@ void enlist_eights(lane *l, run *ranks);
 /* Agents whose reach covers a few tiles of the terrain's only map, and no other barrier. */
 typedef struct among_tiles {
     run agents;
-    uint32_t column[RUN + KERNEL_OVERRUN],
-        row[RUN + KERNEL_OVERRUN];         /* of the first cell that the reach covers */
-    uint32_t filled[RUN + KERNEL_OVERRUN]; /* a bit a cell from there, WINDOW_WIDTH to a row */
+    /* The first cell that the reach covers, and a bit a cell from there, WINDOW_WIDTH to a row. */
+    uint32_t column[RUN + KERNEL_OVERRUN], row[RUN + KERNEL_OVERRUN], filled[RUN + KERNEL_OVERRUN];
 } among_tiles;
 
 /* The twin of `walk` for those with no barrier near, for a run of agents that count up. It drops

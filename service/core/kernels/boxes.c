@@ -35,8 +35,7 @@ IN_KERNEL eight stayed_apart(const exits *e, eight gap)
  * across that by this much or more. */
 IN_KERNEL eight radii_of(const eight_pairs *p)
 {
-    eight width =
-        choose(p->a.traits << (31 - __builtin_ctz(IS_ROUND)), p->a.x1 - p->a.x0, p->b.x1 - p->b.x0);
+    eight width = choose(sign_from(p->a.traits, IS_ROUND), p->a.x1 - p->a.x0, p->b.x1 - p->b.x0);
     return width >> 1 & ~has_none(p->flags, PAIR_ONE_OF_EACH);
 }
 
@@ -44,6 +43,7 @@ IN_KERNEL eight overlap_across(const eight out[4], ways w)
 {
     return choose(w.along_y, least8(out[0], out[2]), least8(out[1], out[3]));
 }
+
 IN_KERNEL ways shortest_way(const eight out[4])
 {
     eight along_y = least8(out[1], out[3]) - least8(out[0], out[2]);
@@ -99,12 +99,15 @@ IN_KERNEL sweep sweep_of(const exits *e)
     passage x = passage_of(e->began[0], e->began[2], e->closing_x);
     passage y = passage_of(e->began[1], e->began[3], e->closing_y);
     eight by_x = product_is_less(y.enter, x.length, x.enter, y.length);
-    passage last = {choose(by_x, x.enter, y.enter), {0}, choose(by_x, x.length, y.length), {0}};
-    passage first = {{0}, choose(by_x, y.leave, x.leave), choose(by_x, y.length, x.length), {0}};
+    /* It enters when the later axis does, unless the other has left by then. */
+    eight enter = choose(by_x, x.enter, y.enter);
+    eight length = choose(by_x, x.length, y.length);
+    eight other_leave = choose(by_x, y.leave, x.leave);
+    eight other_length = choose(by_x, y.length, x.length);
     eight slants = (e->closing_x != 0) & (e->closing_y != 0);
     return (sweep){x.happens & y.happens &
-                       product_is_less(last.enter, first.length, first.leave, last.length),
-                   slants & product_is_less(first.leave, last.length, last.enter, first.length),
+                       product_is_less(enter, other_length, other_leave, length),
+                   slants & product_is_less(other_leave, length, enter, other_length),
                    {~by_x, choose(by_x, e->closing_x, e->closing_y) - 1}};
 }
 
@@ -125,13 +128,66 @@ IN_KERNEL shove *part_boxes(shove *next, const eight_pairs *p, ways w, eight way
                          choice_of(parted & (b_gives | ~a_gives | has_none(p->b.state, DRIFTED))));
 }
 
-/* Most pairs have met already, or stay apart, or press on where they touched. Only if `thorough`
- * are the rest swept. Only with `circles` does it take a box and a circle. */
-IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool circles, bool thorough)
+/* What the twin of `pair_depth` has learnt so far. Only the signs count. */
+typedef struct engagement {
+    eight settled; /* nothing below is in doubt */
+    eight met, apart, began_touching;
+    eight slight; /* any overlap that they have now is not worth parting */
+    ways way;
+} engagement;
+
+/* Most pairs have met already, or stay apart, or press on where they touched. */
+IN_KERNEL engagement engage_at_a_glance(const eight_pairs *p, const exits *e, eight side, eight gap)
+{
+    eight began_x = least8(e->began[0], e->began[2]);
+    eight began_y = least8(e->began[1], e->began[3]);
+    eight began = least8(began_x, began_y);
+    eight overlap = least8(least8(e->now[0], e->now[1]), least8(e->now[2], e->now[3]));
+    ways known = {sign_from(p->flags, 1 << PAIR_WAY_SHIFT),
+                  sign_from(p->flags, WAY_BACK << PAIR_WAY_SHIFT)};
+    engagement found = {.met = sign_from(p->flags, PAIR_MET),
+                        .apart = stayed_apart(e, gap),
+                        .began_touching = ~began & -(began_x | began_y),
+                        .slight = overlap <= side / SLIGHTEST_OVERLAP};
+    found.way = choose_ways(found.met, known, shortest_way(e->began));
+    found.met |= found.began_touching & (depth_along(e, found.way) > began);
+    found.settled = found.met | found.apart | (found.began_touching & found.slight);
+    return found;
+}
+
+/* Those whose circle, if they have one, has made no difference. */
+IN_KERNEL eight are_as_boxes(const eight_pairs *p, const exits *e, const engagement *found,
+                             eight radius)
+{
+    eight had_met = sign_from(p->flags, PAIR_MET);
+    eight met_on_face = choose(had_met, sign_from(p->flags, PAIR_SQUARELY),
+                               overlap_across(e->began, found->way) >= radius);
+    return (radius == 0) | (found->apart & ~had_met) |
+           (met_on_face & (overlap_across(e->now, found->way) >= radius));
+}
+
+/* The twin of `meet_on_the_way`, but for two on one spot. */
+IN_KERNEL void engage_by_sweeping(const exits *e, engagement *found)
+{
+    sweep swept = sweep_of(e);
+    eight from_outside = ~found->settled & ~found->began_touching;
+    eight enters = from_outside & swept.enters;
+    eight on_one_spot = (e->now[0] == e->now[2]) & (e->now[1] == e->now[3]);
+    eight modest = (magnitude8(e->closing_x) | magnitude8(e->closing_y)) < MODEST;
+    found->way = choose_ways(found->settled, found->way,
+                             choose_ways(enters, swept.way, shortest_way(e->now)));
+    found->apart |= from_outside & swept.misses;
+    found->met |= enters | (~found->settled & ~found->slight);
+    found->settled |= modest & (enters | ~on_one_spot);
+}
+
+/* Takes the pairs with one of these `shapes`. */
+IN_KERNEL void measure(lane *l, run *pairs, run *sinking, uint32_t shapes, bool sweeps)
 {
     const tick *t = l->tick;
     const pushing pass = t->pushing;
     const size_t count = run_pad(pairs);
+    const eight zero = {0};
     shove *next = l->shoves.items + l->shoves.count;
     uint32_t *left = pairs->items;
     for (size_t at = 0; at < count; at += 8) {
@@ -139,49 +195,25 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool circles, bool tho
         exits e = exits_of(&p);
         eight side = least8(least8(p.a.x1 - p.a.x0, p.a.y1 - p.a.y0),
                             least8(p.b.x1 - p.b.x0, p.b.y1 - p.b.y0));
-        eight radius = circles ? radii_of(&p) : (eight){0};
-        eight apart = stayed_apart(&e, (radius > 0) & ROUND_TOUCH_GAP);
-        eight overlap = least8(least8(e.now[0], e.now[1]), least8(e.now[2], e.now[3]));
-        eight began_x = least8(e.began[0], e.began[2]);
-        eight began_y = least8(e.began[1], e.began[3]);
-        eight began = least8(began_x, began_y);
-        eight began_touching = ~began & (-(began_x | began_y));
+        eight radius = shapes & PAIR_ONE_OF_EACH ? radii_of(&p) : zero;
+        engagement found = engage_at_a_glance(&p, &e, side, (radius > 0) & ROUND_TOUCH_GAP);
+        if (shapes & PAIR_ONE_OF_EACH)
+            found.settled &= are_as_boxes(&p, &e, &found, radius);
+        if (sweeps)
+            engage_by_sweeping(&e, &found);
+        eight settled = found.settled & are_usual(&p, PAIR_PUSHES, PAIR_PUSHES, pass.requested) &
+                        ~has_none(p.flags, shapes);
+        eight way = shifted_down(found.way.along_y, 31) | shifted_down(found.way.back, 31) << 1;
+        eight news = choose(found.met, PAIR_MET | PAIR_SQUARELY | way << PAIR_WAY_SHIFT, zero) |
+                     choose(found.apart, zero, eight_of(pass.requested ? PAIR_NEAR : 0));
+        store_flags(t, &p, choose(settled, p.flags | news, p.flags));
 
-        eight had_met = p.flags << (31 - __builtin_ctz(PAIR_MET));
-        ways w = choose_ways(
-            had_met, (ways){p.flags << (31 - PAIR_WAY_SHIFT), p.flags << (30 - PAIR_WAY_SHIFT)},
-            shortest_way(e.began));
-        eight met = had_met;
-        met |= began_touching & (depth_along(&e, w) > began);
-        eight slight = overlap <= side / SLIGHTEST_OVERLAP;
-        eight settled = met | apart | (began_touching & slight);
-        if (circles) {
-            eight on_face = choose(had_met, p.flags << (31 - __builtin_ctz(PAIR_SQUARELY)),
-                                   overlap_across(e.began, w) >= radius) &
-                            (overlap_across(e.now, w) >= radius);
-            settled &= (radius == 0) | on_face | (apart & ~had_met);
-        }
-        if (thorough) {
-            sweep swept = sweep_of(&e);
-            eight enters = ~settled & ~began_touching & swept.enters;
-            eight on_one_spot = (e.now[0] == e.now[2]) & (e.now[1] == e.now[3]);
-            w = choose_ways(settled, w, choose_ways(enters, swept.way, shortest_way(e.now)));
-            apart |= ~settled & ~began_touching & swept.misses;
-            met |= enters | (~settled & ~slight);
-            settled |= ((magnitude8(e.closing_x) | magnitude8(e.closing_y)) < MODEST) &
-                       (enters | ~on_one_spot);
-        }
-        eight depth = depth_along(&e, w);
-        eight deep = met & (depth > 7 * side >> 5);
-        settled &= are_usual(&p, PAIR_PUSHES, PAIR_PUSHES, pass.requested) &
-                   ~has_none(p.flags, circles ? PAIR_BOXES | PAIR_ONE_OF_EACH : PAIR_BOXES);
-        eight way = shifted_down(w.along_y, 31) | shifted_down(w.back, 31) << 1;
-        eight news = choose(met, PAIR_MET | PAIR_SQUARELY | way << PAIR_WAY_SHIFT, (eight){0}) |
-                     choose(apart, (eight){0}, eight_of(pass.requested ? PAIR_NEAR : 0));
-        store_flags(t, &p, choose(settled, p.flags | news, p.flags), p.normal_x);
+        eight depth = depth_along(&e, found.way);
+        eight deep = found.met & (depth > TOO_DEEP_32NDS * side >> 5);
         if (pass.kind == SETTLING) {
             append_to(sinking, p.entry, p.valid & settled & deep & has_none(p.flags, PAIR_SUNK));
-            next = part_boxes(next, &p, w, way, depth, p.valid & settled & met & (depth > 0));
+            next = part_boxes(next, &p, found.way, way, depth,
+                              p.valid & settled & found.met & (depth > 0));
         } else {
             settled &= ~deep;
         }
@@ -194,11 +226,11 @@ IN_KERNEL void measure(lane *l, run *pairs, run *sinking, bool circles, bool tho
 AVX2 void measure_boxes(lane *l, run *pairs, run *sinking)
 {
     if (l->tick->pair_kinds & PAIR_ONE_OF_EACH)
-        measure(l, pairs, sinking, true, false);
+        measure(l, pairs, sinking, PAIR_BOXES | PAIR_ONE_OF_EACH, false);
     else
-        measure(l, pairs, sinking, false, false);
+        measure(l, pairs, sinking, PAIR_BOXES, false);
     if (pairs->count > 0)
-        measure(l, pairs, sinking, false, true);
+        measure(l, pairs, sinking, PAIR_BOXES, true);
 }
 
 AVX2 void sort_out_boxes(const tick *t, run *pairs, sorted_pairs *sorted)

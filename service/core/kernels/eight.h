@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define IN_KERNEL AVX2 __attribute__((always_inline)) static inline
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `i`. */
 #define EACH_OF_EIGHT(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < 8; (i)++)
 
 /* One value for each of eight. A comparison gives -1 where it holds. */
@@ -78,6 +79,12 @@ IN_KERNEL eight has_none(eight flags, uint32_t bits)
     return (flags & (int32_t)bits) == 0;
 }
 
+/* In the sign of each lane. */
+IN_KERNEL eight sign_from(eight flags, uint32_t bit)
+{
+    return flags << (31 - __builtin_ctz(bit));
+}
+
 /* The lanes that hold one of the `left` items. */
 IN_KERNEL eight first_lanes(size_t left)
 {
@@ -125,6 +132,34 @@ IN_KERNEL void store_columns(void *base, const size_t offsets[8], four_columns c
 #undef BOTH
 }
 
+typedef struct eight_boxes {
+    eight x0, y0, x1, y1;
+} eight_boxes;
+
+IN_KERNEL eight_boxes load_boxes(const void *base, const size_t offsets[8])
+{
+    four_columns box = load_columns(base, offsets);
+    return (eight_boxes){box.c0, box.c1, box.c2, box.c3};
+}
+
+IN_KERNEL void store_boxes(void *base, const size_t offsets[8], eight_boxes box)
+{
+    store_columns(base, offsets, (four_columns){box.x0, box.y0, box.x1, box.y1});
+}
+
+IN_KERNEL eight_boxes boxes_moved(eight_boxes box, eight move_x, eight move_y)
+{
+    return (eight_boxes){box.x0 + move_x, box.y0 + move_y, box.x1 + move_x, box.y1 + move_y};
+}
+
+/* All that they pass over. */
+IN_KERNEL eight_boxes boxes_swept(eight_boxes box, eight move_x, eight move_y)
+{
+    const eight zero = {0};
+    return (eight_boxes){box.x0 + least8(move_x, zero), box.y0 + least8(move_y, zero),
+                         box.x1 + most8(move_x, zero), box.y1 + most8(move_y, zero)};
+}
+
 /* Offsets of the items of an array. */
 typedef struct eight_offsets {
     size_t at[8];
@@ -133,8 +168,8 @@ typedef struct eight_offsets {
 IN_KERNEL eight_offsets offsets_of(const uint32_t *indexes, size_t item_size)
 {
     eight_offsets offsets;
-    EACH_OF_EIGHT(i)
-    offsets.at[i] = indexes[i] * item_size;
+    EACH_OF_EIGHT (i)
+        offsets.at[i] = indexes[i] * item_size;
     return offsets;
 }
 
@@ -157,9 +192,24 @@ IN_KERNEL eight gather_words(const void *base, eight offsets)
 {
     eight_words at = words_of(offsets);
     int32_t words[8];
-    EACH_OF_EIGHT(i)
-    memcpy(&words[i], (const char *)base + at.at[i], sizeof words[i]);
+    EACH_OF_EIGHT (i)
+        memcpy(&words[i], (const char *)base + at.at[i], sizeof words[i]);
     return (eight){words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]};
+}
+
+IN_KERNEL eight bytes_of(const uint8_t *column, const uint32_t *at)
+{
+    __m128i bytes = _mm_setr_epi8((char)column[at[0]], (char)column[at[1]], (char)column[at[2]],
+                                  (char)column[at[3]], (char)column[at[4]], (char)column[at[5]],
+                                  (char)column[at[6]], (char)column[at[7]], 0, 0, 0, 0, 0, 0, 0, 0);
+    return (eight)_mm256_cvtepu8_epi32(bytes);
+}
+
+IN_KERNEL void store_bytes(uint8_t *column, const uint32_t *at, eight values)
+{
+    eight_words words = words_of(values);
+    EACH_OF_EIGHT (i)
+        column[at[i]] = (uint8_t)words.at[i];
 }
 
 IN_KERNEL eight_offsets offsets_from(eight bytes)
@@ -172,8 +222,7 @@ IN_KERNEL eight_offsets offsets_in_a_row(size_t item_size)
     return offsets_of((const uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7}, item_size);
 }
 
-/* The order of lanes that brings the chosen ones to the front, a byte each, for each set of them.
- */
+/* For each set of lanes, the order that brings them to the front, a byte a lane. */
 extern const uint64_t CHOSEN_FIRST[256] __attribute__((visibility("hidden")));
 
 typedef struct choice {
@@ -210,21 +259,8 @@ IN_KERNEL void store_twos(void *to, eight first, eight second)
     __m256i low = _mm256_unpacklo_epi32((__m256i)first, (__m256i)second);
     __m256i high = _mm256_unpackhi_epi32((__m256i)first, (__m256i)second);
     store8(to, (eight)_mm256_permute2x128_si256(low, high, 0x20));
-    store8((eight *)to + 1, (eight)_mm256_permute2x128_si256(low, high, 0x31));
+    store8((char *)to + sizeof(eight), (eight)_mm256_permute2x128_si256(low, high, 0x31));
 }
-
-/* Items that a kernel fetches ahead of those that it works on, once there are so many agents that
- * they leave the cache between stages. */
-enum { FETCH_AHEAD = 24, AGENTS_IN_CACHE = 4096 };
-
-/* The items to fetch as work starts on the eight at `at`. */
-#define EACH_TO_FETCH(t, i, at, total)                                                           \
-    for (size_t                                                                                  \
-             i = (at) == 0 ? 0 : (at) + FETCH_AHEAD,                                             \
-             end_of_##i = (t)->count > AGENTS_IN_CACHE                                           \
-                              ? (size_t)least((int64_t)(total), (int64_t)(at) + FETCH_AHEAD + 8) \
-                              : 0;                                                               \
-         (i) < end_of_##i; (i)++)
 
 /* Fills the run's last eight with copies of its last item, and returns its count. */
 static inline size_t run_pad(run *r)
@@ -238,6 +274,14 @@ static inline size_t run_pad(run *r)
 static inline void run_end_at(run *r, const uint32_t *next)
 {
     r->count = (size_t)(next - r->items);
+}
+
+/* The items from `rest` on were too few for an eight, and are left too. */
+static inline void run_end_with_rest(run *r, uint32_t *next, size_t rest)
+{
+    for (; rest < r->count; rest++)
+        *next++ = r->items[rest];
+    run_end_at(r, next);
 }
 
 IN_KERNEL void append_in_touch(in_touch *found, eight items, eight one, eight other, eight where)

@@ -2,7 +2,7 @@
 #ifndef CORE_KERNELS_EIGHT_PAIRS_H
 #define CORE_KERNELS_EIGHT_PAIRS_H
 
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_agents.h"
 #include "service/core/kernels/pair_kernels.h"
 
 #if HAVE_AVX2
@@ -23,17 +23,22 @@ typedef struct eight_pairs {
 IN_KERNEL eight_agents load_agents(const agent *agents, eight indexes, eight moved)
 {
     eight_offsets rows = offsets_from(indexes * (int32_t)sizeof(agent));
-    four_columns box = load_columns(&agents->box, rows.at);
-    four_columns marks = load_columns(&agents->from, rows.at);
-    return (eight_agents){
-        box.c0,   box.c1,  box.c2, box.c3, (box.c0 - marks.c0) & moved, (box.c1 - marks.c1) & moved,
-        marks.c2, marks.c3};
+    eight_boxes box = load_boxes(&agents->box, rows.at);
+    eight_marks marks = load_marks(agents, rows.at);
+    return (eight_agents){box.x0,
+                          box.y0,
+                          box.x1,
+                          box.y1,
+                          (box.x0 - marks.from_x) & moved,
+                          (box.y0 - marks.from_y) & moved,
+                          marks.state,
+                          marks.traits};
 }
 
 IN_KERNEL eight_pairs load_pairs(const tick *t, const run *pairs, size_t at)
 {
-    EACH_TO_FETCH(t, i, at, pairs->count)
-    {
+    stretch ahead = due_to_fetch(t, pairs, at);
+    for (size_t i = ahead.from; i < ahead.until; i++) {
         const pair *soon = &t->pairs.items[pairs->items[i] & PAIR_NUMBER];
         __builtin_prefetch(&t->agents[soon->a]);
         __builtin_prefetch(&t->agents[soon->b]);
@@ -50,10 +55,10 @@ IN_KERNEL eight_pairs load_pairs(const tick *t, const run *pairs, size_t at)
     return p;
 }
 
-IN_KERNEL void store_flags(const tick *t, const eight_pairs *p, eight flags, eight normal_x)
+IN_KERNEL void store_flags(const tick *t, const eight_pairs *p, eight flags)
 {
     store_columns(t->pairs.items, p->rows.at,
-                  (four_columns){p->index_a, p->index_b, flags, normal_x});
+                  (four_columns){p->index_a, p->index_b, flags, p->normal_x});
 }
 
 /* `orders` are those beside ORDER_GIVEN. */

@@ -1,5 +1,5 @@
 #include "service/core/kernels/agent_kernels.h"
-#include "service/core/kernels/eight.h"
+#include "service/core/kernels/eight_agents.h"
 #include "service/core/tick/draft.h"
 
 #if HAVE_AVX2
@@ -42,8 +42,8 @@ IN_KERNEL four_columns load_intents(const tick *t, const draftee *drafted, eight
         return load_columns(&intents[drafted[0].intent].x, offsets_in_a_row(sizeof *intents).at);
 
     const collide_intent *asked[8];
-    EACH_OF_EIGHT(i)
-    asked[i] = drafted[i].intent == NONE ? &no_intent : &intents[drafted[i].intent];
+    EACH_OF_EIGHT (i)
+        asked[i] = drafted[i].intent == NONE ? &no_intent : &intents[drafted[i].intent];
     __m256i sums[4];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
@@ -56,16 +56,55 @@ IN_KERNEL four_columns load_intents(const tick *t, const draftee *drafted, eight
         (four_columns){(eight)sums[0], (eight)sums[1], (eight)sums[2], (eight)sums[3]});
 }
 
-IN_KERNEL four_columns reach_for(four_columns box, eight move_x, eight move_y)
+IN_KERNEL eight_boxes reach_for(eight_boxes box, eight move_x, eight move_y)
 {
     eight pace = most8(magnitude8(move_x), magnitude8(move_y));
-    eight side = least8(box.c2 - box.c0, box.c3 - box.c1);
+    eight side = least8(box.x1 - box.x0, box.y1 - box.y0);
     eight margin =
         choose(pace == 0, side >> 3, least8(pace - (pace >> 2), side >> 2)) + ROUND_TOUCH_GAP;
-    eight zero = {0};
-    return (four_columns){
-        box.c0 + least8(move_x, zero) - margin, box.c1 + least8(move_y, zero) - margin,
-        box.c2 + most8(move_x, zero) + margin, box.c3 + most8(move_y, zero) + margin};
+    box = boxes_swept(box, move_x, move_y);
+    return (eight_boxes){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
+}
+
+/* The twin of `start_agent`, but for `alone`. */
+IN_KERNEL void start_agents(const tick *t, const draftee *drafted, const uint32_t *indexes,
+                            eight_boxes box, eight flags, eight move_x, eight move_y)
+{
+    eight_offsets rows = offsets_of(indexes, sizeof(agent));
+    store_boxes(t->reach, offsets_of(indexes, sizeof(rect)).at, reach_for(box, move_x, move_y));
+    store_boxes(t->agents, rows.at, box);
+    store_marks(t->agents, rows.at, (eight_marks){box.x0, box.y0, eight_of(STIRRED), flags});
+    store_columns(&t->errands->origin, rows.at, (four_columns){box.x0, box.y0, box.x0, box.y0});
+    store_columns(&t->errands->walked, rows.at, (four_columns){box.x0, box.y0, move_x, move_y});
+    uint32_t *slots = t->slots;
+    uint32_t *agent_of_slot = t->bodies->agent;
+    EACH_OF_EIGHT (i) {
+        uint32_t slot = drafted[i].slot;
+        uint32_t index = indexes[i];
+        slots[index] = slot;
+        agent_of_slot[slot] = index;
+    }
+}
+
+static inline void prefetch_bodies(const tick *t, const draftee *drafted, size_t count)
+{
+    if (count == 0 || !are_scattered(drafted[0].slot, drafted[count - 1].slot))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&t->bodies->traits[drafted[i].slot]);
+        __builtin_prefetch(&t->bodies->place[drafted[i].slot]);
+        __builtin_prefetch(&t->swapped[drafted[i].slot], 1);
+    }
+}
+
+/* Each band fills from front to back. */
+IN_KERNEL void prefetch_bands(const tick *t, const uint32_t *indexes)
+{
+    EACH_OF_EIGHT (i) {
+        __builtin_prefetch(t->agents + indexes[i] + BAND_AHEAD, 1);
+        __builtin_prefetch(t->errands + indexes[i] + BAND_AHEAD, 1);
+        __builtin_prefetch(t->reach + indexes[i] + BAND_AHEAD, 1);
+    }
 }
 
 AVX2 void enlist_eights(lane *l, run *ranks)
@@ -74,85 +113,45 @@ AVX2 void enlist_eights(lane *l, run *ranks)
     const bodies *b = t->bodies;
     const size_t whole = ranks->count & ~(size_t)7;
     uint32_t *left = ranks->items;
-    const draftee *first = t->draft.items + ranks->items[0];
-    if (whole > 0 && are_scattered(first->slot, first[whole - 1].slot)) {
-        for (size_t i = 0; i < whole; i++) {
-            __builtin_prefetch(&b->traits[first[i].slot]);
-            __builtin_prefetch(&b->place[first[i].slot]);
-            __builtin_prefetch(&t->swapped[first[i].slot], 1);
-        }
-    }
     eight kinds = {0};
     eight any_paired = {0};
     eight any_lacks = {0};
+    prefetch_bodies(t, t->draft.items + ranks->items[0], whole);
     for (size_t at = 0; at < whole; at += 8) {
         const draftee *drafted = t->draft.items + ranks->items[at];
         const uint32_t *indexes = t->by_rank + ranks->items[at];
-        eight_offsets by_slot;
-        EACH_OF_EIGHT(i)
-        by_slot.at[i] = drafted[i].slot * sizeof(place);
-        eight_offsets twice;
-        EACH_OF_EIGHT(i)
-        twice.at[i] = 2 * by_slot.at[i];
-        four_columns filter = load_columns(&b->traits->layer, twice.at);
-        four_columns box = load_columns(&b->traits->bounds, twice.at);
-        four_columns now = load_columns(b->place, by_slot.at);
-        eight flags = filter.c3;
-        box = (four_columns){box.c0 + now.c0, box.c1 + now.c1, box.c2 + now.c0, box.c3 + now.c1};
+        eight_offsets of_places;
+        eight_offsets of_traits;
+        EACH_OF_EIGHT (i) {
+            of_places.at[i] = drafted[i].slot * sizeof(place);
+            of_traits.at[i] = drafted[i].slot * sizeof(traits);
+        }
+        eight_filters own = load_filters(b->traits, of_traits.at);
+        four_columns places = load_columns(b->place, of_places.at); /* pos, and then remainder */
+        eight_boxes box = boxes_moved(load_boxes(b->traits, of_traits.at), places.c0, places.c1);
 
-        four_columns fine = load_intents(t, drafted, flags);
-        eight takes = has_none(flags, TAKES_NO_INTENTS | IS_SPENT);
-        eight move_x = take_steps(fine.c0 & takes, fine.c1 & takes, &now.c2);
-        eight move_y = take_steps(fine.c2 & takes, fine.c3 & takes, &now.c3);
-        store_columns(t->swapped, by_slot.at, now);
+        four_columns fine = load_intents(t, drafted, own.flags);
+        eight takes = has_none(own.flags, TAKES_NO_INTENTS | IS_SPENT);
+        eight move_x = take_steps(fine.c0 & takes, fine.c1 & takes, &places.c2);
+        eight move_y = take_steps(fine.c2 & takes, fine.c3 & takes, &places.c3);
+        store_columns(t->swapped, of_places.at, places);
         eight modest = has_none((fine.c1 + MODEST_TOP) | (fine.c3 + MODEST_TOP), -2U * MODEST_TOP) &
-                       has_none(flags, IS_AWKWARD);
+                       has_none(own.flags, IS_AWKWARD);
         if (signs(modest) != 0xff)
             left = append_chosen(left, load8(ranks->items + at), ~modest);
 
-        eight paired = ((flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) == IS_TANGIBLE) &
-                       ~has_none(filter.c1, b->layers_in_use);
-        kinds |= flags;
-        any_paired |= flags & paired;
-        any_lacks |= ~flags & paired;
-        if (signs(paired) != 0xff) {
-            EACH_OF_EIGHT(i)
-            t->alone[indexes[i]] = !(signs(paired) >> i & 1);
-        }
-
-        eight_offsets by_index = offsets_of(indexes, sizeof(rect));
-        if (t->in_id_order == 0) {
-            /* Each band fills from front to back. */
-            EACH_OF_EIGHT(i)
-            {
-                __builtin_prefetch(t->agents + indexes[i] + BAND_AHEAD, 1);
-                __builtin_prefetch(t->errands + indexes[i] + BAND_AHEAD, 1);
-                __builtin_prefetch(t->reach + indexes[i] + BAND_AHEAD, 1);
-            }
-        }
-        store_columns(t->reach, by_index.at, reach_for(box, move_x, move_y));
-        EACH_OF_EIGHT(i)
-        twice.at[i] = 2 * by_index.at[i];
-        store_columns(&t->agents->box, twice.at, box);
-        store_columns(&t->agents->from, twice.at,
-                      (four_columns){box.c0, box.c1, eight_of(STIRRED), flags});
-        store_columns(&t->errands->origin, twice.at,
-                      (four_columns){box.c0, box.c1, box.c0, box.c1});
-        store_columns(&t->errands->walked, twice.at,
-                      (four_columns){box.c0, box.c1, move_x, move_y});
-        uint32_t *slots = t->slots;
-        uint32_t *agent_of_slot = b->agent;
-        EACH_OF_EIGHT(i)
-        {
-            uint32_t slot = drafted[i].slot;
-            uint32_t index = indexes[i];
-            slots[index] = slot;
-            agent_of_slot[slot] = index;
-        }
+        eight paired = ((own.flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) == IS_TANGIBLE) &
+                       ~has_none(own.mask, b->layers_in_use);
+        kinds |= own.flags;
+        any_paired |= own.flags & paired;
+        any_lacks |= ~own.flags & paired;
+        if (signs(paired) != 0xff)
+            store_bytes((uint8_t *)t->alone, indexes, paired + 1);
+        if (t->numbered > 0)
+            prefetch_bands(t, indexes);
+        start_agents(t, drafted, indexes, box, own.flags, move_x, move_y);
     }
-    for (size_t at = whole; at < ranks->count; at++)
-        *left++ = ranks->items[at];
-    run_end_at(ranks, left);
+    run_end_with_rest(ranks, left, whole);
     for (int i = 0; i < 8; i++) {
         l->kinds |= (uint32_t)kinds[i];
         l->any_paired |= (uint32_t)any_paired[i];

@@ -10,21 +10,21 @@ IN_KERNEL eight are_kept(box_list list, size_t at)
 
 AVX2 void cover_eights(strips *index, box_list list, size_t *at)
 {
-    four_columns bounds = {eight_of(INT32_MAX), eight_of(INT32_MAX), eight_of(-INT32_MAX),
-                           eight_of(-INT32_MAX)};
+    eight_boxes bounds = {eight_of(INT32_MAX), eight_of(INT32_MAX), eight_of(-INT32_MAX),
+                          eight_of(-INT32_MAX)};
     size_t next = *at;
     for (; next + 8 <= list.count; next += 8) {
-        four_columns box = load_columns(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
+        eight_boxes box = load_boxes(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
         eight kept = are_kept(list, next);
-        bounds = (four_columns){choose(kept, least8(bounds.c0, box.c0), bounds.c0),
-                                choose(kept, least8(bounds.c1, box.c1), bounds.c1),
-                                choose(kept, most8(bounds.c2, box.c2), bounds.c2),
-                                choose(kept, most8(bounds.c3, box.c3), bounds.c3)};
+        bounds = (eight_boxes){choose(kept, least8(bounds.x0, box.x0), bounds.x0),
+                               choose(kept, least8(bounds.y0, box.y0), bounds.y0),
+                               choose(kept, most8(bounds.x1, box.x1), bounds.x1),
+                               choose(kept, most8(bounds.y1, box.y1), bounds.y1)};
     }
     *at = next;
     for (int i = 0; i < 8; i++)
         index->bounds = rect_union(index->bounds,
-                                   (rect){bounds.c0[i], bounds.c1[i], bounds.c2[i], bounds.c3[i]});
+                                   (rect){bounds.x0[i], bounds.y0[i], bounds.x1[i], bounds.y1[i]});
 }
 
 IN_KERNEL uint64_t *append_keys(uint64_t *next, eight_unsigned places, eight who, eight where)
@@ -44,18 +44,18 @@ AVX2 void add_key_eights(strips *index, box_list list, size_t *at)
     eight widest = {0};
     size_t next = *at;
     for (; next + 8 <= list.count; next += 8) {
-        four_columns box = load_columns(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
+        eight_boxes box = load_boxes(list.boxes + next, offsets_in_a_row(sizeof(rect)).at);
         eight kept = are_kept(list, next);
-        eight width = (box.c2 - box.c0) & kept;
-        eight_unsigned row = (eight_unsigned)(box.c1 - s.bounds.y0) >> s.row_shift;
+        eight width = (box.x1 - box.x0) & kept;
+        eight_unsigned row = (eight_unsigned)(box.y0 - s.bounds.y0) >> s.row_shift;
         eight more_rows =
-            (eight)(((eight_unsigned)(box.c3 - s.bounds.y0) >> s.row_shift) - row) & kept;
-        if (signs(has_none(width | ((box.c3 - box.c1) & kept), (uint32_t) - (int64_t)s.largest)) !=
+            (eight)(((eight_unsigned)(box.y1 - s.bounds.y0) >> s.row_shift) - row) & kept;
+        if (signs(has_none(width | ((box.y1 - box.y0) & kept), (uint32_t) - (int64_t)s.largest)) !=
             0xff)
             break;
         widest = most8(widest, width);
         eight_unsigned places =
-            row << s.column_bits | (eight_unsigned)(box.c0 - s.bounds.x0) >> s.column_shift;
+            row << s.column_bits | (eight_unsigned)(box.x0 - s.bounds.x0) >> s.column_shift;
         eight who = (eight){0, 1, 2, 3, 4, 5, 6, 7} + (int32_t)next;
         keys = append_keys(keys, places, who, kept);
         do {
@@ -84,12 +84,12 @@ AVX2 void fill_column_eights(const strips *index, const rect *boxes, size_t *at,
                                        last >> (PLACE_BIT + s.column_bits)));
 #undef LOW_WORDS
         store8(s.who + next, (who & (int32_t)who_mask) | (who << (31 - WHO_BITS) & INT32_MIN));
-        four_columns box =
-            load_columns(boxes, offsets_from((who & (int32_t)who_mask) * (int32_t)sizeof(rect)).at);
-        store8(s.x0 + next, box.c0);
-        store8(s.y0 + next, box.c1);
-        store8(s.x1 + next, box.c2);
-        store8(s.y1 + next, box.c3);
+        eight_boxes box =
+            load_boxes(boxes, offsets_from((who & (int32_t)who_mask) * (int32_t)sizeof(rect)).at);
+        store8(s.x0 + next, box.x0);
+        store8(s.y0 + next, box.y0);
+        store8(s.x1 + next, box.x1);
+        store8(s.y1 + next, box.y1);
     }
     *at = next;
 }

@@ -7,16 +7,14 @@ AVX2 void find_near_eights(const tick *t, run *agents)
     const agent *first = &t->agents[agents->items[0]];
     uint32_t *left = agents->items;
     for (size_t at = 0; at < whole; at += 8) {
-        four_columns marks = load_columns(&first[at].from, offsets_in_a_row(sizeof(agent)).at);
+        eight_marks marks = load_marks(&first[at], offsets_in_a_row(sizeof(agent)).at);
         left = append_chosen(left, load8(agents->items + at),
-                             (marks.c2 & (STIRRED | NEAR_NOTHING)) == STIRRED);
+                             (marks.state & (STIRRED | NEAR_NOTHING)) == STIRRED);
     }
-    for (size_t at = whole; at < agents->count; at++)
-        *left++ = agents->items[at];
-    run_end_at(agents, left);
+    run_end_with_rest(agents, left, whole);
 }
 
-IN_KERNEL eight touch_for_sure(four_columns box, eight radius, four_columns wall)
+IN_KERNEL eight touch_for_sure(eight_boxes box, eight radius, eight_boxes wall)
 {
     four_columns in = entries_of(box, wall);
     eight along_x = least8(in.c0, in.c2);
@@ -33,8 +31,8 @@ AVX2 void touch_wall_eights(const lane *l, run *agents, in_touch *found)
     for (size_t at = 0; at < count; at += 8) {
         const uint32_t *indexes = agents->items + at;
         eight_offsets rows = offsets_of(indexes, sizeof(agent));
-        eight_walls walls = load_walls(l, indexes, load_columns(&t->agents->from, rows.at));
-        four_columns box = load_columns(&t->agents->box, rows.at);
+        eight_walls walls = load_walls(l, indexes, load_marks(t->agents, rows.at));
+        eight_boxes box = load_boxes(&t->agents->box, rows.at);
         eight radius = radii_of(&walls, box);
         eight touches = walls.listed & (touch_for_sure(box, radius, walls.first) |
                                         touch_for_sure(box, radius, walls.last));

@@ -35,19 +35,18 @@ enum agent_state {
     FLUNG = 1 << 19,   /* further than is modest */
     HAS_HITS = 1 << 20,
     ROUNDABOUT = BENT | DRIFTED | HAS_HITS, /* `from` and `corner` do not tell its whole path */
-
-    PILED = 1 << 22, /* it has been pushed as part of a pile */
-    JAMMED = 1 << 23,
+    PILED = 1 << 21,                        /* it has been pushed as part of a pile */
+    JAMMED = 1 << 22,
 
     /* What is to be reported. */
-    AT_EDGE = 1 << 24,
-    CRUSHED = 1 << 25,
-    RESTLESS = 1 << 26, /* the next tick must look at it even if nothing asks it to move */
-    TRAPPED = 1 << 27,  /* and must try step 2 */
-    GROUNDED = 1 << 28, /* it did not go from where the last tick left it by a path */
+    AT_EDGE = 1 << 23,
+    CRUSHED = 1 << 24,
+    RESTLESS = 1 << 25, /* the next tick must look at it even if nothing asks it to move */
+    TRAPPED = 1 << 26,  /* and must try step 2 */
+    GROUNDED = 1 << 27, /* it did not go from where the last tick left it by a path */
 };
 
-enum { HELD_SHIFT = 28 };
+enum { HELD_SHIFT = 28 }; /* above every trait */
 
 /* What the pair stages read, in half a cache line. Within a tick, a body is wherever the least
  * corner of its box is: that is what `from`, and the points of its errand and turns, hold too. */
@@ -118,21 +117,21 @@ typedef struct hit {
 enum pair_flag {
     /* What they are to each other. */
     PAIR_PUSHES = 1 << 0,
-    PAIR_BLOCKS = 1 << 1,  /* actors, one of them solid */
-    PAIR_STOPS = 1 << 2,   /* a projectile, and what may block it */
-    PAIR_BOXES = 1 << 3,   /* both of mass 1 and modest size, so a kernel can take them */
-    PAIR_CIRCLES = 1 << 4, /* the same */
-    PAIR_ONE_OF_EACH = 1 << 14,
+    PAIR_BLOCKS = 1 << 1,      /* actors, one of them solid */
+    PAIR_STOPS = 1 << 2,       /* a projectile, and what may block it */
+    PAIR_BOXES = 1 << 3,       /* both of mass 1 and modest size, so a kernel can take them */
+    PAIR_CIRCLES = 1 << 4,     /* the same */
+    PAIR_ONE_OF_EACH = 1 << 5, /* the same */
 
     /* What has happened between them. */
-    PAIR_NEAR = 1 << 5,      /* their requested moves came close enough to touch */
-    PAIR_MET = 1 << 6,       /* one has pushed the other */
-    PAIR_SUNK = 1 << 7,      /* they have been too deep */
-    PAIR_PILED = 1 << 8,     /* they began deeper than the rules allow */
-    PAIR_SPARED = 1 << 9,    /* the projectile's last block; it needs another before this again */
-    PAIR_PIERCED = 1 << 10,  /* the projectile has had its hit, if it began inside */
-    PAIR_SQUARELY = 1 << 11, /* they met along an axis */
-    PAIR_WAY_SHIFT = 12,     /* two bits: the way that a is then pushed */
+    PAIR_NEAR = 1 << 6,      /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 7,       /* one has pushed the other */
+    PAIR_SUNK = 1 << 8,      /* they have been too deep */
+    PAIR_PILED = 1 << 9,     /* they began deeper than the rules allow */
+    PAIR_SPARED = 1 << 10,   /* the projectile's last block; it needs another before this again */
+    PAIR_PIERCED = 1 << 11,  /* the projectile has had its hit, if it began inside */
+    PAIR_SQUARELY = 1 << 12, /* they met along an axis */
+    PAIR_WAY_SHIFT = 13,     /* two bits: the way that a is then pushed */
 };
 
 /* Two agents whose reaches meet, and that the rules do not keep apart. */

@@ -131,8 +131,7 @@ pieces blockers_along(lane *l, uint32_t index, const swath *along, bool with_act
             add_pieces(l, &l->pieces, &barrier, l->found.items[i], move, COLLIDE_MAX_NEAR_PAIRS);
     }
     if (with_actors) {
-        EACH_PAIR_OF(t, index, at)
-        {
+        EACH_PAIR_OF (t, index, at) {
             uint32_t other = partner_in(&t->pairs.items[at], index);
             figure actor = agent_figure(t, other);
             if (t->pairs.items[at].flags & PAIR_BLOCKS)

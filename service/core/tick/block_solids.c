@@ -112,8 +112,8 @@ static void meet(tick *t, const event *e)
     const uint32_t both[] = {p.a, p.b};
     for (int side = 0; side < 2; side++) {
         if ((version_of(t, &p) ^ e->version) >> (side ? 0 : 16) & 0xffff) {
-            EACH_PAIR_OF(t, both[side], at)
-            schedule(t, at, m.time);
+            EACH_PAIR_OF (t, both[side], at)
+                schedule(t, at, m.time);
         }
     }
 }
@@ -162,8 +162,8 @@ static void give_back_move(tick *t, uint32_t index)
     if (vec_equal(t->agents[index].corner, t->errands[index].base))
         return;
     return_to_base(t, index);
-    EACH_PAIR_OF(t, index, at)
-    list_overlap(t, at);
+    EACH_PAIR_OF (t, index, at)
+        list_overlap(t, at);
 }
 
 /* Rounding can leave two a step deep. If neither can ease off, both stay where they began, which

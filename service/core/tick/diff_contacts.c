@@ -95,7 +95,7 @@ static void end_unseen_in_run(lane *l, const uint32_t *watched, size_t count)
     const contact_mark *marks = t->contacts->marks.items;
     const contact *records = t->contacts->records.items;
     const uint32_t attempt = t->attempt;
-    uint32_t unseen[RUN];
+    uint32_t unseen[RUN] = {0};
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         unseen[found] = watched[i];

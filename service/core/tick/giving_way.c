@@ -52,8 +52,7 @@ OUT_OF_LINE static void go_back(lane *l, uint32_t index)
     figure there = figure_moved(agent_figure(t, index), back);
     bool taken = false;
     if (t->pair_kinds & PAIR_BLOCKS) {
-        EACH_PAIR_OF(t, index, at)
-        {
+        EACH_PAIR_OF (t, index, at) {
             figure other = agent_figure(t, partner_in(&t->pairs.items[at], index));
             taken |= t->pairs.items[at].flags & PAIR_BLOCKS && figures_overlap(&there, &other);
         }

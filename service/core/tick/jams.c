@@ -27,8 +27,7 @@ static void gather_jam(tick *t, uint32_t first)
         t->jam_of[index] = (uint32_t)t->jams.count;
         held |= t->agents[index].held;
         moved = wide_plus(moved, wide_between(t->errands[index].base, t->agents[index].corner));
-        EACH_PAIR_OF(t, index, at)
-        {
+        EACH_PAIR_OF (t, index, at) {
             const pair *p = &t->pairs.items[at];
             members[count] = partner_in(p, index);
             agent *other = &t->agents[members[count]];
@@ -39,7 +38,7 @@ static void gather_jam(tick *t, uint32_t first)
         }
     }
     (void)keep(t, &t->jams,
-               (jam){{flow_along(moved.x, 0, held, count), flow_along(moved.y, 1, held, count)}});
+               (real){flow_along(moved.x, 0, held, count), flow_along(moved.y, 1, held, count)});
 }
 
 static bool is_too_deep(const tick *t, const pair *p)

@@ -17,7 +17,7 @@ static inline real jam_flow(const tick *t, const pair *p)
     if (of_b >= t->jams.count || (of_a != NONE && of_a != of_b) ||
         most(t->yields[p->a], t->yields[p->b]) >= MAX_YIELDS * 2 / 3)
         return (real){0, 0};
-    return t->jams.items[of_b].flow;
+    return t->jams.items[of_b];
 }
 
 #endif

@@ -170,8 +170,7 @@ static void leave(tick *t, uint32_t index)
 static void doubt_solid_partners(tick *t, uint32_t index)
 {
     figure own = agent_figure(t, index);
-    EACH_PAIR_OF(t, index, at)
-    {
+    EACH_PAIR_OF (t, index, at) {
         uint32_t other = partner_in(&t->pairs.items[at], index);
         figure actor = agent_figure(t, other);
         if (t->pairs.items[at].flags & PAIR_BLOCKS && figures_overlap(&own, &actor)) {

@@ -44,8 +44,7 @@ static bool is_carrier(const tick *t, uint32_t actor, uint32_t platform)
     if (!began_resting_on(t, actor, platform))
         return false;
     event own = {.time = dot(net_move(t, platform), down), agent_id(t, platform)};
-    EACH_PAIR_OF(t, actor, at)
-    {
+    EACH_PAIR_OF (t, actor, at) {
         uint32_t rival = partner_in(&t->pairs.items[at], actor);
         event other = {.time = dot(net_move(t, rival), down), agent_id(t, rival)};
         if (t->agents[rival].state & SWEEPING && event_precedes(&other, &own) &&
@@ -79,8 +78,7 @@ static void carry_riders(tick *t)
     t->events.count = 0;
     for (size_t i = 0; i < t->platforms.count; i++) {
         uint32_t platform = t->platforms.items[i];
-        EACH_PAIR_OF(t, platform, at)
-        {
+        EACH_PAIR_OF (t, platform, at) {
             uint32_t actor = partner_in(&t->pairs.items[at], platform);
             if (is_movable_actor(&t->agents[actor]) && is_carrier(t, actor, platform))
                 list_actor(t, at, platform);
@@ -144,8 +142,7 @@ static void push_actor(tick *t, uint32_t at, uint32_t platform)
 static void push_actors(tick *t, uint32_t platform)
 {
     t->events.count = 0;
-    EACH_PAIR_OF(t, platform, at)
-    {
+    EACH_PAIR_OF (t, platform, at) {
         if (is_movable_actor(&t->agents[partner_in(&t->pairs.items[at], platform)]))
             list_actor(t, at, platform);
     }
@@ -158,8 +155,7 @@ static void push_actors(tick *t, uint32_t platform)
 /* All near it look at their contacts now, and again when it may have stopped. */
 static void rouse_neighbours(tick *t, uint32_t platform)
 {
-    EACH_PAIR_OF(t, platform, at)
-    {
+    EACH_PAIR_OF (t, platform, at) {
         uint32_t index = partner_in(&t->pairs.items[at], platform);
         agent *a = &t->agents[index];
         stir(t, index);

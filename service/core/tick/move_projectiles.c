@@ -69,8 +69,7 @@ static double find_first_targets(lane *l, uint32_t index, double since)
     walked_path(t, index, &own_path);
     impact first = {0};
     l->blocks.count = 0;
-    EACH_PAIR_OF(t, index, at)
-    {
+    EACH_PAIR_OF (t, index, at) {
         const pair *p = &t->pairs.items[at];
         /* An actor may overtake what has just bounced off it, and must not be hit for ever. */
         double from = p->flags & PAIR_SPARED ? next_turn_after(&own_path, since) : since;
@@ -88,8 +87,7 @@ static double find_first_targets(lane *l, uint32_t index, double since)
 static void spare_those_struck(lane *l, uint32_t index, double time, double last_time)
 {
     tick *t = l->tick;
-    EACH_PAIR_OF(t, index, at)
-    {
+    EACH_PAIR_OF (t, index, at) {
         pair *p = &t->pairs.items[at];
         p->flags &= time > last_time ? ~(uint32_t)PAIR_SPARED : ~0U;
         for (size_t i = 0; i < l->blocks.count; i++) {

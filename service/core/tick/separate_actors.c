@@ -64,8 +64,7 @@ static void measure_by_links(tick *t)
         uint32_t moved[RUN];
         for (size_t i = 0, count = flags_list(t->jostled, &next, t->count, moved, RUN); i < count;
              i++) {
-            EACH_PAIR_OF(t, moved[i], at)
-            {
+            EACH_PAIR_OF (t, moved[i], at) {
                 if (t->pairs.items[at].a == moved[i] || !t->jostled[t->pairs.items[at].a])
                     measure_in_turn(t, &due, at);
             }

@@ -117,10 +117,6 @@ typedef struct event {
 
 typedef ARRAY(event) event_list;
 
-typedef struct jam {
-    real flow; /* how it has moved as a whole */
-} jam;
-
 typedef enum pass_kind {
     SETTLING,  /* every overlap is parted */
     SPREADING, /* only deep ones, in and around a pile */
@@ -193,7 +189,7 @@ typedef struct tick {
     /* Scratch for the stages that run on one thread. */
     index_list neighbours, work;
     pushing pushing;
-    ARRAY(jam) jams;
+    ARRAY(real) jams; /* how each has moved as a whole */
     event_list events;
     ARRAY(obstacle) obstacles;
     uint32_t push_passes;
