@@ -284,3 +284,17 @@ def test_results_do_not_depend_on_threads(daemon, start_daemon, threads):
         world.step(spawn=crowd(12_000, spacing=16), want=[])
         hashes.append([world.step(move=moves, want=[])["hash"] for _ in range(4)])
     assert hashes[0] == hashes[1]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_large_packed_reply_is_what_the_log_holds(start_daemon, threads):
+    world = World(start_daemon("--threads", threads))
+    world.step(spawn=crowd(15_000, spacing=12), want=[])
+    lists = ["moved", "begin", "end"]
+    for way in (1, -1):
+        moves = packed_moves((id, way * (id % 3 - 0.5), 0.25) for id in range(15_000))
+        reply = world.step(move=moves, packed=True, want=lists)
+        range_of_one = {"from": reply["tick"], "to": reply["tick"]}
+        (logged,) = world.call("ticks", **range_of_one, packed=True, want=lists)["ticks"]
+        assert len(reply["moved"]) == 15_000 * 16 and reply["begin"] + reply["end"]
+        assert [reply[name] == logged[name] for name in lists] == [True] * 3
