@@ -162,7 +162,7 @@ fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_w
     stream_rewind(&coder->head);
     code_head(&coder->head, &copy);
     code_counts(&coder->head, &copy.outcome, parts);
-    section_write(row, &coder->head, SECTION_RECORDS, NULL);
+    section_write(row, &coder->head, SECTION_RECORDS, &coder->head_rest);
     fault cause = row->fault ? row->fault : ledger_edit(state, &copy.outcome);
     if (cause)
         return cause;

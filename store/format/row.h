@@ -9,7 +9,7 @@ typedef struct row_coder {
     bool portable; /* use no vector instructions */
     stream row;    /* the last written */
     stream head, contacts, packed_contacts;
-    uint8_t contacts_rest;
+    uint8_t head_rest, contacts_rest;
     ARRAY(struct row_job) jobs;
     ledger_hits spare_hits;
     arena decoded;

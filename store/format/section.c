@@ -12,6 +12,7 @@
  * this. A section that does not is left as it is for some rows. */
 #define LEAST_SAVED_BYTES 128
 #define RESTED_ROWS 31
+#define ALWAYS_TRIED_BYTES (64 << 10) /* such as a level */
 #define MAX_SECTION_BYTES (1u << 30)
 /* zstd spends at least four bytes on each block of 128 KiB. */
 #define MAX_COMPRESSION_RATIO 32768
@@ -84,7 +85,7 @@ void section_write(stream *out, const stream *section, section_content content, 
     /* It is compressed just past where its sizes will go, and then moved down to them. */
     uint8_t *scratch = out->data + out->at + 2 * (size_t)VARINT_MAX_BYTES;
     size_t packed = 0;
-    if (rest && *rest > 0) {
+    if (rest && *rest > 0 && raw.size < ALWAYS_TRIED_BYTES) {
         --*rest;
     } else if (raw.size >= LEAST_COMPRESSED_BYTES) {
         packed = compress(scratch, raw.size - raw.size / 16, raw, content);
