@@ -56,12 +56,12 @@ IN_KERNEL four_columns load_intents(const tick *t, const draftee *drafted, eight
         (four_columns){(eight)sums[0], (eight)sums[1], (eight)sums[2], (eight)sums[3]});
 }
 
-IN_KERNEL eight_boxes reach_for(eight_boxes box, eight move_x, eight move_y)
+IN_KERNEL eight_boxes reach_for(eight_boxes box, eight flags, eight move_x, eight move_y)
 {
     eight pace = most8(magnitude8(move_x), magnitude8(move_y));
     eight side = least8(box.x1 - box.x0, box.y1 - box.y0);
-    eight margin =
-        choose(pace == 0, side >> 3, least8(pace - (pace >> 2), side >> 2)) + ROUND_TOUCH_GAP;
+    eight margin = choose(pace == 0, side >> 3, least8(pace - (pace >> 2), side >> 1));
+    margin = (margin & ~has_none(flags, IS_ACTOR | IS_CHILD)) + ROUND_TOUCH_GAP;
     box = boxes_swept(box, move_x, move_y);
     return (eight_boxes){box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
 }
@@ -71,7 +71,8 @@ IN_KERNEL void start_agents(const tick *t, const draftee *drafted, const uint32_
                             eight_boxes box, eight flags, eight move_x, eight move_y)
 {
     eight_offsets rows = offsets_of(indexes, sizeof(agent));
-    store_boxes(t->reach, offsets_of(indexes, sizeof(rect)).at, reach_for(box, move_x, move_y));
+    store_boxes(t->reach, offsets_of(indexes, sizeof(rect)).at,
+                reach_for(box, flags, move_x, move_y));
     store_boxes(t->agents, rows.at, box);
     store_marks(t->agents, rows.at, (eight_marks){box.x0, box.y0, eight_of(STIRRED), flags});
     store_columns(&t->errands->origin, rows.at, (four_columns){box.x0, box.y0, box.x0, box.y0});

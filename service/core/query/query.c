@@ -176,7 +176,7 @@ static bool answer(view *v, const collide_query *q)
     return searched;
 }
 
-static collide_status run(view *v, const collide_query *q, collide_error *error)
+static collide_status run_query(view *v, const collide_query *q, collide_error *error)
 {
     collide_world *w = v->world;
     collide_status status = validate_query(q, w->settings.precision, error);
@@ -217,7 +217,7 @@ collide_status collide_world_query(collide_world *world, const collide_query *qu
     collide_status status = COLLIDE_OK;
     for (size_t i = 0; !status && i < count; i++) {
         size_t before = room->results.count;
-        status = run(&v, &queries[i], error);
+        status = run_query(&v, &queries[i], error);
         results[i] = (collide_results){NULL, room->results.count - before};
         if (status)
             error_within(error, "queries[%zu]", i);

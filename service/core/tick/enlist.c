@@ -3,14 +3,15 @@
 #include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/draft.h"
 
-/* Room for the pushes that a move usually brings. Too little only costs a second search. One that
- * is awake with no move to make has just been pushed, as a rule. */
-static rect reach_for(rect box, vec move)
+/* An actor, and so a child, needs room for the pushes that a move usually brings. Too little only
+ * costs a second search. One that is awake with no move to make has just been pushed, as a rule. */
+static rect reach_for(const agent *a, vec move)
 {
     int64_t pace = most(magnitude(move.x), magnitude(move.y));
-    int64_t side = rect_shorter_side(box);
-    int64_t margin = (pace == 0 ? side / 8 : least(pace - pace / 4, side / 4)) + ROUND_TOUCH_GAP;
-    return rect_grown(swath_bounds((swath){box, wide_of(move)}), margin);
+    int64_t side = rect_shorter_side(a->box);
+    int64_t margin = pace == 0 ? side / 8 : least(pace - pace / 4, side / 2);
+    return rect_grown(swath_bounds((swath){a->box, wide_of(move)}),
+                      (a->traits & (IS_ACTOR | IS_CHILD) ? margin : 0) + ROUND_TOUCH_GAP);
 }
 
 static void start_agent(tick *t, uint32_t index, uint32_t slot, uint32_t state)
@@ -81,7 +82,7 @@ static void enlist(lane *l, uint32_t rank)
     wide move = take_steps(fine, &t->swapped[d.slot].remainder);
     a->traits |= is_modest(move) ? 0 : IS_AWKWARD;
     t->errands[index].move = (vec){saturate(move.x), saturate(move.y)};
-    t->reach[index] = reach_for(a->box, t->errands[index].move);
+    t->reach[index] = reach_for(a, t->errands[index].move);
     l->kinds |= a->traits;
     if (!t->alone[index]) {
         l->any_paired |= a->traits;
@@ -132,7 +133,7 @@ static void take_push(tick *t, const collide_intent *intent)
     push.move = (vec){saturate(steps.x), saturate(steps.y)};
     vec both = {saturate((int64_t)e->move.x + push.move.x),
                 saturate((int64_t)e->move.y + push.move.y)};
-    t->reach[index] = rect_union(t->reach[index], reach_for(a->box, both));
+    t->reach[index] = rect_union(t->reach[index], reach_for(a, both));
     if (!is_modest(steps)) {
         a->traits |= IS_AWKWARD;
         t->any_paired |= IS_AWKWARD;
@@ -171,7 +172,7 @@ static void plan_platforms_and_children(tick *t)
         uint32_t parent =
             a->traits & IS_CHILD ? agent_of(t, t->bodies->details[slot_of(t, a)].parent) : NONE;
         if (parent != NONE)
-            t->reach[index] = reach_for(a->box, t->errands[parent].move);
+            t->reach[index] = reach_for(a, t->errands[parent].move);
     }
 }
 

@@ -3,6 +3,9 @@
 #include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/shortcuts.h"
 
+/* So few are listed. Finding them by their flags would take time that grows with the world. */
+enum { FEW_SHOVES = 64 };
+
 static inline void gather(int32_t *asked, uint8_t *orders, shove s)
 {
     size_t way = s.target & SHOVE_PLACE;
@@ -26,6 +29,8 @@ void gather_shoves(lane *l, size_t first)
     const tick *t = l->tick;
     const uint32_t least_way = 4 * l->first_agent;
     const uint32_t ways = 4 * l->end_agent - least_way;
+    if (l->shoves_made <= FEW_SHOVES)
+        return;
     if (ways == 4 * t->count) {
         gather_all(t, l);
         return;
@@ -120,24 +125,62 @@ LANE_KERNEL(give_way_in_blocks)
 
 void forget_jostled(tick *t)
 {
-    if (t->pushing.jostled > 0)
+    pushing *pass = &t->pushing;
+    for (size_t i = 0; pass->listed && i < pass->shoved.count; i++)
+        t->jostled[pass->shoved.items[i]] = false;
+    if (!pass->listed && pass->jostled > 0)
         memset(t->jostled, 0, t->count);
-    t->pushing.jostled = 0;
+    pass->jostled = pass->shoved.count = 0;
+    pass->listed = false;
+}
+
+static void list_shoved(const tick *t, const lane *source, run *shoved)
+{
+    for (size_t i = 0; i < source->shoves.count; i++) {
+        uint32_t index = (source->shoves.items[i].target & SHOVE_PLACE) / 4;
+        if (t->orders[index] == 0)
+            shoved->items[shoved->count++] = index;
+        t->orders[index] |= ORDER_GIVEN;
+    }
+}
+
+static void give_way_to_few(tick *t)
+{
+    run *shoved = &t->pushing.shoved;
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
+        list_shoved(t, l, shoved);
+        gather_all(t, l);
+    }
+    run due;
+    due.count = shoved->count;
+    memcpy(due.items, shoved->items, due.count * sizeof *due.items);
+    give_way_in_run(&t->lanes[0], &due);
+    for (size_t i = 0; i < shoved->count; i++)
+        t->orders[shoved->items[i]] = 0;
+    t->pushing.listed = true;
+}
+
+static void give_way_to_many(tick *t, size_t shoves)
+{
+    for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++)
+        gather_all(t, l);
+    run_in_parts(t, t->bodies->solid_actors > 0 ? 1 : lanes_for(t, shoves),
+                 (t->count + FLAG_BLOCK - 1) / FLAG_BLOCK,
+                 KERNEL(give_way_in_blocks, t->settings->portable));
 }
 
 void give_way_to_shoves(tick *t)
 {
     size_t shoves = 0;
     for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
-        gather_all(t, l);
         shoves += l->shoves_made;
         l->shoves_made = 0;
     }
     forget_jostled(t);
-    if (shoves > 0)
-        run_in_parts(t, t->bodies->solid_actors > 0 ? 1 : lanes_for(t, shoves),
-                     (t->count + FLAG_BLOCK - 1) / FLAG_BLOCK,
-                     KERNEL(give_way_in_blocks, t->settings->portable));
+    if (shoves <= FEW_SHOVES)
+        give_way_to_few(t);
+    else
+        give_way_to_many(t, shoves);
     for (lane *l = t->lanes; l < t->lanes + lanes_in_use(t); l++) {
         t->pushing.jostled += l->jostled;
         l->jostled = 0;

@@ -4,7 +4,8 @@
 
 #include "service/core/tick/stages.h"
 
-/* Adds up the lane's shoves from `first` on, and keeps only those for the agents of other lanes. */
+/* Adds up the lane's shoves from `first` on, and keeps only those for the agents of other
+ * lanes. The first few wait for the end of the pass. */
 void gather_shoves(lane *l, size_t first);
 
 /* Moves all who were shoved. Those for whom anything changed are then the only ones `jostled`. */

@@ -56,19 +56,27 @@ static void measure_in_turn(tick *t, run *due, uint32_t at)
         measure_run(&t->lanes[0], due);
 }
 
+static void measure_pairs_of(tick *t, run *due, const uint32_t *agents, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!t->jostled[agents[i]])
+            continue;
+        EACH_PAIR_OF (t, agents[i], at) {
+            if (t->pairs.items[at].a == agents[i] || !t->jostled[t->pairs.items[at].a])
+                measure_in_turn(t, due, at);
+        }
+    }
+}
+
 static void measure_by_links(tick *t)
 {
     run due;
     due.count = 0;
-    for (size_t next = 0; next < t->count;) {
+    if (t->pushing.listed)
+        measure_pairs_of(t, &due, t->pushing.shoved.items, t->pushing.shoved.count);
+    for (size_t next = 0; !t->pushing.listed && next < t->count;) {
         uint32_t moved[RUN];
-        for (size_t i = 0, count = flags_list(t->jostled, &next, t->count, moved, RUN); i < count;
-             i++) {
-            EACH_PAIR_OF (t, moved[i], at) {
-                if (t->pairs.items[at].a == moved[i] || !t->jostled[t->pairs.items[at].a])
-                    measure_in_turn(t, &due, at);
-            }
-        }
+        measure_pairs_of(t, &due, moved, flags_list(t->jostled, &next, t->count, moved, RUN));
     }
     measure_run(&t->lanes[0], &due);
 }
@@ -161,7 +169,8 @@ void separate_actors(tick *t)
 {
     if (!(t->pair_kinds & (PAIR_PUSHES | PAIR_BLOCKS)) && t->pushes.count == 0)
         return;
-    t->pushing = (pushing){.kind = SETTLING, .requested = true, .everyone = true};
+    t->pushing.kind = SETTLING;
+    t->pushing.requested = t->pushing.everyone = true;
     if (t->pushes.count > 0 || t->kinds & BOUNCES)
         meet_then_push(t);
     while (make_pass(t) && t->push_passes < SETTLING_PASSES) {

@@ -14,6 +14,7 @@
 #include "service/core/index/flags.h"
 #include "service/core/index/strips.h"
 #include "service/core/kernels/dispatch.h"
+#include "service/core/kernels/run.h"
 #include "service/core/state/contacts.h"
 #include "service/core/state/edits.h"
 #include "service/core/tick/agent.h"
@@ -129,6 +130,8 @@ typedef struct pushing {
     bool requested; /* the latest moves are those of step 5 */
     bool everyone;  /* pairs that have not moved are measured too */
     size_t jostled; /* agents */
+    bool listed;    /* they are all in `shoved` */
+    run shoved;
 } pushing;
 
 typedef struct tick {
