@@ -137,7 +137,7 @@ static void rehome(collide_world *w, frame *f, uint32_t index)
     const agent *a = &w->work.agents[index];
     uint32_t slot = w->work.slots[index];
     const edit *e = a->state & EDITED ? journal_find(&w->journal, b, slot) : NULL;
-    whereabouts was = {b->home[slot], w->work.swapped[slot].pos, b->traits[slot].bounds};
+    whereabouts was = {b->home[slot], w->work.swapped[index].pos, b->traits[slot].bounds};
     if (e)
         was = e->saved == NONE ? (whereabouts){.home = HOME_NOWHERE}
                                : saved_whereabouts(edit_saved(&w->journal, e));
@@ -184,7 +184,7 @@ static void remember_flights(collide_world *w, frame *f)
         uint32_t slot = m->awake.items[i] & ~AWAKE_UNSURE;
         if (b.home[slot] != HOME_FLYING && state_of(&w->work, slot) & GROUNDED)
             continue;
-        *next = (flight){slot, NONE, former[slot].pos, b.place[slot].pos};
+        *next = (flight){slot, NONE, former[b.agent[slot]].pos, b.place[slot].pos};
         for (; knot < m->knots.count && m->knots.items[knot].id <= b.id[slot]; knot++) {
             if (m->knots.items[knot].id == b.id[slot] && next->first_knot == NONE)
                 next->first_knot = knot;

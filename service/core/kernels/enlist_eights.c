@@ -94,7 +94,6 @@ static inline void prefetch_bodies(const tick *t, const draftee *drafted, size_t
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&t->bodies->traits[drafted[i].slot]);
         __builtin_prefetch(&t->bodies->place[drafted[i].slot]);
-        __builtin_prefetch(&t->swapped[drafted[i].slot], 1);
     }
 }
 
@@ -135,7 +134,7 @@ AVX2 void enlist_eights(lane *l, run *ranks)
         eight takes = has_none(own.flags, TAKES_NO_INTENTS | IS_SPENT);
         eight move_x = take_steps(fine.c0 & takes, fine.c1 & takes, &places.c2);
         eight move_y = take_steps(fine.c2 & takes, fine.c3 & takes, &places.c3);
-        store_columns(t->swapped, of_places.at, places);
+        store_columns(t->swapped, offsets_of(indexes, sizeof(place)).at, places);
         eight modest = has_none((fine.c1 + MODEST_TOP) | (fine.c3 + MODEST_TOP), -2U * MODEST_TOP) &
                        has_none(own.flags, IS_AWKWARD);
         if (signs(modest) != 0xff)

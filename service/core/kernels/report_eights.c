@@ -112,9 +112,9 @@ IN_KERNEL void report_four(reporter *r, const uint32_t *agents, collide_moved *m
     four state = load_two(&r->agents->from, index, sizeof(agent)).high;
     two_columns was = load_two(r->places, slot, sizeof(place));
     two_columns now = {(four)((eight)corner - (eight)load_two(r->traits, slot, sizeof(traits)).low),
-                       load_two(r->swapped, slot, sizeof(place)).high};
+                       load_two(r->swapped, index, sizeof(place)).high};
     store_two(r->places, slot, now);
-    store_two(r->swapped, slot, was);
+    store_two(r->swapped, index, was);
     store_two(moved, (const size_t[]){0, 1, 2, 3}, (two_columns){ids, now.low});
     carry_remainders(r, ids, now.high, signs_of_four((four)(now.high != was.high)));
 
@@ -150,7 +150,6 @@ AVX2 void report_eights(const tick *t, motion_report *m, reported *out)
             __builtin_prefetch(&r.ids[slot]);
             __builtin_prefetch(&r.traits[slot]);
             __builtin_prefetch(&r.places[slot], 1);
-            __builtin_prefetch(&r.swapped[slot], 1);
         }
     }
     for (size_t at = 0; at < whole; at += 8) {

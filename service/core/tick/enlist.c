@@ -25,7 +25,7 @@ static void start_agent(tick *t, uint32_t index, uint32_t slot, uint32_t state)
     t->slots[index] = slot;
     t->alone[index] = (own->flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) != IS_TANGIBLE ||
                       !(own->mask & b->layers_in_use);
-    t->swapped[slot].remainder = b->place[slot].remainder;
+    t->swapped[index].remainder = b->place[slot].remainder;
     b->agent[slot] = index;
 }
 
@@ -79,7 +79,7 @@ static void enlist(lane *l, uint32_t rank)
     agent *a = &t->agents[index];
     start_agent(t, index, d.slot, STIRRED);
     wide fine = a->traits & (TAKES_NO_INTENTS | IS_SPENT) ? (wide){0, 0} : summed_intent(t, d);
-    wide move = take_steps(fine, &t->swapped[d.slot].remainder);
+    wide move = take_steps(fine, &t->swapped[index].remainder);
     a->traits |= is_modest(move) ? 0 : IS_AWKWARD;
     t->errands[index].move = (vec){saturate(move.x), saturate(move.y)};
     t->reach[index] = reach_for(a, t->errands[index].move);

@@ -125,9 +125,9 @@ static void report_place(const tick *t, motion_report *m, reported *r, uint32_t 
     uint32_t slot = t->slots[index];
     uint64_t id = b->id[slot];
     place was = b->place[slot];
-    place now = {agent_position(t, index), t->swapped[slot].remainder};
+    place now = {agent_position(t, index), t->swapped[index].remainder};
     b->place[slot] = now;
-    t->swapped[slot] = was;
+    t->swapped[index] = was;
     m->hash_change +=
         hash_place(id, now.pos, now.remainder) - hash_place(id, was.pos, was.remainder);
     if (!vec_equal(now.remainder, was.remainder))
@@ -172,7 +172,7 @@ static void report_unusual(lane *l, motion_report *m, const reported *r)
         uint32_t index = r->agents[at];
         uint32_t slot = r->awake[at];
         agent *a = &t->agents[index];
-        vec was = t->swapped[slot].pos;
+        vec was = t->swapped[index].pos;
         bool flew = a->state & EVENTFUL ? report_events(l, m, index, r->moved[at].id, &was)
                                         : !vec_equal(r->moved[at].pos, was);
         agent_mark(a, flew ? 0 : GROUNDED);
@@ -319,6 +319,6 @@ void undo_motion(tick *t, report *r)
     }
     for (uint32_t index = 0; r->moved_bodies && index < t->count; index++) {
         if (t->agents[index].state & STIRRED)
-            b->place[t->slots[index]] = t->swapped[t->slots[index]];
+            b->place[t->slots[index]] = t->swapped[index];
     }
 }

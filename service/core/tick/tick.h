@@ -164,7 +164,7 @@ typedef struct tick {
     uint32_t *rank; /* among the enlisted, by id */
     uint32_t *by_rank;
     uint32_t *jam_of;     /* with JAMMED: its place in `jams` */
-    place *swapped;       /* by slot: the new remainder, and once reported the whole former place */
+    place *swapped;       /* its new remainder, and once reported the whole former place */
     uint32_t in_id_order; /* how many of `rank` and `by_rank` count up from 0 */
     uint32_t numbered;    /* or else how many are numbered by place, */
     uint64_t numbered_at; /* since this tick */
