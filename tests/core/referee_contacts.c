@@ -211,6 +211,11 @@ void check_contact(referee *r, const figure *a, const figure *b)
 {
     uint64_t x = a->body.id, y = b->body.id;
     const collide_contact *c = contact_now(r, x, y);
+    collide_filter filter = collide_pair_filter(&a->body, &b->body);
+    expect(r->failure,
+           filter == COLLIDE_FILTER_NO_COLLIDER ||
+               (filter != COLLIDE_FILTER_NONE) == ignore_each_other(&a->body, &b->body),
+           PAIR " are said to have filter %d", x, y, filter);
     if (ignore_each_other(&a->body, &b->body)) {
         expect(r->failure, !c, PAIR " ignore each other but are in contact", x, y);
         return;
