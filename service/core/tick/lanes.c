@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-/* Less work than this takes less time than handing it to another core. */
-enum { LEAST_SHARE = 1024 };
+/* Less work than this takes less time than handing it to another core. In a large tick that core
+ * is awake already, and has its agents in its cache. */
+enum { LEAST_SHARE = 1024, LEAST_SHARE_OF_LARGE_TICK = 256 };
 
 /* clang-format off */
 #define EACH_LANE_ARRAY(DO) \
@@ -25,8 +26,9 @@ enum { LEAST_SHARE = 1024 };
 
 unsigned lanes_for(const tick *t, size_t count)
 {
-    return (unsigned)clamp((int64_t)count / LEAST_SHARE, 1,
-                           t->settings->workers.run ? t->lane_count : 1);
+    int64_t lanes = least((int64_t)count / LEAST_SHARE_OF_LARGE_TICK,
+                          most((int64_t)count, t->enlisted) / LEAST_SHARE);
+    return (unsigned)clamp(lanes, 1, t->settings->workers.run ? t->lane_count : 1);
 }
 
 bool lane_grow_shared(lane *l, void *items, size_t *capacity, size_t wanted, size_t item_size)
