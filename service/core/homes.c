@@ -62,7 +62,8 @@ static bool rebuild(collide_world *w)
 bool homes_reserve(collide_world *w)
 {
     return cells_reserve(&w->barriers, w->bodies.capacity) &&
-           cells_reserve(&w->resting, w->bodies.capacity) && contacts_reserve(&w->contacts, 0);
+           cells_reserve(&w->resting, w->bodies.capacity) && contacts_reserve(&w->contacts, 0) &&
+           array_reserve(&w->awake, 1);
 }
 
 bool homes_prepare(collide_world *w)
