@@ -118,7 +118,7 @@ static void merge_intents(tick *t, const index_list *roster, id_list *skipped)
     const uint64_t *ids = t->bodies->id;
     const collide_intent *intents = t->move.items;
     const size_t intent_count = t->move.count;
-    if (!make_room(t, &t->draft, roster->count + intent_count + 1))
+    if (t->trouble || !make_room(t, &t->draft, roster->count + intent_count + 1))
         return;
     draftee *next = t->draft.items;
     uint32_t intent = 0;
