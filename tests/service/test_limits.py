@@ -165,7 +165,8 @@ def test_a_client_that_never_reads_is_cut_off(daemon):
     wait_for(lambda: daemon.call(op="status")["hang_ups"])
     deaf.close()
     wait_for(lambda: daemon.call(op="status")["unsent_bytes"] < 1 << 20)
+    # The step waits its turn behind the deaf client's requests, so by then they are counted.
+    assert world.step()["tick"] == 2
     status = daemon.call(op="status")
     assert status["dropped_replies"] > 0
     assert status["refusals"]["limit"] == 0
-    assert world.step()["tick"] == 2
