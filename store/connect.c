@@ -168,7 +168,10 @@ collide_status store_reader_begin(store_reader *reader, const char *path, collid
 {
     store_reader_end(reader);
     collide_status status = reader_connect(&reader->db, path, reader->vfs, error);
-    return status ? status : survey(reader, path, error);
+    if (status)
+        return status;
+    schema_read_uid(&reader->db, &reader->info.uid);
+    return survey(reader, path, error);
 }
 
 collide_status store_reader_borrow(store_reader *reader, sqlite3 *db, collide_error *error)

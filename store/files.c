@@ -129,14 +129,14 @@ static collide_status finish_draft(collide_status status, const char *draft, con
     return status;
 }
 
-static collide_status write_start(const char *path, const store_settings *settings,
-                                  const ledger *state, const store_options *options,
-                                  collide_error *error)
+static collide_status write_start(const char *path, const store_uid *uid,
+                                  const store_settings *settings, const ledger *state,
+                                  const store_options *options, collide_error *error)
 {
     database db;
     db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
     db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
-    schema_create(&db, settings);
+    schema_create(&db, uid, settings);
     schema_write_snapshot(&db, state);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     collide_status status = db_check(&db, error, "create it");
@@ -149,24 +149,34 @@ collide_status store_create(const char *path, const store_settings *settings,
 {
     options = options ? options : &usual_options;
     char draft[PATH_MAX];
-    collide_status status = start_draft(path, options, draft, error);
+    store_uid uid;
+    collide_status status = schema_make_uid(&uid, error);
+    if (!status)
+        status = start_draft(path, options, draft, error);
     if (status)
         return status;
     ledger empty = ledger_empty();
-    status = write_start(draft, settings, &empty, options, error);
+    status = write_start(draft, &uid, settings, &empty, options, error);
     return finish_draft(status, draft, path, false, error);
+}
+
+static collide_status open_excerpt(store_reader *reader, const store_uid *uid, const char *path,
+                                   const store_options *options, store **opened,
+                                   collide_error *error)
+{
+    store_settings settings = reader->info.settings;
+    settings.auto_clock = settings.running = false;
+    settings.keep_ticks = settings.keep_bytes = 0;
+    options = options ? options : &usual_options;
+    collide_status status = write_start(path, uid, &settings, &reader->state, options, error);
+    return status ? status : store_open(path, options, opened, error);
 }
 
 collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error)
 {
-    store_settings settings = reader->info.settings;
-    settings.auto_clock = settings.running = false;
-    settings.keep_ticks = settings.keep_bytes = 0;
-    options = options ? options : &usual_options;
-    collide_status status = write_start(path, &settings, &reader->state, options, error);
-    return status ? status : store_open(path, options, opened, error);
+    return open_excerpt(reader, &reader->info.uid, path, options, opened, error);
 }
 
 /* The fork holds the tick's own row too, so that it reads as any world does. */
@@ -177,9 +187,12 @@ static collide_status write_fork(store_reader *reader, uint64_t tick, const char
     const store_tick *last = NULL;
     store_settings settings = reader->info.settings;
     settings.auto_clock = settings.running = false;
-    collide_status status = store_seek(reader, tick > 0 ? tick - 1 : 0, error);
+    store_uid uid;
+    collide_status status = schema_make_uid(&uid, error);
     if (!status)
-        status = store_open_excerpt(reader, path, options, &fork, error);
+        status = store_seek(reader, tick > 0 ? tick - 1 : 0, error);
+    if (!status)
+        status = open_excerpt(reader, &uid, path, options, &fork, error);
     if (!status && tick > 0)
         status = store_next(reader, &last, error);
     if (!status && last)
@@ -212,6 +225,8 @@ static collide_status write_backup(const char *from, const char *path, const cha
     collide_status status = reader_connect(&db, from, vfs, error);
     if (status)
         return status;
+    store_uid uid;
+    schema_read_uid(&db, &uid);
     if (!sqlite3_get_autocommit(db.handle))
         db_script(&db, "COMMIT");
     sqlite3_db_config(db.handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
@@ -224,6 +239,7 @@ static collide_status write_backup(const char *from, const char *path, const cha
         return status;
 
     db_open(&db, path, SQLITE_OPEN_READWRITE, vfs);
+    schema_migrate(&db, &uid);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     status = db_check(&db, error, "sync it");
     db_close(&db);

@@ -19,13 +19,13 @@ void store_reader_destroy(store_reader *reader);
  * release can read. A damaged world does begin, so that its sound ticks can be copied out: see
  * store_reader_info(). */
 collide_status store_reader_begin(store_reader *reader, const char *path, collide_error *error);
-/* The same over someone else's connection, as the SQL tables need. */
+/* The same over someone else's connection, as the SQL tables need. It does not read the uid. */
 collide_status store_reader_borrow(store_reader *reader, struct sqlite3 *db, collide_error *error);
 void store_reader_end(store_reader *reader);
 struct sqlite3 *store_reader_connection(const store_reader *reader);
 
-/* COLLIDE_STORAGE if the file is cut short or its latest tick cannot be found. The settings are
- * filled in even then. */
+/* COLLIDE_STORAGE if the file is cut short or its latest tick cannot be found. The uid and the
+ * settings are filled in even then. */
 collide_status store_reader_info(const store_reader *reader, store_info *info,
                                  collide_error *error);
 

@@ -4,6 +4,9 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
 #include <xxhash.h>
 
 #define APPLICATION_ID 1129270340 /* "COLD" */
@@ -18,7 +21,7 @@
 
 #define PRAGMA(name, number) "PRAGMA " name " = " NUMBER_TEXT(number) ";"
 
-static const char tables[] =
+static const char format_1_tables[] =
     "CREATE TABLE settings (id INTEGER PRIMARY KEY CHECK (id = 1), tick_rate REAL,"
     " precision INTEGER, down INTEGER, auto_clock INTEGER, running INTEGER, keep_ticks INTEGER,"
     " keep_bytes INTEGER, cell_size INTEGER);"
@@ -44,21 +47,42 @@ static const char tables[] =
     " CASE WHEN keep_ticks THEN (SELECT max(tick) FROM log) - keep_ticks ELSE 0 END"
     " FROM settings);";
 
-void schema_create(database *db, const store_settings *settings)
+static void add_format_2(database *db, const store_uid *uid)
+{
+    db_script(db, "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), uid TEXT)");
+    db_run(db, "INSERT INTO world VALUES (1, ?)", DB_VALUES(DB_TEXT(uid->text)));
+    db_script(db, PRAGMA("user_version", STORE_FORMAT));
+}
+
+void schema_create(database *db, const store_uid *uid, const store_settings *settings)
 {
     db_script(db, PRAGMA("page_size", PAGE_SIZE_BYTES));
     db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
     db_script(db, PRAGMA("application_id", APPLICATION_ID));
-    db_script(db, PRAGMA("user_version", STORE_FORMAT));
-    db_script(db, tables);
+    db_script(db, format_1_tables);
+    add_format_2(db, uid);
     schema_write_settings(db, settings);
+    db_end(db);
+}
+
+uint64_t schema_format(database *db)
+{
+    return db_number(db, "PRAGMA user_version", NULL, 0);
+}
+
+void schema_migrate(database *db, const store_uid *uid)
+{
+    if (schema_format(db) != 1)
+        return;
+    db_begin(db);
+    add_format_2(db, uid);
     db_end(db);
 }
 
 collide_status schema_recognise(database *db, collide_error *error)
 {
     uint64_t application = db_number(db, "PRAGMA application_id", NULL, 0);
-    uint64_t format = db_number(db, "PRAGMA user_version", NULL, 0);
+    uint64_t format = schema_format(db);
     bool foreign = db->failure == SQLITE_NOTADB;
     collide_status status = db_check(db, error, "read it");
     if (foreign || (!status && (application != APPLICATION_ID || format == 0)))
@@ -76,6 +100,59 @@ collide_status schema_recognise(database *db, collide_error *error)
 void schema_touch(database *db)
 {
     db_script(db, PRAGMA("user_version", STORE_FORMAT));
+}
+
+static store_uid uid_of(XXH128_hash_t bits)
+{
+    store_uid uid;
+    snprintf(uid.text, sizeof uid.text, "%016" PRIx64 "%016" PRIx64, bits.high64, bits.low64);
+    return uid;
+}
+
+collide_status schema_make_uid(store_uid *uid, collide_error *error)
+{
+    XXH128_hash_t bits;
+    if (getrandom(&bits, sizeof bits, 0) != sizeof bits)
+        return refuse(error, COLLIDE_STORAGE, "the system gave no random bytes for a uid");
+    *uid = uid_of(bits);
+    return COLLIDE_OK;
+}
+
+/* A row's checksum covers its time. A fork shares one row with its parent, so it takes two to tell
+ * matches apart, and a file with fewer has only its name to go by. */
+static store_uid derive_uid(database *db)
+{
+    uint64_t checksums[2] = {0};
+    size_t count = 0;
+    sqlite3_stmt *rows = db_select(db,
+                                   "SELECT checksum FROM log WHERE tick > (SELECT min(tick) FROM"
+                                   " snapshots) ORDER BY tick LIMIT 2",
+                                   NULL);
+    while (db_next(db, rows))
+        checksums[count++] = htole64(db_column(rows, 0));
+    /* Damage is reported by whatever needs those rows. The others can still be salvaged. */
+    if (db->failure == SQLITE_CORRUPT)
+        db_check(db, NULL, "read it");
+    uint64_t seed = count < COUNT_OF(checksums) ? XXH3_64bits(db->name, strlen(db->name)) : 0;
+    return uid_of(XXH3_128bits_withSeed(checksums, sizeof checksums, seed));
+}
+
+void schema_read_uid(database *db, store_uid *uid)
+{
+    *uid = (store_uid){0};
+    if (db->failure)
+        return;
+    if (schema_format(db) == 1) {
+        *uid = derive_uid(db);
+        return;
+    }
+    sqlite3_stmt *row = db_select(db, "SELECT uid FROM world", NULL);
+    const char *text = db_next(db, row) ? db_column_text(db, row, 0) : "";
+    if (strlen(text) == STORE_UID_DIGITS && strspn(text, "0123456789abcdef") == STORE_UID_DIGITS)
+        memcpy(uid->text, text, sizeof uid->text);
+    else
+        db_fail(db, SQLITE_CORRUPT, "its uid is missing");
+    db_stop(row);
 }
 
 void schema_read_settings(database *db, store_settings *settings)

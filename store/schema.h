@@ -10,13 +10,22 @@
 #define PAGE_SIZE_BYTES 4096
 
 /* Run it on an empty file, outside a transaction. */
-void schema_create(database *db, const store_settings *settings);
+void schema_create(database *db, const store_uid *uid, const store_settings *settings);
+
+uint64_t schema_format(database *db);
+/* Brings a file of an older format up to date, in one transaction. `uid` is what it was read with.
+ */
+void schema_migrate(database *db, const store_uid *uid);
 
 /* Refuses a file that is not a world's, or is of a newer format. */
 collide_status schema_recognise(database *db, collide_error *error);
 
 /* A write that changes nothing. */
 void schema_touch(database *db);
+
+collide_status schema_make_uid(store_uid *uid, collide_error *error);
+/* A format 1 file has no uid of its own, so it is given one that follows from its oldest ticks. */
+void schema_read_uid(database *db, store_uid *uid);
 
 void schema_read_settings(database *db, store_settings *settings);
 void schema_write_settings(database *db, const store_settings *settings);

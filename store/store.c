@@ -48,12 +48,17 @@ static collide_status open_file(store *file, const char *path, collide_error *er
         sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
     }
     status = schema_recognise(db, error);
+    if (status)
+        return status;
+    schema_read_uid(db, &file->log->info.uid);
+    status = db_check(db, error, "read it");
     if (!status)
         status = writer_recover(file, error);
     if (status)
         return status;
     queue_load(file);
     upkeep_start(file);
+    schema_migrate(db, &file->info.uid);
     return db_check(db, error, "open it for writing");
 }
 

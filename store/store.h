@@ -34,7 +34,8 @@ collide_status store_backup(const char *from, const char *path, const store_opti
                             collide_error *error);
 
 /* Makes the empty file at `path` a world that starts from the state that the reader has reached,
- * and opens it. Append at least the reader's next tick, unless that state is tick 0. */
+ * and opens it. It has the same uid. Append at least the reader's next tick, unless that state is
+ * tick 0. */
 collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error);

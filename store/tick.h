@@ -4,7 +4,7 @@
 
 #include <collide/types.h>
 
-#define STORE_FORMAT 1
+#define STORE_FORMAT 2
 
 typedef struct store_bytes {
     const void *data;
@@ -31,7 +31,15 @@ typedef struct store_settings {
     uint32_t cell_size;              /* steps; 0 for no hint */
 } store_settings;
 
+#define STORE_UID_DIGITS 32
+
+/* Names one match, in lower-case hex. Backups and exports keep it, and a fork has its own. */
+typedef struct store_uid {
+    char text[STORE_UID_DIGITS + 1];
+} store_uid;
+
 typedef struct store_info {
+    store_uid uid;
     store_settings settings;
     uint64_t first_tick; /* the oldest that can be read: 0 until something is pruned */
     uint64_t tick, hash; /* the latest */

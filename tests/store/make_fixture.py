@@ -1,6 +1,6 @@
 """Writes a world that uses every field, and what was seen as it was played.
 
-Run it once for a new file format: PYTHONPATH=tests python3 tests/store/make_fixture.py format-N
+Run it when the file format changes: PYTHONPATH=tests python3 tests/store/make_fixture.py format-N
 The files of a format that has been released are never made again.
 """
 

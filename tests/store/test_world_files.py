@@ -10,7 +10,12 @@ import pytest
 from witness import Witness, export, gather, sql, state, verify
 from world_file import FIXTURE, connect, join, replace_row, reseal, row_bytes, sections
 
-FACTS = json.loads(gzip.decompress(FIXTURE.with_suffix(".json.gz").read_bytes()))
+
+def facts_of(fixture):
+    return json.loads(gzip.decompress(fixture.with_suffix(".json.gz").read_bytes()))
+
+
+FACTS = facts_of(FIXTURE)
 LAST = len(FACTS["ticks"])
 
 
@@ -23,14 +28,14 @@ def within(value, model):
     return value
 
 
-def assert_opens_whole(daemon, world):
-    want = sorted({key for tick in FACTS["ticks"] for key in tick})
+def assert_opens_whole(daemon, world, facts=FACTS):
+    want = sorted({key for tick in facts["ticks"] for key in tick})
     ticks = gather(daemon, "ticks", op="ticks", world=world, want=want)
-    assert within(ticks, FACTS["ticks"]) == FACTS["ticks"]
-    for seen in FACTS["states"]:
+    assert within(ticks, facts["ticks"]) == facts["ticks"]
+    for seen in facts["states"]:
         assert within(state(daemon, world, at=seen["tick"]), seen) == seen
     contacts = gather(daemon, "contacts", op="contacts", world=world)
-    assert within(contacts, FACTS["contacts"]) == FACTS["contacts"]
+    assert within(contacts, facts["contacts"]) == facts["contacts"]
     assert sql(daemon, world, "SELECT count(*) FROM contacts") == [[len(contacts)]]
 
 
@@ -57,10 +62,14 @@ def test_the_fixture_uses_every_field():
             assert db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > 0, table
 
 
-def test_a_format_1_file_opens_whole_and_goes_on(daemon, path):
-    assert_opens_whole(daemon, "old")
+@pytest.mark.parametrize("name", ["format-1.db", "format-2.db"])
+def test_a_file_of_each_format_opens_whole_and_goes_on(daemon, name):
+    facts = facts_of(FIXTURE.with_name(name))
+    shutil.copy(FIXTURE.with_name(name), daemon.data / "old.db")
+    assert_opens_whole(daemon, "old", facts)
     opened = daemon.call(op="open", world="old")
-    assert (opened["hash"], opened["sources"]["late"]) == (FACTS["ticks"][-1]["hash"], 7)
+    assert (opened["hash"], opened["sources"]["late"]) == (facts["ticks"][-1]["hash"], 7)
+    assert_opens_whole(daemon, "old", facts)
     assert daemon.call(op="step", world="old", want=["marks"])["marks"][0]["type"] == "queued"
 
 
@@ -156,7 +165,7 @@ def edit(statement):
         (lambda path: os.truncate(path, 0), "not a world's file"),
         (lambda path: path.write_text("id,x,y\n" * 999), "not a world's file"),
         (edit("PRAGMA application_id = 0"), "not a world's file"),
-        (edit("PRAGMA user_version = 2"), "format 2, which is newer"),
+        (edit("PRAGMA user_version = 3"), "format 3, which is newer"),
         (edit("UPDATE settings SET precision = 3"), "settings"),
         (edit("DELETE FROM snapshots"), "no snapshot"),
         (edit(f"UPDATE log SET hash = 0 WHERE tick = {LAST}"), f"tick {LAST}"),
