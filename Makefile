@@ -30,9 +30,9 @@ TEST_NEEDS :=
 .SECONDARY:
 
 # A part may use the variables of those before it.
-PARTS := proto service/core store service clients/c clients/import clients/viewer clients/bench \
-	clients/ctl clients tests tests/core tests/store tests/service tests/clients tests/fault \
-	tests/fuzz tests/bench deploy
+PARTS := proto net service/core store service clients/c clients/import clients/viewer \
+	clients/bench clients/ctl clients tests tests/core tests/store tests/service tests/clients \
+	tests/fault tests/fuzz tests/bench deploy
 -include $(addsuffix /build.mk,$(PARTS))
 
 .PHONY: all clean

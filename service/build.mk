@@ -5,8 +5,8 @@ SERVICE_OBJECTS := $(call objects,$(SERVICE_SOURCES)) \
 	$(STORE_OBJECTS) $(CORE_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
 SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)
 
-DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c))
-DAEMON_LIBS = $(shell pkg-config --libs libzmq libmicrohttpd libsystemd)
+DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c)) $(NET_OBJECTS)
+DAEMON_LIBS = $(NET_LIBS) $(shell pkg-config --libs libzmq libsystemd)
 
 PRODUCTS += $(BUILD)/collided
 $(BUILD)/collided: $(DAEMON_OBJECTS) $(SERVICE_OBJECTS)

@@ -2,6 +2,7 @@
 #include "clients/ctl/commands.h"
 #include "clients/ctl/session.h"
 #include "clients/viewer/viewer.h"
+#include "net/users.h"
 
 #include <poll.h>
 
@@ -17,17 +18,21 @@ static bool run(ctl *c)
     if (!page.world)
         return false;
 
-    /* A live world may be yet to come, but any other trouble is better told here. */
     collide_error error;
+    gid_t group = NO_GROUP;
+    if (ctl_value(c, "group") && group_find(ctl_value(c, "group"), &group, &error) != COLLIDE_OK)
+        return ctl_refused(c, &error);
+
+    /* A live world may be yet to come, but any other trouble is better told here. */
     json_t *reply = ctl_try(c, ctl_request(c, "resolve"), &error);
     if (!reply && (c->file || error.code != COLLIDE_NO_WORLD))
         return ctl_refused(c, &error);
     json_decref(reply);
 
     viewer_server *server;
-    collide_status status = viewer_start(c->client, &page, (uint16_t)port, &server, &error);
+    collide_status status = viewer_start(c->client, &page, (uint16_t)port, group, &server, &error);
     if (status == COLLIDE_CONFLICT && !ctl_value(c, "port"))
-        status = viewer_start(c->client, &page, 0, &server, &error);
+        status = viewer_start(c->client, &page, 0, group, &server, &error);
     if (status != COLLIDE_OK)
         return ctl_refused(c, &error);
     printf("Open http://127.0.0.1:%u/ to view %s. Ctrl-C stops.\n", viewer_port(server),
@@ -45,12 +50,13 @@ static bool run(ctl *c)
 const ctl_command view_command = {
     .name = "view",
     .summary = "Watch a world and scrub through its history in a browser",
-    .details = "It serves one read-only page, on loopback only.",
+    .details = "It serves one read-only page, on loopback, to your own user and root.",
     .example = "view --file collided-data/arena.db",
     .traits = CTL_READS,
     .options =
         (const ctl_option[]){
             {"port", "PORT", "Listen here; 0 is any (7430, or any if that is taken)"},
+            {"group", "NAME", "Admit this group's members too"},
             {0},
         },
     .run = run,

@@ -2,8 +2,8 @@
 VIEWER_PAGE := $(sort $(wildcard $(addprefix clients/viewer/page/,*.html *.css *.js)))
 VIEWER_OBJECTS := $(call objects,$(wildcard clients/viewer/*.c) $(BUILD)/viewer/files.c)
 
-CTL_OBJECTS += $(VIEWER_OBJECTS)
-CTL_LIBS += $(shell pkg-config --libs libmicrohttpd zlib)
+CTL_OBJECTS += $(VIEWER_OBJECTS) $(NET_OBJECTS)
+CTL_LIBS += $(NET_LIBS) $(shell pkg-config --libs zlib)
 
 $(BUILD)/viewer/files.c: clients/viewer/embed.sh $(VIEWER_PAGE)
 	@mkdir -p $(@D)

@@ -2,21 +2,15 @@
  * msgpack reply as it came. */
 #include "clients/c/json.h"
 #include "clients/viewer/viewer.h"
+#include "net/address.h"
+#include "net/http.h"
 #include "proto/array.h"
 
-#include <errno.h>
-#include <microhttpd.h>
-#include <netinet/in.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
-
-#define MAX_CONNECTIONS 64
-#define IDLE_TIMEOUT_S 60
-#define TEXT "text/plain; charset=utf-8"
 
 struct viewer_server {
-    struct MHD_Daemon *http;
+    http_server *http;
     uint16_t port;
     const char *world;
     char *html;
@@ -26,38 +20,7 @@ struct viewer_server {
     atomic_bool stopping;
 };
 
-typedef struct MHD_Connection connection;
-
-static enum MHD_Result respond(connection *to, unsigned status, const char *type, const void *body,
-                               size_t size)
-{
-    const char *const headers[][2] = {
-        {"Content-Type", type},
-        {"Allow", "GET, HEAD"},
-        {"Cache-Control", "no-store"},
-        {"X-Content-Type-Options", "nosniff"},
-        {"Cross-Origin-Resource-Policy", "same-origin"},
-        {"Content-Security-Policy", "frame-ancestors 'none'"},
-    };
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY);
-    if (!response)
-        return MHD_NO;
-    enum MHD_Result result = MHD_YES;
-    for (size_t i = 0; i < COUNT_OF(headers) && result == MHD_YES; i++)
-        result = MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    if (result == MHD_YES)
-        result = MHD_queue_response(to, status, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-static enum MHD_Result turn_away(connection *to, unsigned status, const char *reason)
-{
-    return respond(to, status, TEXT, reason, strlen(reason));
-}
-
-static const char *header(connection *from, const char *name)
+static const char *header(http_request *from, const char *name)
 {
     return MHD_lookup_connection_value(from, MHD_HEADER_KIND, name);
 }
@@ -76,7 +39,7 @@ static bool is_loopback(const char *host)
 }
 
 /* A link from elsewhere may open the page, but only the page may use it. */
-static bool is_own_origin(connection *from, const char *host, bool wants_page)
+static bool is_own_origin(http_request *from, const char *host, bool wants_page)
 {
     const char *origin = header(from, "Origin"), *site = header(from, "Sec-Fetch-Site");
     const char *mode = header(from, "Sec-Fetch-Mode");
@@ -86,7 +49,8 @@ static bool is_own_origin(connection *from, const char *host, bool wants_page)
            (wants_page && mode && strcmp(mode, "navigate") == 0);
 }
 
-static enum MHD_Result ask_daemon(viewer_server *server, connection *to, const wire_buffer *request)
+static enum MHD_Result ask_daemon(viewer_server *server, http_request *to,
+                                  const wire_buffer *request)
 {
     collide_bytes reply = {0};
     collide_error error = {.message = "collidectl view is stopping"};
@@ -96,13 +60,13 @@ static enum MHD_Result ask_daemon(viewer_server *server, connection *to, const w
                                                             request->size, &reply, &error);
     enum MHD_Result result =
         status == COLLIDE_UNREACHABLE || reply.size == 0
-            ? turn_away(to, MHD_HTTP_BAD_GATEWAY, error.message)
-            : respond(to, MHD_HTTP_OK, "application/msgpack", reply.data, reply.size);
+            ? http_say(to, MHD_HTTP_BAD_GATEWAY, error.message)
+            : http_respond(to, MHD_HTTP_OK, "application/msgpack", reply.data, reply.size);
     pthread_mutex_unlock(&server->client_lock);
     return result;
 }
 
-static enum MHD_Result serve_read(viewer_server *server, connection *to, const char *op)
+static enum MHD_Result serve_read(viewer_server *server, http_request *to, const char *op)
 {
     static const char *const reads[] = {"status", "state",   "ticks",    "contacts",
                                         "track",  "resolve", "timeline", "explain"};
@@ -110,14 +74,14 @@ static enum MHD_Result serve_read(viewer_server *server, connection *to, const c
     while (known < COUNT_OF(reads) && strcmp(op, reads[known]) != 0)
         known++;
     if (known == COUNT_OF(reads))
-        return turn_away(to, MHD_HTTP_FORBIDDEN, "the viewer only reads, and has no such read\n");
+        return http_say(to, MHD_HTTP_FORBIDDEN, "the viewer only reads, and has no such read\n");
 
     const char *text = MHD_lookup_connection_value(to, MHD_GET_ARGUMENT_KIND, "q");
     json_t *fields = json_loads(text ? text : "{}", JSON_REJECT_DUPLICATES, NULL);
     if (!json_is_object(fields) || json_object_get(fields, "op") ||
         json_object_get(fields, "world")) {
         json_decref(fields);
-        return turn_away(to, MHD_HTTP_BAD_REQUEST, "q must be a JSON object with no op or world\n");
+        return http_say(to, MHD_HTTP_BAD_REQUEST, "q must be a JSON object with no op or world\n");
     }
     wire_buffer request = {0};
     request.failed =
@@ -131,73 +95,49 @@ static enum MHD_Result serve_read(viewer_server *server, connection *to, const c
     return result;
 }
 
-static enum MHD_Result serve(void *context, connection *from, const char *path, const char *method,
-                             const char *version, const char *upload, size_t *upload_size,
-                             void **started)
+static enum MHD_Result serve(void *context, http_request *from, const char *path)
 {
-    (void)version, (void)upload;
     viewer_server *server = context;
     const char *host = header(from, "Host");
     bool wants_page = strcmp(path, "/") == 0;
     if (!is_loopback(host) || !is_own_origin(from, host, wants_page))
-        return turn_away(from, MHD_HTTP_FORBIDDEN, "the viewer answers only its own page\n");
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return turn_away(from, MHD_HTTP_METHOD_NOT_ALLOWED, "the viewer only reads\n");
-
-    /* An answer to the first call, which brings only the headers, would close the connection. */
-    if (!*started || *upload_size > 0) {
-        *started = server;
-        *upload_size = 0;
-        return MHD_YES;
-    }
+        return http_say(from, MHD_HTTP_FORBIDDEN, "the viewer answers only its own page\n");
     if (wants_page)
-        return respond(from, MHD_HTTP_OK, "text/html; charset=utf-8", server->html,
-                       server->html_size);
+        return http_respond(from, MHD_HTTP_OK, "text/html; charset=utf-8", server->html,
+                            server->html_size);
     if (strncmp(path, "/api/", 5) == 0)
         return serve_read(server, from, path + 5);
-    return turn_away(from, MHD_HTTP_NOT_FOUND, "the viewer is at /\n");
+    return http_say(from, MHD_HTTP_NOT_FOUND, "the viewer is at /\n");
 }
 
-/* Bound here, and not by libmicrohttpd, so that a failure can name its cause. */
-static collide_status listen_on_loopback(uint16_t *port, int *listener, collide_error *error)
-{
-    struct sockaddr_in address = {
-        .sin_family = AF_INET, .sin_port = htons(*port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, MAX_CONNECTIONS) == 0 &&
-        getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
-        *port = ntohs(address.sin_port);
-        *listener = fd;
-        return COLLIDE_OK;
-    }
-    int cause = errno;
-    if (fd >= 0)
-        close(fd);
-    error_write(error, COLLIDE_INVALID, "cannot listen on port %u: %s", *port, strerror(cause));
-    return error->code = cause == EADDRINUSE ? COLLIDE_CONFLICT : COLLIDE_INVALID;
-}
-
-static collide_status begin_serving(viewer_server *server, const viewer_page *page,
+static collide_status begin_serving(viewer_server *server, const viewer_page *page, gid_t group,
                                     collide_error *error)
 {
     FILE *html = open_memstream(&server->html, &server->html_size);
     bool written = html && viewer_write_page(page, html) && !ferror(html);
     if ((html && fclose(html) != 0) || !written)
         return out_of_memory(error);
-    int listener = -1;
-    TRY(listen_on_loopback(&server->port, &listener, error));
-    server->http =
-        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-                         0, NULL, NULL, serve, server, MHD_OPTION_LISTEN_SOCKET, listener,
-                         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
-    return server->http ? COLLIDE_OK : refuse(error, COLLIDE_LIMIT, "cannot start the web server");
+    struct sockaddr_storage address = {0};
+    struct sockaddr_in loopback = {.sin_family = AF_INET,
+                                   .sin_port = htons(server->port),
+                                   .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    memcpy(&address, &loopback, sizeof loopback);
+    int listener;
+    TRY(http_listen(&address, &listener, error));
+    server->port = ntohs(address_port(&address));
+    http_options serving = {
+        .answer = serve,
+        .context = server,
+        .answers_may_wait = true,
+        .advice_to_other_users = "Run `collidectl view` yourself, or have it started with --group "
+                                 "and one of your groups.",
+        .group = group,
+    };
+    return http_start(listener, &serving, &server->http, error);
 }
 
 collide_status viewer_start(collide_client *client, const viewer_page *page, uint16_t port,
-                            viewer_server **server, collide_error *error)
+                            gid_t group, viewer_server **server, collide_error *error)
 {
     *server = malloc(sizeof **server);
     if (!*server)
@@ -206,7 +146,7 @@ collide_status viewer_start(collide_client *client, const viewer_page *page, uin
                                .world = page->world,
                                .client = client,
                                .client_lock = PTHREAD_MUTEX_INITIALIZER};
-    collide_status status = begin_serving(*server, page, error);
+    collide_status status = begin_serving(*server, page, group, error);
     if (status != COLLIDE_OK) {
         viewer_stop(*server);
         *server = NULL;
@@ -222,8 +162,7 @@ uint16_t viewer_port(const viewer_server *server)
 void viewer_stop(viewer_server *server)
 {
     server->stopping = true;
-    if (server->http)
-        MHD_stop_daemon(server->http);
+    http_stop(server->http);
     free(server->html);
     free(server);
 }

@@ -5,6 +5,7 @@
 #include <collide/client.h>
 
 #include <stdio.h>
+#include <sys/types.h>
 
 typedef struct viewer_page {
     const char *world;
@@ -19,9 +20,10 @@ bool viewer_write_page(const viewer_page *page, FILE *out);
 typedef struct viewer_server viewer_server;
 
 /* Serves on loopback from threads of its own, which use `client` until viewer_stop(). Port 0 is any
- * free one. COLLIDE_CONFLICT means that the port is taken. */
+ * free one. COLLIDE_CONFLICT means that the port is taken. It admits this process's user, root and
+ * the members of `group`. */
 collide_status viewer_start(collide_client *client, const viewer_page *page, uint16_t port,
-                            viewer_server **server, collide_error *error);
+                            gid_t group, viewer_server **server, collide_error *error);
 uint16_t viewer_port(const viewer_server *server);
 void viewer_stop(viewer_server *server);
 

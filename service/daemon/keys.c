@@ -1,6 +1,7 @@
 #include "service/daemon/keys.h"
 
 #include "proto/codec/read.h"
+#include "service/daemon/accept.h"
 #include "service/log.h"
 
 #include <errno.h>
@@ -81,7 +82,7 @@ static collide_status read_allowed(keys *self, const line *words, collide_error 
     return array_push(&self->allowed, entry) ? COLLIDE_OK : out_of_memory(error);
 }
 
-collide_status keys_load(keys *self, void *context, const char *secret_path, const char *allow_path,
+collide_status keys_load(keys *self, const char *secret_path, const char *allow_path,
                          collide_error *error)
 {
     if (!zmq_has("curve"))
@@ -96,10 +97,19 @@ collide_status keys_load(keys *self, void *context, const char *secret_path, con
     struct stat file;
     if (stat(secret_path, &file) == 0 && file.st_mode & S_IROTH)
         log_event(LOG_WARN, "every user can read the secret key in %s; chmod 600 it", secret_path);
+    return COLLIDE_OK;
+}
 
+static bool are_in_use(const keys *self)
+{
+    return self->allowed.count > 0;
+}
+
+collide_status keys_open_gate(keys *self, void *context, collide_error *error)
+{
     self->gate = zmq_socket(context, ZMQ_REP);
     if (!self->gate || zmq_bind(self->gate, "inproc://zeromq.zap.01") != 0)
-        return refuse(error, COLLIDE_LIMIT, "cannot check keys: %s", zmq_strerror(errno));
+        return refuse(error, COLLIDE_LIMIT, "cannot check handshakes: %s", zmq_strerror(errno));
     return COLLIDE_OK;
 }
 
@@ -115,10 +125,12 @@ void keys_free(keys *self)
 
 bool keys_protect(const keys *self, void *socket)
 {
-    return !self->gate ||
-           (zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) == 0 &&
-            zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, self->secret, KEY_BYTES) == 0 &&
-            zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, "collided", strlen("collided")) == 0);
+    /* Without a domain, ZeroMQ serves a peer that sends no greeting as one of ZMTP 1.0, whose
+     * framing almost any bytes fit, such as those of a web page's request. */
+    return zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, "collided", strlen("collided")) == 0 &&
+           (!are_in_use(self) ||
+            (zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) == 0 &&
+             zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, self->secret, KEY_BYTES) == 0));
 }
 
 /* The frames of a question, by ZeroMQ's RFC 27. */
@@ -141,34 +153,50 @@ static bool receive_question(void *gate, frame frames[FRAME_COUNT])
     return true;
 }
 
+/* READ_WRITE, READ_ONLY, or NULL for none. */
+static const char *access_of(const keys *self, const frame frames[FRAME_COUNT])
+{
+    if (!accept_rules_are_in_force()) {
+        log_event(LOG_ERROR, "refused a connection, as this libzmq accepted it unchecked");
+        return NULL;
+    }
+    if (!are_in_use(self))
+        return READ_WRITE;
+    const uint8_t *key = (const uint8_t *)frames[CLIENT_KEY].bytes;
+    bool is_curve =
+        strcmp(frames[MECHANISM].bytes, "CURVE") == 0 && frames[CLIENT_KEY].size == KEY_BYTES;
+    const allowed_key *entry = is_curve ? find(self, key) : NULL;
+    if (entry)
+        return entry->may_write ? READ_WRITE : READ_ONLY;
+    char text[KEY_CHARACTERS + 1];
+    log_event(LOG_WARN, "refused %s, whose key %s is not allowed", frames[ADDRESS].bytes,
+              zmq_z85_encode(text, key, KEY_BYTES));
+    return NULL;
+}
+
 void keys_answer(keys *self)
 {
     frame frames[FRAME_COUNT] = {0};
     if (!receive_question(self->gate, frames))
         return;
-    const uint8_t *key = (const uint8_t *)frames[CLIENT_KEY].bytes;
-    bool is_curve =
-        strcmp(frames[MECHANISM].bytes, "CURVE") == 0 && frames[CLIENT_KEY].size == KEY_BYTES;
-    const allowed_key *entry = is_curve ? find(self, key) : NULL;
-    if (!entry) {
-        char text[KEY_CHARACTERS + 1];
-        log_event(LOG_WARN, "refused %s, whose key %s is not allowed", frames[ADDRESS].bytes,
-                  zmq_z85_encode(text, key, KEY_BYTES));
-    }
-
-    /* The user id comes back with each of the client's messages. */
-    const char *user = !entry ? "" : entry->may_write ? READ_WRITE : READ_ONLY;
+    /* It goes as the user id, which comes back with each of the client's messages. */
+    const char *granted = access_of(self, frames);
     const char *answer[] = {
-        "1.0", frames[QUESTION_ID].bytes, entry ? "200" : "400", "", user, "",
+        "1.0", frames[QUESTION_ID].bytes, granted ? "200" : "400", "", granted ? granted : "", "",
     };
     for (size_t i = 0; i < COUNT_OF(answer); i++)
         zmq_send(self->gate, answer[i], strlen(answer[i]),
                  i + 1 < COUNT_OF(answer) ? ZMQ_SNDMORE : 0);
 }
 
+bool keys_is_from_peer(const zmq_msg_t *message)
+{
+    return zmq_msg_gets(message, "User-Id") != NULL;
+}
+
 bool keys_may_write(const keys *self, const zmq_msg_t *message)
 {
-    if (!self->gate)
+    if (!are_in_use(self))
         return true;
     const char *user = zmq_msg_gets(message, "User-Id");
     return user && strcmp(user, READ_WRITE) == 0;

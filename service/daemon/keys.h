@@ -1,4 +1,4 @@
-/* CURVE: the daemon's key, and the clients' keys that it admits. */
+/* The handshake that every peer must make, and with CURVE the keys that it must show. */
 #ifndef SERVICE_DAEMON_KEYS_H
 #define SERVICE_DAEMON_KEYS_H
 
@@ -14,23 +14,27 @@ typedef struct allowed_key {
     bool may_write;
 } allowed_key;
 
-/* A zeroed one means that no keys are in use. */
+/* No keys are in use until some are loaded. */
 typedef struct keys {
     uint8_t secret[KEY_BYTES];
     ARRAY(allowed_key) allowed;
-    void *gate; /* the socket on which ZeroMQ asks whether to admit a key (ZAP) */
+    void *gate; /* the socket on which ZeroMQ asks whether to admit a peer (ZAP) */
 } keys;
 
-collide_status keys_load(keys *self, void *context, const char *secret_path, const char *allow_path,
+collide_status keys_load(keys *self, const char *secret_path, const char *allow_path,
                          collide_error *error);
+collide_status keys_open_gate(keys *self, void *context, collide_error *error);
 void keys_free(keys *self);
 
-/* Makes a socket demand an allowed key. Call it before binding. */
+/* Makes a socket demand a ZMTP 3 handshake, and an allowed key if any are loaded. Call it before
+ * binding. */
 bool keys_protect(const keys *self, void *socket);
 
 /* Answers a question that waits on `gate`. */
 void keys_answer(keys *self);
 
+/* False for a message that ZeroMQ made up, or that came from this process. */
+bool keys_is_from_peer(const zmq_msg_t *message);
 bool keys_may_write(const keys *self, const zmq_msg_t *message);
 
 #endif

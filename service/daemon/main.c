@@ -1,5 +1,8 @@
 /* collided: starts the parts in order, waits for a reason to stop, and stops them. */
-#include "service/daemon/http.h"
+#include "net/address.h"
+#include "service/daemon/accept.h"
+#include "service/daemon/descriptors.h"
+#include "service/daemon/health.h"
 #include "service/daemon/options.h"
 #include "service/daemon/server.h"
 #include "service/heap.h"
@@ -11,7 +14,6 @@
 #include <sqlite3.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -22,6 +24,7 @@ enum { EXIT_USAGE = 2 };
 typedef struct program {
     options given;
     gid_t group;
+    descriptor_plan descriptors;
     int signals, folder_lock, http_listener;
     struct sockaddr_storage http_address;
     server sockets;
@@ -48,11 +51,7 @@ static collide_status prepare_process(program *self, collide_error *error)
     signal(SIGXFSZ, SIG_IGN); /* a file past its limit is a failed write, like a full disk */
     umask(self->group == NO_GROUP ? 0077 : 0027);
 
-    struct rlimit descriptors; /* each loaded world holds three */
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
+    TRY(descriptors_plan(&self->given, &self->descriptors, error));
 
     heap_keep_large_blocks();
     mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
@@ -65,14 +64,24 @@ static collide_status read_endpoint(const options *given, const char *text, endp
                                     collide_error *error)
 {
     TRY(endpoint_read(text, place, error));
-    if (endpoint_is_local(place) || given->secret_key)
+    if (place->address.ss_family == AF_UNIX || given->secret_key)
         return COLLIDE_OK;
-    if (!given->insecure)
+    bool is_loopback = address_is_loopback(&place->address);
+    if (given->insecure) {
+        log_event(LOG_WARN, "%s is open to %s, with no keys", text,
+                  is_loopback ? "every user of this machine" : "other machines");
+        return COLLIDE_OK;
+    }
+    if (!is_loopback)
         return refuse(error, COLLIDE_INVALID,
                       "other machines could reach %s; give --secret-key and --allow, or "
                       "--insecure to let anyone in",
                       text);
-    log_event(LOG_WARN, "%s is open to other machines, with no keys", text);
+    collide_error why;
+    if (users_probe(&place->address, &why) != COLLIDE_OK)
+        return refuse(error, COLLIDE_INVALID,
+                      "cannot tell who connects to %s: %s; use ipc:// sockets, keys or --insecure",
+                      text, why.message);
     return COLLIDE_OK;
 }
 
@@ -106,11 +115,19 @@ static collide_status take_places(program *self, collide_error *error)
     if (!sockets->context)
         return refuse(error, COLLIDE_LIMIT, "cannot start ZeroMQ: %s", zmq_strerror(errno));
     if (given->secret_key)
-        TRY(keys_load(&sockets->access, sockets->context, given->secret_key, given->allow, error));
+        TRY(keys_load(&sockets->access, given->secret_key, given->allow, error));
+    TRY(keys_open_gate(&sockets->access, sockets->context, error));
     if (given->files.count == 0)
         TRY(folder_claim(given->data, self->group, &self->folder_lock, error));
-    if (given->http)
-        TRY(http_listen(&self->http_address, &self->http_listener, error));
+    collide_error why;
+    if (given->http && http_listen(&self->http_address, &self->http_listener, &why) != COLLIDE_OK)
+        return refuse(error, COLLIDE_CONFLICT, "cannot bind the --http address: %s", why.message);
+    accept_set_rules(&(accept_rules){
+        .http_listener = self->http_listener,
+        .first_descriptor = self->descriptors.first_connection,
+        .checks_users = !given->secret_key && !given->insecure,
+        .group = self->group,
+    });
     TRY(outlet_open(&sockets->events, sockets->context, ZMQ_XPUB, &sockets->access, self->group,
                     error));
     return outlet_open(&sockets->requests, sockets->context, ZMQ_ROUTER, &sockets->access,
@@ -127,7 +144,7 @@ static collide_status start_service(program *self, collide_error *error)
         .folder = given->data,
         .files = {given->files.items, given->files.count},
         .publish_endpoint = self->sockets.events.place.name,
-        .max_worlds = given->max_worlds,
+        .max_worlds = self->descriptors.worlds,
         .idle_ns = (uint64_t)(given->idle_seconds * NS_PER_SECOND),
         .rewind_seconds = given->rewind_seconds,
         .store.full_sync = given->sync_full,
@@ -140,8 +157,11 @@ static collide_status start_service(program *self, collide_error *error)
     TRY(server_prepare(&self->sockets, &logic.host, error));
     TRY(service_create(&logic, &self->sockets.logic, error));
     TRY(server_start(&self->sockets, given->threads, given->readers, error));
-    if (given->http)
-        TRY(http_start(self->http_listener, self->sockets.logic, &self->http, error));
+    if (given->http) {
+        TRY(health_start(self->http_listener, self->sockets.logic, &self->http, error));
+        log_event(LOG_INFO, "serving /healthz and /metrics on port %u",
+                  ntohs(address_port(&self->http_address)));
+    }
 
     log_event(LOG_INFO, "collided %s listening on %s, publishing on %s, %s %s", COLLIDE_VERSION,
               self->sockets.requests.place.name, self->sockets.events.place.name,
@@ -151,7 +171,8 @@ static collide_status start_service(program *self, collide_error *error)
     return COLLIDE_OK;
 }
 
-/* Meanwhile this thread admits keys and follows subscriptions, however busy the workers are. */
+/* Meanwhile this thread answers handshakes and follows subscriptions, however busy the workers are.
+ */
 static const char *wait_for_stop(program *self)
 {
     enum { SIGNALS, SUBSCRIPTIONS, INPUT, KEYS };
@@ -192,7 +213,7 @@ static bool stop(program *self)
 
 int main(int argc, char **argv)
 {
-    program self = {.group = NO_GROUP};
+    program self = {.group = NO_GROUP, .http_listener = -1};
     collide_error error;
     collide_status status = options_read(&self.given, argc, argv, &error);
     if (status != COLLIDE_OK || self.given.help || self.given.version) {

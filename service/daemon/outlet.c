@@ -48,6 +48,9 @@ static bool configure(const outlet *self, bool is_router)
            set(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS) &&
            (!is_ipc || set(socket, ZMQ_SNDBUF, SOCKET_BUFFER_BYTES)) &&
            set(socket, ZMQ_SNDHWM, is_router ? UNSENT_REPLIES : UNSENT_TICKS) &&
+           /* Every subscription is reported, not only the first to a prefix, which may have been
+              refused. */
+           (is_router || set(socket, ZMQ_XPUB_VERBOSE, 1)) &&
            (!is_router ||
             (set(socket, ZMQ_RCVHWM, UNREAD_MESSAGES) && set(socket, ZMQ_ROUTER_MANDATORY, 1) &&
              set(socket, ZMQ_ROUTER_HANDOVER, 1)));

@@ -1,11 +1,14 @@
 #include "service/daemon/places.h"
 
+#include "net/address.h"
 #include "proto/codec/read.h"
+#include "service/log.h"
 
 #include <arpa/inet.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -26,17 +29,6 @@ static collide_status refuse_system(collide_error *error, const char *action, co
 
 /* ---- The folder ---- */
 
-collide_status group_find(const char *name, gid_t *group, collide_error *error)
-{
-    const struct group *entry = getgrnam(name);
-    char *end;
-    unsigned long number = strtoul(name, &end, 10);
-    if (!entry && (*end != '\0' || number >= NO_GROUP))
-        return refuse(error, COLLIDE_INVALID, "there is no group \"%s\"", name);
-    *group = entry ? entry->gr_gid : (gid_t)number;
-    return COLLIDE_OK;
-}
-
 static collide_status make_folders(const char *path, collide_error *error)
 {
     char partial[PATH_MAX];
@@ -48,6 +40,44 @@ static collide_status make_folders(const char *path, collide_error *error)
             return refuse_system(error, "make the folder", partial);
         *slash = '/';
     }
+    return COLLIDE_OK;
+}
+
+/* Gives an open file to the group, and adds to its mode. */
+static bool share(int file, gid_t group, mode_t added)
+{
+    struct stat facts;
+    return fstat(file, &facts) == 0 &&
+           (facts.st_gid == group || fchown(file, (uid_t)-1, group) == 0) &&
+           ((facts.st_mode & added) == added || fchmod(file, (facts.st_mode & 07777) | added) == 0);
+}
+
+/* Those that were made before the daemon had this group. */
+static void share_world_files(const char *path, int folder, gid_t group)
+{
+    DIR *entries = opendir(path);
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (fnmatch("*.db", name, 0) != 0 && fnmatch("*.db-???", name, 0) != 0)
+            continue;
+        int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (file < 0 || !share(file, group, S_IRGRP))
+            log_event(LOG_WARN, "cannot share %s with the group: %s", name, strerror(errno));
+        if (file >= 0)
+            close(file);
+    }
+    closedir(entries);
+}
+
+static collide_status share_folder(const char *path, int folder, gid_t group, collide_error *error)
+{
+    /* With the set-group bit, every file made here gets the group, SQLite's own too. The process's
+     * own group needs no such bit, which systemd's sandbox forbids setting. */
+    if (!share(folder, group, S_IRGRP | S_IXGRP | (group == getegid() ? 0 : S_ISGID)))
+        return refuse_system(error, "share with the group the data folder", path);
+    share_world_files(path, folder, group);
     return COLLIDE_OK;
 }
 
@@ -66,43 +96,14 @@ collide_status folder_claim(const char *path, gid_t group, int *lock, collide_er
                             path);
     if (faccessat(*lock, ".", W_OK, AT_EACCESS) != 0)
         return refuse_system(error, "write in the data folder", path);
-    if (group == NO_GROUP)
-        return COLLIDE_OK;
-
-    /* With the set-group bit, every file made here gets the group, SQLite's own too. */
-    const mode_t shared = S_ISGID | S_IRGRP | S_IXGRP;
-    struct stat folder;
-    if (fstat(*lock, &folder) != 0 ||
-        (folder.st_gid != group && fchown(*lock, (uid_t)-1, group) != 0) ||
-        ((folder.st_mode & shared) != shared &&
-         fchmod(*lock, (folder.st_mode & 07777) | shared) != 0))
-        return refuse_system(error, "share with the group the data folder", path);
-    return COLLIDE_OK;
+    return group == NO_GROUP ? COLLIDE_OK : share_folder(path, *lock, group, error);
 }
 
 /* ---- Addresses ---- */
 
-static const struct sockaddr_in *as_ipv4(const struct sockaddr_storage *address)
-{
-    return (const struct sockaddr_in *)address;
-}
-
-static const struct sockaddr_in6 *as_ipv6(const struct sockaddr_storage *address)
-{
-    return (const struct sockaddr_in6 *)address;
-}
-
 static const char *path_of(const struct sockaddr_storage *address)
 {
     return ((const struct sockaddr_un *)address)->sun_path;
-}
-
-/* It is in the same place in both families' addresses. */
-static in_port_t port_of(const struct sockaddr_storage *address)
-{
-    struct sockaddr_in start;
-    memcpy(&start, address, sizeof start);
-    return start.sin_port;
 }
 
 collide_status address_read(const char *text, struct sockaddr_storage *address,
@@ -172,11 +173,6 @@ collide_status endpoint_read(const char *text, endpoint *out, collide_error *err
     memcpy(&out->address, &local, sizeof local);
     snprintf(out->name, sizeof out->name, "%s", text);
     return COLLIDE_OK;
-}
-
-bool endpoint_is_local(const endpoint *place)
-{
-    return place->address.ss_family == AF_UNIX || address_is_loopback(&place->address);
 }
 
 /* ZeroMQ deletes whatever is at the path, so only a socket that nobody listens on may be. */
@@ -268,5 +264,5 @@ bool endpoint_accepted(const endpoint *place, int descriptor)
         return false;
     if (own.ss_family == AF_UNIX)
         return strcmp(path_of(&own), path_of(&place->address)) == 0;
-    return port_of(&own) == port_of(&place->address);
+    return address_port(&own) == address_port(&place->address);
 }

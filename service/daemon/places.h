@@ -2,15 +2,7 @@
 #ifndef SERVICE_DAEMON_PLACES_H
 #define SERVICE_DAEMON_PLACES_H
 
-#include "proto/error.h"
-
-#include <sys/socket.h>
-#include <sys/types.h>
-
-#define NO_GROUP ((gid_t)-1)
-
-/* By name or number. */
-collide_status group_find(const char *name, gid_t *group, collide_error *error);
+#include "net/users.h"
 
 /* Makes the data folder if need be, and locks it for as long as `lock` is open. */
 collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error);
@@ -28,7 +20,6 @@ typedef struct endpoint {
 } endpoint;
 
 collide_status endpoint_read(const char *text, endpoint *out, collide_error *error);
-bool endpoint_is_local(const endpoint *place);
 
 /* Binds a ZeroMQ socket, and fills in the port if any would do. */
 collide_status endpoint_bind(endpoint *place, void *socket, gid_t group, collide_error *error);

@@ -12,8 +12,6 @@
 
 /* When cores are short, history gives way to ticks. */
 enum { READER_NICENESS = 10 };
-/* They only wait for the disk, which does best with a few requests at once. */
-enum { SYNCERS = 4 };
 
 static uint64_t wall_ms(void)
 {
@@ -118,6 +116,7 @@ collide_status server_prepare(server *self, service_host *host, collide_error *e
     if (!watch(self, self->bell) || !watch(self, self->alarm) ||
         !watch(self, self->requests.signal))
         return refuse(error, COLLIDE_LIMIT, "cannot wait for events: %s", strerror(errno));
+    TRY(traffic_prepare(self, error));
     *host = (service_host){
         .context = self,
         .now_ns = monotonic_ns,
@@ -173,6 +172,8 @@ void server_stop(server *self)
 void server_free(server *self)
 {
     outlet_close(&self->requests);
+    if (self->own_subscriber)
+        zmq_close(self->own_subscriber);
     outlet_close(&self->events);
     keys_free(&self->access);
     while (self->context && zmq_ctx_term(self->context) != 0 && errno == EINTR)

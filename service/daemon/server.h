@@ -12,10 +12,14 @@
 
 #include <semaphore.h>
 
+/* Threads that only wait for the disk, which does best with a few requests at once. */
+enum { SYNCERS = 4 };
+
 typedef struct server {
     void *context; /* ZeroMQ's */
     keys access;
     outlet requests, events;
+    void *own_subscriber; /* to `events`, and under its lock */
     service *logic;
     pool *helpers;
 
@@ -40,6 +44,7 @@ void server_wake_worker(void *context);
 
 /* ---- traffic.c ---- */
 
+collide_status traffic_prepare(server *self, collide_error *error);
 /* Hands the service some of the requests that have arrived. False if no more wait. */
 bool traffic_receive(server *self);
 void traffic_reply(void *context, request *asked, wire_buffer *bytes);

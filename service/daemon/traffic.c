@@ -1,6 +1,7 @@
 /* Requests, replies, messages and subscriptions, as ZeroMQ frames. */
 #include "service/daemon/server.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
@@ -10,6 +11,9 @@ enum {
     /* Taken at one time, so that a flood cannot keep a worker from working. */
     RECEIVE_BATCH = 32,
 };
+
+/* The first byte of a notice from the events socket. */
+enum { CANCEL, SUBSCRIBE };
 
 typedef struct arrival {
     request asked; /* first, so that a request leads back to its arrival */
@@ -101,17 +105,47 @@ void traffic_release(void *context, request *asked)
     free_arrival((arrival *)asked);
 }
 
+collide_status traffic_prepare(server *self, collide_error *error)
+{
+    const char *const inside = "inproc://events";
+    const int none = 0;
+    self->own_subscriber = zmq_socket(self->context, ZMQ_XSUB);
+    if (!self->own_subscriber ||
+        zmq_setsockopt(self->own_subscriber, ZMQ_LINGER, &none, sizeof none) != 0 ||
+        zmq_setsockopt(self->own_subscriber, ZMQ_SNDHWM, &none, sizeof none) != 0 ||
+        zmq_bind(self->events.socket, inside) != 0 ||
+        zmq_connect(self->own_subscriber, inside) != 0)
+        return refuse(error, COLLIDE_LIMIT, "cannot follow subscriptions: %s", zmq_strerror(errno));
+    return COLLIDE_OK;
+}
+
+/* ZeroMQ reports a cancel when a prefix loses its last subscriber, but also when the peer that sent
+ * it never subscribed. So a peer's cancel is not believed. The daemon subscribes to the prefix and
+ * cancels that itself, which ZeroMQ reports only if nobody else is left. */
+static void check_cancel(server *self, zmq_msg_t *notice)
+{
+    char *bytes = zmq_msg_data(notice);
+    for (int kind = SUBSCRIBE; kind >= CANCEL; kind--) {
+        bytes[0] = (char)kind;
+        zmq_send(self->own_subscriber, bytes, zmq_msg_size(notice), ZMQ_DONTWAIT);
+    }
+}
+
 static void read_subscriptions(server *self)
 {
     zmq_msg_t notice;
     zmq_msg_init(&notice);
     while (zmq_msg_recv(&notice, self->events.socket, ZMQ_DONTWAIT) >= 0) {
+        if (zmq_msg_size(&notice) == 0)
+            continue;
         const char *bytes = zmq_msg_data(&notice);
-        size_t size = zmq_msg_size(&notice);
-        if (size > 0 && bytes[0] == 0)
-            service_unsubscribe(self->logic, (wire_bytes){bytes + 1, size - 1});
-        else if (size > 0 && bytes[0] == 1 &&
-                 !service_subscribe(self->logic, (wire_bytes){bytes + 1, size - 1}))
+        wire_bytes prefix = {bytes + 1, zmq_msg_size(&notice) - 1};
+        bool is_from_peer = keys_is_from_peer(&notice);
+        if (bytes[0] == CANCEL && is_from_peer)
+            check_cancel(self, &notice);
+        else if (bytes[0] == CANCEL)
+            service_unsubscribe(self->logic, prefix);
+        else if (bytes[0] == SUBSCRIBE && is_from_peer && !service_subscribe(self->logic, prefix))
             outlet_hang_up(&self->events, zmq_msg_get(&notice, ZMQ_SRCFD),
                            "it passed the limit on subscriptions");
     }

@@ -142,3 +142,14 @@ def test_files_and_sockets_are_private_unless_a_group_is_given(start_daemon, sha
         for_group = 0o60 if path.is_socket() else 0o50 if path.is_dir() else 0o40
         assert stat.S_IMODE(facts.st_mode) & 0o77 == for_group * shared, path
         assert not shared or facts.st_gid == group, path
+
+
+def test_a_group_can_read_the_worlds_that_were_there_before_it(daemon):
+    World(daemon).step()
+    (daemon.data / "notes.txt").touch(0o600)
+    daemon.flags = ["--group", str(os.getegid())]
+    daemon.restart()
+    assert stat.S_IMODE(daemon.data.stat().st_mode) == 0o750  # no set-group bit for its own group
+    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in daemon.data.glob("[an]*")}
+    assert modes.pop("notes.txt") == 0o600
+    assert set(modes.values()) == {0o640}

@@ -1,10 +1,22 @@
 """What the end-to-end tests share."""
 
-from .daemon import BUILD, ROOT, SANITIZE, Daemon, Message, collidectl, pair_hash, program, wait_for
+from .daemon import (
+    BUILD,
+    PATIENCE_S,
+    ROOT,
+    SANITIZE,
+    Daemon,
+    Message,
+    collidectl,
+    pair_hash,
+    program,
+    wait_for,
+)
 from .scenes import load_scenes, play
 
 __all__ = [
     "BUILD",
+    "PATIENCE_S",
     "ROOT",
     "SANITIZE",
     "Daemon",

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import shutil
 import signal
+import socket as bsd
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -64,6 +67,7 @@ def collidectl(
 class Daemon:
     """Runs collided with any extra flags on a temporary folder and ipc sockets.
 
+    With a `host` it listens on free TCP ports there. A `prefix` goes before its command.
     Leaving a `with` block stops it cleanly, so a crash or a sanitizer's report fails the test.
     """
 
@@ -73,22 +77,27 @@ class Daemon:
         env: dict[str, str] | None = None,
         before_exec: Callable[[], None] | None = None,
         start: bool = True,
+        host: str | None = None,
+        prefix: Sequence[object] = (),
     ) -> None:
         # Not pytest's tmp_path: a socket's path holds only 107 bytes.
         self.folder = Path(tempfile.mkdtemp(prefix="collided-"))
         self.data = self.folder / "data"
         self.listen = f"ipc://{self.folder}/requests"
         self.publish = f"ipc://{self.folder}/events"
+        if host:
+            self.listen = self.publish = f"tcp://{host}:*"
+        self.prefix = [str(word) for word in prefix]
         self.flags = [str(flag) for flag in flags]
         self.env = env or {}
         self.running = False
-        self.sockets: list[zmq.Socket[bytes]] = []
+        self.sockets: list[zmq.Socket[bytes] | bsd.socket] = []
         if start:
             self.start(before_exec)
 
     def command(self) -> list[str]:
         places = ["--data", str(self.data), "--listen", self.listen, "--publish", self.publish]
-        return [program("collided"), *places, *self.flags]
+        return [*self.prefix, program("collided"), *places, *self.flags]
 
     def start(self, before_exec: Callable[[], None] | None = None, hello: bool = True) -> None:
         with open(self.folder / "log", "ab") as log:
@@ -100,6 +109,12 @@ class Daemon:
                 preexec_fn=before_exec,
             )
         self.running = True
+        if self.listen.endswith(":*"):
+            ready = re.compile(r"listening on (\S+), publishing on (\S+),")
+            wait_for(lambda: ready.search(self.log()) or self.process.poll() is not None)
+            found = ready.search(self.log())
+            assert found, self.log()
+            self.listen, self.publish = found.groups()
         self.socket = self.connect(zmq.DEALER, self.listen)
         try:
             if hello:
@@ -122,6 +137,15 @@ class Daemon:
         self.stop(how)
         self.start()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")
 
@@ -130,9 +154,23 @@ class Daemon:
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
         socket.linger = 0
         socket.reconnect_ivl = 5
+        socket.ipv6 = "[" in endpoint
         socket.connect(endpoint)
         self.sockets.append(socket)
         return socket
+
+    def dial(self, endpoint: str) -> bsd.socket:
+        """A plain connection, with no ZeroMQ, that is closed with the daemon."""
+        scheme, place = endpoint.split("://")
+        if scheme == "ipc":
+            peer = bsd.socket(bsd.AF_UNIX)
+            peer.connect(place)
+        else:
+            host, port = place.rsplit(":", 1)
+            peer = bsd.create_connection((host.strip("[]"), int(port)))
+        peer.settimeout(PATIENCE_S)
+        self.sockets.append(peer)
+        return peer
 
     def receive(self, socket: zmq.Socket[bytes], timeout_s: float = PATIENCE_S) -> Message:
         """The last frame of the socket's next message."""

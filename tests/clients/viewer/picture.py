@@ -4,7 +4,8 @@ import math
 import random
 import sys
 
-from viewing import Page, open_browser, serve
+from serving import serve
+from viewing import Page, open_browser
 
 from support import Daemon, wait_for
 

@@ -7,7 +7,8 @@ import struct
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from viewing import Page, open_browser, serve
+from serving import serve
+from viewing import Page, open_browser
 
 from support import ROOT, Daemon, collidectl, pair_hash, wait_for
 

@@ -2,15 +2,20 @@
 
 import http.client
 import json
+import pwd
 import re
+import subprocess
+import sys
 import urllib.parse
 from pathlib import Path
 
 import msgpack
 import pytest
-from viewing import serve
+from serving import serve
 
 from support import Daemon, collidectl
+from support.users import NOBODY, OWNER, STRANGER, as_user
+from support.web import fetch_past_idle_connections
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +100,39 @@ def test_a_shared_link_and_a_tunnel_open_the_page(port):
 def test_a_port_that_is_taken_is_named(port, worlds):
     flags = ["--endpoint", worlds.listen, "--world", "shown", "--port", port]
     assert f"cannot listen on port {port}" in collidectl("view", *flags, status=1).stderr
+
+
+FETCH = """
+import http.client, sys
+connection = http.client.HTTPConnection(sys.argv[1].split("/")[2])
+connection.request("GET", sys.argv[2])
+response = connection.getresponse()
+print(response.status, response.read())
+"""
+
+
+def fetch_as(user, url, path):
+    return subprocess.check_output(
+        [*as_user(user), sys.executable, "-c", FETCH, url, path], text=True
+    )
+
+
+@pytest.mark.parametrize("path", ["/", "/api/state"])
+@pytest.mark.parametrize("shared", [False, True])
+def test_only_its_own_user_root_and_its_group_are_served(worlds, path, shared):
+    group = ["--group", pwd.getpwuid(NOBODY).pw_gid] * shared
+    with serve("shown", "--endpoint", worlds.listen, *group, prefix=as_user(OWNER)) as url:
+        assert fetch_as(OWNER, url, path)[:3] == fetch_as(0, url, path)[:3] == "200"
+        assert fetch_as(NOBODY, url, path)[:3] == ("200" if shared else "403")
+        refusal = fetch_as(STRANGER, url, path)
+    assert refusal.startswith("403") and "shown" not in refusal
+    assert f"user {STRANGER} is" in refusal and "Run `collidectl view` yourself" in refusal
+
+
+def test_an_unknown_group_is_named(worlds):
+    flags = ["--endpoint", worlds.listen, "--group", "no-such-group"]
+    assert "no group" in collidectl("view", "shown", *flags, status=1).stderr
+
+
+def test_idle_connections_do_not_block_it(port):
+    assert msgpack.unpackb(fetch_past_idle_connections(port, "/api/state"))["tick"] == 1

@@ -1,10 +1,8 @@
-"""Runs `collidectl view`, and drives its page in headless Chromium."""
+"""Drives the viewer's page in headless Chromium."""
 
 import contextlib
 import os
-import re
 import shutil
-import subprocess
 import urllib.parse
 
 from selenium import webdriver
@@ -13,7 +11,7 @@ from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from support import program, wait_for
+from support import wait_for
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -41,18 +39,6 @@ CanvasRenderingContext2D.prototype.fillText = function (...given) {
     fillText.apply(this, given);
 };
 """
-
-
-@contextlib.contextmanager
-def serve(*flags, **options):
-    """Gives the page's URL."""
-    command = [program("collidectl"), "view", "--port", "0", *map(str, flags)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0]
-            assert process.poll() is None
-        finally:
-            process.terminate()
 
 
 @contextlib.contextmanager

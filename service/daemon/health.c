@@ -1,0 +1,33 @@
+#include "service/daemon/health.h"
+
+#include <string.h>
+
+static enum MHD_Result give_metrics(http_request *asked, service *logic)
+{
+    wire_buffer text = {0};
+    service_write_metrics(logic, &text);
+    enum MHD_Result result =
+        text.failed ? http_say(asked, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory\n")
+                    : http_respond(asked, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                                   text.data, text.size);
+    wire_buffer_free(&text);
+    return result;
+}
+
+static enum MHD_Result answer(void *logic, http_request *asked, const char *path)
+{
+    if (strcmp(path, "/healthz") == 0)
+        return service_is_stuck(logic)
+                   ? http_say(asked, MHD_HTTP_SERVICE_UNAVAILABLE, "a worker is stuck\n")
+                   : http_say(asked, MHD_HTTP_OK, "ok\n");
+    if (strcmp(path, "/metrics") == 0)
+        return give_metrics(asked, logic);
+    return http_say(asked, MHD_HTTP_NOT_FOUND, "there are /healthz and /metrics\n");
+}
+
+collide_status health_start(int listener, service *logic, http_server **started,
+                            collide_error *error)
+{
+    return http_start(listener, &(http_options){.answer = answer, .context = logic}, started,
+                      error);
+}
