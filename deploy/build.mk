@@ -7,6 +7,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 OBJCOPY ?= objcopy
 NM ?= nm
 
@@ -66,6 +67,7 @@ $(call $(1)_copy,$(LIBDIR)/collided/collide.so,$(BUILD)/collide.so,644)
 $(foreach file,$(MAN_PAGES),$(call $(1)_copy,$(DATADIR)/man/man1/$(notdir $(file)),$(file),644))
 $(call $(1)_copy,$(DATADIR)/bash-completion/completions/collidectl,$(BUILD)/completion/collidectl,644)
 $(call $(1)_fill,$(UNITDIR)/collided.service,deploy/collided.service.in)
+$(call $(1)_copy,$(SYSUSERSDIR)/collided.conf,deploy/collided.sysusers,644)
 endef
 
 define newline

@@ -104,10 +104,12 @@ def test_the_debian_package_installs_and_plays(tmp_path):
     (root / "var/lib/dpkg/status").touch()
     # Its dependencies are this machine's, which the scratch root's database does not list.
     dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", "--force-depends,not-root,bad-path"]
-    run(*dpkg, "--install", package)
+    (root / "etc").mkdir()
+    run(*dpkg, "--force-script-chrootless", "--install", package)
+    assert (root / "etc/passwd").read_text().startswith("collided:")
     (libdir,) = (root / "usr/lib").glob("*-linux-*")
     play_in_c(root / "usr", libdir, tmp_path, sysroot=root)
-    run(*dpkg, "--purge", "collided")
+    run(*dpkg, "--force-script-chrootless", "--purge", "collided")
     assert not files(root / "usr")
 
 

@@ -7,8 +7,9 @@ import urllib.request
 
 import yaml
 
-from support import ROOT
+from support import ROOT, collidectl
 from support.languages import need, run, user_environment
+from support.users import as_user, need_root
 
 ALERTS = ROOT / "deploy/prometheus/alerts.yaml"
 UNIT = "lib/systemd/system/collided.service"
@@ -21,21 +22,47 @@ def test_systemd_finds_the_unit_sound_and_confined(installed):
     run("systemd-analyze", "security", "--offline=yes", "--threshold=15", installed / UNIT)
 
 
-def test_the_units_command_reports_ready(installed, short_folder, background):
+def test_the_unit_serves_an_earlier_world_as_its_own_user(installed, daemon, background):
+    need_root()
+    need("systemd-sysusers", "the unit's user")
     unit = dict(re.findall(r"(?m)^(\w+)=(.*)$", (installed / UNIT).read_text()))
-    name, value = unit["Environment"].replace("%S", str(short_folder)).split("=")
-    environment = user_environment() | {
-        name: value,
-        "NOTIFY_SOCKET": str(short_folder / "notify"),
-        "COLLIDED_LISTEN": f"ipc://{short_folder}/requests",
-        "COLLIDED_PUBLISH": f"ipc://{short_folder}/events",
-    }
+    root = daemon.folder
+    (root / "etc").mkdir()
+    run("systemd-sysusers", f"--root={root}", installed / "lib/sysusers.d/collided.conf")
+    name, _, user, group, *_ = (root / "etc/passwd").read_text().split(":")
+    assert name == unit["User"] and "DynamicUser" not in unit
+    assert (root / "etc/group").read_text() == f"{unit['Group']}:x:{group}:\n"
+
+    daemon.call(op="open", world="earlier")
+    daemon.stop()
+    # What systemd does with a state directory that another user owned.
+    state = daemon.data.rename(root / unit["StateDirectory"])
+    run("chown", "-R", f"{user}:{group}", state)
+    state.chmod(int(unit["StateDirectoryMode"], 8))
+
+    settings = dict(
+        word.split("=") for word in unit["Environment"].replace("%S", str(root)).split()
+    )
+    assert settings["COLLIDED_GROUP"] == unit["Group"]
+    environment = (
+        user_environment()
+        | settings
+        | {
+            "COLLIDED_GROUP": group,
+            "NOTIFY_SOCKET": str(root / "notify"),
+            "COLLIDED_LISTEN": f"ipc://{state}/requests",
+            "COLLIDED_PUBLISH": "tcp://127.0.0.1:*",
+        }
+    )
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(environment["NOTIFY_SOCKET"])
         manager.settimeout(60)
-        background(*shlex.split(unit["ExecStart"]), env=environment)
+        background(*as_user(int(user)), *shlex.split(unit["ExecStart"]), env=environment)
         assert b"READY=1" in manager.recv(1000)
-    assert (short_folder / unit["StateDirectory"]).is_dir()
+    assert "earlier" in collidectl("worlds", "--endpoint", environment["COLLIDED_LISTEN"]).stdout
+    assert (state / "earlier.db").stat().st_mode & 0o777 == 0o640
+    # RestrictSUIDSGID would have stopped it from changing the folder's mode.
+    assert state.stat().st_mode & 0o7777 == int(unit["StateDirectoryMode"], 8)
 
 
 def test_the_daemon_has_every_metric_that_an_alert_names(start_daemon, free_port):
