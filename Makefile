@@ -14,8 +14,15 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
 # A fused multiply-add rounds differently, and every machine must reach the same hash.
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
-COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes \
-	-fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+# Every library that a part links. Each is asked for alone, as those of the tests may be missing.
+PKG_CONFIG_NAMES = $(MSGPACK) libzmq sqlite3 libzstd libxxhash jansson expat zlib libmicrohttpd \
+	libsystemd cmocka box2d
+find_library_cflags = $(patsubst -I%,-isystem %,$(shell for name in $(PKG_CONFIG_NAMES); do \
+	pkg-config --cflags $$name 2>/dev/null; done))
+# Found once, when it is first used.
+LIBRARY_CFLAGS = $(eval LIBRARY_CFLAGS := $$(find_library_cflags))$(LIBRARY_CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(LIBRARY_CFLAGS) $(WARNINGS) -Wstrict-prototypes \
+	-Wmissing-prototypes -fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -24,6 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 PRODUCTS :=
 UNIT_TESTS :=
 TEST_NEEDS :=
+EXTRA_TEST_NEEDS :=
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -34,6 +42,9 @@ PARTS := proto net service/core store service clients/c clients/import clients/v
 	clients/bench clients/ctl clients tests tests/core tests/store tests/service tests/clients \
 	tests/fault tests/fuzz tests/bench deploy
 -include $(addsuffix /build.mk,$(PARTS))
+
+# These use only the C library, and are also built for other machines.
+$(CORE_OBJECTS) $(PROTO_OBJECTS): LIBRARY_CFLAGS :=
 
 .PHONY: all clean
 all: $(PRODUCTS)

@@ -103,7 +103,7 @@ unsanitized-client:
 
 # The tests say what they skip when a tool is not here.
 .PHONY: language-programs
-TEST_NEEDS += language-programs
+EXTRA_TEST_NEEDS += language-programs
 .SECONDEXPANSION:
 language-programs: $(BUILD)/libcollide-client.so $$(if $$(call have_program,npm),node-programs) \
 	$$(if $$(call have_program,dotnet),csharp-programs $(if $(SANITIZE),unsanitized-client))

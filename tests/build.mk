@@ -1,9 +1,10 @@
-# make test    the unit tests, then the end-to-end tests (PYTEST_ARGS='-k scenes' picks some)
-# make lint    every linter; a part adds its own target, such as ESLint's, to LINTS
-# make format  rewrites C and Python in the project's style
+# make test      the unit tests, then the end-to-end tests (PYTEST_ARGS='-k scenes' picks some)
+# make test-all  those, and then the ones that need more packages, which tests/conftest.py lists
+# make lint      every linter; a part adds its own target, such as ESLint's, to LINTS
+# make format    rewrites C and Python in the project's style
 #
-# `test` and `lint` install packages first and then start make again, so that nothing is compiled
-# or probed before it is there.
+# The first three install packages and then start make again, so that nothing is compiled or probed
+# before it is there.
 
 export PATH := $(PATH):$(shell deploy/install-deps --path)
 export COLLIDED_BUILD := $(BUILD)
@@ -12,12 +13,16 @@ export COLLIDED_SANITIZE := $(SANITIZE)
 TEST_LIBS = $(shell pkg-config --libs cmocka)
 PYTEST_ARGS ?= tests
 
-.PHONY: test test-programs unit-tests end-to-end-tests
+.PHONY: test test-all test-programs unit-tests end-to-end-tests
 test:
 	@deploy/install-deps test
 	@$(MAKE) --no-print-directory test-programs
 	@$(MAKE) --no-print-directory unit-tests
-	@$(MAKE) --no-print-directory end-to-end-tests
+	@$(MAKE) --no-print-directory end-to-end-tests COLLIDED_TEST_PART=basic
+
+test-all: test
+	@deploy/install-deps test-all
+	@$(MAKE) --no-print-directory end-to-end-tests COLLIDED_TEST_PART=extra
 
 # Later parts add to these lists, so they are read only once every part has been.
 .SECONDEXPANSION:
@@ -28,7 +33,8 @@ unit-tests: $$(UNIT_TESTS)
 		echo "== $$program"; $$program || failed="$$failed $$program"; \
 	done; [ -z "$$failed" ] || { echo "failed:$$failed" >&2; exit 1; }
 
-end-to-end-tests: $$(PRODUCTS) $$(TEST_NEEDS)
+end-to-end-tests: $$(PRODUCTS) $$(TEST_NEEDS) \
+		$$(if $$(filter basic,$$(COLLIDED_TEST_PART)),,$$(EXTRA_TEST_NEEDS))
 	$(PYTHON) -m pytest -c tests/pytest.ini $(PYTEST_ARGS)
 
 # What starts threads, for a build with SANITIZE=thread. A part adds programs to THREAD_UNIT_TESTS.
@@ -36,7 +42,8 @@ THREAD_PYTESTS ?= tests/scenes tests/service
 .PHONY: thread-tests
 thread-tests: $$(PRODUCTS) $$(TEST_NEEDS) $$(THREAD_UNIT_TESTS)
 	@COLLIDE_ONLY='threads*' $(MAKE) --no-print-directory unit-tests UNIT_TESTS='$(THREAD_UNIT_TESTS)'
-	@$(MAKE) --no-print-directory end-to-end-tests PYTEST_ARGS='$(THREAD_PYTESTS)'
+	@$(MAKE) --no-print-directory end-to-end-tests PYTEST_ARGS='$(THREAD_PYTESTS)' \
+		COLLIDED_TEST_PART=basic
 
 sources = $(sort $(shell find proto net service store clients tests deploy docs -name node_modules \
 	-prune -o -type f -name '$(1)' -print 2>/dev/null))
@@ -62,8 +69,8 @@ lint-format:
 lint-tidy: $(patsubst %,tidy/%,$(call sources,*.c))
 tidy/%: % | $$(LINT_NEEDS)
 	@echo "clang-tidy $<"
-	@report=$$(clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(CPPFLAGS) $(TIDY_FLAGS) 2>&1) || \
-		{ echo "$$report"; exit 1; }
+	@report=$$(clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(LIBRARY_CFLAGS) $(CPPFLAGS) \
+		$(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
 
 lint-ruff:
 	ruff check --quiet .

@@ -4,17 +4,20 @@
 # make bench-report             puts the last results into docs/performance.md
 
 BENCH := $(BUILD)/bench
-TEST_NEEDS += $(BENCH)
+EXTRA_TEST_NEEDS += $(BENCH)
 
 # The peer is not sanitised: that needs a C++ runtime, which a C link does not bring.
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "c++ $<"
-	@$(CC) -x c++ -std=c++17 $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) -x c++ -std=c++17 $(INCLUDES) $(LIBRARY_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) \
+		-MMD -MP -c $< -o $@
 
+# Chipmunk has no pkg-config file.
 $(BENCH): $(call objects,$(wildcard tests/bench/*.c)) $(BUILD)/obj/tests/bench/box2d.o \
 		$(BENCH_OBJECTS) $(CORE_OBJECTS) $(PROTO_OBJECTS) $(BUILD)/libcollide-client.a
-	@$(LINK) $^ -lbox2d -lchipmunk -lstdc++ -ljansson $(CLIENT_LIBS) $(CORE_LIBS) -o $@
+	@$(LINK) $^ $(shell pkg-config --libs box2d) -lchipmunk -lstdc++ $(CLIENT_LIBS) \
+		$(CORE_LIBS) -o $@
 
 .PHONY: bench bench-quick bench-report
 bench-quick: BENCH_FLAGS += --quick

@@ -65,11 +65,13 @@ def test_the_unit_serves_an_earlier_world_as_its_own_user(installed, daemon, bac
     assert state.stat().st_mode & 0o7777 == int(unit["StateDirectoryMode"], 8)
 
 
-def test_the_daemon_has_every_metric_that_an_alert_names(start_daemon, free_port):
+def test_the_metrics_satisfy_promtool_and_the_alerts(start_daemon, free_port):
+    need("promtool", "the metrics' format")
     address = f"127.0.0.1:{free_port()}"
     start_daemon("--http", address).call(op="open", world="arena")
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     served = direct.open(f"http://{address}/metrics").read().decode()
+    run("promtool", "check", "metrics", input=served)
     named = set(re.findall(r"collided_\w+", ALERTS.read_text()))
     assert named and named <= set(re.findall(r"(?m)^collided_\w+", served))
 

@@ -95,7 +95,7 @@ def test_it_tells_systemd_when_it_is_ready(start_daemon):
         assert systemd.recv(100) == b"STOPPING=1"
 
 
-def test_metrics_agree_with_status_and_satisfy_promtool(start_daemon):
+def test_metrics_agree_with_status(start_daemon):
     daemon = start_daemon("--http", "127.0.0.1:*")
     port = wait_for(lambda: re.search(r"on port (\d+)", daemon.log()))[1]
 
@@ -111,7 +111,6 @@ def test_metrics_agree_with_status_and_satisfy_promtool(start_daemon):
         get("/")
 
     text, status = get("/metrics"), daemon.call(op="status")
-    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
     values = {
         name: float(value) for name, value in re.findall(r"^collided_(\S+) (\S+)", text, re.M)
     }

@@ -18,6 +18,9 @@ BUILD_PATIENCE_S = 900
 
 def need(tool: str, what: str) -> None:
     """Skips the test if the tool is missing. In CI that is a failure."""
+    assert os.environ.get("COLLIDED_TEST_PART") != "basic", (
+        f"`make test` does not install {tool}: add this test to EXTRAS in tests/conftest.py"
+    )
     if not shutil.which(tool):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"{what} is not tested: there is no {tool} on PATH")
