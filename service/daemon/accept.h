@@ -16,7 +16,7 @@ typedef struct accept_rules {
     gid_t group;
 } accept_rules;
 
-/* Call it before anything is bound. */
+/* Call it before ZeroMQ starts its thread. */
 void accept_set_rules(const accept_rules *given);
 
 /* Whether ZeroMQ has been seen to accept through these rules. No handshake may pass until it has,

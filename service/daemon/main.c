@@ -111,12 +111,8 @@ static collide_status take_places(program *self, collide_error *error)
 {
     const options *given = &self->given;
     server *sockets = &self->sockets;
-    sockets->context = zmq_ctx_new();
-    if (!sockets->context)
-        return refuse(error, COLLIDE_LIMIT, "cannot start ZeroMQ: %s", zmq_strerror(errno));
     if (given->secret_key)
         TRY(keys_load(&sockets->access, given->secret_key, given->allow, error));
-    TRY(keys_open_gate(&sockets->access, sockets->context, error));
     if (given->files.count == 0)
         TRY(folder_claim(given->data, self->group, &self->folder_lock, error));
     collide_error why;
@@ -128,6 +124,11 @@ static collide_status take_places(program *self, collide_error *error)
         .checks_users = !given->secret_key && !given->insecure,
         .group = self->group,
     });
+
+    sockets->context = zmq_ctx_new();
+    if (!sockets->context)
+        return refuse(error, COLLIDE_LIMIT, "cannot start ZeroMQ: %s", zmq_strerror(errno));
+    TRY(keys_open_gate(&sockets->access, sockets->context, error));
     TRY(outlet_open(&sockets->events, sockets->context, ZMQ_XPUB, &sockets->access, self->group,
                     error));
     return outlet_open(&sockets->requests, sockets->context, ZMQ_ROUTER, &sockets->access,

@@ -11,8 +11,8 @@ import msgpack
 import pytest
 import zmq
 
-from service.talk import World
-from support import PATIENCE_S, collidectl, wait_for
+from service.talk import Subscriber, World
+from support import PATIENCE_S, wait_for
 from support.users import NOBODY, OWNER, STRANGER, as_user, need_root
 
 HOSTS = ["127.0.0.1", "127.0.0.2", "[::1]"]
@@ -70,8 +70,8 @@ def need_namespaces(*kinds):
 def test_its_own_user_needs_nothing(start_daemon, host):
     need_address(host)
     daemon = start_daemon(host=host)
-    World(daemon).step()
-    assert "arena" in collidectl("worlds", "--endpoint", daemon.listen).stdout
+    subscriber = Subscriber(daemon, "arena/changes/", ipv6=True)
+    assert World(daemon).step()["hash"] == subscriber.next()[1]["hash"]
 
 
 @pytest.mark.parametrize("host", HOSTS)
