@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Enough for any refusal, and for the reply to any change but a tick. */
-enum { SMALL_REPLY_BYTES = 760, ENDING_BYTES = 32 };
+enum { SMALL_REPLY_BYTES = 800, ENDING_BYTES = 72 };
 
 /* ---- Replies ---- */
 
@@ -77,8 +77,8 @@ void call_answer(service *host, request *asked, collide_status status, const col
         log_event(LOG_DEBUG, "refused a request (%s): %s", collide_status_name(status),
                   error->message);
     }
-    if (asked->epoch != 0 && status != COLLIDE_NO_WORLD)
-        wire_put_hash(wire_key(&asked->reply, "epoch"), asked->epoch);
+    if (*asked->origin.uid.text && status != COLLIDE_NO_WORLD)
+        origin_write(&asked->reply, &asked->origin);
 
     count(&host->metrics.requests, 1);
     asked->answered = true;
@@ -125,12 +125,13 @@ static collide_status admit(const service *host, request *asked, collide_error *
 
     const wire_field fields[] = {
         {.name = "world", .required = true},
+        {.name = "uid"},
         {.name = "op"},
         {.name = "ref"},
         {.more = named->fields},
     };
     char name[WORLD_NAME_SIZE];
-    TRY(wire_read_fields(root, named->names_no_world ? fields + 1 : fields, NULL, error));
+    TRY(wire_read_fields(root, named->names_no_world ? fields + 2 : fields, NULL, error));
     TRY(WIRE_FIELD(error, root, "world", world_name_read, name));
     if (named->writes && (asked->read_only || host->options.files.count > 0))
         return refuse(error, COLLIDE_FORBIDDEN, "`%s` changes things, and this %s is read-only",
@@ -146,6 +147,63 @@ bool call_spawns_many(const request *asked)
     return spawns.count >= MANY_BODIES;
 }
 
+/* A request that gives a uid is for that world, and not for another that has its name now. */
+static collide_status check_uid(const request *asked, const store_uid *found, collide_error *error)
+{
+    const wire_value *given = wire_get(&asked->document.root, "uid");
+    if (!given || wire_is_text(given, found->text))
+        return COLLIDE_OK;
+    store_uid wanted;
+    if (wire_read_string(given, wanted.text, sizeof wanted.text, NULL) != COLLIDE_OK ||
+        strspn(wanted.text, "0123456789abcdef") != STORE_UID_DIGITS)
+        return wire_in_field(wire_expected(given, error, "32 lower-case hex digits"), "uid", error);
+    return wire_in_field(refuse(error, COLLIDE_CONFLICT,
+                                "the world named \"%s\" is now %s, and not %s", asked->world->name,
+                                found->text, wanted.text),
+                         "uid", error);
+}
+
+/* Learns which world has the name, without loading it. A file that cannot be read is left for the
+ * operation to refuse, unless the request depends on its uid. */
+static collide_status identify(world_call *call)
+{
+    request *asked = call->asked;
+    world *subject = call->world;
+    store_info found;
+    collide_status status = COLLIDE_OK;
+    if (subject->loaded)
+        found = store_describe(subject->loaded->file);
+    else
+        status = standing_survey(call->service, subject, &found, call->error);
+    if (!subject->loaded && status == COLLIDE_OK)
+        call->unloaded = &subject->last.info;
+    asked->origin = (origin){subject->epoch, found.uid};
+    asked->turn_tick = status == COLLIDE_OK ? found.tick : UINT64_MAX;
+    if (*found.uid.text)
+        return check_uid(asked, &found.uid, call->error);
+    return wire_get(call->request, "uid") ? status : COLLIDE_OK;
+}
+
+static collide_status run(world_call *call)
+{
+    const operation *named = call->asked->operation;
+    if (!named->names_no_world)
+        TRY(identify(call));
+    if (!named->run) {
+        call->fate = CALL_PASSED_TO_READER;
+        return COLLIDE_OK;
+    }
+    collide_status status = named->run(call);
+    if (!named->writes || call->fate == CALL_PASSED_TO_READER)
+        return status;
+    loaded_world *loaded = call->world->loaded;
+    if (loaded && loaded->used_ns < call->started_ns)
+        loaded->used_ns = call->started_ns;
+    if (status == COLLIDE_OK)
+        call->asked->origin = world_origin(call->world);
+    return status;
+}
+
 call_fate call_run(service *host, request *asked, bool is_being_read)
 {
     collide_error error;
@@ -158,39 +216,35 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
         .is_being_read = is_being_read,
         .error = &error,
     };
-    if (call.world->loaded)
-        call.world->loaded->used_ns = call.started_ns;
-
     collide_status status = asked->operation ? COLLIDE_OK : admit(host, asked, &error);
     if (call_spawns_many(asked))
         heap_expect_growth(&host->heap, host->metrics.ticks);
     call.reply = asked->reply;
-    asked->epoch = call.world->epoch;
-    if (status == COLLIDE_OK && asked->operation->run)
-        status = asked->operation->run(&call);
-    else if (status == COLLIDE_OK)
-        call.fate = CALL_PASSED_TO_READER;
-
-    /* If loading fails, the reader will say what is wrong. */
-    if (call.fate == CALL_PASSED_TO_READER && !call.world->loaded && *call.world->name &&
-        files_need_mending(host, call.world->name))
-        world_load(host, call.world, NULL, &error);
-
-    asked->epoch = status == COLLIDE_OK || call.world->loaded ? call.world->epoch : 0;
+    if (status == COLLIDE_OK)
+        status = run(&call);
+    if (call.world->loaded)
+        asked->origin = world_origin(call.world);
     if (call.fate == CALL_ANSWERED)
         call_answer(host, asked, status, &error);
     return call.fate;
 }
 
-static collide_status read_world(service *host, const request *asked, read_call *call)
+static collide_status read_world(service *host, request *asked, read_call *call)
 {
     char path[PATH_MAX];
     TRY(files_path(host, call->world, path, call->error));
     collide_status status = store_reader_begin(call->reader, path, call->error);
     if (status != COLLIDE_OK)
         return status == COLLIDE_NO_WORLD ? refuse_no_world(call->world, call->error) : status;
+
+    /* The file may have been replaced since the request's turn. */
+    store_info info;
+    store_reader_info(call->reader, &info, NULL);
+    asked->origin.uid = call->origin.uid = info.uid;
     call->path = path;
-    status = asked->operation->read(call);
+    status = check_uid(asked, &info.uid, call->error);
+    if (status == COLLIDE_OK)
+        status = asked->operation->read(call);
     call->path = NULL;
     store_reader_end(call->reader);
     return status;
@@ -209,7 +263,8 @@ collide_status call_read(service *host, request *asked, store_reader *reader)
         .reply = asked->reply,
         .error = &error,
         .service = host,
-        .epoch = asked->epoch,
+        .origin = asked->origin,
+        .turn_tick = asked->turn_tick,
     };
     collide_status status = asked->operation->names_no_world ? asked->operation->read(&call)
                                                              : read_world(host, asked, &call);

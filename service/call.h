@@ -19,12 +19,18 @@ typedef struct world_call {
     const wire_value *request;
     wire_map reply;
     uint64_t started_ns;
+    const store_info *unloaded; /* its standing, if it is not loaded and its file can be read */
     bool is_being_read;
     call_fate fate;
     collide_error *error;
 } world_call;
 
 call_fate call_run(service *host, request *asked, bool is_being_read);
+
+static inline origin world_origin(const world *self)
+{
+    return (origin){self->epoch, self->last.info.uid};
+}
 
 /* Once it has been parsed. */
 bool call_spawns_many(const request *asked);

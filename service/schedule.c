@@ -74,12 +74,28 @@ static void ring_alarm(service *self, uint64_t now_ns)
     set_alarm(self, next_ns);
 }
 
+static void queue_read(service *self, request *asked)
+{
+    asked->world->reads++;
+    queue_push(&self->reads, asked);
+}
+
+/* Returns how many there were. */
+static size_t release_held_reads(service *self, world *subject)
+{
+    size_t held = subject->held_reads.length;
+    for (request *asked; (asked = queue_pop(&subject->held_reads));)
+        queue_read(self, asked);
+    return held;
+}
+
 /* Says what the world waits for next. It may be freed. */
 static void settle(service *self, world *subject, uint64_t now_ns)
 {
     if (subject->parked && subject->reads == 0)
         subject->parked = false;
-    if ((subject->requests.length > 0 && !subject->parked) || subject->due_ns <= now_ns)
+    if ((subject->requests.length > 0 && !subject->parked) || subject->due_ns <= now_ns ||
+        (subject->is_leaving && subject->reads == 0))
         make_ready(self, subject);
     else if (subject->due_ns < self->alarm_ns)
         set_alarm(self, subject->due_ns);
@@ -121,7 +137,7 @@ void service_turn_away(service *self, request *asked)
 typedef struct turn {
     world *subject;
     request *asked; /* or NULL */
-    bool is_being_read, others_wait;
+    bool is_being_read, holds_reads, others_wait;
 } turn;
 
 static turn take_turn(service *self)
@@ -136,25 +152,30 @@ static turn take_turn(service *self)
         taken.asked = taken.subject->parked ? NULL : queue_pop(&taken.subject->requests);
         taken.subject->stuck_ns = now_ns + STUCK_SECONDS * NS_PER_SECOND;
         taken.is_being_read = taken.subject->reads > 0;
+        taken.holds_reads = taken.subject->held_reads.length > 0;
         taken.others_wait = self->first_ready != NULL;
     }
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
 
-static void pass_to_reader(service *self, request *asked)
+/* False if the read was held or refused. */
+static bool pass_to_reader(service *self, request *asked)
 {
+    world *subject = asked->world;
     pthread_mutex_lock(&self->lock);
-    bool has_room = self->reads.length < MAX_QUEUED_READS;
-    if (has_room) {
-        asked->world->reads++;
-        queue_push(&self->reads, asked);
-    }
+    bool has_room = self->reads.length + subject->held_reads.length < MAX_QUEUED_READS;
+    bool is_passed = has_room && !subject->is_leaving;
+    if (is_passed)
+        queue_read(self, asked);
+    else if (has_room)
+        queue_push(&subject->held_reads, asked);
     pthread_mutex_unlock(&self->lock);
-    if (has_room)
+    if (is_passed)
         self->options.host.wake_reader(self->options.host.context);
-    else
+    else if (!has_room)
         service_turn_away(self, asked);
+    return is_passed;
 }
 
 static void park(service *self, request *asked)
@@ -175,10 +196,9 @@ bool service_work(service *self)
         self->options.host.wake_worker(self->options.host.context);
 
     if (taken.asked) {
-        call_fate fate = call_run(self, taken.asked, taken.is_being_read);
-        taken.is_being_read |= fate == CALL_PASSED_TO_READER;
+        call_fate fate = call_run(self, taken.asked, taken.is_being_read || taken.holds_reads);
         if (fate == CALL_PASSED_TO_READER)
-            pass_to_reader(self, taken.asked);
+            taken.is_being_read |= pass_to_reader(self, taken.asked);
         else if (fate == CALL_WAITS_FOR_READS)
             park(self, taken.asked);
         else
@@ -194,8 +214,12 @@ bool service_work(service *self)
     subject->due_ns = due_ns;
     subject->stuck_ns = 0;
     subject->scheduled = false;
+    subject->is_leaving = world_is_idle(self, subject, now_ns);
+    size_t released = subject->is_leaving ? 0 : release_held_reads(self, subject);
     settle(self, subject, now_ns);
     pthread_mutex_unlock(&self->lock);
+    while (released-- > 0)
+        self->options.host.wake_reader(self->options.host.context);
     return true;
 }
 
@@ -224,7 +248,7 @@ static void end_read(service *self, world *subject, collide_status status)
     subject->reads--;
     if (status == COLLIDE_OK || status == COLLIDE_NO_WORLD)
         subject->on_disk = status == COLLIDE_OK;
-    bool frees_world = subject->parked && subject->reads == 0;
+    bool frees_world = (subject->parked || subject->is_leaving) && subject->reads == 0;
     if (!subject->scheduled)
         settle(self, subject, 0);
     pthread_mutex_unlock(&self->lock);
@@ -293,6 +317,8 @@ void schedule_drop_requests(service *self)
 {
     drop_all(self, &self->reads);
     drop_all(self, &self->lobby.requests);
-    for (size_t i = 0; i < self->known.count; i++)
+    for (size_t i = 0; i < self->known.count; i++) {
         drop_all(self, &self->known.items[i]->requests);
+        drop_all(self, &self->known.items[i]->held_reads);
+    }
 }

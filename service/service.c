@@ -27,9 +27,9 @@ static collide_status resume_clocks(service *self, collide_error *error)
         const char *name = names.items[i].text;
         store_info info;
         collide_error why;
+        standing_mend(self, name);
         bool is_read = files_describe(self, reader, name, &info, &why) == COLLIDE_OK;
-        bool must_load = is_read ? info.settings.running : files_need_mending(self, name);
-        if (must_load ? schedule_resume(self, name, &why) != COLLIDE_OK : !is_read)
+        if (!is_read || (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK))
             log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
     }
     store_reader_destroy(reader);

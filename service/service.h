@@ -28,7 +28,8 @@ typedef struct request {
     wire_document document;
     wire_buffer reply_bytes;
     wire_map reply;
-    uint64_t epoch; /* to send, or 0 */
+    origin origin; /* sent if it has a uid */
+    uint64_t turn_tick;
 } request;
 
 /* `reply` and `publish` take the buffer's memory, and must drop one that has `failed`. */

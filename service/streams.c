@@ -32,7 +32,7 @@ static const stream *find(const streams *outlets, const stream *key)
 
 void streams_refresh(streams *outlets, service *host)
 {
-    streams fresh = {outlets->world_name, outlets->epoch, outlets->replay,
+    streams fresh = {outlets->world_name, outlets->origin, outlets->replay,
                      .version = host->subscriptions.version};
     if (fresh.version == outlets->version)
         return;
@@ -173,7 +173,7 @@ static size_t write_message(wire_buffer *out, const streams *outlets, const stre
 {
     report_form form = topic_form(&outlet->subject);
     wire_map message = wire_begin_map(out);
-    wire_put_hash(wire_key(&message, "epoch"), outlets->epoch);
+    origin_write(&message, &outlets->origin);
     if (outlet->prev > 0)
         wire_put_uint(wire_key(&message, "prev"), outlet->prev);
     else

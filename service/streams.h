@@ -14,7 +14,7 @@ typedef struct stream {
 /* Set the first three members and zero the rest. */
 typedef struct streams {
     const char *world_name;
-    uint64_t epoch;
+    origin origin;
     bool replay;
 
     uint64_t version;   /* of the subscriptions that `open` was drawn from */

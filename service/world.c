@@ -165,11 +165,8 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     }
 
     store_info info = store_describe(loaded->file);
-    bool was_replaced =
-        self->left_hash != 0 && (info.tick != self->left_tick || info.hash != self->left_hash);
-    if (settings || was_replaced)
-        self->epoch = service_new_epoch(host);
-    loaded->outlets = (streams){.world_name = self->name, .epoch = self->epoch};
+    standing_note(host, self, &info);
+    loaded->outlets = (streams){.world_name = self->name, .origin = {self->epoch, info.uid}};
     loaded->sync.due_ns = NEVER;
     loaded->usage = store_measure(loaded->file);
     loaded->used_ns = service_now_ns(host);
@@ -185,8 +182,7 @@ collide_status world_unload(service *host, world *self, collide_error *error)
     loaded_world *loaded = self->loaded;
     if (!loaded)
         return COLLIDE_OK;
-    self->left_tick = collide_world_tick(loaded->core);
-    self->left_hash = collide_world_hash(loaded->core);
+    self->last = (standing){.info = store_describe(loaded->file)};
 
     /* It is listed as loaded until its file is closed, so that `worlds` does not open that. */
     collide_status status = store_close(loaded->file, error);
@@ -194,7 +190,7 @@ collide_status world_unload(service *host, world *self, collide_error *error)
     registry_vacate(host, self, true);
     discard(loaded, NULL);
     if (status == COLLIDE_OK)
-        log_event(LOG_INFO, "closed world %s at tick %" PRIu64, self->name, self->left_tick);
+        log_event(LOG_INFO, "closed world %s at tick %" PRIu64, self->name, self->last.info.tick);
     else
         log_event(LOG_ERROR, "closing world %s: %s", self->name, error->message);
     return status;
@@ -275,6 +271,12 @@ static uint64_t sooner(uint64_t a_ns, uint64_t b_ns)
     return a_ns < b_ns ? a_ns : b_ns;
 }
 
+bool world_is_idle(const service *host, const world *self, uint64_t now_ns)
+{
+    const loaded_world *loaded = self->loaded;
+    return loaded && !loaded->settings.running && now_ns >= loaded->used_ns + host->options.idle_ns;
+}
+
 uint64_t world_tend(service *host, world *self, bool is_being_read)
 {
     loaded_world *loaded = self->loaded;
@@ -295,14 +297,15 @@ uint64_t world_tend(service *host, world *self, bool is_being_read)
         is_being_read = true;
     }
 
-    if (is_being_read)
-        loaded->used_ns = now_ns;
     uint64_t due_ns =
         loaded->settings.running ? loaded->clock.due_ns : loaded->used_ns + host->options.idle_ns;
-    if (!loaded->settings.running && now_ns >= due_ns) {
+    if (world_is_idle(host, self, now_ns)) {
         collide_error error;
-        world_unload(host, self, &error);
-        return NEVER;
+        if (!is_being_read) {
+            world_unload(host, self, &error);
+            return NEVER;
+        }
+        due_ns = NEVER; /* the end of the last read gives it a turn */
     }
     return sooner(due_ns, sooner(loaded->maintain_ns, loaded->sync.due_ns));
 }

@@ -4,6 +4,7 @@
 #define SERVICE_WORLD_H
 
 #include "service/pending.h"
+#include "service/standing.h"
 #include "service/streams.h"
 
 /* What other threads may know of a loaded world. */
@@ -63,13 +64,15 @@ typedef struct world {
     char name[WORLD_NAME_SIZE]; /* empty for the lobby, where requests that name no world wait */
     uint64_t epoch;
     loaded_world *loaded;
-    uint64_t left_tick, left_hash; /* as it was unloaded; both 0 if it has not been */
+    standing last;
 
     /* Under the service's lock. */
     struct world *next_ready, *next_to_sync;
     request_queue requests;
-    bool scheduled; /* ready for a turn, or having one */
-    bool parked;    /* its first request waits for its reads to end */
+    request_queue held_reads; /* while it `is_leaving`, so that they cannot keep it loaded */
+    bool is_leaving;          /* it is idle, and will be unloaded when its reads end */
+    bool scheduled;           /* ready for a turn, or having one */
+    bool parked;              /* its first request waits for its reads to end */
     bool on_disk;
     unsigned reads; /* and syncs: other threads that are using its file */
     uint64_t due_ns;
@@ -92,6 +95,9 @@ collide_status world_wrote(service *host, world *self, collide_status status);
 /* Does what is due: an auto tick, the store's work between ticks, or unloading for idleness.
  * Returns when it is next needed. */
 uint64_t world_tend(service *host, world *self, bool is_being_read);
+
+/* Whether it is loaded, and nothing has been written to it for too long. */
+bool world_is_idle(const service *host, const world *self, uint64_t now_ns);
 
 /* On another thread, which schedule_sync() asked for. */
 void world_sync(service *host, world *self);

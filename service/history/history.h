@@ -8,6 +8,10 @@
 #include "service/operation.h"
 #include "store/reader.h"
 
+/* The latest state comes in one page if it has no more bodies and contacts than this. Writing more
+ * from memory would hold up the world's next tick. */
+enum { SMALL_STATE_ENTRIES = 16384 };
+
 extern const wire_field history_state_fields[];
 extern const wire_field history_query_fields[];
 extern const wire_field history_ticks_fields[];

@@ -5,8 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define CURSOR_TEXT_SIZE (CURSOR_NUMBERS * 17)
+#define CURSOR_TEXT_SIZE (CURSOR_NUMBERS * 17 + STORE_UID_DIGITS + 1)
 /* A page stops after this part of its time, which leaves the rest for a tick that is slow. */
 #define SHARES_OF_THE_DEADLINE 4
 
@@ -25,7 +26,9 @@ collide_status cursor_read(read_call *call, cursor *place)
         return COLLIDE_OK;
     if (wire_read_string(given, text, sizeof text, call->error) != COLLIDE_OK)
         return cursor_refuse(call);
-    char *at = text;
+    char *at = text, *uid = strchr(text, '@');
+    if (uid)
+        *uid++ = '\0';
     for (size_t i = 0; i < CURSOR_NUMBERS; i++) {
         char *end;
         place->numbers[i] = strtoull(at, &end, 16);
@@ -34,6 +37,11 @@ collide_status cursor_read(read_call *call, cursor *place)
             return cursor_refuse(call);
         at = end + 1;
     }
+    if (uid && strcmp(uid, call->origin.uid.text) != 0)
+        return wire_in_field(refuse(call->error, COLLIDE_NOT_RECORDED,
+                                    "is of another world than the one now named \"%s\"",
+                                    call->world),
+                             "cursor", call->error);
     return COLLIDE_OK;
 }
 
@@ -44,6 +52,7 @@ void cursor_put(read_call *call, cursor place, uint64_t done, uint64_t total)
     for (size_t i = 0; i < CURSOR_NUMBERS; i++)
         length += snprintf(text + length, sizeof text - (size_t)length, "%s%" PRIx64,
                            i > 0 ? "." : "", place.numbers[i]);
+    snprintf(text + length, sizeof text - (size_t)length, "@%s", call->origin.uid.text);
     wire_put_text(wire_key(&call->reply, "next"), text);
     if (total > 0)
         wire_put_number(wire_key(&call->reply, "progress"), (double)done / (double)total);
@@ -53,8 +62,10 @@ collide_status page_start(read_call *call, page *started)
 {
     uint64_t now_ns = call->now_ns();
     uint64_t left_ns = call->deadline_ns > now_ns ? call->deadline_ns - now_ns : 0;
-    *started = (page){
-        .call = call, .end_ns = now_ns + left_ns / SHARES_OF_THE_DEADLINE, .limit = COLLIDE_MAX_ID};
+    *started = (page){.call = call,
+                      .end_ns = now_ns + left_ns / SHARES_OF_THE_DEADLINE,
+                      .limit = COLLIDE_MAX_ID,
+                      .most_bytes = PAGE_BYTES};
     return WIRE_FIELD(call->error, call->request, "limit", wire_read_uint, 1, COLLIDE_MAX_ID,
                       &started->limit);
 }
@@ -62,7 +73,7 @@ collide_status page_start(read_call *call, page *started)
 bool page_is_full(const page *current)
 {
     const wire_buffer *out = current->call->reply.buffer;
-    return current->entries >= current->limit || out->size >= PAGE_BYTES || out->failed;
+    return current->entries >= current->limit || out->size >= current->most_bytes || out->failed;
 }
 
 bool page_is_over(const page *current)
@@ -90,9 +101,16 @@ static collide_status check_recorded(read_call *call, const char *field, uint64_
     return status;
 }
 
+uint64_t history_latest(const read_call *call, const store_info *info)
+{
+    if (call->turn_tick > info->tick)
+        return info->tick;
+    return call->turn_tick > info->first_tick ? call->turn_tick : info->first_tick;
+}
+
 collide_status history_read_at(read_call *call, const store_info *info, uint64_t *tick)
 {
-    *tick = info->tick;
+    *tick = history_latest(call, info);
     TRY(WIRE_FIELD(call->error, call->request, "at", wire_read_id, tick));
     return check_recorded(call, "at", *tick);
 }

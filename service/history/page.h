@@ -6,7 +6,8 @@
 #include "service/history/history.h"
 #include "store/scan.h"
 
-/* A cursor is these numbers as text. What they mean is up to the operation. */
+/* A cursor is these numbers and the world's uid, as text. What the numbers mean is up to the
+ * operation. */
 #define CURSOR_NUMBERS 5
 typedef struct cursor {
     uint64_t numbers[CURSOR_NUMBERS];
@@ -22,6 +23,7 @@ typedef struct page {
     read_call *call;
     uint64_t end_ns;
     uint64_t limit, entries;
+    size_t most_bytes;
 } page;
 
 /* Reads `limit`, and gives the page a share of the call's time. */
@@ -34,6 +36,10 @@ bool call_has_expired(void *call);
 
 /* Reads the file's extent, and holds the reader to the call's deadline. */
 collide_status history_begin(read_call *call, store_info *info);
+
+/* The latest tick as of the request's turn, so that a step sent after a read does not show in it.
+ */
+uint64_t history_latest(const read_call *call, const store_info *info);
 
 /* Reads `at`, which is the latest tick by default and must be recorded. */
 collide_status history_read_at(read_call *call, const store_info *info, uint64_t *tick);

@@ -1,4 +1,4 @@
-/* Queries at ticks that the live world no longer remembers. Each `at` gets a world of its own. */
+/* Queries at ticks that no loaded world remembers. Each `at` gets a world of its own. */
 #include "service/history/page.h"
 #include "service/history/rebuild.h"
 
@@ -172,7 +172,14 @@ collide_status history_query(read_call *call)
     job.results = wire_allocate(call->arena, job.queries.count, sizeof *job.results);
     if (!job.results)
         return out_of_memory(call->error);
-    TRY(answer(&job, (double)job.info.tick, INFINITY));
+    /* The latest tick has no deadline, as it would have none if the world were loaded. */
+    double latest = (double)history_latest(call, &job.info);
+    bool asks_the_past = false;
+    for (size_t i = 0; i < job.queries.count; i++)
+        asks_the_past |= job.queries.items[i].at >= 0 && job.queries.items[i].at != latest;
+    if (!asks_the_past)
+        store_reader_limit(call->reader, NULL, NULL);
+    TRY(answer(&job, latest, INFINITY));
     results_write(wire_key(&call->reply, "results"), job.queries, job.results, in.precision);
     return COLLIDE_OK;
 }

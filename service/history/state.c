@@ -113,11 +113,18 @@ collide_status history_state(read_call *call)
     TRY(WIRE_FIELD(call->error, call->request, "ids", wire_read_ids, call->arena, &out.ids));
     TRY(page_start(call, &out.page));
     TRY(history_begin(call, &info));
+    /* The latest state has no deadline, as it would have none if the world were loaded. */
+    bool is_latest = !wire_get(call->request, "at") && !wire_get(call->request, "cursor");
+    if (is_latest)
+        store_reader_limit(call->reader, NULL, NULL);
     TRY(find_place(call, &info, &out));
     out.ids.count = ids_sort((uint64_t *)out.ids.items, out.ids.count);
     out.precision = info.settings.precision;
 
     store_state state = store_reached(call->reader);
+    if (is_latest &&
+        (out.whole ? state.bodies + state.contacts : out.ids.count) <= SMALL_STATE_ENTRIES)
+        out.page.most_bytes = SIZE_MAX;
     wire_put_uint(wire_key(&call->reply, "tick"), state.tick);
     wire_put_hash(wire_key(&call->reply, "hash"), state.hash);
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));

@@ -69,6 +69,7 @@ static wire_map begin_entry(const wire_list *list, const char *name, const store
     wire_put_text(wire_key(&entry, "name"), name);
     wire_put_bool(wire_key(&entry, "loaded"), is_loaded);
     if (info) {
+        wire_put_text(wire_key(&entry, "uid"), info->uid.text);
         standing_write(&entry, info);
         wire_put_bool(wire_key(&entry, "running"), is_loaded && info->settings.running);
     }

@@ -1,24 +1,14 @@
-/* `state` and `query`, from memory where that is quick, and otherwise from the log. */
+/* `state` and `query`, from memory where the world is loaded and that is quick, and otherwise from
+ * the log. */
 #include "proto/ids.h"
 #include "service/history/history.h"
 #include "service/ops/ops.h"
 #include "service/state.h"
 
-/* Writing more bodies and contacts than this would hold up the world's next tick. */
-enum { MOST_ENTRIES_ON_A_TURN = 16384 };
-
 static collide_status pass_on(world_call *call)
 {
     call->fate = CALL_PASSED_TO_READER;
     return COLLIDE_OK;
-}
-
-/* A world that cannot be loaded, for a full disk say, may still be read. If its file is at fault,
- * the reader will say so. */
-static bool is_in_memory(world_call *call)
-{
-    return call->service->options.files.count == 0 &&
-           world_load(call->service, call->world, NULL, call->error) == COLLIDE_OK;
 }
 
 static bool has_id(collide_ids sorted, uint64_t id)
@@ -43,7 +33,7 @@ static collide_status keep_contacts_of(collide_ids ids, wire_document *arena,
 static void write_state(world_call *call, collide_ids ids, collide_contacts contacts)
 {
     const loaded_world *loaded = call->world->loaded;
-    store_info info = store_describe(loaded->file);
+    store_info info = loaded ? store_describe(loaded->file) : *call->unloaded;
     standing_write(&call->reply, &info);
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));
     for (size_t i = 0; i < ids.count; i++) {
@@ -58,23 +48,29 @@ collide_status op_state(world_call *call)
 {
     const wire_value *fields = call->request;
     if (wire_get(fields, "at") || wire_get(fields, "cursor") || wire_get(fields, "limit") ||
-        !is_in_memory(call))
+        !(call->world->loaded || call->unloaded))
         return pass_on(call);
     collide_ids ids = {0};
     collide_contacts contacts = {0};
     wire_document *arena = &call->asked->document;
     TRY(WIRE_FIELD(call->error, fields, "ids", wire_read_ids, arena, &ids));
 
+    bool is_whole = !wire_get(fields, "ids");
+    if (!is_whole && ids.count == 0) {
+        write_state(call, ids, contacts);
+        return COLLIDE_OK;
+    }
+    if (!call->world->loaded)
+        return pass_on(call);
+
     collide_world *core = call->world->loaded->core;
     collide_stats stats = collide_world_stats(core);
-    bool is_whole = !wire_get(fields, "ids");
-    if ((is_whole ? stats.bodies + stats.contacts : ids.count) > MOST_ENTRIES_ON_A_TURN)
+    if ((is_whole ? stats.bodies + stats.contacts : ids.count) > SMALL_STATE_ENTRIES)
         return pass_on(call);
-    if (is_whole || ids.count > 0)
-        TRY(collide_world_contacts(core, &contacts, call->error));
+    TRY(collide_world_contacts(core, &contacts, call->error));
     if (is_whole) {
         TRY(collide_world_ids(core, &ids, call->error));
-    } else if (ids.count > 0) {
+    } else {
         ids.count = ids_sort((uint64_t *)ids.items, ids.count);
         TRY(keep_contacts_of(ids, arena, &contacts, call->error));
     }
@@ -94,7 +90,7 @@ collide_status op_logged_state(read_call *call)
 
 collide_status op_query(world_call *call)
 {
-    if (!is_in_memory(call))
+    if (!call->world->loaded)
         return pass_on(call);
     const loaded_world *loaded = call->world->loaded;
     codec in = {.arena = &call->asked->document, .precision = loaded->settings.precision};

@@ -25,7 +25,7 @@ collide_status op_replay(read_call *call)
     history_range range;
     replay run = {
         .call = call,
-        .outlets = {.world_name = call->world, .epoch = call->epoch, .replay = true},
+        .outlets = {.world_name = call->world, .origin = call->origin, .replay = true},
         .limit = 1,
         .stop_ns = call->deadline_ns - READ_DEADLINE_MS * NS_PER_MS / 2,
     };

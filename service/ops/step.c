@@ -58,7 +58,7 @@ collide_status op_step(world_call *call)
 {
     TRY(world_load(call->service, call->world, NULL, call->error));
     loaded_world *loaded = call->world->loaded;
-    call->asked->epoch = call->world->epoch;
+    call->asked->origin = world_origin(call->world);
     if (loaded->settings.auto_clock)
         return refuse(call->error, COLLIDE_CONFLICT,
                       "this world has an auto clock; use `submit`, or `open` it with clock "

@@ -187,7 +187,7 @@ def test_every_spelling_gives_the_same_tick(daemon):
     replies = []
     for name, pack in frames.items():
         World(daemon, name)
-        replies.append(without(daemon.send(pack({"op": "step", "world": name})), "epoch"))
+        replies.append(without(daemon.send(pack({"op": "step", "world": name})), "epoch", "uid"))
     assert replies[0]["hits"]
     assert replies == replies[:1] * len(frames)
 
@@ -260,7 +260,7 @@ def test_packed_lists_say_what_plain_ones_do(daemon):
 
 def test_want_chooses_the_lists(daemon):
     reply = World(daemon).step(spawn=[box(2)], want=["spawned", "end"])
-    assert set(reply) == {"ok", "epoch", "tick", "hash", "spawned", "end"}
+    assert set(reply) == {"ok", "epoch", "uid", "tick", "hash", "spawned", "end"}
 
 
 def test_a_move_past_the_range_keeps_its_direction(daemon):

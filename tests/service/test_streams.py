@@ -5,7 +5,7 @@ import random
 from service.talk import WALL, Subscriber, World, box, crowd, without
 from support import pair_hash, wait_for
 
-STAMP = {"epoch", "prev", "tick", "hash"}
+STAMP = {"epoch", "uid", "prev", "tick", "hash"}
 CHANGES = {"begin", "end", "hits", "crushed", "marks"}
 LISTS = {
     "contacts": CHANGES | {"continue"},

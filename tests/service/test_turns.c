@@ -3,6 +3,8 @@
 #include "tests/service/rig.h"
 #include "tests/support/unit.h"
 
+#include <stdio.h>
+
 static int set_up(void **state)
 {
     static rig bench;
@@ -165,6 +167,112 @@ static void a_read_delays_no_tick_and_a_drop_waits_for_it(void **state)
         wire_buffer_free(&frames[i]);
 }
 
+static void accept_and_work(rig *bench, request *asked, const wire_buffer *frame)
+{
+    *asked = request_of(frame);
+    assert_true(service_accept(bench->logic, asked));
+    while (service_work(bench->logic))
+        continue;
+}
+
+static uint64_t worlds_loaded(rig *bench)
+{
+    wire_buffer frame = {0};
+    request asked;
+    wire_map status = wire_begin_map(&frame);
+    wire_put_text(wire_key(&status, "op"), "status");
+    accept_and_work(bench, &asked, &frame);
+    wire_buffer_free(&frame);
+    return reply_number(rig_reply(bench), "worlds_loaded");
+}
+
+/* Leaves the world idle, with one read under way and one more asked for. */
+static void read_past_idleness(rig *bench, request reads[2], const wire_buffer *frame)
+{
+    open_world(bench, "w", "manual");
+    rig_wait(bench, bench->options.idle_ns - NS_PER_MS);
+    accept_and_work(bench, &reads[0], frame);
+    rig_now_ns += 2 * NS_PER_MS;
+    assert_int_equal(worlds_loaded(bench), 1);
+    accept_and_work(bench, &reads[1], frame);
+}
+
+static void reads_that_overlap_do_not_keep_a_world_loaded(void **state)
+{
+    rig *bench = *state;
+    wire_buffer frame = {0};
+    request reads[2];
+    rig_request(&frame, "ticks", "w");
+    read_past_idleness(bench, reads, &frame);
+    assert_true(service_read(bench->logic, bench->reader));
+    assert_int_equal(worlds_loaded(bench), 0);
+    assert_true(service_read(bench->logic, bench->reader));
+    assert_true(reads[1].answered && reply_is_ok(rig_reply(bench)));
+    wire_buffer_free(&frame);
+}
+
+static void a_step_does_not_wait_for_the_reads_of_an_idle_world(void **state)
+{
+    rig *bench = *state;
+    wire_buffer frame = {0}, step_frame = {0};
+    request reads[2], step;
+    rig_request(&frame, "ticks", "w");
+    rig_request(&step_frame, "step", "w");
+    read_past_idleness(bench, reads, &frame);
+    accept_and_work(bench, &step, &step_frame);
+    assert_true(step.answered && !reads[0].answered);
+    rig_wait(bench, 0);
+    assert_true(reads[0].answered && reads[1].answered);
+    assert_int_equal(worlds_loaded(bench), 1);
+    wire_buffer_free(&frame);
+    wire_buffer_free(&step_frame);
+}
+
+static const wire_value *ask(rig *bench, const char *op, const char *world_name)
+{
+    wire_buffer frame = {0};
+    rig_request(&frame, op, world_name);
+    const wire_value *reply = rig_ask(bench, &frame);
+    assert_true(reply_is_ok(reply));
+    return reply;
+}
+
+static void a_closed_worlds_state_does_not_show_a_later_step(void **state)
+{
+    rig *bench = *state;
+    wire_buffer state_frame = {0}, step_frame = {0};
+    request read, step;
+    ask(bench, "open", "w");
+    ask(bench, "close", "w");
+    rig_request(&state_frame, "state", "w");
+    rig_request(&step_frame, "step", "w");
+    accept_and_work(bench, &read, &state_frame);
+    accept_and_work(bench, &step, &step_frame);
+    assert_true(step.answered && !read.answered);
+    assert_true(service_read(bench->logic, bench->reader));
+    assert_int_equal(reply_number(rig_reply(bench), "tick"), 0);
+    wire_buffer_free(&state_frame);
+    wire_buffer_free(&step_frame);
+}
+
+static void a_file_replaced_long_after_its_close_gets_a_new_epoch(void **state)
+{
+    rig *bench = *state;
+    ask(bench, "open", "w");
+    ask(bench, "backup", "w");
+    ask(bench, "step", "w");
+    uint64_t epoch = reply_hash(ask(bench, "close", "w"), "epoch");
+    for (int i = 0; i < 3; i++) {
+        assert_int_equal(reply_hash(ask(bench, "resolve", "w"), "epoch"), epoch);
+        rig_wait(bench, 2 * NS_PER_SECOND);
+    }
+    char copy[PATH_MAX + 16], path[PATH_MAX + 16];
+    snprintf(copy, sizeof copy, "%s/backups/w.db", bench->folder);
+    snprintf(path, sizeof path, "%s/w.db", bench->folder);
+    assert_int_equal(rename(copy, path), 0);
+    assert_int_not_equal(reply_hash(ask(bench, "resolve", "w"), "epoch"), epoch);
+}
+
 static void hang_in_the_turn(void *context, const char *topic_name, wire_bytes message)
 {
     (void)topic_name, (void)message;
@@ -203,6 +311,10 @@ int main(void)
         TEST(reads_past_the_queue_are_busy),
         TEST(queued_bytes_are_limited),
         TEST(a_read_delays_no_tick_and_a_drop_waits_for_it),
+        TEST(reads_that_overlap_do_not_keep_a_world_loaded),
+        TEST(a_step_does_not_wait_for_the_reads_of_an_idle_world),
+        TEST(a_closed_worlds_state_does_not_show_a_later_step),
+        TEST(a_file_replaced_long_after_its_close_gets_a_new_epoch),
         TEST(a_turn_that_hangs_is_stuck_until_it_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -226,7 +226,8 @@ def test_a_fork_goes_on_with_its_contacts_open(daemon):
     assert world.refusal("fork", name="whatif")["code"] == "conflict"
     assert world.refusal("fork", name="other", at=3)["code"] == "not_recorded"
     forked = World(daemon, "whatif").step(move=[[2, -20, 0]])
-    assert without(forked, "epoch") == without(second, "epoch")
+    assert without(forked, "epoch", "uid") == without(second, "epoch", "uid")
+    assert forked["uid"] != second["uid"]
 
 
 def test_a_backup_restores_under_a_new_epoch(daemon):

@@ -208,7 +208,7 @@ class Witness:
                 op="submit", world=world, source=source, seq=self.tick + 1, move=[[1, 1, 0]]
             )
         reply = daemon.call(op="step", world=world, want=LIVE_LISTS + EDIT_LISTS, **self.commands())
-        self.ticks.append({key: reply[key] for key in reply if key not in ("ok", "epoch")})
+        self.ticks.append({key: reply[key] for key in reply if key not in ("ok", "epoch", "uid")})
         self.states.append(state(daemon, world))
         for end in reply["end"]:
             span = next(s for s in reversed(self.spans) if (s["a"], s["b"]) == (end["a"], end["b"]))
