@@ -4,6 +4,7 @@
 #include "proto/codec/limits.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <time.h>
 
 #define DEFAULT_TIMEOUT_MS 10000
@@ -15,6 +16,24 @@
 #define SLOW_REPLY_MS 1000
 #define SOCKET_BUFFER_BYTES (4 << 20)
 #define MONITOR_ENDPOINT "inproc://monitor"
+
+/* Counted, because asking for the pid would add system calls to every step. */
+static unsigned forks;
+
+static void note_fork(void)
+{
+    forks++;
+}
+
+static void count_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+unsigned fork_count(void)
+{
+    return forks;
+}
 
 int64_t clock_ms(void)
 {
@@ -68,15 +87,6 @@ static collide_status connect_to(void *socket, const char *endpoint, collide_err
                   endpoint, zmq_strerror(zmq_errno()));
 }
 
-collide_status connection_socket(connection *link, int type, const char *endpoint, int queue_limit,
-                                 void **socket, collide_error *error)
-{
-    *socket = zmq_socket(link->context, type);
-    if (!configure(link, *socket, endpoint, queue_limit))
-        return no_socket(error);
-    return connect_to(*socket, endpoint, error);
-}
-
 static bool copy_key(const char *key, char out[CURVE_KEY_SIZE])
 {
     uint8_t bytes[32];
@@ -103,19 +113,9 @@ static collide_status take_keys(connection *link, const collide_client_options *
     return COLLIDE_OK;
 }
 
-collide_status connection_open(connection *link, const collide_client_options *options,
-                               daemon_process *process, collide_error *error)
+static collide_status open_sockets(connection *link, collide_error *error)
 {
-    *link = (connection){
-        .process = process,
-        .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
-        .endpoint = strdup(options->endpoint),
-    };
-    TAILQ_INIT(&link->waiting);
-    if (!link->endpoint)
-        return out_of_memory(error);
-    TRY(take_keys(link, options, error));
-
+    link->forks = forks;
     link->context = zmq_ctx_new();
     if (!link->context)
         return no_socket(error);
@@ -136,7 +136,7 @@ collide_status connection_open(connection *link, const collide_client_options *o
     return connect_to(link->socket, link->endpoint, error);
 }
 
-void connection_close(connection *link)
+static void close_sockets(connection *link)
 {
     if (link->socket) {
         /* Closing the reader of a monitor that is still on freezes the context. */
@@ -147,18 +147,76 @@ void connection_close(connection *link)
         zmq_close(link->monitor);
     while (link->context && zmq_ctx_term(link->context) != 0 && zmq_errno() == EINTR)
         continue;
+    link->context = link->socket = link->monitor = NULL;
+}
+
+collide_status connection_open(connection *link, const collide_client_options *options,
+                               daemon_process *process, collide_error *error)
+{
+    *link = (connection){
+        .process = process,
+        .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
+        .endpoint = strdup(options->endpoint),
+    };
+    TAILQ_INIT(&link->waiting);
+    if (!link->endpoint)
+        return out_of_memory(error);
+    TRY(take_keys(link, options, error));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, count_forks);
+    return open_sockets(link, error);
+}
+
+void connection_close(connection *link)
+{
+    if (link->forks == forks)
+        close_sockets(link);
     process_stop(link->process);
     free(link->endpoint);
     explicit_bzero(link, sizeof *link);
 }
-
-/* ---- Requests ---- */
 
 static void settle(connection *link, pending_request *asked, request_state state)
 {
     TAILQ_REMOVE(&link->waiting, asked, link);
     asked->state = state;
 }
+
+static void note_break(connection *link)
+{
+    link->connected = false;
+    link->breaks++;
+    for (pending_request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
+        next = TAILQ_NEXT(asked, link);
+        if (asked->state == REQUEST_SENT)
+            settle(link, asked, REQUEST_LOST);
+    }
+}
+
+/* Comes before any use of the sockets. If it fails, the next call tries again. */
+static collide_status own_sockets(connection *link, collide_error *error)
+{
+    if (link->forks == forks && link->context)
+        return COLLIDE_OK;
+    note_break(link);
+    link->context = link->socket = link->monitor = NULL;
+    collide_status status = open_sockets(link, error);
+    if (status != COLLIDE_OK)
+        close_sockets(link);
+    return status;
+}
+
+collide_status connection_socket(connection *link, int type, const char *endpoint, int queue_limit,
+                                 void **socket, collide_error *error)
+{
+    TRY(own_sockets(link, error));
+    *socket = zmq_socket(link->context, type);
+    if (!configure(link, *socket, endpoint, queue_limit))
+        return no_socket(error);
+    return connect_to(*socket, endpoint, error);
+}
+
+/* ---- Requests ---- */
 
 static bool send_part(void *socket, const void *bytes, size_t size)
 {
@@ -242,20 +300,10 @@ static void await_prompt_reply(connection *link, const pending_request *asked, i
     zmq_msg_close(&message);
 }
 
-static void note_break(connection *link)
-{
-    receive_replies(link);
-    link->connected = false;
-    link->breaks++;
-    for (pending_request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
-        next = TAILQ_NEXT(asked, link);
-        if (asked->state == REQUEST_SENT)
-            settle(link, asked, REQUEST_LOST);
-    }
-}
-
 void connection_watch(connection *link)
 {
+    if (own_sockets(link, NULL) != COLLIDE_OK)
+        return;
     zmq_msg_t report, address;
     zmq_msg_init(&report);
     zmq_msg_init(&address);
@@ -271,6 +319,7 @@ void connection_watch(connection *link)
         } else if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
             link->rejected = true;
         } else if (event == ZMQ_EVENT_DISCONNECTED) {
+            receive_replies(link);
             note_break(link);
         }
     }
@@ -281,6 +330,7 @@ void connection_watch(connection *link)
 collide_status connection_poll(connection *link, void *other, int64_t deadline_ms,
                                collide_error *error)
 {
+    TRY(own_sockets(link, error));
     int64_t longest_ms = LONGEST_POLL_MS;
     if (link->process && !link->connected) {
         TRY(process_revive(link->process, error));
@@ -305,6 +355,11 @@ collide_status connection_poll(connection *link, void *other, int64_t deadline_m
 
 collide_status connection_explain(const connection *link, collide_error *error)
 {
+    if (link->rejected && !*link->server_key)
+        return refuse(error, COLLIDE_UNREACHABLE,
+                      "%s refused this user: collided admits only its own user, root and members "
+                      "of its --group. Run as one of those, or join that group",
+                      link->endpoint);
     if (link->rejected)
         return refuse(error, COLLIDE_UNREACHABLE, "%s does not allow the key %s", link->endpoint,
                       link->public_key);
@@ -333,13 +388,14 @@ void request_post(connection *link, pending_request *asked)
     asked->number = ++link->last_number;
     asked->state = REQUEST_QUEUED;
     TAILQ_INSERT_TAIL(&link->waiting, asked, link);
-    if (link->connected)
+    if (link->connected && link->forks == forks)
         send_request(link, asked);
 }
 
 collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,
                             collide_error *error)
 {
+    TRY(own_sockets(link, error));
     int64_t slow_ms = deadline_after(SLOW_REPLY_MS);
     await_prompt_reply(link, asked, deadline_ms);
     for (bool looked = false; request_is_out(asked); looked = true) {

@@ -4,7 +4,9 @@
  *    is never taken for another's and the body is the caller's alone.
  * 2. A request is sent only while the socket is connected, and only once. If the connection breaks
  *    it is lost, and its owner decides whether it is safe to post again. A slow daemon is
- *    therefore never sent the same work twice. */
+ *    therefore never sent the same work twice.
+ * 3. ZeroMQ's thread does not survive a fork, so to a child the connection has broken. It leaves
+ *    its parent's sockets untouched, and makes its own. */
 #ifndef CLIENTS_C_CONNECTION_H
 #define CLIENTS_C_CONNECTION_H
 
@@ -43,10 +45,14 @@ typedef struct connection {
     TAILQ_HEAD(, pending_request) waiting;
     uint64_t last_number;
     uint64_t breaks; /* how often the connection has broken */
+    unsigned forks;  /* fork_count() when the sockets were made */
     bool connected;
     bool reached;  /* something has accepted a connection, even if it then refused us */
-    bool rejected; /* the daemon has refused our key */
+    bool rejected; /* the daemon has refused our key or our user */
 } connection;
+
+/* How many forks lie between this process and the one that first connected. */
+unsigned fork_count(void);
 
 int64_t clock_ms(void);
 int64_t deadline_after(int32_t wait_ms);

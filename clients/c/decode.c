@@ -88,6 +88,14 @@ void reply_text(const wire_value *map, const char *key, char *out, size_t size)
     out[length] = '\0';
 }
 
+reply_origin origin_of(const wire_value *reply)
+{
+    reply_origin origin;
+    reply_text(reply, "epoch", origin.epoch, sizeof origin.epoch);
+    reply_text(reply, "uid", origin.uid, sizeof origin.uid);
+    return origin;
+}
+
 static const char *keep_text(wire_document *arena, wire_bytes text)
 {
     char *copy = wire_allocate(arena, text.size + 1, 1);

@@ -13,7 +13,22 @@
 
 typedef ARRAY(collide_event) event_array;
 
-#define EPOCH_SIZE 64
+/* What every reply and message about a world says of it. */
+typedef struct reply_origin {
+    char epoch[64], uid[64];
+} reply_origin;
+
+reply_origin origin_of(const wire_value *reply);
+
+static inline bool same_world(const reply_origin *a, const reply_origin *b)
+{
+    return strcmp(a->uid, b->uid) == 0;
+}
+
+static inline bool same_origin(const reply_origin *a, const reply_origin *b)
+{
+    return same_world(a, b) && strcmp(a->epoch, b->epoch) == 0;
+}
 
 /* Each gives zero, or nothing, for a field that is absent or of another type. */
 uint64_t reply_whole(const wire_value *map, const char *key);

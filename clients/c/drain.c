@@ -98,6 +98,9 @@ static collide_status gather(collide_subscriber *s, int32_t wait_ms, collide_err
             break;
         if (!queue(s, &message, fields))
             return refuse(error, COLLIDE_LIMIT, "out of memory; some events were lost");
+        /* So that the subscriber's tick and uid are those of the notice. */
+        if (message.type == COLLIDE_MESSAGE_UNDONE)
+            break;
     }
     return COLLIDE_OK;
 }

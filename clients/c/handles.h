@@ -34,14 +34,15 @@ struct collide_remote {
     collide_client *client;
     char name[WORLD_NAME_SIZE];
 
-    /* The last tick seen, and the epoch and connection in which it was last known to stand. */
+    /* The last tick seen, and the origin and connection in which it was last known to stand. */
     uint64_t tick, hash, breaks;
-    char epoch[EPOCH_SIZE];
+    reply_origin origin;
 
     command_list commands;
     pending_request step, submit; /* each is pending while it has a body */
-    char source[48];
+    char source[48];              /* empty until the first submit */
     uint64_t seq;
+    unsigned source_forks; /* a forked child needs a source of its own */
 
     parsed_reply step_reply, query_reply;
     collide_tick outcome;
@@ -50,7 +51,7 @@ struct collide_remote {
 
 /* The ticks that a world's log holds. */
 typedef struct log_extent {
-    char epoch[EPOCH_SIZE];
+    reply_origin origin;
     uint64_t first, last;
 } log_extent;
 
@@ -74,8 +75,16 @@ collide_status ask_hash(collide_client *client, const char *world, uint64_t tick
 
 collide_status check_world_name(const char *name, collide_error *error);
 
-/* Moves the handle to the world's latest tick. */
-collide_status remote_catch_up(collide_remote *world, collide_error *error);
+/* Starts a request for the handle's own world, and no other that has its name. */
+wire_map remote_request(wire_buffer *body, const char *op, const collide_remote *world);
+/* As connection_ask(), for such a request. */
+collide_status remote_ask(collide_remote *world, wire_buffer *body, bool repeatable,
+                          parsed_reply *answer, collide_error *error);
+/* Passes on the status of such a request, unless the answer says that the world was replaced. */
+collide_status remote_check_answer(collide_remote *world, collide_status status,
+                                   const parsed_reply *answer, collide_error *error);
+/* Moves the handle to the latest tick of the world that has its name, and gives COLLIDE_UNDONE. */
+collide_status remote_start_again(collide_remote *world, collide_error *error);
 
 void history_free(history_memory *history);
 

@@ -26,7 +26,7 @@ static collide_status read_pages(collide_remote *world, const wire_map *asked, p
         wire_put_raw(&body, asked->buffer->data, asked->buffer->size);
         if (next)
             wire_put_value(wire_key(&(wire_map){&body, asked->header_at}, "cursor"), next);
-        status = connection_ask(&world->client->link, &body, true, answer, error);
+        status = remote_ask(world, &body, true, answer, error);
         if (status == COLLIDE_OK && !read(&answer->document.root, &world->history))
             status = out_of_memory(error);
         next = status == COLLIDE_OK ? wire_get(&answer->document.root, "next") : NULL;
@@ -38,7 +38,7 @@ static collide_status read_pages(collide_remote *world, const wire_map *asked, p
 static wire_map begin_range(wire_buffer *body, const char *op, const collide_remote *world,
                             const collide_range *range)
 {
-    wire_map fields = begin_request(body, op, world->name);
+    wire_map fields = remote_request(body, op, world);
     if (!range)
         return fields;
     if (range->from)
@@ -74,7 +74,7 @@ collide_status collide_read_state(collide_remote *world, uint64_t at, const uint
 {
     *state = (collide_state){0};
     wire_buffer body = {0};
-    wire_map fields = begin_request(&body, "state", world->name);
+    wire_map fields = remote_request(&body, "state", world);
     if (at != COLLIDE_LATEST)
         wire_put_uint(wire_key(&fields, "at"), at);
     if (ids)

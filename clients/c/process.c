@@ -21,8 +21,8 @@
 struct daemon_process {
     char folder[FOLDER_SIZE], endpoint[PLACE_SIZE], log[PLACE_SIZE];
     ARRAY(char *) arguments;
-    pid_t pid;
-    int lifeline; /* its standard input, which closes when this process ends, however it does */
+    pid_t pid, owner; /* a child that the owner forks leaves the daemon and its folder alone */
+    int lifeline;     /* its standard input, which closes when this process ends, however it does */
     bool answered;
 };
 
@@ -156,6 +156,7 @@ collide_status process_start(const collide_daemon_options *options, daemon_proce
     *process = calloc(1, sizeof **process);
     if (!*process)
         return out_of_memory(error);
+    (*process)->owner = getpid();
     collide_status status = prepare(*process, options, error);
     if (status != COLLIDE_OK) {
         process_stop(*process);
@@ -175,14 +176,16 @@ void process_stop(daemon_process *process)
 {
     if (!process)
         return;
+    bool is_ours = process->owner == getpid();
     if (process->pid) {
         close(process->lifeline);
         /* A child that the game forked may hold the pipe open. */
-        if (waitpid(process->pid, NULL, WNOHANG) == 0 && kill(process->pid, SIGTERM) == 0)
+        if (is_ours && waitpid(process->pid, NULL, WNOHANG) == 0 &&
+            kill(process->pid, SIGTERM) == 0)
             while (waitpid(process->pid, NULL, 0) < 0 && errno == EINTR)
                 continue;
     }
-    if (process->folder[0])
+    if (is_ours && process->folder[0])
         nftw(process->folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     for (size_t i = 0; i < process->arguments.count; i++)
         free(process->arguments.items[i]);
@@ -211,6 +214,8 @@ static collide_status refuse_with_last_words(const daemon_process *process, coll
 
 collide_status process_revive(daemon_process *process, collide_error *error)
 {
+    if (process->owner != getpid())
+        return COLLIDE_OK;
     if (process->pid) {
         if (waitpid(process->pid, NULL, WNOHANG) == 0)
             return COLLIDE_OK;

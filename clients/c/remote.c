@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
-#include <unistd.h>
 
 wire_map begin_request(wire_buffer *body, const char *op, const char *world)
 {
@@ -28,10 +26,8 @@ void extent_request(wire_buffer *body, const char *world)
 
 log_extent extent_of(const wire_value *answer)
 {
-    log_extent extent = {.first = reply_whole(answer, "first_tick"),
-                         .last = reply_whole(answer, "last_tick")};
-    reply_text(answer, "epoch", extent.epoch, sizeof extent.epoch);
-    return extent;
+    return (log_extent){origin_of(answer), reply_whole(answer, "first_tick"),
+                        reply_whole(answer, "last_tick")};
 }
 
 collide_status ask_extent(collide_client *client, const char *world, log_extent *extent,
@@ -87,10 +83,10 @@ static void stand_at_reply(collide_remote *world)
     world->tick = reply_whole(answer, "tick");
     world->hash = reply_hash(answer, "hash");
     world->breaks = world->client->link.breaks;
-    reply_text(answer, "epoch", world->epoch, sizeof world->epoch);
+    world->origin = origin_of(answer);
 }
 
-collide_status remote_catch_up(collide_remote *world, collide_error *error)
+static collide_status catch_up(collide_remote *world, collide_error *error)
 {
     wire_buffer body = {0};
     wire_map fields = begin_request(&body, "state", world->name);
@@ -98,6 +94,50 @@ collide_status remote_catch_up(collide_remote *world, collide_error *error)
     TRY(ask(world->client, &body, true, error));
     stand_at_reply(world);
     return COLLIDE_OK;
+}
+
+collide_status remote_start_again(collide_remote *world, collide_error *error)
+{
+    reply_origin former = world->origin;
+    uint64_t seen = world->tick;
+    TRY(catch_up(world, error));
+    if (same_world(&former, &world->origin))
+        error_write(error, COLLIDE_UNDONE,
+                    "tick %" PRIu64 " of %s was undone, and the world is at tick %" PRIu64
+                    "; read its state and go on from there",
+                    seen, world->name, world->tick);
+    else
+        error_write(error, COLLIDE_UNDONE,
+                    "world %s was replaced by another of that name, which is at tick %" PRIu64
+                    "; read its state and go on from there",
+                    world->name, world->tick);
+    if (error)
+        error->tick = world->tick;
+    return COLLIDE_UNDONE;
+}
+
+wire_map remote_request(wire_buffer *body, const char *op, const collide_remote *world)
+{
+    wire_map fields = begin_request(body, op, world->name);
+    if (*world->origin.uid)
+        wire_put_text(wire_key(&fields, "uid"), world->origin.uid);
+    return fields;
+}
+
+collide_status remote_check_answer(collide_remote *world, collide_status status,
+                                   const parsed_reply *answer, collide_error *error)
+{
+    bool is_replaced =
+        status == COLLIDE_CONFLICT &&
+        wire_is_text(wire_get(wire_get(&answer->document.root, "error"), "path"), "uid");
+    return is_replaced ? remote_start_again(world, error) : status;
+}
+
+collide_status remote_ask(collide_remote *world, wire_buffer *body, bool repeatable,
+                          parsed_reply *answer, collide_error *error)
+{
+    collide_status status = connection_ask(&world->client->link, body, repeatable, answer, error);
+    return remote_check_answer(world, status, answer, error);
 }
 
 static collide_status open_world(collide_remote *world, const collide_open_options *options,
@@ -132,19 +172,14 @@ static collide_status create_remote(collide_client *client, const char *name,
 {
     *made = NULL;
     TRY(check_world_name(name, error));
-    uint64_t unique;
-    if (getrandom(&unique, sizeof unique, 0) != sizeof unique)
-        return refuse(error, COLLIDE_LIMIT, "the system gives no random numbers");
     collide_remote *world = calloc(1, sizeof *world);
     if (!world)
         return out_of_memory(error);
     world->client = client;
     snprintf(world->name, sizeof world->name, "%s", name);
-    snprintf(world->source, sizeof world->source, "c-%d-%016" PRIx64, getpid(), unique);
     LIST_INSERT_HEAD(&client->remotes, world, link);
 
-    collide_status status =
-        options ? open_world(world, options, error) : remote_catch_up(world, error);
+    collide_status status = options ? open_world(world, options, error) : catch_up(world, error);
     if (status == COLLIDE_OK)
         *made = world;
     else
@@ -187,48 +222,53 @@ uint64_t collide_last_tick(const collide_remote *world)
     return world->tick;
 }
 
+const char *collide_uid(const collide_remote *world)
+{
+    return world->origin.uid;
+}
+
 /* ---- Short requests ---- */
 
 collide_status collide_fork(collide_remote *world, uint64_t at, const char *name,
                             collide_error *error)
 {
     wire_buffer body = {0};
-    wire_map fields = begin_request(&body, "fork", world->name);
+    wire_map fields = remote_request(&body, "fork", world);
     if (at != COLLIDE_LATEST)
         wire_put_uint(wire_key(&fields, "at"), at);
     wire_put_text(wire_key(&fields, "name"), name ? name : "");
-    return ask(world->client, &body, false, error);
+    return remote_ask(world, &body, false, &world->client->answer, error);
 }
 
 collide_status collide_backup(collide_remote *world, const char *name, collide_error *error)
 {
     wire_buffer body = {0};
-    wire_map fields = begin_request(&body, "backup", world->name);
+    wire_map fields = remote_request(&body, "backup", world);
     wire_put_text(wire_key(&fields, "name"), name ? name : "");
-    return ask(world->client, &body, false, error);
+    return remote_ask(world, &body, false, &world->client->answer, error);
 }
 
 collide_status collide_close(collide_remote *world, collide_error *error)
 {
     wire_buffer body = {0};
-    begin_request(&body, "close", world->name);
-    return ask(world->client, &body, true, error);
+    remote_request(&body, "close", world);
+    return remote_ask(world, &body, true, &world->client->answer, error);
 }
 
 collide_status collide_drop(collide_remote *world, collide_error *error)
 {
     wire_buffer body = {0};
-    begin_request(&body, "drop", world->name);
-    return ask(world->client, &body, false, error);
+    remote_request(&body, "drop", world);
+    return remote_ask(world, &body, false, &world->client->answer, error);
 }
 
 collide_status collide_ask(collide_remote *world, const collide_query_def *queries, size_t count,
                            collide_answer *answers, collide_error *error)
 {
     wire_buffer body = {0};
-    wire_map fields = begin_request(&body, "query", world->name);
+    wire_map fields = remote_request(&body, "query", world);
     put_queries(wire_key(&fields, "queries"), queries, count);
-    TRY(connection_ask(&world->client->link, &body, true, &world->query_reply, error));
+    TRY(remote_ask(world, &body, true, &world->query_reply, error));
 
     wire_document *document = &world->query_reply.document;
     wire_values results = reply_list(&document->root, "results");

@@ -2,11 +2,15 @@
  *
  * 1. A step names its tick and a submit its `seq`, so sending either again is harmless.
  * 2. After the connection breaks, no step is sent until the last tick seen is known to stand.
- * 3. An epoch can change with no break (the world was dropped and made again), so a reply from
- *    another epoch is believed only after the same check. */
+ * 3. An epoch can change with no break (a backup was restored), so a reply from another epoch is
+ *    believed only after the same check.
+ * 4. Both name the world's uid, so neither is ever applied to another world of the same name. */
 #include "clients/c/handles.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 #define BUSY_PAUSE_MS 5
 
@@ -30,6 +34,8 @@ static collide_status seal(collide_remote *world, const char *op, request_fields
 {
     wire_put_text(add_field(fields, "op"), op);
     wire_put_text(add_field(fields, "world"), world->name);
+    if (*world->origin.uid)
+        wire_put_text(add_field(fields, "uid"), world->origin.uid);
     collide_status status =
         commands_seal(&world->commands, &fields->bytes, fields->count, &asked->body, error);
     wire_buffer_free(&fields->bytes);
@@ -57,23 +63,17 @@ static collide_status check_last_tick(collide_remote *world, collide_error *erro
     collide_client *client = world->client;
     log_extent log;
     TRY(ask_extent(client, world->name, &log, error));
+    if (!same_world(&log.origin, &world->origin))
+        return remote_start_again(world, error);
     uint64_t breaks = client->link.breaks, seen = world->tick, hash = world->hash;
     bool can_compare = seen > 0 && seen >= log.first && seen <= log.last;
-    if (can_compare && strcmp(log.epoch, world->epoch) != 0)
+    if (can_compare && !same_origin(&log.origin, &world->origin))
         TRY(ask_hash(client, world->name, seen, &hash, error));
-    if (seen <= log.last && hash == world->hash) {
-        memcpy(world->epoch, log.epoch, sizeof world->epoch);
-        world->breaks = breaks;
-        return COLLIDE_OK;
-    }
-    TRY(remote_catch_up(world, error));
-    error_write(error, COLLIDE_UNDONE,
-                "tick %" PRIu64 " of %s was undone, and the world is at tick %" PRIu64
-                "; read its state and go on from there",
-                seen, world->name, world->tick);
-    if (error)
-        error->tick = world->tick;
-    return COLLIDE_UNDONE;
+    if (seen > log.last || hash != world->hash)
+        return remote_start_again(world, error);
+    world->origin = log.origin;
+    world->breaks = breaks;
+    return COLLIDE_OK;
 }
 
 /* Posts the request as often as it takes to get a reply that is not `busy`. */
@@ -96,7 +96,7 @@ static collide_status see_through(collide_remote *world, pending_request *asked,
         }
         collide_status status = request_take(asked, answer, error);
         if (status != COLLIDE_BUSY || clock_ms() >= deadline_ms)
-            return status;
+            return remote_check_answer(world, status, answer, error);
         TRY(connection_poll(link, NULL, deadline_after(BUSY_PAUSE_MS), error));
     }
 }
@@ -135,9 +135,8 @@ static collide_status receive_step(collide_remote *world, collide_error *error)
     if (status != COLLIDE_OK)
         return status;
 
-    char epoch[EPOCH_SIZE];
-    reply_text(&document->root, "epoch", epoch, sizeof epoch);
-    if (strcmp(epoch, world->epoch) != 0)
+    reply_origin origin = origin_of(&document->root);
+    if (!same_origin(&origin, &world->origin))
         TRY(check_last_tick(world, error));
     TRY(decode_tick(&document->root, document, &world->outcome, error));
     world->outcome.reply = reply_bytes(&world->step_reply);
@@ -178,10 +177,23 @@ static collide_status settle_submit(collide_remote *world, collide_error *error)
                     see_through(world, &world->submit, &world->client->answer, error));
 }
 
+static collide_status name_source(collide_remote *world, collide_error *error)
+{
+    if (*world->source && world->source_forks == fork_count())
+        return COLLIDE_OK;
+    uint64_t unique;
+    if (getrandom(&unique, sizeof unique, 0) != sizeof unique)
+        return refuse(error, COLLIDE_LIMIT, "the system gives no random numbers");
+    snprintf(world->source, sizeof world->source, "c-%d-%016" PRIx64, getpid(), unique);
+    world->source_forks = fork_count();
+    return COLLIDE_OK;
+}
+
 collide_status collide_submit(collide_remote *world, uint64_t *tick, collide_error *error)
 {
     if (world->submit.body)
         TRY(settle_submit(world, error));
+    TRY(name_source(world, error));
     request_fields fields = {0};
     wire_put_text(add_field(&fields, "source"), world->source);
     wire_put_uint(add_field(&fields, "seq"), ++world->seq);

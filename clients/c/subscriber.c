@@ -43,8 +43,13 @@ static void ticks_request(const collide_subscriber *s, wire_buffer *body)
 {
     report_form form = topic_form(&s->subject);
     wire_map fields = begin_request(body, "ticks", s->subject.world);
-    wire_put_uint(wire_key(&fields, "from"), s->tick + 1);
-    wire_put_uint(wire_key(&fields, "to"), s->page_end);
+    if (s->tick + 1 < s->log.first) {
+        /* The daemon picks the first tick, as any that we named might be pruned on the way. */
+        wire_put_uint(wire_key(&fields, "limit"), s->page_ticks);
+    } else {
+        wire_put_uint(wire_key(&fields, "from"), s->tick + 1);
+        wire_put_uint(wire_key(&fields, "to"), s->asked_to);
+    }
     put_want(wire_key(&fields, "want"), form.want);
     if (form.filter.type == FILTER_PAIR)
         wire_put_hash(wire_key(&fields, "pair"), form.filter.value);
@@ -73,17 +78,10 @@ static collide_status ask(collide_subscriber *s, question what, collide_error *e
     return COLLIDE_OK;
 }
 
-/* Asks for what follows `tick`, or says that the log no longer has it. */
-static collide_status fill(collide_subscriber *s, uint64_t up_to, delivery *found,
-                           collide_error *error)
+/* Asks for what follows `tick`. */
+static collide_status fill(collide_subscriber *s, uint64_t up_to, collide_error *error)
 {
-    if (s->tick + 1 < s->log.first) {
-        found->message = (collide_message){
-            .type = COLLIDE_MESSAGE_PRUNED, .since = s->tick + 1, .tick = s->log.first - 1};
-        s->tick = s->log.first - 1;
-        return COLLIDE_OK;
-    }
-    s->page_end = up_to - s->tick > s->page_ticks ? s->tick + s->page_ticks : up_to;
+    s->asked_to = up_to - s->tick > s->page_ticks ? s->tick + s->page_ticks : up_to;
     return ask(s, ASK_TICKS, error);
 }
 
@@ -110,24 +108,44 @@ static collide_status check(collide_subscriber *s, delivery *found, collide_erro
     return COLLIDE_OK;
 }
 
-static void take_extent(collide_subscriber *s, const wire_value *answer)
+/* None of the ticks delivered belong to the world that has the name now. */
+static void start_again(collide_subscriber *s, delivery *found)
+{
+    if (collide_subscriber_tick(s) > 0)
+        found->message = (collide_message){.type = COLLIDE_MESSAGE_UNDONE};
+    s->tick = s->remembered = 0;
+    s->checking = s->ticks_were_undone = false;
+}
+
+static void take_extent(collide_subscriber *s, const wire_value *answer, delivery *found)
 {
     log_extent log = extent_of(answer);
-    s->checking |= strcmp(log.epoch, s->log.epoch) != 0;
+    s->checking |= !same_origin(&log.origin, &s->log.origin);
+    if (!same_world(&log.origin, &s->log.origin) && !s->subject.replay)
+        start_again(s, found);
     s->log = log;
     s->in_doubt = false;
     if (s->live_is_new) {
-        /* It came before this answer, so if their epochs differ, its is the older. */
-        char epoch[EPOCH_SIZE];
-        reply_text(&s->live.document.root, "epoch", epoch, sizeof epoch);
-        if (strcmp(epoch, log.epoch) != 0)
-            memcpy(s->former_epoch, epoch, sizeof epoch);
+        /* It came before this answer, so if their origins differ, its is the older. */
+        reply_origin origin = origin_of(&s->live.document.root);
+        if (!same_origin(&origin, &log.origin))
+            s->former = origin;
     }
 }
 
-static void take_page(collide_subscriber *s, const wire_value *answer)
+static void take_page(collide_subscriber *s, const wire_value *answer, delivery *found)
 {
+    uint64_t from = reply_whole(answer, "from");
+    if (from > s->tick + 1) {
+        found->message = (collide_message){
+            .type = COLLIDE_MESSAGE_PRUNED, .since = s->tick + 1, .tick = from - 1};
+        s->tick = from - 1;
+    }
+    s->log.first = from < s->log.first ? from : s->log.first;
+    s->page_end = reply_whole(answer, "to");
     s->page = reply_list(answer, "ticks");
+    for (; s->page.count && reply_whole(s->page.items, "tick") <= s->tick; s->page.count--)
+        s->page.items++;
     if (wire_get(answer, "next")) {
         /* It covers no more than it shows, which under a filter may be nothing: ask for less. */
         const wire_value *last = s->page.count ? &s->page.items[s->page.count - 1] : NULL;
@@ -148,21 +166,21 @@ static collide_status take_answer(collide_subscriber *s, delivery *found, collid
         status = request_take(&s->asked, &s->answer, error);
     const wire_value *answer = &s->answer.document.root;
     if (status == COLLIDE_OK && what == ASK_EXTENT) {
-        take_extent(s, answer);
+        take_extent(s, answer, found);
         s->extent_due_ms = deadline_after(SILENCE_MS);
         return COLLIDE_OK;
     }
-    if (status != COLLIDE_OK || strcmp(extent_of(answer).epoch, s->log.epoch) != 0) {
+    reply_origin origin = origin_of(answer);
+    if (status != COLLIDE_OK || !same_origin(&origin, &s->log.origin)) {
         /* Ticks being pruned will not wait. Anything else gets time to pass. */
         s->extent_due_ms = deadline_after(status == COLLIDE_NOT_RECORDED ? 0 : SILENCE_MS);
         s->in_doubt = true;
-        s->page_end = 0;
         bool passing =
             status == COLLIDE_BUSY || status == COLLIDE_NO_WORLD || status == COLLIDE_NOT_RECORDED;
         return passing ? COLLIDE_OK : status;
     }
     if (what == ASK_TICKS)
-        take_page(s, answer);
+        take_page(s, answer, found);
     else if (hash_of(answer) == s->recent[s->newest].hash)
         finish_check(s, found);
     else
@@ -171,6 +189,25 @@ static collide_status take_answer(collide_subscriber *s, delivery *found, collid
 }
 
 /* ---- The live stream ---- */
+
+static collide_status open_stream(collide_subscriber *s, collide_error *error)
+{
+    collide_client *client = s->client;
+    char name[TOPIC_NAME_SIZE];
+    void *socket = NULL;
+    collide_status status =
+        connection_socket(&client->link, ZMQ_SUB, client->publish, s->queue_limit, &socket, error);
+    if (status == COLLIDE_OK &&
+        zmq_setsockopt(socket, ZMQ_SUBSCRIBE, name, topic_format(&s->subject, name)) != 0)
+        status = refuse(error, COLLIDE_LIMIT, "cannot subscribe: %s", zmq_strerror(zmq_errno()));
+    if (status == COLLIDE_OK) {
+        s->socket = socket;
+        s->forks = fork_count();
+    } else if (socket) {
+        zmq_close(socket);
+    }
+    return status;
+}
 
 static collide_status receive_live(collide_subscriber *s, collide_error *error)
 {
@@ -191,21 +228,20 @@ static collide_status use_live(collide_subscriber *s, delivery *found, collide_e
 {
     const wire_value *fields = &s->live.document.root;
     uint64_t tick = reply_whole(fields, "tick");
-    char epoch[EPOCH_SIZE];
-    reply_text(fields, "epoch", epoch, sizeof epoch);
+    reply_origin origin = origin_of(fields);
     if (s->subject.replay) {
         /* Each replay is a sequence of its own, which may start anywhere. */
         if (!wire_get(fields, "prev") || tick <= s->tick || !s->remembered)
             s->tick = tick - 1;
-    } else if (strcmp(epoch, s->log.epoch) != 0) {
-        s->live_is_new = strcmp(epoch, s->former_epoch) != 0;
+    } else if (!same_origin(&origin, &s->log.origin)) {
+        s->live_is_new = !same_origin(&origin, &s->former);
         s->in_doubt = s->live_is_new;
         s->extent_due_ms = clock_ms();
         return COLLIDE_OK;
     }
     uint64_t before = wire_get(fields, "prev") ? reply_whole(fields, "prev") : tick - 1;
     if (tick > s->tick && before > s->tick)
-        return fill(s, before, found, error);
+        return fill(s, before, error);
     if (tick > s->tick)
         deliver_tick(s, fields, found);
     s->live_is_new = false;
@@ -237,7 +273,7 @@ static collide_status advance(collide_subscriber *s, delivery *found, bool *stuc
         if (s->live_is_new)
             return use_live(s, found, error);
         if (s->tick < s->log.last && !s->subject.replay)
-            return fill(s, s->log.last, found, error);
+            return fill(s, s->log.last, error);
     }
     *stuck = clock_ms() < s->extent_due_ms;
     return *stuck ? COLLIDE_OK : ask(s, ASK_EXTENT, error);
@@ -248,6 +284,8 @@ collide_status subscriber_next(collide_subscriber *s, int64_t deadline_ms, colli
 {
     delivery found = {0};
     *message = found.message;
+    if (s->forks != fork_count())
+        TRY(open_stream(s, error));
     for (bool looked = false; found.message.type == COLLIDE_MESSAGE_NONE;) {
         bool stuck = false;
         TRY(advance(s, &found, &stuck, error));
@@ -291,11 +329,8 @@ static collide_status join(collide_subscriber *s, const char *world,
     TRY(choose_topic(s, world, options->topic ? options->topic : "contacts", error));
     s->subject.replay = options->replay;
     uint32_t limit = options->queue_limit ? options->queue_limit : DEFAULT_QUEUE_LIMIT;
-    TRY(connection_socket(&client->link, ZMQ_SUB, client->publish,
-                          limit > INT32_MAX ? INT32_MAX : (int)limit, &s->socket, error));
-    char name[TOPIC_NAME_SIZE];
-    if (zmq_setsockopt(s->socket, ZMQ_SUBSCRIBE, name, topic_format(&s->subject, name)) != 0)
-        return refuse(error, COLLIDE_LIMIT, "cannot subscribe: %s", zmq_strerror(zmq_errno()));
+    s->queue_limit = limit > INT32_MAX ? INT32_MAX : (int)limit;
+    TRY(open_stream(s, error));
 
     TRY(ask_extent(client, world, &s->log, error));
     if (options->from && options->from < s->log.first)
@@ -340,7 +375,7 @@ void collide_unsubscribe(collide_subscriber *s)
     frame_release(s->asked.body);
     reply_free(&s->answer);
     reply_free(&s->live);
-    if (s->socket)
+    if (s->socket && s->forks == fork_count())
         zmq_close(s->socket);
     array_free(&s->events);
     array_free(&s->handlers);
@@ -353,6 +388,11 @@ uint64_t collide_subscriber_tick(const collide_subscriber *s)
 {
     /* It goes back only with the event that says so. */
     return s->ticks_were_undone ? s->tick_before_check : s->tick;
+}
+
+const char *collide_subscriber_uid(const collide_subscriber *s)
+{
+    return s->log.origin.uid;
 }
 
 uint64_t collide_subscriber_filled(const collide_subscriber *s)

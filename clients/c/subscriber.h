@@ -6,6 +6,7 @@
  * 3. The last messages of a quiet world can be dropped with no later one to show the gap, so after
  *    a silence the log is asked how far it goes.
  * 4. In a new epoch nothing is delivered until a remembered tick is found with its hash unchanged.
+ *    With a new uid it is another world, which is delivered from its start.
  * 5. At most one question is out, and no call waits for it, so a game's frame is never held up. */
 #ifndef CLIENTS_C_SUBSCRIBER_H
 #define CLIENTS_C_SUBSCRIBER_H
@@ -30,12 +31,14 @@ struct collide_subscriber {
     collide_client *client;
     topic subject;
     void *socket;
+    int queue_limit;
+    unsigned forks; /* fork_count() when the socket was made */
     uint64_t tick, filled;
 
-    log_extent log;                /* as last heard */
-    char former_epoch[EPOCH_SIZE]; /* of messages that may still be queued */
-    int64_t extent_due_ms;         /* when to ask for the extent, if nothing has come */
-    bool in_doubt;                 /* until the extent is asked for, deliver nothing */
+    log_extent log;        /* as last heard */
+    reply_origin former;   /* of messages that may still be queued */
+    int64_t extent_due_ms; /* when to ask for the extent, if nothing has come */
+    bool in_doubt;         /* until the extent is asked for, deliver nothing */
     bool checking, ticks_were_undone;
     uint64_t tick_before_check;
 
@@ -47,6 +50,7 @@ struct collide_subscriber {
     parsed_reply answer;
     wire_values page;    /* the ticks in `answer` that are still to deliver */
     uint64_t page_ticks; /* how many to ask for */
+    uint64_t asked_to;   /* the last of them */
     uint64_t page_end;   /* the last tick that the page covers */
     parsed_reply live;
     bool live_is_new;

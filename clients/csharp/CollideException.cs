@@ -17,7 +17,7 @@ public enum ErrorCode
     /// <summary>No answer came in time. The request may have been carried out.</summary>
     Unreachable,
 
-    /// <summary>Ticks that this client saw are no longer the world's.</summary>
+    /// <summary>Ticks that this client saw are gone, or their whole world is.</summary>
     Undone,
 }
 

@@ -71,6 +71,9 @@ internal static unsafe partial class Native
     public static partial ulong collide_last_tick(nint world);
 
     [LibraryImport(Library)]
+    public static partial nint collide_uid(nint world);
+
+    [LibraryImport(Library)]
     public static partial void collide_spawn(nint world, BodyDef* body);
 
     [LibraryImport(Library)]
@@ -143,6 +146,9 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial ulong collide_subscriber_tick(nint subscriber);
+
+    [LibraryImport(Library)]
+    public static partial nint collide_subscriber_uid(nint subscriber);
 
     [LibraryImport(Library)]
     public static partial ErrorCode collide_next_message(

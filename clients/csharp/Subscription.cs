@@ -46,6 +46,9 @@ public sealed unsafe class Subscription : Callbacks, IDisposable
     /// <summary>Everything up to this tick has been handed over.</summary>
     public ulong Tick => Native.collide_subscriber_tick(Handle);
 
+    /// <summary>Of the world that Tick is a tick of.</summary>
+    public string Uid => Native.Text(Native.collide_subscriber_uid(Handle))!;
+
     private bool IsOpen => handle != 0 && client.IsOpen;
 
     private nint Handle => IsOpen ? handle : throw new ObjectDisposedException(nameof(Subscription));

@@ -17,6 +17,9 @@ public sealed unsafe partial class World : Callbacks, IDisposable
 
     public string Name { get; }
 
+    /// <summary>What tells this world from any other that has had its name.</summary>
+    public string Uid => Native.Text(Native.collide_uid(Handle))!;
+
     /// <summary>The last tick that this object made, or else the one at which it joined.</summary>
     public ulong LastTick => Native.collide_last_tick(Handle);
 
@@ -131,7 +134,18 @@ public sealed unsafe partial class World : Callbacks, IDisposable
     {
         var request = fields?.DeepClone().AsObject() ?? [];
         request["world"] = Name;
-        return client.Call(op, request);
+        // `open` may make the world, and so cannot name its uid.
+        if (op != "open" && Uid.Length > 0)
+            request["uid"] = Uid;
+        try
+        {
+            return client.Call(op, request);
+        }
+        catch (CollideException error) when (error is { Code: ErrorCode.Conflict, Path: "uid" })
+        {
+            State(ids: []); // moves the handle to the new world, and throws Undone
+            throw;
+        }
     }
 
     /// <summary>Frees the handle. The world lives on in the daemon.</summary>

@@ -152,6 +152,8 @@ bool learn_tags(ctl *c, const json_t *ids, uint64_t tick)
         return true;
     }
     json_t *request = ctl_with(c, ctl_request(c, "resolve"), "ids", unknown);
+    if (c->tags_uid && *c->tags_uid)
+        request = ctl_with(c, request, "uid", json_string_nocheck(c->tags_uid));
     collide_error error;
     json_t *reply = ctl_try(c, ctl_with_whole(c, request, "at", tick), &error);
     json_array_foreach (json_object_get(reply, "tags"), index, item)
@@ -159,7 +161,7 @@ bool learn_tags(ctl *c, const json_t *ids, uint64_t tick)
     json_decref(reply);
     if (!reply)
         json_object_clear(c->tags);
-    /* A world that is restarting or pruning under its reader costs only the tags. */
+    /* A world that is restarted, pruned or replaced under its reader costs only the tags. */
     return reply || error.code != COLLIDE_STORAGE || ctl_refused(c, &error);
 }
 

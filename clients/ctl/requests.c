@@ -70,6 +70,7 @@ void ctl_disconnect(ctl *c)
     json_decref(c->tags);
     c->client = NULL;
     c->tags = NULL;
+    c->tags_uid = NULL;
 }
 
 const wire_value *ctl_try_raw(ctl *c, const json_t *request, collide_error *error)

@@ -25,7 +25,8 @@ struct ctl {
     collide_client *client;
     char only_world[WORLD_NAME_SIZE];
 
-    json_t *tags; /* those looked up so far, by id; null for none */
+    json_t *tags;         /* those looked up so far, by id; null for none */
+    const char *tags_uid; /* if set, tags are asked only of this world */
 };
 
 /* The options that a trait brings. */

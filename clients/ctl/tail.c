@@ -24,15 +24,20 @@ static bool choose_topic(ctl *c, const event_printer *printer, char name[TOPIC_N
     return true;
 }
 
-static void print_notice(ctl *c, event_printer *printer, const collide_message *message)
+/* `new_uid` is NULL unless another world has taken the name. */
+static void print_notice(ctl *c, event_printer *printer, const collide_message *message,
+                         const char *new_uid)
 {
     bool undone = message->type == COLLIDE_MESSAGE_UNDONE;
     json_object_clear(c->tags);
     if (printer->rows.style != TABLE_TEXT)
         table_add(&printer->rows,
-                  json_pack("{sI ss so*}", "tick", (json_int_t)message->tick, "event",
+                  json_pack("{sI ss so* ss*}", "tick", (json_int_t)message->tick, "event",
                             undone ? "undone" : "pruned", "since",
-                            undone ? NULL : json_integer((json_int_t)message->since)));
+                            undone ? NULL : json_integer((json_int_t)message->since), "uid",
+                            new_uid));
+    else if (new_uid)
+        printf("Another world is now named %s. Following it from its start.\n", c->world);
     else if (undone)
         printf("The ticks after %" PRIu64 " were undone.\n", message->tick);
     else
@@ -46,6 +51,7 @@ static bool follow(ctl *c, collide_subscriber *subscriber, event_printer *printe
         collide_message message;
         const wire_value *fields;
         collide_error error;
+        reply_origin before = subscriber->log.origin;
         if (subscriber_next(subscriber, deadline_after(INTERRUPT_CHECK_MS), &message, &fields,
                             &error) != COLLIDE_OK)
             return ctl_refused(c, &error);
@@ -56,7 +62,9 @@ static bool follow(ctl *c, collide_subscriber *subscriber, event_printer *printe
             if (!printed)
                 return false;
         } else if (message.type > COLLIDE_MESSAGE_TICK) {
-            print_notice(c, printer, &message);
+            bool is_new = message.type == COLLIDE_MESSAGE_UNDONE &&
+                          !same_world(&before, &subscriber->log.origin);
+            print_notice(c, printer, &message, is_new ? collide_subscriber_uid(subscriber) : NULL);
         }
         fflush(stdout);
     }
@@ -79,6 +87,7 @@ static bool tail(ctl *c, event_printer *printer)
         return ctl_refused(c, &error);
     ctl_note("Following %s from tick %" PRIu64 ".", c->world,
              collide_subscriber_tick(subscriber) + 1);
+    c->tags_uid = collide_subscriber_uid(subscriber);
     return follow(c, subscriber, printer, last);
 }
 
@@ -92,7 +101,8 @@ const ctl_command tail_command = {
     .name = "tail",
     .summary = "Follow a world's events as they happen",
     .details = "It shows every begin, end, crush and mark once and in order, through restarts of "
-               "the daemon, and says so if ticks are undone. On a terminal each phase has a "
+               "the daemon, and says so if ticks are undone or another world takes the name. On a "
+               "terminal each phase has a "
                "colour, unless NO_COLOR is set.",
     .example = "tail dungeon --from 1 --to 60 --body hero",
     .traits = CTL_DAEMON | CTL_WORLD | CTL_TABLE,

@@ -40,16 +40,37 @@ function isContainer(value: unknown): value is Message {
   return typeof value === "object" && value !== null && !ArrayBuffer.isView(value);
 }
 
-function checkSendable(value: unknown): void {
-  if (typeof value === "bigint") checkWidth(value);
+/** Gives the value itself, or a copy if something in it has to be spelt differently. */
+function sendable(value: unknown): unknown {
+  if (typeof value === "number") {
+    // The encoder would send these as floats.
+    const isWide = (value >= 2 ** 32 || value < -(2 ** 31)) && Number.isSafeInteger(value);
+    return isWide ? BigInt(value) : value;
+  }
+  if (typeof value === "bigint") return checkWidth(value);
   // The encoder would send the first two as empty maps, and any typed array as its bytes.
   const wideArray = ArrayBuffer.isView(value) && !(value instanceof Uint8Array);
   if (value instanceof Map || value instanceof Set || wideArray) {
     const message = `cannot send a ${value.constructor.name}: use an array, object or Uint8Array`;
     throw new CollideError({ code: "invalid", message });
   }
-  if (!isContainer(value)) return;
-  (Array.isArray(value) ? value : Object.values(value)).forEach(checkSendable);
+  if (!isContainer(value)) return value;
+  if (Array.isArray(value)) return sendableItems(value);
+  const members = Object.values(value);
+  const sent = sendableItems(members);
+  if (sent === members) return value;
+  return Object.fromEntries(Object.keys(value).map((key, index) => [key, sent[index]]));
+}
+
+function sendableItems(items: unknown[]): unknown[] {
+  let sent = items;
+  items.forEach((item, index) => {
+    const spelt = sendable(item);
+    if (Object.is(spelt, item)) return;
+    if (sent === items) sent = [...items];
+    sent[index] = spelt;
+  });
+  return sent;
 }
 
 function restoreProtoKey({ [PROTO_STAND_IN]: value, ...rest }: Message): Message {
@@ -68,8 +89,7 @@ function narrow(value: unknown): unknown {
 }
 
 export function encode(request: object): Uint8Array {
-  checkSendable(request);
-  return encoder.encode(request);
+  return encoder.encode(sendable(request));
 }
 
 export function decode(frame: Uint8Array): unknown {

@@ -11,6 +11,9 @@ const MAX_LINES = 32;
 const RECONNECT_MS = 10;
 const DAEMON_CHECK_MS = 100;
 const BUSY_PAUSES_MS = [10, 50, 250];
+const USER_REFUSED =
+  "refused this user: collided admits only its own user, root and members of its --group." +
+  " Run as one of those, or join that group";
 
 /** CURVE keys, each as 40 characters of Z85. */
 export interface Keys {
@@ -19,25 +22,25 @@ export interface Keys {
   secret: string;
 }
 
-export interface Page {
-  epoch: string;
-  next?: unknown;
-}
-
 type Reply = { ok: true } | { ok: false; error: Refusal };
 
 function unreachable(message: string): CollideError {
   return new CollideError({ code: "unreachable", message });
 }
 
+/** A step or a submit with no number would be applied twice. */
+function isRepeatable({ op, tick, seq }: Message): boolean {
+  return op === "step" ? tick != null : op !== "submit" || seq != null;
+}
+
 /** A socket with at most one request out. It closes itself when its peer goes. */
 class Line {
   readonly socket = new Dealer({ receiveTimeout: DAEMON_CHECK_MS });
-  keyRefused = false;
+  refused = false;
 
   constructor() {
     this.socket.events.on("disconnect", () => this.socket.close());
-    this.socket.events.on("handshake:error:auth", () => (this.keyRefused = true));
+    this.socket.events.on("handshake:error:auth", () => (this.refused = true));
   }
 
   /** Undefined if nothing has come yet, or the line has closed. */
@@ -105,36 +108,27 @@ export class Connection {
       const message = `the request is ${sizes}: split it over several ticks`;
       throw new CollideError({ code: "limit", message });
     }
-    let reply = await this.#askInTurn(frame);
+    let reply = await this.#askInTurn(frame, isRepeatable(request));
     for (const pause of BUSY_PAUSES_MS) {
       if (reply.ok || reply.error.code !== "busy" || request.op === "sql") break;
       await sleep(pause);
-      reply = await this.#askInTurn(frame);
+      reply = await this.#askInTurn(frame, isRepeatable(request));
     }
     if (!reply.ok) throw new CollideError(reply.error);
     return reply as Answer;
   }
 
-  async *pages<Answer extends Page>(request: Message): AsyncGenerator<Answer, void> {
-    let cursor: unknown;
-    do {
-      const page = await this.call<Answer>({ ...request, cursor });
-      yield page;
-      cursor = page.next;
-    } while (cursor != null);
-  }
-
-  async #askInTurn(frame: Uint8Array): Promise<Reply> {
+  async #askInTurn(frame: Uint8Array, mayRepeat: boolean): Promise<Reply> {
     if (this.#free-- <= 0) await new Promise<void>((turn) => this.#waiting.push(turn));
     try {
-      return await this.#ask(frame);
+      return await this.#ask(frame, mayRepeat);
     } finally {
       this.#free++;
       this.#waiting.shift()?.();
     }
   }
 
-  async #ask(frame: Uint8Array): Promise<Reply> {
+  async #ask(frame: Uint8Array, mayRepeat: boolean): Promise<Reply> {
     const deadline = performance.now() + this.timeoutMs;
     for (;;) {
       this.#checkAlive(deadline);
@@ -149,7 +143,15 @@ export class Connection {
         else line.socket.close();
       }
       if (reply) return decode(reply) as Reply;
-      if (line.keyRefused) throw unreachable(`${this.endpoint} does not allow this key`);
+      if (line.refused) {
+        throw unreachable(
+          `${this.endpoint} ${this.keys ? "does not allow this key" : USER_REFUSED}`,
+        );
+      }
+      if (!mayRepeat) {
+        const doubt = "the request may or may not have been applied";
+        throw unreachable(`the connection to ${this.endpoint} broke: ${doubt}`);
+      }
       await sleep(RECONNECT_MS);
     }
   }

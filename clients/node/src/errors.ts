@@ -11,7 +11,7 @@ export type ErrorCode =
   | "forbidden"
   /** No answer came in time. The request may have been carried out. */
   | "unreachable"
-  /** Ticks that this client saw are no longer the world's. */
+  /** Ticks that this client saw are gone, or their whole world is. */
   | "undone";
 
 export interface Refusal {
@@ -26,7 +26,7 @@ export class CollideError extends Error {
   readonly code: ErrorCode;
   /** The field at fault, such as "spawn[1].size", or empty. */
   readonly path: string;
-  /** With "wrong_tick" and "undone": the tick that the world is at. */
+  /** With "wrong_tick" and "undone", and a subscriber's "not_recorded": the tick to go on from. */
   readonly tick: number | undefined;
 
   constructor({ code, message, path, tick }: Refusal) {

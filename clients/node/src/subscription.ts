@@ -4,10 +4,10 @@ import { EventEmitter, once } from "node:events";
 import { Subscriber } from "zeromq";
 import { Callbacks } from "./callbacks.js";
 import { decode } from "./codec.js";
-import type { Connection, Page } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { CollideError, hasCode } from "./errors.js";
 import { type Filter, type Message, type Stamp, type Tick, readTick } from "./protocol.js";
-import { type Head, Timeline } from "./timeline.js";
+import { type Head, type Page, Timeline, pages } from "./timeline.js";
 
 const FIELDS = {
   contacts: ["begin", "continue", "end", "hits", "crushed", "marks"],
@@ -19,6 +19,7 @@ const SILENCE_MS = 250;
 // How long a tick that is known to exist may take to arrive before we read it from the log.
 const FLIGHT_MS = 2;
 const MAX_QUEUED_TICKS = 1024;
+const REMEMBERED_TICKS = 1024;
 
 /** Give at most one of `stream`, `body`, `pair` and `layer`. */
 export interface SubscribeOptions extends Filter {
@@ -29,6 +30,12 @@ export interface SubscribeOptions extends Filter {
 
 interface Live extends Head {
   prev?: number | null;
+}
+
+interface TicksPage extends Page {
+  from: number;
+  to: number;
+  ticks: Stamp[];
 }
 
 function topicOf(
@@ -43,25 +50,38 @@ function topicOf(
   return `${world}/${filter ? filter.join("/") : stream}/`;
 }
 
+async function isRecorded(read: Promise<void>): Promise<boolean> {
+  try {
+    await read;
+    return true;
+  } catch (error) {
+    if (hasCode(error, "not_recorded")) return false;
+    throw error;
+  }
+}
+
 /** Drain it once a frame, or use `for await`. Either runs the callbacks. */
 export class Subscription extends Callbacks implements AsyncIterable<Tick> {
   readonly #timeline: Timeline;
   readonly #request: Message;
   readonly #filtered: boolean;
   readonly #socket: Subscriber;
-  readonly #queue: (Tick | Error)[] = [];
+  readonly #queue: { entry: Tick | Error; uid: string }[] = [];
   /** Emits "change" when anything that someone may wait for has happened. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #live: Live | undefined;
   #askAt = 0;
-  #tick = 0;
+  /** As handed over, while the queue is not empty. */
+  #place = { tick: 0, uid: "" };
+  /** An error is in the queue. */
+  #failed = false;
   #wanted = 0;
 
   private constructor(connection: Connection, world: string, options: SubscribeOptions) {
     super();
     const { stream = "contacts", body, pair, layer } = options;
     const topic = topicOf(world, options);
-    this.#timeline = new Timeline(connection, world);
+    this.#timeline = new Timeline(connection, world, REMEMBERED_TICKS);
     this.#request = { op: "ticks", world, want: FIELDS[stream], body, pair, layer };
     this.#filtered = (body ?? pair ?? layer) !== undefined;
     this.#socket = new Subscriber();
@@ -88,14 +108,19 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
 
   /** Everything up to this tick has been handed over. */
   get tick(): number {
-    return this.#queue.length > 0 ? this.#tick : this.#timeline.tick;
+    return this.#queue.length > 0 ? this.#place.tick : this.#timeline.tick;
+  }
+
+  /** Of the world that `tick` is a tick of. */
+  get uid(): string {
+    return this.#queue.length > 0 ? this.#place.uid : this.#timeline.uid;
   }
 
   /** The ticks that have arrived. It never waits, even for a daemon that is down. */
   drain(): Tick[] {
     const ticks: Tick[] = [];
     // An error waits for the next call, so that the ticks before it are not lost.
-    while (!(ticks.length > 0 && this.#queue[0] instanceof Error)) {
+    while (!(ticks.length > 0 && this.#queue[0]?.entry instanceof Error)) {
       const tick = this.#take();
       if (!tick) break;
       ticks.push(tick);
@@ -109,7 +134,7 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     this.#askAt = Math.min(this.#askAt, performance.now() + FLIGHT_MS);
     this.#wanted = tick;
     this.#notify();
-    const arrived = (): boolean => this.#timeline.tick >= tick || this.#failed();
+    const arrived = (): boolean => this.#timeline.tick >= tick || this.#failed;
     if (await this.#until(arrived, () => deadline)) return this.drain();
     const message = `tick ${String(tick)} did not come in ${String(timeoutMs)} ms`;
     throw new CollideError({ code: "unreachable", message });
@@ -146,17 +171,15 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     return true;
   }
 
-  #failed(): boolean {
-    return this.#queue.at(-1) instanceof Error;
-  }
-
   #take(): Tick | undefined {
-    const entry = this.#queue.shift();
-    if (!entry) return undefined;
+    const next = this.#queue.shift();
+    if (!next) return undefined;
+    const { entry, uid } = next;
+    this.#place = { tick: (entry as { tick?: number }).tick ?? this.#place.tick, uid };
     this.#notify();
-    if (entry instanceof Error) throw entry;
-    this.#tick = entry.tick;
-    return this.dispatch(entry);
+    if (!(entry instanceof Error)) return this.dispatch(entry);
+    this.#failed = false;
+    throw entry;
   }
 
   async #start(from: number | undefined): Promise<void> {
@@ -168,10 +191,8 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     if (from === undefined) {
       this.#askAt = performance.now() + SILENCE_MS;
     } else {
-      timeline.tick = Math.max(from - 1, 0);
-      timeline.hash = undefined;
+      timeline.startAfter(Math.max(from - 1, 0));
     }
-    this.#tick = timeline.tick;
     void this.#listen();
     void this.#follow();
   }
@@ -187,9 +208,7 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
 
   #room(): Promise<boolean> {
     const wanted = (): boolean => this.#timeline.tick < this.#wanted;
-    return this.#until(
-      () => !this.#failed() && (this.#queue.length < MAX_QUEUED_TICKS || wanted()),
-    );
+    return this.#until(() => !this.#failed && (this.#queue.length < MAX_QUEUED_TICKS || wanted()));
   }
 
   async #follow(): Promise<void> {
@@ -203,9 +222,10 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
       try {
         await this.#receive();
       } catch (error) {
-        if (!hasCode(error, "unreachable", "busy")) this.#queue.push(error as Error);
+        this.#holdPlace();
+        if (!hasCode(error, "unreachable", "busy")) this.#enqueue(error as Error);
+        this.#askAt = performance.now() + SILENCE_MS;
       }
-      this.#askAt = performance.now() + SILENCE_MS;
       this.#notify();
     }
   }
@@ -214,43 +234,70 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
   async #receive(): Promise<void> {
     const timeline = this.#timeline;
     // Of a message from another epoch, only the daemon can say whether it is older or newer.
-    const live = this.#live?.epoch === timeline.epoch ? this.#live : undefined;
+    const live = this.#live && timeline.isCurrent(this.#live) ? this.#live : undefined;
     this.#live = undefined;
     const message = live ?? (await timeline.head());
-    await timeline.check(message.epoch);
-    if (message.tick <= timeline.tick) return;
+    this.#askAt = performance.now() + SILENCE_MS;
+    this.#holdPlace();
+    const undone = await timeline.rewind(message);
+    if (undone) this.#enqueue(undone);
+    if (undone || message.tick <= timeline.tick) return;
     if (live && (live.prev ?? live.tick - 1) <= timeline.tick) {
       this.#accept(live);
       return;
     }
-    try {
-      await this.#fill(message);
-    } catch (error) {
-      if (!hasCode(error, "not_recorded")) throw error;
-      const now = await timeline.head();
-      if (now.epoch !== message.epoch) return;
-      timeline.jump(now);
-      throw error;
-    }
+    if (await isRecorded(this.#fill(message))) return;
+    this.#askAt = 0;
+    await isRecorded(this.#fillFromOldest()); // if it is pruned in mid-read, we come here again
+  }
+
+  #ask(fields: Message = {}): Promise<TicksPage> {
+    return this.#timeline.connection.call({ ...this.#request, ...fields });
   }
 
   async #fill(last: Head): Promise<void> {
-    const request = { ...this.#request, from: this.#timeline.tick + 1, to: last.tick };
-    for await (const page of this.#timeline.connection.pages<Page & { ticks: Stamp[] }>(request)) {
-      if (page.epoch !== last.epoch || this.#socket.closed) return;
+    const range = { from: this.#timeline.tick + 1, to: last.tick };
+    for await (const page of pages((cursor) => this.#ask({ ...range, cursor }))) {
+      if (!this.#timeline.isCurrent(page) || this.#socket.closed) return;
       for (const tick of page.ticks) this.#accept(tick);
       if (page.next == null) break;
       this.#notify();
       await this.#room();
     }
-    this.#timeline.advance(last);
+    if (this.#timeline.tick < last.tick) this.#timeline.advance(last);
+  }
+
+  /** The daemon picks the first tick, as any that we named might be pruned on the way. */
+  async #fillFromOldest(): Promise<void> {
+    const timeline = this.#timeline;
+    const page = await this.#ask();
+    if (!timeline.isCurrent(page)) return;
+    const [first, last] = [timeline.tick + 1, page.from - 1];
+    if (first <= last) {
+      this.#holdPlace();
+      timeline.startAfter(last);
+      const message = `ticks ${String(first)} to ${String(last)} were pruned before they could be read`;
+      this.#enqueue(new CollideError({ code: "not_recorded", message, tick: last }));
+    }
+    for (const tick of page.ticks) if (tick.tick > timeline.tick) this.#accept(tick);
+    if (page.next == null) timeline.tick = Math.max(timeline.tick, page.to);
+  }
+
+  /** Comes before the timeline moves to something that has yet to be handed over. */
+  #holdPlace(): void {
+    this.#place = { tick: this.tick, uid: this.uid };
+  }
+
+  #enqueue(entry: Tick | Error): void {
+    this.#queue.push({ entry, uid: this.#timeline.uid });
+    this.#failed ||= entry instanceof Error;
   }
 
   #accept(message: Stamp): void {
     const tick = readTick(message);
-    this.#tick = this.tick;
+    this.#holdPlace();
     this.#timeline.advance(tick);
     const empty = this.#filtered && FIELDS.contacts.every((name) => tick[name].length === 0);
-    if (!empty) this.#queue.push(tick);
+    if (!empty) this.#enqueue(tick);
   }
 }

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { Callbacks } from "./callbacks.js";
-import type { Page } from "./connection.js";
+import { encode } from "./codec.js";
 import { hasCode } from "./errors.js";
 import { type PackedReply, type PackedTick, readPackedTick } from "./packed.js";
 import type * as Protocol from "./protocol.js";
 import { readTick } from "./protocol.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
-import type { Timeline } from "./timeline.js";
+import { type Origin, type Page, type Timeline, pages } from "./timeline.js";
 
 interface StatePage extends Page, Protocol.Stamp {
   bodies: Protocol.Body[];
@@ -20,6 +20,8 @@ export class World extends Callbacks {
   readonly #publish: string;
   readonly #source = randomUUID();
   #sequence = 0;
+  /** The commands of the last submit, if they may have been queued. */
+  #unanswered: Uint8Array | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(timeline: Timeline, publish: string) {
@@ -32,6 +34,11 @@ export class World extends Callbacks {
   /** The last tick that this object made, or else the one at which it joined. */
   get tick(): number {
     return this.#timeline.tick;
+  }
+
+  /** What tells this world from any other that has had its name. */
+  get uid(): string {
+    return this.#timeline.uid;
   }
 
   /** Makes the next tick, exactly once, and runs the bodies' callbacks. */
@@ -47,8 +54,16 @@ export class World extends Callbacks {
   /** Queues commands, exactly once, and gives the tick that will apply them. */
   submit(commands: Protocol.Commands): Promise<number> {
     return this.#inTurn(async () => {
-      const fields = { ...commands, source: this.#source, seq: ++this.#sequence };
-      return (await this.call<{ tick: number }>("submit", fields)).tick;
+      const isRetry = this.#unanswered && Buffer.compare(this.#unanswered, encode(commands)) === 0;
+      if (!isRetry) this.#sequence++;
+      this.#unanswered = undefined;
+      try {
+        const fields = { ...commands, source: this.#source, seq: this.#sequence };
+        return (await this.call<{ tick: number }>("submit", fields)).tick;
+      } catch (error) {
+        if (hasCode(error, "unreachable")) this.#unanswered = encode(commands);
+        throw error;
+      }
     });
   }
 
@@ -65,7 +80,7 @@ export class World extends Callbacks {
   ): Promise<Protocol.State> {
     const state: Protocol.State = { tick: 0, hash: "", bodies: new Map(), contacts: [] };
     for await (const page of this.#pages<StatePage>("state", options)) {
-      await this.#timeline.check(page.epoch);
+      await this.#timeline.check(page);
       state.tick = page.tick;
       state.hash = page.hash;
       for (const body of page.bodies) state.bodies.set(body.id, body);
@@ -107,15 +122,17 @@ export class World extends Callbacks {
   /** Any operation on this world, with its reply as the protocol gives it. */
   async call<Reply = Protocol.Message>(op: string, fields: object = {}): Promise<Reply> {
     const request = { ...fields, op, world: this.name };
-    const reply = await this.#timeline.connection.call<Reply & { epoch?: string }>(request);
+    // `open` may make the world, and so cannot name its uid.
+    const through = op === "open" ? this.#timeline.connection : this.#timeline;
+    const reply = await through.call<Reply & Origin>(request);
     if (reply.epoch && !["close", "drop", "fork"].includes(op)) {
-      await this.#timeline.check(reply.epoch);
+      await this.#timeline.check(reply);
     }
     return reply;
   }
 
   #pages<Reply>(op: string, fields: object): AsyncGenerator<Page & Reply, void> {
-    return this.#timeline.connection.pages({ ...fields, op, world: this.name });
+    return pages((cursor) => this.#timeline.call({ ...fields, op, world: this.name, cursor }));
   }
 
   /** Steps and submits are numbered, so they go out one at a time in the order of the calls. */
@@ -133,7 +150,7 @@ export class World extends Callbacks {
         return reply;
       } catch (error) {
         if (hasCode(error, "wrong_tick")) {
-          await this.#timeline.check((await this.#timeline.head()).epoch);
+          await this.#timeline.check(await this.#timeline.head());
         }
         throw error;
       }

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 import time
 import uuid
-import weakref
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import msgpack
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from . import errors
-from ._exchange import Exchange, Stream, Wait, holding, pause, readable
+from ._exchange import Exchange, Wait, holding, pause, readable
+from ._forks import PerProcess, finalize
 from ._private import PrivateDaemon
 from .outcomes import Message
 from .packed import INTENT_DTYPE
-
-T = TypeVar("T")
 
 _MAX_LINES = 32
 _RECONNECT_S = 0.01
 _DAEMON_CHECK_S = 0.1
 _BUSY_PAUSES_S = (0.01, 0.05, 0.25)
+_USER_REFUSED = (
+    "refused this user: collided admits only its own user, root and members of its --group."
+    " Run as one of those, or join that group"
+)
 
 
 class Keys(NamedTuple):
@@ -49,8 +52,20 @@ def _plain(value: Any) -> Any:
     raise errors.InvalidError(f"cannot send {value!r}: use numbers, text, bytes, lists and dicts")
 
 
-def decode(frame: bytes) -> Message:
-    message: Message = msgpack.unpackb(frame, strict_map_key=False)  # for a mark's integer keys
+def encode(request: Mapping[str, Any]) -> bytes:
+    frame: bytes = msgpack.packb(request, default=_plain)
+    return frame
+
+
+def _is_repeatable(request: Mapping[str, Any]) -> bool:
+    """A step or a submit with no number would be applied twice."""
+    number = {"step": "tick", "submit": "seq"}.get(request["op"])
+    return number is None or request.get(number) is not None
+
+
+def decode(frame: bytes, use_list: bool = True) -> Message:
+    # A mark may have integer keys.
+    message: Message = msgpack.unpackb(frame, use_list=use_list, strict_map_key=False)
     return message
 
 
@@ -68,7 +83,7 @@ class _Line:
         self.socket = socket
         events = zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_AUTH
         self.monitor = socket.get_monitor_socket(events, f"inproc://collide-{uuid.uuid4()}")
-        self.close = weakref.finalize(self, _close_line, self.socket, self.monitor)
+        self.close = finalize(self, functools.partial(_close_line, self.socket, self.monitor))
 
 
 class Connection:
@@ -83,14 +98,14 @@ class Connection:
         self.closed = False
         self._keys = keys
         self._daemon = daemon
-        self._idle: list[_Line] = []
-        self._lines = threading.Semaphore(_MAX_LINES)
-        self._stop_daemon = weakref.finalize(self, daemon.stop) if daemon else None
+        self._idle = PerProcess(list[_Line])
+        self._lines = PerProcess(lambda: threading.Semaphore(_MAX_LINES))
+        self._stop_daemon = finalize(self, daemon.stop) if daemon else None
 
     def close(self) -> None:
         self.closed = True
-        while self._idle:
-            self._idle.pop().close()
+        while idle := self._idle.get():
+            idle.pop().close()
         if self._stop_daemon:
             self._stop_daemon()
 
@@ -114,7 +129,7 @@ class Connection:
     def _borrow(self) -> _Line:
         while True:
             try:
-                line = self._idle.pop()
+                line = self._idle.get().pop()
             except IndexError:
                 break
             if not readable(line.monitor):
@@ -133,7 +148,8 @@ class Connection:
         while not readable(line.socket):
             if readable(line.monitor):
                 if recv_monitor_message(line.monitor)["event"] != zmq.EVENT_DISCONNECTED:
-                    raise errors.UnreachableError(f"{self.endpoint} does not allow this key")
+                    why = "does not allow this key" if self._keys else _USER_REFUSED
+                    raise errors.UnreachableError(f"{self.endpoint} {why}")
                 return None
             if self.closed:
                 raise errors.UnreachableError("the client is closed")
@@ -144,7 +160,7 @@ class Connection:
             yield Wait((line.socket, line.monitor), min(left, _DAEMON_CHECK_S))
         return line.socket.recv()
 
-    def _ask(self, frame: bytes) -> Exchange[Message]:
+    def _ask(self, frame: bytes, is_repeatable: bool) -> Exchange[Message]:
         deadline = time.monotonic() + self.timeout
         while not self.closed:
             line, reply = self._borrow(), None
@@ -156,7 +172,7 @@ class Connection:
                 if reply is None or self.closed:
                     line.close()
                 else:
-                    self._idle.append(line)
+                    self._idle.get().append(line)
             if reply is not None:
                 return decode(reply)
             if time.monotonic() >= deadline:
@@ -164,36 +180,32 @@ class Connection:
                     f"no answer from {self.endpoint} in {self.timeout:g} s:"
                     " is collided listening there, and does it need keys?"
                 )
+            if not is_repeatable:
+                raise errors.UnreachableError(
+                    f"the connection to {self.endpoint} broke:"
+                    " the request may or may not have been applied"
+                )
             yield from pause(_RECONNECT_S)
         raise errors.UnreachableError("the client is closed")
 
     def call(self, request: Mapping[str, Any]) -> Exchange[Message]:
-        frame = msgpack.packb(request, default=_plain)
+        frame, is_repeatable = encode(request), _is_repeatable(request)
         # Far enough past its limit the daemon hangs up, which would look like a restart.
         if self.max_request_bytes and len(frame) > self.max_request_bytes:
             raise errors.LimitError(
                 f"the request is {len(frame)} bytes and the limit is {self.max_request_bytes}:"
                 " split it over several ticks"
             )
-        with (yield from holding(self._lines)):
-            reply = yield from self._ask(frame)
+        with (yield from holding(self._lines.get())):
+            reply = yield from self._ask(frame, is_repeatable)
             for seconds in _BUSY_PAUSES_S:
                 if reply["ok"] or reply["error"]["code"] != "busy" or request["op"] == "sql":
                     break
                 yield from pause(seconds)
-                reply = yield from self._ask(frame)
+                reply = yield from self._ask(frame, is_repeatable)
         if not reply["ok"]:
             raise errors.from_reply(reply["error"])
         return reply
-
-    def pages(self, request: Message, name: str, read: Callable[[Any], T]) -> Stream[T]:
-        """Every entry of the list `name`, over all of a reply's pages."""
-        while True:
-            reply = yield from self.call(request)
-            yield from map(read, reply[name])
-            if reply.get("next") is None:
-                return
-            request = request | {"cursor": reply["next"]}
 
 
 def attach(socket: zmq.Socket[bytes], endpoint: str) -> None:

@@ -55,6 +55,8 @@ class PrivateDaemon:
 
     def keep_running(self) -> None:
         """Starts it again if it was killed. If it gave up by itself, raises its reason."""
+        if os.getpid() != self._owner:
+            return  # in a forked child: only the parent can see it end
         with self._lock:
             status = self._process.poll()
             if status is None:
@@ -66,8 +68,6 @@ class PrivateDaemon:
             self._start()
 
     def stop(self) -> None:
-        if os.getpid() != self._owner:
-            return  # a forked child must leave its parent's daemon alone
         self._process.terminate()
         try:
             self._process.communicate(timeout=_EXIT_PATIENCE_S)

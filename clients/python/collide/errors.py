@@ -84,7 +84,7 @@ class UnreachableError(CollideError, ConnectionError):
 
 
 class TicksUndoneError(CollideError):
-    """Ticks that this client saw are no longer the world's. The world is now at `tick`."""
+    """Ticks that this client saw are gone, or their whole world is. It goes on from `tick`."""
 
     code = "undone"
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
-import weakref
 from collections import deque
-from typing import Literal, Self
+from collections.abc import Callable
+from typing import Literal, NamedTuple, Self
 
 import zmq
 
@@ -22,6 +23,7 @@ from ._exchange import (
     pause,
     readable,
 )
+from ._forks import PerProcess, finalize
 from ._timeline import Timeline
 from .callbacks import Callbacks
 from .commands import Filter
@@ -39,6 +41,7 @@ _SILENCE_S = 0.25
 # How long a tick that is known to exist may take to arrive before we read it from the log.
 _FLIGHT_S = 0.002
 _MAX_DRAIN_TICKS = 1024
+_REMEMBERED_TICKS = 1024
 
 
 def _topic(world: str, stream: StreamName, only: Filter) -> str:
@@ -52,28 +55,43 @@ def _topic(world: str, stream: StreamName, only: Filter) -> str:
     return f"{world}/{kind}/{value}/"
 
 
+class _Feed(NamedTuple):
+    """One process's socket, and the exchange that moves ticks from it and the log to the queue."""
+
+    pump: Exchange[None]
+    close_socket: Callable[[], object]
+
+
 class BaseSubscription(Callbacks):
     """What Subscription and AsyncSubscription share. One thread or task reads at a time."""
 
     def __init__(
-        self, connection: Connection, world: str, stream: StreamName, only: Filter
+        self, connection: Connection, publish: str, world: str, stream: StreamName, only: Filter
     ) -> None:
         super().__init__()
-        topic = _topic(world, stream, only)
+        self._topic = _topic(world, stream, only)
         self._connection = connection
+        self._publish = publish
         self._request = {"op": "ticks", "world": world, "want": _FIELDS[stream], **only}
         self._filtered = bool(only)
-        self._timeline = Timeline(connection, world)
-        self._queue: deque[Message | errors.CollideError] = deque()
+        self._timeline = Timeline(connection, world, _REMEMBERED_TICKS)
+        # Each entry comes with the uid of its world.
+        self._queue: deque[tuple[Message | errors.CollideError, str]] = deque()
+        self._failed = False  # an error is in the queue
+        self._is_open = True
         self._ask_at = 0.0
-        self._tick = 0
-        self._socket = connection.socket(zmq.SUB)
-        self._socket.subscribe(topic)
-        self._close_socket = weakref.finalize(self, self._socket.close)
-        self._pump = self._follow()
+        self._tick, self._uid = 0, ""  # as handed over, while the queue is not empty
+        self._feed = PerProcess(self._connect)
+        self._feed.get()
 
-    def _start(self, publish: str, from_tick: int | None) -> Exchange[Self]:
-        attach(self._socket, publish)
+    def _connect(self) -> _Feed:
+        socket = self._connection.socket(zmq.SUB)
+        close_socket = finalize(self, socket.close)
+        socket.subscribe(self._topic)
+        attach(socket, self._publish)
+        return _Feed(self._follow(socket), close_socket)
+
+    def _start(self, from_tick: int | None) -> Exchange[Self]:
         self._timeline.jump((yield from self._timeline.head()))
         # Asked now, so that a bad filter or a pruned tick is refused now.
         first = self._timeline.tick if from_tick is None else min(from_tick, self._timeline.tick)
@@ -81,8 +99,7 @@ class BaseSubscription(Callbacks):
         if from_tick is None:
             self._ask_at = time.monotonic() + _SILENCE_S
         else:
-            self._timeline.tick, self._timeline.hash = max(from_tick - 1, 0), None
-        self._tick = self._timeline.tick
+            self._timeline.start_after(max(from_tick - 1, 0))
         return self
 
     @property
@@ -90,9 +107,16 @@ class BaseSubscription(Callbacks):
         """Everything up to this tick has been handed over."""
         return self._tick if self._queue else self._timeline.tick
 
+    @property
+    def uid(self) -> str:
+        """Of the world that `tick` is a tick of."""
+        return self._uid if self._queue else self._timeline.uid
+
     def close(self) -> None:
-        self._pump.close()
-        self._close_socket()
+        self._is_open = False
+        feed = self._feed.get()
+        feed.pump.close()
+        feed.close_socket()
 
     def __enter__(self) -> Self:
         return self
@@ -100,37 +124,64 @@ class BaseSubscription(Callbacks):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _hold_place(self) -> None:
+        """Comes before the timeline moves to something that has yet to be handed over."""
+        self._tick, self._uid = self.tick, self.uid
+
     def _accept(self, message: Message) -> None:
-        if not self._queue:
-            self._tick = self._timeline.tick
+        self._hold_place()
         self._timeline.advance(message)
         if not self._filtered or any(message.get(name) for name in _FIELDS["contacts"]):
-            self._queue.append(message)
+            self._queue.append((message, self._timeline.uid))
+
+    def _report(self, error: errors.CollideError) -> None:
+        self._queue.append((error, self._timeline.uid))
+        self._failed = True
 
     def _fill(self, last: Message) -> Exchange[None]:
         """Reads the ticks up to `last` from the log, pausing after each page."""
         request = self._request | {"from": self._timeline.tick + 1, "to": last["tick"]}
         while True:
             page = yield from self._connection.call(request)
-            if page["epoch"] != last["epoch"]:
-                return  # restarted again: the next look at the head sorts it out
+            if not self._timeline.is_current(page):
+                return  # the next look at the head sorts it out
             for message in page["ticks"]:
                 self._accept(message)
             if page.get("next") is None:
-                return self._timeline.advance(last)
+                if self._timeline.tick < last["tick"]:
+                    self._timeline.advance(last)
+                return
             request["cursor"] = page["next"]
             yield Wait((), 0)
 
-    def _receive(self) -> Exchange[None]:
+    def _fill_from_oldest(self) -> Exchange[None]:
+        """The daemon picks the first tick, as any that we named might be pruned on the way."""
+        page = yield from self._connection.call(self._request)
+        if not self._timeline.is_current(page):
+            return
+        first, last = self._timeline.tick + 1, page["from"] - 1
+        if first <= last:
+            self._hold_place()
+            self._timeline.start_after(last)
+            message = f"ticks {first} to {last} were pruned before they could be read"
+            self._report(errors.NotRecordedError(message, tick=last))
+        for tick in page["ticks"]:
+            if tick["tick"] > self._timeline.tick:
+                self._accept(tick)
+        if page.get("next") is None and self._timeline.tick < page["to"]:
+            self._timeline.tick = page["to"]
+
+    def _receive(self, socket: zmq.Socket[bytes]) -> Exchange[None]:
         """Takes one message, or after a silence the world's head, and all that came before it."""
-        while not readable(self._socket) and (left := self._ask_at - time.monotonic()) > 0:
-            yield Wait((self._socket,), left)
-        live = decode(self._socket.recv_multipart()[-1]) if readable(self._socket) else None
-        if live and live["epoch"] != self._timeline.epoch:
-            live = None  # from before or after a restart: only the daemon can say which
+        while not readable(socket) and (left := self._ask_at - time.monotonic()) > 0:
+            yield Wait((socket,), left)
+        live = decode(socket.recv_multipart()[-1]) if readable(socket) else None
+        if live and not self._timeline.is_current(live):
+            live = None  # from before or after a change: only the daemon can say which
+        self._hold_place()
         message = live or (yield from self._timeline.head())
         self._ask_at = time.monotonic() + _SILENCE_S
-        yield from self._timeline.check(message)
+        yield from self._timeline.rewind(message)
         seen = self._timeline.tick
         if message["tick"] <= seen:
             return
@@ -141,44 +192,45 @@ class BaseSubscription(Callbacks):
         try:
             yield from self._fill(message)
         except errors.NotRecordedError:
-            now = yield from self._timeline.head()
-            if now["epoch"] == message["epoch"]:
-                self._timeline.jump(now)
-                raise
+            self._ask_at = 0.0
+            with contextlib.suppress(errors.NotRecordedError):  # pruned in mid-read: ask again
+                yield from self._fill_from_oldest()
 
-    def _follow(self) -> Exchange[None]:
+    def _follow(self, socket: zmq.Socket[bytes]) -> Exchange[None]:
         while True:
             try:
-                yield from self._receive()
+                yield from self._receive(socket)
                 yield Wait((), 0)
             except (errors.UnreachableError, errors.BusyError):
                 yield from pause(_SILENCE_S)
             except errors.CollideError as error:
-                self._queue.append(error)
+                self._report(error)
                 self._ask_at = time.monotonic() + _SILENCE_S
-                yield Wait((), _SILENCE_S)
+                yield Wait((), 0)
+
+    def _pump(self) -> Wait:
+        return next(self._feed.get().pump)
 
     @property
     def _closed(self) -> bool:
-        return bool(self._socket.closed) or self._connection.closed
+        return not self._is_open or self._connection.closed
 
     def _take(self) -> Tick:
-        entry = self._queue.popleft()
+        entry, self._uid = self._queue.popleft()
         if isinstance(entry, errors.CollideError):
+            self._failed = False
+            self._tick = self._tick if entry.tick is None else entry.tick
             raise entry
         self._tick = entry["tick"]
         return self._dispatch(Tick._read(entry))
 
-    def _failed(self) -> bool:
-        return bool(self._queue) and isinstance(self._queue[-1], errors.CollideError)
-
     def _reach(self, tick: int, timeout: float) -> Exchange[None]:
         deadline = time.monotonic() + timeout
         self._ask_at = min(self._ask_at, time.monotonic() + _FLIGHT_S)
-        while self._timeline.tick < tick and not self._failed() and not self._closed:
+        while self._timeline.tick < tick and not self._failed and not self._closed:
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"tick {tick} did not come in {timeout:g} s")
-            wait = next(self._pump)
+            wait = self._pump()
             yield Wait(wait.sockets, min(wait.seconds, left))
 
     def _drain(
@@ -190,19 +242,19 @@ class BaseSubscription(Callbacks):
         """
         if until is not None:
             yield from self._reach(until, self._connection.timeout if timeout is None else timeout)
-        while not (self._closed or self._failed() or len(self._queue) >= _MAX_DRAIN_TICKS):
-            if not next(self._pump).is_over():
+        while not (self._closed or self._failed or len(self._queue) >= _MAX_DRAIN_TICKS):
+            if not self._pump().is_over():
                 break
         ticks: list[Tick] = []
         # An error waits for the next call, so that the ticks before it are not lost.
-        while self._queue and not (ticks and isinstance(self._queue[0], errors.CollideError)):
+        while self._queue and not (ticks and isinstance(self._queue[0][0], errors.CollideError)):
             ticks.append(self._take())
         return ticks
 
     def _each(self) -> Stream[Tick]:
         """Each tick as it comes, until the subscription or its client is closed."""
         while not self._closed:
-            yield self._take() if self._queue else next(self._pump)
+            yield self._take() if self._queue else self._pump()
 
 
 class Subscription(BaseSubscription):

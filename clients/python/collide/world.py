@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, TypeVar, Unpack
 
 from . import errors
-from ._connection import Connection
+from ._connection import Connection, decode, encode
 from ._exchange import Exchange, Stream, awaitable, blocking, holding, iterating, iterating_async
+from ._forks import PerProcess
 from ._timeline import Timeline
 from .callbacks import Callbacks
 from .commands import Commands, Filter, Query, Step
@@ -19,6 +19,17 @@ from .packed import PackedTick
 from .subscription import AsyncSubscription, BaseSubscription, StreamName, Subscription
 
 S = TypeVar("S", bound=BaseSubscription)
+T = TypeVar("T")
+
+
+class _Producer:
+    """Steps and submits are numbered, so each process sends its own one at a time."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Semaphore()
+        self.source = uuid.uuid4().hex
+        self.seq = 0
+        self.unanswered: bytes | None = None  # the commands of `seq`, if they may have been queued
 
 
 class BaseWorld(Callbacks):
@@ -31,9 +42,12 @@ class BaseWorld(Callbacks):
         self._publish = publish
         self._timeline = Timeline(connection, name)
         self._timeline.jump(opened)
-        self._source = uuid.uuid4().hex
-        self._sequence = itertools.count(1)
-        self._turn = threading.Semaphore()
+        self._producer = PerProcess(_Producer)
+
+    @property
+    def uid(self) -> str:
+        """What tells this world from any other that has had its name."""
+        return self._timeline.uid
 
     @property
     def tick(self) -> int:
@@ -45,13 +59,24 @@ class BaseWorld(Callbacks):
 
     def _call(self, op: str, /, **fields: Any) -> Exchange[Message]:
         """Any operation on this world, with its reply as the protocol gives it."""
-        reply = yield from self._connection.call(self._request(op, fields))
+        # `open` may make the world, and so cannot name its uid.
+        through = self._connection if op == "open" else self._timeline
+        reply = yield from through.call(self._request(op, fields))
         if op not in ("close", "drop", "fork") and "epoch" in reply:
             yield from self._timeline.check(reply)
         return reply
 
+    def _pages(self, request: Message, name: str, read: Callable[[Any], T]) -> Stream[T]:
+        """Every entry of the list `name`, over all of a reply's pages."""
+        while True:
+            reply = yield from self._timeline.call(request)
+            yield from map(read, reply[name])
+            if reply.get("next") is None:
+                return
+            request = request | {"cursor": reply["next"]}
+
     def _make_tick(self, fields: Mapping[str, Any]) -> Exchange[Message]:
-        with (yield from holding(self._turn)):
+        with (yield from holding(self._producer.get().turn)):
             try:
                 reply = yield from self._call("step", **fields, tick=self.tick + 1)
             except errors.WrongTickError:
@@ -72,9 +97,18 @@ class BaseWorld(Callbacks):
 
     def _submit(self, **commands: Unpack[Commands]) -> Exchange[int]:
         """Queues commands, exactly once, and gives the tick that will apply them."""
-        with (yield from holding(self._turn)):
-            seq = next(self._sequence)
-            reply = yield from self._call("submit", **commands, source=self._source, seq=seq)
+        producer, encoded = self._producer.get(), encode(commands)
+        with (yield from holding(producer.turn)):
+            producer.seq += encoded != producer.unanswered
+            producer.unanswered = None
+            # From the bytes, because encoding has used up any generator among the commands.
+            fields = decode(encoded, use_list=False)
+            fields |= {"source": producer.source, "seq": producer.seq}
+            try:
+                reply = yield from self._call("submit", **fields)
+            except errors.UnreachableError:
+                producer.unanswered = encoded
+                raise
         return int(reply["tick"])
 
     def _query(self, *queries: Query) -> Exchange[list[list[Result]]]:
@@ -104,7 +138,7 @@ class BaseWorld(Callbacks):
     ) -> Stream[Tick]:
         """The recorded ticks from `first` to `last`, both included."""
         request = self._request("ticks", {"from": first, "to": last, "want": want, **only})
-        return self._connection.pages(request, "ticks", Tick._read)
+        return self._pages(request, "ticks", Tick._read)
 
     def _contacts(
         self,
@@ -116,7 +150,7 @@ class BaseWorld(Callbacks):
     ) -> Stream[Span]:
         """Each contact that held at some tick in the range."""
         request = self._request("contacts", {"from": first, "to": last, "body": body, "pair": pair})
-        return self._connection.pages(
+        return self._pages(
             request, "contacts", lambda c: Span(c["pair"], c["a"], c["b"], c["begin"], c.get("end"))
         )
 
@@ -125,7 +159,7 @@ class BaseWorld(Callbacks):
     ) -> Stream[tuple[int, float, float]]:
         """A body's (tick, x, y) for the first tick and each that moved it."""
         request = self._request("track", {"from": first, "to": last, "body": body})
-        return self._connection.pages(request, "track", lambda row: (row[0], row[1], row[2]))
+        return self._pages(request, "track", lambda row: (row[0], row[1], row[2]))
 
 
 class _Subscriber(BaseWorld, Generic[S]):
@@ -139,9 +173,9 @@ class _Subscriber(BaseWorld, Generic[S]):
         **only: Unpack[Filter],
     ) -> Exchange[S]:
         """Follows the world from its next tick, or from a recorded one."""
-        subscription = self._subscription(self._connection, self.name, stream, only)
+        subscription = self._subscription(self._connection, self._publish, self.name, stream, only)
         try:
-            return (yield from subscription._start(self._publish, from_tick))
+            return (yield from subscription._start(from_tick))
         except BaseException:
             subscription.close()
             raise

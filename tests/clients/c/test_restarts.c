@@ -206,6 +206,45 @@ static void a_private_daemon_leaves_nothing_behind(void **state)
     assert_int_equal(waitpid(pid, NULL, WNOHANG), -1);
 }
 
+static bool submit_move(collide_remote *world, float dx)
+{
+    collide_move(world, PLAYER, dx, 0);
+    return collide_submit(world, NULL, NULL) == COLLIDE_OK;
+}
+
+static bool hears_tick(collide_subscriber *subscriber, uint64_t tick)
+{
+    collide_message message;
+    return collide_next_message(subscriber, PATIENCE_MS, &message, NULL) == COLLIDE_OK &&
+           message.type == COLLIDE_MESSAGE_TICK && message.tick == tick;
+}
+
+static void a_forked_child_goes_on_and_leaves_its_parent_alone(void **state)
+{
+    fixture *f = *state;
+    collide_subscriber *subscriber;
+    assert_ok(collide_subscribe(f->client, "arena", NULL, &subscriber, &error));
+    spawn_wall_and_player(f->world);
+    step(f->world);
+    assert_true(submit_move(f->world, 1));
+    for (int uses_it = 0; uses_it < 2; uses_it++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(PATIENCE_MS / 1000);
+            bool worked = !uses_it || (submit_move(f->world, 10) && hears_tick(subscriber, 1));
+            collide_disconnect(f->client);
+            _exit(!worked);
+        }
+        int status;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_int_equal(status, 0);
+    }
+    assert_int_equal(access(collide_endpoint(f->client) + strlen("ipc://"), F_OK), 0);
+    assert_true(submit_move(f->world, 20));
+    assert_exactly(collide_moved_at(step(f->world), 0).x, 31);
+    assert_true(hears_tick(subscriber, 1) && hears_tick(subscriber, 2));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +257,7 @@ int main(void)
         DAEMON_TEST(submits_apply_once_across_restarts),
         DAEMON_TEST(failures_to_connect_name_their_cause),
         DAEMON_TEST(a_private_daemon_leaves_nothing_behind),
+        DAEMON_TEST(a_forked_child_goes_on_and_leaves_its_parent_alone),
     };
     return cmocka_run_group_tests_name("C client through restarts", tests, NULL, NULL);
 }

@@ -185,6 +185,25 @@ static void a_dropped_world_is_followed_into_its_next_life(void **state)
     assert_heard_all_from(0);
 }
 
+static void a_rematch_with_the_same_moves_is_not_taken_for_the_first(void **state)
+{
+    fixture *f = *state;
+    collide_subscriber *subscriber = subscribe(f, (collide_subscribe_options){0});
+    play(f->world, 10, 1);
+    catch_up(subscriber, f->world);
+    assert_string_equal(collide_subscriber_uid(subscriber), collide_uid(f->world));
+    assert_ok(collide_drop(f->world, &error));
+
+    played.count = heard.count = 0;
+    keep(&played, (collide_event){.type = COLLIDE_EVENT_UNDONE, .tick = 0});
+    assert_ok(collide_open(f->client, "arena", NULL, &f->world, &error));
+    play(f->world, 15, 1);
+    assert_string_not_equal(collide_subscriber_uid(subscriber), collide_uid(f->world));
+    catch_up(subscriber, f->world);
+    assert_heard_all_from(0);
+    assert_string_equal(collide_subscriber_uid(subscriber), collide_uid(f->world));
+}
+
 static void ticks_pruned_before_they_were_read_are_announced(void **state)
 {
     fixture *f = *state;
@@ -332,6 +351,7 @@ int main(void)
         TEST(restarts_lose_and_repeat_nothing),
         TEST(undone_ticks_are_announced_and_the_new_ones_follow),
         TEST(a_dropped_world_is_followed_into_its_next_life),
+        TEST(a_rematch_with_the_same_moves_is_not_taken_for_the_first),
         TEST(ticks_pruned_before_they_were_read_are_announced),
         TEST(one_body_can_be_followed),
         TEST(whole_messages_come_from_log_and_stream_alike),

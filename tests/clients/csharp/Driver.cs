@@ -98,6 +98,8 @@ object? Serve(JsonNode request)
         case "on":
             (subscription ?? (Callbacks)world).On(body!.Value, Note, Note, Note);
             return null;
+        case "uids":
+            return new[] { world.Uid, subscription?.Uid };
         case "touched":
             return touches;
         default:

@@ -22,6 +22,7 @@ class Driver:
     """`driver.step(move=...)` calls the library's own step, and gives what it returned."""
 
     def __init__(self, language):
+        self.language = language
         self.unread = b""
         self.process = subprocess.Popen(
             COMMANDS[language](),

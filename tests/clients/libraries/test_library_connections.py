@@ -55,8 +55,16 @@ class Relay:
         self.socket.linger = 0
         self.socket.bind(self.endpoint)
 
-    def serve(self, library, op, lose=None, **request):
-        """Relays until the library returns. Loses the first reply to `lose`, with a restart."""
+    def serve(self, library, op, **request):
+        reply = self.attempt(library, op, **request)
+        assert "error" not in reply, reply
+        return reply["value"]
+
+    def attempt(self, library, op, lose=None, withhold=None, **request):
+        """Relays until the library returns.
+
+        Loses the first reply to `lose`, with a restart, and every reply to `withhold`.
+        """
         library.send(op, **request)
         output = library.process.stdout.fileno()
         while zmq.select([self.socket, output], [], [], 60)[0] == [self.socket]:
@@ -67,10 +75,10 @@ class Relay:
                 self.socket.context.destroy()
                 self.daemon.restart()
                 self.bind()
-            else:
+            elif msgpack.unpackb(frame)["op"] != withhold:
                 self.socket.send_multipart([*envelope, msgpack.packb(reply)])
         assert lose is None
-        return library.value()
+        return library.receive()
 
 
 def test_a_lost_reply_applies_nothing_twice(daemon, library):
@@ -82,6 +90,31 @@ def test_a_lost_reply_applies_nothing_twice(daemon, library):
     assert relay.serve(library, "submit", lose="submit", move=NUDGE) == 3
     last = relay.serve(library, "step")
     assert (last["tick"], last["moved"]) == (3, [[2, 2, 0]])
+    relay.socket.context.destroy()
+
+
+def test_a_step_with_no_number_is_not_sent_twice(daemon, library):
+    relay = Relay(daemon)
+    relay.serve(library, "connect", endpoint=relay.endpoint)
+    relay.serve(library, "open", world="arena")
+    reply = relay.attempt(library, "call", lose="step", name="step", fields={})
+    assert reply["code"] == "unreachable"
+    assert daemon.call(op="state", world="arena")["tick"] == 1
+    relay.socket.context.destroy()
+
+
+def test_a_submit_that_timed_out_can_be_finished(daemon, library):
+    relay = Relay(daemon)
+    relay.serve(library, "connect", endpoint=relay.endpoint, timeout=3)
+    relay.serve(library, "open", world="arena")
+    relay.serve(library, "step", spawn=[PLAYER])
+    assert relay.attempt(library, "submit", withhold="submit", move=NUDGE)["code"] == "unreachable"
+    relay.socket.context.destroy()
+    relay.bind()
+    # The C library keeps the commands itself.
+    relay.serve(library, "submit", move=[] if library.language == "csharp" else NUDGE)
+    relay.serve(library, "submit", move=NUDGE)
+    assert relay.serve(library, "step")["moved"] == [[2, 2, 0]]
     relay.socket.context.destroy()
 
 

@@ -73,6 +73,14 @@ def test_a_marks_data_is_only_data(daemon, watcher):
     assert watcher.drain(until=2) == watcher.events() == [[2, "mark", "chat", data | {"7": 8}]]
 
 
+def test_whole_numbers_in_a_mark_are_logged_as_integers(daemon, client):
+    numbers = [2**32 - 1, 2**32, 1_790_000_000_000, 2**53 - 1, 2**63 - 1, -(2**31) - 1, 2**32 + 0.5]
+    data = {"list": numbers, "__proto__": {"score": 2**40}}
+    client.step(mark=[{"type": "score", "data": data}])
+    (tick,) = daemon.call(op="ticks", world="arena")["ticks"]
+    assert repr(tick["marks"][0]["data"]) == repr(data)
+
+
 def test_a_bad_filter_is_refused_at_once(client):
     assert client.error("subscribe", layer=32)["code"] == "invalid"
 
@@ -100,14 +108,51 @@ def test_it_is_told_of_undone_ticks_and_goes_on(daemon, watcher):
     assert watcher.drain(until=4) == again
 
 
-def test_it_is_told_of_ticks_pruned_before_it_read_them(daemon, watcher):
+def test_it_gets_the_ticks_that_replaced_undone_ones_before_it_looked(daemon, watcher):
+    watcher.subscribe()
+    rally(daemon, 3)
+    back_up(daemon)
+    rally(daemon, 3)
+    watcher.drain(until=7)
+    watcher.process.send_signal(signal.SIGSTOP)
+    restore(daemon)
+    daemon.call(op="step", world="arena", move=[[2, 0, 1]])
+    again = rally(daemon, 6)
+    watcher.process.send_signal(signal.SIGCONT)
+    error = watcher.error("drain", until=11)
+    assert (error["code"], error["tick"]) == ("undone", 4)
+    assert watcher.drain(until=11) == again
+
+
+def fall_behind(daemon, watcher):
+    """Gives the events of ticks 2 to 100, of which the log keeps only the last."""
     watcher.subscribe()
     watcher.process.send_signal(signal.SIGSTOP)
     daemon.restart()
-    daemon.call(op="open", world="arena", keep_ticks=10)
-    wait_for(lambda: rally(daemon, 99) and daemon.call(op="open", world="arena")["first_tick"] > 2)
+    daemon.call(op="open", world="arena", keep_ticks=30)
+    events = rally(daemon, 99)
     watcher.process.send_signal(signal.SIGCONT)
-    assert watcher.error("drain", until=2)["code"] == "not_recorded"
+    return events
+
+
+def test_it_is_told_of_pruned_ticks_and_gets_all_that_are_kept(daemon, watcher):
+    events = fall_behind(daemon, watcher)
+    first = daemon.call(op="state", world="arena", ids=[])["first_tick"]
+    error = watcher.error("drain", until=100)
+    assert (error["code"], error["tick"]) == ("not_recorded", first - 1)
+    assert 2 < first < 100
+    assert watcher.drain(until=100) == [event for event in events if event[0] >= first]
+
+
+def test_it_catches_up_though_every_frame_prunes_a_tick(daemon, watcher):
+    fall_behind(daemon, watcher)
+
+    def frame():
+        rally(daemon, 1)
+        watcher.send("drain")
+        return watcher.receive().get("value")
+
+    wait_for(frame, "a tick")
 
 
 @pytest.mark.parametrize("only", [{"body": 2}, {"layer": 2}, {"pair": pair_hash(1, 2)}])

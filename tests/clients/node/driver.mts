@@ -72,6 +72,7 @@ const operations: Record<string, (request: never) => unknown> = {
     const handlers = { begin: note("begin"), continue: note("continue"), end: note("end") };
     (subscription ?? world).on(body, handlers);
   },
+  uids: () => [world.uid, subscription?.uid ?? null],
   touched: () => touches,
 };
 

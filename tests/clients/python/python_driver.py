@@ -137,6 +137,9 @@ class Driver:
 
         (self.subscription or self.world).on(body, begin=note, continue_=note, end=note)
 
+    async def uids(self):
+        return [self.world.uid, self.subscription and self.subscription.uid]
+
     async def touched(self):
         return self.touches
 

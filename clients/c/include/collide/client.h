@@ -1,8 +1,9 @@
 /* libcollide-client: talks to collided. Lengths are in the game's own units.
  *
- * One thread at a time uses a client and all that is made from it. In every struct that a call
- * takes, zero means the default, and a NULL struct is all defaults; `reserved` stays zero and is
- * room for later fields. `error` may be NULL. Calls copy what they are given. */
+ * One thread at a time uses a client and all that is made from it. A forked child may go on using
+ * them, and connects afresh. In every struct that a call takes, zero means the default, and a NULL
+ * struct is all defaults; `reserved` stays zero and is room for later fields. `error` may be NULL.
+ * Calls copy what they are given. */
 #ifndef COLLIDE_CLIENT_H
 #define COLLIDE_CLIENT_H
 
@@ -113,6 +114,10 @@ COLLIDE_API void collide_leave(collide_remote *world);
 /* The tick at which it was joined, or that its last step made. */
 COLLIDE_API uint64_t collide_last_tick(const collide_remote *world);
 
+/* What tells this world from any other that has had its name: 32 hex digits. If another takes the
+ * name, the handle's next request does nothing but move it there and give COLLIDE_UNDONE. */
+COLLIDE_API const char *collide_uid(const collide_remote *world);
+
 COLLIDE_API collide_status collide_fork(collide_remote *world, uint64_t at, const char *name,
                                         collide_error *error);
 COLLIDE_API collide_status collide_backup(collide_remote *world, const char *name,
@@ -220,7 +225,8 @@ typedef enum collide_event_type {
     COLLIDE_EVENT_HIT,     /* `a` was blocked by `b`; `normal` is the surface's */
     COLLIDE_EVENT_CRUSHED, /* `a` */
     COLLIDE_EVENT_MARK,
-    /* From subscribers only. After either, the stream goes on from `tick` + 1. */
+    /* From subscribers only. After either, the stream goes on from `tick` + 1. A new world of the
+     * same name undoes every tick. */
     COLLIDE_EVENT_UNDONE, /* ticks after `tick` that were delivered did not happen after all */
     COLLIDE_EVENT_PRUNED  /* ticks from `since` to `tick` left the log before they were read */
 } collide_event_type;
@@ -396,6 +402,9 @@ COLLIDE_API collide_status collide_drain(collide_subscriber *subscriber, int32_t
 
 /* The tick up to which everything has been delivered. */
 COLLIDE_API uint64_t collide_subscriber_tick(const collide_subscriber *subscriber);
+
+/* The uid of the world that it follows now. */
+COLLIDE_API const char *collide_subscriber_uid(const collide_subscriber *subscriber);
 
 /* How many ticks came from the log and not from the stream. */
 COLLIDE_API uint64_t collide_subscriber_filled(const collide_subscriber *subscriber);
