@@ -22,9 +22,10 @@ static bool write_ticks(ctl *c, json_t *reply, void *stream)
     return true;
 }
 
-static bool export_json_lines(ctl *c, uint64_t from, uint64_t to, const output *out)
+static bool export_json_lines(ctl *c, export_range *range, const output *out)
 {
-    return ctl_pages(c, ctl_ticks_request(c, "ticks", from, to), write_ticks, out->stream);
+    return ctl_pages(c, ctl_ticks_request(c, "ticks", range->from, range->to), write_ticks,
+                     out->stream);
 }
 
 static bool write_events(ctl *c, json_t *reply, void *printer)
@@ -38,14 +39,15 @@ static bool write_events(ctl *c, json_t *reply, void *printer)
     return true;
 }
 
-static bool export_csv(ctl *c, uint64_t from, uint64_t to, const output *out)
+static bool export_csv(ctl *c, export_range *range, const output *out)
 {
     const char *name = ctl_value(c, "table");
     if (name && strcmp(name, "events") != 0)
-        return export_csv_table(c, from, to, out);
+        return export_csv_table(c, range, out);
     event_printer printer = {.rows = {.style = TABLE_CSV, .out = out->stream}, .hits = true};
     table_name_columns(&printer.rows, split_words(EVENT_COLUMNS));
-    json_t *request = with_event_lists(c, ctl_ticks_request(c, "ticks", from, to), &printer);
+    json_t *request =
+        with_event_lists(c, ctl_ticks_request(c, "ticks", range->from, range->to), &printer);
     return table_finish(c, &printer.rows, ctl_pages(c, request, write_events, &printer), NULL);
 }
 
@@ -85,17 +87,17 @@ static bool download(ctl *c, json_t *request, const output *out, copied_range *c
     return done;
 }
 
-static bool export_world(ctl *c, uint64_t from, uint64_t to, const output *out)
+static bool export_world(ctl *c, export_range *range, const output *out)
 {
     copied_range copied;
-    return download(c, ctl_ticks_request(c, "export", from, to), out, &copied);
+    return download(c, ctl_ticks_request(c, "export", range->from, range->to), out, &copied);
 }
 
 /* ---- export ---- */
 
 typedef struct export_format {
     const char *option, *ending;
-    bool (*write)(ctl *c, uint64_t from, uint64_t to, const output *out);
+    bool (*write)(ctl *c, export_range *range, const output *out);
 } export_format;
 
 static const export_format formats[] = {
@@ -130,17 +132,17 @@ static const export_format *choose_format(ctl *c)
 static bool run_export(ctl *c)
 {
     const export_format *format = choose_format(c);
-    uint64_t from, to;
-    if (!format || !ctl_range(c, &from, &to))
+    export_range range;
+    if (!format || !ctl_range(c, &range.from, &range.to))
         return false;
-    if (to < from)
+    if (range.to < range.from)
         return ctl_fail(c, "%s has no recorded tick in that range", c->world);
     output out;
-    if (!output_close(c, &out, output_open(c, &out) && format->write(c, from, to, &out)))
+    if (!output_close(c, &out, output_open(c, &out) && format->write(c, &range, &out)))
         return false;
     if (out.path)
-        ctl_note("Wrote ticks %" PRIu64 " to %" PRIu64 " of %s to %s", from, to, c->world,
-                 out.path);
+        ctl_note("Wrote ticks %" PRIu64 " to %" PRIu64 " of %s to %s", range.from, range.to,
+                 c->world, out.path);
     return true;
 }
 
@@ -156,10 +158,10 @@ const ctl_command export_command = {
             {"output", "FILE", "Where to write"},
             {"json", NULL, "JSON Lines (.jsonl): each tick whole"},
             {"csv", NULL, "CSV (.csv): the events, or the --table"},
-            {"sqlite", NULL, "SQLite (.sqlite): the six tables of sql, as plain tables"},
+            {"sqlite", NULL, "SQLite (.sqlite): the tables of sql, as plain tables"},
             {"world-file", NULL, "A self-contained world file (.db), which every command can read"},
             {"html", NULL, "The viewer and the ticks as one page (.html), which needs no server"},
-            {"table", "NAME", "For CSV: events, ticks, bodies, positions, contacts, hits or marks"},
+            {"table", "NAME", "For CSV: events, or one of the tables of sql"},
             FORCE_OPTION,
             {0}},
     .run = run_export,

@@ -1,14 +1,19 @@
-/* The formats of `export`. Each writes the ticks `from` to `to`. */
+/* The formats of `export`. Each writes a range of ticks. */
 #ifndef CLIENTS_CTL_EXPORT_H
 #define CLIENTS_CTL_EXPORT_H
 
 #include "clients/ctl/output.h"
 
+/* A format that has to start later moves `from`. */
+typedef struct export_range {
+    uint64_t from, to;
+} export_range;
+
 /* One of the SQL tables, named by --table. */
-bool export_csv_table(ctl *c, uint64_t from, uint64_t to, const output *out);
+bool export_csv_table(ctl *c, export_range *range, const output *out);
 
 /* All of them, as plain tables. */
-bool export_sqlite(ctl *c, uint64_t from, uint64_t to, const output *out);
-bool export_html(ctl *c, uint64_t from, uint64_t to, const output *out);
+bool export_sqlite(ctl *c, export_range *range, const output *out);
+bool export_html(ctl *c, export_range *range, const output *out);
 
 #endif

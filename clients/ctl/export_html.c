@@ -64,8 +64,9 @@ static json_t *ticks_request(ctl *c, uint64_t from, uint64_t to)
     return ctl_with(c, request, "packed", json_true());
 }
 
-bool export_html(ctl *c, uint64_t from, uint64_t to, const output *out)
+bool export_html(ctl *c, export_range *range, const output *out)
 {
+    uint64_t from = range->from, to = range->to;
     wire_buffer recording = {0};
     uint64_t start = from;
     bool done = record_world(c, from, to, &start, &recording);

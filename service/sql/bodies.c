@@ -1,4 +1,4 @@
-/* `bodies`: the state at a tick. */
+/* `bodies`: the state at each tick. `latest_bodies`: the same, at the latest only. */
 #include "service/sql/table.h"
 
 #include "proto/codec/bodies.h"
@@ -155,14 +155,10 @@ static void column(sql_cursor *base, sqlite3_context *out, int index)
         result_uint(out, numbers[index]);
 }
 
-const sql_table bodies_table = {
-    .name = "bodies",
-    .columns = columns,
-    .primary_key = "tick, id",
-    .order = KEY_TICK,
-    .tick_is_choice = true,
-    .cursor_size = sizeof(bodies_cursor),
-    .start = start,
-    .next = next,
-    .column = column,
-};
+#define BODIES_TABLE                                                  \
+    .columns = columns, .primary_key = "tick, id", .order = KEY_TICK, \
+    .cursor_size = sizeof(bodies_cursor), .start = start, .next = next, .column = column
+
+const sql_table bodies_table = {.name = "bodies", .repeats_each_tick = true, BODIES_TABLE};
+const sql_table latest_bodies_table = {
+    .name = "latest_bodies", .only_latest_tick = true, BODIES_TABLE};

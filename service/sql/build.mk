@@ -3,8 +3,8 @@
 SQL_EXTENSION := $(BUILD)/collide.so
 PRODUCTS += $(SQL_EXTENSION)
 
-EXTENSION_SOURCES := $(filter-out %/guard.c,$(wildcard service/sql/*.c)) \
-	$(addprefix store/,connect.c db.c index.c lookup.c reader.c schema.c)
+EXTENSION_SOURCES := $(filter-out service/sql/guard%,$(wildcard service/sql/*.c)) \
+	$(STORE_READER_SOURCES)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/obj/extension/%.o,$(EXTENSION_SOURCES)) \
 	$(call objects,$(wildcard store/format/*.c) store/scan.c service/history/marks.c)
 

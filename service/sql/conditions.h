@@ -7,8 +7,9 @@
 /* xBestIndex: takes every condition on a key that the table can use. */
 int conditions_plan(const sql_table *table, sqlite3_index_info *plan);
 
-/* Fills in the bounds from xFilter's arguments. False if no row can meet them. */
-bool conditions_apply(const char *plan, int count, sqlite3_value **values,
-                      sql_bounds bounds[KEY_COUNT]);
+/* Fills in the cursor's bounds and lists from xFilter's arguments, with its ticks held within
+ * `recorded`. Sets `done` if no row can meet them. */
+collide_status conditions_apply(sql_cursor *cursor, const char *plan, sqlite3_value **values,
+                                sql_bounds recorded);
 
 #endif

@@ -1,5 +1,10 @@
-/* `contacts`: each from its begin to its end, straight from the index. */
+/* `contacts`: each from its begin to its end, straight from the index.
+ *
+ * With IN on `body` or `tick` it makes one search for each listed body at each listed tick, and
+ * gives a contact only in the first search that finds it. */
 #include "service/sql/table.h"
+
+#include "proto/ids.h"
 
 /* Look-ups grow from the first size to the second, so that a LIMIT is quick and a scan is too. */
 #define FIRST_LOOKUP 4096
@@ -19,6 +24,8 @@ static const sql_column columns[COLUMNS + 1] = {
 
 typedef struct contacts_cursor {
     sql_cursor base;
+    size_t searches;   /* begun */
+    sql_bounds bodies; /* of this search */
     store_search search;
     store_spans left;
     bool found_all;
@@ -27,20 +34,53 @@ typedef struct contacts_cursor {
 
 static void start(sql_cursor *base)
 {
+    *(contacts_cursor *)base = (contacts_cursor){.base = *base, .found_all = true};
+}
+
+static size_t count_parts(const sql_cursor *cursor, sql_key key)
+{
+    return cursor->lists[key].count > 0 ? cursor->lists[key].count : 1;
+}
+
+/* One listed value, or with no list all that the bounds allow. */
+static sql_bounds nth_part(const sql_cursor *cursor, sql_key key, size_t index)
+{
+    const sql_list *list = &cursor->lists[key];
+    return list->count > 0 ? (sql_bounds){list->items[index], list->items[index]}
+                           : cursor->bounds[key];
+}
+
+/* False after the last. */
+static bool begin_search(contacts_cursor *cursor)
+{
+    const sql_cursor *base = &cursor->base;
     const sql_bounds *bounds = base->bounds;
+    size_t body = cursor->searches / count_parts(base, KEY_TICK);
+    size_t tick = cursor->searches % count_parts(base, KEY_TICK);
+    if (body == count_parts(base, KEY_BODY))
+        return false;
+    cursor->searches++;
+    cursor->bodies = nth_part(base, KEY_BODY, body);
+    sql_bounds ticks = nth_part(base, KEY_TICK, tick);
     store_search search = {
-        .from = bounds[KEY_TICK].least,
-        .to = bounds[KEY_TICK].most,
+        .from = ticks.least,
+        .to = ticks.most,
         .least.begin = bounds[KEY_BEGIN].least,
         .limit = FIRST_LOOKUP / 2,
     };
-    choose_subject(base, &search.subject, &search.key);
+    if (tick > 0 && nth_part(base, KEY_TICK, tick - 1).most >= search.least.begin)
+        search.least.begin = nth_part(base, KEY_TICK, tick - 1).most + 1;
+    if (!choose_subject(base, &search.subject, &search.key) && is_exact(cursor->bodies)) {
+        search.subject = STORE_BODY;
+        search.key = cursor->bodies.least;
+    }
     /* A contact begins before it ends, and holds until the tick before that. */
     if (bounds[KEY_END].least > search.from)
         search.from = bounds[KEY_END].least - 1;
     search.to = bounds[KEY_BEGIN].most < search.to ? bounds[KEY_BEGIN].most : search.to;
     search.to = bounds[KEY_END].most < search.to ? bounds[KEY_END].most : search.to;
-    *(contacts_cursor *)base = (contacts_cursor){.base = *base, .search = search};
+    cursor->search = search;
+    return true;
 }
 
 static collide_status look_up(contacts_cursor *cursor)
@@ -57,19 +97,36 @@ static collide_status look_up(contacts_cursor *cursor)
     return COLLIDE_OK;
 }
 
+static bool is_within(sql_bounds bounds, uint64_t value)
+{
+    return value >= bounds.least && value <= bounds.most;
+}
+
+static bool belongs_to_search(const contacts_cursor *cursor)
+{
+    const store_span *row = &cursor->row;
+    if (is_within(cursor->bodies, row->a))
+        return true;
+    /* `a` is below `b`, so if it is listed too, its search came first. */
+    COLLIDE_LIST(uint64_t) listed;
+    return is_within(cursor->bodies, row->b) &&
+           take_ids_between(&listed, &cursor->base.lists[KEY_BODY], row->a, row->a + 1) == 0;
+}
+
 static collide_status next(sql_cursor *base)
 {
     contacts_cursor *cursor = (contacts_cursor *)base;
-    sql_bounds body = base->bounds[KEY_BODY];
     do {
-        if (cursor->left.count == 0 && !cursor->found_all)
+        while (cursor->left.count == 0) {
+            base->done = cursor->found_all && !begin_search(cursor);
+            if (base->done)
+                return COLLIDE_OK;
+            TRY(store_check_time(base->reader, &base->error));
             TRY(look_up(cursor));
-        base->done = cursor->left.count == 0;
-        if (base->done)
-            return COLLIDE_OK;
+        }
         cursor->row = *cursor->left.items++;
         cursor->left.count--;
-    } while (body.given && cursor->row.a != body.least && cursor->row.b != body.least);
+    } while (!belongs_to_search(cursor));
     return COLLIDE_OK;
 }
 
@@ -79,7 +136,7 @@ static void column(sql_cursor *base, sqlite3_context *out, int index)
     const uint64_t numbers[] = {[A] = row->a, [B] = row->b, [BEGIN] = row->begin, [END] = row->end};
     if (index == PAIR)
         result_pair(out, row->a, row->b);
-    else if (numbers[index] != STORE_OPEN)
+    else if (index != END || row->end <= base->info.tick)
         result_uint(out, numbers[index]);
 }
 
@@ -88,6 +145,7 @@ const sql_table contacts_table = {
     .columns = columns,
     .primary_key = "begin_tick, a, b",
     .order = KEY_BEGIN,
+    .without_arguments = "use `a`, `b`, `begin_tick` and `end_tick` for anything else",
     .cursor_size = sizeof(contacts_cursor),
     .start = start,
     .next = next,

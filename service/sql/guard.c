@@ -1,94 +1,60 @@
 #include "service/sql/guard.h"
 
-#include <stdio.h>
-#include <string.h>
+#include "proto/array.h"
+#include "service/sql/guard_functions.h"
+#include "service/sql/guard_memory.h"
+#include "service/sql/guard_verb.h"
 
 #define STEPS_BETWEEN_CLOCK_READS 16
 #define MAX_COLUMNS 128
-#define MAX_PATTERN_BYTES 256
 #define MAX_PROGRAM_STEPS 20000
 
-static int authorize(void *context, int action, const char *first, const char *second,
+static bool is_allowed(int action, const char *function)
+{
+    static const char *const barred[] = {"load_extension", "fts3_tokenizer", "rtreecheck"};
+    if (action != SQLITE_FUNCTION)
+        return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE;
+    for (size_t i = 0; i < COUNT_OF(barred); i++)
+        if (sqlite3_stricmp(function, barred[i]) == 0)
+            return false;
+    return true;
+}
+
+static int authorize(void *guard, int action, const char *first, const char *second,
                      const char *schema, const char *view)
 {
-    (void)context, (void)first, (void)schema, (void)view;
-    if (action == SQLITE_FUNCTION)
-        return sqlite3_stricmp(second, "load_extension") == 0 ||
-                       sqlite3_stricmp(second, "fts3_tokenizer") == 0
-                   ? SQLITE_DENY
-                   : SQLITE_OK;
-    bool reads = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE;
-    return reads ? SQLITE_OK : SQLITE_DENY;
+    (void)first, (void)schema, (void)view;
+    if (is_allowed(action, second))
+        return SQLITE_OK;
+    ((sql_guard *)guard)->denied = true;
+    return SQLITE_DENY;
 }
 
-static int check_clock(void *context)
+static int check_clock(void *guard)
 {
-    const sql_guard *guard = context;
-    return guard->expired(guard->context);
-}
-
-/* Formats one conversion, such as "%08.3f". Returns what follows it, or NULL if it is refused. */
-static const char *append_conversion(sqlite3_str *text, const char *format, sqlite3_value *value)
-{
-    char spec[32];
-    int length = 1 + (int)strspn(format + 1, "-+ #0,!123456789.");
-    const char *type = format + length + strspn(format + length, "l");
-    if (length > 16 || *type == '\0' || !strchr("diuxXofeEgGsqQw", *type))
-        return NULL;
-    bool is_integer = strchr("diuxXo", *type);
-    snprintf(spec, sizeof spec, "%.*s%s%c", length, format, is_integer ? "ll" : "", *type);
-    if (is_integer)
-        sqlite3_str_appendf(text, spec, value ? sqlite3_value_int64(value) : 0);
-    else if (strchr("feEgG", *type))
-        sqlite3_str_appendf(text, spec, value ? sqlite3_value_double(value) : 0.0);
-    else
-        sqlite3_str_appendf(text, spec, value ? sqlite3_value_text(value) : NULL);
-    return type + 1;
-}
-
-/* SQLite's own printf() spends many seconds on '%.2000000000c', and cannot be interrupted. */
-static void bounded_printf(sqlite3_context *out, int count, sqlite3_value **values)
-{
-    const char *format = count > 0 ? (const char *)sqlite3_value_text(values[0]) : NULL;
-    if (!format)
-        return;
-    sqlite3_str *text = sqlite3_str_new(sqlite3_context_db_handle(out));
-    for (int next = 1; format && *format && sqlite3_str_errcode(text) == SQLITE_OK;) {
-        if (format[0] == '%' && format[1] != '%') {
-            format = append_conversion(text, format, next < count ? values[next++] : NULL);
-            continue;
-        }
-        sqlite3_str_appendchar(text, 1, *format);
-        format += *format == '%' ? 2 : 1;
-    }
-    int code = sqlite3_str_errcode(text);
-    char *result = sqlite3_str_finish(text);
-    if (!format)
-        sqlite3_result_error(out, "printf() takes no %c, %n or * here", -1);
-    else if (code != SQLITE_OK)
-        sqlite3_result_error_code(out, code);
-    else
-        sqlite3_result_text(out, result ? result : "", -1, SQLITE_TRANSIENT);
-    sqlite3_free(result);
-}
-
-static int replace_function(sqlite3 *db, const char *name)
-{
-    return sqlite3_create_function(db, name, -1,
-                                   SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
-                                   bounded_printf, NULL, NULL);
+    return sql_out_of_time(guard);
 }
 
 /* A virtual table's first use looks like a write to the authorizer. */
 static int touch_tables(sqlite3 *db)
 {
     sqlite3_stmt *statement;
-    int code = sqlite3_prepare_v2(
-        db,
-        "SELECT 1 FROM bodies, positions, contacts, hits, marks, json_each('0'), json_tree('0')",
-        -1, &statement, NULL);
+    int code = sqlite3_prepare_v2(db,
+                                  "SELECT 1 FROM bodies, latest_bodies, positions, contacts, hits,"
+                                  " marks, json_each('0'), json_tree('0')",
+                                  -1, &statement, NULL);
     sqlite3_finalize(statement);
     return code;
+}
+
+/* `ticks` is the file's own view, so a temporary one must stand in front of it. */
+static int hide_later_ticks(sqlite3 *db, uint64_t last_tick)
+{
+    char sql[128];
+    sqlite3_snprintf(sizeof sql, sql,
+                     "CREATE TEMP VIEW ticks AS SELECT * FROM main.ticks WHERE +tick <= %llu",
+                     (unsigned long long)last_tick);
+    return sqlite3_exec(db, sql, NULL, NULL, NULL);
 }
 
 int sql_impose_guard(sqlite3 *db, sql_guard *guard)
@@ -96,22 +62,41 @@ int sql_impose_guard(sqlite3 *db, sql_guard *guard)
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     int code = sql_add_tables(db, guard);
     if (code == SQLITE_OK)
-        code = replace_function(db, "printf");
-    if (code == SQLITE_OK)
-        code = replace_function(db, "format");
+        code = sql_replace_functions(db, guard);
+    if (code == SQLITE_OK && guard->last_tick != SQL_EVERY_TICK)
+        code = hide_later_ticks(db, guard->last_tick);
     if (code == SQLITE_OK)
         code = touch_tables(db);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, SQL_MAX_BYTES);
     sqlite3_limit(db, SQLITE_LIMIT_COLUMN, MAX_COLUMNS);
-    sqlite3_limit(db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, MAX_PATTERN_BYTES);
     sqlite3_limit(db, SQLITE_LIMIT_VDBE_OP, MAX_PROGRAM_STEPS);
     sqlite3_progress_handler(db, STEPS_BETWEEN_CLOCK_READS, check_clock, guard);
-    return code == SQLITE_OK ? sqlite3_set_authorizer(db, authorize, NULL) : code;
+    return code == SQLITE_OK ? sqlite3_set_authorizer(db, authorize, guard) : code;
 }
 
 void sql_lift_guard(sqlite3 *db)
 {
     sqlite3_progress_handler(db, 0, NULL, NULL);
     sqlite3_set_authorizer(db, NULL, NULL);
+}
+
+int sql_guarded_prepare(sqlite3 *db, sql_guard *guard, const char *sql, const char *end,
+                        sqlite3_stmt **statement, const char **rest)
+{
+    sql_charge_memory_to(guard);
+    int code = sqlite3_prepare_v2(db, sql, (int)(end - sql), statement, rest);
+    sql_charge_memory_to(NULL);
+    /* SQLite turns down a write to a view or a virtual table before it asks the authorizer. */
+    guard->denied |=
+        code == SQLITE_OK ? !sqlite3_stmt_readonly(*statement) : sql_has_writing_verb(sql, end);
+    return guard->denied ? SQLITE_AUTH : code;
+}
+
+int sql_guarded_step(sqlite3_stmt *statement, sql_guard *guard)
+{
+    sql_charge_memory_to(guard);
+    int code = sqlite3_step(statement);
+    sql_charge_memory_to(NULL);
+    return code;
 }

@@ -33,7 +33,7 @@ static const sql_column columns[COLUMNS + 1] = {
     [CELL_COLUMN] = {.name = "cell_column", .type = "INTEGER"},
     [CELL_ROW] = {.name = "cell_row", .type = "INTEGER"},
     [CELL_VALUE] = {.name = "cell_value", .type = "INTEGER"},
-    [ORDINAL] = {.name = "ordinal", .type = "INTEGER", .is_argument = true},
+    [ORDINAL] = {.name = "ordinal", .type = "INTEGER", .is_hidden = true},
 };
 
 typedef struct hits_cursor {

@@ -11,7 +11,7 @@ static const sql_column columns[COLUMNS + 1] = {
     [TICK] = {"tick", "INTEGER", KEY_TICK, false},
     [TYPE] = {.name = "type", .type = "TEXT"},
     [DATA] = {.name = "data", .type = "TEXT"},
-    [ORDINAL] = {.name = "ordinal", .type = "INTEGER", .is_argument = true},
+    [ORDINAL] = {.name = "ordinal", .type = "INTEGER", .is_hidden = true},
 };
 
 typedef struct marks_cursor {

@@ -1,7 +1,12 @@
-/* What one virtual table supplies. tables.c does the talking to SQLite. */
+/* What one virtual table supplies. tables.c does the talking to SQLite.
+ *
+ * A table's rows must not depend on which conditions SQLite hands over, as that varies with the
+ * plan. Bounds only let a scan pass over rows, and SQLite tests each condition again on the rest.
+ * The exception is an argument, which arguments.h describes. */
 #ifndef SERVICE_SQL_TABLE_H
 #define SERVICE_SQL_TABLE_H
 
+#include "proto/array.h"
 #include "proto/codec/read.h"
 #include "store/scan.h"
 #include "store/sqlite.h"
@@ -22,19 +27,34 @@ typedef enum sql_key {
 typedef struct sql_column {
     const char *name, *type;
     sql_key key;
-    bool is_argument; /* hidden, and only there to be compared with */
+    bool is_hidden;
 } sql_column;
+
+static inline bool is_argument(const sql_column *column)
+{
+    return column->is_hidden && column->key != KEY_NONE;
+}
 
 /* The values that the statement's conditions leave for a key. Never empty. */
 typedef struct sql_bounds {
-    bool given;
     uint64_t least, most;
 } sql_bounds;
+
+/* The values that IN leaves for an argument, rising and within its bounds. Empty with no IN. */
+typedef ARRAY(uint64_t) sql_list;
 
 static inline bool is_exact(sql_bounds bounds)
 {
     return bounds.least == bounds.most;
 }
+
+/* What the scans of one pass over a table have done with its arguments. */
+typedef struct sql_arguments {
+    const char *first_plan;
+    bool has_values;
+    uint64_t values[KEY_COUNT];
+    unsigned unfixed, read; /* a bit for each key */
+} sql_arguments;
 
 /* The start of each table's own cursor. */
 typedef struct sql_cursor {
@@ -42,6 +62,8 @@ typedef struct sql_cursor {
     store_reader *reader;
     store_info info;
     sql_bounds bounds[KEY_COUNT]; /* the tick's lie within what is recorded */
+    sql_list lists[KEY_COUNT];
+    sql_arguments arguments;
     bool done;
     collide_error error;
 } sql_cursor;
@@ -50,9 +72,11 @@ typedef struct sql_table {
     const char *name;
     const sql_column *columns; /* a row with no name ends them */
     const char *primary_key;
-    sql_key order;       /* that its rows come in */
-    bool tick_is_choice; /* with no condition on `tick` it shows the latest */
-    size_t cursor_size;  /* zeroed when it is opened */
+    sql_key order; /* that its rows come in */
+    bool only_latest_tick;
+    bool repeats_each_tick;        /* so that with no bound on `tick` it dwarfs the other tables */
+    const char *without_arguments; /* advice for a statement that misuses one */
+    size_t cursor_size;            /* zeroed when it is opened */
 
     void (*start)(sql_cursor *cursor);
     /* Goes to the next row, or sets `done`. */
@@ -61,7 +85,8 @@ typedef struct sql_table {
     void (*close)(sql_cursor *cursor); /* may be NULL */
 } sql_table;
 
-extern const sql_table bodies_table, positions_table, contacts_table, hits_table, marks_table;
+extern const sql_table bodies_table, latest_bodies_table, positions_table, contacts_table,
+    hits_table, marks_table;
 
 /* The first tick within the bounds that has a row: tick 0 has none. */
 static inline uint64_t first_row(const sql_cursor *cursor)

@@ -1,6 +1,6 @@
 #include "service/sql/tables.h"
 
-#include "proto/array.h"
+#include "service/sql/arguments.h"
 #include "service/sql/conditions.h"
 
 #include <inttypes.h>
@@ -9,14 +9,16 @@
 
 #define MAX_GUARDED_CURSORS 12
 
-static const sql_table *const all_tables[] = {&bodies_table, &positions_table, &contacts_table,
-                                              &hits_table, &marks_table};
+static const sql_table *const all_tables[] = {&bodies_table,    &latest_bodies_table,
+                                              &positions_table, &contacts_table,
+                                              &hits_table,      &marks_table};
 
 typedef struct virtual_table {
     sqlite3_vtab base;
     const sql_table *table;
     sqlite3 *db;
     sql_guard *guard;
+    sql_cursor *unstarted; /* the latest to be opened, until its first scan */
 } virtual_table;
 
 void result_uint(sqlite3_context *out, uint64_t value)
@@ -42,7 +44,7 @@ static int declare(sqlite3 *db, const sql_table *table)
     sqlite3_str_appendall(text, "CREATE TABLE x (");
     for (const sql_column *column = table->columns; column->name; column++)
         sqlite3_str_appendf(text, "%s %s%s, ", column->name, column->type,
-                            column->is_argument ? " HIDDEN" : "");
+                            column->is_hidden ? " HIDDEN" : "");
     sqlite3_str_appendf(text, "PRIMARY KEY (%s)) WITHOUT ROWID", table->primary_key);
     char *schema = sqlite3_str_finish(text);
     int code = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
@@ -88,17 +90,16 @@ static int fail(virtual_table *table, const collide_error *error)
 static collide_status begin_reading(const virtual_table *table, sql_cursor *cursor)
 {
     sql_guard *guard = table->guard;
-    if (guard && guard->open_cursors >= MAX_GUARDED_CURSORS)
-        return refuse(&cursor->error, COLLIDE_LIMIT,
-                      "a statement may read the log's tables in at most %d places",
-                      MAX_GUARDED_CURSORS);
     cursor->reader = store_reader_create(NULL);
     if (!cursor->reader)
         return out_of_memory(&cursor->error);
     TRY(store_reader_borrow(cursor->reader, table->db, &cursor->error));
     if (guard)
         store_reader_limit(cursor->reader, guard->expired, guard->context);
-    return store_reader_info(cursor->reader, &cursor->info, &cursor->error);
+    TRY(store_reader_info(cursor->reader, &cursor->info, &cursor->error));
+    if (guard && guard->last_tick < cursor->info.tick)
+        cursor->info.tick = guard->last_tick;
+    return COLLIDE_OK;
 }
 
 /* The limit on a user's values is far below the size of a snapshot. Returns the limit to put back.
@@ -125,6 +126,7 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
     }
     if (table->guard)
         table->guard->open_cursors++;
+    table->unstarted = cursor;
     *opened = &cursor->base;
     return SQLITE_OK;
 }
@@ -132,7 +134,15 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
     sql_cursor *cursor = (sql_cursor *)base;
-    const virtual_table *table = (virtual_table *)base->pVtab;
+    virtual_table *table = (virtual_table *)base->pVtab;
+    /* For each term of an OR, SQLite opens a new cursor and then closes the one that it replaces.
+     */
+    if (table->unstarted == cursor)
+        table->unstarted = NULL;
+    else if (table->unstarted)
+        table->unstarted->arguments = cursor->arguments;
+    for (int key = 0; key < KEY_COUNT; key++)
+        array_free(&cursor->lists[key]);
     if (table->guard)
         table->guard->open_cursors--;
     if (table->table->close)
@@ -152,23 +162,32 @@ static int next_row(sqlite3_vtab_cursor *base)
     return status ? fail(table, &cursor->error) : SQLITE_OK;
 }
 
+static collide_status bound_scan(const virtual_table *table, sql_cursor *cursor, const char *plan,
+                                 sqlite3_value **values)
+{
+    if (table->guard && table->guard->open_cursors > MAX_GUARDED_CURSORS)
+        return refuse(&cursor->error, COLLIDE_LIMIT,
+                      "a statement may read the log's tables in at most %d places",
+                      MAX_GUARDED_CURSORS);
+    sql_bounds recorded = {cursor->info.first_tick, cursor->info.tick};
+    if (table->table->only_latest_tick && recorded.least < recorded.most)
+        recorded.least = recorded.most;
+    TRY(conditions_apply(cursor, plan, values, recorded));
+    TRY(arguments_check(table->table, cursor));
+    return store_check_time(cursor->reader, &cursor->error);
+}
+
 static int start_scan(sqlite3_vtab_cursor *base, int number, const char *plan, int count,
                       sqlite3_value **values)
 {
-    (void)number;
+    (void)number, (void)count;
     sql_cursor *cursor = (sql_cursor *)base;
     virtual_table *table = (virtual_table *)base->pVtab;
-    sql_bounds *ticks = &cursor->bounds[KEY_TICK];
-    cursor->done = !conditions_apply(plan, count, values, cursor->bounds);
-    uint64_t first =
-        table->table->tick_is_choice && !ticks->given ? cursor->info.tick : cursor->info.first_tick;
-    ticks->least = ticks->least > first ? ticks->least : first;
-    ticks->most = ticks->most < cursor->info.tick ? ticks->most : cursor->info.tick;
-    cursor->done |= ticks->least > ticks->most;
+    table->unstarted = NULL;
+    if (bound_scan(table, cursor, plan, values))
+        return fail(table, &cursor->error);
     if (cursor->done)
         return SQLITE_OK;
-    if (store_check_time(cursor->reader, &cursor->error))
-        return fail(table, &cursor->error);
     table->table->start(cursor);
     return next_row(base);
 }
@@ -181,12 +200,12 @@ static int is_done(sqlite3_vtab_cursor *base)
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *out, int index)
 {
     sql_cursor *cursor = (sql_cursor *)base;
-    const sql_table *table = ((virtual_table *)base->pVtab)->table;
-    const sql_column *column = &table->columns[index];
-    if (!column->is_argument || column->key == KEY_NONE)
-        table->column(cursor, out, index);
-    else if (cursor->bounds[column->key].given && is_exact(cursor->bounds[column->key]))
-        result_uint(out, cursor->bounds[column->key].least);
+    virtual_table *table = (virtual_table *)base->pVtab;
+    const sql_column *column = &table->table->columns[index];
+    if (!is_argument(column))
+        table->table->column(cursor, out, index);
+    else if (arguments_read(table->table, cursor, column->key, out))
+        return fail(table, &cursor->error);
     return SQLITE_OK;
 }
 

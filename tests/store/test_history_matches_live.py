@@ -123,7 +123,7 @@ class Audit:
             for tick in self.all
             for id in self.seen.placed(tick)
         ]
-        assert self.sql("SELECT id, kind, tag, parent, ttl, radius FROM bodies") == [
+        assert self.sql("SELECT id, kind, tag, parent, ttl, radius FROM latest_bodies") == [
             [body.get(key) for key in ("id", "kind", "tag", "parent", "ttl", "radius")]
             for body in self.seen.states[self.last]["bodies"]
         ]

@@ -89,7 +89,7 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
     for op, key in [("ticks", "ticks"), ("contacts", "contacts"), ("timeline", "buckets")]:
         assert gather(daemon, key, op=op, world="new") == []
     assert daemon.call(op="verify", world="new")["verified"] == 0
-    for table in ("ticks", "bodies", "positions", "contacts", "hits", "marks"):
+    for table in ("ticks", "bodies", "latest_bodies", "positions", "contacts", "hits", "marks"):
         assert sql(daemon, "new", f"SELECT * FROM {table}") == []
     daemon.call(op="fork", world="new", name="newer")
     assert daemon.call(op="step", world="newer")["tick"] == 1
@@ -108,6 +108,11 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
         ("export", {"cursor": "7.0.0.0.0"}, "invalid", "cursor"),
         ("explain", {"a": 1, "b": 1}, "invalid", "b"),
         ("sql", {"sql": "SELEC 1"}, "invalid", "sql"),
+        ("sql", {"sql": "SELECT modifier"}, "invalid", "sql"),
+        ("sql", {"sql": 'SELECT * FROM "not authorized"'}, "invalid", "sql"),
+        ("sql", {"sql": "SELECT json_extract('1', 'cannot modify')"}, "invalid", "sql"),
+        ("sql", {"sql": "/* DELETE */ SELECT replace(nope, ') DELETE', '')"}, "invalid", "sql"),
+        ("sql", {"sql": "WITH a AS (SELECT 1), replace AS (SELECT 2) SELECT b"}, "invalid", "sql"),
         ("sql", {"sql": " -- nothing"}, "invalid", "sql"),
         ("sql", {"sql": "SELECT 1; SELECT 2"}, "invalid", "sql"),
         ("sql", {"sql": "SELECT ?"}, "invalid", "params"),
@@ -128,6 +133,11 @@ def test_sql_cannot_write_attach_or_load(daemon, ask, tmp_path):
         "DELETE FROM log",
         "DELETE FROM ticks",
         "UPDATE bodies SET x = 0",
+        "-- why not\n; update ticks SET nope = 0",
+        "WITH t (x) AS (SELECT ')'), u AS (SELECT 2) DELETE FROM marks",
+        "ALTER TABLE ticks ADD x",
+        "CREATE INDEX i ON hits (x)",
+        "SELECT 1; DELETE FROM ticks",
         "DROP TABLE snapshots",
         "CREATE TEMP TABLE t (x)",
         "WITH t AS (SELECT 1) INSERT INTO queue (seq) SELECT * FROM t",

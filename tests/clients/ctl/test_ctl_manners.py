@@ -63,7 +63,7 @@ def test_files_keep_users_text_whole_but_never_as_a_formula(ctl, nasty):
 
 
 def test_wide_characters_keep_columns_straight(ctl, nasty):
-    table = ctl("sql", "SELECT tag, kind FROM bodies WHERE id > 1").stdout
+    table = ctl("sql", "SELECT tag, kind FROM latest_bodies WHERE id > 1").stdout
     assert table.splitlines() == ["tag   kind", "=1+1  actor", "宝箱  actor"]
 
 

@@ -86,7 +86,7 @@ def test_explain_tells_a_miss_from_a_tick_not_recorded(ctl, arena):
 
 
 def test_sql(ctl, arena):
-    statement = "SELECT id, tag FROM bodies WHERE tag = ? AND id > ?"
+    statement = "SELECT id, tag FROM latest_bodies WHERE tag = ? AND id > ?"
     assert ctl.rows("sql", statement, "--param", "coin", "--param", 3) == [
         {"id": BIG, "tag": "coin"}
     ]
