@@ -129,21 +129,39 @@ static const export_format *choose_format(ctl *c)
     return c->misused ? NULL : format;
 }
 
-static bool run_export(ctl *c)
+/* An export makes many requests, and between them another match may take the world's name. */
+static bool is_still(ctl *c, const char *uid)
 {
-    const export_format *format = choose_format(c);
+    json_t *reply = ctl_call(c, ctl_with(c, ctl_request(c, "resolve"), "uid", json_string(uid)));
+    bool same = reply != NULL;
+    json_decref(reply);
+    return same;
+}
+
+static bool write_export(ctl *c, const export_format *format, const char *uid)
+{
     export_range range;
-    if (!format || !ctl_range(c, &range.from, &range.to))
+    if (!ctl_range(c, &range.from, &range.to))
         return false;
     if (range.to < range.from)
         return ctl_fail(c, "%s has no recorded tick in that range", c->world);
     output out;
-    if (!output_close(c, &out, output_open(c, &out) && format->write(c, &range, &out)))
+    if (!output_close(c, &out,
+                      output_open(c, &out) && format->write(c, &range, &out) && is_still(c, uid)))
         return false;
     if (out.path)
         ctl_note("Wrote ticks %" PRIu64 " to %" PRIu64 " of %s to %s", range.from, range.to,
                  c->world, out.path);
     return true;
+}
+
+static bool run_export(ctl *c)
+{
+    const export_format *format = choose_format(c);
+    json_t *world = format ? ctl_call(c, ctl_request(c, "resolve")) : NULL;
+    bool done = world && write_export(c, format, text_at(world, "uid"));
+    json_decref(world);
+    return done;
 }
 
 const ctl_command export_command = {

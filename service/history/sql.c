@@ -221,17 +221,17 @@ static collide_status write_rows(statement *run, page *out, cursor place)
     return COLLIDE_OK;
 }
 
-static collide_status run_statement(statement *run, uint64_t latest_tick)
+static collide_status run_statement(statement *run, const store_info *info)
 {
     read_call *call = run->call;
     wire_bytes sql = {0};
     page out;
-    cursor place = {.numbers[CURSOR_LAST_TICK] = latest_tick};
+    cursor place = {.numbers[CURSOR_LAST_TICK] = history_latest(call, info)};
     TRY(WIRE_FIELD(call->error, call->request, "sql", wire_read_text, SQL_MAX_BYTES, &sql));
     TRY(page_start(call, &out));
     TRY(cursor_read(call, &place));
     uint64_t last_tick = place.numbers[CURSOR_LAST_TICK];
-    run->guard.last_tick = last_tick < latest_tick ? last_tick : SQL_EVERY_TICK;
+    run->guard.last_tick = last_tick < info->tick ? last_tick : SQL_EVERY_TICK;
     int code = sql_impose_guard(run->db, &run->guard);
     if (code != SQLITE_OK)
         return refuse_statement(run, code);
@@ -251,7 +251,7 @@ collide_status history_sql(read_call *call)
         .db = store_reader_connection(call->reader),
         .guard = {.expired = call_has_expired, .context = call},
     };
-    collide_status status = run_statement(&run, info.tick);
+    collide_status status = run_statement(&run, &info);
     sqlite3_finalize(run.rows);
     sql_lift_guard(run.db);
     return status;

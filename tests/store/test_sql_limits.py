@@ -120,8 +120,8 @@ def test_a_page_that_would_not_follow_the_last_is_refused(daemon, ask):
     assert ask(statements[1], cursor=cursors[1])["rows"] == [[8], [9], [10]]
 
 
-def export_while_playing(daemon, before_request, ticks, *arguments, status):
-    """Runs collidectl through a relay, which plays some ticks just before its nth `sql` request."""
+def export_meanwhile(daemon, before_request, happen, *arguments, status):
+    """Runs collidectl through a relay, which calls `happen` just before its nth `sql` request."""
     relay = zmq.Context.instance().socket(zmq.ROUTER)
     relay.bind(f"ipc://{daemon.folder}/relay")
     finished = threading.Event()
@@ -132,7 +132,8 @@ def export_while_playing(daemon, before_request, ticks, *arguments, status):
             if relay.poll(20):
                 *envelope, frame = relay.recv_multipart()
                 count += (is_sql := msgpack.unpackb(frame)["op"] == "sql")
-                play(daemon, ticks if is_sql and count == before_request else 0)
+                if is_sql and count == before_request:
+                    happen()
                 relay.send_multipart([*envelope, msgpack.packb(daemon.send(frame))])
 
     server = threading.Thread(target=serve)
@@ -150,15 +151,35 @@ def test_an_export_that_retention_overtakes_has_no_gap(daemon, tmp_path):
     daemon.call(op="open", world="w", keep_ticks=40)
     play(daemon, 40)
     path = tmp_path / "w.sqlite"
-    said = export_while_playing(daemon, 2, 3, "--output", path, status=0).stderr
+    said = export_meanwhile(daemon, 2, lambda: play(daemon, 3), "--output", path, status=0).stderr
     with closing(sqlite3.connect(path)) as db:
         ticks = [tick for (tick,) in db.execute("SELECT tick FROM ticks")]
         assert db.execute("SELECT count(*) FROM bodies").fetchone() == (3 * len(ticks),)
     assert ticks == [*range(ticks[0], 41)] and f"ticks {ticks[0]} to 40" in said
 
     path.unlink()
-    said = export_while_playing(daemon, 9, 5, "--output", path, status=1).stderr
+    said = export_meanwhile(daemon, 9, lambda: play(daemon, 5), "--output", path, status=1).stderr
     assert "was pruned" in said and not path.exists()
+
+
+def test_an_export_never_joins_two_matches_of_one_name(daemon, ask, tmp_path):
+    def start_again():
+        daemon.call(op="drop", world="w")
+        daemon.call(op="open", world="w")
+        play(daemon, 9)
+
+    play(daemon, 9)
+    said = export_meanwhile(daemon, 9, start_again, "--output", tmp_path / "w.sqlite", status=1)
+    assert "is now" in said.stderr and not [*tmp_path.iterdir()]
+
+
+def test_a_step_sent_after_a_statement_does_not_show_in_it(daemon, ask):
+    play(daemon, 1)
+    statement = "SELECT max(tick), (SELECT max(tick) FROM ticks) FROM latest_bodies"
+    for tick in range(1, 30):
+        daemon.socket.send(msgpack.packb({"op": "sql", "world": "w", "sql": statement}))
+        replies = [daemon.ask(op="step", world="w"), daemon.receive(daemon.socket)]
+        assert [reply["rows"] for reply in replies if "rows" in reply] == [[[tick, tick]]]
 
 
 def test_an_export_follows_a_world_that_grows_suddenly(daemon, ask, tmp_path):
