@@ -4,6 +4,9 @@ import { Decoder, Encoder } from "@msgpack/msgpack";
 import { CollideError } from "./errors.js";
 import type { Id, Message } from "./protocol.js";
 
+const MAP_16 = 0xde;
+const MAP_32 = 0xdf;
+
 const encoder = new Encoder({ useBigInt64: true, ignoreUndefined: true });
 const decoder = new Decoder({ useBigInt64: true, mapKeyConverter: String });
 
@@ -88,8 +91,26 @@ function narrow(value: unknown): unknown {
   return value;
 }
 
+/** A request's key for more fields, as a map that is encoded already. */
+export const ENCODED = Symbol("encoded fields");
+
+/** The count of an encoded map's entries, and their bytes. */
+function entriesOf(map: Uint8Array): [count: number, bytes: Uint8Array] {
+  const header = Buffer.from(map.subarray(0, 5));
+  if (header[0] === MAP_32) return [header.readUInt32BE(1), map.subarray(5)];
+  if (header[0] === MAP_16) return [header.readUInt16BE(1), map.subarray(3)];
+  return [header.readUInt8(0) & 0x0f, map.subarray(1)];
+}
+
 export function encode(request: object): Uint8Array {
-  return encoder.encode(sendable(request));
+  const frame = encoder.encode(sendable(request));
+  const more = (request as { [ENCODED]?: Uint8Array })[ENCODED];
+  if (!more) return frame;
+  const [count, bytes] = entriesOf(frame);
+  const [moreCount, moreBytes] = entriesOf(more);
+  const header = Buffer.alloc(5, MAP_32);
+  header.writeUInt32BE(count + moreCount, 1);
+  return Buffer.concat([header, bytes, moreBytes]);
 }
 
 export function decode(frame: Uint8Array): unknown {

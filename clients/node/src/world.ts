@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Callbacks } from "./callbacks.js";
-import { encode } from "./codec.js";
+import { ENCODED, encode } from "./codec.js";
 import { hasCode } from "./errors.js";
 import { type PackedReply, type PackedTick, readPackedTick } from "./packed.js";
 import type * as Protocol from "./protocol.js";
@@ -52,16 +52,16 @@ export class World extends Callbacks {
   }
 
   /** Queues commands, exactly once, and gives the tick that will apply them. */
-  submit(commands: Protocol.Commands): Promise<number> {
+  async submit(commands: Protocol.Commands): Promise<number> {
+    const encoded = encode(commands);
     return this.#inTurn(async () => {
-      const isRetry = this.#unanswered && Buffer.compare(this.#unanswered, encode(commands)) === 0;
-      if (!isRetry) this.#sequence++;
+      if (!this.#unanswered || Buffer.compare(this.#unanswered, encoded) !== 0) this.#sequence++;
       this.#unanswered = undefined;
       try {
-        const fields = { ...commands, source: this.#source, seq: this.#sequence };
+        const fields = { [ENCODED]: encoded, source: this.#source, seq: this.#sequence };
         return (await this.call<{ tick: number }>("submit", fields)).tick;
       } catch (error) {
-        if (hasCode(error, "unreachable")) this.#unanswered = encode(commands);
+        if (hasCode(error, "unreachable")) this.#unanswered = encoded;
         throw error;
       }
     });
@@ -135,7 +135,10 @@ export class World extends Callbacks {
     return pages((cursor) => this.#timeline.call({ ...fields, op, world: this.name, cursor }));
   }
 
-  /** Steps and submits are numbered, so they go out one at a time in the order of the calls. */
+  /**
+   * Steps and submits are numbered, so they go out one at a time in the order of the calls. Encode
+   * their commands first, as the game may change its arrays while they wait.
+   */
   #inTurn<Answer>(work: () => Promise<Answer>): Promise<Answer> {
     const answer = this.#turn.then(work);
     this.#turn = answer.catch(() => undefined);
@@ -143,9 +146,10 @@ export class World extends Callbacks {
   }
 
   #makeTick<Reply extends Protocol.Stamp>(fields: object): Promise<Reply> {
+    const encoded = encode(fields);
     return this.#inTurn(async () => {
       try {
-        const reply = await this.call<Reply>("step", { ...fields, tick: this.tick + 1 });
+        const reply = await this.call<Reply>("step", { [ENCODED]: encoded, tick: this.tick + 1 });
         this.#timeline.advance(reply);
         return reply;
       } catch (error) {

@@ -49,6 +49,16 @@ const operations: Record<string, (request: never) => unknown> = {
   join: async ({ world: name }: { world: string }) => (world = await client.join(name)).tick,
   step: ({ packed, ...step }: { packed?: boolean }) =>
     packed ? stepPacked(step) : world.step(step),
+  /** Sends a submit and a step for each distance, through one array, and waits only at the end. */
+  overlap({ body, distances }: { body: collide.Id; distances: number[] }) {
+    const move: collide.Intent[] = [];
+    const steps = distances.map((dx) => {
+      move[0] = [body, dx, 0];
+      void world.submit({ move });
+      return world.step({ move });
+    });
+    return Promise.all(steps);
+  },
   submit: (commands: collide.Commands) => world.submit(commands),
   query: ({ queries }: { queries: collide.Query[] }) => world.query(...queries),
   async state(options: object) {
