@@ -184,17 +184,26 @@ static collide_status identify(world_call *call)
     return wire_get(call->request, "uid") ? status : COLLIDE_OK;
 }
 
+/* If a loaded world has lost its file, a reader would find another under its name, or none. */
+static collide_status pass_on(world_call *call)
+{
+    const loaded_world *loaded = call->world->loaded;
+    collide_status status = loaded ? store_check_place(loaded->file, call->error) : COLLIDE_OK;
+    call->fate = status == COLLIDE_OK ? CALL_PASSED_TO_READER : CALL_ANSWERED;
+    return status;
+}
+
 static collide_status run(world_call *call)
 {
     const operation *named = call->asked->operation;
     if (!named->names_no_world)
         TRY(identify(call));
-    if (!named->run) {
-        call->fate = CALL_PASSED_TO_READER;
-        return COLLIDE_OK;
-    }
+    if (!named->run)
+        return pass_on(call);
     collide_status status = named->run(call);
-    if (!named->writes || call->fate == CALL_PASSED_TO_READER)
+    if (call->fate == CALL_PASSED_TO_READER)
+        return pass_on(call);
+    if (!named->writes)
         return status;
     loaded_world *loaded = call->world->loaded;
     if (loaded && loaded->used_ns < call->started_ns)

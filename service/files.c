@@ -1,9 +1,10 @@
 /* Where worlds' files are: in the data folder, or wherever --file said. */
+#include "service/log.h"
 #include "service/state.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <sqlite3.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,8 +19,7 @@ collide_status refuse_no_world(const char *name, collide_error *error)
         "world", error);
 }
 
-/* The file's stem, with _ for each character that a name cannot hold. */
-static world_name name_of_file(const char *path)
+world_name files_name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
     const char *stem = slash ? slash + 1 : path;
@@ -50,7 +50,7 @@ collide_status files_name_served(service *self, collide_error *error)
 {
     world_names *names = &self->file_names;
     for (size_t i = 0; i < self->options.files.count; i++) {
-        world_name stem = name_of_file(self->options.files.items[i]), name = stem;
+        world_name stem = files_name_of(self->options.files.items[i]), name = stem;
         for (unsigned copy = 2; index_of(names, name.text) < names->count; copy++)
             snprintf(name.text, sizeof name.text, "%.50s-%u", stem.text, copy);
         if (!array_push(names, name))
@@ -107,7 +107,7 @@ static collide_status list_folder(const char *folder, world_names *names, collid
         if (!dot || strcmp(dot, EXTENSION) != 0 ||
             !world_name_is_valid(entry->d_name, (size_t)(dot - entry->d_name)))
             continue;
-        has_room = array_push(names, name_of_file(entry->d_name));
+        has_room = array_push(names, files_name_of(entry->d_name));
     }
     closedir(entries);
     return has_room ? COLLIDE_OK : out_of_memory(error);
@@ -147,27 +147,39 @@ bool files_need_mending(const service *self, const char *name)
     if (self->options.files.count > 0 || files_path(self, name, path, NULL) != COLLIDE_OK)
         return false;
     snprintf(journal, sizeof journal, "%s-journal", path);
-    return access(journal, F_OK) == 0;
+    return access(journal, F_OK) == 0 || store_has_stale_wal(path, self->options.store.vfs);
 }
 
-/* A WAL carries no locks, so a second handle on it disturbs nothing. It goes through the VFS so
- * that the fault simulation sees it. */
-bool files_sync_wal(const service *self, const char *name)
+collide_status files_open(service *self, const char *path, store **opened, collide_error *error)
 {
-    char path[PATH_MAX], wal_path[PATH_MAX + sizeof "-wal"];
-    sqlite3_vfs *vfs = sqlite3_vfs_find(self->options.store.vfs);
-    if (!vfs || files_path(self, name, path, NULL) != COLLIDE_OK)
-        return false;
-    snprintf(wal_path, sizeof wal_path, "%s-wal", path);
-    const char *names = sqlite3_create_filename(path, "", wal_path, 0, NULL);
-    sqlite3_file *wal = calloc(1, (size_t)vfs->szOsFile);
-    bool synced = names && wal &&
-                  vfs->xOpen(vfs, sqlite3_filename_wal(names), wal,
-                             SQLITE_OPEN_WAL | SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
-                  wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL) == SQLITE_OK;
-    if (wal && wal->pMethods)
-        wal->pMethods->xClose(wal);
-    free(wal);
-    sqlite3_free_filename((char *)names);
-    return synced;
+    bool had_stale_wal = store_has_stale_wal(path, self->options.store.vfs);
+    bool lent = reserve_lend(&self->reserve);
+    collide_status status = store_open(path, &self->options.store, opened, error);
+    reserve_take_back(&self->reserve, lent);
+    TRY(status);
+    store_info info = store_describe(*opened);
+    if (had_stale_wal)
+        log_event(LOG_WARN,
+                  "the -wal beside %s was another file's, and was renamed to -wal-stale-N", path);
+    if (info.lacks_wal)
+        log_event(LOG_WARN, "%s lacks its -wal, so any ticks after %" PRIu64 " are missing", path,
+                  info.tick);
+    return COLLIDE_OK;
+}
+
+collide_status files_configure(service *self, store *file, const store_settings *settings,
+                               collide_error *error)
+{
+    bool lent = reserve_lend(&self->reserve);
+    collide_status status = store_set_settings(file, settings, error);
+    reserve_take_back(&self->reserve, lent);
+    return status;
+}
+
+collide_status files_close(service *self, store *file, collide_error *error)
+{
+    bool lent = reserve_lend(&self->reserve);
+    collide_status status = store_close(file, error);
+    reserve_take_back(&self->reserve, lent);
+    return status;
 }

@@ -270,31 +270,6 @@ bool service_read(service *self, store_reader *reader)
     return true;
 }
 
-void schedule_sync(service *self, world *subject)
-{
-    pthread_mutex_lock(&self->lock);
-    subject->reads++;
-    subject->next_to_sync = NULL;
-    *(self->first_to_sync ? &self->last_to_sync->next_to_sync : &self->first_to_sync) = subject;
-    self->last_to_sync = subject;
-    pthread_mutex_unlock(&self->lock);
-    self->options.host.wake_syncer(self->options.host.context);
-}
-
-bool service_sync(service *self)
-{
-    pthread_mutex_lock(&self->lock);
-    world *subject = self->first_to_sync;
-    if (subject)
-        self->first_to_sync = subject->next_to_sync;
-    pthread_mutex_unlock(&self->lock);
-    if (!subject)
-        return false;
-    world_sync(self, subject);
-    end_read(self, subject, COLLIDE_OK);
-    return true;
-}
-
 /* ---- Starting and stopping ---- */
 
 collide_status schedule_resume(service *self, const char *name, collide_error *error)

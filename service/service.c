@@ -51,11 +51,17 @@ collide_status service_create(const service_options *options, service **created,
     };
     pthread_mutex_init(&self->lock, NULL);
     subscriptions_init(&self->subscriptions);
+    syncs_init(&self->syncs);
+    reserve_init(&self->reserve, options->folder,
+                 options->files.count > 0 ? 0 : options->reserve_bytes);
+    /* A checkpoint needs as much room again as the WAL has, and pruning as much again. */
+    self->options.store.most_wal_bytes = (uint64_t)self->reserve.wanted / 4;
 
     if (options->files.count == 0)
         files_sweep(self);
     collide_status status =
         options->files.count > 0 ? files_name_served(self, error) : resume_clocks(self, error);
+    reserve_require(&self->reserve, NULL);
     if (status == COLLIDE_OK)
         *created = self;
     else
@@ -70,12 +76,15 @@ bool service_destroy(service *self)
     for (size_t i = 0; i < self->known.count; i++) {
         collide_error error;
         is_clean &= world_unload(self, self->known.items[i], &error) == COLLIDE_OK;
+        world_abandon(self, self->known.items[i], &error); /* if it could not be rescued */
         free(self->known.items[i]);
     }
     history_shut_down();
     array_free(&self->known);
     array_free(&self->loaded);
     array_free(&self->file_names);
+    syncs_free(&self->syncs);
+    reserve_free(&self->reserve);
     subscriptions_free(&self->subscriptions);
     pthread_mutex_destroy(&self->lock);
     free(self);

@@ -41,12 +41,12 @@ typedef struct service_host {
     void (*release)(void *context, request *asked); /* the service has done with it */
     void (*publish)(void *context, const char *topic_name, wire_buffer *bytes);
 
-    /* These ask for a call of service_work(), service_read() or service_sync(), and of
+    /* These ask for a call of service_work() or service_read(), and of service_sync() or
      * service_work() at a time, which replaces the time asked for before. They must not call back.
      * With no `wake_syncer`, worlds sync on their own turns. */
     void (*wake_worker)(void *context);
     void (*wake_reader)(void *context);
-    void (*wake_syncer)(void *context);
+    void (*wake_syncer)(void *context, uint64_t time_ns);
     void (*wake_at)(void *context, uint64_t time_ns);
 } service_host;
 
@@ -56,6 +56,7 @@ typedef struct service_options {
     COLLIDE_LIST(char *const) files; /* if there are any, only these are served, read-only */
     const char *publish_endpoint;
     size_t max_worlds;
+    uint64_t reserve_bytes; /* of disk, kept for getting out of a full one */
     uint64_t idle_ns;
     double rewind_seconds;
     uint64_t seed; /* of epochs */
@@ -84,7 +85,7 @@ bool service_is_stuck(service *self);
 /* Answers one read of a log. False if none was waiting. */
 bool service_read(service *self, store_reader *reader);
 
-/* Syncs one world's latest ticks to the disk. False if none was waiting. */
+/* Syncs one world's latest ticks to the disk. False if none was due. */
 bool service_sync(service *self);
 
 /* Notes a first subscription to a prefix, or the end of the last. False if there are too many. */

@@ -30,14 +30,14 @@ void standing_note(service *host, world *self, const store_info *found)
     self->last.is_settled = false;
 }
 
-void standing_mend(const service *host, const char *name)
+void standing_mend(service *host, const char *name)
 {
     char path[PATH_MAX];
     store *file;
     collide_error error; /* the read that follows will meet it too */
     if (files_need_mending(host, name) && files_path(host, name, path, &error) == COLLIDE_OK &&
-        store_open(path, &host->options.store, &file, &error) == COLLIDE_OK)
-        store_close(file, &error);
+        files_open(host, path, &file, &error) == COLLIDE_OK)
+        files_close(host, file, &error);
 }
 
 static uint64_t add_file(uint64_t digest, const char *path)
@@ -52,7 +52,7 @@ static uint64_t add_file(uint64_t digest, const char *path)
     return digest;
 }
 
-static collide_status describe(const service *host, const char *name, store_info *found,
+static collide_status describe(service *host, const char *name, store_info *found,
                                collide_error *error)
 {
     store_reader *reader = store_reader_create(host->options.store.vfs);

@@ -22,7 +22,7 @@ void standing_note(service *host, struct world *self, const store_info *found);
 collide_status standing_survey(service *host, struct world *self, store_info *found,
                                collide_error *error);
 
-/* Lets SQLite finish an open or a close that was cut short, which a reader cannot. */
-void standing_mend(const service *host, const char *name);
+/* Sets a stale WAL aside, or lets SQLite undo a journal, neither of which a reader can. */
+void standing_mend(service *host, const char *name);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "service/heap.h"
 #include "service/metrics.h"
+#include "service/reserve.h"
 #include "service/world.h"
 
 #include <limits.h>
@@ -22,13 +23,14 @@ struct service {
     metrics metrics;
     heap_policy heap;
     subscriptions subscriptions;
+    sync_queue syncs;
+    disk_reserve reserve;
 
     pthread_mutex_t lock;  /* guards the rest */
     ARRAY(world *) known;  /* by name */
     ARRAY(world *) loaded; /* and those that are being loaded */
     world lobby;
     world *first_ready, *last_ready;
-    world *first_to_sync, *last_to_sync;
     request_queue reads;
     uint64_t alarm_ns; /* no world that waits for a time is due before it */
 };
@@ -43,9 +45,6 @@ void service_time_stage(service *self, stage which, uint64_t *since_ns);
 uint64_t service_new_epoch(service *self);
 
 /* ---- schedule.c ---- */
-
-/* On the world's turn: has world_sync() called on another thread. */
-void schedule_sync(service *self, world *subject);
 
 /* These two are for while no other thread runs. The first loads a world and gives it a turn. */
 collide_status schedule_resume(service *self, const char *name, collide_error *error);
@@ -67,6 +66,8 @@ bool registry_summarise(service *self, world_summaries *summaries);
 
 /* ---- files.c: where they are ---- */
 
+/* The file's stem, with _ for each character that a name cannot hold. */
+world_name files_name_of(const char *path);
 collide_status files_name_served(service *self, collide_error *error);
 collide_status files_path(const service *self, const char *name, char path[PATH_MAX],
                           collide_error *error);
@@ -80,10 +81,13 @@ collide_status files_list(const service *self, world_names *names, collide_error
 /* Reads a world's tick and settings without loading it. */
 collide_status files_describe(const service *self, store_reader *reader, const char *name,
                               store_info *info, collide_error *error);
-/* Whether opening or closing the file was cut short, which only a writer can mend. */
+/* Whether a stale WAL or a journal lies beside the file, which only a writer can clear. */
 bool files_need_mending(const service *self, const char *name);
-/* Syncs a loaded world's WAL, on any thread. */
-bool files_sync_wal(const service *self, const char *name);
+/* store_open(), store_set_settings() and store_close(), with the reserve to draw on. */
+collide_status files_open(service *self, const char *path, store **opened, collide_error *error);
+collide_status files_configure(service *self, store *file, const store_settings *settings,
+                               collide_error *error);
+collide_status files_close(service *self, store *file, collide_error *error);
 collide_status refuse_no_world(const char *name, collide_error *error);
 
 #endif

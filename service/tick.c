@@ -24,6 +24,7 @@ static bool has_expired(void *context)
 static collide_status begin_read(own_read *read, const world *self, collide_error *error)
 {
     char path[PATH_MAX];
+    TRY(store_check_place(self->loaded->file, error));
     TRY(files_path(read->host, self->name, path, error));
     read->reader = store_reader_create(read->host->options.store.vfs);
     if (!read->reader)
@@ -186,6 +187,7 @@ collide_status tick_make(service *host, world *self, const tick_order *order, co
         .digest = order->digest,
         .time_ms = host->options.host.wall_ms(),
     };
+    TRY(world_may_grow(host, self, error));
     loaded->remembers_step = false;
     TRY(collide_world_resolve(loaded->core, &row.commands, &row.outcome, error));
 

@@ -6,11 +6,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#define RETRY_NS NS_PER_SECOND       /* for a stalled clock */
+#define RETRY_NS NS_PER_SECOND       /* for a stalled clock or a full disk */
 #define MEASURE_NS (250 * NS_PER_MS) /* between looks at a busy file's size */
-#define EARLY_SYNC_NS (500 * NS_PER_MS)
 #define MOST_REWIND_TICKS 1000
 
 static collide_settings core_settings(const service *host, const store_settings *settings)
@@ -93,7 +93,7 @@ static collide_status load_submit(void *context, store_bytes frame, collide_erro
 static collide_status read_file(service *host, const char *path, loaded_world *loaded,
                                 collide_error *error)
 {
-    TRY(store_open(path, &host->options.store, &loaded->file, error));
+    TRY(files_open(host, path, &loaded->file, error));
     store_info info = store_describe(loaded->file);
     loaded->settings = info.settings;
     if (store_count_bodies(loaded->file) >= MANY_BODIES)
@@ -126,6 +126,8 @@ static collide_status open_file(service *host, const world *self, const store_se
 {
     char path[PATH_MAX];
     TRY(files_path(host, self->name, path, error));
+    if (settings)
+        TRY(reserve_require(&host->reserve, error));
     loaded_world *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return out_of_memory(error);
@@ -167,7 +169,7 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     store_info info = store_describe(loaded->file);
     standing_note(host, self, &info);
     loaded->outlets = (streams){.world_name = self->name, .origin = {self->epoch, info.uid}};
-    loaded->sync.due_ns = NEVER;
+    loaded->sync = (sync_entry){.world_name = self->name, .file = loaded->file};
     loaded->usage = store_measure(loaded->file);
     loaded->used_ns = service_now_ns(host);
     start_clock(loaded, loaded->used_ns);
@@ -177,7 +179,7 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     return COLLIDE_OK;
 }
 
-collide_status world_unload(service *host, world *self, collide_error *error)
+collide_status world_abandon(service *host, world *self, collide_error *error)
 {
     loaded_world *loaded = self->loaded;
     if (!loaded)
@@ -185,7 +187,8 @@ collide_status world_unload(service *host, world *self, collide_error *error)
     self->last = (standing){.info = store_describe(loaded->file)};
 
     /* It is listed as loaded until its file is closed, so that `worlds` does not open that. */
-    collide_status status = store_close(loaded->file, error);
+    syncs_cancel(host, &loaded->sync);
+    collide_status status = files_close(host, loaded->file, error);
     loaded->file = NULL;
     registry_vacate(host, self, true);
     discard(loaded, NULL);
@@ -196,7 +199,40 @@ collide_status world_unload(service *host, world *self, collide_error *error)
     return status;
 }
 
+collide_status world_rescue(world *self, const char *path, char kept[PATH_MAX],
+                            collide_error *error)
+{
+    TRY(store_rescue(self->loaded->file, path, kept, error));
+    self->loaded->is_rescued = true;
+    log_event(LOG_WARN, "world %s lost its file, and was rescued to %s", self->name, path);
+    return COLLIDE_OK;
+}
+
+collide_status world_unload(service *host, world *self, collide_error *error)
+{
+    loaded_world *loaded = self->loaded;
+    if (!loaded || loaded->is_rescued || store_check_place(loaded->file, NULL) == COLLIDE_OK)
+        return world_abandon(host, self, error);
+
+    char name[WORLD_NAME_SIZE], path[PATH_MAX], kept[PATH_MAX];
+    snprintf(name, sizeof name, "%.56s-rescued", self->name);
+    collide_status status = files_backup_path(host, name, path, error);
+    if (status == COLLIDE_OK)
+        status = world_rescue(self, path, kept, error);
+    if (status == COLLIDE_OK)
+        return world_abandon(host, self, error);
+    log_event(LOG_ERROR, "world %s lost its file, and cannot be rescued: %s", self->name,
+              error->message);
+    return status;
+}
+
 /* ---- While it is loaded ---- */
+
+collide_status world_may_grow(service *host, world *self, collide_error *error)
+{
+    collide_status status = reserve_require(&host->reserve, error);
+    return status == COLLIDE_OK ? status : world_wrote(host, self, status);
+}
 
 collide_status world_wrote(service *host, world *self, collide_status status)
 {
@@ -204,20 +240,11 @@ collide_status world_wrote(service *host, world *self, collide_status status)
         count(&host->metrics.storage_failures, 1);
     loaded_world *loaded = self->loaded;
     loaded->maintain_ns = 0;
-    if (loaded->sync.due_ns == NEVER && host->options.host.wake_syncer &&
-        !host->options.store.full_sync)
-        loaded->sync.due_ns = service_now_ns(host) + EARLY_SYNC_NS;
+    if (status == COLLIDE_OK) {
+        loaded->is_rescued = false;
+        syncs_request(host, &loaded->sync);
+    }
     return status;
-}
-
-/* A failure needs no report: the store's own sync is then not put off, and meets it too. */
-void world_sync(service *host, world *self)
-{
-    early_sync *sync = &self->loaded->sync;
-    uint64_t began_ns = service_now_ns(host);
-    if (files_sync_wal(host, self->name))
-        sync->began_ns = began_ns;
-    sync->is_under_way = false;
 }
 
 static bool same_settings(const store_settings *a, const store_settings *b)
@@ -233,7 +260,8 @@ collide_status world_configure(service *host, world *self, const store_settings 
     loaded_world *loaded = self->loaded;
     if (same_settings(settings, &loaded->settings))
         return COLLIDE_OK;
-    TRY(world_wrote(host, self, store_set_settings(loaded->file, settings, error)));
+    TRY(world_wrote(host, self, files_configure(host, loaded->file, settings, error)));
+    loaded->make_room_ns = 0;
     if (settings->running != loaded->settings.running)
         start_clock(loaded, service_now_ns(host));
     loaded->settings = *settings;
@@ -242,15 +270,37 @@ collide_status world_configure(service *host, world *self, const store_settings 
     return COLLIDE_OK;
 }
 
+static uint64_t sooner(uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
+/* Returns when it should be tried again. */
+static uint64_t make_room(service *host, loaded_world *loaded, uint64_t now_ns)
+{
+    if (now_ns < loaded->make_room_ns)
+        return loaded->make_room_ns;
+    if (!reserve_lend(&host->reserve))
+        return NEVER;
+    collide_status status = store_make_room(loaded->file, NULL);
+    reserve_take_back(&host->reserve, true);
+    loaded->make_room_ns = now_ns + RETRY_NS;
+    return status == COLLIDE_OK ? NEVER : loaded->make_room_ns;
+}
+
 static void maintain(service *host, world *self, uint64_t now_ns)
 {
     loaded_world *loaded = self->loaded;
     bool was_timed = loaded->maintain_ns > 0;
     uint64_t due_ms;
     collide_error error;
-    store_note_synced(loaded->file, loaded->sync.began_ns / NS_PER_MS);
     collide_status status = store_maintain(loaded->file, now_ns / NS_PER_MS, &due_ms, &error);
     loaded->maintain_ns = due_ms == STORE_NEVER ? NEVER : due_ms * NS_PER_MS;
+    /* At once after a failure, or the WAL could grow past what the reserve can fold in. */
+    if (status != COLLIDE_OK)
+        loaded->make_room_ns = 0;
+    if (status != COLLIDE_OK || !host->reserve.is_whole)
+        loaded->maintain_ns = sooner(loaded->maintain_ns, make_room(host, loaded, now_ns));
     if (status != COLLIDE_OK) {
         count(&host->metrics.storage_failures, 1);
         if (!loaded->maintenance_fails)
@@ -264,11 +314,6 @@ static void maintain(service *host, world *self, uint64_t now_ns)
         loaded->measured_ns = now_ns;
     }
     service_time_stage(host, STAGE_MAINTAIN, &now_ns);
-}
-
-static uint64_t sooner(uint64_t a_ns, uint64_t b_ns)
-{
-    return a_ns < b_ns ? a_ns : b_ns;
 }
 
 bool world_is_idle(const service *host, const world *self, uint64_t now_ns)
@@ -290,24 +335,21 @@ uint64_t world_tend(service *host, world *self, bool is_being_read)
     if (now_ns >= loaded->maintain_ns)
         maintain(host, self, now_ns);
 
-    if (now_ns >= loaded->sync.due_ns) {
-        loaded->sync.due_ns = NEVER;
-        if (!atomic_exchange(&loaded->sync.is_under_way, true))
-            schedule_sync(host, self);
-        is_being_read = true;
-    }
-
     uint64_t due_ns =
         loaded->settings.running ? loaded->clock.due_ns : loaded->used_ns + host->options.idle_ns;
     if (world_is_idle(host, self, now_ns)) {
         collide_error error;
         if (!is_being_read) {
             world_unload(host, self, &error);
-            return NEVER;
+            if (!self->loaded)
+                return NEVER;
+            /* Its rescue failed, and is tried again as much later. */
+            self->loaded->used_ns = now_ns;
+            return now_ns + host->options.idle_ns;
         }
         due_ns = NEVER; /* the end of the last read gives it a turn */
     }
-    return sooner(due_ns, sooner(loaded->maintain_ns, loaded->sync.due_ns));
+    return sooner(due_ns, loaded->maintain_ns);
 }
 
 void world_summarise(world *self)

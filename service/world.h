@@ -6,6 +6,7 @@
 #include "service/pending.h"
 #include "service/standing.h"
 #include "service/streams.h"
+#include "service/syncs.h"
 
 /* What other threads may know of a loaded world. */
 typedef struct world_summary {
@@ -27,14 +28,6 @@ typedef struct auto_clock {
     collide_error stalled;
 } auto_clock;
 
-/* The store syncs within a second of a write, and the world waits while it does. So another thread
- * syncs a little sooner, and the store has to only if that one falls behind. */
-typedef struct early_sync {
-    uint64_t due_ns; /* NEVER if nothing has been written since the last was asked for */
-    _Atomic bool is_under_way;
-    _Atomic uint64_t began_ns; /* of the last that succeeded */
-} early_sync;
-
 typedef struct loaded_world {
     collide_world *core;
     store *file;
@@ -42,7 +35,7 @@ typedef struct loaded_world {
     pending next;
     streams outlets;
     auto_clock clock;
-    early_sync sync;
+    sync_entry sync;
 
     /* The last step, for a retry, until the core is asked to decide anything else. */
     bool remembers_step;
@@ -50,7 +43,9 @@ typedef struct loaded_world {
     uint64_t last_digest;
 
     uint64_t used_ns, maintain_ns, measured_ns;
+    uint64_t make_room_ns; /* on a full disk, the soonest that it is tried again */
     bool maintenance_fails;
+    bool is_rescued; /* its file was lost, and nothing has been written since that was copied */
     store_usage usage;
     world_summary summary; /* under the service's lock */
 } loaded_world;
@@ -67,14 +62,14 @@ typedef struct world {
     standing last;
 
     /* Under the service's lock. */
-    struct world *next_ready, *next_to_sync;
+    struct world *next_ready;
     request_queue requests;
     request_queue held_reads; /* while it `is_leaving`, so that they cannot keep it loaded */
     bool is_leaving;          /* it is idle, and will be unloaded when its reads end */
     bool scheduled;           /* ready for a turn, or having one */
     bool parked;              /* its first request waits for its reads to end */
     bool on_disk;
-    unsigned reads; /* and syncs: other threads that are using its file */
+    unsigned reads; /* other threads that are using its file */
     uint64_t due_ns;
     uint64_t stuck_ns; /* when the turn that it is having will count as stuck, or 0 */
 } world;
@@ -82,8 +77,18 @@ typedef struct world {
 /* With `settings`, makes the file first. Does nothing to a world that is loaded. */
 collide_status world_load(service *host, world *self, const store_settings *settings,
                           collide_error *error);
-/* The world is unloaded even if closing its file fails. */
+/* The world is unloaded even if closing its file fails. But one whose file was lost is first
+ * rescued to the backups folder, and stays loaded if that fails. */
 collide_status world_unload(service *host, world *self, collide_error *error);
+/* The same with no rescue, so it never stays loaded. */
+collide_status world_abandon(service *host, world *self, collide_error *error);
+
+/* As store_rescue(). */
+collide_status world_rescue(world *self, const char *path, char kept[PATH_MAX],
+                            collide_error *error);
+
+/* Call it before a tick or a submit. It refuses while the disk is full. */
+collide_status world_may_grow(service *host, world *self, collide_error *error);
 
 /* Saves the settings, and starts or stops the auto clock to match. */
 collide_status world_configure(service *host, world *self, const store_settings *settings,
@@ -98,9 +103,6 @@ uint64_t world_tend(service *host, world *self, bool is_being_read);
 
 /* Whether it is loaded, and nothing has been written to it for too long. */
 bool world_is_idle(const service *host, const world *self, uint64_t now_ns);
-
-/* On another thread, which schedule_sync() asked for. */
-void world_sync(service *host, world *self);
 
 /* The caller holds the service's lock. */
 void world_summarise(world *self);

@@ -1,5 +1,6 @@
 /* Getting a reader onto a file, and off it again. */
 #include "store/replay.h"
+#include "store/stamp.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -11,9 +12,8 @@
 /* A writer locks readers out only for the moment that it takes to open or close the file. */
 #define LOCK_WAIT_MS 1000
 
-static void open_as(database *db, const char *path, const char *vfs, const char *first_statement)
+static void begin_reading(database *db, const char *first_statement)
 {
-    db_open(db, path, SQLITE_OPEN_READONLY, vfs);
     if (db->failure)
         return;
     sqlite3_busy_timeout(db->handle, LOCK_WAIT_MS);
@@ -23,26 +23,66 @@ static void open_as(database *db, const char *path, const char *vfs, const char 
     db_script(db, "BEGIN; PRAGMA schema_version");
 }
 
-/* Reading through a WAL takes a -shm file, which cannot be made in a read-only folder. Nobody can
- * be writing a file that has none, so such a one is read with no locks and a private index. */
-static void open_unlocked(database *db, const char *path)
+/* Reads the main file alone, with no locks, and leaves nothing beside it. */
+static void reopen_alone(database *db, const char *path, const char *vfs)
 {
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, "%s-wal", path);
-    if (access(name, F_OK) == 0) {
-        open_as(db, path, "unix-none", "PRAGMA locking_mode = EXCLUSIVE");
-        return;
-    }
+    char name[3 * PATH_MAX];
     size_t length = (size_t)snprintf(name, sizeof name, "file:");
     for (const char *letter = path; *letter && length + 20 < sizeof name; letter++)
         length += (size_t)snprintf(name + length, 4, "%%%02x", (unsigned char)*letter);
     snprintf(name + length, sizeof name - length, "?immutable=1");
     database named = *db;
-    db_open(db, name, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
+    db_close(db);
+    db_open(db, name, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, vfs);
     memcpy(db->name, named.name, sizeof db->name);
+    begin_reading(db, "");
 }
 
-collide_status reader_connect(database *db, const char *path, const char *vfs, collide_error *error)
+/* Reading through a WAL takes a -shm file, which cannot be made in a read-only folder. Nobody can
+ * be writing a file that has none, so such a one is read with no locks and a private index. */
+static void reopen_if_folder_is_read_only(database *db, const char *path, wal_kind wal)
+{
+    char shared_memory[PATH_MAX];
+    snprintf(shared_memory, sizeof shared_memory, "%s-shm", path);
+    if ((db->failure != SQLITE_CANTOPEN && db->failure != SQLITE_READONLY) ||
+        sqlite3_extended_errcode(db->handle) == SQLITE_READONLY_ROLLBACK ||
+        access(shared_memory, F_OK) == 0)
+        return;
+    if (wal == WAL_ABSENT) {
+        reopen_alone(db, path, NULL);
+        return;
+    }
+    db_close(db);
+    db_open(db, path, SQLITE_OPEN_READONLY, "unix-none");
+    begin_reading(db, "PRAGMA locking_mode = EXCLUSIVE");
+}
+
+/* Format 1 has no stamp, so only WAL mode says that such a file was in use. */
+static bool is_format_1_in_use(database *db)
+{
+    enum { USER_VERSION_OFFSET = 60 };
+    sqlite3_file *main = db_file(db, SQLITE_FCNTL_FILE_POINTER);
+    uint8_t format[4];
+    return stamp_is_in_wal_mode(main) &&
+           frames_read_file(main, format, sizeof format, USER_VERSION_OFFSET) &&
+           big_endian_32(format) == 1;
+}
+
+/* A writer never empties the WAL of a file that is in use, but a reader may make an empty one. */
+static bool lacks_its_wal(database *db, wal_kind wal)
+{
+    if (db_file_size(db, SQLITE_FCNTL_JOURNAL_POINTER) > 0)
+        return false;
+    if (schema_format(db) == 1)
+        return wal != WAL_OWN && is_format_1_in_use(db);
+    bool in_use = stamp_says_in_use(db);
+    if (db->failure == SQLITE_CORRUPT) /* the ticks may be sound all the same */
+        db_check(db, NULL, "read it");
+    return in_use;
+}
+
+collide_status reader_connect(database *db, const char *path, const char *vfs, bool *lacks_wal,
+                              collide_error *error)
 {
     struct stat found;
     bool exists = stat(path, &found) == 0;
@@ -51,19 +91,34 @@ collide_status reader_connect(database *db, const char *path, const char *vfs, c
     if (exists && !S_ISREG(found.st_mode))
         return refuse(error, COLLIDE_STORAGE, "%s is not a world's file", path);
 
-    open_as(db, path, vfs, "");
-    char shared_memory[PATH_MAX];
-    snprintf(shared_memory, sizeof shared_memory, "%s-shm", path);
-    if ((db->failure == SQLITE_CANTOPEN || db->failure == SQLITE_READONLY) && !vfs &&
-        sqlite3_extended_errcode(db->handle) != SQLITE_READONLY_ROLLBACK &&
-        access(path, R_OK) == 0 && access(shared_memory, F_OK) != 0) {
-        db_close(db);
-        open_unlocked(db, path);
+    db_open(db, path, SQLITE_OPEN_READONLY, vfs);
+    wal_kind wal = stamp_judge_wal(db);
+    if (wal == WAL_STALE || (!db->failure && wal == WAL_ABSENT && is_format_1_in_use(db))) {
+        reopen_alone(db, path, vfs);
+    } else if (!db->failure) {
+        begin_reading(db, "");
+        if (db->failure && !vfs)
+            reopen_if_folder_is_read_only(db, path, wal);
     }
     collide_status status = schema_recognise(db, error);
     if (status)
         db_close(db);
+    else
+        *lacks_wal = lacks_its_wal(db, wal);
     return status;
+}
+
+bool store_has_stale_wal(const char *path, const char *vfs)
+{
+    char wal[PATH_MAX];
+    snprintf(wal, sizeof wal, "%s-wal", path);
+    if (access(wal, F_OK) != 0)
+        return false;
+    database db;
+    db_open(&db, path, SQLITE_OPEN_READONLY, vfs);
+    bool is_stale = stamp_judge_wal(&db) == WAL_STALE;
+    db_close(&db);
+    return is_stale;
 }
 
 store_reader *store_reader_create(const char *vfs)
@@ -100,13 +155,12 @@ static void check_length(database *db)
     /* With a WAL the file may rightly be short of its last pages. */
     if (db_file_size(db, SQLITE_FCNTL_JOURNAL_POINTER) > 0 || db->borrowed)
         return;
-    sqlite3_file *file = NULL;
+    sqlite3_file *file = db_file(db, SQLITE_FCNTL_FILE_POINTER);
     uint8_t pages[4] = {0};
     enum { PAGE_COUNT_OFFSET = 28 };
-    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (file && file->pMethods)
-        file->pMethods->xRead(file, pages, sizeof pages, PAGE_COUNT_OFFSET);
-    uint64_t count = (uint64_t)pages[0] << 24 | pages[1] << 16 | pages[2] << 8 | pages[3];
+    if (file)
+        frames_read_file(file, pages, sizeof pages, PAGE_COUNT_OFFSET);
+    uint64_t count = big_endian_32(pages);
     uint64_t page_size = db_number(db, "PRAGMA page_size", NULL, 0);
     if (db_file_size(db, SQLITE_FCNTL_FILE_POINTER) < count * page_size)
         db_fail(db, SQLITE_CORRUPT, "it is cut short");
@@ -122,10 +176,12 @@ static void read_extent(store_reader *reader)
         db_select(db, "SELECT tick, hash FROM log ORDER BY tick DESC LIMIT 1", NULL);
     bool has_rows = db_next(db, last);
     info->tick = has_rows ? db_column(last, 0) : reader->base;
-    info->hash = has_rows ? db_column(last, 1) : ledger_empty().hash;
+    info->hash = has_rows ? db_column(last, 1) : 0;
     db_stop(last);
     if (info->tick > COLLIDE_MAX_ID || reader->base > info->tick)
         db_fail(db, SQLITE_CORRUPT, "it has no snapshot to start from");
+    else if (!has_rows)
+        info->hash = schema_snapshot_hash(db, info->tick);
     info->first_tick = schema_first_tick(&info->settings, reader->base, info->tick);
 }
 
@@ -167,7 +223,8 @@ static collide_status survey(store_reader *reader, const char *path, collide_err
 collide_status store_reader_begin(store_reader *reader, const char *path, collide_error *error)
 {
     store_reader_end(reader);
-    collide_status status = reader_connect(&reader->db, path, reader->vfs, error);
+    collide_status status =
+        reader_connect(&reader->db, path, reader->vfs, &reader->info.lacks_wal, error);
     if (status)
         return status;
     schema_read_uid(&reader->db, &reader->info.uid);

@@ -234,7 +234,7 @@ void db_let_go(database *db)
     sqlite3_reset(db->kept_open);
 }
 
-static sqlite3_file *open_file(database *db, int which)
+sqlite3_file *db_file(database *db, int which)
 {
     sqlite3_file *file = NULL;
     if (db->handle)
@@ -244,7 +244,7 @@ static sqlite3_file *open_file(database *db, int which)
 
 void db_sync(database *db, int which)
 {
-    sqlite3_file *file = db->failure ? NULL : open_file(db, which);
+    sqlite3_file *file = db->failure ? NULL : db_file(db, which);
     int code = file ? file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) : SQLITE_OK;
     if (code != SQLITE_OK)
         db_fail(db, code, sqlite3_errstr(code));
@@ -252,7 +252,7 @@ void db_sync(database *db, int which)
 
 uint64_t db_file_size(database *db, int which)
 {
-    sqlite3_file *file = open_file(db, which);
+    sqlite3_file *file = db_file(db, which);
     sqlite3_int64 size = 0;
     return file && file->pMethods->xFileSize(file, &size) == SQLITE_OK ? (uint64_t)size : 0;
 }

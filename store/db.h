@@ -80,7 +80,8 @@ void db_end(database *db);
 void db_keep_reading(database *db);
 void db_let_go(database *db);
 
-/* Syncs the file that SQLITE_FCNTL_FILE_POINTER or SQLITE_FCNTL_JOURNAL_POINTER gives. */
+/* `which` is SQLITE_FCNTL_FILE_POINTER or SQLITE_FCNTL_JOURNAL_POINTER. NULL if it is not open. */
+sqlite3_file *db_file(database *db, int which);
 void db_sync(database *db, int which);
 uint64_t db_file_size(database *db, int which);
 

@@ -1,6 +1,6 @@
-/* Making, copying and deleting whole files. A new one is built and synced under a name of its own
+/* Making and deleting whole files. A new one is built and synced under a name of its own
  * and then moved into place, so that a crash never leaves half a world. */
-#include "store/writer.h"
+#include "store/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,9 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const store_options usual_options = {0};
+const store_options usual_options = {0};
 
-static collide_status system_failed(collide_error *error, const char *doing, const char *path)
+collide_status system_failed(collide_error *error, const char *doing, const char *path)
 {
     char words[80];
     return refuse(error, COLLIDE_STORAGE, "cannot %s %s: %s", doing, path,
@@ -24,7 +24,7 @@ static collide_status system_failed(collide_error *error, const char *doing, con
 
 static const char *const endings[] = {"-wal", "-shm", "-journal"};
 
-static void delete_companions(const char *path)
+void delete_companions(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char name[PATH_MAX + 16];
@@ -33,7 +33,7 @@ static void delete_companions(const char *path)
     }
 }
 
-static collide_status sync_folder_of(const char *path, collide_error *error)
+collide_status sync_folder_of(const char *path, collide_error *error)
 {
     char copy[PATH_MAX];
     snprintf(copy, sizeof copy, "%s", path);
@@ -46,18 +46,34 @@ static collide_status sync_folder_of(const char *path, collide_error *error)
     return status;
 }
 
+collide_status set_wal_aside(const char *path, collide_error *error)
+{
+    char wal[PATH_MAX + 16], aside[PATH_MAX + 48];
+    struct stat found;
+    snprintf(wal, sizeof wal, "%s-wal", path);
+    if (stat(wal, &found) == 0 && found.st_size > 0) {
+        for (unsigned copy = 1; copy == 1 || access(aside, F_OK) == 0; copy++)
+            snprintf(aside, sizeof aside, "%s-stale-%u", wal, copy);
+        if (rename(wal, aside) != 0)
+            return system_failed(error, "set aside", wal);
+    }
+    delete_companions(path);
+    return COLLIDE_OK;
+}
+
 collide_status store_delete(const char *path, collide_error *error)
 {
-    if (unlink(path) != 0)
-        return errno == ENOENT ? refuse(error, COLLIDE_NO_WORLD, "there is no file %s", path)
-                               : system_failed(error, "delete", path);
+    bool existed = unlink(path) == 0;
+    if (!existed && errno != ENOENT)
+        return system_failed(error, "delete", path);
     delete_companions(path);
+    if (!existed)
+        return refuse(error, COLLIDE_NO_WORLD, "there is no file %s", path);
     return sync_folder_of(path, error);
 }
 
-/* Makes an empty file beside `path`. */
-static collide_status start_draft(const char *path, const store_options *options,
-                                  char draft[PATH_MAX], collide_error *error)
+collide_status start_draft(const char *path, const store_options *options, char draft[PATH_MAX],
+                           collide_error *error)
 {
     errno = ENAMETOOLONG;
     bool fits = snprintf(draft, PATH_MAX, "%s.draft-XXXXXX", path) < PATH_MAX;
@@ -105,21 +121,22 @@ static collide_status move_into_place(const char *draft, const char *path, bool 
                                       collide_error *error)
 {
     collide_status status = replace ? COLLIDE_OK : check_vacant(path, error);
+    if (!status && !replace)
+        status = set_wal_aside(path, error);
     if (status)
         return status;
-    /* A WAL that outlived its file would be played into this one. */
-    delete_companions(path);
     bool moved = renameat2(AT_FDCWD, draft, AT_FDCWD, path, replace ? 0 : RENAME_NOREPLACE) == 0;
     if (!moved && (errno == EINVAL || errno == ENOSYS))
         moved = rename(draft, path) == 0;
-    if (moved)
-        return sync_folder_of(path, error);
-    return errno == EEXIST ? check_vacant(path, error) : system_failed(error, "create", path);
+    if (!moved)
+        return errno == EEXIST ? check_vacant(path, error) : system_failed(error, "create", path);
+    if (replace)
+        delete_companions(path);
+    return sync_folder_of(path, error);
 }
 
-/* Moves the draft into place if `status` says that it is whole, and otherwise deletes it. */
-static collide_status finish_draft(collide_status status, const char *draft, const char *path,
-                                   bool replace, collide_error *error)
+collide_status finish_draft(collide_status status, const char *draft, const char *path,
+                            bool replace, collide_error *error)
 {
     if (!status)
         status = move_into_place(draft, path, replace, error);
@@ -129,9 +146,8 @@ static collide_status finish_draft(collide_status status, const char *draft, con
     return status;
 }
 
-static collide_status write_start(const char *path, const store_uid *uid,
-                                  const store_settings *settings, const ledger *state,
-                                  const store_options *options, collide_error *error)
+collide_status write_start(const char *path, const store_uid *uid, const store_settings *settings,
+                           const ledger *state, const store_options *options, collide_error *error)
 {
     database db;
     db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
@@ -216,43 +232,4 @@ collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
     if (status)
         return status;
     return finish_draft(write_fork(reader, tick, draft, options, error), draft, path, false, error);
-}
-
-static collide_status write_backup(const char *from, const char *path, const char *vfs,
-                                   collide_error *error)
-{
-    database db = {0};
-    collide_status status = reader_connect(&db, from, vfs, error);
-    if (status)
-        return status;
-    store_uid uid;
-    schema_read_uid(&db, &uid);
-    if (!sqlite3_get_autocommit(db.handle))
-        db_script(&db, "COMMIT");
-    sqlite3_db_config(db.handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
-    /* SQLite would take a name that starts with "file:" for a URI. */
-    db_run(&db, "VACUUM INTO CASE WHEN ?1 GLOB '/*' THEN ?1 ELSE './' || ?1 END",
-           DB_VALUES(DB_TEXT(path)));
-    status = db_check(&db, error, "back it up");
-    db_close(&db);
-    if (status)
-        return status;
-
-    db_open(&db, path, SQLITE_OPEN_READWRITE, vfs);
-    schema_migrate(&db, &uid);
-    db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
-    status = db_check(&db, error, "sync it");
-    db_close(&db);
-    return status;
-}
-
-collide_status store_backup(const char *from, const char *path, const store_options *options,
-                            collide_error *error)
-{
-    options = options ? options : &usual_options;
-    char draft[PATH_MAX];
-    collide_status status = start_draft(path, options, draft, error);
-    if (status)
-        return status;
-    return finish_draft(write_backup(from, draft, options->vfs, error), draft, path, true, error);
 }

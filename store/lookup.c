@@ -236,22 +236,51 @@ static uint64_t time_of(store_reader *reader, uint64_t tick)
                      0);
 }
 
-collide_status store_find_time(store_reader *reader, uint64_t *time_ms, uint64_t *tick,
-                               collide_error *error)
+/* The last tick from `first` to `last` made by that time, or 0. Their times do not fall. */
+static uint64_t search_run(store_reader *reader, uint64_t first, uint64_t last, uint64_t time_ms)
 {
-    uint64_t first = reader->info.first_tick > 0 ? reader->info.first_tick : 1;
-    uint64_t low = first, high = reader->info.tick + 1;
+    uint64_t low = first, high = last + 1;
     while (low < high) {
         uint64_t middle = low + (high - low) / 2;
-        if (time_of(reader, middle) <= *time_ms)
+        if (time_of(reader, middle) <= time_ms)
             low = middle + 1;
         else
             high = middle;
     }
-    *tick = low - 1;
+    return low > first ? low - 1 : 0;
+}
+
+static uint64_t search_times(store_reader *reader, uint64_t time_ms)
+{
+    database *db = &reader->db;
+    uint64_t first = reader->info.first_tick > 0 ? reader->info.first_tick : 1;
+    uint64_t last = reader->info.tick, found = 0;
+    if (schema_format(db) > 1) {
+        sqlite3_stmt *runs = db_select(db,
+                                       "SELECT max(first_tick, ?) FROM clock_runs WHERE first_tick "
+                                       "<= ? ORDER BY first_tick DESC",
+                                       DB_VALUES(DB_INT(first), DB_INT(last)));
+        while (!found && last >= first && db_next(db, runs)) {
+            found = search_run(reader, db_column(runs, 0), last, time_ms);
+            last = db_column(runs, 0) - 1;
+        }
+        db_stop(runs);
+    }
+    /* Format 1 did not note when the clock was set back. */
+    return found ? found
+                 : db_number(db,
+                             "SELECT tick FROM log WHERE tick BETWEEN ? AND ? AND time_ms <= ?"
+                             " ORDER BY tick DESC LIMIT 1",
+                             DB_VALUES(DB_INT(first), DB_INT(last), DB_INT(time_ms)), 0);
+}
+
+collide_status store_find_time(store_reader *reader, uint64_t *time_ms, uint64_t *tick,
+                               collide_error *error)
+{
+    *tick = search_times(reader, *time_ms);
     *time_ms = time_of(reader, *tick);
     collide_status status = db_check(&reader->db, error, "look up a time");
-    if (!status && low == first)
+    if (!status && *tick == 0)
         return refuse(error, COLLIDE_NOT_RECORDED, "no recorded tick is as old as that");
     return status;
 }

@@ -59,7 +59,7 @@ static collide_status commit_submit(store *file, store_source source, store_byte
                                     const store_source *forgotten, collide_error *error)
 {
     database *db = &file->db;
-    writer_begin(file);
+    writer_begin_promise(file);
     db_run(db, "INSERT INTO queue (source, seq, request) VALUES (?, ?, ?)",
            DB_VALUES(DB_TEXT(source.name), DB_INT(source.seq), DB_BLOB(request)));
     if (forgotten)
@@ -67,7 +67,7 @@ static collide_status commit_submit(store *file, store_source source, store_byte
     if (source.name[0])
         db_run(db, "REPLACE INTO sources VALUES (?, ?, ?)",
                DB_VALUES(DB_TEXT(source.name), DB_INT(source.seq), DB_INT(++file->last_heard)));
-    writer_end(file);
+    writer_end_promise(file);
     collide_status status = db_check(db, error, "commit a submit");
     file->queued += !status;
     return status;
@@ -117,9 +117,9 @@ collide_status store_read_queue(store *file, store_queue_visitor *visit, void *c
 
 collide_status store_clear_queue(store *file, collide_error *error)
 {
-    writer_begin(file);
+    writer_begin_promise(file);
     db_run(&file->db, "DELETE FROM queue", NULL);
-    writer_end(file);
+    writer_end_promise(file);
     collide_status status = db_check(&file->db, error, "clear its queue");
     if (!status)
         file->queued = 0;

@@ -25,7 +25,8 @@ collide_status store_check_recorded(const store_reader *reader, uint64_t tick, c
 {
     store_info info;
     collide_status status = store_reader_info(reader, &info, error);
-    if (status || (tick >= info.first_tick && tick <= info.tick))
+    /* A state that was rescued without its history has only the latest. */
+    if (status || tick == info.tick || (tick >= info.first_tick && tick < info.tick))
         return status;
     return refuse(error, COLLIDE_NOT_RECORDED,
                   "tick %" PRIu64 " is not recorded: it %s. The log holds ticks %" PRIu64
@@ -90,6 +91,9 @@ collide_status store_seek(store_reader *reader, uint64_t tick, collide_error *er
 {
     if (reader->has_state && reader->state.tick == tick)
         return COLLIDE_OK;
+    if (tick < reader->base && !reader->damage.code)
+        return refuse(error, COLLIDE_NOT_RECORDED, "the log starts after tick %" PRIu64,
+                      reader->base);
     uint64_t snapshot = db_number(&reader->db, "SELECT max(tick) FROM snapshots WHERE tick <= ?",
                                   DB_VALUES(DB_INT(tick)), tick);
     if (!reader->has_state || reader->state.tick > tick || reader->state.tick < snapshot)
@@ -105,7 +109,7 @@ collide_status store_seek(store_reader *reader, uint64_t tick, collide_error *er
 collide_status store_seek_sound(store_reader *reader, uint64_t tick, collide_error *error)
 {
     collide_status status = store_seek(reader, tick, error);
-    while (status == COLLIDE_STORAGE) {
+    while (status == COLLIDE_STORAGE || status == COLLIDE_NOT_RECORDED) {
         tick = db_number(&reader->db, "SELECT min(tick) FROM snapshots WHERE tick > ?",
                          DB_VALUES(DB_INT(tick)), UINT64_MAX);
         if (db_check(&reader->db, NULL, "read it") || tick > COLLIDE_MAX_ID)

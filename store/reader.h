@@ -34,6 +34,10 @@ void store_reader_limit(store_reader *reader, bool (*expired)(void *context), vo
 /* The same, for the caller's own long work. */
 collide_status store_check_time(store_reader *reader, collide_error *error);
 
+/* Whether the WAL beside a file is another's, as when a backup was copied in after a kill. Readers
+ * ignore such a one, and store_open() sets it aside. */
+bool store_has_stale_wal(const char *path, const char *vfs);
+
 /* ---- Moving through the ticks ---- */
 
 /* COLLIDE_NOT_RECORDED, saying which ticks are, unless this one is. */

@@ -42,7 +42,7 @@ struct store_reader {
 
 /* Opens a world's file, read-only, however it was left and whether or not its folder is writable.
  */
-collide_status reader_connect(database *db, const char *path, const char *vfs,
+collide_status reader_connect(database *db, const char *path, const char *vfs, bool *lacks_wal,
                               collide_error *error);
 
 /* Goes to the latest tick, and fills the tail with all that the file's index lacks. */

@@ -5,7 +5,7 @@
 #define ROWS_A_STEP 256
 #define MOVES_A_STEP 400000 /* rows of large worlds go fewer at a time */
 #define REVIEW_WORK (16 << 10)
-#define VACUUM_STEP "PRAGMA incremental_vacuum(256)"
+#define VACUUM_STEP "PRAGMA incremental_vacuum(64)"
 
 /* The last of the next few rows to delete, or 0 if none is left. */
 static uint64_t last_row_to_delete(store *file)
@@ -25,12 +25,12 @@ static uint64_t last_row_to_delete(store *file)
 static bool delete_unreachable(store *file)
 {
     database *db = &file->db;
-    db_begin(db);
+    writer_begin(file);
     uint64_t last = last_row_to_delete(file);
     if (last > 0)
         schema_delete_rows(db, last);
     bool had_segment = index_prune(db, file->base);
-    db_end(db);
+    writer_end(file);
     return last > 0 || had_segment || db->failure;
 }
 
@@ -47,15 +47,15 @@ static bool advance_base(store *file, uint64_t used_bytes)
     bool too_large = settings->keep_bytes > 0 && used_bytes > settings->keep_bytes;
     if (!too_old && !too_large)
         return false;
-    db_begin(&file->db);
+    writer_begin(file);
     db_run(&file->db, "DELETE FROM snapshots WHERE tick < ?", DB_VALUES(DB_INT(next)));
-    db_end(&file->db);
+    writer_end(file);
     if (!file->db.failure)
         file->base = next;
     return true;
 }
 
-bool retention_step(store *file)
+bool retention_step(store *file, bool is_short)
 {
     database *db = &file->db;
     upkeep *state = &file->upkeep;
@@ -64,7 +64,7 @@ bool retention_step(store *file)
         state->pruning = delete_unreachable(file);
         return true;
     }
-    if ((settings->keep_ticks == 0 && settings->keep_bytes == 0) ||
+    if ((settings->keep_ticks == 0 && settings->keep_bytes == 0 && !is_short) ||
         (!state->review_due && state->work_since_review < REVIEW_WORK))
         return false;
 
@@ -73,10 +73,12 @@ bool retention_step(store *file)
     uint64_t used_pages = db_number(db, "PRAGMA page_count", NULL, 0) - free_pages;
     state->pruning = advance_base(file, used_pages * PAGE_SIZE_BYTES);
     /* Free pages are soon used again, unless the settings have just been cut. */
-    bool shrinks = !state->pruning && free_pages > used_pages / 2 + 64;
+    bool shrinks = !state->pruning && free_pages > (is_short ? 0 : used_pages / 2 + 64);
     if (shrinks) {
         db_let_go(db);
+        writer_begin(file);
         db_run(db, VACUUM_STEP, NULL);
+        writer_end(file);
         shrinks = db_number(db, "PRAGMA freelist_count", NULL, free_pages) < free_pages;
     }
     state->review_due = state->pruning || shrinks;

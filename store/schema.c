@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include "store/format/snapshot.h"
+#include "store/stamp.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -47,10 +48,14 @@ static const char format_1_tables[] =
     " CASE WHEN keep_ticks THEN (SELECT max(tick) FROM log) - keep_ticks ELSE 0 END"
     " FROM settings);";
 
-static void add_format_2(database *db, const store_uid *uid)
+void schema_migrate(database *db, const store_uid *uid)
 {
-    db_script(db, "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), uid TEXT)");
+    db_script(db, "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), uid TEXT);"
+                  "CREATE TABLE stamp (value BLOB); INSERT INTO stamp VALUES (NULL);"
+                  "CREATE TABLE clock_runs (first_tick INTEGER PRIMARY KEY)");
     db_run(db, "INSERT INTO world VALUES (1, ?)", DB_VALUES(DB_TEXT(uid->text)));
+    stamp_renew(db, false);
+    schema_start_clock_run(db, db_number(db, "SELECT max(tick) FROM log", NULL, 0) + 1);
     db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }
 
@@ -60,7 +65,7 @@ void schema_create(database *db, const store_uid *uid, const store_settings *set
     db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
     db_script(db, PRAGMA("application_id", APPLICATION_ID));
     db_script(db, format_1_tables);
-    add_format_2(db, uid);
+    schema_migrate(db, uid);
     schema_write_settings(db, settings);
     db_end(db);
 }
@@ -68,15 +73,6 @@ void schema_create(database *db, const store_uid *uid, const store_settings *set
 uint64_t schema_format(database *db)
 {
     return db_number(db, "PRAGMA user_version", NULL, 0);
-}
-
-void schema_migrate(database *db, const store_uid *uid)
-{
-    if (schema_format(db) != 1)
-        return;
-    db_begin(db);
-    add_format_2(db, uid);
-    db_end(db);
 }
 
 collide_status schema_recognise(database *db, collide_error *error)
@@ -95,11 +91,6 @@ collide_status schema_recognise(database *db, collide_error *error)
                       "left as it is. Upgrade collided to open it",
                       db->name, format, STORE_FORMAT);
     return status;
-}
-
-void schema_touch(database *db)
-{
-    db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }
 
 static store_uid uid_of(XXH128_hash_t bits)
@@ -265,6 +256,15 @@ void schema_delete_rows(database *db, uint64_t tick)
 {
     db_run(db, "DELETE FROM log WHERE tick <= ?", DB_VALUES(DB_INT(tick)));
     db_run(db, "DELETE FROM pieces WHERE id < ?", DB_VALUES(DB_INT((tick + 1) * PIECES_A_TICK)));
+    db_run(db,
+           "DELETE FROM clock_runs WHERE first_tick < (SELECT max(first_tick) FROM clock_runs"
+           " WHERE first_tick <= ?)",
+           DB_VALUES(DB_INT(tick)));
+}
+
+void schema_start_clock_run(database *db, uint64_t tick)
+{
+    db_run(db, "REPLACE INTO clock_runs VALUES (?)", DB_VALUES(DB_INT(tick)));
 }
 
 static uint64_t snapshot_checksum(store_bytes bytes, uint64_t tick)
@@ -299,6 +299,16 @@ bool schema_read_snapshot(database *db, uint64_t tick, ledger *state)
         schema_accept(db, FAULT_UNSOUND);
     db_stop(row);
     return !db->failure;
+}
+
+uint64_t schema_snapshot_hash(database *db, uint64_t tick)
+{
+    ledger state = ledger_empty();
+    if (tick > 0)
+        schema_read_snapshot(db, tick, &state);
+    uint64_t hash = state.hash;
+    ledger_clear(&state);
+    return hash;
 }
 
 void schema_check_snapshots(database *db, uint64_t from, uint64_t to)

@@ -13,15 +13,11 @@
 void schema_create(database *db, const store_uid *uid, const store_settings *settings);
 
 uint64_t schema_format(database *db);
-/* Brings a file of an older format up to date, in one transaction. `uid` is what it was read with.
- */
+/* Inside a transaction: brings a format 1 file up to date. `uid` is what it was read with. */
 void schema_migrate(database *db, const store_uid *uid);
 
 /* Refuses a file that is not a world's, or is of a newer format. */
 collide_status schema_recognise(database *db, collide_error *error);
-
-/* A write that changes nothing. */
-void schema_touch(database *db);
 
 collide_status schema_make_uid(store_uid *uid, collide_error *error);
 /* A format 1 file has no uid of its own, so it is given one that follows from its oldest ticks. */
@@ -42,6 +38,9 @@ bool schema_read_row(database *db, uint64_t tick, logged_row *row, stream *bytes
 /* Deletes the rows up to this tick. */
 void schema_delete_rows(database *db, uint64_t tick);
 
+/* Notes that times do not fall from this tick on, until the next such note. */
+void schema_start_clock_run(database *db, uint64_t tick);
+
 /* The columns of `log` that a summary is read from. */
 #define SUMMARY_COLUMNS "tick, time_ms, hash, bodies, contacts, moved, hits, begins, ends, marks"
 store_summary schema_summary(sqlite3_stmt *row);
@@ -49,6 +48,7 @@ store_summary schema_summary(sqlite3_stmt *row);
 void schema_write_snapshot(database *db, const ledger *state);
 /* False if there is no such snapshot or it is damaged. */
 bool schema_read_snapshot(database *db, uint64_t tick, ledger *state);
+uint64_t schema_snapshot_hash(database *db, uint64_t tick);
 void schema_check_snapshots(database *db, uint64_t from, uint64_t to);
 
 /* Notes a codec's fault as the database's failure. True if there is none. */

@@ -1,4 +1,5 @@
-#include "store/writer.h"
+#include "store/files.h"
+#include "store/stamp.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -28,45 +29,60 @@ collide_status writer_recover(store *file, collide_error *error)
 }
 
 /* Writes nothing until the file has proved to be a sound world. */
-static collide_status open_file(store *file, const char *path, collide_error *error)
+static collide_status open_for_writing(store *file, const char *path, collide_error *error)
 {
     database *db = &file->db;
-    collide_status status = store_reader_begin(file->log, path, error);
-    if (!status)
-        status = store_reader_info(file->log, &file->info, error);
-    store_reader_end(file->log);
-    /* A reader cannot undo the journal of a process that was killed as it opened or closed. */
-    char journal[PATH_MAX];
-    snprintf(journal, sizeof journal, "%s-journal", path);
-    if (status && access(journal, F_OK) != 0)
-        return status;
-
-    bool gathers = gathering_vfs_start(&file->vfs, file->options.vfs);
-    db_open(db, path, SQLITE_OPEN_READWRITE, gathers ? file->vfs.name : file->options.vfs);
+    if (!vfs_start(&file->vfs, file->options.vfs))
+        return out_of_memory(error);
+    db_open(db, path, SQLITE_OPEN_READWRITE, file->vfs.name);
     if (!db->failure) {
         sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
     }
-    status = schema_recognise(db, error);
+    collide_status status = schema_recognise(db, error);
     if (status)
         return status;
+    if (db_number(db, "PRAGMA page_size", NULL, 0) != PAGE_SIZE_BYTES)
+        db_fail(db, SQLITE_CORRUPT, "its page size was changed");
     schema_read_uid(db, &file->log->info.uid);
     status = db_check(db, error, "read it");
     if (!status)
         status = writer_recover(file, error);
     if (status)
         return status;
+    file->last_time_ms =
+        db_number(db, "SELECT time_ms FROM log ORDER BY tick DESC LIMIT 1", NULL, 0);
     queue_load(file);
     upkeep_start(file);
-    schema_migrate(db, &file->info.uid);
+    place_note(file);
     return db_check(db, error, "open it for writing");
+}
+
+static collide_status open_file(store *file, const char *path, collide_error *error)
+{
+    collide_status status = store_reader_begin(file->log, path, error);
+    if (!status)
+        status = store_reader_info(file->log, &file->info, error);
+    store_reader_end(file->log);
+    /* A reader cannot undo the journal that release 1.0.0 left if killed as it opened or closed. */
+    char journal[PATH_MAX];
+    snprintf(journal, sizeof journal, "%s-journal", path);
+    if (status && access(journal, F_OK) != 0)
+        return status;
+
+    if (store_has_stale_wal(path, file->options.vfs)) {
+        status = set_wal_aside(path, error);
+        if (status)
+            return status;
+    }
+    return open_for_writing(file, path, error);
 }
 
 static void release(store *file)
 {
     store_reader_destroy(file->log);
     db_close(&file->db);
-    gathering_vfs_stop(&file->vfs);
+    vfs_stop(&file->vfs);
     queue_free(file);
     free(file);
 }
@@ -111,17 +127,44 @@ size_t store_count_bodies(const store *file)
     return store_reached(file->log).bodies;
 }
 
-void writer_begin(store *file)
+static void begin_transaction(store *file)
 {
-    /* Nothing more is promised until what was promised before is safe. */
-    if (file->upkeep.sync_failed)
+    if (vfs_needs_sync(&file->vfs))
         upkeep_sync(file);
+    vfs_begin(&file->vfs);
     db_begin(&file->db);
 }
 
 void writer_end(store *file)
 {
     db_end(&file->db);
+    vfs_end(&file->vfs, !file->db.failure);
+}
+
+void writer_stamp(store *file, bool in_use)
+{
+    begin_transaction(file);
+    stamp_renew(&file->db, in_use);
+    writer_end(file);
+    file->upkeep.stamp_due = file->db.failure != 0;
+}
+
+void writer_begin(store *file)
+{
+    if (file->upkeep.stamp_due)
+        writer_stamp(file, true);
+    begin_transaction(file);
+}
+
+void writer_begin_promise(store *file)
+{
+    place_require(file);
+    writer_begin(file);
+}
+
+void writer_end_promise(store *file)
+{
+    writer_end(file);
     if (!file->db.failure && !file->options.full_sync)
         file->upkeep.unsynced = true;
     /* A checkpoint lets the WAL be used again, which may be all the room that is needed. */
@@ -131,9 +174,9 @@ void writer_end(store *file)
 
 collide_status store_set_settings(store *file, const store_settings *settings, collide_error *error)
 {
-    writer_begin(file);
+    writer_begin_promise(file);
     schema_write_settings(&file->db, settings);
-    writer_end(file);
+    writer_end_promise(file);
     collide_status status = db_check(&file->db, error, "save its settings");
     if (!status) {
         file->info.settings = *settings;
@@ -202,9 +245,11 @@ static void commit_row(store *file, const store_tick *tick)
     writer_begin(file);
     if (!db->failure)
         schema_write_row(db, &row, stream_written(&file->log->coder.row));
+    if (tick->time_ms < file->last_time_ms)
+        schema_start_clock_run(db, tick->outcome.tick);
     if (file->queued > 0)
         db_run(db, "DELETE FROM queue", NULL);
-    writer_end(file);
+    writer_end_promise(file);
     db_keep_reading(db);
 }
 
@@ -225,7 +270,10 @@ collide_status store_append(store *file, const store_tick *tick, collide_error *
 collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
                                    void *argument, collide_error *error)
 {
-    collide_status status = writer_recover(file, error);
+    /* Before the tick is coded, so that the state in memory can still be rescued. */
+    collide_status status = store_check_place(file, error);
+    if (!status)
+        status = writer_recover(file, error);
     if (status)
         return status;
     CHECK(tick->outcome.tick == file->info.tick + 1);
@@ -251,6 +299,8 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*e
     file->upkeep.work_since_review += ROW_OVERHEAD + log->coder.work;
     file->info.tick = tick->outcome.tick;
     file->info.hash = tick->outcome.hash;
+    file->info.lacks_wal = log->info.lacks_wal = false;
+    file->last_time_ms = tick->time_ms;
     file->queued = 0;
     row_coder_trim(&log->coder);
     return COLLIDE_OK;

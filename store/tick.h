@@ -43,6 +43,7 @@ typedef struct store_info {
     store_settings settings;
     uint64_t first_tick; /* the oldest that can be read: 0 until something is pruned */
     uint64_t tick, hash; /* the latest */
+    bool lacks_wal; /* it was in use and its WAL is not beside it, so later ticks may be missing */
 } store_info;
 
 /* One `submit`. The name is empty if it gave no source. */

@@ -27,6 +27,7 @@ const command_row command_table[] = {
     {.command = &import_command},
     {.command = &fork_command},
     {.command = &backup_command},
+    {.command = &restore_command},
     {.command = &close_command},
     {.command = &drop_command},
 

@@ -5,6 +5,7 @@
 #include "clients/ctl/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,17 @@ static const char *setting(const char *given, const char *variable)
     return value && (given || *value) ? value : NULL;
 }
 
+static void remark_on_missing_ticks(ctl *c)
+{
+    collide_error ignored;
+    json_t *reply = ctl_try(c, json_pack("{ss}", "op", "worlds"), &ignored);
+    const json_t *world = json_array_get(json_object_get(reply, "worlds"), 0);
+    if (json_is_true(json_object_get(world, "lacks_wal")))
+        ctl_note("%s lacks its -wal, so any ticks after %" PRIu64 " are missing.", c->file,
+                 whole_at(world, "tick"));
+    json_decref(reply);
+}
+
 static bool start_private(ctl *c, int32_t timeout_ms)
 {
     struct stat file;
@@ -30,7 +42,10 @@ static bool start_private(ctl *c, int32_t timeout_ms)
                                       .arguments = c->daemon_arguments,
                                       .timeout_ms = timeout_ms};
     collide_error error;
-    return collide_start(&options, &c->client, &error) == COLLIDE_OK || ctl_refused(c, &error);
+    if (collide_start(&options, &c->client, &error) != COLLIDE_OK)
+        return ctl_refused(c, &error);
+    remark_on_missing_ticks(c);
+    return true;
 }
 
 static bool connect_to_daemon(ctl *c, int32_t timeout_ms)

@@ -45,6 +45,10 @@ static void describe(ctl *c, const tally *sum)
     if (!sum->difference)
         return;
     const json_t *body = json_object_get(sum->difference, "body");
+    if (strcmp(text_at(sum->difference, "field"), "wal") == 0) {
+        printf("But %s.\n", phrase_at(sum->difference, "message").text);
+        return;
+    }
     bool damaged = strcmp(text_at(sum->difference, "field"), "row") == 0;
     printf("Tick %s %s", phrase_at(sum->difference, "tick").text,
            damaged ? "is damaged" : "differs");
@@ -57,11 +61,14 @@ static void describe(ctl *c, const tally *sum)
 
 static bool run_verify(ctl *c)
 {
-    bool empty;
+    uint64_t from, to;
+    if (!ctl_range(c, &from, &to))
+        return false;
     tally sum = {.other_rules = json_array()};
-    json_t *request = ctl_range_request(c, "verify", &empty);
-    bool done = empty ? request != NULL : ctl_pages(c, json_incref(request), count_page, &sum);
-    json_decref(request);
+    /* A world with no ticks is asked too, since they may be missing. */
+    bool done =
+        (to < from && to > 0) ||
+        ctl_pages(c, ctl_ticks_request(c, "verify", to > 0 ? from : 0, to), count_page, &sum);
     ctl_progress_end(c);
     if (done && ctl_switch(c, "json")) {
         json_t *result = json_pack("{sI sI sO sO?}", "verified", (json_int_t)sum.verified,
@@ -82,7 +89,7 @@ const ctl_command verify_command = {
     .name = "verify",
     .summary = "Resolve the logged commands again, and name the first difference",
     .details = "Ticks made under another rules version can only be checksummed, and are counted "
-               "apart. The exit status is 1 if a tick differs or is damaged.",
+               "apart. The exit status is 1 if a tick differs, is damaged or is missing.",
     .example = "verify collided-data/dungeon.db",
     .traits = CTL_READS | CTL_RANGE,
     .options = (const ctl_option[]){JSON_OPTION, {0}},

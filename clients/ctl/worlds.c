@@ -23,6 +23,8 @@ static json_t *state_of(const json_t *world)
         return json_sprintf("unreadable: %s", text_at(error, "message"));
     if (json_is_object(stall))
         return json_sprintf("stalled: %s", text_at(stall, "message"));
+    if (json_is_true(json_object_get(world, "lacks_wal")))
+        return json_string("lacks its -wal");
     if (json_is_true(json_object_get(world, "running")))
         return json_string("running");
     return json_string(json_is_true(json_object_get(world, "loaded")) ? "loaded" : "on disk");
@@ -190,6 +192,8 @@ const ctl_command fork_command = {
 static void describe_backup(const ctl *c, const json_t *reply)
 {
     printf("Copied %s to %s.\n", c->world, phrase_at(reply, "path").text);
+    if (json_object_get(reply, "kept"))
+        printf("The file that was there is kept as %s.\n", phrase_at(reply, "kept").text);
 }
 
 static bool run_backup(ctl *c)
@@ -201,7 +205,8 @@ const ctl_command backup_command = {
     .name = "backup",
     .operands = "NAME",
     .summary = "Copy a running world to backups/NAME.db in the daemon's folder",
-    .details = "It replaces any backup of that name.",
+    .details = "It replaces an earlier backup of the same match. Any other file of that name is "
+               "kept under a new one.",
     .example = "backup dungeon before-patch",
     .traits = CTL_DAEMON | CTL_WORLD,
     .options = (const ctl_option[]){JSON_OPTION, {0}},

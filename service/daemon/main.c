@@ -19,7 +19,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, RESERVE_BYTES = 32 << 20 };
 
 typedef struct program {
     options given;
@@ -146,6 +146,7 @@ static collide_status start_service(program *self, collide_error *error)
         .files = {given->files.items, given->files.count},
         .publish_endpoint = self->sockets.events.place.name,
         .max_worlds = self->descriptors.worlds,
+        .reserve_bytes = RESERVE_BYTES,
         .idle_ns = (uint64_t)(given->idle_seconds * NS_PER_SECOND),
         .rewind_seconds = given->rewind_seconds,
         .store.full_sync = given->sync_full,

@@ -35,18 +35,23 @@ static void wake_reader(void *context)
     sem_post(&((server *)context)->reads);
 }
 
-static void wake_syncer(void *context)
-{
-    sem_post(&((server *)context)->syncs);
-}
-
-static void wake_at(void *context, uint64_t time_ns)
+static void set_timer(int timer, uint64_t time_ns)
 {
     struct itimerspec when = {0}; /* which disarms it */
     if (time_ns != NEVER)
         when.it_value =
             (struct timespec){(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
-    timerfd_settime(((server *)context)->alarm, TFD_TIMER_ABSTIME, &when, NULL);
+    timerfd_settime(timer, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+static void wake_syncer(void *context, uint64_t time_ns)
+{
+    set_timer(((server *)context)->sync_alarm, time_ns);
+}
+
+static void wake_at(void *context, uint64_t time_ns)
+{
+    set_timer(((server *)context)->alarm, time_ns);
 }
 
 /* Either this sees the news, or server_wake_worker() sees the sleeper. */
@@ -93,9 +98,11 @@ static void *read_history(void *context)
 static void *sync_files(void *context)
 {
     server *self = context;
+    uint64_t rings;
     while (!self->stopping)
-        if (sem_wait(&self->syncs) == 0 && !self->stopping)
+        if (read(self->sync_alarm, &rings, sizeof rings) > 0 && !self->stopping)
             service_sync(self->logic);
+    wake_syncer(self, monotonic_ns()); /* each wakes the next */
     return NULL;
 }
 
@@ -109,11 +116,11 @@ static bool watch(const server *self, int descriptor)
 collide_status server_prepare(server *self, service_host *host, collide_error *error)
 {
     sem_init(&self->reads, 0, 0);
-    sem_init(&self->syncs, 0, 0);
+    self->sync_alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     self->poller = epoll_create1(EPOLL_CLOEXEC);
     self->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     self->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (!watch(self, self->bell) || !watch(self, self->alarm) ||
+    if (self->sync_alarm < 0 || !watch(self, self->bell) || !watch(self, self->alarm) ||
         !watch(self, self->requests.signal))
         return refuse(error, COLLIDE_LIMIT, "cannot wait for events: %s", strerror(errno));
     TRY(traffic_prepare(self, error));
@@ -160,10 +167,10 @@ void server_stop(server *self)
 {
     self->stopping = true;
     server_wake_worker(self);
-    for (size_t i = 0; i < self->threads.count; i++) {
+    if (self->threads.count > 0)
+        wake_syncer(self, monotonic_ns());
+    for (size_t i = 0; i < self->threads.count; i++)
         wake_reader(self);
-        wake_syncer(self);
-    }
     for (size_t i = 0; i < self->threads.count; i++)
         pthread_join(self->threads.items[i], NULL);
     array_free(&self->threads);
@@ -178,7 +185,7 @@ void server_free(server *self)
     keys_free(&self->access);
     while (self->context && zmq_ctx_term(self->context) != 0 && errno == EINTR)
         continue;
-    const int descriptors[] = {self->poller, self->bell, self->alarm};
+    const int descriptors[] = {self->poller, self->bell, self->alarm, self->sync_alarm};
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         if (descriptors[i] > 0)
             close(descriptors[i]);

@@ -27,7 +27,8 @@ typedef struct server {
     _Atomic unsigned sleepers;
     _Atomic bool has_news; /* a worker must look for work before it sleeps */
     _Atomic bool stopping;
-    sem_t reads, syncs;
+    sem_t reads;
+    int sync_alarm;
     ARRAY(pthread_t) threads;
 } server;
 

@@ -104,6 +104,17 @@ static collide_status check_page(verification *run, const page *out, uint64_t to
                                             : COLLIDE_OK;
 }
 
+static void note_missing_ticks(verification *run, uint64_t last)
+{
+    run->tick = last + 1;
+    run->found = (difference){"wal", COLLIDE_NO_ID};
+    error_write(
+        &run->error, COLLIDE_OK,
+        "any ticks after %" PRIu64 " are missing: this file was copied or left while it was "
+        "in use, and its -wal is not beside it. Put that there, or copy worlds with `backup`",
+        last);
+}
+
 static void write_difference(wire_buffer *out, const verification *run)
 {
     wire_map entry = wire_begin_map(out);
@@ -132,6 +143,9 @@ collide_status history_verify(read_call *call)
         *call->error = run.error;
         return status;
     }
+
+    if (!run.found.field && run.tick >= range.info.tick && range.info.lacks_wal)
+        note_missing_ticks(&run, range.info.tick);
 
     const wire_map *reply = &call->reply;
     history_put_range(call, &range);

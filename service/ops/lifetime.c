@@ -1,12 +1,9 @@
-/* Making, copying, closing and deleting worlds. */
-#include "proto/codec/describe.h"
+/* Making, forking, closing and deleting worlds. */
 #include "service/log.h"
 #include "service/ops/ops.h"
 #include "service/state.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 static collide_status make_world(world_call *call)
 {
@@ -25,7 +22,10 @@ static collide_status join_world(world_call *call, bool discard_queue)
     if (!discard_queue)
         return COLLIDE_OK;
 
-    TRY(world_wrote(call->service, call->world, store_clear_queue(loaded->file, call->error)));
+    bool lent = reserve_lend(&call->service->reserve);
+    collide_status status = store_clear_queue(loaded->file, call->error);
+    reserve_take_back(&call->service->reserve, lent);
+    TRY(world_wrote(call->service, call->world, status));
     log_event(LOG_WARN, "discarded %zu submits queued for world %s", loaded->next.submits.count,
               call->world->name);
     pending_rewind(&loaded->next, (pending_level){0});
@@ -55,17 +55,38 @@ collide_status op_open(world_call *call)
     return COLLIDE_OK;
 }
 
+/* A killed daemon may have left a WAL, or a clock marked as running. This takes no world's place.
+ */
+static collide_status close_file(world_call *call)
+{
+    char path[PATH_MAX];
+    store *file;
+    TRY(files_path(call->service, call->world->name, path, call->error));
+    collide_status status = files_open(call->service, path, &file, call->error);
+    if (status == COLLIDE_NO_WORLD)
+        return refuse_no_world(call->world->name, call->error);
+    TRY(status);
+    store_settings settings = store_describe(file).settings;
+    if (settings.running) {
+        settings.running = false;
+        status = files_configure(call->service, file, &settings, call->error);
+    }
+    collide_status closed = files_close(call->service, file, status ? NULL : call->error);
+    return status ? status : closed;
+}
+
 collide_status op_close(world_call *call)
 {
     if (call->is_being_read) {
         call->fate = CALL_WAITS_FOR_READS;
         return COLLIDE_OK;
     }
-    /* Loaded even so: a killed daemon may have left a WAL, or a clock marked as running. */
-    TRY(world_load(call->service, call->world, NULL, call->error));
+    if (!call->world->loaded)
+        return close_file(call);
     store_settings settings = call->world->loaded->settings;
     settings.running = false;
-    TRY(world_configure(call->service, call->world, &settings, call->error));
+    if (store_check_place(call->world->loaded->file, NULL) == COLLIDE_OK)
+        TRY(world_configure(call->service, call->world, &settings, call->error));
     return world_unload(call->service, call->world, call->error);
 }
 
@@ -78,11 +99,14 @@ collide_status op_drop(world_call *call)
     char path[PATH_MAX];
     world *subject = call->world;
     TRY(files_path(call->service, subject->name, path, call->error));
-    world_unload(call->service, subject, call->error); /* a file that will not close can still go */
+    bool was_loaded = subject->loaded != NULL;
+    world_abandon(call->service, subject,
+                  call->error); /* a file that will not close can still go */
     collide_status status = store_delete(path, call->error);
-    if (status == COLLIDE_NO_WORLD)
+    if (status == COLLIDE_NO_WORLD && !was_loaded)
         return refuse_no_world(subject->name, call->error);
-    TRY(status);
+    if (status != COLLIDE_NO_WORLD)
+        TRY(status);
 
     registry_vacate(call->service, subject, false);
     subject->epoch = service_new_epoch(call->service);
@@ -100,6 +124,7 @@ collide_status op_fork(read_call *call)
     TRY(WIRE_FIELD(call->error, call->request, "at", wire_read_id, &at));
     TRY(wire_in_field(store_check_recorded(call->reader, at, call->error), "at", call->error));
     TRY(files_path(call->service, name, path, call->error));
+    TRY(reserve_require(&call->service->reserve, call->error));
     TRY(store_seek(call->reader, at, call->error));
     uint64_t hash = store_reached(call->reader).hash;
 
@@ -114,19 +139,5 @@ collide_status op_fork(read_call *call)
     wire_put_text(wire_key(&call->reply, "name"), name);
     wire_put_uint(wire_key(&call->reply, "tick"), at);
     wire_put_hash(wire_key(&call->reply, "hash"), hash);
-    return COLLIDE_OK;
-}
-
-collide_status op_backup(read_call *call)
-{
-    char name[WORLD_NAME_SIZE], path[PATH_MAX];
-    snprintf(name, sizeof name, "%s", call->world);
-    TRY(WIRE_FIELD(call->error, call->request, "name", world_name_read, name));
-    TRY(files_backup_path(call->service, name, path, call->error));
-    TRY(store_backup(call->path, path, &call->service->options.store, call->error));
-    log_event(LOG_INFO, "copied world %s to %s", call->world, path);
-    wire_put_text(wire_key(&call->reply, "name"), name);
-    if (text_is_utf8(path, strlen(path)))
-        wire_put_text(wire_key(&call->reply, "path"), path);
     return COLLIDE_OK;
 }

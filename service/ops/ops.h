@@ -14,7 +14,11 @@ collide_status op_open(world_call *call);
 collide_status op_close(world_call *call);
 collide_status op_drop(world_call *call);
 collide_status op_fork(read_call *call);
+
+/* backup.c */
 collide_status op_backup(read_call *call);
+collide_status op_rescue(world_call *call);
+collide_status op_restore(world_call *call);
 
 /* step.c */
 collide_status op_step(world_call *call);

@@ -118,5 +118,7 @@ void standing_write(const wire_map *out, const store_info *info)
     wire_put_uint(wire_key(out, "tick"), info->tick);
     wire_put_uint(wire_key(out, "first_tick"), info->first_tick);
     wire_put_hash(wire_key(out, "hash"), info->hash);
+    if (info->lacks_wal)
+        wire_put_bool(wire_key(out, "lacks_wal"), true);
     settings_write(out, &info->settings);
 }

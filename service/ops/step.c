@@ -107,6 +107,7 @@ static collide_status enqueue(world_call *call, pending_level before, store_sour
                       "%zu submits of %zu bytes wait already; try again after the next tick",
                       before.submits, before.submit_bytes);
 
+    TRY(world_may_grow(call->service, call->world, call->error));
     TRY(pending_submit(next, frame, loaded->settings.precision, call->error));
     if (next->batches.count > before.batches) {
         loaded->remembers_step = false;

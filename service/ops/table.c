@@ -15,6 +15,7 @@ static const wire_field submit_fields[] = {
 static const wire_field worlds_fields[] = {{.name = "cursor"}, {0}};
 static const wire_field fork_fields[] = {{.name = "name", .required = true}, {.name = "at"}, {0}};
 static const wire_field backup_fields[] = {{.name = "name"}, {0}};
+static const wire_field restore_fields[] = {{.name = "name"}, {.name = "path"}, {0}};
 static const wire_field replay_fields[] = {
     {.name = "from"}, {.name = "to"}, {.name = "limit"}, {.name = "cursor"}, {0},
 };
@@ -29,7 +30,12 @@ const operation operations[] = {
     {.name = "close", .fields = no_fields, .writes = true, .run = op_close},
     {.name = "drop", .fields = no_fields, .writes = true, .run = op_drop},
     {.name = "fork", .fields = fork_fields, .writes = true, .read = op_fork},
-    {.name = "backup", .fields = backup_fields, .writes = true, .read = op_backup},
+    {.name = "backup",
+     .fields = backup_fields,
+     .writes = true,
+     .run = op_rescue,
+     .read = op_backup},
+    {.name = "restore", .fields = restore_fields, .writes = true, .run = op_restore},
 
     {.name = "hello", .fields = no_fields, .names_no_world = true, .run = op_hello},
     {.name = "status", .fields = no_fields, .names_no_world = true, .run = op_status},

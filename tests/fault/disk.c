@@ -24,6 +24,7 @@ typedef struct dirty_file {
     int descriptor;
     change synced; /* all of it */
     ARRAY(change) changes;
+    bool has_abandoned; /* writes that are in the real file, but in neither of those */
 } dirty_file;
 
 typedef struct faulty_file {
@@ -33,6 +34,7 @@ typedef struct faulty_file {
 } faulty_file;
 
 static sqlite3_vfs *real_vfs;
+static chance *dice;
 static ARRAY(dirty_file) dirty;
 static struct {
     disk_fault fault;
@@ -69,11 +71,16 @@ static bool fails(disk_fault own, bool grows)
 
 /* ---- What is not yet synced ---- */
 
-static void forget(dirty_file *file)
+static void forget_changes(dirty_file *file)
 {
     for (size_t i = 0; i < file->changes.count; i++)
         free(file->changes.items[i].bytes);
     array_free(&file->changes);
+}
+
+static void forget(dirty_file *file)
+{
+    forget_changes(file);
     free(file->synced.bytes);
     close(file->descriptor);
     *file = dirty.items[--dirty.count];
@@ -110,13 +117,55 @@ static void note_change(const faulty_file *file, off_t offset, const void *bytes
     memory_spare(was_spared);
 }
 
+static void abandon_writes(dirty_file *file)
+{
+    uint64_t kept_in_four = chance_below(dice, 5);
+    size_t count = 0;
+    for (size_t i = 0; i < file->changes.count; i++) {
+        change made = file->changes.items[i];
+        if (!made.bytes || chance_below(dice, 4) < kept_in_four)
+            file->changes.items[count++] = made;
+        else
+            free(made.bytes);
+    }
+    file->has_abandoned |= count < file->changes.count;
+    file->changes.count = count;
+}
+
+static void apply_to_image(change *image, const change *made)
+{
+    size_t end = (size_t)made->offset + made->size;
+    if (end > image->size) {
+        image->bytes = realloc(image->bytes, end);
+        CHECK(image->bytes);
+        memset(image->bytes + image->size, 0, end - image->size);
+    }
+    if (end > image->size || !made->bytes)
+        image->size = end;
+    if (made->bytes)
+        memcpy(image->bytes + made->offset, made->bytes, made->size);
+}
+
+static void make_lasting(dirty_file *file)
+{
+    if (!file->has_abandoned) {
+        forget(file);
+        return;
+    }
+    bool was_spared = memory_spare(true);
+    for (size_t i = 0; i < file->changes.count; i++)
+        apply_to_image(&file->synced, &file->changes.items[i]);
+    forget_changes(file);
+    memory_spare(was_spared);
+}
+
 static void put(int descriptor, const change *made, size_t from, size_t size)
 {
     CHECK(pwrite(descriptor, made->bytes + from, size, made->offset + (off_t)from) ==
           (ssize_t)size);
 }
 
-static void apply_torn(int descriptor, const change *made, chance *dice)
+static void apply_torn(int descriptor, const change *made)
 {
     for (size_t from = 0, size; from < made->size; from += size) {
         size = SECTOR_BYTES - ((size_t)made->offset + from) % SECTOR_BYTES;
@@ -126,11 +175,12 @@ static void apply_torn(int descriptor, const change *made, chance *dice)
     }
 }
 
-void disk_lose_power(chance *dice)
+void disk_lose_power(void)
 {
     /* From losing every write to losing hardly any. */
     uint64_t rarity = UINT64_C(1) << chance_below(dice, 7);
-    for (dirty_file *file = dirty.items; dirty.count > 0; forget(file)) {
+    for (size_t index = 0; index < dirty.count; index++) {
+        const dirty_file *file = &dirty.items[index];
         CHECK(ftruncate(file->descriptor, 0) == 0);
         put(file->descriptor, &file->synced, 0, file->synced.size);
         for (size_t i = 0; i < file->changes.count; i++) {
@@ -141,9 +191,10 @@ void disk_lose_power(chance *dice)
             else if (!is_lost)
                 put(file->descriptor, made, 0, made->size);
             else if (rarity > 1 && one_in(dice, 2))
-                apply_torn(file->descriptor, made, dice);
+                apply_torn(file->descriptor, made);
         }
     }
+    disk_forget();
 }
 
 void disk_forget(void)
@@ -182,13 +233,14 @@ static int truncate_file(sqlite3_file *file, sqlite3_int64 size)
 static int sync_file(sqlite3_file *file, int flags)
 {
     (void)flags;
-    if (fails(DISK_FAILS_SYNC, false))
+    bool failed = fails(DISK_FAILS_SYNC, false);
+    if (failed && cue.fault == DISK_DEAD)
         return SQLITE_IOERR_FSYNC;
     const char *path = ((faulty_file *)file)->path;
     dirty_file *known = path ? find_dirty(path, &(struct stat){0}) : NULL;
     if (known)
-        forget(known);
-    return SQLITE_OK;
+        (failed ? abandon_writes : make_lasting)(known);
+    return failed ? SQLITE_IOERR_FSYNC : SQLITE_OK;
 }
 
 static int delete_file(sqlite3_vfs *vfs, const char *path, int sync_folder)
@@ -292,9 +344,12 @@ static int pass_time(sqlite3_vfs *vfs, int microseconds)
     return microseconds; /* there is no other thread to wait for */
 }
 
-void disk_install(void)
+void disk_install(chance *source)
 {
     static sqlite3_vfs vfs;
+    dice = source;
+    if (real_vfs)
+        return;
     real_vfs = sqlite3_vfs_find(NULL);
     vfs = *real_vfs;
     vfs.zName = DISK_VFS;

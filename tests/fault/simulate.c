@@ -1,7 +1,7 @@
 /* Plays seeded matches through the real service and store while the disk and memory fail, and
  * holds them to the promise: what was answered or published survives a killed process, power loss
- * costs at most the last second (or nothing, with full sync), and the match reaches the hashes of
- * a run with no faults.
+ * costs at most the last second (or nothing, with full sync), what was refused stays undone, and
+ * the match reaches the hashes of a run with no faults.
  *
  * Usage: simulate [SEEDS [FIRST_SEED]] */
 #include "tests/fault/disk.h"
@@ -21,7 +21,7 @@ typedef enum fault { KILL, POWER_LOSS, BAD_WRITE, BAD_SYNC, FULL_DISK, NO_MEMORY
 
 static const char *const fault_names[] = {"kills",        "power losses", "failed writes",
                                           "failed syncs", "full disks",   "failed allocations"};
-static uint64_t seed, faults_struck[NO_FAULT], lines_undone;
+static uint64_t seed, faults_struck[NO_FAULT], lines_undone, slow_turns;
 
 typedef struct run {
     chance dice;
@@ -64,14 +64,6 @@ static void promise(run *self, size_t lines)
         self->safe = self->promised;
 }
 
-static void note_message(void *context, const char *topic_name, wire_bytes message)
-{
-    run *self = context;
-    (void)topic_name, (void)message;
-    if (!is_dead(self))
-        promise(self, self->next + 1);
-}
-
 /* A disk that refuses to sync cannot be held to the second, so that starts again. */
 static void note_time_passed(run *self)
 {
@@ -81,6 +73,34 @@ static void note_time_passed(run *self)
     while (!is_dead(self) && self->safe < self->promised &&
            rig_now_ns - self->promised_ns[self->safe] >= NS_PER_SECOND)
         self->safe++;
+}
+
+/* Only the syncing threads get on while the turn is held, and the power may go before it ends. */
+static void hold_the_turn(run *self)
+{
+    rig *bench = &self->bench;
+    uint64_t end_ns = rig_now_ns + 3 * NS_PER_SECOND / 2;
+    while (bench->sync_alarm_ns <= end_ns) {
+        rig_now_ns = bench->sync_alarm_ns > rig_now_ns ? bench->sync_alarm_ns : rig_now_ns;
+        bench->sync_alarm_ns = NEVER;
+        service_sync(bench->logic);
+    }
+    rig_now_ns = end_ns;
+    note_time_passed(self);
+    slow_turns++;
+    if (self->cued == POWER_LOSS && !disk_has_struck())
+        disk_cue(DISK_DEAD, 0);
+}
+
+static void note_message(void *context, const char *topic_name, wire_bytes message)
+{
+    run *self = context;
+    (void)topic_name, (void)message;
+    if (is_dead(self))
+        return;
+    promise(self, self->next + 1);
+    if (self->bench.options.host.wake_syncer && one_in(&self->dice, 40))
+        hold_the_turn(self);
 }
 
 /* ---- Faults ---- */
@@ -118,11 +138,21 @@ static void restart(run *self)
 {
     rig_stop(&self->bench); /* on a dead disk, so its files stay as they were */
     if (self->cued == POWER_LOSS) {
-        disk_lose_power(&self->dice);
+        disk_lose_power();
         self->promised = self->safe;
     }
     end_fault(self);
     start(self);
+}
+
+/* One fault right after another finds what was left for later. */
+static void end_fault_and_perhaps_crash(run *self)
+{
+    end_fault(self);
+    if (!one_in(&self->dice, 3))
+        return;
+    self->cued = one_in(&self->dice, 2) ? KILL : POWER_LOSS;
+    disk_cue(DISK_DEAD, one_in(&self->dice, 2) ? 0 : (unsigned)chance_below(&self->dice, 60));
 }
 
 /* ---- The client ---- */
@@ -173,8 +203,10 @@ static void join(run *self)
 static void send_next_line(run *self)
 {
     const script_line *line = &self->match.lines.items[self->next];
-    self->sent = self->next + 1;
     const wire_value *reply = ask(self, &line->frame);
+    bool was_refused = !reply && !is_dead(self) && rig_reply(&self->bench);
+    if (!was_refused)
+        self->sent = self->next + 1;
     if (!reply)
         return;
     EXPECT(self, line->tick == 0 || reply_hash(reply, "hash") == self->hashes[line->tick]);
@@ -248,7 +280,7 @@ static void play_with_faults(run *self)
         if (is_dead(self))
             restart(self);
         else if ((disk_has_struck() || memory_has_struck()) && one_in(&self->dice, 2))
-            end_fault(self);
+            end_fault_and_perhaps_crash(self);
     }
     end_fault(self);
 }
@@ -275,6 +307,7 @@ static void check_file(run *self)
 static void simulate(void)
 {
     run self = {.dice = {hash_mix(seed)}, .cued = NO_FAULT};
+    disk_install(&self.dice);
     rig_now_ns = NS_PER_SECOND;
     self.match = script_write(&self.dice);
     CHECK(self.match.lines.count <= MOST_LINES);
@@ -308,7 +341,6 @@ int main(int argc, char **argv)
     uint64_t first = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     signal(SIGABRT, name_seed);
     memory_install();
-    disk_install();
     for (seed = first; seed < first + seeds; seed++)
         simulate();
 
@@ -317,7 +349,9 @@ int main(int argc, char **argv)
         printf(" %" PRIu64 " %s,", faults_struck[i], fault_names[i]);
         CHECK(seeds < QUICK_SEEDS || faults_struck[i] > 0);
     }
-    printf(" with %" PRIu64 " unsynced requests undone and sent again\n", lines_undone);
+    printf(" and %" PRIu64 " slow turns, with %" PRIu64
+           " unsynced requests undone and sent again\n",
+           slow_turns, lines_undone);
     CHECK(seeds < QUICK_SEEDS || lines_undone > 0);
     return 0;
 }

@@ -45,6 +45,11 @@ static void wake(void *context)
     (void)context; /* the one thread looks for all kinds of work anyway */
 }
 
+static void wake_syncer(void *context, uint64_t time_ns)
+{
+    ((rig *)context)->sync_alarm_ns = time_ns;
+}
+
 static void wake_at(void *context, uint64_t time_ns)
 {
     ((rig *)context)->alarm_ns = time_ns;
@@ -59,7 +64,7 @@ void rig_init(rig *self)
                     .idle_ns = 300 * NS_PER_SECOND,
                     .rewind_seconds = 1,
                     .host = {self, now_ns, wall_ms, take_reply, release, take_message, wake, wake,
-                             wake, wake_at}},
+                             wake_syncer, wake_at}},
     };
     /* In memory where it can be: these tests sync thousands of times. */
     snprintf(self->folder, sizeof self->folder, "%s/collided-rig-XXXXXX",
@@ -84,7 +89,7 @@ void rig_free(rig *self)
 collide_status rig_start(rig *self)
 {
     collide_error error;
-    self->alarm_ns = NEVER;
+    self->alarm_ns = self->sync_alarm_ns = NEVER;
     self->options.seed += UINT64_C(1) << 32;
     self->reader = store_reader_create(self->options.store.vfs);
     collide_status status =
@@ -103,10 +108,24 @@ void rig_stop(rig *self)
     self->reader = NULL;
 }
 
+static bool sync_if_due(rig *self)
+{
+    if (self->sync_alarm_ns > rig_now_ns)
+        return false;
+    self->sync_alarm_ns = NEVER;
+    service_sync(self->logic);
+    return true;
+}
+
+static uint64_t next_alarm_ns(const rig *self)
+{
+    return self->alarm_ns < self->sync_alarm_ns ? self->alarm_ns : self->sync_alarm_ns;
+}
+
 static void run(rig *self)
 {
     while (service_work(self->logic) || service_read(self->logic, self->reader) ||
-           service_sync(self->logic))
+           sync_if_due(self))
         continue;
 }
 
@@ -141,9 +160,9 @@ const wire_value *rig_ask(rig *self, wire_buffer *frame)
 void rig_wait(rig *self, uint64_t duration_ns)
 {
     uint64_t end_ns = rig_now_ns + duration_ns;
-    for (run(self); self->alarm_ns <= end_ns; run(self))
-        if (self->alarm_ns > rig_now_ns)
-            rig_now_ns = self->alarm_ns;
+    for (run(self); next_alarm_ns(self) <= end_ns; run(self))
+        if (next_alarm_ns(self) > rig_now_ns)
+            rig_now_ns = next_alarm_ns(self);
     if (rig_now_ns < end_ns)
         rig_now_ns = end_ns;
 }

@@ -11,7 +11,7 @@ typedef struct rig {
     service_options options; /* a test may change them while the service is stopped */
     service *logic;
     store_reader *reader;
-    uint64_t alarm_ns;
+    uint64_t alarm_ns, sync_alarm_ns;
 
     wire_buffer reply_bytes;
     wire_document reply;

@@ -276,6 +276,54 @@ static void an_owed_sync_falls_due_within_a_second(void **state)
     recording_finish(&r);
 }
 
+static void assert_times_resolve(const recording *r, const uint64_t *times)
+{
+    store_reader *reader = store_reader_create(NULL);
+    store_info info;
+    assert_ok(store_reader_begin(reader, r->path, &last_error));
+    assert_ok(store_reader_info(reader, &info, &last_error));
+    for (uint64_t asked_ms = 0; asked_ms < 1500; asked_ms += 7) {
+        uint64_t right = 0, time_ms = asked_ms, tick = 0;
+        for (uint64_t each = info.first_tick > 0 ? info.first_tick : 1; each <= info.tick; each++)
+            right = times[each] <= asked_ms ? each : right;
+        collide_status status = store_find_time(reader, &time_ms, &tick, NULL);
+        assert_int_equal(status, right ? COLLIDE_OK : COLLIDE_NOT_RECORDED);
+        assert_true(!right || (tick == right && time_ms == times[right]));
+    }
+    store_reader_destroy(reader);
+}
+
+static void a_time_finds_its_tick_though_the_clock_was_set_back(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        recording r;
+        dice d = {seed};
+        uint64_t times[241] = {500}, due_ms;
+        recording_start(&r, NULL, &(store_settings){.keep_ticks = seed % 2 * 90});
+        for (size_t number = 1; number < COUNT_OF(times); number++) {
+            store_tick tick = recording_resolve(&r, &(collide_commands){0});
+            bool jumps = dice_one_in(&d, 20) || number % 60 == 1;
+            tick.time_ms = times[number] =
+                jumps ? 100 + dice_below(&d, 1000) : times[number - 1] + dice_below(&d, 9);
+            assert_ok(recording_commit(&r, &tick));
+            assert_ok(store_maintain(r.file, 0, &due_ms, &last_error));
+            if (number % 60 != 0)
+                continue;
+            recording_close(&r);
+            if (number == 60) {
+                ask_file(&r, "DROP TABLE world");
+                ask_file(&r, "DROP TABLE stamp");
+                ask_file(&r, "DROP TABLE clock_runs");
+                ask_file(&r, "PRAGMA user_version = 1");
+            }
+            assert_times_resolve(&r, times);
+            recording_reopen(&r);
+        }
+        recording_finish(&r);
+    }
+}
+
 static collide_status append_request(void *text, store_bytes request, collide_error *error)
 {
     (void)error;
@@ -343,6 +391,7 @@ int main(void)
         cmocka_unit_test(a_merge_during_a_long_read_changes_no_answer),
         cmocka_unit_test(a_damaged_segment_holds_up_no_snapshot),
         cmocka_unit_test(an_owed_sync_falls_due_within_a_second),
+        cmocka_unit_test(a_time_finds_its_tick_though_the_clock_was_set_back),
         cmocka_unit_test(the_queue_survives_reopening_and_the_next_tick_takes_it),
         cmocka_unit_test(the_source_least_lately_heard_is_forgotten),
     };

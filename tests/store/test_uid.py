@@ -4,7 +4,7 @@ import re
 import shutil
 
 from witness import export
-from world_file import FIXTURE, connect
+from world_file import FIXTURE, connect, make_format_1
 
 FIXTURE_UID = "0d67a70fe168821de3bbd07d06a13482"
 
@@ -56,8 +56,7 @@ def test_format_1_forks_and_empty_worlds_are_told_apart(daemon):
     uids = set()
     for name in ("a", "b", "parent", "fork"):
         daemon.call(op="close", world=name)
-        with connect(daemon.data / f"{name}.db") as db:
-            db.executescript("DROP TABLE world; PRAGMA user_version = 1")
+        make_format_1(daemon.data / f"{name}.db")
         daemon.call(op="open", world=name)
         uids.add(uid_in(daemon.data / f"{name}.db"))
     assert len(uids) == 4

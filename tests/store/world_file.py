@@ -19,6 +19,13 @@ def connect(path):
     return closing(sqlite3.connect(path, isolation_level=None))
 
 
+def make_format_1(path):
+    with connect(path) as db:
+        for table in ("world", "stamp", "clock_runs"):
+            db.execute(f"DROP TABLE {table}")
+        db.execute("PRAGMA user_version = 1")
+
+
 def row_bytes(db, tick):
     parts = db.execute(
         "SELECT data FROM log WHERE tick = :t UNION ALL "

@@ -136,3 +136,16 @@ def test_replay_of_a_file_waits_for_a_subscriber(daemon, arena):
             assert replay.wait() == 0
         finally:
             replay.kill()
+
+
+def test_restore_takes_a_name_or_a_path_and_says_what_it_kept(ctl, daemon, arena, tmp_path):
+    ctl("backup", "arena", "early")
+    daemon.call(op="step", world="arena")
+    said = ctl("restore", "arena", "early").stdout
+    assert said.startswith("Restored arena to tick 10.\nWhat it replaced is kept as ")
+    kept = said.split()[-1].removesuffix(".")
+    assert ctl.rows("restore", "arena", kept)[0]["tick"] == 11
+    (tmp_path / "early.db").write_text("another file of that name")
+    assert "copy it to" in ctl("restore", "arena", "early.db", status=1).stderr
+    assert "no backup" in ctl("restore", "arena", status=1).stderr
+    ctl("restore", status=2, env={"COLLIDE_WORLD": "arena"})

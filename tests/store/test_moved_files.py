@@ -1,0 +1,332 @@
+"""Files that are removed, replaced, copied and restored behind the daemon's back, or through it."""
+
+import os
+import random
+import shutil
+import signal
+from pathlib import Path
+
+import msgpack
+import pytest
+import zmq
+from witness import verify
+from world_file import FIXTURE, connect
+
+from support import collidectl, wait_for
+
+NOISE = random.Random(1)
+
+
+def start(daemon, world="w", **settings):
+    daemon.call(op="open", world=world, **settings)
+    return daemon.call(op="step", world=world, spawn=[{"id": 1, "pos": [0, 0], "size": [2, 2]}])
+
+
+def play(daemon, ticks, world="w", marks=0):
+    """With a few marks a tick, a hundred ticks reach a checkpoint."""
+    for _ in range(ticks):
+        mark = [{"type": "noise", "data": NOISE.randbytes(4000)} for _ in range(marks)]
+        last = daemon.call(op="step", world=world, move=[[1, 1, 0]], mark=mark)
+    return standing(last)
+
+
+def standing(reply):
+    return reply["tick"], reply["hash"]
+
+
+def opened(daemon, path, name):
+    shutil.copy(path, daemon.data / f"{name}.db")
+    return standing(daemon.call(op="open", world=name))
+
+
+def backups(daemon):
+    return sorted(path.name for path in (daemon.data / "backups").iterdir())
+
+
+def remove_all(path, copy):
+    for file in path.parent.glob("w.db*"):
+        file.unlink()
+
+
+def remove_wal_and_write_over(path, copy):
+    os.unlink(f"{path}-wal")
+    shutil.copyfile(copy, path)
+
+
+LOSSES = {
+    "removed": lambda path, copy: path.unlink(),
+    "removed with its WAL": remove_all,
+    "moved": lambda path, copy: path.rename(path.with_name("elsewhere")),
+    "replaced": lambda path, copy: os.rename(copy, path),
+    "WAL removed": lambda path, copy: os.unlink(f"{path}-wal"),
+    "written over": lambda path, copy: shutil.copyfile(copy, path),
+    "written over with no WAL": remove_wal_and_write_over,
+    "written over by emptiness": lambda path, copy: os.truncate(path, 0),
+}
+
+
+def lose_file(daemon, how):
+    start(daemon)
+    copy = daemon.call(op="backup", world="w", name="early")["path"]
+    last = play(daemon, 120, marks=10)
+    LOSSES[how](daemon.data / "w.db", copy)
+    return last
+
+
+@pytest.mark.parametrize("how", LOSSES)
+def test_a_lost_file_refuses_the_next_write_and_backup_rescues_the_match(daemon, how):
+    last = lose_file(daemon, how)
+    for request in ({"op": "step"}, {"op": "submit"}, {"op": "open", "keep_ticks": 5}):
+        error = daemon.refusal(world="w", **request)
+        assert error["code"] == "storage" and "w.db" in error["message"]
+    assert daemon.refusal(op="ticks", world="w")["code"] == "storage"
+
+    assert opened(daemon, daemon.call(op="backup", world="w")["path"], "saved") == last
+    assert standing(daemon.call(op="state", world="saved")) == last
+    play(daemon, 2, "saved")
+    checked = verify(daemon, "saved")
+    assert "difference" not in checked
+    assert checked["verified"] == (2 if "written over" in how else last[0] + 2)
+    daemon.call(op="close", world="w")
+    assert "w-rescued.db" not in backups(daemon)
+
+
+@pytest.mark.parametrize("ending", ["close", "stop"])
+@pytest.mark.parametrize("how", ["removed", "replaced", "written over"])
+def test_letting_go_of_a_lost_file_rescues_it_and_spares_what_took_its_place(daemon, how, ending):
+    last = lose_file(daemon, how)
+    if ending == "close":
+        daemon.call(op="close", world="w")
+    else:
+        assert daemon.stop() == 0
+        daemon.start()
+    assert opened(daemon, daemon.data / "backups/w-rescued.db", "saved") == last
+    assert daemon.call(op="open", world="w")["tick"] == (0 if how == "removed" else 1)
+
+
+def test_a_world_that_cannot_be_rescued_stays_until_it_is_dropped(daemon):
+    last = standing(start(daemon))
+    (daemon.data / "backups").write_text("in the way")
+    (daemon.data / "w.db").unlink()
+    assert daemon.refusal(op="close", world="w")["code"] == "storage"
+    assert standing(daemon.call(op="state", world="w")) == last
+    daemon.call(op="drop", world="w")
+    assert not list(daemon.data.glob("w*"))
+
+
+def test_a_removed_wal_is_folded_in_once_it_is_missed(daemon):
+    last = lose_file(daemon, "WAL removed")
+    daemon.refusal(op="step", world="w")
+    daemon.call(op="state", world="w")  # a turn later
+    daemon.restart()
+    assert standing(daemon.call(op="open", world="w")) == last
+
+
+def test_a_file_that_is_touched_or_put_back_goes_on(daemon):
+    start(daemon)
+    path = daemon.data / "w.db"
+    os.utime(path, (1, 1))
+    play(daemon, 1)
+    path.rename(daemon.data / "away")
+    daemon.refusal(op="step", world="w")
+    (daemon.data / "away").rename(path)
+    last = play(daemon, 1)
+    daemon.restart()
+    assert standing(daemon.call(op="open", world="w")) == last
+
+
+def test_an_auto_clock_stops_at_a_removed_file(daemon):
+    daemon.call(op="open", world="w", clock="auto", tick_rate=200)
+    (daemon.data / "w.db").unlink()
+    stalled = wait_for(lambda: daemon.call(op="status")["worlds"][0].get("stalled"))
+    assert "removed" in stalled["message"]
+
+
+# ---- A WAL beside another file ----
+
+
+def copy_alone(daemon, world, path):
+    """Of the main file only. Returns where that stands."""
+    shutil.copy(daemon.data / f"{world}.db", path)
+    with connect(path) as db:
+        tick, hash = db.execute("SELECT tick, hash FROM ticks ORDER BY tick DESC").fetchone()
+    return tick, hash
+
+
+@pytest.mark.parametrize("kind", ["backup", "closed", "in use", "another match", "format 1"])
+def test_a_stale_wal_is_never_applied_and_never_deleted(daemon, tmp_path, kind):
+    copy = tmp_path / "copy.db"
+    start(daemon)
+    saved = play(daemon, 120, marks=10)
+    if kind == "backup":
+        copy = daemon.call(op="backup", world="w")["path"]
+    elif kind == "format 1":
+        copy = FIXTURE
+        saved = opened(daemon, FIXTURE, "old")
+    elif kind == "another match":
+        start(daemon, "other")
+        play(daemon, 120, "other", marks=10)
+        saved = copy_alone(daemon, "other", copy)
+    else:
+        if kind == "closed":
+            daemon.call(op="close", world="w")
+        saved = copy_alone(daemon, "w", copy)
+    play(daemon, 150, marks=10)
+    daemon.stop(signal.SIGKILL)
+    wal = (daemon.data / "w.db-wal").read_bytes()
+    shutil.copyfile(copy, daemon.data / "w.db")
+
+    assert saved[1] in collidectl("state", daemon.data / "w.db").stdout
+    daemon.start()
+    assert standing(daemon.call(op="state", world="w")) == saved
+    assert standing(daemon.call(op="open", world="w")) == saved
+    play(daemon, 1)
+    assert "difference" not in verify(daemon, "w")
+    assert (daemon.data / "w.db-wal-stale-1").read_bytes() == wal
+
+
+def test_a_file_copied_with_its_wal_is_whole_and_without_it_says_so(daemon, tmp_path):
+    start(daemon)
+    copy = tmp_path / "copy.db"
+    for marks in (0, 10):
+        last = play(daemon, 120, marks=marks)
+        daemon.stop(signal.SIGKILL)
+        for file in tmp_path.iterdir():
+            file.unlink()
+        shutil.copy(daemon.data / "w.db", copy)
+        for _ in range(2):
+            assert "are missing" in collidectl("verify", copy, status=1).stdout
+        assert "are missing" in collidectl("state", copy).stderr
+        shutil.copy(daemon.data / "w.db-wal", f"{copy}-wal")
+        done = collidectl("verify", copy)
+        assert f"{last[0]} ticks" in done.stdout and "missing" not in done.stderr
+        daemon.start()
+
+    daemon.stop(signal.SIGKILL)
+    (daemon.data / "w.db-wal").unlink()
+    daemon.start()
+    assert daemon.call(op="open", world="w")["lacks_wal"]
+    assert "are missing" in daemon.log()
+
+
+def test_a_format_1_file_in_wal_mode_with_no_wal_says_so(tmp_path):
+    copy = shutil.copy(FIXTURE, tmp_path / "copy.db")
+    with connect(copy) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+    for _ in range(2):
+        assert "are missing" in collidectl("verify", copy, status=1).stdout
+
+
+def test_the_wal_that_a_killed_1_0_0_left_is_applied(daemon, tmp_path):
+    with connect(shutil.copy(FIXTURE, tmp_path / "old.db")) as db:
+        db.executescript("PRAGMA journal_mode = WAL; UPDATE sources SET seq = 99")
+        for ending in ("", "-wal"):
+            shutil.copy(tmp_path / f"old.db{ending}", daemon.data)
+    reply = daemon.call(op="open", world="old")
+    assert reply["sources"]["late"] == 99 and "lacks_wal" not in reply
+
+
+# ---- backup and restore ----
+
+
+def test_backup_replaces_only_an_earlier_copy_of_the_same_match(daemon):
+    start(daemon)
+    daemon.call(op="backup", world="w")
+    first = play(daemon, 5)
+    assert "kept" not in daemon.call(op="backup", world="w")
+    daemon.call(op="drop", world="w")
+    start(daemon)
+    second = play(daemon, 9)
+    reply = daemon.call(op="backup", world="w")
+    assert (opened(daemon, reply["kept"], "a"), opened(daemon, reply["path"], "b")) == (
+        first,
+        second,
+    )
+
+    Path(reply["path"]).write_text("somebody's notes")
+    assert Path(daemon.call(op="backup", world="w")["kept"]).read_text() == "somebody's notes"
+
+
+def test_restore_keeps_what_it_replaces_and_can_be_undone(daemon):
+    start(daemon)
+    saved = play(daemon, 5)
+    daemon.call(op="backup", world="w")
+    last = play(daemon, 7)
+    epoch = daemon.call(op="state", world="w")["epoch"]
+
+    reply = daemon.call(op="restore", world="w")
+    assert standing(reply) == saved and reply["epoch"] != epoch
+    assert play(daemon, 1)[0] == saved[0] + 1
+    assert standing(daemon.call(op="restore", world="w", name=Path(reply["kept"]).stem)) == last
+    assert "difference" not in verify(daemon, "w")
+
+
+@pytest.mark.parametrize("left", ["killed", "damaged", "dropped", "removed"])
+def test_restore_works_however_the_world_was_left(daemon, left):
+    saved = standing(start(daemon))
+    daemon.call(op="backup", world="w")
+    last = play(daemon, 7)
+    if left == "dropped":
+        daemon.call(op="drop", world="w")
+    elif left == "removed":
+        (daemon.data / "w.db").unlink()
+    else:
+        daemon.restart()
+    if left == "damaged":
+        (daemon.data / "w.db").write_text("scribble")
+    reply = daemon.call(op="restore", world="w")
+    assert standing(reply) == saved
+    if left == "damaged":
+        assert Path(reply["kept"]).read_text() == "scribble"
+    elif left != "dropped":
+        name = Path(reply["kept"]).stem if left == "killed" else "w-rescued"
+        assert standing(daemon.call(op="restore", world="again", name=name)) == last
+
+
+def test_restore_from_a_bad_backup_disturbs_nothing(daemon, tmp_path):
+    start(daemon)
+    path = daemon.call(op="backup", world="w")["path"]
+    epoch = daemon.call(op="step", world="w")["epoch"]
+    elsewhere = str(shutil.copy(path, tmp_path))
+    assert daemon.refusal(op="restore", world="w", path=elsewhere)["path"] == "path"
+    assert daemon.refusal(op="restore", world="w", name="none")["path"] == "name"
+    with connect(path) as db:
+        db.execute("UPDATE log SET checksum = 0")
+    assert daemon.refusal(op="restore", world="w")["code"] == "storage"
+    reply = daemon.call(op="step", world="w")
+    assert (reply["tick"], reply["epoch"]) == (3, epoch)
+    assert backups(daemon) == ["w.db"] and not list(daemon.data.glob("*draft*"))
+
+
+def test_a_restored_auto_clock_goes_on(daemon):
+    daemon.call(op="open", world="w", clock="auto", tick_rate=200)
+    daemon.call(op="backup", world="w")
+    tick = daemon.call(op="restore", world="w")["tick"]
+    wait_for(lambda: daemon.call(op="state", world="w")["tick"] > tick)
+
+
+def test_close_tidies_what_a_kill_left_without_loading_it(start_daemon):
+    daemon = start_daemon("--max-worlds", 1)
+    last = standing(start(daemon))
+    daemon.restart()
+    start(daemon, "other")
+    daemon.call(op="close", world="w")
+    assert [file.name for file in daemon.data.glob("w*")] == ["w.db"]
+    assert standing(daemon.call(op="state", world="w")) == last
+
+
+def test_a_live_wal_is_never_taken_for_a_stale_or_missing_one(daemon, start_daemon):
+    start(daemon)
+    files = start_daemon("--file", daemon.data / "w.db")
+    game = daemon.connect(zmq.DEALER, daemon.listen)
+    mark = [{"type": "noise", "data": NOISE.randbytes(4000)} for _ in range(50)]
+    answered = 1
+    for turn in range(300):
+        request = {"op": "close"} if turn % 70 == 69 else {"op": "step", "mark": mark, "want": []}
+        game.send(msgpack.packb(request | {"world": "w"}))
+        for _ in range(3):
+            (seen,) = files.call(op="worlds")["worlds"]
+            if seen.get("error", {}).get("code") != "busy":
+                assert seen["tick"] >= answered and "lacks_wal" not in seen
+        answered = daemon.receive(game).get("tick", answered)
+    assert answered > 290
