@@ -188,7 +188,7 @@ collide_status store_backup(const char *from, const char *path, const store_opti
 static collide_status write_rescue(store *file, const char *draft, collide_error *error)
 {
     db_let_go(&file->db);
-    if (!file->vfs.has_lost_writes && !place_is_overwritten(file))
+    if (!place_is_spoilt(file))
         return copy_out(&file->db, &file->info.uid, draft, file->options.vfs, error);
     if (!file->log->has_state)
         return refuse(error, COLLIDE_STORAGE, "%s: nothing is left of it to rescue", file->db.name);

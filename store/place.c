@@ -32,11 +32,16 @@ void place_note(store *file)
         db_fail(&file->db, SQLITE_CANTOPEN, "it was removed as it was being opened");
 }
 
-bool place_is_overwritten(store *file)
+static bool is_overwritten(store *file)
 {
     file->place.is_overwritten |=
         !stamp_matches(file->vfs.main.file, (wal_source){frames_read_file, file->vfs.wal.file});
     return file->place.is_overwritten;
+}
+
+bool place_is_spoilt(store *file)
+{
+    return file->vfs.has_lost_writes || is_overwritten(file);
 }
 
 place_state place_survey(store *file)
@@ -50,7 +55,7 @@ place_state place_survey(store *file)
     /* A checkpoint or `touch` changes these too, so they only say when to look inside. */
     if (main.st_size != known->main.st_size || main.st_mtim.tv_sec != known->main.st_mtim.tv_sec ||
         main.st_mtim.tv_nsec != known->main.st_mtim.tv_nsec) {
-        if (place_is_overwritten(file))
+        if (is_overwritten(file))
             return PLACE_OVERWRITTEN;
         known->main = main;
     }

@@ -129,6 +129,9 @@ size_t store_count_bodies(const store *file)
 
 static void begin_transaction(store *file)
 {
+    /* Upkeep must not build on pages that are another file's, or are gone. */
+    if (file->place.is_overwritten || file->vfs.has_lost_writes)
+        place_require(file);
     if (vfs_needs_sync(&file->vfs))
         upkeep_sync(file);
     vfs_begin(&file->vfs);
@@ -271,7 +274,10 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*e
                                    void *argument, collide_error *error)
 {
     /* Before the tick is coded, so that the state in memory can still be rescued. */
-    collide_status status = store_check_place(file, error);
+    place_require(file);
+    if (vfs_needs_sync(&file->vfs))
+        upkeep_sync(file);
+    collide_status status = db_check(&file->db, error, "commit tick %" PRIu64, tick->outcome.tick);
     if (!status)
         status = writer_recover(file, error);
     if (status)

@@ -42,7 +42,7 @@ static bool copy_frames(store *file, int mode)
     upkeep *state = &file->upkeep;
     int frames = 0, done = 0;
     db_let_go(db);
-    if (file->vfs.has_lost_writes || place_is_overwritten(file))
+    if (place_is_spoilt(file))
         place_require(file);
     if (db->failure)
         return false;
@@ -120,7 +120,7 @@ void upkeep_finish(store *file)
     db_let_go(db);
     if (file->upkeep.unsynced)
         upkeep_sync(file);
-    if (file->vfs.has_lost_writes || place_is_overwritten(file))
+    if (place_is_spoilt(file))
         return;
     writer_stamp(file, false);
     sqlite3_busy_timeout(db->handle, READER_WAIT_MS);

@@ -74,8 +74,8 @@ void writer_end_promise(store *file);
 
 void place_note(store *file);
 place_state place_survey(store *file);
-/* Looks inside the main file, wherever it now is. */
-bool place_is_overwritten(store *file);
+/* Whether the files that it has open, wherever they now are, no longer hold what it wrote. */
+bool place_is_spoilt(store *file);
 /* Notes a failure unless what is written can be found again. */
 void place_require(store *file);
 

@@ -1,8 +1,10 @@
 /* The store alone under faults. tests/fault/ puts the whole service through them. */
+#include "store/writer.h"
 #include "tests/store/recording.h"
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* The allocation that is to fail, counting down; 0 for none. */
 static unsigned allocations_left;
@@ -98,11 +100,44 @@ static void an_outcome_that_does_not_follow_is_not_logged(void **state)
     recording_finish(&r);
 }
 
+/* As on a file system that drops the pages that a failed sync could not write. */
+static void a_store_whose_disk_lost_ticks_takes_no_more_and_can_be_rescued(void **state)
+{
+    (void)state;
+    match m = match_generate(8, (match_size){90, 40, true});
+    recording r;
+    recording_start(&r, &m.settings, NULL);
+    recording_play(&r, &m, 20);
+    wrapped_file *wal = &r.file->vfs.wal;
+    wal->real->xTruncate(wal->file, r.file->vfs.committed_end / 2);
+    wal->must_rewrite = true;
+    for (int i = 0; i < 2; i++) {
+        store_tick tick = recording_resolve(&r, &(collide_commands){0});
+        assert_int_equal(recording_commit(&r, &tick), COLLIDE_STORAGE);
+    }
+    assert_non_null(strstr(last_error.message, "the disk lost"));
+
+    char saved[PATH_MAX], kept[PATH_MAX];
+    snprintf(saved, sizeof saved, "%s/saved.db", r.folder);
+    assert_ok(store_rescue(r.file, saved, kept, &last_error));
+    store_close(r.file, NULL);
+    r.file = NULL;
+    assert_int_equal(rename(saved, r.path), 0);
+    recording_reopen(&r);
+    recording_play(&r, &m, 20);
+    assert_int_equal(store_describe(r.file).first_tick, 21);
+    snprintf(saved, sizeof saved, "%s-wal-stale-1", r.path);
+    assert_int_equal(unlink(saved), 0);
+    recording_finish(&r);
+    match_free(&m);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_allocation_may_fail_and_the_tick_be_sent_again),
         cmocka_unit_test(a_tick_that_the_disk_refuses_leaves_no_trace),
+        cmocka_unit_test(a_store_whose_disk_lost_ticks_takes_no_more_and_can_be_rescued),
         cmocka_unit_test(an_outcome_that_does_not_follow_is_not_logged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
