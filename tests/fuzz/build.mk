@@ -30,17 +30,28 @@ $(FUZZERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/fuzz/%.o \
 	@$(LINK) $(if $(WITH_LIBFUZZER),-fsanitize=fuzzer) $^ $(FUZZ_LIBS) -o $@
 
 .PHONY: fuzz $(FUZZ_NAMES:%=fuzz-%)
-fuzz_make = $(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
+FUZZ_PROGRAMS = $(FUZZ_BUILD)
+FUZZ_CFLAGS = -O1 -g
+fuzz_make = $(MAKE) --no-print-directory BUILD=$(FUZZ_PROGRAMS) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
 	SANITIZE=fuzzer-no-link,address,undefined
+
+# A request reaches so much code that the tools' own bookkeeping took most of each run. So this one
+# goes without hit counts, the entropic schedule, and tracing comparisons of numbers, which its
+# mutator changes by itself. Leaks are looked for once, at the end. To see where a finding's memory
+# was allocated, run the program on it by hand.
+fuzz-request: FUZZ_PROGRAMS = $(FUZZ_BUILD)/request
+fuzz-request: FUZZ_CFLAGS = -O2 -g -fno-sanitize-coverage=trace-cmp
+fuzz-request: FUZZ_TUNING = -use_counters=0 -entropic=0 -detect_leaks=0
+fuzz-request: export ASAN_OPTIONS ?= malloc_context_size=0:quarantine_size_mb=4
 
 fuzz:
 	@for name in $(FUZZ_NAMES); do $(MAKE) --no-print-directory fuzz-$$name || exit 1; done
 
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 	@deploy/install-deps fuzz
-	@+$(fuzz_make) $(FUZZ_BUILD)/tests/$*_fuzzer
+	@+$(fuzz_make) $(FUZZ_PROGRAMS)/tests/$*_fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(if $(wildcard tests/fuzz/$*_seeds.py),$(PYTHON) tests/fuzz/$*_seeds.py $(FUZZ_BUILD)/corpus/$*)
-	$(FUZZ_BUILD)/tests/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
-		-artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_FLAGS) \
+	$(FUZZ_PROGRAMS)/tests/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
+		-artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_TUNING) $(FUZZ_FLAGS) \
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)

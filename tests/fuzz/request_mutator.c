@@ -4,6 +4,7 @@
 #include "proto/array.h"
 #include "proto/codec/bodies.h"
 #include "tests/fault/chance.h"
+#include "tests/fuzz/request_examples.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
                                  size_t second_size, uint8_t *out, size_t room, unsigned seed);
 
-enum { MOST_VALUES = 4096, TRIES = 8 };
+enum { MOST_VALUES = 4096, TRIES = 8, MUTATIONS_FOR_AN_EXAMPLE = 16 };
 
 static wire_value *pick_leaf(wire_value *value, chance *dice)
 {
@@ -74,6 +75,12 @@ static size_t copy_out(wire_buffer *written, uint8_t *out, size_t room)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
     chance dice = {seed};
+    /* libFuzzer favours what it found last, which is nearly always a tick. This gives every other
+     * operation its share. */
+    wire_bytes example = request_example(chance_below(&dice, UINT16_MAX));
+    if (one_in(&dice, MUTATIONS_FOR_AN_EXAMPLE) && example.size > 0 && example.size <= room)
+        memcpy(data, example.data, size = example.size);
+
     wire_document parsed = {0};
     wire_buffer written = {0};
     if (one_in(&dice, 2) && wire_parse(&parsed, data, size, MOST_VALUES, NULL) == COLLIDE_OK)

@@ -48,6 +48,8 @@ WORLD_REQUESTS = [
     {"op": "open", "world": "x", "tick_rate": 30, "precision": 1, "down": [0, 1]},
     {"op": "open", "discard_queue": True},
     {"op": "state", "ids": [5, 0]},
+    {"op": "state", "uid": "0123456789abcdef" * 2},
+    {"op": "ticks", "cursor": "2@" + "0123456789abcdef" * 2},
     {"op": "state", "at": 2, "limit": 3},
     {"op": "ticks", "want": ["commands", "paths", "hits"], "body": 3, **RANGE},
     {"op": "ticks", "layer": 0, "packed": True, "cursor": "2"},
