@@ -43,7 +43,7 @@ static const option table[] = {
     {"max-worlds", WHOLE, AT(max_worlds), "N", "1024", .least = 1, .most = 65536,
      .help = "the most worlds loaded at once, if descriptors allow"},
     {"idle-seconds", SECONDS, AT(idle_seconds), "S", "300", .least = 0.01, .most = 1e9,
-     .help = "unload a world that no request has named for this long"},
+     .help = "unload a world that has had no open, step or submit for this long"},
     {"rewind-seconds", SECONDS, AT(rewind_seconds), "S", "1", .least = 0, .most = 60,
      .help = "how far back queries are answered from memory and not from the log"},
     {"group", TEXT, AT(group), "NAME",

@@ -19,4 +19,6 @@ def as_user(user: int) -> list[str]:
     """What to put before a command. It can still reach this checkout, wherever that is."""
     need_root()
     identity = [f"--reuid={user}", f"--regid={user}", "--clear-groups"]
-    return ["setpriv", *identity, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    # Without the secure bit, access(2) would ignore the capability.
+    reach = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    return ["setpriv", *identity, *reach, "--securebits=+no_setuid_fixup"]
