@@ -37,12 +37,12 @@ fuzz_make = $(MAKE) --no-print-directory BUILD=$(FUZZ_PROGRAMS) CC=clang CFLAGS=
 
 # A request reaches so much code that the tools' own bookkeeping took most of each run. So this one
 # goes without hit counts, the entropic schedule, and tracing comparisons of numbers, which its
-# mutator changes by itself. Leaks are looked for once, at the end. To see where a finding's memory
-# was allocated, run the program on it by hand.
+# mutator changes by itself. Leaks are looked for once, at the end, which needs two frames of each
+# allocation's stack. For the whole stack, run the program on a finding by hand.
 fuzz-request: FUZZ_PROGRAMS = $(FUZZ_BUILD)/request
 fuzz-request: FUZZ_CFLAGS = -O2 -g -fno-sanitize-coverage=trace-cmp
 fuzz-request: FUZZ_TUNING = -use_counters=0 -entropic=0 -detect_leaks=0
-fuzz-request: export ASAN_OPTIONS ?= malloc_context_size=0:quarantine_size_mb=4
+fuzz-request: export ASAN_OPTIONS ?= malloc_context_size=2:quarantine_size_mb=4
 
 fuzz:
 	@for name in $(FUZZ_NAMES); do $(MAKE) --no-print-directory fuzz-$$name || exit 1; done
