@@ -29,7 +29,10 @@ typedef struct run {
     rig bench;
     uint64_t hashes[MOST_LINES]; /* by tick, from the run with no faults */
 
+    void (*take_reply)(void *context, request *asked, wire_buffer *bytes); /* the rig's */
+
     fault cued;
+    bool dies_after_refusal; /* the last reply got out, and a crash was cued then */
     bool is_open;
     size_t next;                      /* the line to send */
     size_t sent;                      /* lines that the world may have had */
@@ -146,13 +149,33 @@ static void restart(run *self)
 }
 
 /* One fault right after another finds what was left for later. */
-static void end_fault_and_perhaps_crash(run *self)
+static void cue_crash(run *self, unsigned after)
 {
     end_fault(self);
-    if (!one_in(&self->dice, 3))
-        return;
     self->cued = one_in(&self->dice, 2) ? KILL : POWER_LOSS;
-    disk_cue(DISK_DEAD, one_in(&self->dice, 2) ? 0 : (unsigned)chance_below(&self->dice, 60));
+    disk_cue(DISK_DEAD, after);
+}
+
+static void end_fault_and_perhaps_crash(run *self)
+{
+    if (one_in(&self->dice, 3))
+        cue_crash(self, one_in(&self->dice, 2) ? 0 : (unsigned)chance_below(&self->dice, 60));
+    else
+        end_fault(self);
+}
+
+/* The upkeep that follows a refusal writes over its frames, so the crash has to come before that.
+ */
+static void note_reply(void *bench, request *asked, wire_buffer *bytes)
+{
+    run *self = ((rig *)bench)->context;
+    self->take_reply(bench, asked, bytes);
+    if ((self->cued != BAD_SYNC && self->cued != BAD_WRITE) || !disk_has_struck() ||
+        reply_is_ok(rig_reply(bench)) || !one_in(&self->dice, 3))
+        return;
+    note_time_passed(self);
+    cue_crash(self, 0);
+    self->dies_after_refusal = true;
 }
 
 /* ---- The client ---- */
@@ -160,6 +183,7 @@ static void end_fault_and_perhaps_crash(run *self)
 /* Returns the reply if it was `ok` and got out before the process died. */
 static const wire_value *ask(run *self, const wire_buffer *frame)
 {
+    self->dies_after_refusal = false;
     memory_spare(false);
     rig_send(&self->bench, frame->data, frame->size);
     memory_spare(true);
@@ -168,7 +192,7 @@ static const wire_value *ask(run *self, const wire_buffer *frame)
         return is_dead(self) ? NULL : reply;
 
     const wire_value *code = wire_get(wire_get(reply, "error"), "code");
-    EXPECT(self, disk_has_struck() || memory_has_struck());
+    EXPECT(self, disk_has_struck() || memory_has_struck() || self->dies_after_refusal);
     EXPECT(self, !reply || wire_is_text(code, "storage") || wire_is_text(code, "limit") ||
                      wire_is_text(code, "busy") || is_dead(self));
     return NULL;
@@ -204,7 +228,8 @@ static void send_next_line(run *self)
 {
     const script_line *line = &self->match.lines.items[self->next];
     const wire_value *reply = ask(self, &line->frame);
-    bool was_refused = !reply && !is_dead(self) && rig_reply(&self->bench);
+    bool was_refused =
+        !reply && (!is_dead(self) || self->dies_after_refusal) && rig_reply(&self->bench);
     if (!was_refused)
         self->sent = self->next + 1;
     if (!reply)
@@ -318,6 +343,8 @@ static void simulate(void)
     self.bench.options.store.full_sync = one_in(&self.dice, 3);
     if (one_in(&self.dice, 2))
         self.bench.options.host.wake_syncer = NULL;
+    self.take_reply = self.bench.options.host.reply;
+    self.bench.options.host.reply = note_reply;
     self.bench.on_message = note_message;
     self.bench.context = &self;
     start(&self);
