@@ -1,7 +1,7 @@
 #include "net/http.h"
 
 #include "net/address.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef NET_USERS_H
 #define NET_USERS_H
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <sys/socket.h>
 #include <sys/types.h>

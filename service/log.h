@@ -2,7 +2,7 @@
 #ifndef SERVICE_LOG_H
 #define SERVICE_LOG_H
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 typedef enum log_level { LOG_SILENT, LOG_ERROR, LOG_WARN, LOG_INFO, LOG_DEBUG } log_level;
 

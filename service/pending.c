@@ -1,7 +1,7 @@
 #include "service/pending.h"
 
 #include "proto/codec/intents.h"
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/limits.h"
 
 #include <collide/packed.h>

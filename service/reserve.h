@@ -6,7 +6,7 @@
 #ifndef SERVICE_RESERVE_H
 #define SERVICE_RESERVE_H
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

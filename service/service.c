@@ -1,6 +1,6 @@
 #include "service/service.h"
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/history/history.h"
 #include "service/log.h"
 #include "service/state.h"

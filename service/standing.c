@@ -1,6 +1,6 @@
 #include "service/standing.h"
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/state.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef SERVICE_SUBSCRIPTIONS_H
 #define SERVICE_SUBSCRIPTIONS_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/topic.h"
 
 #include <pthread.h>

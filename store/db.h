@@ -5,8 +5,8 @@
 #ifndef STORE_DB_H
 #define STORE_DB_H
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 #include "store/sqlite.h"
 #include "store/tick.h"
 

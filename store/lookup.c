@@ -1,6 +1,6 @@
 /* The questions that a file's indexes and plain columns answer. What the index does not have yet
  * comes from replaying the last few ticks. */
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "store/replay.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Moving a reader through the ticks, and looking at the state that it has reached. */
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "store/replay.h"
 
 #include <inttypes.h>

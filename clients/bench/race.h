@@ -4,8 +4,8 @@
 #define CLIENTS_BENCH_RACE_H
 
 #include "clients/bench/scene.h"
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 
 enum { WARM_UP_TICKS = 120, MOST_STAGES = 24 };
 

@@ -7,7 +7,7 @@
 #include <collide/packed.h>
 #include <collide/types.h>
 
-#include "proto/random.h"
+#include "proto/model/random.h"
 
 enum {
     SCENE_TICK_RATE = 60,

@@ -6,7 +6,7 @@
 #ifndef CLIENTS_C_DECODE_H
 #define CLIENTS_C_DECODE_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/read.h"
 
 #include <collide/client.h>

@@ -1,6 +1,6 @@
 #include "clients/c/process.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/read.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #ifndef CLIENTS_CTL_CTL_H
 #define CLIENTS_CTL_CTL_H
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <collide/client.h>
 #include <jansson.h>

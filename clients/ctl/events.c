@@ -1,7 +1,7 @@
 #include "clients/ctl/events.h"
 
 #include "clients/ctl/bodies.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* The log's virtual tables, copied out row by row. */
 #include "clients/ctl/export.h"
 #include "clients/ctl/table.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>

@@ -1,7 +1,7 @@
 /* collidectl import: a level's bodies, into a world or onto standard output. */
 #include "clients/import/import.h"
 #include "clients/ctl/commands.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define CLIENTS_CTL_SESSION_H
 
 #include "clients/ctl/ctl.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/topic.h"
 
 enum { EXIT_MISUSE = 2 };

@@ -9,8 +9,8 @@
 #define CLIENTS_IMPORT_IMPORTER_H
 
 #include "clients/import/import.h"
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 
 typedef struct point {
     double x, y;

@@ -2,7 +2,7 @@
  * page works from the server and from a disk. */
 #include "clients/viewer/files.h"
 #include "clients/viewer/viewer.h"
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "clients/viewer/viewer.h"
 #include "net/address.h"
 #include "net/http.h"
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "proto/codec/bodies.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "proto/codec/limits.h"
 #include "proto/codec/opaque.h"
-#include "proto/intent.h"
+#include "proto/model/intent.h"
 
 #include <collide/packed.h>
 #include <math.h>

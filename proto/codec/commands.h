@@ -2,7 +2,7 @@
 #ifndef PROTO_CODEC_COMMANDS_H
 #define PROTO_CODEC_COMMANDS_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/bodies.h"
 
 extern const wire_field command_fields[];

@@ -7,7 +7,7 @@
 #ifndef PROTO_CODEC_READ_H
 #define PROTO_CODEC_READ_H
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <msgpack.h>
 #include <string.h>

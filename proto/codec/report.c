@@ -1,6 +1,6 @@
 #include "proto/codec/report.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/entries.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "proto/codec/topic.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <inttypes.h>
 #include <stdio.h>

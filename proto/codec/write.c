@@ -1,6 +1,6 @@
 #include "proto/codec/write.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <arpa/inet.h>
 #include <math.h>

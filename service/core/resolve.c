@@ -1,5 +1,5 @@
 /* A tick, stage by stage, and then its commit or rollback. */
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "service/core/world_state.h"
 
 static uint64_t clock_ns(const collide_world *w)

@@ -1,6 +1,6 @@
 /* Making, loading and reading a world. */
-#include "proto/error.h"
-#include "proto/hash.h"
+#include "proto/base/error.h"
+#include "proto/model/hash.h"
 #include "service/core/world_state.h"
 
 #include <inttypes.h>

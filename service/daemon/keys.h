@@ -2,8 +2,8 @@
 #ifndef SERVICE_DAEMON_KEYS_H
 #define SERVICE_DAEMON_KEYS_H
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 
 #include <zmq.h>
 

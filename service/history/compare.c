@@ -1,7 +1,7 @@
 #include "service/history/compare.h"
 
-#include "proto/array.h"
-#include "proto/hash.h"
+#include "proto/base/array.h"
+#include "proto/model/hash.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * pages as that takes, and then sent back, so the daemon writes to no path that a client names. */
 #include "service/history/page.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/limits.h"
 #include "store/store.h"
 

@@ -2,7 +2,7 @@
 #ifndef SERVICE_HISTORY_PAGE_H
 #define SERVICE_HISTORY_PAGE_H
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "service/history/history.h"
 #include "store/scan.h"
 

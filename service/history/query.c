@@ -2,7 +2,7 @@
 #include "service/history/page.h"
 #include "service/history/rebuild.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "service/history/rebuild.h"
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 collide_status history_rebuild(const store_settings *settings, uint64_t tick, collide_bodies bodies,
                                collide_contacts contacts, collide_world **world,

@@ -1,7 +1,7 @@
 /* Logged ticks as the reports that a step or a topic would have made of them. */
 #include "service/history/page.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <collide/world.h>
 

@@ -1,6 +1,6 @@
 /* `state` and `query`, from memory where the world is loaded and that is quick, and otherwise from
  * the log. */
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "service/history/history.h"
 #include "service/ops/ops.h"
 #include "service/state.h"

@@ -1,7 +1,7 @@
 /* A plan is text with two letters for each argument: its key and its comparison. */
 #include "service/sql/conditions.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "service/sql/arguments.h"
 
 #include <math.h>

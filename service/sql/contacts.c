@@ -4,7 +4,7 @@
  * gives a contact only in the first search that finds it. */
 #include "service/sql/table.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 
 /* Look-ups grow from the first size to the second, so that a LIMIT is quick and a scan is too. */
 #define FIRST_LOOKUP 4096

@@ -1,6 +1,6 @@
 #include "service/sql/guard.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "service/sql/guard_functions.h"
 #include "service/sql/guard_memory.h"
 #include "service/sql/guard_verb.h"

@@ -1,6 +1,6 @@
 #include "service/sql/guard_functions.h"
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <stdio.h>
 #include <string.h>

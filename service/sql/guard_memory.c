@@ -1,6 +1,6 @@
 #include "service/sql/guard_memory.h"
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #define BYTES_BETWEEN_CLOCK_READS 16384
 /* Counted for each allocation besides its size, as a small one may follow much work. */

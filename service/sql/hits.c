@@ -1,7 +1,7 @@
 /* `hits`: every block. */
 #include "service/sql/table.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 
 enum {
     TICK,

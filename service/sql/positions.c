@@ -1,7 +1,7 @@
 /* `positions`: where each tick left the bodies that it spawned or moved. */
 #include "service/sql/table.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 
 enum { TICK, BODY, X, Y, COLUMNS };
 

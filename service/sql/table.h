@@ -6,7 +6,7 @@
 #ifndef SERVICE_SQL_TABLE_H
 #define SERVICE_SQL_TABLE_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/read.h"
 #include "store/scan.h"
 #include "store/sqlite.h"

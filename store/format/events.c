@@ -1,7 +1,7 @@
 /* What befell a part's bodies on their way: knots, hits, begins and new velocities. */
 #include "store/format/events.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "store/format/part.h"
 
 /* Codes a share's count, which cannot pass the room that a reader has. */

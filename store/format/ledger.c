@@ -1,6 +1,6 @@
 #include "store/format/ledger.h"
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 
 #include <string.h>
 

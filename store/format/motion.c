@@ -4,7 +4,7 @@
  * meet nothing. Each gets a control byte that says how far off that was on each axis. */
 #include "store/format/motion.h"
 
-#include "proto/intent.h"
+#include "proto/model/intent.h"
 #include "store/format/part.h"
 
 #include <endian.h>

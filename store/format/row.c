@@ -1,7 +1,7 @@
 /* A row is the head's section, four sections for each part, and the section of contacts. */
 #include "store/format/row.h"
 
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 #include "store/format/events.h"
 #include "store/format/head.h"
 #include "store/format/motion.h"

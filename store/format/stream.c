@@ -1,7 +1,7 @@
 #include "store/format/stream.h"
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 
 #include <string.h>
 

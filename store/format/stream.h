@@ -9,8 +9,8 @@
 #ifndef STORE_FORMAT_STREAM_H
 #define STORE_FORMAT_STREAM_H
 
-#include "proto/hash.h"
-#include "store/format/arena.h"
+#include "proto/base/arena.h"
+#include "proto/model/hash.h"
 #include "store/tick.h"
 
 #include <endian.h>

@@ -3,7 +3,7 @@
 #ifndef STORE_FORMAT_TABLE_H
 #define STORE_FORMAT_TABLE_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <stdint.h>
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "proto/array.h"
-#include "proto/error.h"
-#include "proto/hash.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
+#include "proto/model/hash.h"
 
 uint64_t digest_add(uint64_t sum, uint64_t value)
 {

@@ -5,7 +5,7 @@
 
 #include <collide/types.h>
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 typedef struct point {
     double x, y;

@@ -8,9 +8,9 @@
 #include <collide/world.h>
 #include <stdio.h>
 
-#include "proto/array.h"
-#include "proto/error.h"
-#include "proto/random.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
+#include "proto/model/random.h"
 
 #define MATCH_REWIND_TICKS 8
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 const char *const kind_names[] = {"actor", "wall", "platform", "projectile", "sensor", NULL};
 const char *const response_names[] = {"",       "slide",  "slide_xy", "stop",

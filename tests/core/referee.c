@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "tests/core/names.h"
 
 /* For anything that starts with an id. */

@@ -1,7 +1,7 @@
 /* That what is free moves as asked, and what is blocked never gets in or through. */
 #include <math.h>
 
-#include "proto/intent.h"
+#include "proto/model/intent.h"
 #include "service/core/bounds.h"
 #include "tests/core/referee.h"
 

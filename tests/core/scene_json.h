@@ -5,7 +5,7 @@
 #include <collide/world.h>
 #include <jansson.h>
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 /* A step as the core takes it. It points into the JSON that it was read from. */
 typedef struct scene_step {

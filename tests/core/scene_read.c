@@ -1,8 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "proto/error.h"
-#include "proto/intent.h"
+#include "proto/base/error.h"
+#include "proto/model/intent.h"
 #include "tests/core/names.h"
 #include "tests/core/scene_json.h"
 

@@ -1,4 +1,4 @@
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "tests/core/names.h"
 #include "tests/core/scene_json.h"
 

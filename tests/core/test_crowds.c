@@ -2,7 +2,7 @@
  * eighth of their width a tick, no overlap exceeds a quarter of the smaller one's width. */
 #include <math.h>
 
-#include "proto/intent.h"
+#include "proto/model/intent.h"
 #include "tests/core/geometry.h"
 #include "tests/core/property.h"
 #include "tests/support/unit.h"

@@ -2,8 +2,8 @@
 #ifndef TESTS_FAULT_CHANCE_H
 #define TESTS_FAULT_CHANCE_H
 
-#include "proto/error.h"
-#include "proto/hash.h"
+#include "proto/base/error.h"
+#include "proto/model/hash.h"
 
 typedef struct chance {
     uint64_t state;

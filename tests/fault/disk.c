@@ -1,7 +1,7 @@
 #include "tests/fault/disk.h"
 
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 #include "tests/fault/memory.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "tests/fault/memory.h"
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 
 #include <msgpack.h>
 #include <sqlite3.h>

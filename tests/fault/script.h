@@ -2,7 +2,7 @@
 #ifndef TESTS_FAULT_SCRIPT_H
 #define TESTS_FAULT_SCRIPT_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/write.h"
 #include "tests/fault/chance.h"
 

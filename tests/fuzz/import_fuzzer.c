@@ -3,8 +3,8 @@
  * A form feed ends one file and starts the next. The first is the level, and a reference gives the
  * file that the last digit of its path numbers, so files can name each other and themselves. */
 #include "clients/import/import.h"
-#include "proto/array.h"
-#include "proto/error.h"
+#include "proto/base/array.h"
+#include "proto/base/error.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <math.h>

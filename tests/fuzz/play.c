@@ -1,5 +1,5 @@
 /* Plays files through a fuzzer without libFuzzer, so that any build can check the seeds. */
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "tests/fuzz/fuzzer.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Changing bytes mostly breaks the msgpack, and then a request never reaches the core. So half of
  * the mutations change a value in the parsed tree instead, and crossing over joins two requests'
  * fields. */
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "proto/codec/bodies.h"
 #include "tests/fault/chance.h"
 #include "tests/fuzz/request_examples.h"

@@ -1,6 +1,6 @@
 /* The input is a snapshot and then rows, each after its size. They skip the checksums, which would
  * stop nearly every input at the door. */
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "store/format/row.h"
 #include "store/format/snapshot.h"
 #include "tests/fuzz/fuzzer.h"

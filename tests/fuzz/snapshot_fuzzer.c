@@ -1,5 +1,5 @@
 /* The input is a snapshot. One that is accepted must survive being written and read again. */
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "store/format/snapshot.h"
 #include "tests/fuzz/fuzzer.h"
 

@@ -1,6 +1,6 @@
 #include "proto/codec/commands.h"
 #include "proto/codec/intents.h"
-#include "proto/random.h"
+#include "proto/model/random.h"
 #include "service/pending.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "proto/random.h"
+#include "proto/model/random.h"
 #include "store/format/table.h"
 #include "tests/support/unit.h"
 

@@ -6,7 +6,7 @@
 #ifndef CORE_INDEX_CELLS_H
 #define CORE_INDEX_CELLS_H
 
-#include "proto/array.h"
+#include "proto/base/array.h"
 #include "service/core/geometry/plane.h"
 
 #define NONE UINT32_MAX

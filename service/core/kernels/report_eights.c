@@ -1,5 +1,5 @@
 /* Ids, places and the hash are 64 bits wide, so eight agents are taken in halves. */
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/core/kernels/agent_kernels.h"
 #include "service/core/kernels/eight.h"
 

@@ -1,5 +1,5 @@
 /* Rays, casts, overlaps and nearest. */
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "service/core/query/view.h"
 #include "service/core/state/validate.h"
 

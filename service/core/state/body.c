@@ -1,5 +1,5 @@
 /* One body, between its public struct and its columns. */
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/core/state/bodies.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "service/core/state/edits.h"
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "service/core/state/validate.h"
 
 #include <inttypes.h>

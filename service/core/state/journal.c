@@ -1,6 +1,6 @@
 #include "service/core/state/journal.h"
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 
 static edit *append(journal *j, bodies *b, uint32_t slot, uint32_t saved)
 {

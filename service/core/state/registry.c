@@ -1,6 +1,6 @@
 /* What is known across bodies: who has an id, who expires next, whose child is whose, the counts
  * and the hash. Enrolling and withdrawing undo each other, which is how edits are rolled back. */
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/core/state/bodies.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "service/core/state/validate.h"
 
-#include "proto/error.h"
+#include "proto/base/error.h"
 #include "service/core/state/bodies.h"
 
 #include <inttypes.h>

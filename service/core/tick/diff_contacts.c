@@ -1,5 +1,5 @@
 /* Step 8, second half: contacts that were not found again end, and new ones begin. */
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/core/kernels/run.h"
 #include "service/core/tick/report.h"
 

@@ -1,5 +1,5 @@
 /* Step 3: the drafted get their agents, and their intents become whole steps. */
-#include "proto/intent.h"
+#include "proto/model/intent.h"
 #include "service/core/kernels/agent_kernels.h"
 #include "service/core/tick/draft.h"
 

@@ -1,7 +1,7 @@
 /* Intents become one summed entry an id, in order of id. A list that is so already is not copied.
  */
-#include "proto/error.h"
-#include "proto/intent.h"
+#include "proto/base/error.h"
+#include "proto/model/intent.h"
 #include "service/core/tick/stages.h"
 
 static bool is_in_range(const collide_intent *intent)

@@ -1,6 +1,6 @@
 #include "service/core/tick/pressure.h"
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 
 static void path_since_base(const tick *t, uint32_t index, path *p)
 {

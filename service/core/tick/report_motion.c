@@ -1,6 +1,6 @@
 /* Agents go back into the columns, in order of id, and say what became of them. The places that
  * they replace are kept in `swapped`, to undo that. */
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 #include "service/core/kernels/agent_kernels.h"
 
 static bool hit_precedes(const collide_hit *a, const collide_hit *b)

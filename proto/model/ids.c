@@ -1,4 +1,4 @@
-#include "proto/ids.h"
+#include "proto/model/ids.h"
 
 #include <stdlib.h>
 #include <string.h>

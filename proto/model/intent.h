@@ -1,7 +1,7 @@
 /* How intents become whole steps. The log's predictor uses this too, so it is frozen with the
  * file format: a change of rules needs new functions. */
-#ifndef PROTO_INTENT_H
-#define PROTO_INTENT_H
+#ifndef PROTO_MODEL_INTENT_H
+#define PROTO_MODEL_INTENT_H
 
 #include <collide/types.h>
 

@@ -1,6 +1,6 @@
 /* Two of the three kinds of failure: the caller's (refuse) and ours (CHECK). */
-#ifndef PROTO_ERROR_H
-#define PROTO_ERROR_H
+#ifndef PROTO_BASE_ERROR_H
+#define PROTO_BASE_ERROR_H
 
 #include <collide/types.h>
 

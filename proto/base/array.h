@@ -1,6 +1,6 @@
 /* Growable arrays. A zeroed one is empty, and one that cannot grow stays as it was. */
-#ifndef PROTO_ARRAY_H
-#define PROTO_ARRAY_H
+#ifndef PROTO_BASE_ARRAY_H
+#define PROTO_BASE_ARRAY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "proto/array.h"
+#include "proto/base/array.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "store/format/arena.h"
+#include "proto/base/arena.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Lists that are sorted by id. Each item of such a list starts with its id. */
-#ifndef PROTO_IDS_H
-#define PROTO_IDS_H
+#ifndef PROTO_MODEL_IDS_H
+#define PROTO_MODEL_IDS_H
 
 #include <stddef.h>
 #include <stdint.h>

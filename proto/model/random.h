@@ -1,9 +1,9 @@
 /* Seeded random numbers (SplitMix64) for benchmarks and tests: the same on every machine.
  * Draw at most once in an expression, since C leaves the order of evaluation open. */
-#ifndef PROTO_RANDOM_H
-#define PROTO_RANDOM_H
+#ifndef PROTO_MODEL_RANDOM_H
+#define PROTO_MODEL_RANDOM_H
 
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 
 typedef struct dice {
     uint64_t state;

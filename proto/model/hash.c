@@ -1,4 +1,4 @@
-#include "proto/hash.h"
+#include "proto/model/hash.h"
 
 #include <string.h>
 

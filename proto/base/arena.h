@@ -1,6 +1,6 @@
 /* Memory that is given back all at once. A zeroed arena is empty. */
-#ifndef STORE_FORMAT_ARENA_H
-#define STORE_FORMAT_ARENA_H
+#ifndef PROTO_BASE_ARENA_H
+#define PROTO_BASE_ARENA_H
 
 #include <stddef.h>
 

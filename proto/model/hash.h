@@ -2,8 +2,8 @@
  *
  * It is HASH_EMPTY_WORLD plus one term for each body and contact, modulo 2^64, so a tick updates
  * it with what changed. A field at its default adds nothing, so a new field changes no old hash. */
-#ifndef PROTO_HASH_H
-#define PROTO_HASH_H
+#ifndef PROTO_MODEL_HASH_H
+#define PROTO_MODEL_HASH_H
 
 #include <collide/types.h>
 
