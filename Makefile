@@ -25,7 +25,17 @@ COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(LIBRARY_CFLAGS) $(WARNINGS) -Wstrict-p
 	-Wmissing-prototypes -fPIC -fvisibility=hidden -pthread $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZERS) $(CFLAGS) $(LDFLAGS)
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# On x86-64 each kernel is compiled for SSE4.1 and again for AVX2. SIMD_DISPATCH= compiles it once, for
+# whatever CFLAGS allow.
+SIMD_DISPATCH ?= $(filter x86_64-%,$(shell $(CC) -dumpmachine))
+LANGUAGE += $(if $(SIMD_DISPATCH),-DSIMD_DISPATCH)
+KERNEL_FLAGS := -fwrapv $(if $(SIMD_DISPATCH),-msse4.1)
+AVX2_FLAGS := -fwrapv -mavx2 -mbmi -mbmi2 -mpopcnt -DSIMD_COMPILING_AVX2
+
+# The objects of some sources, in one folder of $(BUILD). Those in `checked` test their invariants.
+objects_in = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2)) \
+	$(if $(SIMD_DISPATCH),$(patsubst %.c,$(BUILD)/$(1)/%.avx2.o,$(filter %_kernel.c,$(2))))
+objects = $(call objects_in,obj,$(1))
 
 # The parts add to these.
 PRODUCTS :=
@@ -49,12 +59,23 @@ $(CORE_OBJECTS) $(PROTO_OBJECTS): LIBRARY_CFLAGS :=
 .PHONY: all clean
 all: $(PRODUCTS)
 
+define compile
+@mkdir -p $(@D)
+@echo "cc $(@:$(BUILD)/%=%)"
+@$(COMPILE) $(1) -MMD -MP -c $< -o $@
+endef
+
+kernel_flags = $(if $(filter %_kernel.c,$<),$(KERNEL_FLAGS))
 $(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	@echo "cc $<"
-	@$(COMPILE) -MMD -MP -c $< -o $@
+	$(call compile,$(kernel_flags))
+$(BUILD)/obj/%.avx2.o: %.c
+	$(call compile,$(AVX2_FLAGS))
+$(BUILD)/checked/%.o: %.c
+	$(call compile,-DCOLLIDE_ASSERTS $(kernel_flags))
+$(BUILD)/checked/%.avx2.o: %.c
+	$(call compile,-DCOLLIDE_ASSERTS $(AVX2_FLAGS))
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/checked -name '*.d' 2>/dev/null)

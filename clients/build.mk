@@ -37,8 +37,9 @@ NODE_MODULES := clients/node/node_modules/.package-lock.json
 NODE_BIN := clients/node/node_modules/.bin
 NODE_DIST := clients/node/dist/index.js
 NODE_USES := $(wildcard clients/examples/*.mts tests/clients/node/*.mts)
+NODE_SCRIPTS := $(wildcard tests/core/*.mjs)
 PRETTIER := $(NODE_BIN)/prettier --log-level warn --print-width 100 clients/node/src \
-	clients/node/eslint.config.js $(NODE_USES)
+	clients/node/eslint.config.js $(NODE_USES) $(NODE_SCRIPTS)
 
 # zeromq ships its addon built, so no package needs to run a script.
 $(NODE_MODULES): clients/node/package-lock.json
@@ -66,7 +67,7 @@ platformer:
 
 LINTS += lint-node
 lint-node: node-programs
-	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/node/src $(NODE_USES)
+	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/node/src $(NODE_USES) $(NODE_SCRIPTS)
 	$(PRETTIER) --check
 
 format-node: $(NODE_MODULES)

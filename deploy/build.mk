@@ -12,8 +12,9 @@ OBJCOPY ?= objcopy
 NM ?= nm
 
 VERSION := $(shell sed -n 's/.*COLLIDE_VERSION "\(.*\)"/\1/p' proto/include/collide/types.h)
-# Changes only if a program linked against the last release would break.
-ABI := 1
+# Each changes only if a program linked against the last release would break.
+libcollide_ABI := 2
+libcollide-client_ABI := 1
 
 # ---- The libraries as others link them ----
 
@@ -22,18 +23,19 @@ SHARED_LIBRARIES := $(LIBRARIES:%=$(BUILD)/%.so)
 STATIC_LIBRARIES := $(LIBRARIES:%=$(BUILD)/static/%.a)
 PRODUCTS += $(SHARED_LIBRARIES) $(STATIC_LIBRARIES)
 
-$(BUILD)/libcollide.so.$(ABI) $(BUILD)/static/libcollide.a: $(CORE_OBJECTS) $(PROTO_OBJECTS)
-$(BUILD)/libcollide.so.$(ABI): NEEDS = $(CORE_LIBS)
-$(BUILD)/libcollide-client.so.$(ABI) $(BUILD)/static/libcollide-client.a: \
+$(BUILD)/libcollide.so.$(libcollide_ABI) $(BUILD)/static/libcollide.a: $(CORE_OBJECTS) $(PROTO_OBJECTS)
+$(BUILD)/libcollide.so.$(libcollide_ABI): NEEDS = $(CORE_LIBS)
+$(BUILD)/libcollide-client.so.$(libcollide-client_ABI) $(BUILD)/static/libcollide-client.a: \
 	$(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
-$(BUILD)/libcollide-client.so.$(ABI): NEEDS = $(CLIENT_LIBS)
+$(BUILD)/libcollide-client.so.$(libcollide-client_ABI): NEEDS = $(CLIENT_LIBS)
 
 # A sanitizer's runtime is the program's to bring, so only then may symbols stay undefined.
-$(SHARED_LIBRARIES:=.$(ABI)):
+$(foreach name,$(LIBRARIES),$(BUILD)/$(name).so.$($(name)_ABI)):
 	@echo "ld $@"
 	@$(LINK) -shared -Wl,-soname,$(@F) $(if $(SANITIZE),,-z defs) $^ $(NEEDS) -o $@
 
-$(SHARED_LIBRARIES): %: %.$(ABI)
+$(foreach name,$(LIBRARIES),$(eval $(BUILD)/$(name).so: $(BUILD)/$(name).so.$($(name)_ABI)))
+$(SHARED_LIBRARIES):
 	@ln -sf $(<F) $@
 
 # An archive ignores visibility, so each is one object with its insides made local. Both hold the
@@ -57,9 +59,9 @@ MAN_PAGES := $(BUILD)/man/collided.1 $(BUILD)/man/collidectl.1
 define installed_files
 $(foreach file,$(PROGRAMS),$(call $(1)_copy,$(BINDIR)/$(notdir $(file)),$(file),755))
 $(foreach name,$(LIBRARIES),
-$(call $(1)_copy,$(LIBDIR)/$(name).so.$(VERSION),$(BUILD)/$(name).so.$(ABI),644)
-$(call $(1)_link,$(LIBDIR)/$(name).so.$(ABI),$(name).so.$(VERSION))
-$(call $(1)_link,$(LIBDIR)/$(name).so,$(name).so.$(ABI))
+$(call $(1)_copy,$(LIBDIR)/$(name).so.$(VERSION),$(BUILD)/$(name).so.$($(name)_ABI),644)
+$(call $(1)_link,$(LIBDIR)/$(name).so.$($(name)_ABI),$(name).so.$(VERSION))
+$(call $(1)_link,$(LIBDIR)/$(name).so,$(name).so.$($(name)_ABI))
 $(call $(1)_copy,$(LIBDIR)/$(name).a,$(BUILD)/static/$(name).a,644)
 $(call $(1)_fill,$(LIBDIR)/pkgconfig/$(name:lib%=%).pc,deploy/packaging/$(name:lib%=%).pc.in))
 $(foreach file,$(HEADERS),$(call $(1)_copy,$(INCLUDEDIR)/collide/$(notdir $(file)),$(file),644))
@@ -112,4 +114,4 @@ deb: installable
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --no-print-directory install DESTDIR=$(abspath $(BUILD))/deb/debian/collided PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) >/dev/null
-	@deploy/packaging/make-deb $(BUILD)/deb $(VERSION) $(ABI) $(PACKAGES)
+	@deploy/packaging/make-deb $(BUILD)/deb $(VERSION) $(PACKAGES)

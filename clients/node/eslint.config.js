@@ -3,7 +3,9 @@ import { fileURLToPath } from "node:url";
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-export default ts.config({
+const plain = { files: ["**/*.mjs"], extends: [js.configs.recommended] };
+
+export default ts.config(plain, {
   files: ["**/*.ts", "**/*.mts"],
   extends: [js.configs.recommended, ts.configs.strictTypeChecked],
   languageOptions: {

@@ -1,22 +1,30 @@
 #include "proto/base/array.h"
 
-#include <stdint.h>
-#include <string.h>
+static bool resize(void *items, size_t *capacity, size_t wanted, size_t item_size,
+                   memory_source *source)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(wanted, item_size, &bytes))
+        return false;
+    void *block;
+    memcpy(&block, items, sizeof block);
+    block = memory_resize(source, block, *capacity * item_size, bytes);
+    if (!block)
+        return false;
+    memcpy(items, &block, sizeof block);
+    *capacity = wanted;
+    return true;
+}
 
-bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size,
+                memory_source *source)
 {
     size_t grown = *capacity + *capacity / 2 + 8;
-    if (grown < wanted)
-        grown = wanted;
-    if (grown > SIZE_MAX / item_size)
-        return false;
+    return resize(items, capacity, grown > wanted ? grown : wanted, item_size, source);
+}
 
-    void *memory;
-    memcpy(&memory, items, sizeof memory);
-    memory = realloc(memory, grown * item_size);
-    if (!memory)
-        return false;
-    memcpy(items, &memory, sizeof memory);
-    *capacity = grown;
-    return true;
+void array_shrink(void *items, size_t *capacity, size_t kept, size_t item_size,
+                  memory_source *source)
+{
+    (void)resize(items, capacity, kept, item_size, source);
 }

@@ -16,9 +16,22 @@ void error_write(collide_error *error, collide_status code, const char *format, 
 /* Puts a part before the path as a refusal travels outward: "size" becomes "spawn[1].size". */
 void error_within(collide_error *error, const char *format, ...) PRINTF_LIKE(2);
 
+/* A refusal whose path starts with this field. */
+#define refuse_field(error, code, field, ...)                                         \
+    (error_write((error), (code), __VA_ARGS__), error_within((error), "%s", (field)), \
+     (collide_status)(code))
+
 __attribute__((noreturn)) void check_failed(const char *condition, const char *file, int line);
 
 /* Aborts, in release builds too. Never for a caller's input. */
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
+
+/* The same for an invariant that is too costly to check in a release. Test builds check it. */
+#if defined(COLLIDE_ASSERTS)
+enum { ASSERTS_ARE_ON = 1 };
+#else
+enum { ASSERTS_ARE_ON = 0 };
+#endif
+#define ASSERT(condition) CHECK(!ASSERTS_ARE_ON || (condition))
 
 #endif

@@ -17,8 +17,8 @@ void wire_buffer_free(wire_buffer *buffer)
 bool wire_reserve(wire_buffer *buffer, size_t size)
 {
     if (size > buffer->capacity - buffer->size && !buffer->failed)
-        buffer->failed =
-            !array_grow(&buffer->data, &buffer->capacity, buffer->size + size + LEAST_CAPACITY, 1);
+        buffer->failed = !array_grow(&buffer->data, &buffer->capacity,
+                                     buffer->size + size + LEAST_CAPACITY, 1, NULL);
     return !buffer->failed;
 }
 

@@ -1,5 +1,3 @@
-CORE_SOURCES := $(wildcard service/core/*.c service/core/*/*.c)
+CORE_SOURCES := $(sort $(shell find service/core -name '*.c'))
 CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
 CORE_LIBS := -lm
-
-$(call objects,$(wildcard service/core/kernels/*.c)): LANGUAGE += -fwrapv

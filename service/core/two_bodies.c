@@ -1,48 +1,38 @@
-/* Questions about two bodies that need no world. History asks them of the bodies in a log. */
-#include "service/core/geometry/touch.h"
+/* The public functions about two bodies, which need no world. History asks them of a log's bodies.
+ */
+#include "service/core/geometry/contact.h"
+#include "service/core/world/filter.h"
 
-#include <collide/world.h>
+static collider collider_at_world_pos(const collide_body *b)
+{
+    aabb bounds = shape_bounds(&b->shape, b->offset);
+    return collider_of_body(b, bounds, aabb_moved(bounds, vec2l_of(b->world_pos)));
+}
 
 void collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *contact)
 {
     contact->layers[0] = a->layer;
     contact->layers[1] = b->layer;
-    measure_contact(figure_of_body(a), a->kind == COLLIDE_WALL, figure_of_body(b),
+    contact_measure(collider_at_world_pos(a), a->kind == COLLIDE_WALL, collider_at_world_pos(b),
                     b->kind == COLLIDE_WALL, contact);
 }
 
 double collide_pair_gap(const collide_body *a, const collide_body *b)
 {
-    figure one = figure_of_body(a);
-    figure other = figure_of_body(b);
-    one.face = other.face = COLLIDE_NO_DIRECTION;
-    if (shape_is_empty(&a->shape) || shape_is_empty(&b->shape))
+    if ((shape_traits(&a->shape) | shape_traits(&b->shape)) & SHAPE_IS_EMPTY)
         return INFINITY;
-    return figures_distance(&one, &other, INFINITY);
+    collider one = collider_at_world_pos(a);
+    collider other = collider_at_world_pos(b);
+    one.whole.face = other.whole.face = COLLIDE_NO_DIRECTION;
+    return colliders_distance(&one, &other, INFINITY);
 }
 
-static bool is_barrier(const collide_body *body)
+static filter filter_of_body(const collide_body *b)
 {
-    return body->kind == COLLIDE_WALL || body->kind == COLLIDE_PLATFORM;
+    return (filter){flags_of_body(b, (aabb){0}), b->layer, b->mask, b->group, b->id, b->parent};
 }
 
 collide_filter collide_pair_filter(const collide_body *a, const collide_body *b)
 {
-    if (!a->enabled || !b->enabled)
-        return COLLIDE_FILTER_DISABLED;
-    if (shape_is_empty(&a->shape) || shape_is_empty(&b->shape))
-        return COLLIDE_FILTER_NO_COLLIDER;
-    if (!(a->layer & b->mask) || !(b->layer & a->mask))
-        return COLLIDE_FILTER_MASK;
-    if (a->group != 0 && a->group == b->group)
-        return COLLIDE_FILTER_GROUP;
-    if (a->parent == b->id || b->parent == a->id ||
-        (a->parent == b->parent && a->parent != COLLIDE_NO_ID))
-        return COLLIDE_FILTER_FAMILY;
-    const collide_body *platform = a->kind == COLLIDE_PLATFORM ? a : b;
-    if (is_barrier(a) && is_barrier(b) &&
-        (a->kind == b->kind ||
-         collide_response_of(platform->kind, platform->response) == COLLIDE_PASS))
-        return COLLIDE_FILTER_KINDS;
-    return COLLIDE_FILTER_NONE;
+    return filter_pair(filter_of_body(a), filter_of_body(b));
 }

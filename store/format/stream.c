@@ -26,7 +26,8 @@ void stream_free(stream *bytes)
 
 stream stream_grown(uint8_t *data, size_t size, size_t wanted)
 {
-    return array_grow(&data, &size, wanted, 1) ? (stream){.data = data, .size = size} : (stream){0};
+    return array_grow(&data, &size, wanted, 1, NULL) ? (stream){.data = data, .size = size}
+                                                     : (stream){0};
 }
 
 fault stream_finish(const stream *bytes)

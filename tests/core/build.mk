@@ -1,21 +1,21 @@
 core_test_objects = $(call objects,$(patsubst %,tests/core/%.c,$(1)))
-MATCH_OBJECTS := $(call core_test_objects,match match_bodies match_generate match_steady names digest) \
-	$(CORE_OBJECTS) $(PROTO_OBJECTS)
+MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_generate match_steady names digest)
+MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
 PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry) $(MATCH_OBJECTS)
 
-CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds refusals)
+CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds refusals memory)
 GOLDEN := $(BUILD)/tests/golden
 UNIT_TESTS += $(CORE_TESTS) $(GOLDEN)
 THREAD_UNIT_TESTS += $(BUILD)/tests/twins
 
 $(BUILD)/tests/scenes: $(call core_test_objects,scene_read scene_reply scene_restate)
 $(BUILD)/tests/rules: $(call objects,$(wildcard tests/core/referee*.c))
-$(BUILD)/tests/twins: $(call core_test_objects,failing_memory)
-$(BUILD)/tests/twins: WRAPPED := malloc calloc realloc aligned_alloc strdup
+$(BUILD)/tests/twins $(BUILD)/tests/memory: $(call core_test_objects,allocator)
+$(BUILD)/tests/memory: WRAPPED := realloc
 
-$(CORE_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/core/test_%.o $(PROPERTY_OBJECTS)
+$(CORE_TESTS) $(BUILD)/tests/release: $(BUILD)/tests/%: $(BUILD)/obj/tests/core/test_%.o $(PROPERTY_OBJECTS)
 	@mkdir -p $(@D)
-	@$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(TEST_LIBS) -ljansson $(CORE_LIBS) -o $@
+	@$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(TEST_LIBS) $(shell pkg-config --libs jansson) $(CORE_LIBS) -o $@
 
 $(GOLDEN): $(call core_test_objects,golden) $(MATCH_OBJECTS)
 	@mkdir -p $(@D)
@@ -25,17 +25,39 @@ $(GOLDEN): $(call core_test_objects,golden) $(MATCH_OBJECTS)
 core-tests: $(CORE_TESTS) $(GOLDEN)
 
 golden: $(GOLDEN)
-	@echo "$(CC) $(CFLAGS)"; $(EMULATOR) $(GOLDEN)
+	@echo "$(CC) $(CFLAGS)"; $(EMULATOR) $(GOLDEN) $(VECTOR_CODE)
 
-# The same results from both compilers, with and without optimisation, and on another processor.
-golden_build = $(MAKE) --no-print-directory golden BUILD=$(BUILD)/golden/$(1)$(2) CC=$(1) CFLAGS=$(2)
-golden-builds:
-	@+$(call golden_build,gcc,-O0)
-	@+$(call golden_build,gcc,-O3)
-	@+$(call golden_build,clang,-O0)
-	@+$(call golden_build,clang,-O3)
-	@+$(call golden_build,aarch64-linux-gnu-gcc,-O3) LDFLAGS=-static EMULATOR=qemu-aarch64
+$(BUILD)/golden.wasm: tests/core/golden.c $(MATCH_SOURCES) $(CORE_SOURCES) $(PROTO_SOURCES) \
+		$(shell find proto service/core -name '*.h')
+	@mkdir -p $(@D)
+	@clang --target=wasm32-wasi -msimd128 -O2 -fwrapv $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) \
+		$(INCLUDES) $(WARNINGS) -Wl,-z,stack-size=1048576 $(filter %.c,$^) -o $@
+
+# The same results from both compilers, with and without optimisation, and on each instruction set.
+golden_build = $(MAKE) --no-print-directory golden BUILD=$(BUILD)/golden/$(1) CC=$(2) CFLAGS='$(3)'
+golden-builds: $(BUILD)/golden.wasm
+	@+$(call golden_build,gcc-O0,gcc,-O0)
+	@+$(call golden_build,gcc-O3,gcc,-O3) VECTOR_CODE=AVX2
+	@+$(call golden_build,clang-O0,clang,-O0) SIMD_DISPATCH= VECTOR_CODE=none
+	@+$(call golden_build,clang-O3,clang,-O3) VECTOR_CODE=AVX2
+	@+$(call golden_build,musl-sse,musl-gcc,-O2 -msse4.1) SIMD_DISPATCH= VECTOR_CODE=SSE4.1
+	@+$(call golden_build,aarch64,aarch64-linux-gnu-gcc,-O3) LDFLAGS=-static EMULATOR=qemu-aarch64 VECTOR_CODE=NEON
+	node --no-warnings --experimental-wasi-unstable-preview1 tests/core/run_wasm.mjs $< 'WebAssembly SIMD'
 
 .PHONY: pictures
 pictures: $(BUILD)/collided
 	PYTHONPATH=tests $(PYTHON) tests/rules/draw_rules.py
+
+# The core against that of the last release with the same rules, which is built from git's history.
+RELEASE_COMMIT := 9d1ee9b
+RELEASED_CORE := $(BUILD)/released/libcollide.so
+$(RELEASED_CORE):
+	@rm -rf $(@D) && mkdir -p $(@D)
+	git archive $(RELEASE_COMMIT) proto service/core | tar -x -C $(@D)
+	cd $(@D) && $(CC) -std=c17 -D_GNU_SOURCE -O2 -g -ffp-contract=off -fno-math-errno -fwrapv -shared \
+		-fPIC -fvisibility=hidden -Wl,-Bsymbolic -I. -Iproto/include -Iservice/core/include \
+		proto/*.c $$(find service/core -name '*.c') -lm -o $(@F)
+
+.PHONY: release-twins
+release-twins: $(BUILD)/tests/release $(RELEASED_CORE)
+	$(BUILD)/tests/release $(RELEASED_CORE)

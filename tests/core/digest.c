@@ -153,31 +153,39 @@ const char *digest_difference(const digest *a, const digest *b)
     return NULL;
 }
 
-uint64_t digest_state(collide_world *world)
+#define NAME(name) .name = collide_world_##name,
+const core_functions THIS_CORE = {EACH_CORE_FUNCTION(NAME)};
+
+uint64_t digest_state_in(const core_functions *core, collide_world *world)
 {
-    uint64_t tick = collide_world_tick(world), sum = digest_add(tick, collide_world_hash(world));
+    uint64_t tick = core->tick(world), sum = digest_add(tick, core->hash(world));
     collide_ids ids;
-    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
+    CHECK(core->ids(world, &ids, NULL) == COLLIDE_OK);
     for (size_t i = 0; i < ids.count; i++) {
         collide_body body;
-        CHECK(collide_world_body(world, ids.items[i], &body));
+        CHECK(core->body(world, ids.items[i], &body));
         sum = digest_add(sum, hash_body(&body, tick));
     }
     collide_contacts contacts;
-    CHECK(collide_world_contacts(world, &contacts, NULL) == COLLIDE_OK);
+    CHECK(core->contacts(world, &contacts, NULL) == COLLIDE_OK);
     return add_contacts(sum, contacts);
 }
 
-uint64_t digest_query(collide_world *world, const collide_query *query)
+uint64_t digest_results(collide_results results)
 {
-    collide_results results;
-    uint64_t sum = collide_world_query(world, query, 1, &results, NULL);
-    if (sum != COLLIDE_OK)
-        return sum;
+    uint64_t sum = 0;
     for (size_t i = 0; i < results.count; i++) {
         const collide_result *r = &results.items[i];
         sum = ADD(sum, r->id, bits_of(r->time), bits_of(r->distance), hash_vec_bits(r->point),
                   hash_vec_bits(r->normal));
     }
     return sum;
+}
+
+uint64_t digest_query_in(const core_functions *core, collide_world *world,
+                         const collide_query *query)
+{
+    collide_results results;
+    collide_status status = core->query(world, query, 1, &results, NULL);
+    return status ? status : digest_results(results);
 }

@@ -16,11 +16,32 @@ digest digest_outcome(const collide_outcome *outcome);
 /* The name of the first part that differs, or NULL. */
 const char *digest_difference(const digest *a, const digest *b);
 
+/* The functions of one core, which may be another release's. */
+/* clang-format off */
+#define EACH_CORE_FUNCTION(DO) \
+    DO(create) DO(destroy) DO(step) DO(tick) DO(hash) DO(ids) DO(body) DO(contacts) DO(query)
+/* clang-format on */
+
+typedef struct core_functions {
+#define DECLARE(name) \
+    __typeof__(collide_world_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    EACH_CORE_FUNCTION(DECLARE)
+#undef DECLARE
+} core_functions;
+
+extern const core_functions THIS_CORE;
+
 /* Every body and open contact. */
-uint64_t digest_state(collide_world *world);
+uint64_t digest_state_in(const core_functions *core, collide_world *world);
+
+uint64_t digest_results(collide_results results);
 
 /* The results, or the refusal's code. */
-uint64_t digest_query(collide_world *world, const collide_query *query);
+uint64_t digest_query_in(const core_functions *core, collide_world *world,
+                         const collide_query *query);
+
+#define digest_state(world) digest_state_in(&THIS_CORE, (world))
+#define digest_query(world, query) digest_query_in(&THIS_CORE, (world), (query))
 
 uint64_t digest_add(uint64_t sum, uint64_t value);
 

@@ -4,6 +4,7 @@
  * A change that moves GOLDEN changes results: raise COLLIDE_RULES_VERSION with it. */
 #include <inttypes.h>
 
+#include "proto/base/kernel.h"
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
@@ -44,13 +45,22 @@ static bool reaches_golden(bool portable)
         sum = add_match(sum, seed, (match_size){40, 20, (match_variety)(seed % 4)}, portable);
     for (uint64_t seed = 1; seed <= 8; seed++)
         sum = add_match(sum, seed, (match_size){30, 200, STEADY_CROWD}, portable);
-    printf("%s code reaches %016" PRIx64 "%s\n", portable ? "scalar" : "vector", sum,
+    printf("%s code reaches %016" PRIx64 "%s\n",
+           portable ? "scalar" : simd_level_name(simd_best_level()), sum,
            sum == GOLDEN ? "" : ", which is not GOLDEN in " __FILE__);
     return sum == GOLDEN;
 }
 
-int main(void)
+/* An argument names the instruction set that the kernels must be using. */
+int main(int count, char **arguments)
 {
-    bool vector = reaches_golden(false), scalar = reaches_golden(true);
+    const simd_level level = simd_best_level();
+    if (count > 1 && strcmp(arguments[1], simd_level_name(level)) != 0) {
+        printf("the vector code should be %s, but is %s\n", arguments[1], simd_level_name(level));
+        return 1;
+    }
+    if (level == SIMD_NONE)
+        puts("this build has no vector code");
+    bool vector = level == SIMD_NONE || reaches_golden(false), scalar = reaches_golden(true);
     return vector && scalar ? 0 : 1;
 }

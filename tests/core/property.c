@@ -1,5 +1,6 @@
 #include "tests/core/property.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 
@@ -44,11 +45,20 @@ uint64_t first_seed(void)
     return from_environment("COLLIDE_SEED", 1);
 }
 
-void select_tests(void)
+int run_selected_tests(const struct CMUnitTest *tests, size_t count)
 {
-    if (getenv("COLLIDE_ONLY"))
-        cmocka_set_test_filter(getenv("COLLIDE_ONLY"));
+    const char *glob = getenv("COLLIDE_ONLY");
+    ARRAY(struct CMUnitTest) selected = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!glob || fnmatch(glob, tests[i].name, 0) == 0)
+            push_or_abort(&selected, tests[i]);
     setvbuf(stdout, NULL, _IOLBF, 0);
+    if (selected.count == 0)
+        fprintf(stderr, "COLLIDE_ONLY=%s matches no test\n", glob);
+    int failed = selected.count == 0 ||
+                 _cmocka_run_group_tests("tests", selected.items, selected.count, NULL, NULL) != 0;
+    array_free(&selected);
+    return failed;
 }
 
 typedef struct shrinking {

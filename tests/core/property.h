@@ -34,6 +34,9 @@ collide_world *world_or_abort(const collide_settings *settings);
 
 uint64_t first_seed(void);
 uint64_t ticks_wanted(uint64_t usual_ticks);
-void select_tests(void);
+struct CMUnitTest;
+
+/* Runs those that COLLIDE_ONLY matches, and fails if it matches none. */
+int run_selected_tests(const struct CMUnitTest *tests, size_t count);
 
 #endif

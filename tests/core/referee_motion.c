@@ -1,8 +1,8 @@
 /* That what is free moves as asked, and what is blocked never gets in or through. */
 #include <math.h>
 
+#include "proto/model/bounds.h"
 #include "proto/model/intent.h"
-#include "service/core/bounds.h"
 #include "tests/core/referee.h"
 
 #define BODY "body %" PRIu64

@@ -211,6 +211,5 @@ int main(void)
         tests[i] = (struct CMUnitTest){.name = crowds[i].name,
                                        .test_func = crowd_holds_its_shape,
                                        .initial_state = (void *)&crowds[i]};
-    select_tests();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_selected_tests(tests, COUNT_OF(tests));
 }

@@ -254,6 +254,5 @@ int main(void)
         IN_A_WORLD(bad_changes),
         IN_A_WORLD(a_query_outside_the_record),
     };
-    select_tests();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_selected_tests(tests, COUNT_OF(tests));
 }

@@ -37,6 +37,5 @@ int main(void)
         cmocka_unit_test(steady_crowds_obey_the_rules),
         cmocka_unit_test(large_worlds_obey_the_rules),
     };
-    select_tests();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_selected_tests(tests, COUNT_OF(tests));
 }

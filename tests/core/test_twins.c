@@ -1,8 +1,9 @@
 /* What must change nothing. A world plays a match plainly, and its twin plays it some other way. */
+#include <math.h>
 #include <pthread.h>
 
+#include "tests/core/allocator.h"
 #include "tests/core/digest.h"
-#include "tests/core/failing_memory.h"
 #include "tests/core/property.h"
 #include "tests/support/unit.h"
 
@@ -156,24 +157,34 @@ static void step_after_rollbacks(twin *t)
     step_plainly(t);
 }
 
+static test_allocator failing;
+
 static void query_short_of_memory(twin *t, const collide_query *query)
 {
     collide_results results;
-    allocations_until_failure = dice_below(&t->dice, 3);
+    failing.calls_until_failure = dice_below(&t->dice, 3);
     collide_status status = collide_world_query(t->world, query, 1, &results, NULL);
-    allocations_until_failure = -1;
+    failing.calls_until_failure = -1;
     expect(t->failure, status == COLLIDE_OK || status == COLLIDE_LIMIT,
            "a query short of memory gave code %d", status);
 }
 
 static void step_short_of_memory(twin *t)
 {
+    if (t->failure->tick == 1) {
+        const unsigned long failures = failing.failures;
+        collide_settings settings = t->match->settings;
+        settings.allocator = test_allocator_hook(&failing);
+        failing.failures = failures;
+        collide_world_destroy(t->world);
+        t->world = world_or_abort(&settings);
+    }
     uint64_t before = digest_state(t->world);
     /* Room that a refused tick made may be kept, so the same count is tried more than once. */
     for (long attempt = 0; !t->failure->rule; attempt++) {
-        allocations_until_failure = attempt / 2;
+        failing.calls_until_failure = attempt / 2;
         collide_status status = collide_world_step(t->world, &t->turn.commands, &t->outcome, NULL);
-        allocations_until_failure = -1;
+        failing.calls_until_failure = -1;
         if (status == COLLIDE_OK)
             break;
         expect(t->failure, status == COLLIDE_LIMIT, "a tick short of memory gave code %d", status);
@@ -290,6 +301,51 @@ static void respawned_state(const match *m, failure *f)
     collide_world_destroy(world);
 }
 
+/* One batch asks about many moments, in no order. */
+static void ask_again_together(collide_world *world, const collide_query *asked, size_t count,
+                               failure *f)
+{
+    ARRAY(collide_query) batch = {0};
+    ARRAY(uint64_t) alone = {0};
+    const double oldest = (double)collide_world_rewind_start(world);
+    for (size_t i = 0; i < count; i++) {
+        collide_query query = asked[i];
+        query.at = fmin(oldest + (double)(hash_mix(i + f->tick) % 160) / 4, f->tick);
+        push_or_abort(&batch, query);
+        push_or_abort(&alone, digest_query(world, &query));
+    }
+    collide_results *results = calloc(count + 1, sizeof *results);
+    CHECK(results);
+    expect(f, collide_world_query(world, batch.items, count, results, NULL) == COLLIDE_OK,
+           "the batch was refused");
+    for (size_t i = 0; i < count && !f->rule; i++)
+        expect(f, digest_results(results[i]) == alone.items[i],
+               "a query at tick %g has another answer in a batch", batch.items[i].at);
+    free(results);
+    array_free(&batch);
+    array_free(&alone);
+}
+
+static void batched_queries(const match *m, failure *f)
+{
+    collide_settings settings = m->settings;
+    settings.rewind_ticks = 36;
+    collide_world *world = world_or_abort(&settings);
+    collide_outcome outcome;
+    turn t = {0};
+    ARRAY(collide_query) asked = {0};
+    while (!f->rule && f->tick < m->ticks) {
+        turn_read(&t, m, ++f->tick);
+        step_or_fail(world, &t, &outcome, f);
+        CHECK(array_append(&asked, t.queries.items, t.queries.count));
+        if (f->tick % 10 == 0 && asked.count > 0)
+            ask_again_together(world, asked.items, asked.count, f);
+    }
+    array_free(&asked);
+    turn_free(&t);
+    collide_world_destroy(world);
+}
+
 static void rewound_queries(const match *m, failure *f)
 {
     collide_world *world = world_or_abort(&m->settings);
@@ -377,10 +433,11 @@ int main(void)
          .in_large_worlds = true},
         {"rollbacks_and_refusals_leave_no_trace", .step = step_after_rollbacks},
         {"failed_allocations_leave_no_trace", .step = step_short_of_memory,
-         .happenings = &allocations_failed},
+         .happenings = &failing.failures},
         {"a_reloaded_world_goes_on_the_same", .step = step_after_a_reload, .in_large_worlds = true},
         {"a_respawned_state_moves_the_same", .holds = respawned_state},
         {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
+        {"a_batch_of_many_moments_equals_its_queries_alone", .holds = batched_queries},
     };
     struct CMUnitTest tests[COUNT_OF(experiments) + 1];
     tests[COUNT_OF(experiments)] = (struct CMUnitTest)cmocka_unit_test(kernels_equal_their_twins);
@@ -388,6 +445,5 @@ int main(void)
         tests[i] = (struct CMUnitTest){.name = experiments[i].name,
                                        .test_func = run_experiment,
                                        .initial_state = (void *)&experiments[i]};
-    select_tests();
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_selected_tests(tests, COUNT_OF(tests));
 }

@@ -28,8 +28,8 @@ def test_the_pictures_show_what_happens_now():
 
 
 def test_every_bound_is_listed_with_its_value():
-    bounds = dict(re.findall(r"(\w+) = (\d+),", (ROOT / "service/core/bounds.h").read_text()))
-    assert bounds.pop("ROUND_TOUCH_GAP") == "2"
+    bounds = dict(re.findall(r"(\w+) = (\d+),", (ROOT / "proto/model/bounds.h").read_text()))
+    assert bounds.pop("TOUCH_GAP") == "2"
     assert dict(re.findall(r"\| `([A-Z_]+)` \| (\d+) \|", PAGE.read_text())) == bounds
 
 

@@ -82,6 +82,25 @@ typedef struct collide_error {
 /* The code as the protocol spells it, such as "wrong_tick". */
 COLLIDE_API const char *collide_status_name(collide_status code);
 
+/* ---- What a game lends a world ---- */
+
+/* Lends the world threads. `run` calls job(argument, part) once for each part below `parts`, on
+ * any threads, and returns when all are done. Results never depend on it. */
+typedef struct collide_workers {
+    unsigned count;
+    void (*run)(void *context, void (*job)(void *argument, unsigned part), void *argument,
+                unsigned parts);
+    void *context;
+} collide_workers;
+
+/* A source of memory; a zeroed one is the C library's. `resize` works as realloc does, with a NULL
+ * `block` to allocate and a `new_size` of 0 to free. It returns memory aligned to 16 bytes, or NULL
+ * if there is none. A world that has workers may call it from several of them at once. */
+typedef struct collide_allocator {
+    void *(*resize)(void *context, void *block, size_t old_size, size_t new_size);
+    void *context;
+} collide_allocator;
+
 /* ---- Bodies ---- */
 
 typedef struct collide_vec {

@@ -2,16 +2,7 @@
 
 #include <collide/world.h>
 
-/* The waypoint that ends the leg which is under way just after `time`. */
-static int leg_end(const path *p, double time)
-{
-    int end = 1;
-    while (end + 1 < p->count && p->points[end].time <= time)
-        end++;
-    return end;
-}
-
-static real on_leg(const waypoint *end, double time)
+static inline vec2d point_on_leg(const waypoint *end, double time)
 {
     const waypoint *start = end - 1;
     if (time >= end->time)
@@ -19,77 +10,95 @@ static real on_leg(const waypoint *end, double time)
     if (time <= start->time)
         return start->at;
     double share = (time - start->time) / (end->time - start->time);
-    return real_plus(start->at, real_times(real_minus(end->at, start->at), share));
+    return vec2d_add(start->at, vec2d_scale(vec2d_sub(end->at, start->at), share));
 }
 
-real path_point(const path *p, double time)
+vec2d path_point(const path *p, double time)
 {
-    return on_leg(&p->points[leg_end(p, time)], time);
+    return point_on_leg(path_leg_end(p, time), time);
 }
 
-real path_speed(const path *p, double time)
+vec2d path_speed(const path *p, double time)
 {
-    const waypoint *end = &p->points[leg_end(p, time)];
-    return real_times(real_minus(end->at, end[-1].at), 1 / (end->time - end[-1].time));
+    const waypoint *end = path_leg_end(p, time);
+    return vec2d_scale(vec2d_sub(end->at, end[-1].at), 1 / (end->time - end[-1].time));
 }
 
-static bool pieces_meet(const piece *a, const piece *b, real from, real to, meet_query query,
-                        impact *found)
+void path_add_drift(path *p, vec2d drift)
 {
-    if (!hull_meet(hull_of(a, b), from, to, query.rule, query.margin, found))
-        return false;
-    if (b->face && found->corner)
-        found->normal = direction_normal(b->face);
-    return !b->face || (!found->inside && faces(found->normal, b->face));
+    for (waypoint *w = p->points; w < p->points + p->count; w++)
+        w->at = vec2d_add(w->at, vec2d_scale(drift, w->time));
 }
 
-/* `a` goes from one offset to another, relative to `b`. */
-static bool meet_on_leg(const figure *a, const figure *b, real from, real to, meet_query query,
-                        impact *first, meeting *found)
+aabb path_bounds(const path *p, aabb box)
 {
-    if (!a->parts && !b->parts && !b->face) {
-        found->a = figure_sole_piece(a);
-        found->b = figure_sole_piece(b);
-        return pieces_meet(&found->a, &found->b, from, to, query, first);
+    aabb bounds = box;
+    for (const waypoint *w = p->points; w < p->points + p->count; w++) {
+        bounds =
+            aabb_union(bounds, aabb_moved_saturating(box, vec2l_toward(w->at, (vec2d){-1, -1})));
+        bounds = aabb_union(bounds, aabb_moved_saturating(box, vec2l_toward(w->at, (vec2d){1, 1})));
     }
+    return bounds;
+}
 
-    wide start = wide_nearest(from);
-    wide move = wide_minus(wide_nearest(to), start);
-    int64_t margin = ROUND_TOUCH_GAP + 2 + round_up(greater(query.margin, 0));
+static inline bool primitives_meet(const primitive *a, const primitive *b, const meet_query *leg,
+                                   impact *found)
+{
+    minkowski m = minkowski_of(a, b);
+    if (!minkowski_meet(&m, leg, found))
+        return false;
+    if (!b->face)
+        return true;
+    if (found->corner)
+        found->normal = direction_normal(b->face);
+    return !found->inside && vec2d_equal(found->normal, direction_normal(b->face));
+}
+
+static bool parts_meet(const collider *a, const collider *b, const meet_query *leg, impact *first,
+                       meeting *found)
+{
+    vec2l start = vec2l_nearest(leg->from);
+    vec2l move = vec2l_sub(vec2l_nearest(leg->to), start);
+    int64_t margin = TOUCH_GAP + 2 + round_up(max_d(leg->margin, 0));
     bool met = false;
-    pair_walk walk;
-    pair_walk_start_from(&walk, a, b, start, move, margin);
-    while (pair_walk_next(&walk)) {
+    pair_iterator it;
+    for (primitive_pairs_start_moving(&it, a, b, start, move, margin); primitive_pairs_next(&it);) {
         impact next;
-        if (pieces_meet(&walk.a, &walk.b, from, to, query, &next) &&
-            (!met || impact_precedes(&next, first))) {
+        if (primitives_meet(&it.a, &it.b, leg, &next) && (!met || impact_precedes(&next, first))) {
             met = true;
             *first = next;
-            found->a = walk.a;
-            found->b = walk.b;
+            found->a = it.a;
+            found->b = it.b;
         }
     }
     return met;
 }
 
-bool figures_meet(const figure *a, const path *path_a, const figure *b, const path *path_b,
-                  meet_query query, meeting *found)
+bool colliders_meet(const moving_collider *a, const moving_collider *b, meeting_query query,
+                    meeting *found)
 {
+    const bool are_convex = !a->shape.parts && collider_is_whole(&b->shape);
+    found->a = a->shape.whole;
+    found->b = b->shape.whole;
     double time = query.since;
     while (time < 1) {
-        const waypoint *end_a = &path_a->points[leg_end(path_a, time)];
-        const waypoint *end_b = &path_b->points[leg_end(path_b, time)];
-        double until = lesser(end_a->time, end_b->time);
-        real from = real_minus(on_leg(end_a, time), on_leg(end_b, time));
-        real to = real_minus(on_leg(end_a, until), on_leg(end_b, until));
+        const waypoint *end_a = path_leg_end(&a->path, time);
+        const waypoint *end_b = path_leg_end(&b->path, time);
+        double until = min_d(end_a->time, end_b->time);
+        meet_query leg = {vec2d_sub(point_on_leg(end_a, time), point_on_leg(end_b, time)),
+                          vec2d_sub(point_on_leg(end_a, until), point_on_leg(end_b, until)),
+                          query.rule, query.margin};
         impact first;
-        if (meet_on_leg(a, b, from, to, query, &first, found)) {
-            found->time = lesser(time + (until - time) * first.share, until);
+        if (are_convex ? primitives_meet(&found->a, &found->b, &leg, &first)
+                       : parts_meet(&a->shape, &b->shape, &leg, &first, found)) {
+            found->time = min_d(time + (until - time) * first.share, until);
             found->normal = first.normal;
             found->inside = first.inside;
             found->corner = first.corner;
-            found->a.box = rect_moved(found->a.box, wide_nearest(on_leg(end_a, found->time)));
-            found->b.box = rect_moved(found->b.box, wide_nearest(on_leg(end_b, found->time)));
+            found->a.box =
+                aabb_moved(found->a.box, vec2l_nearest(point_on_leg(end_a, found->time)));
+            found->b.box =
+                aabb_moved(found->b.box, vec2l_nearest(point_on_leg(end_b, found->time)));
             return true;
         }
         time = until;
@@ -115,6 +124,6 @@ collide_vec collide_path_at(collide_vec from, collide_vec to, const collide_knot
         from = knots[i].pos;
         since = knots[i].time;
     }
-    double share = (double)(time - since) / (until - since);
-    return vec_plus(from, wide_nearest(real_times(real_of(wide_between(from, to)), share)));
+    return vec2_add(
+        from, share_of_move(vec2l_between(from, to), (double)(time - since) / (until - since)));
 }

@@ -1,200 +1,124 @@
-/* Rays, casts, overlaps and nearest. */
+/* A batch is answered from its newest moment to its oldest, so that all its queries share the work
+ * of winding back. */
+#include "service/core/query/query.h"
+
 #include "proto/base/error.h"
-#include "service/core/query/view.h"
-#include "service/core/state/validate.h"
+#include "proto/model/ids.h"
+#include "service/core/world/validate.h"
 
 #include <inttypes.h>
 
 /* Bodies that one batch may look at, however few of them are results. */
 enum { MAX_LOOKED_AT = 16 * COLLIDE_MAX_RESULTS };
 
-typedef struct probe {
-    const collide_query *query;
-    figure shape;
-    wide move;
-    double range; /* nearest: how far the present search is complete */
-    query_room *room;
-    size_t first; /* of its results */
-} probe;
-
-static bool add_result(probe *p, collide_result found)
+void querier_init(querier *q, world_state *w)
 {
-    return array_push(&p->room->results, found);
+    *q = (querier){.results.memory = &w->heap.memory, .ignored.memory = &w->heap.memory};
+    view_init(&q->present, w);
+    view_init(&q->past, w);
 }
 
-static bool precedes(const collide_result *a, const collide_result *b)
+void querier_free(querier *q)
 {
-    if (a->time != b->time)
-        return a->time < b->time;
-    return a->distance != b->distance ? a->distance < b->distance : a->id < b->id;
+    view_free(&q->present);
+    view_free(&q->past);
+    array_free(&q->results);
+    array_free(&q->ignored);
 }
 
-static int compare_results(const void *a, const void *b)
+static collide_status check_query(const world_state *w, const collide_query *query,
+                                  collide_error *error)
 {
-    return precedes(b, a) - precedes(a, b);
+    const uint32_t precision = w->settings.precision;
+    const bool is_ray = query->type == COLLIDE_RAY;
+    if ((unsigned)query->type > COLLIDE_NEAREST)
+        return refuse_field(error, COLLIDE_INVALID, "type",
+                            "type must be ray, cast, overlap or nearest");
+    if (isnan(query->at) || isnan(query->within))
+        return refuse_field(error, COLLIDE_INVALID, isnan(query->at) ? "at" : "within",
+                            "it must be a number");
+    if (!is_within(query->pos, COLLIDE_MAX_COORDINATE))
+        return refuse_out_of_range(is_ray ? "from" : "pos", precision, error);
+    if ((is_ray || query->type == COLLIDE_CAST) && !is_within(query->to, COLLIDE_MAX_COORDINATE))
+        return refuse_out_of_range(is_ray ? "to" : "move", precision, error);
+    collide_status status = is_ray || query->type == COLLIDE_NEAREST
+                                ? COLLIDE_OK
+                                : query_shape_check(query, precision, error);
+    if (!status && query->at >= 0 &&
+        (query->at < (double)world_oldest_tick(w) || query->at > (double)w->tick))
+        return refuse_field(error, COLLIDE_NOT_RECORDED, "at",
+                            "at must be from %" PRIu64 " to %" PRIu64 ", got %g",
+                            world_oldest_tick(w), w->tick, query->at);
+    return status;
 }
 
-static bool sweep_probe(const probe *p, const piece *own, const piece *other, impact *found)
+/* Puts every map's cells back or forward from one age to another. */
+static void wind_cells(const world_state *w, uint32_t from, uint32_t to)
 {
-    hull h = hull_of(own, other);
-    if (p->query->type == COLLIDE_RAY)
-        return hull_meet(h, (real){0, 0}, real_of(p->move), MEET_GRAZE, 0, found);
-    if (!hull_overlaps(h))
-        return hull_sweep(h, p->move, found);
-    *found = (impact){.inside = true};
-    hull_depth(h, &found->normal);
-    return true;
-}
-
-static bool cast_at(void *context, const sighting *seen)
-{
-    probe *p = context;
-    piece own = figure_sole_piece(&p->shape);
-    piece struck = {0};
-    impact first = {.share = INFINITY};
-    piece other;
-    piece_walk walk;
-    for (piece_walk_start(&walk, &seen->figure, (swath){own.box, p->move});
-         piece_walk_next(&walk, &other);) {
-        impact found;
-        if (sweep_probe(p, &own, &other, &found) && impact_precedes(&found, &first)) {
-            first = found;
-            struck = other;
-        }
+    for (; from < to; from++) {
+        const undo_frame *frame = frame_of_age(w, from);
+        for (size_t i = frame->cells.count; i-- > 0;)
+            frame->cells.items[i].cells->values[frame->cells.items[i].index] =
+                frame->cells.items[i].before;
     }
-    if (first.share > 1)
-        return true;
-    own.box = rect_saturated(own.box, wide_nearest(real_times(real_of(p->move), first.share)));
-    vec point =
-        p->query->type == COLLIDE_RAY ? (vec){own.box.x0, own.box.y0} : pieces_point(&own, &struck);
-    return add_result(p, (collide_result){seen->id, first.share + 0.0, 0, point,
-                                          normal_in_millionths(first.normal)});
-}
-
-/* A point on a seam is inside if there is something on every side of it. */
-static bool holds_point(const figure *f, const figure *point)
-{
-    unsigned quarters = 0;
-    pair_walk walk;
-    for (pair_walk_start(&walk, point, f, 0); pair_walk_next(&walk);) {
-        hull h = hull_of(&walk.a, &walk.b);
-        if (h.radius > 0)
-            return hull_overlaps(h);
-        unsigned sides = (h.x0 < 0 ? 5U : 0) | (h.x1 > 0 ? 10U : 0);
-        quarters |= sides & ((h.y0 < 0 ? 3U : 0) | (h.y1 > 0 ? 12U : 0));
-    }
-    return quarters == 15;
-}
-
-static bool overlap_with(void *context, const sighting *seen)
-{
-    probe *p = context;
-    bool is_point = rect_width(p->shape.box) == 0;
-    bool overlaps = is_point ? holds_point(&seen->figure, &p->shape)
-                             : figures_overlap(&p->shape, &seen->figure);
-    return !overlaps || add_result(p, (collide_result){.id = seen->id});
-}
-
-static bool measure_to(void *context, const sighting *seen)
-{
-    probe *p = context;
-    double distance = figures_distance(&p->shape, &seen->figure, p->range);
-    return distance > p->range ||
-           add_result(p, (collide_result){.id = seen->id, .distance = distance});
-}
-
-/* Looks ever wider until it has enough. */
-static bool find_nearest(view *v, probe *p)
-{
-    const double everywhere = 4.0 * COLLIDE_MAX_COORDINATE;
-    double within = p->query->within < 0 ? everywhere : lesser(p->query->within, everywhere);
-    p->range = (double)((int64_t)4 << v->frame->index.column_shift);
-    for (;; p->range *= 4) {
-        p->range = lesser(p->range, within);
-        p->room->results.count = p->first;
-        if (!view_search(v, (swath){rect_grown(p->shape.box, round_up(p->range)), {0}}, measure_to,
-                         p))
-            return false;
-        if (p->range == within || p->room->results.count - p->first >= p->query->count)
-            return true;
+    while (from-- > to) {
+        const undo_frame *frame = frame_of_age(w, from);
+        for (size_t i = 0; i < frame->cells.count; i++)
+            frame->cells.items[i].cells->values[frame->cells.items[i].index] =
+                frame->cells.items[i].after;
     }
 }
 
-/* A long ray that wants only its first hit usually has it near the start. */
-static bool find_along(view *v, probe *p)
+/* A batch that is being answered. Each key has a query's age, and its `item` is the query's number.
+ */
+typedef struct query_batch {
+    const collide_query *queries;
+    const sort_key *order;
+    size_t count;
+    size_t *firsts; /* where each query's results start */
+    view_search search;
+    uint32_t cells_age;
+} query_batch;
+
+/* Readies the view that serves a query, for it and for as many of the following as one span holds.
+ */
+static view *view_for(querier *q, const query_batch *b, size_t at)
 {
-    int64_t length = most(magnitude(p->move.x), magnitude(p->move.y));
-    int64_t stretch = p->query->all ? length : (int64_t)2 << v->frame->index.row_shift;
-    for (;; stretch *= 4) {
-        bool whole = stretch >= length / 2 || v->frame->index.count == 0;
-        double share = whole ? 1 : (double)stretch / (double)length;
-        swath area = {rect_grown(p->shape.box, 2),
-                      wide_nearest(real_times(real_of(p->move), share))};
-        p->room->results.count = p->first;
-        if (!view_search(v, area, cast_at, p))
-            return false;
-        for (size_t i = p->first; i < p->room->results.count; i++)
-            whole |= p->room->results.items[i].time <= share;
-        if (whole)
-            return true;
+    const uint32_t age = (uint32_t)b->order[at].key;
+    view *v = age == 0 ? &q->present : &q->past;
+    if (!v->is_valid || age < v->newest || age > v->oldest) {
+        while (age > 0 && at + 1 < b->count && b->order[at + 1].key - age < MAX_VIEW_SPAN)
+            at++;
+        if (!view_prepare(v, age, (uint32_t)b->order[at].key))
+            return NULL;
     }
+    return view_seek(v, age) ? v : NULL;
 }
 
-static figure shape_of(const collide_query *q)
+static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_results *results,
+                                 collide_error *error)
 {
-    rect point = {q->pos.x, q->pos.y, q->pos.x, q->pos.y};
-    if (q->type == COLLIDE_RAY || q->type == COLLIDE_NEAREST)
-        return (figure){.box = point};
-    if (q->radius > 0)
-        return (figure){.box = rect_grown(point, q->radius), .radius = q->radius};
-    return (figure){.box = rect_around(wide_of(q->pos), q->size)};
-}
-
-static bool answer(view *v, const collide_query *q)
-{
-    query_room *room = &v->world->queries;
-    room->ignored.count = 0;
-    if (!array_append(&room->ignored, q->ignore.items, q->ignore.count))
-        return false;
-    if (q->ignore.count > 1)
-        qsort(room->ignored.items, q->ignore.count, sizeof *q->ignore.items, compare_ids);
-    v->mask = q->mask;
-
-    probe p = {q, shape_of(q), wide_between(q->pos, q->to), .room = room,
-               .first = room->results.count};
-    bool searched = q->type == COLLIDE_NEAREST ? find_nearest(v, &p)
-                    : q->type == COLLIDE_OVERLAP
-                        ? view_search(v, (swath){p.shape.box, {0}}, overlap_with, &p)
-                        : find_along(v, &p);
-    size_t count = room->results.count - p.first;
-    if (count > 1)
-        qsort(room->results.items + p.first, count, sizeof *room->results.items, compare_results);
-    size_t wanted = q->type == COLLIDE_NEAREST             ? q->count
-                    : q->type == COLLIDE_OVERLAP || q->all ? count
-                                                           : 1;
-    room->results.count = p.first + (count < wanted ? count : wanted);
-    return searched;
-}
-
-static collide_status run_query(view *v, const collide_query *q, collide_error *error)
-{
-    collide_world *w = v->world;
-    collide_status status = validate_query(q, w->settings.precision, error);
-    if (status)
-        return status;
-    uint64_t oldest = collide_world_rewind_start(w);
-    double at = q->at < 0 ? (double)w->tick : q->at;
-    if (at < (double)oldest || at > (double)w->tick) {
-        error_write(error, COLLIDE_NOT_RECORDED,
-                    "at must be from %" PRIu64 " to %" PRIu64 ", got %g", oldest, w->tick, at);
-        error_within(error, "at");
-        return COLLIDE_NOT_RECORDED;
-    }
-    uint64_t whole = q->at < 0 ? w->tick : (uint64_t)at;
-    if (!view_move(v, whole, (int32_t)least(millionths(at - (double)whole), COLLIDE_ONE)) ||
-        !answer(v, q))
+    const uint32_t number = b->order[at].item;
+    const collide_query *query = &b->queries[number];
+    view *v = view_for(q, b, at);
+    q->ignored.count = 0;
+    if (!v || !array_append(&q->ignored, query->ignore.items, query->ignore.count))
         return out_of_memory(error);
-    if (w->queries.results.count > COLLIDE_MAX_RESULTS || v->looked_at > MAX_LOOKED_AT)
+    wind_cells(v->world, b->cells_age, v->age);
+    b->cells_age = v->age;
+
+    b->search.time =
+        query->at < 0
+            ? 0
+            : (int32_t)min_l(millionths(query->at - (double)(uint64_t)query->at), COLLIDE_ONE);
+    b->search.mask = query->mask;
+    b->search.ignored =
+        (collide_ids){q->ignored.items, ids_sort(q->ignored.items, q->ignored.count)};
+    b->firsts[number] = q->results.count;
+    if (!probe_view(v, query, &b->search, &q->results))
+        return out_of_memory(error);
+    results[number].count = q->results.count - b->firsts[number];
+    if (q->results.count > COLLIDE_MAX_RESULTS || b->search.looked_at > MAX_LOOKED_AT)
         return refuse(error, COLLIDE_LIMIT,
                       "one batch of queries may give %d results and look at %d bodies; narrow them "
                       "or send fewer",
@@ -202,28 +126,36 @@ static collide_status run_query(view *v, const collide_query *q, collide_error *
     return COLLIDE_OK;
 }
 
-collide_status collide_world_query(collide_world *world, const collide_query *queries, size_t count,
-                                   collide_results *results, collide_error *error)
+static collide_status in_query(collide_status status, collide_error *error, size_t number)
 {
-    if (count == 0)
-        return COLLIDE_OK;
-    if (!homes_prepare(world))
-        return out_of_memory(error);
-    if (world->phase == RESOLVED)
-        homes_follow_tick(world);
-    query_room *room = &world->queries;
-    array_reset(&room->results);
-    view v = {.world = world, .tick = world->tick};
+    if (status)
+        error_within(error, "queries[%zu]", number);
+    return status;
+}
+
+collide_status querier_answer(querier *q, const collide_query *queries, size_t count,
+                              collide_results *results, arena *scratch, collide_error *error)
+{
+    const world_state *w = q->present.world;
     collide_status status = COLLIDE_OK;
-    for (size_t i = 0; !status && i < count; i++) {
-        size_t before = room->results.count;
-        status = run_query(&v, &queries[i], error);
-        results[i] = (collide_results){NULL, room->results.count - before};
-        if (status)
-            error_within(error, "queries[%zu]", i);
-    }
-    past_wind_cells(&world->past, v.tick, world->tick);
-    for (size_t i = 0, first = 0; !status && i < count; first += results[i++].count)
-        results[i].items = results[i].count > 0 ? room->results.items + first : NULL;
+    for (size_t i = 0; !status && i < count; i++)
+        status = in_query(check_query(w, &queries[i], error), error, i);
+    if (status || count == 0)
+        return status;
+    sort_key *order = sort_keys_in(scratch, count);
+    query_batch b = {queries, order, count, .firsts = arena_take(scratch, count, sizeof *b.firsts)};
+    if (!order || !b.firsts)
+        return out_of_memory(error);
+    for (size_t i = 0; i < count; i++)
+        order[i] =
+            (sort_key){queries[i].at < 0 ? 0 : w->tick - (uint64_t)queries[i].at, i, (uint32_t)i};
+    sort_keys(order, count);
+
+    array_reset(&q->results);
+    for (size_t at = 0; !status && at < count; at++)
+        status = in_query(answer_one(q, &b, at, results, error), error, order[at].item);
+    wind_cells(w, b.cells_age, 0);
+    for (size_t i = 0; !status && i < count; i++)
+        results[i].items = results[i].count > 0 ? q->results.items + b.firsts[i] : NULL;
     return status;
 }

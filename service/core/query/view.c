@@ -1,171 +1,277 @@
 #include "service/core/query/view.h"
 
-void query_room_free(query_room *room)
+#include "proto/model/ids.h"
+
+void view_init(view *v, world_state *w)
 {
-    frame_free(&room->present);
-    array_free(&room->found);
-    array_free(&room->boxes);
-    array_free(&room->left_out);
-    array_free(&room->results);
-    array_free(&room->ignored);
+    memory_source *heap = &w->heap.memory;
+    *v = (view){.world = w,
+                .entries.memory = heap,
+                .at_newest.memory = heap,
+                .entry_of.memory = heap,
+                .found.memory = heap};
+    arena_init(&v->memory, &w->heap.allocator);
+    arena_init(&v->scratch, &w->heap.allocator);
 }
 
-static const traits *traits_then(const view *v, uint32_t slot)
+void view_free(view *v)
 {
-    const likeness *then = past_likeness(&v->world->past, &v->world->bodies, slot, v->tick);
-    return then ? &then->traits : &v->world->bodies.traits[slot];
+    arena_free(&v->memory);
+    arena_free(&v->scratch);
+    array_free(&v->entries);
+    array_free(&v->at_newest);
+    array_free(&v->entry_of);
+    array_free(&v->found);
 }
 
-static size_t count_knots(const frame *f, const flight *trip)
+/* ---- Entries ---- */
+
+static const definition *if_tangible(const definition *def, uint32_t flags)
 {
+    return (flags & (IS_TANGIBLE | IS_DEAD)) == IS_TANGIBLE ? def : NULL;
+}
+
+static view_entry present_entry(const world_state *w, uint32_t slot)
+{
+    const body *b = body_at(&w->bodies, slot);
+    return (view_entry){if_tangible(b->def, b->flags), b->id,
+                        b->def ? place_of(w, slot).pos : b->place.pos, .slot = slot};
+}
+
+static inline view_entry *find_entry(const view *v, uint32_t slot)
+{
+    uint32_t at = slot < v->entry_of.count ? v->entry_of.items[slot] : NO_INDEX;
+    return at < v->entries.count && v->entries.items[at].slot == slot ? &v->entries.items[at]
+                                                                      : NULL;
+}
+
+/* There must be room. */
+static inline view_entry *own_entry(view *v, uint32_t slot)
+{
+    view_entry *entry = find_entry(v, slot);
+    if (entry)
+        return entry;
+    v->entry_of.items[slot] = (uint32_t)v->entries.count;
+    v->entries.items[v->entries.count] = present_entry(v->world, slot);
+    return &v->entries.items[v->entries.count++];
+}
+
+/* A view of the present never looks an entry up by slot. Barriers are in their grid even when
+ * awake. */
+static bool start_at_present(view *v, bool will_wind)
+{
+    const awake_set *set = &v->world->awake;
+    const size_t slots = v->world->bodies.slots.count;
+    if (!array_reserve(&v->entries, set->count + 1) ||
+        (will_wind && !array_reserve(&v->entry_of, slots)))
+        return false;
+    while (will_wind && v->entry_of.count < slots)
+        v->entry_of.items[v->entry_of.count++] = NO_INDEX;
+
     size_t count = 0;
-    while (trip->first_knot != NONE && trip->first_knot + count < f->knots.count &&
-           f->knots.items[trip->first_knot + count].id == f->knots.items[trip->first_knot].id)
-        count++;
-    return count;
+    for (uint32_t i = 0; i < set->count; i++) {
+        v->entries.items[count] = (view_entry){set->definitions[i], set->ids[i], set->places[i].pos,
+                                               .slot = set->slots[i]};
+        count += (set->flags[i] & (IS_TANGIBLE | IS_BARRIER)) == IS_TANGIBLE;
+    }
+    for (uint32_t i = 0; will_wind && i < count; i++)
+        v->entry_of.items[v->entries.items[i].slot] = i;
+    v->entries.count = count;
+    array_trim(&v->entries);
+    v->age = 0;
+    return true;
 }
 
-static bool list_flying(collide_world *w, frame *f)
+/* Takes back the tick that the entries show: first its motion, and then its edits. */
+static bool wind_back(view *v)
 {
-    const bodies *b = &w->bodies;
-    f->flights.count = 0;
-    if (!array_reserve(&f->flights, w->awake.count))
+    const undo_frame *frame = frame_of_age(v->world, v->age);
+    const uint32_t moved = frame->awake ? frame->awake->count : 0;
+    const size_t most = (size_t)min_l((int64_t)(v->entries.count + moved + frame->edits.count),
+                                      (int64_t)v->entry_of.count);
+    if (!array_reserve(&v->entries, most))
         return false;
-    for (size_t i = 0; i < w->awake.count; i++) {
-        uint32_t slot = w->awake.items[i] & ~AWAKE_UNSURE;
-        if (b->home[slot] == HOME_FLYING)
-            f->flights.items[f->flights.count++] =
-                (flight){slot, NONE, b->place[slot].pos, b->place[slot].pos};
+    const uint32_t age = ++v->age;
+
+    place_reader reader = {frame->packed, frame->whole};
+    for (uint32_t i = 0; i < moved; i++) {
+        const uint32_t slot = frame->awake->slots[i];
+        if (slot == NO_INDEX) {
+            place_before(&reader, (vec2){0, 0});
+            continue;
+        }
+        view_entry *entry = own_entry(v, slot);
+        entry->next_pos = entry->pos;
+        entry->pos = place_before(&reader, entry->pos).pos;
+        entry->moved_at = age;
+    }
+    for (size_t i = 0; i < frame->edits.count; i++) {
+        const old_version *old = version_before(frame, &frame->edits.items[i]);
+        view_entry *entry = own_entry(v, frame->edits.items[i].slot);
+        entry->def = old ? if_tangible(old->def, old->flags) : NULL;
+        entry->id = old ? old->id : entry->id;
+        entry->pos = old ? old->place.pos : entry->pos;
     }
     return true;
 }
 
-/* Each flight is indexed by its whole path, so that one index serves every fraction of the tick. */
-static bool index_frame(const view *v, frame *f)
+bool view_seek(view *v, uint32_t age)
 {
-    query_room *room = &v->world->queries;
-    if (!array_reserve(&room->boxes, f->flights.count) ||
-        !array_reserve(&room->left_out, f->flights.count))
-        return false;
-    for (size_t i = 0; i < f->flights.count; i++) {
-        const flight *trip = &f->flights.items[i];
-        const traits *then = traits_then(v, trip->slot);
-        rect area = rect_union(rect_saturated(then->bounds, wide_of(trip->from)),
-                               rect_saturated(then->bounds, wide_of(trip->to)));
-        for (size_t k = count_knots(f, trip); k-- > 0;)
-            area =
-                rect_union(area, rect_saturated(then->bounds,
-                                                wide_of(f->knots.items[trip->first_knot + k].pos)));
-        room->boxes.items[i] = area;
-        room->left_out.items[i] = !(then->flags & IS_TANGIBLE);
+    if (age < v->age) {
+        memcpy(v->entries.items, v->at_newest.items, v->at_newest.count * sizeof *v->entries.items);
+        for (size_t i = v->at_newest.count; i < v->entries.count; i++)
+            v->entries.items[i] = present_entry(v->world, v->entries.items[i].slot);
+        v->age = v->newest;
     }
-    if (!strips_build(&f->index, room->boxes.items, room->left_out.items, f->flights.count,
-                      &(collide_settings){.portable = v->world->settings.portable}) ||
-        !cells_reserve(&f->giants, f->index.oversize.count))
+    while (v->age < age && v->is_valid)
+        v->is_valid = wind_back(v);
+    return v->is_valid;
+}
+
+/* ---- The index ---- */
+
+/* Each entry's box covers all that it passes over in the span, so one index serves every fraction
+ * of every tick. */
+typedef struct coverage {
+    ARRAY(aabb) boxes;
+    ARRAY(uint8_t) left_out;
+} coverage;
+
+static inline void cover(coverage *c, size_t at, const definition *def, vec2 pos)
+{
+    aabb box = aabb_moved_saturating(def->bounds, vec2l_of(pos));
+    c->boxes.items[at] = c->left_out.items[at] ? box : aabb_union(c->boxes.items[at], box);
+    c->left_out.items[at] = 0;
+}
+
+static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t *count)
+{
+    const collide_knot *first;
+    *count =
+        items_between(&first, frame->knots.items, frame->knots.count, sizeof *first, id, id + 1);
+    return first;
+}
+
+/* An entry that is new to the span has been as it is at present until now. */
+static bool cover_entries(const view *v, coverage *c)
+{
+    const size_t count = v->entries.count;
+    if (!array_reserve(&c->boxes, count + 1) || !array_reserve(&c->left_out, count + 1))
         return false;
-    cells_clear(&f->giants);
-    for (uint32_t i = 0; i < f->index.oversize.count; i++)
-        cells_add(&f->giants, i, room->boxes.items[f->index.oversize.items[i]]);
-    return f->indexed = true;
+    for (size_t i = c->boxes.count; i < count; i++) {
+        c->boxes.items[i] = (aabb){0};
+        c->left_out.items[i] = 1;
+        view_entry later = v->age > v->newest ? present_entry(v->world, v->entries.items[i].slot)
+                                              : (view_entry){0};
+        if (later.def)
+            cover(c, i, later.def, later.pos);
+    }
+    c->boxes.count = c->left_out.count = count;
+
+    const undo_frame *next_tick = v->age > 0 ? frame_of_age(v->world, v->age - 1) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const view_entry *entry = &v->entries.items[i];
+        if (!entry->def)
+            continue;
+        cover(c, i, entry->def, entry->pos);
+        if (!next_tick || entry->moved_at != v->age)
+            continue;
+        size_t knot_count = 0;
+        const collide_knot *knots =
+            next_tick->knots.count > 0 ? knots_of(next_tick, entry->id, &knot_count) : NULL;
+        if (knot_count == 0 || knots[0].time > 0)
+            cover(c, i, entry->def, entry->next_pos);
+        for (size_t k = 0; k < knot_count && knots[0].time > 0; k++)
+            cover(c, i, entry->def, knots[k].pos);
+    }
+    return true;
 }
 
-bool view_move(view *v, uint64_t at, int32_t time)
+static bool build_index(view *v, const coverage *c)
 {
-    collide_world *w = v->world;
-    past_wind_cells(&w->past, v->tick, at);
-    v->tick = at;
-    v->time = time;
-    v->frame = at == w->tick ? &w->queries.present : past_frame(&w->past, at + 1);
-    return v->frame->indexed ||
-           ((at < w->tick || list_flying(w, v->frame)) && index_frame(v, v->frame));
+    sap_input input = {c->boxes.items, c->left_out.items, c->boxes.count, .taller = &v->taller,
+                       .simd = v->world->simd};
+    grid_init(&v->oversize, &v->memory.memory);
+    if (!sap_build(&v->index, &input, &v->memory, &v->scratch) ||
+        !grid_reserve(&v->oversize, v->index.oversize.count))
+        return false;
+    for (size_t i = 0; i < v->index.oversize.count; i++)
+        grid_add(&v->oversize, v->index.oversize.items[i],
+                 c->boxes.items[v->index.oversize.items[i]]);
+    return true;
 }
 
-typedef struct search {
-    view *view;
-    sighting_handler *handle;
-    void *context;
-} search;
-
-static bool sight(const search *s, uint32_t slot, vec pos)
+bool view_prepare(view *v, uint32_t newest, uint32_t oldest)
 {
-    const view *v = s->view;
-    const bodies *b = &v->world->bodies;
-    const id_list *ignored = &v->world->queries.ignored;
-    const likeness *then = past_likeness(&v->world->past, b, slot, v->tick);
-    const traits *own = then ? &then->traits : &b->traits[slot];
-    sighting seen = {.id = then ? then->id : b->id[slot]};
-    if (!(own->layer & v->mask) ||
-        (ignored->count > 0 &&
-         bsearch(&seen.id, ignored->items, ignored->count, sizeof seen.id, compare_ids)))
+    if (v->is_valid && v->newest <= newest && oldest <= v->oldest)
         return true;
-    seen.figure = figure_from(own, then ? &then->details : &b->details[slot],
-                              nearest_allowed(own->bounds, wide_of(pos)));
-    seen.figure.face = COLLIDE_NO_DIRECTION;
-    return s->handle(s->context, &seen);
+    v->is_valid = (v->is_valid && v->age <= newest) || start_at_present(v, oldest > 0);
+    v->at_newest.count = 0;
+    if (!view_seek(v, newest) ||
+        (oldest > newest && !array_append(&v->at_newest, v->entries.items, v->entries.count)))
+        return v->is_valid = false;
+    v->newest = newest;
+    v->oldest = oldest;
+
+    arena_trim(&v->memory);
+    arena_trim(&v->scratch);
+    coverage covered = {{.memory = &v->scratch.memory}, {.memory = &v->scratch.memory}};
+    bool is_covered = cover_entries(v, &covered);
+    while (is_covered && v->age < oldest)
+        is_covered = wind_back(v) && cover_entries(v, &covered);
+    return v->is_valid = is_covered && build_index(v, &covered);
 }
 
-static bool search_still(const search *s, swath area, index_list *found)
+/* ---- Searching ---- */
+
+static bool see(const view_search *search, uint64_t id, const definition *def, vec2 pos)
 {
-    const collide_world *w = s->view->world;
-    if (!cells_search(&w->barriers, area, found) || !cells_search(&w->resting, area, found))
+    size_t at = first_not_below(search->ignored.items, search->ignored.count, sizeof id, id);
+    if (at < search->ignored.count && search->ignored.items[at] == id)
+        return true;
+    seen_body seen = {
+        id, definition_collider(
+                def, definition_box(def, nearest_position_in_range(def->bounds, vec2l_of(pos))))};
+    seen.shape.whole.face = COLLIDE_NO_DIRECTION;
+    return search->handle(search->context, &seen);
+}
+
+/* A teleport is not interpolated. */
+static vec2 pos_at(const view *v, const view_entry *entry, int32_t time)
+{
+    if (time == 0 || v->age == 0 || entry->moved_at != v->age)
+        return entry->pos;
+    size_t count;
+    const collide_knot *knots = knots_of(frame_of_age(v->world, v->age - 1), entry->id, &count);
+    return count > 0 && knots[0].time == 0
+               ? entry->pos
+               : collide_path_at(entry->pos, entry->next_pos, knots, count, time);
+}
+
+bool view_find(view *v, const swept_aabb *area, view_search *search)
+{
+    const world_state *w = v->world;
+    index_array *found = &v->found;
+    found->count = 0;
+    if (!grid_search(&w->barriers, area, found) || !grid_search(&w->sleeping, area, found))
         return false;
-    for (size_t i = 0; i < found->count; i++) {
-        uint32_t slot = found->items[i];
-        if (w->bodies.rest_since[slot] <= s->view->tick &&
-            !sight(s, slot, w->bodies.place[slot].pos))
+    const size_t in_grids = found->count;
+    if (!sap_search(&v->index, area, found) || !grid_search(&v->oversize, area, found))
+        return false;
+    search->looked_at += found->count;
+
+    for (size_t i = 0; i < in_grids; i++) {
+        const uint32_t slot = found->items[i];
+        const body *b = body_at(&w->bodies, slot);
+        if (b->def->layer & search->mask && !find_entry(v, slot) &&
+            !see(search, b->id, b->def, place_of(w, slot).pos))
             return false;
     }
-    return true;
-}
-
-static bool search_stays(const search *s, swath area, index_list *found)
-{
-    const collide_world *w = s->view->world;
-    uint64_t at = s->view->tick;
-    if (at < w->tick && !cells_search(&w->past.stay_index, area, found))
-        return false;
-    for (size_t i = 0; i < found->count; i++) {
-        const stay *ended = &w->past.stays.items[found->items[i]];
-        if (ended->from <= at && at < ended->until &&
-            traits_then(s->view, ended->slot)->flags & IS_TANGIBLE &&
-            !sight(s, ended->slot, ended->pos))
+    for (size_t i = in_grids; i < found->count; i++) {
+        const view_entry *entry = &v->entries.items[found->items[i]];
+        if (entry->def && entry->def->layer & search->mask &&
+            !see(search, entry->id, entry->def, pos_at(v, entry, search->time)))
             return false;
-    }
-    return true;
-}
-
-static bool search_flights(const search *s, swath area, index_list *found)
-{
-    const frame *f = s->view->frame;
-    if (!cells_search(&f->giants, area, found))
-        return false;
-    for (size_t i = 0; i < found->count; i++)
-        found->items[i] = f->index.oversize.items[found->items[i]];
-    if (!strips_search(&f->index, area, found))
-        return false;
-    for (size_t i = 0; i < found->count; i++) {
-        const flight *trip = &f->flights.items[found->items[i]];
-        size_t knots = count_knots(f, trip);
-        vec pos =
-            collide_path_at(trip->from, trip->to, knots ? &f->knots.items[trip->first_knot] : NULL,
-                            knots, s->view->time);
-        if (!sight(s, trip->slot, pos))
-            return false;
-    }
-    return true;
-}
-
-bool view_search(view *v, swath area, sighting_handler *handle, void *context)
-{
-    static bool (*const places[])(const search *, swath,
-                                  index_list *) = {search_still, search_stays, search_flights};
-    const search s = {v, handle, context};
-    index_list *found = &v->world->queries.found;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        found->count = 0;
-        if (!places[i](&s, area, found))
-            return false;
-        v->looked_at += found->count;
     }
     return true;
 }

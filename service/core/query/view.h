@@ -1,37 +1,77 @@
-/* The world at one moment, now or in the recent past, as queries see it. */
+/* The world at one moment, now or in the recent past, as queries see it.
+ *
+ * A view has an entry for each awake body, and for each body that the undo frames since its moment
+ * have changed. Those are indexed afresh. Every other body is where the world's own grids have it.
+ * A view only winds backward, and one index serves a whole span of ticks. */
 #ifndef CORE_QUERY_VIEW_H
 #define CORE_QUERY_VIEW_H
 
-#include "service/core/world_state.h"
+#include "service/core/broadphase/sweep_and_prune.h"
+#include "service/core/world/world.h"
 
+enum { MAX_VIEW_SPAN = 16 };
+
+typedef struct view_entry {
+    const definition *def; /* NULL if the slot had no tangible body then */
+    uint64_t id;
+    vec2 pos;
+    vec2 next_pos; /* one tick later, if `moved_at` is that tick's age */
+    uint32_t slot;
+    uint32_t moved_at;
+} view_entry;
+
+typedef ARRAY(view_entry) view_entry_array;
+
+/* Ticks are counted by age: 0 is the world's own. */
 typedef struct view {
-    collide_world *world;
-    uint64_t tick;
-    int32_t time; /* millionths into the next tick */
-    frame *frame;
-    uint32_t mask;
-    size_t looked_at; /* bodies, over the whole batch */
+    const world_state *world;
+    arena memory, scratch;
+    bool is_valid;
+    uint32_t age;            /* that the entries show */
+    uint32_t newest, oldest; /* that the index serves */
+    view_entry_array entries;
+    view_entry_array at_newest; /* a copy, to start the span again from */
+    index_array entry_of;       /* by slot; a stale value is told by its entry's slot */
+
+    sap index;
+    hash_grid oversize;
+    unsigned taller;
+    index_array found;
 } view;
 
-/* A body that a search came across. */
-typedef struct sighting {
-    uint64_t id;
-    figure figure;
-} sighting;
+void view_init(view *v, world_state *w);
+void view_free(view *v);
 
-typedef bool sighting_handler(void *context, const sighting *seen);
+/* Readies it for ages from `newest` to `oldest`, which span less than MAX_VIEW_SPAN. False if
+ * memory is short, as for the others. */
+bool view_prepare(view *v, uint32_t newest, uint32_t oldest);
 
-/* Moves the view, which starts at the world's tick and must end there. False if memory is short. */
-bool view_move(view *v, uint64_t at, int32_t time);
+/* Goes to an age within that span. */
+bool view_seek(view *v, uint32_t age);
 
-/* Hands over each body that the mask lets in, that is not ignored, and that the swath may meet.
- * False if memory is short or the handler returns false. */
-bool view_search(view *v, swath area, sighting_handler *handle, void *context);
-
-static inline int compare_ids(const void *a, const void *b)
+/* The undo frame of the tick that ended this many ticks ago. */
+static inline const undo_frame *frame_of_age(const world_state *w, uint32_t age)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+    return undo_frame_aged(&w->undo, age + !w->is_pending);
 }
+
+/* A body that a search came across. */
+typedef struct seen_body {
+    uint64_t id;
+    collider shape;
+} seen_body;
+
+typedef struct view_search {
+    int32_t time; /* millionths into the next tick */
+    uint32_t mask;
+    collide_ids ignored; /* rising */
+    bool (*handle)(void *context, const seen_body *seen);
+    void *context;
+    size_t looked_at; /* is added to */
+} view_search;
+
+/* Hands over each body that the mask lets in, that is not ignored, and that the sweep may meet. It
+ * stops and returns false if the handler does. */
+bool view_find(view *v, const swept_aabb *area, view_search *search);
 
 #endif

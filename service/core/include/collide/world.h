@@ -14,15 +14,6 @@ extern "C" {
 
 typedef struct collide_world collide_world;
 
-/* Lends the world threads. `run` calls job(argument, part) once for each part below `parts`, on
- * any threads, and returns when all are done. Results never depend on it. */
-typedef struct collide_workers {
-    unsigned count;
-    void (*run)(void *context, void (*job)(void *argument, unsigned part), void *argument,
-                unsigned parts);
-    void *context;
-} collide_workers;
-
 /* Zero means the default in every field. */
 typedef struct collide_settings {
     double tick_rate;   /* 60 */
@@ -35,6 +26,8 @@ typedef struct collide_settings {
     bool portable;         /* use no vector instructions */
     collide_workers workers;
     uint64_t (*now_ns)(void); /* if set, stages are timed */
+
+    collide_allocator allocator; /* for all of the world's memory; it cannot be changed later */
 } collide_settings;
 
 /* An empty world at tick 0, or NULL if memory is short. `settings` may be NULL. */

@@ -1,0 +1,47 @@
+/* Every loop of the rules that might not settle stops at one of these. The manual's rules page
+ * says what a game sees there. Changing one changes results, and so the rules version. */
+#ifndef PROTO_MODEL_BOUNDS_H
+#define PROTO_MODEL_BOUNDS_H
+
+enum {
+    /* Blocks that one move is followed through. The rest of the move is dropped. */
+    MAX_BLOCKS = 16,
+
+    /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
+    SETTLING_PASSES = 4,
+
+    /* For actors that began the tick deep inside each other: pushing passes in all, and pairs
+     * parted in the extra passes. The rest of the pile spreads in the next tick. */
+    MAX_PUSH_PASSES = 64,
+    MAX_PARTINGS = 1000000,
+
+    /* Times that an actor's move is shortened to keep it from sinking into another. The next time,
+     * the whole move is taken back. */
+    MAX_YIELDS = 12,
+
+    /* How far a body looks for a way out of a wall, in lengths of its longer side. */
+    ESCAPE_RANGE = 4,
+
+    /* Boxes and tiles that this search takes in, and sideways shifts that it tries. A body that
+     * needs more stays, and is listed as crushed. */
+    MAX_ESCAPE_PIECES = 65536,
+    MAX_ESCAPE_SHIFTS = 64,
+
+    /* Jumps from one box or tile to the next when measuring the way out of a compound or a map.
+     * Past it, the way out of the whole shape's bounds is reported. */
+    MAX_EXIT_JUMPS = 256,
+
+    /* Resting actors may overlap by 1/2048 of their width. */
+    SLIGHTEST_OVERLAP = 2048,
+
+    /* Circles seldom meet on a whole step, so a gap of this many steps counts as touching. */
+    TOUCH_GAP = 2,
+};
+
+/* The rules allow two actors to overlap by a quarter of the smaller one's width. An overlap of more
+ * than TOO_DEEP is reduced to DEEP_ENOUGH, and the gap between the two lets a crowd settle soon. */
+#define TOO_DEEP_32NDS 7
+#define TOO_DEEP (TOO_DEEP_32NDS / 32.0)
+#define DEEP_ENOUGH (5.0 / 32)
+
+#endif

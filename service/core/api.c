@@ -1,0 +1,262 @@
+/* The public functions that take a world. */
+#include "proto/base/error.h"
+#include "proto/model/hash.h"
+#include "service/core/geometry/contact.h"
+#include "service/core/query/query.h"
+#include "service/core/step/edits.h"
+#include "service/core/step/resolve.h"
+
+#include <inttypes.h>
+
+_Static_assert(COLLIDE_STAGE_COUNT <= COUNT_OF(((collide_stats *)0)->stage_ns),
+               "stats hold every stage");
+
+struct collide_world {
+    world_state state;
+    stepper stepper;
+    querier querier;
+    id_array ids;                    /* the last that collide_world_ids gave */
+    ARRAY(collide_contact) contacts; /* and collide_world_contacts */
+};
+
+collide_world *collide_world_create(const collide_settings *settings)
+{
+    const collide_settings given = settings ? *settings : (collide_settings){0};
+    collide_world *world = allocator_resize(&given.allocator, NULL, 0, sizeof *world);
+    if (!world)
+        return NULL;
+    *world = (collide_world){.ids.memory = &world->state.heap.memory,
+                             .contacts.memory = &world->state.heap.memory};
+    world_init(&world->state, &given);
+    stepper_init(&world->stepper, &world->state);
+    querier_init(&world->querier, &world->state);
+    return world;
+}
+
+void collide_world_destroy(collide_world *world)
+{
+    if (!world)
+        return;
+    array_free(&world->ids);
+    array_free(&world->contacts);
+    querier_free(&world->querier);
+    stepper_free(&world->stepper);
+    world_free(&world->state);
+    const collide_allocator allocator = world->state.heap.allocator;
+    allocator_resize(&allocator, world, sizeof *world, 0);
+}
+
+void collide_world_tune(collide_world *world, const collide_settings *settings)
+{
+    world_tune(&world->state, settings ? settings : &(collide_settings){0});
+}
+
+/* ---- Loading ---- */
+
+static collide_status load_contacts(world_state *w, collide_contacts saved, arena *scratch,
+                                    collide_error *error)
+{
+    contact_table *open = &w->contacts;
+    hashed_key *keys = arena_take(scratch, saved.count, 2 * sizeof *keys);
+    if (!keys || !array_reserve(&open->awake, saved.count))
+        return out_of_memory(error);
+    size_t bad = saved.count;
+    for (size_t i = 0; i < saved.count && bad == saved.count; i++) {
+        uint32_t a = bodies_find(&w->bodies, saved.items[i].a);
+        uint32_t b = bodies_find(&w->bodies, saved.items[i].b);
+        keys[i] = (hashed_key){contact_key(a, b), i};
+        bad = a == NO_INDEX || b == NO_INDEX || saved.items[i].a >= saved.items[i].b ? i : bad;
+    }
+    if (bad == saved.count)
+        sort_hashed_keys(keys, keys + saved.count, saved.count);
+    for (size_t i = 0; i < saved.count && bad == saved.count; i++) {
+        const collide_contact *c = &saved.items[keys[i].value];
+        if (c->brief &&
+            !array_push(&open->transients, (transient){keys[i].key, c->normal, c->depth}))
+            return out_of_memory(error);
+        open->awake.items[open->awake.count++] = (contact){keys[i].key, c->since};
+        w->hash += hash_contact(c->a, c->b, c->since);
+        bad = i > 0 && keys[i].key == keys[i - 1].key ? (size_t)keys[i].value : bad;
+    }
+    if (bad == saved.count)
+        return COLLIDE_OK;
+    return refuse(error, COLLIDE_INVALID,
+                  "the contact of %" PRIu64 " and %" PRIu64
+                  " must name two bodies that exist, lower id first, once",
+                  saved.items[bad].a, saved.items[bad].b);
+}
+
+collide_status collide_world_load(collide_world *world, uint64_t tick, collide_bodies saved,
+                                  collide_contacts open, collide_error *error)
+{
+    world_state *w = &world->state;
+    if (w->tick > 0 || w->bodies.count > 0)
+        return refuse(error, COLLIDE_CONFLICT, "only a new world can be loaded");
+    if (open.count > COLLIDE_MAX_CONTACTS)
+        return refuse(error, COLLIDE_LIMIT, "a world holds at most %d contacts",
+                      COLLIDE_MAX_CONTACTS);
+    if (!transaction_begin(w) || !array_reserve(&w->trapped, saved.count))
+        return out_of_memory(error);
+    querier_forget(&world->querier);
+    w->tick = tick;
+    arena *scratch = stepper_scratch(&world->stepper);
+    collide_status status = edits_load(w, saved, scratch, error);
+    undo_discard(&w->undo);
+    if (status)
+        return status;
+
+    /* Nothing is known of what the last tick left unsettled, so all are awake and may be trapped.
+     */
+    for (uint32_t index = 0; index < w->awake.count; index++) {
+        if (w->awake.flags[index] & IS_WALL)
+            world_sleep(w, index);
+        else if (w->awake.flags[index])
+            w->trapped.items[w->trapped.count++] = w->awake.slots[index];
+    }
+    return load_contacts(w, open, scratch, error);
+}
+
+/* ---- Ticks ---- */
+
+collide_status collide_world_resolve(collide_world *world, const collide_commands *commands,
+                                     collide_outcome *outcome, collide_error *error)
+{
+    querier_forget(&world->querier);
+    return stepper_resolve(&world->stepper, &world->state, commands, outcome, error);
+}
+
+void collide_world_commit(collide_world *world)
+{
+    if (!world->state.is_pending)
+        return;
+    querier_forget(&world->querier);
+    stepper_commit(&world->stepper, &world->state);
+}
+
+void collide_world_rollback(collide_world *world)
+{
+    if (!world->state.is_pending)
+        return;
+    querier_forget(&world->querier);
+    transaction_rollback(&world->state);
+    world_assert(&world->state);
+}
+
+collide_status collide_world_step(collide_world *world, const collide_commands *commands,
+                                  collide_outcome *outcome, collide_error *error)
+{
+    collide_status status = collide_world_resolve(world, commands, outcome, error);
+    if (!status)
+        collide_world_commit(world);
+    return status;
+}
+
+collide_status collide_world_check(collide_world *world, const collide_batch *batches, size_t count,
+                                   collide_error *error)
+{
+    querier_forget(&world->querier);
+    return stepper_check(&world->stepper, &world->state, batches, count, error);
+}
+
+/* ---- Reads ---- */
+
+uint64_t collide_world_tick(const collide_world *world)
+{
+    return world->state.tick;
+}
+uint64_t collide_world_hash(const collide_world *world)
+{
+    return world->state.hash;
+}
+uint64_t collide_world_rewind_start(const collide_world *world)
+{
+    return world_oldest_tick(&world->state);
+}
+
+bool collide_world_body(const collide_world *world, uint64_t id, collide_body *out)
+{
+    uint32_t slot = bodies_find(&world->state.bodies, id);
+    if (slot != NO_INDEX)
+        world_read_body(&world->state, slot, world->state.tick, out);
+    return slot != NO_INDEX;
+}
+
+collide_status collide_world_ids(collide_world *world, collide_ids *ids, collide_error *error)
+{
+    const body_table *all = &world->state.bodies;
+    sort_key *keys = sort_keys_in(stepper_scratch(&world->stepper), all->count);
+    if (!keys || !array_reserve(&world->ids, all->count))
+        return out_of_memory(error);
+    size_t count = 0;
+    for (uint32_t slot = 0; slot < all->slots.count; slot++) {
+        if (!(body_at(all, slot)->flags & IS_DEAD))
+            keys[count++] = (sort_key){.key = body_at(all, slot)->id};
+    }
+    sort_keys(keys, count);
+    for (size_t i = 0; i < count; i++)
+        world->ids.items[i] = keys[i].key;
+    *ids = (collide_ids){world->ids.items, count};
+    return COLLIDE_OK;
+}
+
+static void describe_open_contact(const world_state *w, contact open, collide_contact *told)
+{
+    const slot_pair slots = contact_describe(&w->bodies, open, told);
+    const transient *first_touch = contact_transient(&w->contacts, open.key);
+    if (first_touch) {
+        told->normal = first_touch->normal;
+        told->depth = first_touch->depth;
+        told->brief = true;
+        return;
+    }
+    const body *a = body_at(&w->bodies, slots.a);
+    const body *b = body_at(&w->bodies, slots.b);
+    contact_measure(definition_collider(a->def, box_of(w, slots.a)), a->flags & IS_WALL,
+                    definition_collider(b->def, box_of(w, slots.b)), b->flags & IS_WALL, told);
+}
+
+collide_status collide_world_contacts(collide_world *world, collide_contacts *open,
+                                      collide_error *error)
+{
+    const world_state *w = &world->state;
+    const size_t count = contacts_count(&w->contacts);
+    arena *scratch = stepper_scratch(&world->stepper);
+    sort_key *keys = sort_keys_in(scratch, count);
+    contact *all = arena_take(scratch, count, sizeof *all);
+    if (!keys || !all || !array_reserve(&world->contacts, count))
+        return out_of_memory(error);
+    contacts_list(&w->contacts, all);
+    for (size_t i = 0; i < count; i++) {
+        collide_contact told;
+        contact_describe(&w->bodies, all[i], &told);
+        keys[i] = (sort_key){told.a, told.b, (uint32_t)i};
+    }
+    sort_keys(keys, count);
+    for (size_t i = 0; i < count; i++)
+        describe_open_contact(w, all[keys[i].item], &world->contacts.items[i]);
+    *open = (collide_contacts){world->contacts.items, count};
+    return COLLIDE_OK;
+}
+
+collide_status collide_world_query(collide_world *world, const collide_query *queries, size_t count,
+                                   collide_results *results, collide_error *error)
+{
+    return querier_answer(&world->querier, queries, count, results,
+                          stepper_scratch(&world->stepper), error);
+}
+
+collide_stats collide_world_stats(const collide_world *world)
+{
+    collide_stats stats = world->stepper.stats;
+    stats.bodies = world->state.bodies.count;
+    stats.contacts = contacts_count(&world->state.contacts);
+    return stats;
+}
+
+const char *collide_stage_name(collide_stage stage)
+{
+    static const char *const names[COLLIDE_STAGE_COUNT] = {
+        "edits",   "intents",     "pairs",    "platforms", "actors",
+        "pushing", "projectiles", "contacts", "outcome",   "commit"};
+    return (unsigned)stage < COLLIDE_STAGE_COUNT ? names[stage] : "unknown";
+}

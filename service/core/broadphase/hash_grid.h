@@ -1,0 +1,93 @@
+/* A hierarchical hash grid, for boxes that stay put from tick to tick.
+ *
+ * It has a level for each size of box. A box is filed once, under its minimum corner, at the level
+ * whose cells are a little larger than it is. So a huge box among small ones costs no more than
+ * they do. Once there is room for a node, adding cannot fail: a table that cannot grow only gets
+ * more crowded. */
+#ifndef CORE_BROADPHASE_HASH_GRID_H
+#define CORE_BROADPHASE_HASH_GRID_H
+
+#include "proto/base/array.h"
+#include "service/core/geometry/aabb.h"
+
+enum { GRID_LEVELS = 17 };
+
+typedef struct grid_node {
+    aabb box;
+    uint32_t next, previous; /* in its bucket; a free node's `next` is the next free one */
+    uint32_t item;
+} grid_node;
+
+typedef struct grid_level {
+    uint32_t *heads; /* NULL while `only_head` is the whole table */
+    uint32_t only_head;
+    uint32_t mask, count;
+    int64_t widest, tallest;
+} grid_level;
+
+typedef struct hash_grid {
+    ARRAY(grid_node) nodes;
+    uint32_t first_free;
+    uint32_t count;
+    uint32_t levels_in_use; /* a bit each */
+    grid_level levels[GRID_LEVELS];
+} hash_grid;
+
+void grid_init(hash_grid *grid, memory_source *memory);
+void grid_free(hash_grid *grid);
+
+/* Makes room for this many more boxes. */
+static inline bool grid_reserve(hash_grid *grid, size_t more)
+{
+    return array_reserve(&grid->nodes, grid->count + more);
+}
+
+/* Files a box that searches will report as `item`, and returns its proxy. */
+uint32_t grid_add(hash_grid *grid, uint32_t item, aabb box);
+void grid_move(hash_grid *grid, uint32_t proxy, aabb box);
+void grid_remove(hash_grid *grid, uint32_t proxy);
+
+static inline aabb grid_box(const hash_grid *grid, uint32_t proxy)
+{
+    return grid->nodes.items[proxy].box;
+}
+
+/* Appends, in no set order and once each, the item of every box that the sweep meets, and for a
+ * diagonal one perhaps a few more. False if memory is short. */
+bool grid_search(const hash_grid *grid, const swept_aabb *area, index_array *found);
+
+/* Two indexes that a broadphase found together. */
+typedef struct index_pair {
+    uint32_t a, b;
+} index_pair;
+
+typedef ARRAY(index_pair) index_pair_array;
+
+enum { MAX_AREAS_AT_ONCE = 128 };
+
+/* The same for between one and that many of `areas`, whose cache misses then overlap. Each pair has
+ * an area's number and an item. */
+bool grid_search_each(const hash_grid *grid, const aabb *areas, const uint32_t *numbers,
+                      size_t count, index_pair_array *found);
+
+/* ---- For the grid's own files ---- */
+
+/* Each level's cells are four times as wide as the last's. */
+static inline unsigned grid_cell_shift(uint32_t level)
+{
+    return 2 * level + 1;
+}
+
+/* Neighbours in a row are neighbours in the table, so a search reads few cache lines. */
+static inline uint32_t grid_bucket(const grid_level *level, int64_t column, int64_t row)
+{
+    uint64_t scattered = (uint64_t)row * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return (uint32_t)((uint64_t)column + scattered) & level->mask;
+}
+
+static inline const uint32_t *grid_heads(const grid_level *level)
+{
+    return level->heads ? level->heads : &level->only_head;
+}
+
+#endif

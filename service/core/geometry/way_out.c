@@ -1,0 +1,126 @@
+/* Among boxes, the nearest free place is level with the body or flush with some box in x, and the
+ * same in y. So for each such x, the search goes both ways along y until it is free. */
+#include "service/core/geometry/way_out.h"
+
+typedef struct way_search {
+    const surroundings *s;
+    bool found;
+    vec2l best;
+} way_search;
+
+static bool is_better(vec2l way, vec2l best)
+{
+    if (squared_length(way) != squared_length(best))
+        return squared_length(way) < squared_length(best);
+    if (abs_l(way.x) != abs_l(best.x))
+        return abs_l(way.x) > abs_l(best.x);
+    return way.x != best.x ? way.x < best.x : way.y < best.y;
+}
+
+static bool is_worth_trying(const way_search *search, vec2l way)
+{
+    int64_t range = search->s->range;
+    aabb allowed = search->s->allowed;
+    return way.x >= allowed.x0 && way.x <= allowed.x1 && way.y >= allowed.y0 &&
+           way.y <= allowed.y1 && squared_length(way) <= (uint64_t)(range * range) &&
+           (!search->found || is_better(way, search->best));
+}
+
+/* Whether the body would still be inside the obstacle, which `after` then describes. */
+static bool holds_after(const obstacle *o, vec2l way, minkowski *after)
+{
+    *after = minkowski_after(o->shape, way);
+    return !o->face && minkowski_overlaps(after);
+}
+
+static void accept_unless_it_crosses(way_search *search, vec2l way)
+{
+    const surroundings *s = search->s;
+    for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+        impact found;
+        if (!o->may_be_crossed && !minkowski_overlaps(&o->shape) &&
+            minkowski_sweep(&o->shape, way, &found) &&
+            (!o->face || vec2d_equal(found.normal, direction_normal(o->face))))
+            return;
+    }
+    search->found = true;
+    search->best = way;
+}
+
+static void try_along(way_search *search, vec2l way, collide_direction direction)
+{
+    const surroundings *s = search->s;
+    vec2l unit = vec2l_nearest(direction_normal(direction));
+    for (int jump = 0; jump < MAX_EXIT_JUMPS && is_worth_trying(search, way); jump++) {
+        int64_t further = 0;
+        for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+            minkowski after;
+            if (holds_after(o, way, &after))
+                further = max_l(further, minkowski_exit(&after, direction));
+        }
+        if (further == 0) {
+            accept_unless_it_crosses(search, way);
+            return;
+        }
+        way = vec2l_add(way, (vec2l){unit.x * further, unit.y * further});
+    }
+}
+
+/* A curve is left along its normal, which may lead into the next one, and so on. */
+static void try_along_normals(way_search *search)
+{
+    const surroundings *s = search->s;
+    vec2l way = {0, 0};
+    for (int jump = 0; jump < MAX_BLOCKS && is_worth_trying(search, way); jump++) {
+        double deepest = -1;
+        vec2d outward = {0, 0};
+        for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+            minkowski after;
+            vec2d normal = {0, 0};
+            double depth =
+                holds_after(o, way, &after) ? max_d(minkowski_depth(&after, &normal), 0.5) : -1;
+            if (depth > deepest) {
+                deepest = depth;
+                outward = normal;
+            }
+        }
+        if (deepest < 0) {
+            accept_unless_it_crosses(search, way);
+            return;
+        }
+        way = vec2l_add(way, steps_along(outward, deepest));
+    }
+}
+
+/* The next x beyond `from`, going one way, at which the body is flush with something. */
+static int64_t next_shift(const surroundings *s, int64_t from, bool rising)
+{
+    int64_t next = rising ? INT64_MAX : -INT64_MAX;
+    for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+        if (rising && o->shape.x1 > from)
+            next = min_l(next, o->shape.x1);
+        if (!rising && o->shape.x0 < from)
+            next = max_l(next, o->shape.x0);
+    }
+    return next;
+}
+
+bool shortest_way_out(const surroundings *s, vec2l *way)
+{
+    way_search search = {.s = s};
+    for (collide_direction direction = COLLIDE_MINUS_X; direction <= COLLIDE_PLUS_Y; direction++)
+        try_along(&search, (vec2l){0, 0}, direction);
+    for (int rising = 0; rising < 2; rising++) {
+        vec2l shift = {0, 0};
+        for (int tries = 0; tries < MAX_ESCAPE_SHIFTS / 2; tries++) {
+            shift.x = next_shift(s, shift.x, rising);
+            if (!is_worth_trying(&search, shift))
+                break;
+            try_along(&search, shift, COLLIDE_MINUS_Y);
+            try_along(&search, shift, COLLIDE_PLUS_Y);
+        }
+    }
+    try_along_normals(&search);
+    *way = search.best;
+    return search.found;
+}

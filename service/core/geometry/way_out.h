@@ -1,0 +1,24 @@
+/* The shortest move that takes a body out of what it overlaps. */
+#ifndef CORE_GEOMETRY_WAY_OUT_H
+#define CORE_GEOMETRY_WAY_OUT_H
+
+#include "service/core/geometry/minkowski.h"
+
+/* One primitive of the body against one of something that blocks it. */
+typedef struct obstacle {
+    minkowski shape;
+    collide_direction face;
+    bool may_be_crossed; /* it is part of a body that is being left */
+} obstacle;
+
+typedef struct surroundings {
+    const obstacle *obstacles;
+    size_t count;
+    aabb allowed;  /* the moves that stay within the coordinate range */
+    int64_t range; /* the obstacles are complete for moves this long */
+} surroundings;
+
+/* Of equal ways, x comes before y and negative before positive. False if none is in range. */
+bool shortest_way_out(const surroundings *s, vec2l *way);
+
+#endif

@@ -1,0 +1,127 @@
+#include "service/core/step/contacts/couple.h"
+
+#include "service/core/step/move/barriers.h"
+
+bool couple_of_pair(const step *s, const pair *p, couple *c)
+{
+    const bool is_swapped = body_of(s, p->a)->flags & IS_PLATFORM;
+    c->pair = p;
+    c->own = is_swapped ? p->b : p->a;
+    c->other = is_swapped ? p->a : p->b;
+    c->own_slot = slot_of(s, c->own);
+    c->other_slot = slot_of(s, c->other);
+    c->by_area = (body_of(s, p->a)->flags | body_of(s, p->b)->flags) & IS_SENSOR;
+    c->of_own.shape = collider_of(s, c->own);
+    c->of_other.shape = collider_of(s, c->other);
+    return !c->of_other.shape.whole.face ||
+           keep_faces_for(s, c->own, &c->of_other.shape, origin_box(s, c->other));
+}
+
+bool couple_with_barrier(const step *s, uint32_t index, uint32_t slot, couple *c)
+{
+    c->pair = NULL;
+    c->own = index;
+    c->other = NO_INDEX;
+    c->own_slot = slot_of(s, index);
+    c->other_slot = slot;
+    c->by_area = body_of(s, index)->flags & IS_SENSOR;
+    c->of_own.shape = collider_of(s, index);
+    c->of_own.shape.whole.face = COLLIDE_NO_DIRECTION;
+    bool is_in_a_pair = body_at(&s->world->bodies, slot)->flags & IS_PLATFORM &&
+                        state_of_slot(s, slot) & IS_MOVING_PLATFORM;
+    return !is_in_a_pair && barrier_for(s, index, slot, &c->of_other.shape);
+}
+
+static void colliders_at_origin(const step *s, const couple *c, collider *own, collider *other)
+{
+    *own = collider_moved(c->of_own.shape, offset_to(s, c->own, origin_of(s, c->own)));
+    *other = c->of_other.shape;
+    if (c->pair)
+        collider_move(other, offset_to(s, c->other, origin_of(s, c->other)));
+}
+
+bool couple_began_touching(const step *s, const couple *c)
+{
+    collider own;
+    collider other;
+    colliders_at_origin(s, c, &own, &other);
+    return colliders_in_contact(&own, &other, c->by_area);
+}
+
+static bool touch_at_origin(const step *s, const couple *c, touch *first)
+{
+    collider own;
+    collider other;
+    colliders_at_origin(s, c, &own, &other);
+    if (!colliders_in_contact(&own, &other, c->by_area))
+        return false;
+    *first = (touch){0, colliders_penetration(&own, &other)};
+    return true;
+}
+
+static bool touch_on_paths(const step *s, const couple *c, touch *first)
+{
+    meeting met;
+    if (!colliders_meet(&c->of_own, &c->of_other,
+                        (meeting_query){.rule = c->by_area ? MEET_OVERLAP : MEET_TOUCH}, &met))
+        return false;
+    *first = (touch){met.time, {met.normal, 0, primitives_point(&met.a, &met.b)}};
+    if (met.time == 0 && (met.inside || c->of_own.shape.parts || c->of_other.shape.parts))
+        touch_at_origin(s, c, first);
+    return true;
+}
+
+/* Forced movement that is spread over the tick would cut the corners of walls that were never
+ * touched, and would run ahead of the platform that caused it. So those cases leave it out. */
+static bool touch_on_the_way(const step *s, couple *c, touch *first)
+{
+    path *own = &c->of_own.path;
+    path *other = &c->of_other.path;
+    if (!c->pair) {
+        (body_of(s, c->own)->flags & PASSES ? whole_path : walked_path)(s, c->own, own);
+        path_straight(other, (vec2l){0, 0}, (vec2l){0, 0});
+        return touch_on_paths(s, c, first);
+    }
+
+    /* Actors that pass through each other meet on their requested paths too, if they can. */
+    if (body_of(s, c->own)->flags & body_of(s, c->other)->flags & IS_ACTOR) {
+        walked_path(s, c->own, own);
+        walked_path(s, c->other, other);
+        bool found = touch_on_paths(s, c, first);
+        if (found || c->pair->flags & (PAIR_PUSHES | PAIR_BLOCKS))
+            return found;
+    }
+    vec2l began = offset_to(s, c->own, origin_of(s, c->own));
+    if (c->pair->flags & PAIR_MET)
+        path_straight(own, began, began);
+    else
+        whole_path(s, c->own, own);
+    whole_path(s, c->other, other);
+    return touch_on_paths(s, c, first);
+}
+
+/* A hit is a touch, even where rounding has left the paths a step apart. */
+static inline bool touch_by_hits(const step *s, uint32_t index, uint32_t slot, double sign,
+                                 bool found, touch *first)
+{
+    for (const hit *h = latest_hit(s, index); h; h = h->earlier) {
+        if (h->other != slot || (found && h->time > millionths(first->time)))
+            continue;
+        /* A path that has been rounded at the hit gives a worse normal than the hit itself. */
+        if (!found || first->time != 0 || first->at.depth == 0)
+            *first = (touch){
+                (double)h->time / COLLIDE_ONE,
+                {vec2d_scale(vec2d_of(vec2l_of(h->normal)), sign / COLLIDE_ONE), 0, h->point}};
+        found = true;
+    }
+    return found;
+}
+
+bool find_first_touch(const step *s, couple *c, touch *first)
+{
+    /* A circle that has just come up through a one-way face may rest a step or two above it. */
+    bool found = touch_on_the_way(s, c, first) ||
+                 (c->of_other.shape.whole.face && touch_at_origin(s, c, first));
+    found = touch_by_hits(s, c->own, c->other_slot, 1, found, first);
+    return c->pair ? touch_by_hits(s, c->other, c->own_slot, -1, found, first) : found;
+}

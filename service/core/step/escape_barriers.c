@@ -1,0 +1,296 @@
+/* Step 2: a body that overlaps something that blocks it takes the shortest way out, or is stuck. */
+#include "service/core/geometry/contact.h"
+#include "service/core/geometry/way_out.h"
+#include "service/core/step/move/barriers.h"
+#include "service/core/step/stages.h"
+#include "service/core/step/state/events.h"
+#include "service/core/step/state/pairs.h"
+
+/* Edits that may put one body inside another. */
+enum {
+    RESHAPING = COLLIDE_FIELD_POS | EDIT_SHIFTED | COLLIDE_FIELD_KIND | COLLIDE_FIELD_SHAPE |
+                COLLIDE_FIELD_OFFSET | COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_ONE_WAY,
+};
+
+typedef struct escape {
+    step *step;
+    index_array suspects; /* those with MAY_BE_INSIDE */
+    index_array disturbed;
+    ARRAY(obstacle) obstacles;
+} escape;
+
+/* ---- Who may be inside something ---- */
+
+static void suspect(escape *e, uint32_t index)
+{
+    awake_body *b = body_of(e->step, index);
+    if (!(b->state & MAY_BE_INSIDE) && !(b->flags & (PASSES | IS_WALL)) &&
+        array_push(&e->suspects, index))
+        b->state |= MAY_BE_INSIDE;
+}
+
+static void suspect_edited_and_trapped(escape *e)
+{
+    const step *s = e->step;
+    const undo_frame *frame = undo_pending(&s->world->undo);
+    for (size_t i = 0; i < s->world->trapped.count; i++) {
+        const body *b = body_at(&s->world->bodies, s->world->trapped.items[i]);
+        if (!(b->flags & IS_DEAD))
+            suspect(e, b->awake);
+    }
+    for (size_t i = 0; i < frame->edits.count; i++) {
+        const body *b = body_at(&s->world->bodies, frame->edits.items[i].slot);
+        if (!(b->flags & IS_DEAD)) {
+            body_of(s, b->awake)->state |= IS_EDITED | STAYS_AWAKE;
+            suspect(e, b->awake);
+        }
+    }
+}
+
+/* No search finds an isolated body. */
+static void suspect_isolated(escape *e)
+{
+    for (uint32_t index = 0; index < step_count(e->step); index++) {
+        if (e->step->motions.isolated[index] && body_of(e->step, index)->state & IS_AWAKE)
+            suspect(e, index);
+    }
+}
+
+static void adopt_each(escape *e, const index_array *slots, uint32_t kinds)
+{
+    for (size_t i = 0; i < slots->count; i++) {
+        uint32_t index = body_at(&e->step->world->bodies, slots->items[i])->flags & kinds
+                             ? pairs_adopt(e->step, slots->items[i])
+                             : NO_INDEX;
+        if (index != NO_INDEX)
+            array_add(&e->disturbed, index);
+    }
+}
+
+/* Whatever is near a barrier that has changed may be inside it, or no longer touching it. */
+static void disturb(escape *e, aabb area)
+{
+    step *s = e->step;
+    if (worker_failed(s->workers))
+        return;
+    area = aabb_grown(area, TOUCH_GAP);
+    pairs_find_nearby(s, area);
+    e->disturbed.count = 0;
+    (void)array_append(&e->disturbed, s->pairs.awake_nearby.items, s->pairs.awake_nearby.count);
+    adopt_each(e, &s->pairs.sleeping_nearby, ANY_KIND);
+    if (s->world->census.blocked_platforms > 0) {
+        s->workers->found.count = 0;
+        barriers_search(s->workers, &(swept_aabb){.box = area});
+        adopt_each(e, &s->workers->found, IS_PLATFORM);
+    }
+    for (size_t i = 0; i < e->disturbed.count; i++) {
+        pairs_wake(s, e->disturbed.items[i]);
+        suspect(e, e->disturbed.items[i]);
+    }
+}
+
+/* Returns whether any barrier has changed. */
+static bool disturb_around_edits(escape *e)
+{
+    const world_state *w = e->step->world;
+    const undo_frame *frame = undo_pending(&w->undo);
+    bool any = frame->cells.count > 0;
+    for (size_t i = 0; i < frame->edits.count; i++) {
+        const edit *change = &frame->edits.items[i];
+        const old_version *old = version_before(frame, change);
+        uint32_t flags = body_at(&w->bodies, change->slot)->flags;
+        if (old &&
+            !(change->what & EDIT_FIELDS & ~(uint32_t)(COLLIDE_FIELD_TAG | COLLIDE_FIELD_VELOCITY)))
+            continue;
+        if (old && (old->flags | flags) & IS_BARRIER)
+            disturb(e, definition_box(old->def, old->place.pos));
+        if (is_in_barriers(flags)) {
+            any = true;
+            disturb(e, box_of(w, change->slot));
+        }
+    }
+    for (size_t i = 0; i < frame->cells.count; i++) {
+        const cell_change *change = &frame->cells.items[i];
+        const body *map = body_at(&w->bodies, change->slot);
+        const collide_shape *shape = &map->def->body.shape;
+        if (is_in_barriers(map->flags) && map->def->cells == change->cells)
+            disturb(e, tile_box(aabb_min(box_of(w, change->slot)), shape->size,
+                                change->index % shape->columns, change->index / shape->columns));
+    }
+    return any;
+}
+
+static void suspect_solid_partners(escape *e, uint32_t index)
+{
+    step *s = e->step;
+    collider own = collider_of(s, index);
+    EACH_PAIR_OF (s, index, at) {
+        uint32_t other = partner_in(pair_at(s, at), index);
+        collider actor = collider_of(s, other);
+        if (pair_at(s, at)->flags & PAIR_BLOCKS && colliders_overlap(&own, &actor)) {
+            pairs_wake(s, other);
+            suspect(e, other);
+        }
+    }
+}
+
+/* ---- What a body is inside ---- */
+
+static bool was_reshaped(const step *s, uint32_t slot)
+{
+    const edit *change = edit_of(s->world, slot);
+    return change && (change->version == NO_INDEX || change->what & RESHAPING);
+}
+
+/* The platform was over the actor when the last tick ended, and no command has put it there. */
+static bool is_crushing(const step *s, uint32_t platform, uint32_t index)
+{
+    const world_state *w = s->world;
+    const body *over = body_at(&w->bodies, platform);
+    uint32_t slot = slot_of(s, index);
+    if (!(over->flags & IS_PLATFORM) || !(body_of(s, index)->flags & IS_ACTOR) ||
+        !contact_is_open(&w->contacts, slot, platform) ||
+        contact_transient(&w->contacts, contact_key(slot, platform)) || was_reshaped(s, platform) ||
+        was_reshaped(s, slot) || state_of_slot(s, platform) & HAS_JUMPED)
+        return false;
+    collider own = collider_of(s, index);
+    collider other = definition_collider(over->def, box_of(w, platform));
+    return colliders_overlap(&own, &other);
+}
+
+/* For the primitives of one body. Returns whether `self` is inside any. */
+static bool add_obstacles(escape *e, const collider *self, primitives of_one)
+{
+    const size_t first = e->obstacles.count;
+    bool inside = false;
+    primitive_iterator it;
+    primitive own;
+    for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
+        for (const primitive *other = of_one.items; other < of_one.items + of_one.count; other++) {
+            obstacle o = {minkowski_of(&own, other), other->face, false};
+            inside |= !o.face && minkowski_overlaps(&o.shape);
+            if (e->obstacles.count <= MAX_ESCAPE_PIECES)
+                array_add(&e->obstacles, o);
+        }
+    }
+    for (size_t i = first; i < e->obstacles.count; i++)
+        e->obstacles.items[i].may_be_crossed = inside;
+    return inside;
+}
+
+/* Lists the obstacles within `range`, and returns whether the body is inside any. */
+static bool survey(escape *e, uint32_t index, int64_t range)
+{
+    step *s = e->step;
+    const aabb area = aabb_grown(body_of(s, index)->box, range);
+    const bool with_actors =
+        s->world->census.solid_actors > 0 && body_of(s, index)->flags & IS_ACTOR;
+    if (with_actors)
+        pairs_widen(s, index, area);
+    primitives near = blockers_along(s->workers, index, &(swept_aabb){.box = area}, with_actors);
+    collider self = collider_of(s, index);
+    self.whole.face = COLLIDE_NO_DIRECTION;
+
+    bool inside = false;
+    e->obstacles.count = 0;
+    for (size_t first = 0, end = 0; first < near.count; first = end) {
+        while (end < near.count && near.items[end].slot == near.items[first].slot)
+            end++;
+        if (!is_crushing(s, near.items[first].slot, index))
+            inside |= add_obstacles(e, &self, (primitives){near.items + first, end - first});
+    }
+    return inside;
+}
+
+/* ---- Leaving ---- */
+
+static void jump(escape *e, uint32_t index, vec2l way)
+{
+    step *s = e->step;
+    awake_body *b = body_of(s, index);
+    const aabb left = b->box;
+    b->box = aabb_moved(b->box, way);
+    b->from = s->motions.moves[index].base = b->corner;
+    b->state |= HAS_JUMPED;
+    pairs_widen(s, index,
+                swept_bounds((swept_aabb){b->box, vec2l_of(s->motions.moves[index].move)}));
+    if (b->flags & IS_PLATFORM) {
+        barriers_refile(s, index);
+        disturb(e, aabb_union(left, b->box));
+    }
+}
+
+/* It looks ever wider, since most bodies are only just inside. */
+static void leave(escape *e, uint32_t index)
+{
+    const step *s = e->step;
+    const int64_t side = aabb_longer_side(body_of(s, index)->box);
+    const int64_t limit = min_l(ESCAPE_RANGE * side, INT32_MAX);
+    surroundings around = {
+        .allowed = aabb_moved_saturating(positions_in_range(definition_of(s, index)->bounds),
+                                         vec2l_neg(vec2l_of(position_of(s, index))))};
+    for (around.range = side / 16 + 1;; around.range = min_l(4 * around.range, limit)) {
+        if (!survey(e, index, around.range))
+            return;
+        around.obstacles = e->obstacles.items;
+        around.count = e->obstacles.count;
+        if (around.count > MAX_ESCAPE_PIECES || step_failed(s))
+            break;
+        vec2l way;
+        if (shortest_way_out(&around, &way)) {
+            jump(e, index, way);
+            return;
+        }
+        if (around.range == limit)
+            break;
+    }
+    body_of(s, index)->state |= IS_STUCK;
+}
+
+/* Of two actors that block each other, the one that is not solid leaves, or else the one that was
+ * just put there, or else the later id. Returns whether any of these kinds was inside something. */
+static bool leave_in_turn(escape *e, uint32_t kinds)
+{
+    step *s = e->step;
+    event_array turns = IN_ARENA(step_scratch(s));
+    for (size_t i = 0; i < e->suspects.count && !worker_failed(s->workers); i++) {
+        uint32_t index = e->suspects.items[i];
+        const awake_body *b = body_of(s, index);
+        if (!(b->flags & kinds) || !survey(e, index, 0))
+            continue;
+        if (b->state & NEAR_SOLID)
+            suspect_solid_partners(e, index);
+        array_add(&turns,
+                  (event){(b->flags & IS_SOLID ? 2 : 0) + !was_reshaped(s, slot_of(s, index)),
+                          ~id_of(s, index), .item = index});
+    }
+    events_sort(&turns);
+    for (size_t i = 0; i < turns.count && !step_failed(s); i++)
+        leave(e, turns.items[i].item);
+
+    /* What held one may have left after it. */
+    for (size_t i = 0; i < turns.count; i++) {
+        uint32_t index = turns.items[i].item;
+        awake_body *b = body_of(s, index);
+        if (b->state & IS_STUCK && !survey(e, index, 0))
+            b->state &= ~(uint32_t)IS_STUCK;
+        if (b->state & IS_STUCK) {
+            b->state |= IS_CRUSHED | STAYS_AWAKE | IS_TRAPPED;
+            s->motions.moves[index].move = (vec2){0, 0};
+        }
+    }
+    return turns.count > 0;
+}
+
+void escape_barriers(step *s)
+{
+    arena *scratch = step_scratch(s);
+    escape e = {s, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    suspect_edited_and_trapped(&e);
+    bool barriers_changed = disturb_around_edits(&e);
+    if (barriers_changed)
+        suspect_isolated(&e);
+    if (leave_in_turn(&e, IS_PLATFORM) && !barriers_changed)
+        suspect_isolated(&e);
+    leave_in_turn(&e, IS_ACTOR | IS_PROJECTILE);
+}

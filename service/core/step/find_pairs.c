@@ -1,0 +1,155 @@
+/* The broadphase: sweep and prune among the awake bodies, and a search of the grid of sleeping
+ * ones. */
+#include "service/core/step/stages.h"
+#include "service/core/step/state/pairs.h"
+
+typedef struct found_pairs {
+    pair_array list;
+    uint32_t kinds, shapes;
+} found_pairs;
+
+typedef struct scan_job {
+    const step *step;
+    found_pairs found[MAX_WORKERS];
+} scan_job;
+
+/* Only these can keep apart two bodies of the index, which are all tangible. */
+enum { NEEDS_FILTER = IS_SELECTIVE | IS_PLATFORM };
+
+static void keep_those_that_may_meet(const step *s, const sap_pairs *met, found_pairs *found)
+{
+    if (met->count == 0 || !array_reserve(&found->list, found->list.count + met->count))
+        return;
+    const awake_body *bodies = s->motions.bodies;
+    const uint64_t *ids = s->world->awake.ids;
+    pair *next = found->list.items + found->list.count;
+    uint32_t last_one = 0;
+    uint32_t last_other = 0;
+    uint32_t roles = 0;
+    uint32_t shape_mask = 0;
+    uint32_t shapes = 0;
+    for (size_t i = 0, count = met->count; i < count; i++) {
+        uint32_t one = met->a[i] & ~SAP_CONTINUED;
+        uint32_t other = met->b[i] & ~SAP_CONTINUED;
+        uint32_t of_one = bodies[one].flags;
+        uint32_t of_other = bodies[other].flags;
+        if ((of_one | of_other) & NEEDS_FILTER &&
+            filter_pair(filter_of_index(s, one), filter_of_index(s, other)))
+            continue;
+        /* Most pairs are like the one before. */
+        if (((of_one ^ last_one) | (of_other ^ last_other)) & ~(uint32_t)SHAPE_IS_SIMPLE) {
+            last_one = of_one;
+            last_other = of_other;
+            roles = pair_roles(of_one, of_other);
+            shape_mask = pair_shapes(of_one | SHAPE_IS_SIMPLE, of_other);
+            found->kinds |= roles;
+        }
+        uint32_t swap = (one ^ other) & -(uint32_t)(ids[one] > ids[other]);
+        uint32_t of_both = (of_one | of_other) & shape_mask;
+        *next++ = (pair){one ^ swap, other ^ swap, .flags = roles | of_both};
+        shapes |= 1U << of_both;
+    }
+    found->list.count = (size_t)(next - found->list.items);
+    found->shapes |= shapes;
+}
+
+static void scan_range(void *context, unsigned part, size_t from, size_t until)
+{
+    scan_job *job = context;
+    const step *s = job->step;
+    worker *w = &s->workers[part];
+    found_pairs found = job->found[part];
+    const size_t room = sap_pair_room(&s->pairs.index);
+    sap_pairs met = {arena_take(&w->scratch, room, sizeof *met.a),
+                     arena_take(&w->scratch, room, sizeof *met.b), 0};
+    while (from < until && !worker_failed(w)) {
+        sap_find_pairs(&s->pairs.index, s->world->simd, &from, until, &met);
+        keep_those_that_may_meet(s, &met, &found);
+        count_boxes_met(w, met.count);
+        if (found.list.count > COLLIDE_MAX_NEAR_PAIRS)
+            w->trouble = TOO_MANY_PAIRS;
+    }
+    job->found[part] = found;
+}
+
+/* Worker 0 writes straight into the tick's list. */
+static void pair_awake_bodies(step *s)
+{
+    pair_set *all = &s->pairs;
+    const unsigned parts = step_parts_for(s, all->index.count);
+    scan_job job;
+    job.step = s;
+    for (unsigned part = 0; part < parts; part++)
+        job.found[part] = (found_pairs){
+            .list = part == 0 ? all->list : (pair_array)IN_ARENA(&s->workers[part].scratch)};
+    step_parallel(s, parts, all->index.count, scan_range, &job);
+
+    all->list = job.found[0].list;
+    for (unsigned part = 0; part < parts && !step_failed(s); part++) {
+        const found_pairs *found = &job.found[part];
+        all->kinds |= found->kinds;
+        all->shapes |= found->shapes;
+        if (part > 0)
+            (void)array_append(&all->list, found->list.items, found->list.count);
+        if (all->list.count > COLLIDE_MAX_NEAR_PAIRS)
+            s->workers->trouble = TOO_MANY_PAIRS;
+    }
+}
+
+static void pair_with_sleeping_bodies(step *s)
+{
+    enum { LOOK_AHEAD = 8 };
+    index_pair_array met = IN_ARENA(step_scratch(s));
+    pairs_search_grid(s, &s->world->sleeping, NULL, &met);
+    for (size_t i = 0; i < met.count && !worker_failed(s->workers); i++) {
+        if (i + LOOK_AHEAD < met.count)
+            __builtin_prefetch(body_at(&s->world->bodies, met.items[i + LOOK_AHEAD].b));
+        uint32_t neighbour = may_meet_slot(s, met.items[i].a, met.items[i].b)
+                                 ? pairs_adopt(s, met.items[i].b)
+                                 : NO_INDEX;
+        if (neighbour != NO_INDEX)
+            pairs_add(s, met.items[i].a, neighbour);
+    }
+}
+
+/* A counting sort by shape pair, so that each kernel gets whole vectors of its own pairs. */
+static void bucket_by_shapes(step *s)
+{
+    pair_array *list = &s->pairs.list;
+    pair *unsorted = arena_take(step_scratch(s), list->count, sizeof *unsorted);
+    if (!unsorted)
+        return;
+    memcpy(unsorted, list->items, list->count * sizeof *unsorted);
+    size_t starts[PAIR_SHAPES + 2] = {0};
+    for (size_t i = 0; i < list->count; i++)
+        starts[(unsorted[i].flags & PAIR_SHAPES) + 1]++;
+    for (size_t bucket = 1; bucket <= PAIR_SHAPES; bucket++)
+        starts[bucket] += starts[bucket - 1];
+    for (size_t i = 0; i < list->count; i++)
+        list->items[starts[unsorted[i].flags & PAIR_SHAPES]++] = unsorted[i];
+}
+
+void find_pairs(step *s, pair_hints *hints)
+{
+    const world_state *w = s->world;
+    pair_set *all = &s->pairs;
+    sap_input input = {s->motions.fat,        s->motions.isolated, step_count(s),
+                       w->settings.cell_size, &hints->taller,      w->simd,
+                       &w->settings.workers};
+    if (!sap_build(&all->index, &input, step_memory(s), step_scratch(s)) ||
+        !array_reserve(&all->list, hints->count + hints->count / 16))
+        return;
+    if (all->index.count > 0) {
+        hints->cell_size = 1U << min_l(all->index.row_shift, 31);
+        pair_awake_bodies(s);
+        pair_with_sleeping_bodies(s);
+    }
+    for (size_t i = 0; i < all->index.oversize.count && !step_failed(s); i++)
+        pairs_add_oversize(s, all->index.oversize.items[i]);
+    if (step_failed(s))
+        return;
+    if (all->shapes & SIMPLE_CIRCLE_PAIRS && all->shapes & SIMPLE_BOX_PAIRS)
+        bucket_by_shapes(s);
+    if (w->census.solid_actors > 0 || s->motions.kinds & IS_PLATFORM)
+        pairs_link(s);
+}

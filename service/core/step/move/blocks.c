@@ -1,0 +1,150 @@
+#include "service/core/step/move/blocks.h"
+
+void offer_block(worker *w, impact *first, const impact *found, const block *candidate)
+{
+    if (w->blocks.count == 0 || impact_precedes(found, first)) {
+        *first = *found;
+        w->blocks.count = 0;
+    } else if (impact_precedes(first, found)) {
+        return;
+    }
+    for (size_t i = 0; i < w->blocks.count; i++) {
+        block *known = &w->blocks.items[i];
+        if (known->other.slot != candidate->other.slot ||
+            !vec2d_equal(known->normal, candidate->normal))
+            continue;
+        if (aabb_shared_edge(candidate->own.box, candidate->other.box) >
+            aabb_shared_edge(known->own.box, known->other.box))
+            *known = *candidate;
+        return;
+    }
+    array_add(&w->blocks, *candidate);
+}
+
+static bool outranks(const body_table *all, const block *a, const block *b)
+{
+    if (fabs(a->normal.x) != fabs(b->normal.x))
+        return fabs(a->normal.x) > fabs(b->normal.x);
+    return body_at(all, a->other.slot)->id < body_at(all, b->other.slot)->id;
+}
+
+void rank_blocks(worker *w)
+{
+    block *blocks = w->blocks.items;
+    for (size_t i = 1; i < w->blocks.count; i++) {
+        if (outranks(&w->step->world->bodies, &blocks[i], &blocks[0])) {
+            block was_first = blocks[0];
+            blocks[0] = blocks[i];
+            blocks[i] = was_first;
+        }
+    }
+}
+
+/* A body that is inside something, as a crushed one is, may leave but not go deeper. */
+static inline bool sweep_primitive(const primitive *own, const primitive *other, vec2l move,
+                                   impact *found)
+{
+    minkowski m = minkowski_of(own, other);
+    if (!minkowski_is_approached(&m, move, 0))
+        return false;
+    if (minkowski_overlaps(&m)) {
+        *found = (impact){.inside = true};
+        minkowski_depth(&m, &found->normal);
+        return !other->face && dot(vec2d_of(move), found->normal) < 0;
+    }
+    if (!minkowski_sweep(&m, move, found))
+        return false;
+    if (!other->face)
+        return true;
+    vec2d outward = direction_normal(other->face);
+    if (found->corner && dot(vec2d_of(move), outward) < 0)
+        found->normal = outward;
+    return vec2d_equal(found->normal, outward);
+}
+
+static void sweep_against_all(worker *w, const primitive *own, vec2l move, primitives near,
+                              impact *first)
+{
+    for (size_t i = 0; i < near.count; i++) {
+        impact found;
+        if (!sweep_primitive(own, &near.items[i], move, &found))
+            continue;
+        block candidate = {*own, near.items[i], found.normal};
+        candidate.own.box = aabb_moved(own->box, share_of_move(move, found.share));
+        offer_block(w, first, &found, &candidate);
+    }
+}
+
+bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, impact *first)
+{
+    w->blocks.count = 0;
+    if (!self->parts) {
+        sweep_against_all(w, &self->whole, move, near, first);
+    } else {
+        primitive_iterator it;
+        primitive own;
+        for (primitives_start_all(&it, self); primitives_next(&it, &own);)
+            sweep_against_all(w, &own, move, near, first);
+    }
+    rank_blocks(w);
+    return w->blocks.count > 0;
+}
+
+static bool primitive_enters(const primitive *own, vec2l offset, primitives near)
+{
+    for (size_t i = 0; i < near.count; i++) {
+        minkowski m = minkowski_of(own, &near.items[i]);
+        if (!near.items[i].face && minkowski_overlaps_after(&m, offset) && !minkowski_overlaps(&m))
+            return true;
+    }
+    return false;
+}
+
+static bool collider_enters(const collider *self, vec2l offset, primitives near)
+{
+    if (!self->parts)
+        return primitive_enters(&self->whole, offset, near);
+    primitive_iterator it;
+    primitive own;
+    for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
+        if (primitive_enters(&own, offset, near))
+            return true;
+    }
+    return false;
+}
+
+vec2l whole_step_near(const collider *self, vec2d exact, vec2d normal, primitives near)
+{
+    /* Between boxes the first try always holds. A circle in a gap that it only just fits may have
+     * no free step nearby, and then backs off toward where it began. */
+    const double length = max_d(fabs(exact.x), fabs(exact.y));
+    const vec2d sides[] = {{0, 0}, normal, {-normal.y, normal.x}, {normal.y, -normal.x}};
+    for (int64_t back = 0; (double)back < length; back = 2 * back + 1) {
+        vec2d at = back == 0 ? exact : vec2d_scale(exact, 1 - (double)back / length);
+        for (size_t i = 0; i < COUNT_OF(sides); i++) {
+            vec2l offset = vec2l_toward(at, sides[i]);
+            if (!collider_enters(self, offset, near))
+                return offset;
+        }
+    }
+    return (vec2l){0, 0};
+}
+
+const hit *record_hits(worker *w, hit model, bool all, bool forced)
+{
+    for (const block *b = w->blocks.items; b < w->blocks.items + w->blocks.count; b++) {
+        model.other = b->other.slot;
+        model.cell = b->other.cell;
+        model.normal = normal_in_millionths(b->normal);
+        if ((!all && !vec2d_equal(b->normal, w->blocks.items[0].normal)) ||
+            has_hit(model.earlier, model.other, model.normal, model.time, forced))
+            continue;
+        model.point = primitives_point(&b->own, &b->other);
+        hit *recorded = new_hit(w);
+        if (recorded) {
+            *recorded = model;
+            model.earlier = recorded;
+        }
+    }
+    return model.earlier;
+}

@@ -1,0 +1,42 @@
+/* Moving one body against what blocks it. Every requested and forced move goes through here.
+ *
+ * move.c states the rule, and slide.h has its kernel. */
+#ifndef CORE_STEP_MOVE_MOVE_H
+#define CORE_STEP_MOVE_MOVE_H
+
+#include "service/core/step/move/barriers.h"
+
+typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
+
+/* Any worker may call these for a body of its own. Afterwards, call pairs_widen_requested. */
+void move_as_requested(worker *w, uint32_t index);
+
+/* Makes the requested moves of all the bodies of these kinds, on the workers. */
+void move_all_as_requested(step *s, uint32_t kinds);
+
+/* Pushes or carries a body, which always slides. Returns a bit for each side that stopped it. Solid
+ * actors stop an actor too, so in a world that has any, only worker 0 may call this, outside a
+ * parallel job. */
+unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
+
+/* Pushes a body that has nothing near it, with no branch, if the move keeps it in its fat AABB. The
+ * move is given twice over. Returns whether it did. */
+static inline bool move_if_unobstructed(awake_body *b, const aabb *fat, quad move)
+{
+    typedef uint32_t wrapping_quad __attribute__((vector_size(16)));
+    const quad box = quad_load(&b->box);
+    const quad room =
+        quad_outward((quad)((wrapping_quad)quad_load(fat) - (wrapping_quad)box)) - TOUCH_GAP;
+    const bool is_free =
+        (quad_signs(quad_outward(move) > room) |
+         ((b->state & (IS_UNOBSTRUCTED | IS_STUCK | NEAR_SOLID)) ^ IS_UNOBSTRUCTED)) == 0;
+    quad_store(&b->box, box + (move & -(int32_t)is_free));
+    return is_free;
+}
+
+/* These two are for worker 0. The first blocks a requested move at `time` by the worker's `blocks`,
+ * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew. */
+void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response);
+void move_set_velocity(worker *w, uint32_t index, collide_velocity velocity);
+
+#endif

@@ -1,0 +1,169 @@
+#include "service/core/step/move/slide.h"
+#include "service/core/step/state/body_vector.h"
+
+/* The walls near each lane's body, one vector for each place in their lists. A lane with fewer than
+ * the longest list repeats its last. */
+typedef struct vwalls {
+    int count;
+    vint any; /* the lanes that have one */
+    vbox boxes[MAX_KERNEL_WALLS];
+} vwalls;
+
+/* Returns the lanes whose lists are short enough. */
+SIMD_INLINE vint load_walls(const step *s, const uint32_t *indexes, vint listed, vwalls *walls)
+{
+    static const primitive no_wall;
+    static const notes no_walls = {.walls = &no_wall, .wall_count = 1};
+    const unsigned has_list = vint_signs(listed);
+    const primitive *next[LANES];
+    int32_t counts[LANES];
+    int longest = 0;
+    EACH_LANE (i) {
+        const notes *choices[2] = {&no_walls, s->motions.notes[indexes[i]]};
+        const notes *noted = choices[has_list >> i & 1];
+        next[i] = noted->walls;
+        counts[i] = noted->wall_count;
+        longest = counts[i] > longest ? counts[i] : longest;
+    }
+    walls->any = listed;
+    walls->count = longest < MAX_KERNEL_WALLS ? longest : MAX_KERNEL_WALLS;
+    for (int k = 0;;) {
+        walls->boxes[k] = vbox_of_row(vrow_gather((const void *const *)next));
+        if (++k == walls->count)
+            return vint_of_words(counts) <= MAX_KERNEL_WALLS;
+        EACH_LANE (i)
+            next[i] += k < counts[i];
+    }
+}
+
+/* The box that a body is pressed against on one axis. */
+typedef struct pressed {
+    vint edge; /* the length that they share, or 0 if there is none */
+    vint wall;
+    vint is_several;
+} pressed;
+
+/* `gap` is to the wall, ahead of the move. A circle meets a face as its box does, if the two
+ * overlap across it by its radius or more. Of several, the first that shares the most edge counts.
+ */
+SIMD_INLINE void offer_wall(pressed *best, int k, vint move, vint gap, vint across, vint radius,
+                            vint edge)
+{
+    edge &= (move != 0) & (gap == 0) & (across >= radius) & (edge > 0);
+    best->is_several |= (edge > 0) & (best->edge > 0);
+    best->wall = vint_select(edge > best->edge, vint_of(k), best->wall);
+    best->edge = vint_max(edge, best->edge);
+}
+
+SIMD_INLINE void find_pressed(const vwalls *walls, vbox box, vint radius, vint move_x, vint move_y,
+                              pressed *x, pressed *y)
+{
+    *x = *y = (pressed){0};
+    for (int k = 0; k < walls->count; k++) {
+        const vbox wall = walls->boxes[k];
+        const vint into[4] = {wall.x1 - box.x0, wall.y1 - box.y0, box.x1 - wall.x0,
+                              box.y1 - wall.y0};
+        offer_wall(x, k, move_x, vint_select(move_x, into[0], into[2]), vint_min(into[1], into[3]),
+                   radius, vint_min(box.y1, wall.y1) - vint_max(box.y0, wall.y0));
+        offer_wall(y, k, move_y, vint_select(move_y, into[1], into[3]), vint_min(into[0], into[2]),
+                   radius, vint_min(box.x1, wall.x1) - vint_max(box.x0, wall.x0));
+    }
+}
+
+/* Whether all that a box passes over has any area in a wall. */
+SIMD_INLINE vint may_enter(const vwalls *walls, vbox box, vint move_x, vint move_y)
+{
+    const vint zero = {0};
+    const vbox swept = {box.x0 + vint_min(move_x, zero), box.y0 + vint_min(move_y, zero),
+                        box.x1 + vint_max(move_x, zero), box.y1 + vint_max(move_y, zero)};
+    vint enters = {0};
+    for (int k = 0; k < walls->count; k++) {
+        const vbox wall = walls->boxes[k];
+        enters |= (wall.x1 > swept.x0) & (wall.y1 > swept.y0) & (swept.x1 > wall.x0) &
+                  (swept.y1 > wall.y0);
+    }
+    return enters & walls->any;
+}
+
+/* Those whose move stays in a fat AABB of which the kernel knows all. */
+SIMD_INLINE vint are_eligible(vstatus status, vbox moved, vbox fat, bool forced)
+{
+    vint room = vint_min(vint_min(moved.x0 - fat.x0, moved.y0 - fat.y0),
+                         vint_min(fat.x1 - moved.x1, fat.y1 - moved.y1));
+    vint knows_walls =
+        has_any(status.flags, PASSES) |
+        ((status.state & (WALLS_KNOWN | WALLS_LISTED | WALLS_TOO_MANY)) == WALLS_KNOWN) |
+        (has_any(status.state, WALLS_ARE_BOXES) & has_none(status.flags, SHAPE_IS_GENERAL));
+    return (room >= TOUCH_GAP) & vbox_is_in_range(fat) & knows_walls &
+           has_none(status.flags, NEEDS_SCALAR) &
+           ((status.state & (IS_AWAKE | IS_STUCK | (forced ? NEAR_SOLID : 0))) == IS_AWAKE) &
+           (forced ? vint_of(-1) : ~has_response(status.flags, COLLIDE_SLIDE_XY));
+}
+
+SIMD_INLINE void append_stopped(stopped_bodies *stopped, vint indexes, vint walls, vbox from,
+                                vint chosen)
+{
+    const lane_set lanes = lanes_where(chosen);
+    const size_t at = stopped->bodies.count;
+    vint_store(stopped->bodies.items + at, vint_compress(indexes, lanes));
+    vint_store(stopped->walls + at, vint_compress(walls, lanes));
+    vint_store(stopped->from_x + at, vint_compress(from.x0, lanes));
+    vint_store(stopped->from_y + at, vint_compress(from.y0, lanes));
+    stopped->bodies.count = at + lanes.count;
+}
+
+void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stopped_bodies *stopped)
+{
+    const size_t count = batch_pad(&moves->bodies);
+    for (size_t i = count; i < count + LANES; i++) {
+        moves->move_x[i] = moves->move_x[count - 1];
+        moves->move_y[i] = moves->move_y[count - 1];
+    }
+    awake_body *bodies = s->motions.bodies;
+    uint32_t *left = moves->bodies.items;
+    for (size_t at = 0; at < count; at += LANES) {
+        const uint32_t *indexes = moves->bodies.items + at;
+        const lane_offsets rows = offsets_of(indexes, sizeof(awake_body));
+        const vbox box = vbox_load(bodies, rows);
+        vstatus status = vstatus_load(bodies, rows);
+        vint move_x = vint_load(moves->move_x + at);
+        vint move_y = vint_load(moves->move_y + at);
+        vint settled =
+            are_eligible(status, vbox_moved(box, move_x, move_y),
+                         vbox_load(s->motions.fat, offsets_of(indexes, sizeof(aabb))), forced);
+
+        vwalls walls;
+        pressed x;
+        pressed y;
+        settled &= load_walls(
+            s, indexes,
+            settled & has_any(status.state, WALLS_LISTED) & has_none(status.flags, PASSES), &walls);
+        find_pressed(&walls, box, (box.x1 - box.x0) >> 1 & has_any(status.flags, SHAPE_IS_CIRCLE),
+                     move_x, move_y, &x, &y);
+        const vint slides_on =
+            walls.any & (forced ? vint_of(-1) : has_response(status.flags, COLLIDE_SLIDE));
+        const vint stops_x = slides_on & (x.edge > 0);
+        const vint stops_y = slides_on & (y.edge > 0);
+        const vint sides = (stops_x & vint_select(move_x, vint_of(1), vint_of(4))) |
+                           (stops_y & vint_select(move_y, vint_of(2), vint_of(8)));
+        move_x &= ~stops_x;
+        move_y &= ~stops_y;
+
+        /* Several walls of different bodies would each be a hit. */
+        settled &=
+            ~may_enter(&walls, box, move_x, move_y) &
+            ~(walls.any & (x.is_several | y.is_several) & has_none(status.state, WALLS_OF_ONE));
+        vbox_store(bodies, rows, vbox_moved(box, move_x & settled, move_y & settled));
+        if (forced) {
+            status.state |= settled & WAS_FORCED;
+            status.flags |= (settled & sides) << BODY_FLAG_BITS;
+            vstatus_store(bodies, rows, status);
+        }
+        const vint valid = first_lanes(count - at);
+        const vint own = vint_load(indexes);
+        append_stopped(stopped, own, sides | x.wall << WALL_X_SHIFT | y.wall << WALL_Y_SHIFT, box,
+                       valid & settled & (sides != 0));
+        left = append_where(left, own, valid & ~settled);
+    }
+    moves->bodies.count = (size_t)(left - moves->bodies.items);
+}

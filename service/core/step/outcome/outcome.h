@@ -1,0 +1,35 @@
+/* The end of a tick: what the stages have decided becomes the outcome, and then the world's state.
+ *
+ * The two reports read the step and the pending edits, and write only the outcome and the awake
+ * set's `next_places`. All of the outcome's lists are in worker 0's memory. */
+#ifndef CORE_STEP_OUTCOME_OUTCOME_H
+#define CORE_STEP_OUTCOME_OUTCOME_H
+
+#include "service/core/step/contacts/contacts.h"
+#include "service/core/step/intents/intents.h"
+
+/* The net effect of the batches, and the skipped ids. */
+void report_edits(const step *s, id_array *skipped, collide_outcome *outcome);
+
+/* What the outcome does not say, and the world needs. */
+typedef struct motion_changes {
+    index_array accelerated; /* a slot for each of the outcome's `velocities` */
+    index_array trapped;     /* slots */
+    index_array sleepers;    /* indexes that the next tick need not look at */
+    uint64_t place_hash;     /* of the awake set's new places */
+} motion_changes;
+
+/* Where bodies went, and what they hit. */
+void report_motion(const step *s, motion_changes *changes, collide_outcome *outcome);
+
+/* Makes the tick the world's pending one, and adds the rest of the outcome. If memory is short it
+ * returns false, and has changed nothing. */
+bool apply_outcome(step *s, const plans *planned, const motion_changes *moves,
+                   const contact_changes *contacts, collide_outcome *outcome);
+
+#define AS_LIST(array)               \
+    {                                \
+        (array).items, (array).count \
+    }
+
+#endif

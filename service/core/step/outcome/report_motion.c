@@ -1,0 +1,292 @@
+/* The awake bodies are gone through twice: by index to find their new places, which reads memory in
+ * order, and then by id to list them. */
+#include "proto/model/hash.h"
+#include "service/core/step/outcome/outcome.h"
+
+/* What the second round has to list of a body. */
+enum { HAS_MOVED = 1, HAS_NEW_REMAINDER = 2, HAS_EVENTS = 4 };
+
+enum {
+    EVENTFUL = IS_EDITED | HAS_JUMPED | HAS_LEGS | IS_BENT | IS_AT_EDGE | IS_CRUSHED | IS_TRAPPED
+};
+
+/* What one worker lists. */
+typedef struct motion_lists {
+    size_t moved, remainders; /* counts, in its range of the job's arrays */
+    uint64_t place_hash;
+    ARRAY(collide_hit) hits;
+    ARRAY(collide_knot) knots;
+    ARRAY(collide_new_velocity) velocities;
+    index_array accelerated, trapped, sleepers;
+    id_array vanished, crushed, at_edge;
+} motion_lists;
+
+#define EACH_LIST(DO)                                                                          \
+    DO(hits)                                                                                   \
+    DO(knots) DO(velocities) DO(accelerated) DO(trapped) DO(sleepers) DO(vanished) DO(crushed) \
+        DO(at_edge)
+
+typedef struct report_job {
+    const step *step;
+    uint8_t *news; /* by index */
+    collide_moved *moved;
+    collide_carry *remainders;
+    motion_lists lists[MAX_WORKERS];
+} report_job;
+
+/* ---- By index ---- */
+
+static void find_places(void *context, unsigned part, size_t from, size_t until)
+{
+    report_job *job = context;
+    const awake_set set = job->step->world->awake;
+    const awake_body *bodies = job->step->motions.bodies;
+    uint8_t *news = job->news;
+    for (size_t index = from; index < until; index++) {
+        const uint32_t state = bodies[index].state;
+        quad pos = quad_load(&bodies[index].box) - quad_load(&set.definitions[index]->bounds);
+        quad now = __builtin_shufflevector(pos, quad_load(&set.next_places[index]), 0, 1, 6, 7);
+        quad_store(&set.next_places[index], now);
+
+        /* Indexed by which of the four words are as they were. */
+        static const uint8_t changes[16] = {3, 3, 3, 2, 3, 3, 3, 2, 3, 3, 3, 2, 1, 1, 1, 0};
+        const unsigned changed = changes[quad_signs(now == quad_load(&set.places[index]))];
+        news[index] = (uint8_t)(changed | (state & (EVENTFUL | HAS_HITS) ? HAS_EVENTS : 0));
+        if ((state & (IS_AWAKE | STAYS_AWAKE | IS_BENT)) == IS_AWAKE && !(changed & HAS_MOVED))
+            array_add(&job->lists[part].sleepers, (uint32_t)index);
+    }
+}
+
+/* Where the last tick left it, which an edit may have changed in the awake set. */
+static vec2 pos_before_edits(const step *s, uint32_t index, bool is_edited)
+{
+    const old_version *old = is_edited ? version_before(undo_pending(&s->world->undo),
+                                                        edit_of(s->world, slot_of(s, index)))
+                                       : NULL;
+    return old ? old->place.pos : s->world->awake.places[index].pos;
+}
+
+static void correct_for_edits(report_job *job)
+{
+    const step *s = job->step;
+    const undo_frame *frame = undo_pending(&s->world->undo);
+    for (size_t i = 0; i < frame->edits.count; i++) {
+        uint32_t index = index_of_slot(s, frame->edits.items[i].slot);
+        bool has_moved =
+            !vec2_equal(s->world->awake.next_places[index].pos, pos_before_edits(s, index, true));
+        job->news[index] = (uint8_t)((job->news[index] & ~HAS_MOVED) | (has_moved ? HAS_MOVED : 0));
+    }
+}
+
+/* ---- By id ---- */
+
+static bool hit_precedes(const collide_hit *a, const collide_hit *b)
+{
+    return a->time != b->time ? a->time < b->time : a->other <= b->other;
+}
+
+static void list_hits(const step *s, uint32_t index, uint64_t id, motion_lists *lists)
+{
+    const size_t first = lists->hits.count;
+    for (const hit *h = notes_of(s, index)->hits;
+         h && array_reserve(&lists->hits, lists->hits.count + 1); h = h->earlier) {
+        const body *other = body_at(&s->world->bodies, h->other);
+        collide_hit *told = &lists->hits.items[lists->hits.count++];
+        told->id = id;
+        told->other = other->id;
+        told->normal = h->normal;
+        told->point = h->point;
+        told->time = h->time;
+        told->cell = other->def->cells ? definition_cell(other->def, h->cell) : (collide_cell){0};
+        told->has_velocity = h->has_velocity;
+        told->velocity = h->has_velocity ? h->velocity : (collide_velocity){0, 0};
+        for (; told > lists->hits.items + first && hit_precedes(told, told - 1); told--) {
+            collide_hit later = told[-1];
+            told[-1] = *told;
+            *told = later;
+        }
+    }
+}
+
+static void list_waypoints(const step *s, uint32_t index, uint64_t id, motion_lists *lists)
+{
+    path whole;
+    whole_path(s, index, &whole);
+    int32_t last_time = 0;
+    for (int i = 1; i + 1 < whole.count; i++) {
+        int32_t time = millionths(whole.points[i].time);
+        if (time <= last_time || time >= COLLIDE_ONE)
+            continue;
+        vec2l at = vec2l_add(vec2l_of(position_of(s, index)), vec2l_nearest(whole.points[i].at));
+        array_add(&lists->knots,
+                  (collide_knot){id, nearest_position_in_range(definition_of(s, index)->bounds, at),
+                                 time});
+        last_time = time;
+    }
+}
+
+static void list_events(const step *s, uint32_t index, uint64_t id, motion_lists *lists)
+{
+    const uint32_t state = body_of(s, index)->state;
+    const leg *last = state & HAS_LEGS ? last_leg(s, index) : NULL;
+    const vec2 origin = position_at(definition_of(s, index), origin_of(s, index));
+    if (!vec2_equal(origin, pos_before_edits(s, index, state & IS_EDITED)))
+        array_add(&lists->knots, (collide_knot){id, origin, 0});
+    if (state & IS_BENT)
+        list_waypoints(s, index, id, lists);
+    if (last && !velocity_equal(last->velocity, velocity_before(s, index))) {
+        array_add(&lists->velocities, (collide_new_velocity){id, last->velocity});
+        array_add(&lists->accelerated, slot_of(s, index));
+    }
+    if (last && last->vanished)
+        array_add(&lists->vanished, id);
+    if (state & IS_CRUSHED)
+        array_add(&lists->crushed, id);
+    if (state & IS_AT_EDGE || (last && last->at_edge))
+        array_add(&lists->at_edge, id);
+    if (state & IS_TRAPPED)
+        array_add(&lists->trapped, slot_of(s, index));
+}
+
+/* Each round fetches what the next one reads, so that the cache misses overlap. */
+static void list_eventful(const step *s, const uint32_t *ranks, size_t count, motion_lists *lists)
+{
+    const awake_set *set = &s->world->awake;
+    const size_t fetched = outgrows_cache(s) ? count : 0;
+    for (size_t i = 0; i < fetched; i++) {
+        uint32_t index = set->ordered_indexes[ranks[i]];
+        __builtin_prefetch(body_of(s, index));
+        __builtin_prefetch(&s->motions.notes[index]);
+    }
+    for (size_t i = 0; i < fetched; i++)
+        __builtin_prefetch(notes_of(s, set->ordered_indexes[ranks[i]]));
+    for (size_t i = 0; i < fetched; i++) {
+        uint32_t index = set->ordered_indexes[ranks[i]];
+        __builtin_prefetch(latest_hit(s, index));
+        if (body_of(s, index)->state & HAS_LEGS) {
+            __builtin_prefetch(last_leg(s, index));
+            __builtin_prefetch(&s->motions.moves[index]);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = set->ordered_indexes[ranks[i]];
+        if (body_of(s, index)->state & HAS_HITS)
+            list_hits(s, index, set->ordered_ids[ranks[i]], lists);
+        if (body_of(s, index)->state & EVENTFUL)
+            list_events(s, index, set->ordered_ids[ranks[i]], lists);
+    }
+}
+
+static void list_by_id(void *context, unsigned part, size_t from, size_t until)
+{
+    report_job *job = context;
+    const awake_set set = job->step->world->awake;
+    const uint8_t *news = job->news;
+    motion_lists lists = job->lists[part];
+    collide_moved *moved = job->moved + from;
+    collide_carry *remainders = job->remainders + from;
+    uint64_t place_hash = 0;
+    for (size_t first = from; first < until; first += BATCH_SIZE) {
+        uint32_t eventful[BATCH_SIZE];
+        uint32_t *next = eventful;
+        for (size_t rank = first, end = outgrows_cache(job->step) ? batch_end(first, until) : 0;
+             rank < end; rank++)
+            __builtin_prefetch(&set.next_places[set.ordered_indexes[rank]]);
+        for (size_t rank = first, end = batch_end(first, until); rank < end; rank++) {
+            const uint64_t id = set.ordered_ids[rank];
+            const place now = set.next_places[set.ordered_indexes[rank]];
+            const size_t own_news = news[set.ordered_indexes[rank]];
+            *moved = (collide_moved){id, now.pos};
+            *remainders = (collide_carry){id, now.remainder};
+            *next = (uint32_t)rank;
+            moved += own_news & HAS_MOVED;
+            remainders += own_news / HAS_NEW_REMAINDER & 1;
+            next += own_news / HAS_EVENTS;
+            place_hash += hash_place(id, now.pos, now.remainder);
+        }
+        list_eventful(job->step, eventful, (size_t)(next - eventful), &lists);
+    }
+    lists.moved = (size_t)(moved - job->moved) - from;
+    lists.remainders = (size_t)(remainders - job->remainders) - from;
+    lists.place_hash = place_hash;
+    job->lists[part] = lists;
+}
+
+/* Appends a part's lists to the first part's. Its range of the job's arrays starts at `from`. */
+static void join_lists(report_job *job, const motion_lists *part, size_t from)
+{
+    motion_lists *whole = &job->lists[0];
+    if (whole->moved < from)
+        memmove(job->moved + whole->moved, job->moved + from, part->moved * sizeof *job->moved);
+    if (whole->remainders < from)
+        memmove(job->remainders + whole->remainders, job->remainders + from,
+                part->remainders * sizeof *job->remainders);
+    whole->moved += part->moved;
+    whole->remainders += part->remainders;
+    whole->place_hash += part->place_hash;
+#define JOIN(list) (void)array_append(&whole->list, part->list.items, part->list.count);
+    EACH_LIST(JOIN)
+#undef JOIN
+}
+
+/* A wall is awake only for the tick that edits it. */
+static void add_sleeping_walls(const step *s, index_array *sleepers)
+{
+    for (uint32_t index = 0; s->motions.kinds & IS_WALL && index < step_count(s); index++) {
+        if (s->world->awake.flags[index] & IS_WALL && body_of(s, index)->state & STAYS_AWAKE)
+            array_add(sleepers, index);
+    }
+}
+
+void report_motion(const step *s, motion_changes *changes, collide_outcome *outcome)
+{
+    awake_set *set = &s->world->awake;
+    report_job job;
+    job.step = s;
+    if (!awake_order(set, step_scratch(s)) ||
+        !(job.news = arena_take(step_scratch(s), set->count, 1)) ||
+        !(job.moved = arena_take(step_memory(s), set->ordered_count, sizeof *job.moved)) ||
+        !(job.remainders = arena_take(step_memory(s), set->ordered_count, sizeof *job.remainders)))
+        return;
+    const unsigned parts = step_parts_for(s, set->ordered_count);
+    for (unsigned part = 0; part < parts; part++) {
+        job.lists[part] = (motion_lists){0};
+#define START(list)               \
+    job.lists[part].list.memory = \
+        part == 0 ? &step_memory(s)->memory : &s->workers[part].scratch.memory;
+        EACH_LIST(START)
+#undef START
+    }
+
+    size_t hits = 0;
+    size_t bent = 0;
+    for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
+        hits += w->hits_made;
+        bent += w->bent.count;
+    }
+    for (unsigned part = 0; part < parts; part++) {
+        const size_t share = part == 0 ? 1 : parts - 1;
+        (void)(array_reserve(&job.lists[part].hits, hits / share) &&
+               array_reserve(&job.lists[part].knots, bent / share));
+    }
+
+    step_parallel(s, parts, set->count, find_places, &job);
+    correct_for_edits(&job);
+    step_parallel(s, parts, set->ordered_count, list_by_id, &job);
+    motion_lists *all = &job.lists[0];
+    for (unsigned part = 1; part < parts; part++)
+        join_lists(&job, &job.lists[part], parallel_range_start(set->ordered_count, part, parts));
+    add_sleeping_walls(s, &all->sleepers);
+
+    *changes = (motion_changes){all->accelerated, all->trapped, all->sleepers, all->place_hash};
+#define REPORT(list, array, length) (outcome->list.items = (array), outcome->list.count = (length))
+    REPORT(moved, job.moved, all->moved);
+    REPORT(remainders, job.remainders, all->remainders);
+    REPORT(hits, all->hits.items, all->hits.count);
+    REPORT(knots, all->knots.items, all->knots.count);
+    REPORT(velocities, all->velocities.items, all->velocities.count);
+    REPORT(vanished, all->vanished.items, all->vanished.count);
+    REPORT(crushed, all->crushed.items, all->crushed.count);
+    REPORT(at_edge, all->at_edge.items, all->at_edge.count);
+#undef REPORT
+}

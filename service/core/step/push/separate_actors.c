@@ -1,0 +1,233 @@
+/* The order of the passes. A few cannot carry the weight of a great crowd, so actors that they
+ * leave too deep have their own moves shortened instead. That is sure to end, since nobody was too
+ * deep where they began. */
+#include "service/core/step/push/separate_actors.h"
+
+#include "service/core/step/move/move.h"
+#include "service/core/step/push/solver.h"
+#include "service/core/step/state/events.h"
+
+/* With fewer jostled actors than one for this many pairs, following links beats a scan. */
+enum { PAIRS_A_LINK_WALK = 16 };
+
+/* ---- Which pairs a pass measures: only those with a member that has moved can have changed ----
+ */
+
+static inline uint32_t entry_for(const uint8_t *is_jostled, const pair *pairs, uint32_t at)
+{
+    return at + (is_jostled[pairs[at].a] + 2U * is_jostled[pairs[at].b]) * A_MOVED;
+}
+
+static inline void add_entry(const solver *all, solver_part *part, batch *due, uint32_t entry)
+{
+    due->items[due->count++] = entry;
+    if (due->count == BATCH_SIZE)
+        measure_pairs(all, part, due);
+}
+
+static void measure_still_sunk(solver *all, batch *due)
+{
+    for (size_t i = 0; i < all->still_sunk.count; i++)
+        add_entry(all, all->parts, due, all->still_sunk.items[i]);
+    all->still_sunk.count = 0;
+}
+
+static void measure_by_links(solver *all)
+{
+    const step *s = all->step;
+    batch due;
+    due.count = 0;
+    measure_still_sunk(all, &due);
+    for (size_t i = 0; i < all->jostled.count; i++) {
+        const uint32_t index = all->jostled.items[i];
+        EACH_PAIR_OF (s, index, at) {
+            /* A pair with two jostled members is taken once, by its `a`. */
+            uint32_t entry = due.items[due.count] =
+                entry_for(all->is_jostled, s->pairs.list.items, at);
+            due.count += (pair_at(s, at)->a == index) | !(entry & A_MOVED);
+            if (due.count == BATCH_SIZE)
+                measure_pairs(all, all->parts, &due);
+        }
+    }
+    measure_pairs(all, all->parts, &due);
+}
+
+static void measure_range(void *context, unsigned number, size_t from, size_t until)
+{
+    solver *all = context;
+    solver_part *part = &all->parts[number];
+    const uint8_t *is_jostled = all->is_jostled;
+    const pair *pairs = all->step->pairs.list.items;
+    const uint32_t min_entry = all->everyone ? 0 : A_MOVED;
+    batch due;
+    due.count = 0;
+    for (; all->requested && from < until; from += BATCH_SIZE) {
+        batch_fill(&due, from, until, A_MOVED | B_MOVED);
+        measure_pairs(all, part, &due);
+    }
+    if (number == 0)
+        measure_still_sunk(all, &due);
+    for (uint32_t at = (uint32_t)from; at < until;) {
+        /* As many as are sure to fit, so that the loop has only one thing to check. */
+        const uint32_t end =
+            (uint32_t)min_l((int64_t)until, at + (int64_t)(BATCH_SIZE - due.count));
+        uint32_t *next = due.items + due.count;
+#pragma GCC unroll 4
+        for (; at < end; at++) {
+            *next = entry_for(is_jostled, pairs, at);
+            next += *next >= min_entry;
+        }
+        due.count = (size_t)(next - due.items);
+        if (due.count > BATCH_SIZE * 3 / 4)
+            measure_pairs(all, part, &due);
+    }
+    measure_pairs(all, part, &due);
+}
+
+/* Pairs and actors are both roughly in order of place, so most shoves stay within their part. */
+static void share_out_actors(solver *all, unsigned parts)
+{
+    all->part_count = parts;
+    for (unsigned i = 0; i < parts; i++) {
+        all->parts[i].first_index = (uint32_t)parallel_range_start(step_count(all->step), i, parts);
+        all->parts[i].end_index =
+            (uint32_t)parallel_range_start(step_count(all->step), i + 1, parts);
+    }
+}
+
+/* Returns whether it changed anything. */
+static bool make_pass(solver *all)
+{
+    step *s = all->step;
+    const size_t pair_count = s->pairs.list.count;
+    const bool is_sparse =
+        !all->everyone && (all->jostled.count == 0 ||
+                           (all->jostled.count < pair_count / PAIRS_A_LINK_WALK && pairs_link(s)));
+    share_out_actors(all, is_sparse ? 1 : step_parts_for(s, pair_count));
+    if (is_sparse)
+        measure_by_links(all);
+    else
+        step_parallel(s, all->part_count, pair_count, measure_range, all);
+    give_way(all);
+    all->requested = all->everyone = false;
+    all->passes++;
+    return all->jostled.count > 0 && !step_failed(s);
+}
+
+/* A new kind of pass must see the pairs that were too deep, even if neither of the two could move.
+ */
+static void change_kind(solver *all, pass_kind kind)
+{
+    all->kind = kind;
+    for (const solver_part *part = all->parts; part < all->parts + all->step->worker_count;
+         part++) {
+        for (size_t i = 0; i < part->sunk.count; i++) {
+            if (entry_for(all->is_jostled, all->step->pairs.list.items, part->sunk.items[i]) <
+                A_MOVED)
+                array_add(&all->still_sunk, part->sunk.items[i]);
+        }
+    }
+}
+
+static bool may_go_on_spreading(const solver *all)
+{
+    bool found_pile = false;
+    size_t partings = 0;
+    for (const solver_part *part = all->parts; part < all->parts + all->step->worker_count;
+         part++) {
+        found_pile |= part->found_pile;
+        partings += part->partings;
+    }
+    return found_pile && all->passes < MAX_PUSH_PASSES && partings < MAX_PARTINGS &&
+           !step_failed(all->step);
+}
+
+/* ---- Before the passes ---- */
+
+/* Front first, so that solid actors on one conveyor make room for each other. */
+static void apply_pushes(solver *all, const plans *planned)
+{
+    step *s = all->step;
+    event_array turns = IN_ARENA(step_scratch(s));
+    for (uint32_t i = 0; i < planned->pushes.count; i++) {
+        const forced_intent *push = &planned->pushes.items[i];
+        double ahead =
+            dot(vec2d_of(vec2l_of(position_of(s, push->index))), vec2d_of(vec2l_of(push->move)));
+        if (!vec2_is_zero(push->move))
+            array_add(&turns, (event){-ahead, id_of(s, push->index), .item = i});
+    }
+    if (s->world->census.solid_actors > 0)
+        events_sort(&turns);
+    for (size_t i = 0; i < turns.count; i++) {
+        const forced_intent *push = &planned->pushes.items[turns.items[i].item];
+        awake_body *b = body_of(s, push->index);
+        b->from = b->corner;
+        move_by_force(s->workers, push->index, vec2l_of(push->move), THROUGH_THE_TICK);
+        if (b->flags & IS_PROJECTILE)
+            motion_rebase(s, push->index);
+        all->is_jostled[push->index] = array_push(&all->jostled, push->index);
+    }
+    pairs_widen_requested(s);
+}
+
+/* Actors meet on their requested paths, before any push has moved them. */
+static void meet_then_push(solver *all, const plans *planned)
+{
+    step *s = all->step;
+    for (uint32_t at = 0; at < s->pairs.list.count; at++) {
+        if (pair_at(s, at)->flags & PAIR_PUSHES)
+            pair_depth(s, pair_at(s, at), A_MOVED | B_MOVED, true);
+    }
+    if (s->motions.kinds & BOUNCES)
+        bounce_actors(s);
+    apply_pushes(all, planned);
+    all->requested = all->jostled.count == 0;
+}
+
+/* Field by field, as most of the parts are never used. */
+static bool start_solver(solver *all, step *s)
+{
+    arena *scratch = step_scratch(s);
+    const size_t capacity = s->world->awake.capacity;
+    memset(all, 0, offsetof(solver, parts));
+    all->step = s;
+    all->requested = all->everyone = true;
+    all->jostled.memory = all->still_sunk.memory = all->flows.memory = &scratch->memory;
+    for (unsigned i = 0; i < s->worker_count; i++) {
+        arena *own = &s->workers[i].scratch;
+        all->parts[i] =
+            (solver_part){&s->workers[i], .foreign = IN_ARENA(own), .shoved = IN_ARENA(own),
+                          .deferred = IN_ARENA(own), .sunk = IN_ARENA(own)};
+        (void)array_reserve(&all->parts[i].shoved,
+                            capacity / (i + 1) + (size_t)SHOVES_A_PAIR * BATCH_ROOM / 4);
+    }
+    (void)array_reserve(&all->jostled, capacity);
+    return (all->asked = arena_take_zeroed(scratch, capacity, sizeof *all->asked)) &&
+           (all->orders = arena_take_zeroed(scratch, capacity, 1)) &&
+           (all->is_jostled = arena_take_zeroed(scratch, capacity, 1)) &&
+           (all->yields = arena_take_zeroed(scratch, capacity, 1));
+}
+
+uint32_t separate_actors(step *s, const plans *planned)
+{
+    solver all;
+    if ((!(s->pairs.kinds & (PAIR_PUSHES | PAIR_BLOCKS)) && planned->pushes.count == 0) ||
+        !start_solver(&all, s))
+        return 0;
+    if (planned->pushes.count > 0 || s->motions.kinds & BOUNCES)
+        meet_then_push(&all, planned);
+    while (!step_failed(s) && make_pass(&all) && all.passes < SETTLING_PASSES) {
+    }
+    if (may_go_on_spreading(&all)) {
+        change_kind(&all, SPREADING);
+        while (make_pass(&all) && may_go_on_spreading(&all)) {
+        }
+    }
+    if (step_failed(s))
+        return all.passes;
+    find_jammed_islands(&all);
+    change_kind(&all, YIELDING);
+    while (make_pass(&all)) {
+    }
+    return all.passes;
+}

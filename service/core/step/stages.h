@@ -1,0 +1,34 @@
+/* The stages that are one file each. All of them read the world, and any of them that moves a body
+ * may add pairs and wake sleeping neighbours. */
+#ifndef CORE_STEP_STAGES_H
+#define CORE_STEP_STAGES_H
+
+#include "service/core/step/intents/intents.h"
+
+/* What the pair search keeps from one tick to the next. No result depends on it. */
+typedef struct pair_hints {
+    size_t count;
+    unsigned taller;
+    uint32_t cell_size; /* of the last tick in which anything was indexed */
+} pair_hints;
+
+/* The broadphase. It reads the fat AABBs, and writes `pairs`. */
+void find_pairs(step *s, pair_hints *hints);
+
+/* Step 2. It reads the pending edits and the open contacts, and moves where bodies start from. */
+void escape_barriers(step *s);
+
+/* Step 4. It moves platforms, the barrier grid with them, and actors by force. It ends by writing
+ * `barriers`. */
+void move_platforms(step *s, const plans *planned);
+
+/* Step 5. It makes the actors' requested moves. */
+void move_actors(step *s);
+
+/* Step 7. It makes the requested moves of projectiles and sensors, and reads the open contacts. */
+void move_projectiles(step *s);
+
+/* The end of step 7. It moves children. */
+void follow_parents(step *s);
+
+#endif

@@ -1,0 +1,126 @@
+#include "service/core/step/state/step.h"
+
+#include "proto/base/error.h"
+
+/* Less work than this takes less time than handing it to another core. In a large tick that core is
+ * awake already, and has its bodies in its cache. */
+enum { MIN_SHARE = 1024, MIN_SHARE_OF_LARGE_TICK = 256 };
+
+trouble step_trouble(const step *s)
+{
+    size_t boxes_met = 0;
+    for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
+        if (worker_failed(w))
+            return w->trouble ? w->trouble : SHORT_OF_MEMORY;
+        boxes_met += w->boxes_met;
+    }
+    return boxes_met > MAX_BOXES_MET ? TOO_MANY_PAIRS : NO_TROUBLE;
+}
+
+unsigned step_parts_for(const step *s, size_t count)
+{
+    int64_t parts = min_l((int64_t)count / MIN_SHARE_OF_LARGE_TICK,
+                          max_l((int64_t)count, step_count(s)) / MIN_SHARE);
+    return (unsigned)clamp_l(parts, 1, s->worker_count);
+}
+
+void motion_start(step *s, uint32_t index, uint32_t flags, uint32_t state)
+{
+    const definition *def = definition_of(s, index);
+    aabb box = definition_box(def, s->world->awake.places[index].pos);
+    *body_of(s, index) =
+        (awake_body){.box = box, .from = aabb_min(box), .state = state, .flags = flags};
+    s->motions.moves[index] = (motion){.base = aabb_min(box)};
+    s->motions.fat[index] = box;
+    s->motions.isolated[index] = (flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) != IS_TANGIBLE ||
+                                 !(def->mask & s->world->census.layers_in_use);
+}
+
+minkowski minkowski_of_general_pair(const step *s, const pair *p)
+{
+    collider a = collider_of(s, p->a);
+    collider b = collider_of(s, p->b);
+    return minkowski_of(&a.whole, &b.whole);
+}
+
+void motion_rebase(step *s, uint32_t index)
+{
+    awake_body *b = body_of(s, index);
+    vec2 origin = origin_of(s, index);
+    s->motions.moves[index].base = b->corner;
+    b->state &= ~(uint32_t)HAS_OWN_ORIGIN;
+    if (!vec2_equal(origin, b->corner)) {
+        own_notes(s->workers, index)->origin = origin;
+        b->state |= HAS_OWN_ORIGIN;
+    }
+}
+
+void motion_return_to_base(step *s, uint32_t index)
+{
+    awake_body *b = body_of(s, index);
+    move_box_to(b, base_of(s, index));
+    s->motions.moves[index].move = (vec2){0, 0};
+    b->state = (b->state & ~(uint32_t)IS_BENT) | WAS_FORCED;
+}
+
+void walked_path(const step *s, uint32_t index, path *p)
+{
+    const awake_body *b = body_of(s, index);
+    path_straight(p, offset_to(s, index, base_of(s, index)),
+                  offset_to(s, index, walked_to(s, index)));
+    if (!(b->state & IS_BENT) || b->flags & IS_CHILD)
+        return;
+    waypoint end = p->points[--p->count];
+    const notes *noted = notes_of(s, index);
+    for (size_t i = 1;
+         i < noted->leg_count && noted->legs[i].time < 1 && p->count + 1 < MAX_WAYPOINTS; i++)
+        p->points[p->count++] =
+            (waypoint){noted->legs[i].time, vec2d_of(offset_to(s, index, noted->legs[i].corner))};
+    p->points[p->count++] = end;
+}
+
+/* A child's path is that of the body at the head of its family. */
+static uint32_t head_of_family(const step *s, uint32_t index)
+{
+    const body_table *all = &s->world->bodies;
+    uint32_t slot = slot_of(s, index);
+    while (body_at(all, slot)->flags & IS_CHILD)
+        slot = extra_of(all, slot)->own.parent;
+    return index_of_slot(s, slot) == NO_INDEX ? index : index_of_slot(s, slot);
+}
+
+void whole_path(const step *s, uint32_t index, path *p)
+{
+    index = body_of(s, index)->flags & IS_CHILD ? head_of_family(s, index) : index;
+    walked_path(s, index, p);
+    if (!(body_of(s, index)->state & WAS_FORCED))
+        return;
+    vec2d before = vec2d_of(vec2l_between(origin_of(s, index), base_of(s, index)));
+    for (waypoint *w = p->points; w < p->points + p->count; w++)
+        w->at = vec2d_sub(w->at, before);
+    path_add_drift(p, vec2d_add(before, vec2d_of(vec2l_between(walked_to(s, index),
+                                                               body_of(s, index)->corner))));
+}
+
+void step_assert(const step *s)
+{
+    if (!ASSERTS_ARE_ON || step_failed(s) || !s->motions.bodies)
+        return;
+    for (uint32_t index = 0; index < step_count(s); index++) {
+        const awake_body *b = body_of(s, index);
+        CHECK(!(b->state & IS_AWAKE) == !s->world->awake.flags[index]);
+        if (!(b->state & IS_AWAKE))
+            continue;
+        CHECK(aabb_contains(COORDINATE_RANGE, b->box));
+        CHECK(aabb_contains(s->motions.fat[index], aabb_grown(b->box, TOUCH_GAP)));
+        CHECK(!(b->state & HAS_HITS) || notes_of(s, index)->hits);
+    }
+    for (const pair *p = s->pairs.list.items; p && p < s->pairs.list.items + s->pairs.list.count;
+         p++) {
+        CHECK(id_of(s, p->a) < id_of(s, p->b));
+        CHECK((body_of(s, p->a)->state | body_of(s, p->b)->state) & IS_AWAKE);
+        CHECK(aabb_meets(s->motions.fat[p->a], s->motions.fat[p->b]));
+    }
+    for (const worker *w = s->workers; w < s->workers + s->worker_count; w++)
+        CHECK(w->widenings.count == 0);
+}

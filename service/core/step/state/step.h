@@ -1,0 +1,357 @@
+/* What the stages of a tick share. All of it lives in the workers' arenas.
+ *
+ * 1. Stages change nothing in the world but who is awake, and where the barrier grid has the
+ *    platforms, until the last one applies the outcome. So a refusal has little to undo.
+ * 2. There is a pair for any two bodies whose fat AABBs meet, if at least one is awake and no
+ *    filter keeps them apart. Nothing depends on the order of the pairs, or on a pair that never
+ *    touches. So cell sizes, margins, threads and who happens to be asleep change no result.
+ * 3. In a parallel job, a worker writes only to itself and to the bodies or pairs of its range. */
+#ifndef CORE_STEP_STATE_STEP_H
+#define CORE_STEP_STATE_STEP_H
+
+#include "proto/base/parallel.h"
+#include "proto/base/prefetch.h"
+#include "service/core/broadphase/sweep_and_prune.h"
+#include "service/core/broadphase/tile_lookup.h"
+#include "service/core/geometry/path.h"
+#include "service/core/step/state/motions.h"
+#include "service/core/step/state/worker.h"
+#include "service/core/world/transaction.h"
+
+enum pair_flag {
+    /* If kernels can take both bodies, their SHAPE_IS_BOX and SHAPE_IS_CIRCLE; else 0. */
+    PAIR_SHAPES = SHAPE_IS_SIMPLE,
+
+    /* What they are to each other. */
+    PAIR_PUSHES = 1 << 2,
+    PAIR_BLOCKS = 1 << 3, /* actors, one of them solid */
+    PAIR_STOPS = 1 << 4,  /* a projectile, and what may block it */
+
+    /* What has happened between them. */
+    PAIR_NEAR = 1 << 5,     /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 6,      /* one has pushed the other */
+    PAIR_SQUARELY = 1 << 7, /* along an axis */
+    PAIR_SIDE_SHIFT = 8,    /* two bits: the side that `a` is then pushed toward */
+    PAIR_SUNK = 1 << 10,    /* they have been too deep */
+    PAIR_PILED = 1 << 11,   /* they began deeper than the rules allow */
+    PAIR_SPARED = 1 << 12,  /* it was the projectile's last block, so another must come first */
+    PAIR_PIERCED = 1 << 13, /* the projectile has had its hit, if it began inside */
+};
+
+/* The bits of a tick's `shapes` that each pair kernel takes. */
+enum {
+    SIMPLE_BOX_PAIRS = 1 << SHAPE_IS_BOX | 1 << SHAPE_IS_SIMPLE,
+    SIMPLE_CIRCLE_PAIRS = 1 << SHAPE_IS_CIRCLE
+};
+
+typedef struct pair {
+    uint32_t a, b; /* indexes; `a` has the lower id */
+    uint32_t flags;
+    float depth_at_base;      /* with PAIR_SUNK */
+    float normal_x, normal_y; /* the way that `a` is pushed, unless they met squarely */
+} pair;
+
+typedef ARRAY(pair) pair_array;
+
+typedef struct pair_link {
+    uint32_t next[2]; /* the next pair of `a`, and of `b` */
+} pair_link;
+
+/* Who is near whom. See pairs.h. */
+typedef struct pair_set {
+    pair_array list;
+    uint32_t kinds;  /* the flags of all the pairs as they were made, or-ed */
+    uint32_t shapes; /* a bit for each value of PAIR_SHAPES among them */
+    uint32_t *first; /* each body's first pair, once they are linked; else NULL */
+    ARRAY(pair_link) links;
+    sap index;        /* the awake bodies, by the fat AABBs that they began with */
+    hash_grid strays; /* those that have outgrown that, were woken, or are oversize */
+    index_array lent; /* indexes that were given to sleeping neighbours */
+    index_array awake_nearby, sleeping_nearby; /* indexes and slots, from pairs_find_nearby */
+} pair_set;
+
+/* A barrier within a body's fat AABB. */
+typedef struct sighting {
+    uint32_t slot;
+    uint32_t earlier; /* or NO_INDEX */
+} sighting;
+
+/* What is known of the walls and platforms. See move/barriers.h. */
+typedef struct barrier_set {
+    bool have_moved; /* step 4 is over */
+    bool surveyed;   /* the terrain is listed, and the bodies near other barriers are marked */
+    bool has_others;
+    uint32_t map_count;
+    tile_lookup maps[MAX_MAPS_LISTED]; /* the terrain */
+    filter map_filters[MAX_MAPS_LISTED];
+    ARRAY(sighting) sightings;
+} barrier_set;
+
+typedef struct step {
+    world_state *world;
+    double dt;
+    motions motions;
+    pair_set pairs;
+    barrier_set barriers;
+    worker *workers;
+    unsigned worker_count;
+} step;
+
+static inline arena *step_memory(const step *s)
+{
+    return &s->workers[0].memory;
+}
+static inline arena *step_scratch(const step *s)
+{
+    return &s->workers[0].scratch;
+}
+
+/* An empty array in one of those two. */
+#define IN_ARENA(a)            \
+    {                          \
+        .memory = &(a)->memory \
+    }
+
+trouble step_trouble(const step *s);
+static inline bool step_failed(const step *s)
+{
+    return step_trouble(s) != NO_TROUBLE;
+}
+
+/* How many workers so many items of work are worth. */
+unsigned step_parts_for(const step *s, size_t count);
+
+static inline void step_parallel(const step *s, unsigned parts, size_t count, parallel_job *job,
+                                 void *context)
+{
+    parallel_for(&s->world->settings.workers, parts, count, job, context);
+}
+
+/* ---- One body, by its index ---- */
+
+static inline uint32_t step_count(const step *s)
+{
+    return s->world->awake.count;
+}
+/* Whether the bodies leave the cache between stages, so that loops had better fetch ahead. */
+static inline bool outgrows_cache(const step *s)
+{
+    return step_count(s) > 8192;
+}
+
+static inline awake_body *body_of(const step *s, uint32_t index)
+{
+    return &s->motions.bodies[index];
+}
+static inline uint32_t slot_of(const step *s, uint32_t index)
+{
+    return s->world->awake.slots[index];
+}
+static inline uint64_t id_of(const step *s, uint32_t index)
+{
+    return s->world->awake.ids[index];
+}
+static inline const definition *definition_of(const step *s, uint32_t index)
+{
+    return s->world->awake.definitions[index];
+}
+
+/* NO_INDEX for a body that takes no part in the tick, whose state is then 0. */
+static inline uint32_t index_of_slot(const step *s, uint32_t slot)
+{
+    return body_at(&s->world->bodies, slot)->awake;
+}
+
+static inline uint32_t state_of_slot(const step *s, uint32_t slot)
+{
+    uint32_t index = index_of_slot(s, slot);
+    return index == NO_INDEX ? 0 : body_of(s, index)->state;
+}
+
+static inline filter filter_of_index(const step *s, uint32_t index)
+{
+    return filter_with(&s->world->bodies, slot_of(s, index), definition_of(s, index),
+                       body_of(s, index)->flags);
+}
+
+static inline bool may_meet_slot(const step *s, uint32_t index, uint32_t slot)
+{
+    return filter_pair(filter_of_index(s, index), filter_of(&s->world->bodies, slot)) ==
+           COLLIDE_FILTER_NONE;
+}
+
+/* With HAS_NOTES. */
+static inline notes *notes_of(const step *s, uint32_t index)
+{
+    return s->motions.notes[index];
+}
+
+/* Makes them if need be. */
+static inline notes *own_notes(worker *w, uint32_t index)
+{
+    step *s = w->step;
+    if (!(body_of(s, index)->state & HAS_NOTES)) {
+        notes *made = arena_new(&w->memory, notes);
+        if (made)
+            *made = (notes){0};
+        s->motions.notes[index] = made ? made : &s->motions.spare;
+        body_of(s, index)->state |= HAS_NOTES;
+    }
+    return notes_of(s, index);
+}
+
+static inline const hit *latest_hit(const step *s, uint32_t index)
+{
+    return body_of(s, index)->state & HAS_HITS ? notes_of(s, index)->hits : NULL;
+}
+
+/* Starts a body's motion where the last tick and the edits left it, with no move to make. */
+void motion_start(step *s, uint32_t index, uint32_t flags, uint32_t state);
+
+/* ---- Where it is and was ---- */
+
+static inline vec2 base_of(const step *s, uint32_t index)
+{
+    return s->motions.moves[index].base;
+}
+
+/* Where its requested move ended. */
+static inline vec2 walked_to(const step *s, uint32_t index)
+{
+    return vec2_add(base_of(s, index), vec2l_of(s->motions.moves[index].move));
+}
+
+/* Where it was after step 2. */
+static inline vec2 origin_of(const step *s, uint32_t index)
+{
+    return body_of(s, index)->state & HAS_OWN_ORIGIN ? notes_of(s, index)->origin
+                                                     : base_of(s, index);
+}
+
+/* From where it is now, to such a point. */
+static inline vec2l offset_to(const step *s, uint32_t index, vec2 corner)
+{
+    return vec2l_between(body_of(s, index)->corner, corner);
+}
+
+static inline aabb origin_box(const step *s, uint32_t index)
+{
+    return aabb_moved(body_of(s, index)->box, offset_to(s, index, origin_of(s, index)));
+}
+
+/* The `pos` of a body whose AABB has this corner. */
+static inline vec2 position_at(const definition *def, vec2 corner)
+{
+    return (vec2){corner.x - def->bounds.x0, corner.y - def->bounds.y0};
+}
+static inline vec2 position_of(const step *s, uint32_t index)
+{
+    return position_at(definition_of(s, index), body_of(s, index)->corner);
+}
+
+static inline vec2 nearest_corner_in_range(const definition *def, vec2l corner)
+{
+    vec2l pos = vec2l_sub(corner, vec2l_of(aabb_min(def->bounds)));
+    return aabb_min(definition_box(def, nearest_position_in_range(def->bounds, pos)));
+}
+
+static inline void move_box_to(awake_body *b, vec2 corner)
+{
+    b->box = aabb_moved(b->box, vec2l_between(b->corner, corner));
+}
+
+/* For a body whose shape is simple. */
+static inline primitive primitive_of(const awake_body *b)
+{
+    return primitive_filling(b->box, simple_type(b->flags));
+}
+
+static inline collider collider_of(const step *s, uint32_t index)
+{
+    const awake_body *b = body_of(s, index);
+    if (!(b->flags & (SHAPE_IS_GENERAL | IS_ONE_WAY)))
+        return collider_of_primitive(primitive_of(b));
+    return definition_collider(definition_of(s, index), b->box);
+}
+
+static inline collider collider_at(const step *s, uint32_t index, vec2 corner)
+{
+    return collider_moved(collider_of(s, index), offset_to(s, index, corner));
+}
+
+minkowski minkowski_of_general_pair(const step *s, const pair *p);
+
+/* For two that are not compounds. */
+__attribute__((always_inline)) static inline minkowski minkowski_of_pair(const step *s,
+                                                                         const pair *p)
+{
+    const awake_body *a = body_of(s, p->a);
+    const awake_body *b = body_of(s, p->b);
+    if ((a->flags | b->flags) & SHAPE_IS_GENERAL)
+        return minkowski_of_general_pair(s, p);
+    primitive of_a = primitive_of(a);
+    primitive of_b = primitive_of(b);
+    return minkowski_of(&of_a, &of_b);
+}
+
+/* Makes the place where it is now the start of its requested move. */
+void motion_rebase(step *s, uint32_t index);
+
+/* It has not moved since step 4 after all. Its hits and its new velocity stand. */
+void motion_return_to_base(step *s, uint32_t index);
+
+/* Paths are offsets from where the body is now. The first is that of its requested move. The second
+ * adds forced movement, spread evenly over the tick. */
+void walked_path(const step *s, uint32_t index, path *p);
+void whole_path(const step *s, uint32_t index, path *p);
+
+static inline void walked_collider(const step *s, uint32_t index, moving_collider *c)
+{
+    c->shape = collider_of(s, index);
+    walked_path(s, index, &c->path);
+}
+
+/* Applies the one-way rule to a barrier that began the tick at `began`. False if no face of it
+ * exists for this body. */
+static inline bool keep_faces_for(const step *s, uint32_t index, collider *barrier, aabb began)
+{
+    if (!barrier->whole.face)
+        return true;
+    collider_keep_faces(barrier, began, origin_box(s, index));
+    return !(body_of(s, index)->state & DROPS_THROUGH);
+}
+
+/* As the tick began, and as it is now. */
+static inline collide_velocity velocity_before(const step *s, uint32_t index)
+{
+    return body_of(s, index)->flags & HAS_VELOCITY ? s->world->awake.velocities[index]
+                                                   : (collide_velocity){0, 0};
+}
+
+static inline const leg *last_leg(const step *s, uint32_t index)
+{
+    return &notes_of(s, index)->legs[notes_of(s, index)->leg_count - 1];
+}
+
+static inline collide_velocity velocity_of(const step *s, uint32_t index)
+{
+    return body_of(s, index)->state & HAS_LEGS ? last_leg(s, index)->velocity
+                                               : velocity_before(s, index);
+}
+
+static inline bool velocity_equal(collide_velocity a, collide_velocity b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
+static inline collide_velocity velocity_add(collide_velocity v, vec2d change)
+{
+    const double limit = COLLIDE_MAX_VELOCITY;
+    return (collide_velocity){max_d(-limit, min_d(v.x + change.x, limit)) + 0.0,
+                              max_d(-limit, min_d(v.y + change.y, limit)) + 0.0};
+}
+
+/* Checks the invariants that hold between stages, in test builds. */
+void step_assert(const step *s);
+
+#endif

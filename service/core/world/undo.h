@@ -1,0 +1,139 @@
+/* The undo ring: one frame for each recent tick, with what that tick replaced. It serves both the
+ * rollback of a pending tick and queries into the past. A frame costs what its tick changed. */
+#ifndef CORE_WORLD_UNDO_H
+#define CORE_WORLD_UNDO_H
+
+#include "service/core/world/awake.h"
+#include "service/core/world/contacts.h"
+
+/* What an edit did, beside the collide_field bits. */
+enum {
+    EDIT_FIELDS = (1 << 28) - 1,
+    EDIT_CELLS = 1 << 28,
+    EDIT_SHIFTED = 1 << 29,  /* an ancestor was teleported */
+    EDIT_ORPHANED = 1 << 30, /* it was spawned as the child of a body that does not exist */
+};
+
+/* A body as it was until a tick edited it. It holds a reference to its definition. */
+typedef struct old_version {
+    uint64_t id;
+    place place;
+    definition *def;
+    uint32_t flags;
+    own_fields own;
+} old_version;
+
+typedef struct edit {
+    uint32_t slot;
+    uint32_t version; /* in the frame's `versions`; NO_INDEX for a new body */
+    uint32_t what;
+    uint32_t batch; /* the last that set it, from 1 */
+} edit;
+
+typedef struct cell_change {
+    map_cells *cells; /* a reference */
+    uint32_t slot, index;
+    uint8_t before, after;
+} cell_change;
+
+/* A body's own fields before a collision or a push changed them. */
+typedef struct old_fields {
+    uint32_t slot;
+    own_fields own;
+} old_fields;
+
+/* The slot at each index of the awake set, or NO_INDEX. Frames share it while it stays the same. */
+typedef struct slot_list {
+    uint32_t references, count;
+    uint64_t layout;
+    uint32_t slots[];
+} slot_list;
+
+/* How far a body moved, and the remainder that it had before. */
+typedef struct packed_place {
+    int16_t move_x, move_y; /* the first is INT16_MIN if it did not fit */
+    int16_t remainder_x, remainder_y;
+} packed_place;
+
+typedef struct undo_frame {
+    arena memory;        /* holds all but `awake` */
+    uint64_t hash;       /* of the state before the tick */
+    uint64_t place_hash; /* the awake set's, before the tick moved its members */
+    ARRAY(edit) edits;
+    ARRAY(old_version) versions;
+    ARRAY(cell_change) cells;
+    ARRAY(old_fields) fields;
+    index_array trapped; /* the world's, before the tick */
+
+    id_array begun; /* the contacts' keys, rising, as in the next two */
+    contact_array ended;
+    transient_array transients; /* those before the tick */
+
+    /* The places before the tick, after its edits. They are kept only if there is a rewind window,
+     * since a pending tick's are still in the awake set. */
+    slot_list *awake;
+    packed_place *packed; /* one for each index; NULL if too few would fit */
+    place *whole;         /* in order, for each index that is not packed */
+    ARRAY(collide_knot) knots;
+} undo_frame;
+
+typedef struct undo_ring {
+    ARRAY(undo_frame) frames; /* one more than the window; its count is its size */
+    uint32_t pending;         /* the frame of the tick that is being made */
+    uint32_t held;            /* committed frames */
+    size_t places_held;
+    const collide_allocator *allocator;
+    definitions *definitions;
+} undo_ring;
+
+void undo_init(undo_ring *ring, heap_source *heap, definitions *defs);
+void undo_free(undo_ring *ring);
+
+static inline undo_frame *undo_pending(const undo_ring *ring)
+{
+    return &ring->frames.items[ring->pending];
+}
+
+/* An age of 0 is the pending frame, and 1 the last that was committed. */
+static inline undo_frame *undo_frame_aged(const undo_ring *ring, uint32_t age)
+{
+    return &ring->frames.items[(ring->pending + ring->frames.count - age) % ring->frames.count];
+}
+
+static inline uint32_t undo_window(const undo_ring *ring)
+{
+    return ring->frames.count > 0 ? (uint32_t)ring->frames.count - 1 : 0;
+}
+
+/* Readies the pending frame. A change of window forgets the past. False if memory is short. */
+bool undo_begin(undo_ring *ring, uint32_t window, uint64_t hash);
+/* Empties the pending frame. */
+void undo_discard(undo_ring *ring);
+/* Keeps the pending frame, and drops the oldest if there are now too many. */
+void undo_commit(undo_ring *ring);
+
+/* Before the awake set's places are swapped. False if memory is short. */
+bool undo_keep_places(undo_ring *ring, const awake_set *set);
+
+/* Steps through a frame's places, from index 0. */
+typedef struct place_reader {
+    const packed_place *packed;
+    const place *whole;
+} place_reader;
+
+/* The place that the next index had before the tick, given where the tick left it. */
+static inline place place_before(place_reader *reader, vec2 after)
+{
+    const packed_place *p = reader->packed ? reader->packed++ : NULL;
+    if (!p || p->move_x == INT16_MIN)
+        return *reader->whole++;
+    return (place){{after.x - p->move_x, after.y - p->move_y}, {p->remainder_x, p->remainder_y}};
+}
+
+/* As the last tick left it, or NULL if it is new. */
+static inline const old_version *version_before(const undo_frame *frame, const edit *e)
+{
+    return e->version == NO_INDEX ? NULL : &frame->versions.items[e->version];
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* Holds this core against a released one, whose shared library is the argument. Every outcome,
+ * state and query result of every random match must be the same bits. */
+#include <dlfcn.h>
+
+#include "tests/core/digest.h"
+#include "tests/core/property.h"
+#include "tests/support/unit.h"
+
+static core_functions released;
+
+static void compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
+{
+    collide_outcome outcome;
+    expect(f, released.step(old, &t->commands, &outcome, NULL) == COLLIDE_OK,
+           "the release refused the tick");
+    if (f->rule)
+        return;
+    digest wanted = digest_outcome(&outcome);
+    if (!step_or_fail(world, t, &outcome, f))
+        return;
+    digest got = digest_outcome(&outcome);
+    const char *part = digest_difference(&wanted, &got);
+    if (part)
+        violate(f, "it differs from the release in %s", part);
+    expect(f, digest_state_in(&released, old) == digest_state(world), "the states differ");
+    for (size_t i = 0; i < t->queries.count; i++) {
+        const collide_query *query = &t->queries.items[i];
+        expect(f, digest_query_in(&released, old, query) == digest_query(world, query),
+               "they differ in query %zu", i);
+    }
+}
+
+static void play_both(const match *m, failure *f)
+{
+    /* The release's scalar code states its rules. Its vector code strays from that in rare cases.
+     */
+    collide_settings portable = m->settings;
+    portable.portable = true;
+    collide_world *old = released.create(&portable), *world = world_or_abort(&m->settings);
+    CHECK(old);
+    turn t = {0};
+    while (!f->rule && f->tick < m->ticks) {
+        turn_read(&t, m, ++f->tick);
+        compare_tick(old, world, &t, f);
+    }
+    turn_free(&t);
+    collide_world_destroy(world);
+    released.destroy(old);
+}
+
+static uint64_t usual_ticks = 200000;
+
+static void small_worlds_equal_the_release(void **state)
+{
+    (void)state;
+    hold_in_small_worlds(play_both, usual_ticks);
+}
+
+static void crowds_equal_the_release(void **state)
+{
+    (void)state;
+    const uint32_t rounds = (uint32_t)(ticks_wanted(usual_ticks) / 20000 + 1);
+    hold_in_worlds_of(play_both, (match_size){60, 200, STEADY_CROWD}, 4 * rounds);
+    hold_in_worlds_of(play_both, (match_size){30, 150, EVERY_FEATURE}, 2 * rounds);
+    hold_in_worlds_of(play_both, (match_size){30, 150, PLAIN_BOXES}, rounds);
+    hold_in_worlds_of(play_both, (match_size){30, 150, PLAIN_CIRCLES}, rounds);
+    hold_in_worlds_of(play_both, (match_size){70, 3000, GATHERING_CROWD}, rounds / 8 + 1);
+    hold_in_worlds_of(play_both, (match_size){4, 8000, EVERY_FEATURE}, rounds / 8 + 1);
+}
+
+int main(int count, char **arguments)
+{
+    void *library = count == 2 ? dlopen(arguments[1], RTLD_NOW | RTLD_LOCAL) : NULL;
+    if (!library) {
+        fprintf(stderr, "usage: release LIBRARY%s%s\n", count == 2 ? ": " : "",
+                count == 2 ? dlerror() : "");
+        return 2;
+    }
+#define LOAD(name) \
+    CHECK((*(void **)&released.name = dlsym(library, "collide_world_" #name)) != NULL);
+    EACH_CORE_FUNCTION(LOAD)
+
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_worlds_equal_the_release),
+        cmocka_unit_test(crowds_equal_the_release),
+    };
+    return run_selected_tests(tests, COUNT_OF(tests));
+}
