@@ -48,9 +48,9 @@ EXTRA_TEST_NEEDS :=
 .SECONDARY:
 
 # A part may use the variables of those before it.
-PARTS := proto net service/core store service clients/c clients/import clients/viewer \
-	clients/bench clients/ctl clients tests tests/core tests/store tests/service tests/clients \
-	tests/fault tests/fuzz tests/bench deploy
+PARTS := proto net service/core store service clients/c \
+	$(addprefix clients/tools/,import viewer bench ctl) clients \
+	tests $(addprefix tests/,core store service clients fault fuzz bench) deploy
 -include $(addsuffix /build.mk,$(PARTS))
 
 # These use only the C library, and are also built for other machines.

@@ -2,7 +2,7 @@
 #ifndef TESTS_BENCH_ENGINES_H
 #define TESTS_BENCH_ENGINES_H
 
-#include "clients/bench/race.h"
+#include "clients/tools/bench/race.h"
 
 /* Its options are a collide_settings, or NULL. */
 extern const engine core_engine;

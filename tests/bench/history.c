@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "clients/bench/service.h"
+#include "clients/tools/bench/service.h"
 #include "tests/bench/bench.h"
 
 /* A match whose data folder outlasts its daemon. */

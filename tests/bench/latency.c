@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "clients/bench/service.h"
+#include "clients/tools/bench/service.h"
 #include "tests/bench/bench.h"
 
 enum { ROOMS = 200, ROOM_BODIES = 100, TURNS = 10 };

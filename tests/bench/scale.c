@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <math.h>
 
-#include "clients/bench/service.h"
+#include "clients/tools/bench/service.h"
 #include "tests/bench/bench.h"
 
 /* Returns the larger's median tick, and the smaller's in `usual_ms`. */

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "clients/bench/service.h"
+#include "clients/tools/bench/service.h"
 #include "tests/bench/bench.h"
 
 /* Soft contacts and exact ones begin at different rates, but not this different. */

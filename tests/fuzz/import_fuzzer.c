@@ -2,7 +2,7 @@
  *
  * A form feed ends one file and starts the next. The first is the level, and a reference gives the
  * file that the last digit of its path numbers, so files can name each other and themselves. */
-#include "clients/import/import.h"
+#include "clients/tools/import/import.h"
 #include "proto/base/array.h"
 #include "proto/base/error.h"
 #include "tests/fuzz/fuzzer.h"

@@ -1,5 +1,0 @@
-IMPORT_OBJECTS := $(call objects,$(wildcard clients/import/*.c))
-IMPORT_LIBS = $(shell pkg-config --libs jansson expat zlib libzstd) -lm
-
-CTL_OBJECTS += $(IMPORT_OBJECTS)
-CTL_LIBS += $(IMPORT_LIBS)

@@ -1,0 +1,261 @@
+/* The log's virtual tables, copied out row by row. */
+#include "clients/tools/ctl/export.h"
+#include "clients/tools/ctl/table.h"
+#include "proto/base/array.h"
+
+#include <inttypes.h>
+#include <sqlite3.h>
+
+/* A page of SQL runs its statement again from the start, so the range is copied a window of ticks
+ * at a time, which grows or shrinks to stay within these. */
+#define MAX_WINDOW_ROWS 65536
+#define MAX_WINDOW_TICKS 1024
+#define MIN_LEAD_TICKS 8
+
+typedef struct table_plan {
+    const char *name;
+    const char *rows; /* ?1 to ?2 is the window, and ?3 to ?4 the whole range */
+} table_plan;
+
+#define IN_WINDOW "tick BETWEEN ?1 AND ?2"
+
+static const table_plan plans[] = {
+    {.name = "ticks", .rows = "ticks WHERE " IN_WINDOW},
+    {.name = "bodies", .rows = "bodies WHERE " IN_WINDOW},
+    {.name = "latest_bodies", .rows = "bodies WHERE tick = ?2 AND tick = ?4"},
+    {.name = "positions", .rows = "positions WHERE " IN_WINDOW},
+    {.name = "contacts",
+     .rows = "contacts WHERE " IN_WINDOW " AND begin_tick >= iif(?1 = ?3, 0, ?1)"},
+    {.name = "hits", .rows = "hits WHERE " IN_WINDOW},
+    {.name = "marks", .rows = "marks WHERE " IN_WINDOW},
+};
+
+typedef struct copy {
+    const table_plan *plans;
+    size_t count;
+    bool (*take)(ctl *, size_t table, json_t *reply, void *sink);
+    void *sink;
+} copy;
+
+/* A window's replies are held until it is known that retention took none of its ticks. */
+typedef struct window {
+    uint64_t from, to;
+    json_t *replies[COUNT_OF(plans)];
+    size_t table, rows;
+    bool too_large;
+} window;
+
+static bool hold_reply(ctl *c, json_t *reply, void *context)
+{
+    window *part = context;
+    part->rows += json_array_size(json_object_get(reply, "rows"));
+    part->too_large = part->rows > MAX_WINDOW_ROWS && part->from < part->to;
+    return !part->too_large &&
+           (json_array_append(part->replies[part->table], reply) == 0 || ctl_out_of_memory(c));
+}
+
+static bool fetch_window(ctl *c, const copy *job, const export_range *range, window *part)
+{
+    for (size_t i = 0; i < job->count; i++) {
+        /* A request must have as many values as the statement has places for. */
+        json_t *sql = json_sprintf("SELECT * FROM %s AND ?4 >= ?3", job->plans[i].rows);
+        json_t *values = json_pack("[IIII]", (json_int_t)part->from, (json_int_t)part->to,
+                                   (json_int_t)range->from, (json_int_t)range->to);
+        json_t *request = ctl_with(c, ctl_request(c, "sql"), "sql", sql);
+        part->table = i;
+        part->replies[i] = json_array();
+        if (!ctl_pages(c, ctl_with(c, request, "params", values), hold_reply, part))
+            return false;
+    }
+    return true;
+}
+
+static bool write_window(ctl *c, const copy *job, const window *part)
+{
+    for (size_t i = 0; i < job->count; i++) {
+        json_t *reply;
+        size_t index;
+        json_array_foreach (part->replies[i], index, reply)
+            if (!job->take(c, i, reply, job->sink))
+                return false;
+    }
+    return true;
+}
+
+static bool find_first_tick(ctl *c, uint64_t *tick)
+{
+    json_t *reply = ctl_call(c, ctl_request(c, "resolve"));
+    bool found = reply != NULL;
+    *tick = whole_at(reply, "first_tick");
+    json_decref(reply);
+    return found;
+}
+
+/* Writes nothing if `*first_tick` turns out to be past the window's start. */
+static bool copy_window(ctl *c, const copy *job, const export_range *range, window *part,
+                        uint64_t *first_tick)
+{
+    bool done = fetch_window(c, job, range, part) && find_first_tick(c, first_tick) &&
+                (*first_tick > part->from || write_window(c, job, part));
+    for (size_t i = 0; i < job->count; i++)
+        json_decref(part->replies[i]);
+    return done;
+}
+
+static bool copy_tables(ctl *c, const copy *job, export_range *range)
+{
+    uint64_t ticks = 1, lead = 0;
+    for (uint64_t next = range->from; next <= range->to;) {
+        window part = {.from = next, .to = range->to - next < ticks ? range->to : next + ticks - 1};
+        uint64_t first_tick;
+        if (!copy_window(c, job, range, &part, &first_tick)) {
+            if (!part.too_large)
+                return false;
+            ticks = (part.to - part.from + 1) / 2;
+            continue;
+        }
+        if (first_tick > next) {
+            /* With no start asked for and nothing written, start far enough ahead of retention. */
+            lead = 2 * lead + MIN_LEAD_TICKS;
+            if (next > range->from || ctl_value(c, "from") || first_tick > range->to)
+                return ctl_fail(c,
+                                "tick %" PRIu64 " was pruned before it could be exported; "
+                                "give a later --from",
+                                next);
+            next = range->from = range->to - first_tick < lead ? range->to : first_tick + lead;
+            continue;
+        }
+        next = part.to + 1;
+        if (part.rows < MAX_WINDOW_ROWS / 4 && ticks < MAX_WINDOW_TICKS)
+            ticks *= 2;
+        ctl_progress(c, "Exporting", next - range->from, range->to - range->from + 1);
+    }
+    return true;
+}
+
+static bool print_rows(ctl *c, size_t index, json_t *reply, void *rows)
+{
+    (void)index;
+    return table_add_sql_page(c, reply, rows);
+}
+
+bool export_csv_table(ctl *c, export_range *range, const output *out)
+{
+    const char *name = ctl_value(c, "table");
+    for (size_t i = 0; i < COUNT_OF(plans); i++) {
+        if (strcmp(plans[i].name, name) == 0) {
+            table t = {.style = TABLE_CSV, .out = out->stream};
+            copy job = {&plans[i], 1, print_rows, &t};
+            return table_finish(c, &t, copy_tables(c, &job, range), NULL);
+        }
+    }
+    return ctl_misuse(c,
+                      "--table takes events, ticks, bodies, latest_bodies, positions, contacts, "
+                      "hits or marks, not '%s'",
+                      name);
+}
+
+/* ---- SQLite ---- */
+
+typedef struct database {
+    sqlite3 *connection;
+    sqlite3_stmt *inserts[COUNT_OF(plans)];
+} database;
+
+static bool database_failed(ctl *c, const database *db)
+{
+    return ctl_fail(c, "cannot write the database: %s", sqlite3_errmsg(db->connection));
+}
+
+static bool execute(ctl *c, const database *db, const char *sql)
+{
+    if (!sql)
+        return ctl_out_of_memory(c);
+    return sqlite3_exec(db->connection, sql, NULL, NULL, NULL) == SQLITE_OK ||
+           database_failed(c, db);
+}
+
+/* A file may be anyone's, so its words do not go into a statement as they are. */
+static const char *known_type(const char *type)
+{
+    static const char *const known[] = {"INTEGER", "REAL", "TEXT"};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (sqlite3_stricmp(type, known[i]) == 0)
+            return known[i];
+    return "";
+}
+
+/* Without its type, a REAL column would hold whole numbers as integers, and divide as they do. */
+static bool create_table(ctl *c, database *db, size_t which, const json_t *reply)
+{
+    const json_t *columns = json_object_get(reply, "columns");
+    const json_t *types = json_object_get(reply, "types");
+    sqlite3_str *create = sqlite3_str_new(NULL), *insert = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(create, "CREATE TABLE \"%w\" (", plans[which].name);
+    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", plans[which].name);
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        const char *after = i + 1 < json_array_size(columns) ? ", " : ")";
+        sqlite3_str_appendf(create, "\"%w\" %s%s", json_string_value(json_array_get(columns, i)),
+                            known_type(json_string_value(json_array_get(types, i))), after);
+        sqlite3_str_appendf(insert, "?%s", after);
+    }
+    char *create_sql = sqlite3_str_finish(create), *insert_sql = sqlite3_str_finish(insert);
+    bool made = execute(c, db, insert_sql ? create_sql : NULL) &&
+                (sqlite3_prepare_v2(db->connection, insert_sql, -1, &db->inserts[which], NULL) ==
+                     SQLITE_OK ||
+                 database_failed(c, db));
+    sqlite3_free(create_sql);
+    sqlite3_free(insert_sql);
+    return made;
+}
+
+static int bind_value(sqlite3_stmt *insert, int place, const json_t *value)
+{
+    if (json_is_integer(value))
+        return sqlite3_bind_int64(insert, place, json_integer_value(value));
+    if (json_is_real(value))
+        return sqlite3_bind_double(insert, place, json_real_value(value));
+    if (json_is_string(value))
+        return sqlite3_bind_text(insert, place, json_string_value(value),
+                                 (int)json_string_length(value), SQLITE_STATIC);
+    return sqlite3_bind_null(insert, place);
+}
+
+static bool insert_rows(ctl *c, size_t which, json_t *reply, void *sink)
+{
+    database *db = sink;
+    if (!db->inserts[which] && !create_table(c, db, which, reply))
+        return false;
+    sqlite3_stmt *insert = db->inserts[which];
+    json_t *row;
+    size_t index;
+    json_array_foreach (json_object_get(reply, "rows"), index, row) {
+        for (int i = 0; i < sqlite3_bind_parameter_count(insert); i++)
+            if (bind_value(insert, i + 1, json_array_get(row, (size_t)i)) != SQLITE_OK)
+                return database_failed(c, db);
+        if (sqlite3_step(insert) != SQLITE_DONE)
+            return database_failed(c, db);
+        sqlite3_reset(insert);
+    }
+    return true;
+}
+
+bool export_sqlite(ctl *c, export_range *range, const output *out)
+{
+    if (!out->draft)
+        return ctl_misuse(c, "a database needs a file; name one with --output");
+    database db = {0};
+    copy job = {plans, COUNT_OF(plans), insert_rows, &db};
+    /* With "./" before it, a name that starts with "file:" is not taken for a URI. */
+    char *path = sqlite3_mprintf("%s%s", *out->draft == '/' ? "" : "./", out->draft);
+    bool done = path && sqlite3_open(path, &db.connection) == SQLITE_OK;
+    sqlite3_free(path);
+    /* The draft is thrown away after any failure, so it needs no journal. */
+    done = done ? execute(c, &db, "PRAGMA journal_mode = OFF; BEGIN") : database_failed(c, &db);
+    done = done && copy_tables(c, &job, range);
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        sqlite3_finalize(db.inserts[i]);
+    done = done && execute(c, &db, "COMMIT");
+    sqlite3_close(db.connection);
+    return done;
+}

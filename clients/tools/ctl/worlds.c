@@ -1,0 +1,259 @@
+/* The daemon and its worlds as wholes: worlds, status, fork, backup, close and drop. */
+#include "clients/tools/ctl/commands.h"
+#include "clients/tools/ctl/session.h"
+#include "clients/tools/ctl/table.h"
+
+#include <inttypes.h>
+
+static json_t *bytes_phrase(const json_t *value)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    double size = json_number_value(value);
+    size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        size /= 1024;
+    return json_is_number(value) ? json_sprintf("%.*f %s", unit > 0, size, units[unit]) : NULL;
+}
+
+static json_t *state_of(const json_t *world)
+{
+    const json_t *error = json_object_get(world, "error"),
+                 *stall = json_object_get(world, "stalled");
+    if (json_is_object(error))
+        return json_sprintf("unreadable: %s", text_at(error, "message"));
+    if (json_is_object(stall))
+        return json_sprintf("stalled: %s", text_at(stall, "message"));
+    if (json_is_true(json_object_get(world, "lacks_wal")))
+        return json_string("lacks its -wal");
+    if (json_is_true(json_object_get(world, "running")))
+        return json_string("running");
+    return json_string(json_is_true(json_object_get(world, "loaded")) ? "loaded" : "on disk");
+}
+
+static bool add_worlds(ctl *c, json_t *reply, void *context)
+{
+    (void)c;
+    table *t = context;
+    json_t *world;
+    size_t index;
+    json_array_foreach (json_object_get(reply, "worlds"), index, world) {
+        if (t->style != TABLE_JSON) {
+            json_object_set_new(world, "state", state_of(world));
+            json_object_set_new(world, "log", bytes_phrase(json_object_get(world, "log_bytes")));
+        }
+        table_add(t, json_incref(world));
+    }
+    return true;
+}
+
+static bool run_worlds(ctl *c)
+{
+    table t = table_for(
+        c, ctl_switch(c, "csv")
+               ? "name tick first_tick hash clock tick_rate bodies contacts log_bytes state"
+               : "name tick first_tick clock tick_rate bodies contacts log state");
+    return table_finish(c, &t, ctl_pages(c, ctl_bare_request(c, "worlds"), add_worlds, &t),
+                        "There are no worlds.");
+}
+
+const ctl_command worlds_command = {
+    .name = "worlds",
+    .summary = "List the worlds",
+    .example = "worlds",
+    .traits = CTL_DAEMON | CTL_FILE | CTL_TABLE,
+    .run = run_worlds,
+};
+
+/* ---- status ---- */
+
+static void print_bytes(const char *before, const json_t *status, const char *key,
+                        const char *after)
+{
+    json_t *size = bytes_phrase(json_object_get(status, key));
+    printf("%s%s%s", before, phrase_of(size).text, after);
+    json_decref(size);
+}
+
+/* Each entry that is not 0, times `scale`. */
+static void print_breakdown(const char *title, json_t *counts, double scale)
+{
+    const char *name, *before = title;
+    json_t *count;
+    json_object_foreach (counts, name, count) {
+        if (json_number_value(count) == 0)
+            continue;
+        json_t *safe = json_string_nocheck(name),
+               *share = json_real(json_number_value(count) * scale);
+        printf("%s%s %s", before, phrase_of(safe).text, phrase_of(share).text);
+        json_decref(safe);
+        json_decref(share);
+        before = ", ";
+    }
+    if (before == title)
+        printf("%snone", title);
+    putchar('\n');
+}
+
+static void print_status(const ctl *c, const json_t *s)
+{
+    uint64_t up_s = (uint64_t)json_number_value(json_object_get(s, "uptime_s"));
+    uint64_t ticks = whole_at(s, "ticks");
+    double ns_to_mean_us = ticks ? 1e-3 / (double)ticks : 0;
+    printf("collided %s at %s\n", phrase_at(s, "version").text, collide_endpoint(c->client));
+    printf("Up          %" PRIu64 "h %02" PRIu64 "m %02" PRIu64 "s; threads %s, sync %s\n",
+           up_s / 3600, up_s / 60 % 60, up_s % 60, phrase_at(s, "threads").text,
+           phrase_at(s, "sync").text);
+    print_bytes("Memory      ", s, "memory_bytes", "");
+    print_bytes("; queued ", s, "queued_bytes", "");
+    print_bytes(", unsent ", s, "unsent_bytes", "\n");
+    printf("Loaded      worlds %s, bodies %s, contacts %s\n", phrase_at(s, "worlds_loaded").text,
+           phrase_at(s, "bodies").text, phrase_at(s, "contacts").text);
+    printf("Ticks       %" PRIu64 ", mean %.0f us; clock overruns %s\n", ticks,
+           (double)whole_at(s, "tick_ns") * ns_to_mean_us, phrase_at(s, "clock_overruns").text);
+    print_breakdown("Stages, us  ", json_object_get(s, "stage_ns"), ns_to_mean_us);
+    printf("Requests    %s; dropped replies %s, hang-ups %s\n", phrase_at(s, "requests").text,
+           phrase_at(s, "dropped_replies").text, phrase_at(s, "hang_ups").text);
+    print_breakdown("Refusals    ", json_object_get(s, "refusals"), 1);
+    printf("Streams     subscriptions %s, messages %s\n", phrase_at(s, "subscriptions").text,
+           phrase_at(s, "published").text);
+    print_bytes("Storage     log ", s, "log_bytes", "");
+    print_bytes(", WAL ", s, "wal_bytes", "");
+    printf("; failures %s\n", phrase_at(s, "storage_failures").text);
+}
+
+static bool run_status(ctl *c)
+{
+    json_t *status = ctl_call(c, ctl_bare_request(c, "status"));
+    bool done = status != NULL;
+    if (status && ctl_switch(c, "json")) {
+        done = print_json(c, stdout, status);
+    } else if (status) {
+        print_status(c, status);
+        if (json_array_size(json_object_get(status, "worlds")))
+            putchar('\n');
+        table t = table_for(c, "name tick bodies contacts queued overruns log state");
+        done = table_finish(c, &t, add_worlds(c, status, &t), NULL);
+    }
+    json_decref(status);
+    return done;
+}
+
+const ctl_command status_command = {
+    .name = "status",
+    .summary = "Show the daemon's health and counters",
+    .details = "Counts run from the daemon's start, and stage times are means for one tick.",
+    .example = "status",
+    .traits = CTL_DAEMON,
+    .options = (const ctl_option[]){JSON_OPTION, {0}},
+    .run = run_status,
+};
+
+/* ---- Commands that change a world ---- */
+
+static bool report(ctl *c, json_t *request, void (*describe)(const ctl *, const json_t *reply))
+{
+    json_t *reply = ctl_call(c, request);
+    bool done = reply != NULL;
+    if (reply && ctl_switch(c, "json"))
+        done = print_json(c, stdout, reply);
+    else if (reply)
+        describe(c, reply);
+    json_decref(reply);
+    return done;
+}
+
+static json_t *named_request(ctl *c, const char *op)
+{
+    return ctl_with(c, ctl_request(c, op), "name", json_string_nocheck(ctl_operand(c, 0)));
+}
+
+static void describe_fork(const ctl *c, const json_t *reply)
+{
+    printf("%s goes on from tick %s of %s.\n", phrase_at(reply, "name").text,
+           phrase_at(reply, "tick").text, c->world);
+}
+
+static bool run_fork(ctl *c)
+{
+    json_t *request = with_moment(c, named_request(c, "fork"), "at");
+    return report(c, request, describe_fork);
+}
+
+const ctl_command fork_command = {
+    .name = "fork",
+    .operands = "NAME",
+    .summary = "Make a new world that goes on from a past tick",
+    .example = "fork dungeon what-if --at 40",
+    .traits = CTL_DAEMON | CTL_WORLD,
+    .options = (const ctl_option[]){AT_OPTION, JSON_OPTION, {0}},
+    .run = run_fork,
+};
+
+static void describe_backup(const ctl *c, const json_t *reply)
+{
+    printf("Copied %s to %s.\n", c->world, phrase_at(reply, "path").text);
+    if (json_object_get(reply, "kept"))
+        printf("The file that was there is kept as %s.\n", phrase_at(reply, "kept").text);
+}
+
+static bool run_backup(ctl *c)
+{
+    return report(c, named_request(c, "backup"), describe_backup);
+}
+
+const ctl_command backup_command = {
+    .name = "backup",
+    .operands = "NAME",
+    .summary = "Copy a running world to backups/NAME.db in the daemon's folder",
+    .details = "It replaces an earlier backup of the same match. Any other file of that name is "
+               "kept under a new one.",
+    .example = "backup dungeon before-patch",
+    .traits = CTL_DAEMON | CTL_WORLD,
+    .options = (const ctl_option[]){JSON_OPTION, {0}},
+    .run = run_backup,
+};
+
+static void describe_close(const ctl *c, const json_t *reply)
+{
+    (void)reply;
+    printf("Closed %s.\n", c->world);
+}
+
+static bool run_close(ctl *c)
+{
+    c->world = ctl_operand(c, 0);
+    return report(c, ctl_request(c, "close"), describe_close);
+}
+
+const ctl_command close_command = {
+    .name = "close",
+    .operands = "WORLD",
+    .summary = "Stop a world's clock and unload it, leaving one file",
+    .example = "close dungeon",
+    .traits = CTL_DAEMON,
+    .options = (const ctl_option[]){JSON_OPTION, {0}},
+    .run = run_close,
+};
+
+static void describe_drop(const ctl *c, const json_t *reply)
+{
+    (void)reply;
+    printf("Dropped %s.\n", c->world);
+}
+
+static bool run_drop(ctl *c)
+{
+    c->world = ctl_operand(c, 0);
+    return report(c, ctl_request(c, "drop"), describe_drop);
+}
+
+const ctl_command drop_command = {
+    .name = "drop",
+    .operands = "WORLD",
+    .summary = "Delete a world and all its history",
+    .details = "The world must be named: there is no default.",
+    .example = "drop dungeon",
+    .traits = CTL_DAEMON,
+    .options = (const ctl_option[]){JSON_OPTION, {0}},
+    .run = run_drop,
+};
