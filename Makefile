@@ -48,7 +48,7 @@ EXTRA_TEST_NEEDS :=
 .SECONDARY:
 
 # A part may use the variables of those before it.
-PARTS := proto net service/core store service clients/c \
+PARTS := proto proto/net service/core store service clients/c \
 	$(addprefix clients/tools/,import viewer bench ctl) clients \
 	tests $(addprefix tests/,core store service clients fault fuzz bench) deploy
 -include $(addsuffix /build.mk,$(PARTS))

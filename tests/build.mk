@@ -45,7 +45,7 @@ thread-tests: $$(PRODUCTS) $$(TEST_NEEDS) $$(THREAD_UNIT_TESTS)
 	@$(MAKE) --no-print-directory end-to-end-tests PYTEST_ARGS='$(THREAD_PYTESTS)' \
 		COLLIDED_TEST_PART=basic
 
-sources = $(sort $(shell find proto net service store clients tests deploy docs -name node_modules \
+sources = $(sort $(shell find proto service store clients tests deploy docs -name node_modules \
 	-prune -o -type f -name '$(1)' -print 2>/dev/null))
 C_FILES = $(call sources,*.c) $(call sources,*.h) $(call sources,*.cpp)
 SHELL_FILES = $(shell grep -rlIE --exclude-dir=node_modules '^.!.*\b(ba)?sh$$' .ci deploy clients tests)

@@ -7,7 +7,7 @@
 #ifndef SERVICE_DAEMON_ACCEPT_H
 #define SERVICE_DAEMON_ACCEPT_H
 
-#include "net/users.h"
+#include "proto/net/users.h"
 
 typedef struct accept_rules {
     int http_listener;    /* whose connections are let through untouched, or -1 */

@@ -1,6 +1,6 @@
 #include "service/daemon/descriptors.h"
 
-#include "net/http.h"
+#include "proto/net/http.h"
 #include "service/daemon/server.h"
 #include "service/log.h"
 

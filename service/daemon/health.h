@@ -2,7 +2,7 @@
 #ifndef SERVICE_DAEMON_HEALTH_H
 #define SERVICE_DAEMON_HEALTH_H
 
-#include "net/http.h"
+#include "proto/net/http.h"
 #include "service/service.h"
 
 /* Takes over a listener from http_listen(). */

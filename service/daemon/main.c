@@ -1,5 +1,5 @@
 /* collided: starts the parts in order, waits for a reason to stop, and stops them. */
-#include "net/address.h"
+#include "proto/net/address.h"
 #include "service/daemon/accept.h"
 #include "service/daemon/descriptors.h"
 #include "service/daemon/health.h"

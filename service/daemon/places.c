@@ -1,7 +1,7 @@
 #include "service/daemon/places.h"
 
-#include "net/address.h"
 #include "proto/codec/read.h"
+#include "proto/net/address.h"
 #include "service/log.h"
 
 #include <arpa/inet.h>

@@ -2,7 +2,7 @@
 #ifndef SERVICE_DAEMON_PLACES_H
 #define SERVICE_DAEMON_PLACES_H
 
-#include "net/users.h"
+#include "proto/net/users.h"
 
 /* Makes the data folder if need be, and locks it for as long as `lock` is open. */
 collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error);

@@ -2,7 +2,7 @@
 #include "clients/tools/ctl/commands.h"
 #include "clients/tools/ctl/session.h"
 #include "clients/tools/viewer/viewer.h"
-#include "net/users.h"
+#include "proto/net/users.h"
 
 #include <poll.h>
 

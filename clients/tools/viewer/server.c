@@ -2,9 +2,9 @@
  * msgpack reply as it came. */
 #include "clients/c/json.h"
 #include "clients/tools/viewer/viewer.h"
-#include "net/address.h"
-#include "net/http.h"
 #include "proto/base/array.h"
+#include "proto/net/address.h"
+#include "proto/net/http.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,10 +2,10 @@
  *
  * libmicrohttpd stops accepting at its limit of connections. So before that limit is reached, each
  * new connection closes the one that has gone unused for longest. */
-#ifndef NET_HTTP_H
-#define NET_HTTP_H
+#ifndef PROTO_NET_HTTP_H
+#define PROTO_NET_HTTP_H
 
-#include "net/users.h"
+#include "proto/net/users.h"
 
 #include <microhttpd.h>
 

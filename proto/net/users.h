@@ -1,6 +1,6 @@
 /* Which user is at the other end of a loopback connection, and whether that user is admitted. */
-#ifndef NET_USERS_H
-#define NET_USERS_H
+#ifndef PROTO_NET_USERS_H
+#define PROTO_NET_USERS_H
 
 #include "proto/base/error.h"
 

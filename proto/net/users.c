@@ -1,8 +1,8 @@
 /* TCP carries no credentials. But both ends of a loopback connection are in one kernel, so
  * sock_diag(7) can look the peer's socket up by its addresses, and report who made it. */
-#include "net/users.h"
+#include "proto/net/users.h"
 
-#include "net/address.h"
+#include "proto/net/address.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -1,7 +1,7 @@
-#include "net/http.h"
+#include "proto/net/http.h"
 
-#include "net/address.h"
 #include "proto/base/array.h"
+#include "proto/net/address.h"
 
 #include <errno.h>
 #include <pthread.h>

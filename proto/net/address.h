@@ -1,6 +1,6 @@
 /* The parts of an IPv4 or IPv6 socket address. Ports are in network order. */
-#ifndef NET_ADDRESS_H
-#define NET_ADDRESS_H
+#ifndef PROTO_NET_ADDRESS_H
+#define PROTO_NET_ADDRESS_H
 
 #include <netinet/in.h>
 #include <stddef.h>
