@@ -3,7 +3,7 @@
 #define SERVICE_OPERATION_H
 
 #include "proto/codec/write.h"
-#include "store/tick.h"
+#include "store/format/tick.h"
 
 struct service;
 struct store_reader;

@@ -10,7 +10,7 @@
 #include "proto/codec/topic.h"
 #include "service/limits.h"
 #include "service/operation.h"
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 #include <collide/world.h>
 

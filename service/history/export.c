@@ -4,7 +4,7 @@
 
 #include "proto/base/array.h"
 #include "proto/codec/limits.h"
-#include "store/store.h"
+#include "store/sqlite/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define SERVICE_HISTORY_MARKS_H
 
 #include "proto/codec/write.h"
-#include "store/reader.h"
+#include "store/sqlite/reader.h"
 
 /* A zeroed one is empty. */
 typedef struct parsed_marks {

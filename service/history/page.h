@@ -4,7 +4,7 @@
 
 #include "proto/model/ids.h"
 #include "service/history/history.h"
-#include "store/scan.h"
+#include "store/sqlite/scan.h"
 
 /* A cursor is these numbers and the world's uid, as text. What the numbers mean is up to the
  * operation. */

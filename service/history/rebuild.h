@@ -2,7 +2,7 @@
 #ifndef SERVICE_HISTORY_REBUILD_H
 #define SERVICE_HISTORY_REBUILD_H
 
-#include "store/reader.h"
+#include "store/sqlite/reader.h"
 
 #include <collide/world.h>
 

@@ -1,6 +1,6 @@
 #include "service/sql/guard_verb.h"
 
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -8,8 +8,8 @@
 
 #include "proto/base/array.h"
 #include "proto/codec/read.h"
-#include "store/scan.h"
-#include "store/sqlite.h"
+#include "store/sqlite/scan.h"
+#include "store/sqlite/sqlite.h"
 
 /* What a column can be looked up by. */
 typedef enum sql_key {

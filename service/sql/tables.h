@@ -3,7 +3,7 @@
 #ifndef SERVICE_SQL_TABLES_H
 #define SERVICE_SQL_TABLES_H
 
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
 #include <collide/types.h>
 

@@ -11,7 +11,7 @@
 
 #include "proto/base/arena.h"
 #include "proto/model/hash.h"
-#include "store/tick.h"
+#include "store/format/tick.h"
 
 #include <endian.h>
 #include <math.h>

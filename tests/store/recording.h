@@ -2,7 +2,7 @@
 #ifndef TESTS_STORE_RECORDING_H
 #define TESTS_STORE_RECORDING_H
 
-#include "store/store.h"
+#include "store/sqlite/store.h"
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 #include "tests/support/unit.h"

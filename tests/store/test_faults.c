@@ -1,5 +1,5 @@
 /* The store alone under faults. tests/fault/ puts the whole service through them. */
-#include "store/writer.h"
+#include "store/sqlite/writer.h"
 #include "tests/store/recording.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* COLLIDE_SEED and COLLIDE_MATCHES choose the random matches. */
-#include "store/db.h"
+#include "store/sqlite/db.h"
 #include "tests/store/recording.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* The writer's VFS: gathered writes, and what follows a failure. */
-#include "store/vfs.h"
+#include "store/sqlite/vfs.h"
 #include "tests/store/recording.h"
 
 #include <errno.h>

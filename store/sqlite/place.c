@@ -1,0 +1,91 @@
+/* Notices when a writer's files are removed, replaced or written over. The system would go on
+ * taking its writes, and nobody could ever read them. */
+#include "store/sqlite/stamp.h"
+#include "store/sqlite/writer.h"
+
+#include <fcntl.h>
+
+static const char *main_path(const store *file)
+{
+    return sqlite3_db_filename(file->db.handle, "main");
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* 0 if there is none. Asking for its times too would make Linux update them at the next write. */
+static uint64_t wal_inode(const store *file)
+{
+    struct statx wal;
+    const char *path = sqlite3_filename_wal(main_path(file));
+    return statx(AT_FDCWD, path, 0, STATX_INO, &wal) == 0 ? wal.stx_ino : 0;
+}
+
+void place_note(store *file)
+{
+    if (file->db.failure)
+        return;
+    file->place.wal_inode = wal_inode(file);
+    if (file->place.wal_inode == 0 || stat(main_path(file), &file->place.main) != 0)
+        db_fail(&file->db, SQLITE_CANTOPEN, "it was removed as it was being opened");
+}
+
+static bool is_overwritten(store *file)
+{
+    file->place.is_overwritten |=
+        !stamp_matches(file->vfs.main.file, (wal_source){frames_read_file, file->vfs.wal.file});
+    return file->place.is_overwritten;
+}
+
+bool place_is_spoilt(store *file)
+{
+    return file->vfs.has_lost_writes || is_overwritten(file);
+}
+
+place_state place_survey(store *file)
+{
+    place *known = &file->place;
+    struct stat main;
+    if (known->is_overwritten)
+        return PLACE_OVERWRITTEN;
+    if (stat(main_path(file), &main) != 0 || !is_same_file(&main, &known->main))
+        return PLACE_MOVED;
+    /* A checkpoint or `touch` changes these too, so they only say when to look inside. */
+    if (main.st_size != known->main.st_size || main.st_mtim.tv_sec != known->main.st_mtim.tv_sec ||
+        main.st_mtim.tv_nsec != known->main.st_mtim.tv_nsec) {
+        if (is_overwritten(file))
+            return PLACE_OVERWRITTEN;
+        known->main = main;
+    }
+    return wal_inode(file) == known->wal_inode ? PLACE_KEPT : PLACE_WAL_MOVED;
+}
+
+void place_require(store *file)
+{
+    static const char *const reasons[] = {
+        [PLACE_WAL_MOVED] = "its -wal was removed or replaced. `close` the world, which loses "
+                            "nothing, and it can go on",
+        [PLACE_MOVED] = "it was removed or replaced. `backup` rescues the match, and `close` "
+                        "lets go of it",
+        [PLACE_OVERWRITTEN] = "it was written over. `backup` rescues the match's latest state, "
+                              "and `close` lets go of it",
+    };
+    place_state state = place_survey(file);
+    /* The main file may still have a name somewhere, and should then hold every tick. */
+    if ((state == PLACE_WAL_MOVED || state == PLACE_MOVED) && file->upkeep.wal_frames > 1)
+        file->upkeep.checkpoint_due_ms = 1;
+    if (state != PLACE_KEPT)
+        db_fail(&file->db, SQLITE_READONLY, reasons[state]);
+    else if (file->vfs.has_lost_writes)
+        db_fail(&file->db, SQLITE_READONLY,
+                "the disk lost some of its latest writes. `backup` rescues the match's latest "
+                "state, and `close` lets go of it");
+}
+
+collide_status store_check_place(store *file, collide_error *error)
+{
+    place_require(file);
+    return db_check(&file->db, error, "use it");
+}

@@ -1,0 +1,313 @@
+#include "store/sqlite/files.h"
+#include "store/sqlite/stamp.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+collide_status writer_recover(store *file, collide_error *error)
+{
+    store_reader *log = file->log;
+    if (log->has_state && log->has_tail)
+        return COLLIDE_OK;
+    log->has_state = false;
+    collide_status status = store_reader_borrow(log, file->db.handle, error);
+    if (!status)
+        status = reader_catch_up(log, error);
+    if (!status)
+        status = store_check_hash(log, error);
+    store_reader_end(log);
+    log->has_state = !status;
+    if (status)
+        return status;
+    file->info = log->info;
+    file->base = log->base;
+    row_coder_free(&log->coder);
+    stream_free(&log->row);
+    return COLLIDE_OK;
+}
+
+/* Writes nothing until the file has proved to be a sound world. */
+static collide_status open_for_writing(store *file, const char *path, collide_error *error)
+{
+    database *db = &file->db;
+    if (!vfs_start(&file->vfs, file->options.vfs))
+        return out_of_memory(error);
+    db_open(db, path, SQLITE_OPEN_READWRITE, file->vfs.name);
+    if (!db->failure) {
+        sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
+    }
+    collide_status status = schema_recognise(db, error);
+    if (status)
+        return status;
+    if (db_number(db, "PRAGMA page_size", NULL, 0) != PAGE_SIZE_BYTES)
+        db_fail(db, SQLITE_CORRUPT, "its page size was changed");
+    schema_read_uid(db, &file->log->info.uid);
+    status = db_check(db, error, "read it");
+    if (!status)
+        status = writer_recover(file, error);
+    if (status)
+        return status;
+    file->last_time_ms =
+        db_number(db, "SELECT time_ms FROM log ORDER BY tick DESC LIMIT 1", NULL, 0);
+    queue_load(file);
+    upkeep_start(file);
+    place_note(file);
+    return db_check(db, error, "open it for writing");
+}
+
+static collide_status open_file(store *file, const char *path, collide_error *error)
+{
+    collide_status status = store_reader_begin(file->log, path, error);
+    if (!status)
+        status = store_reader_info(file->log, &file->info, error);
+    store_reader_end(file->log);
+    /* A reader cannot undo the journal that release 1.0.0 left if killed as it opened or closed. */
+    char journal[PATH_MAX];
+    snprintf(journal, sizeof journal, "%s-journal", path);
+    if (status && access(journal, F_OK) != 0)
+        return status;
+
+    if (store_has_stale_wal(path, file->options.vfs)) {
+        status = set_wal_aside(path, error);
+        if (status)
+            return status;
+    }
+    return open_for_writing(file, path, error);
+}
+
+static void release(store *file)
+{
+    store_reader_destroy(file->log);
+    db_close(&file->db);
+    vfs_stop(&file->vfs);
+    queue_free(file);
+    free(file);
+}
+
+collide_status store_open(const char *path, const store_options *options, store **opened,
+                          collide_error *error)
+{
+    *opened = NULL;
+    store *file = calloc(1, sizeof *file);
+    if (!file)
+        return out_of_memory(error);
+    if (options)
+        file->options = *options;
+    file->log = store_reader_create(file->options.vfs);
+    collide_status status = file->log ? open_file(file, path, error) : out_of_memory(error);
+    if (status)
+        release(file);
+    else
+        *opened = file;
+    return status;
+}
+
+collide_status store_close(store *file, collide_error *error)
+{
+    if (!file)
+        return COLLIDE_OK;
+    upkeep_finish(file);
+    collide_status status = db_check(&file->db, error, "fold its WAL in");
+    release(file);
+    return status;
+}
+
+store_info store_describe(const store *file)
+{
+    store_info info = file->info;
+    info.first_tick = schema_first_tick(&info.settings, file->base, info.tick);
+    return info;
+}
+
+size_t store_count_bodies(const store *file)
+{
+    return store_reached(file->log).bodies;
+}
+
+static void begin_transaction(store *file)
+{
+    /* Upkeep must not build on pages that are another file's, or are gone. */
+    if (file->place.is_overwritten || file->vfs.has_lost_writes)
+        place_require(file);
+    if (vfs_needs_sync(&file->vfs))
+        upkeep_sync(file);
+    vfs_begin(&file->vfs);
+    db_begin(&file->db);
+}
+
+void writer_end(store *file)
+{
+    db_end(&file->db);
+    vfs_end(&file->vfs, !file->db.failure);
+}
+
+void writer_stamp(store *file, bool in_use)
+{
+    begin_transaction(file);
+    stamp_renew(&file->db, in_use);
+    writer_end(file);
+    file->upkeep.stamp_due = file->db.failure != 0;
+}
+
+void writer_begin(store *file)
+{
+    if (file->upkeep.stamp_due)
+        writer_stamp(file, true);
+    begin_transaction(file);
+}
+
+void writer_begin_promise(store *file)
+{
+    place_require(file);
+    writer_begin(file);
+}
+
+void writer_end_promise(store *file)
+{
+    writer_end(file);
+    if (!file->db.failure && !file->options.full_sync)
+        file->upkeep.unsynced = true;
+    /* A checkpoint lets the WAL be used again, which may be all the room that is needed. */
+    if (file->db.failure == SQLITE_FULL || file->db.failure == SQLITE_IOERR)
+        file->upkeep.checkpoint_due_ms = 1;
+}
+
+collide_status store_set_settings(store *file, const store_settings *settings, collide_error *error)
+{
+    writer_begin_promise(file);
+    schema_write_settings(&file->db, settings);
+    writer_end_promise(file);
+    collide_status status = db_check(&file->db, error, "save its settings");
+    if (!status) {
+        file->info.settings = *settings;
+        file->upkeep.review_due = true;
+    }
+    return status;
+}
+
+collide_status store_load(store *file, store_loader *load, void *context, collide_error *error)
+{
+    collide_bodies bodies;
+    collide_contacts contacts;
+    collide_status status = writer_recover(file, error);
+    if (!status)
+        status = store_bodies(file->log, 0, SIZE_MAX, &bodies, error);
+    if (!status)
+        status = store_contacts(file->log, 0, 0, SIZE_MAX, &contacts, error);
+    if (!status)
+        status = load(context, file->info.tick, bodies, contacts, error);
+    store_reader_end(file->log);
+    return status;
+}
+
+static logged_row describe_row(const store_tick *tick, const ledger *state)
+{
+    const collide_outcome *outcome = &tick->outcome;
+    return (logged_row){
+        .summary = {outcome->tick, tick->time_ms, outcome->hash, state->bodies.count,
+                    state->contacts.count, outcome->moved.count, outcome->hits.count,
+                    outcome->begin.count, outcome->end.count, tick->mark_count},
+        .rules = tick->rules ? tick->rules : COLLIDE_RULES_VERSION,
+    };
+}
+
+/* Codes the tick, which advances the ledger and the index's tail. */
+static void code_tick(store *file, const store_tick *tick)
+{
+    store_reader *log = file->log;
+    store_tick whole = *tick;
+    arena names = {0};
+    if (file->queued > 0)
+        whole.sources = queue_sources(file, &names);
+    if (!file->db.failure) {
+        log->has_state = false;
+        fault cause = row_write(&log->coder, &log->state, &whole, file->options.workers);
+        if (!cause && !index_note(&log->tail, &log->state, &tick->outcome))
+            cause = FAULT_MEMORY;
+        if (cause == FAULT_UNSOUND)
+            db_fail(&file->db, SQLITE_MISMATCH, "its outcome does not follow from the tick before");
+        schema_accept(&file->db, cause);
+    }
+    arena_free(&names);
+}
+
+typedef struct committing {
+    store *file;
+    const store_tick *tick;
+    void (*errand)(void *argument);
+    void *argument;
+} committing;
+
+static void commit_row(store *file, const store_tick *tick)
+{
+    database *db = &file->db;
+    logged_row row = describe_row(tick, &file->log->state);
+    writer_begin(file);
+    if (!db->failure)
+        schema_write_row(db, &row, stream_written(&file->log->coder.row));
+    if (tick->time_ms < file->last_time_ms)
+        schema_start_clock_run(db, tick->outcome.tick);
+    if (file->queued > 0)
+        db_run(db, "DELETE FROM queue", NULL);
+    writer_end_promise(file);
+    db_keep_reading(db);
+}
+
+static void commit_or_run_errand(void *argument, unsigned part)
+{
+    const committing *job = argument;
+    if (part == 0)
+        commit_row(job->file, job->tick);
+    else
+        job->errand(job->argument);
+}
+
+collide_status store_append(store *file, const store_tick *tick, collide_error *error)
+{
+    return store_append_during(file, tick, NULL, NULL, error);
+}
+
+collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+                                   void *argument, collide_error *error)
+{
+    /* Before the tick is coded, so that the state in memory can still be rescued. */
+    place_require(file);
+    if (vfs_needs_sync(&file->vfs))
+        upkeep_sync(file);
+    collide_status status = db_check(&file->db, error, "commit tick %" PRIu64, tick->outcome.tick);
+    if (!status)
+        status = writer_recover(file, error);
+    if (status)
+        return status;
+    CHECK(tick->outcome.tick == file->info.tick + 1);
+
+    database *db = &file->db;
+    store_reader *log = file->log;
+    store_workers workers = file->options.workers;
+    code_tick(file, tick);
+    if (errand && workers.run) {
+        workers.run(workers.context, commit_or_run_errand,
+                    &(committing){file, tick, errand, argument}, 2);
+    } else {
+        commit_row(file, tick);
+        if (errand)
+            errand(argument);
+    }
+    status = db_check(db, error, "commit tick %" PRIu64, tick->outcome.tick);
+    if (status)
+        return status;
+
+    log->has_state = true;
+    log->work_since_snapshot += ROW_OVERHEAD + log->coder.work;
+    file->upkeep.work_since_review += ROW_OVERHEAD + log->coder.work;
+    file->info.tick = tick->outcome.tick;
+    file->info.hash = tick->outcome.hash;
+    file->info.lacks_wal = log->info.lacks_wal = false;
+    file->last_time_ms = tick->time_ms;
+    file->queued = 0;
+    row_coder_trim(&log->coder);
+    return COLLIDE_OK;
+}

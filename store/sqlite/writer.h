@@ -1,0 +1,96 @@
+/* The inside of a store, for the store's own files. */
+#ifndef STORE_SQLITE_WRITER_H
+#define STORE_SQLITE_WRITER_H
+
+#include "store/sqlite/replay.h"
+#include "store/sqlite/store.h"
+#include "store/sqlite/vfs.h"
+
+#include <sys/stat.h>
+
+/* How long opening and closing wait for readers. */
+#define READER_WAIT_MS 3000
+
+/* What store_maintain() goes by. */
+typedef struct upkeep {
+    bool unsynced;
+    uint64_t sync_due_ms;            /* or 0, until the clock is next seen */
+    _Atomic uint64_t synced_from_ms; /* when the last sync on another thread began */
+    int wal_frames, checkpointed_frames;
+    uint64_t checkpoint_due_ms; /* for one that a reader held up; or 0 */
+    bool is_marked_in_use;      /* in the main file itself */
+    bool stamp_due;
+    uint64_t restart_after_ms;
+    uint64_t retry_after_ms;
+    uint64_t snapshot_tick;
+    bool pruning;    /* something older than the oldest snapshot may be left */
+    bool review_due; /* of what the settings keep */
+    uint64_t work_since_review;
+} upkeep;
+
+/* The files that the writer has open. */
+typedef struct place {
+    struct stat main;
+    uint64_t wal_inode;
+    bool is_overwritten;
+} place;
+
+typedef enum place_state {
+    PLACE_KEPT,
+    PLACE_WAL_MOVED,
+    PLACE_MOVED,
+    PLACE_OVERWRITTEN
+} place_state;
+
+struct store {
+    database db;
+    writer_vfs vfs;
+    place place;
+    store_options options;
+    /* Recovers the ledger and the index's tail, which the writer then advances. While it has no
+     * state, memory and disk may disagree, and nothing is written until it has recovered. */
+    store_reader *log;
+    store_info info;
+    uint64_t base;         /* the oldest snapshot */
+    uint64_t last_time_ms; /* of the latest tick */
+    upkeep upkeep;
+
+    ARRAY(store_source) sources; /* their names are from malloc */
+    uint64_t last_heard;
+    size_t queued;
+};
+
+collide_status writer_recover(store *file, collide_error *error);
+
+/* As db_begin() and db_end(). Every write goes between them. */
+void writer_begin(store *file);
+void writer_end(store *file);
+/* Renews the stamp, in a transaction of its own. */
+void writer_stamp(store *file, bool in_use);
+
+/* The same, for a transaction that someone will be told is safe. */
+void writer_begin_promise(store *file);
+void writer_end_promise(store *file);
+
+void place_note(store *file);
+place_state place_survey(store *file);
+/* Whether the files that it has open, wherever they now are, no longer hold what it wrote. */
+bool place_is_spoilt(store *file);
+/* Notes a failure unless what is written can be found again. */
+void place_require(store *file);
+
+void queue_load(store *file);
+void queue_free(store *file);
+/* The queued submits, in `memory`. */
+store_sources queue_sources(store *file, arena *memory);
+
+/* Puts the file in WAL mode and the current format, and marks it as in use. */
+void upkeep_start(store *file);
+/* Folds the WAL into the file, and removes it if no reader is using it. */
+void upkeep_finish(store *file);
+void upkeep_sync(store *file);
+
+/* False if there was nothing to do. With `is_short`, every free page goes back to the disk. */
+bool retention_step(store *file, bool is_short);
+
+#endif
