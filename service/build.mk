@@ -1,6 +1,6 @@
 # The service's logic has no sockets or threads, so tests link it without service/daemon/.
 SERVICE_SOURCES := $(filter-out service/sql/extension%.c, \
-	$(wildcard service/*.c service/ops/*.c service/history/*.c service/sql/*.c))
+	$(wildcard $(patsubst %,service/%/*.c,common sql history publish worlds ops)))
 SERVICE_OBJECTS := $(call objects,$(SERVICE_SOURCES)) \
 	$(STORE_OBJECTS) $(CORE_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
 SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)

@@ -1,8 +1,8 @@
 #include "service/daemon/accept.h"
 
+#include "service/common/limits.h"
+#include "service/common/log.h"
 #include "service/daemon/outlet.h"
-#include "service/limits.h"
-#include "service/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

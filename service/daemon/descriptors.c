@@ -1,8 +1,8 @@
 #include "service/daemon/descriptors.h"
 
 #include "proto/net/http.h"
+#include "service/common/log.h"
 #include "service/daemon/server.h"
-#include "service/log.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define SERVICE_DAEMON_HEALTH_H
 
 #include "proto/net/http.h"
-#include "service/service.h"
+#include "service/worlds/service.h"
 
 /* Takes over a listener from http_listen(). */
 collide_status health_start(int listener, service *logic, http_server **started,

@@ -1,8 +1,8 @@
 #include "service/daemon/keys.h"
 
 #include "proto/codec/read.h"
+#include "service/common/log.h"
 #include "service/daemon/accept.h"
-#include "service/log.h"
 
 #include <errno.h>
 #include <stdio.h>

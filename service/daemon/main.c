@@ -1,12 +1,12 @@
 /* collided: starts the parts in order, waits for a reason to stop, and stops them. */
 #include "proto/net/address.h"
+#include "service/common/log.h"
 #include "service/daemon/accept.h"
 #include "service/daemon/descriptors.h"
 #include "service/daemon/health.h"
 #include "service/daemon/options.h"
 #include "service/daemon/server.h"
-#include "service/heap.h"
-#include "service/log.h"
+#include "service/worlds/heap.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 
 #include "proto/codec/read.h"
 #include "proto/codec/suggest.h"
-#include "service/log.h"
+#include "service/common/log.h"
 
 #include <ctype.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 #include "service/daemon/outlet.h"
 
-#include "service/limits.h"
-#include "service/log.h"
+#include "service/common/limits.h"
+#include "service/common/log.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -6,9 +6,9 @@
 #define SERVICE_DAEMON_OUTLET_H
 
 #include "proto/codec/write.h"
+#include "service/common/metrics.h"
 #include "service/daemon/keys.h"
 #include "service/daemon/places.h"
-#include "service/metrics.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 
 #include "proto/codec/read.h"
 #include "proto/net/address.h"
-#include "service/log.h"
+#include "service/common/log.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>

@@ -1,6 +1,6 @@
 #include "service/daemon/server.h"
 
-#include "service/log.h"
+#include "service/common/log.h"
 
 #include <errno.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 
 #include "service/daemon/outlet.h"
 #include "service/daemon/pool.h"
-#include "service/service.h"
+#include "service/worlds/service.h"
 
 #include <semaphore.h>
 

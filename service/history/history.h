@@ -5,7 +5,7 @@
 
 #include "proto/codec/queries.h"
 #include "proto/codec/report.h"
-#include "service/operation.h"
+#include "service/common/operation.h"
 #include "store/sqlite/reader.h"
 
 /* The latest state comes in one page if it has no more bodies and contacts than this. Writing more

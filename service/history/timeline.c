@@ -1,6 +1,6 @@
 /* How much happened when, from the rows' plain columns. */
-#include "service/history/marks.h"
 #include "service/history/page.h"
+#include "service/sql/parsed_marks.h"
 
 #include "proto/codec/limits.h"
 

@@ -1,6 +1,6 @@
 /* What the daemon says of itself. */
 #include "service/ops/ops.h"
-#include "service/state.h"
+#include "service/worlds/state.h"
 
 #include <string.h>
 

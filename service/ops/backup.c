@@ -1,8 +1,8 @@
 /* Copying a world to the backups folder, and back. */
 #include "proto/codec/describe.h"
-#include "service/log.h"
+#include "service/common/log.h"
 #include "service/ops/ops.h"
-#include "service/state.h"
+#include "service/worlds/state.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Making, forking, closing and deleting worlds. */
-#include "service/log.h"
+#include "service/common/log.h"
 #include "service/ops/ops.h"
-#include "service/state.h"
+#include "service/worlds/state.h"
 
 #include <inttypes.h>
 

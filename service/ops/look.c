@@ -3,7 +3,7 @@
 #include "proto/model/ids.h"
 #include "service/history/history.h"
 #include "service/ops/ops.h"
-#include "service/state.h"
+#include "service/worlds/state.h"
 
 static collide_status pass_on(world_call *call)
 {

@@ -2,7 +2,7 @@
 #ifndef SERVICE_OPS_OPS_H
 #define SERVICE_OPS_OPS_H
 
-#include "service/call.h"
+#include "service/worlds/call.h"
 
 /* about.c */
 collide_status op_hello(world_call *call);

@@ -1,7 +1,7 @@
 /* The two ways to give a world commands. */
 #include "service/ops/ops.h"
-#include "service/state.h"
-#include "service/tick.h"
+#include "service/worlds/state.h"
+#include "service/worlds/tick.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -6,7 +6,7 @@ PRODUCTS += $(SQL_EXTENSION)
 EXTENSION_SOURCES := $(filter-out service/sql/guard%,$(wildcard service/sql/*.c)) \
 	$(STORE_READER_SOURCES)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/obj/extension/%.o,$(EXTENSION_SOURCES)) \
-	$(call objects,$(wildcard store/format/*.c) store/sqlite/scan.c service/history/marks.c)
+	$(call objects,$(wildcard store/format/*.c) store/sqlite/scan.c)
 
 $(BUILD)/obj/extension/%.o: %.c
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 /* `marks`: the game's own events, with their data as JSON for SQLite's functions to take apart. */
-#include "service/history/marks.h"
+#include "service/sql/parsed_marks.h"
 #include "service/sql/table.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_SERVICE_RIG_H
 #define TESTS_SERVICE_RIG_H
 
-#include "service/service.h"
+#include "service/worlds/service.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 #include "proto/codec/commands.h"
 #include "proto/codec/intents.h"
 #include "proto/model/random.h"
-#include "service/pending.h"
+#include "service/worlds/pending.h"
 #include "tests/support/unit.h"
 
 #include <collide/packed.h>

@@ -1,5 +1,5 @@
 /* Clocks and queues, with time and the order of events in the test's hands. */
-#include "service/metrics.h"
+#include "service/common/metrics.h"
 #include "tests/service/rig.h"
 #include "tests/support/unit.h"
 

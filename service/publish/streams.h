@@ -1,0 +1,37 @@
+/* Publishes one world's ticks, on the topics that have a subscriber. */
+#ifndef SERVICE_PUBLISH_STREAMS_H
+#define SERVICE_PUBLISH_STREAMS_H
+
+#include "service/publish/subscriptions.h"
+#include "service/worlds/service.h"
+
+typedef struct stream {
+    topic subject;
+    uint64_t prev;        /* the tick of its last message, or 0 */
+    uint64_t quiet_ticks; /* since then */
+} stream;
+
+/* Set the first three members and zero the rest. */
+typedef struct streams {
+    const char *world_name;
+    origin origin;
+    bool replay;
+
+    uint64_t version;   /* of the subscriptions that `open` was drawn from */
+    ARRAY(stream) open; /* sorted by filter */
+    uint32_t want;      /* what they need between them */
+} streams;
+
+void streams_free(streams *outlets);
+
+/* Follows any change of subscriptions. If memory is short, it is left for the next call. */
+void streams_refresh(streams *outlets, service *host);
+
+/* A topic with a filter and nothing to tell is sent once in `heartbeat_ticks`. */
+void streams_publish(streams *outlets, service *host, const tick_report *report,
+                     uint64_t heartbeat_ticks);
+
+/* For a tick that could not be published: each topic's next message will show the gap. */
+void streams_skip(streams *outlets, uint64_t tick);
+
+#endif

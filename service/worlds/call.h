@@ -1,0 +1,67 @@
+/* One request's way from its frame to its reply. */
+#ifndef SERVICE_WORLDS_CALL_H
+#define SERVICE_WORLDS_CALL_H
+
+#include "service/worlds/world.h"
+
+typedef enum call_fate {
+    CALL_ANSWERED,
+    CALL_PASSED_TO_READER,
+    CALL_WAITS_FOR_READS /* to be run again once the world has none under way */
+} call_fate;
+
+/* A request on its world's turn. Its keys have been checked, and `reply` holds `ok` and `ref`. A
+ * handler writes the rest and returns, or sets `fate` and writes nothing. */
+typedef struct world_call {
+    service *service;
+    world *world;
+    request *asked;
+    const wire_value *request;
+    wire_map reply;
+    uint64_t started_ns;
+    const store_info *unloaded; /* its standing, if it is not loaded and its file can be read */
+    bool is_being_read;
+    call_fate fate;
+    collide_error *error;
+} world_call;
+
+call_fate call_run(service *host, request *asked, bool is_being_read);
+
+static inline origin world_origin(const world *self)
+{
+    return (origin){self->epoch, self->last.info.uid};
+}
+
+/* Once it has been parsed. */
+bool call_spawns_many(const request *asked);
+
+/* Returns what it answered. */
+collide_status call_read(service *host, request *asked, store_reader *reader);
+
+/* Refuses a request that found no room in a queue. */
+void call_refuse_busy(service *host, request *asked);
+
+/* Makes sure that the reply so far can be sent with no more memory. */
+collide_status call_reserve_ending(request *asked, collide_error *error);
+
+/* Sends the reply or the refusal, unless one has been sent. */
+void call_answer(service *host, request *asked, collide_status status, const collide_error *error);
+
+/* {code, path, message} */
+void refusal_write(wire_buffer *out, const collide_error *error);
+
+/* Whether its `at` is from before what the world remembers. */
+static inline bool query_is_old(const collide_world *core, const collide_query *query)
+{
+    return query->at >= 0 && query->at < (double)collide_world_rewind_start(core);
+}
+
+static inline bool any_query_is_old(const collide_world *core, query_list queries)
+{
+    for (size_t i = 0; i < queries.count; i++)
+        if (query_is_old(core, &queries.items[i]))
+            return true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "service/worlds/service.h"
+
+#include "proto/model/hash.h"
+#include "service/common/log.h"
+#include "service/history/history.h"
+#include "service/worlds/state.h"
+
+void service_time_stage(service *self, stage which, uint64_t *since_ns)
+{
+    uint64_t now_ns = service_now_ns(self);
+    count(&self->metrics.stage_ns[which], now_ns - *since_ns);
+    *since_ns = now_ns;
+}
+
+uint64_t service_new_epoch(service *self)
+{
+    return hash_mix(self->options.seed + self->epochs_made++) | 1; /* 0 stands for none */
+}
+
+/* A file that cannot be read is reported, and keeps no other world from starting. */
+static collide_status resume_clocks(service *self, collide_error *error)
+{
+    world_names names = {0};
+    store_reader *reader = store_reader_create(self->options.store.vfs);
+    collide_status status = reader ? files_list(self, &names, error) : out_of_memory(error);
+    for (size_t i = 0; status == COLLIDE_OK && i < names.count; i++) {
+        const char *name = names.items[i].text;
+        store_info info;
+        collide_error why;
+        standing_mend(self, name);
+        bool is_read = files_describe(self, reader, name, &info, &why) == COLLIDE_OK;
+        if (!is_read || (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK))
+            log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
+    }
+    store_reader_destroy(reader);
+    array_free(&names);
+    return status;
+}
+
+collide_status service_create(const service_options *options, service **created,
+                              collide_error *error)
+{
+    service *self = malloc(sizeof *self);
+    if (!self)
+        return out_of_memory(error);
+    *self = (service){
+        .options = *options,
+        .started_ns = options->host.now_ns(),
+        .lobby = {.due_ns = NEVER},
+        .alarm_ns = NEVER,
+    };
+    pthread_mutex_init(&self->lock, NULL);
+    subscriptions_init(&self->subscriptions);
+    syncs_init(&self->syncs);
+    reserve_init(&self->reserve, options->folder,
+                 options->files.count > 0 ? 0 : options->reserve_bytes);
+    /* A checkpoint needs as much room again as the WAL has, and pruning as much again. */
+    self->options.store.most_wal_bytes = (uint64_t)self->reserve.wanted / 4;
+
+    if (options->files.count == 0)
+        files_sweep(self);
+    collide_status status =
+        options->files.count > 0 ? files_name_served(self, error) : resume_clocks(self, error);
+    reserve_require(&self->reserve, NULL);
+    if (status == COLLIDE_OK)
+        *created = self;
+    else
+        service_destroy(self);
+    return status;
+}
+
+bool service_destroy(service *self)
+{
+    bool is_clean = true;
+    schedule_drop_requests(self);
+    for (size_t i = 0; i < self->known.count; i++) {
+        collide_error error;
+        is_clean &= world_unload(self, self->known.items[i], &error) == COLLIDE_OK;
+        world_abandon(self, self->known.items[i], &error); /* if it could not be rescued */
+        free(self->known.items[i]);
+    }
+    history_shut_down();
+    array_free(&self->known);
+    array_free(&self->loaded);
+    array_free(&self->file_names);
+    syncs_free(&self->syncs);
+    reserve_free(&self->reserve);
+    subscriptions_free(&self->subscriptions);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+    return is_clean;
+}
+
+bool service_subscribe(service *self, wire_bytes prefix)
+{
+    return subscriptions_add(&self->subscriptions, prefix);
+}
+
+void service_unsubscribe(service *self, wire_bytes prefix)
+{
+    subscriptions_remove(&self->subscriptions, prefix);
+}
+
+metrics *service_metrics(service *self)
+{
+    return &self->metrics;
+}
