@@ -49,7 +49,4 @@ typedef struct operation {
     collide_status (*read)(read_call *call);
 } operation;
 
-/* A row with no name ends it. */
-extern const operation operations[];
-
 #endif

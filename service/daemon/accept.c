@@ -2,7 +2,7 @@
 
 #include "service/common/limits.h"
 #include "service/common/log.h"
-#include "service/daemon/outlet.h"
+#include "service/daemon/clocks.h"
 
 #include <errno.h>
 #include <fcntl.h>

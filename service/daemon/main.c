@@ -6,6 +6,7 @@
 #include "service/daemon/health.h"
 #include "service/daemon/options.h"
 #include "service/daemon/server.h"
+#include "service/ops/table.h"
 #include "service/worlds/heap.h"
 
 #include <errno.h>
@@ -142,6 +143,7 @@ static collide_status start_service(program *self, collide_error *error)
     if (!self->sockets.helpers)
         return refuse(error, COLLIDE_LIMIT, "cannot start %u threads", given->threads);
     service_options logic = {
+        .operations = operations,
         .folder = given->data,
         .files = {given->files.items, given->files.count},
         .publish_endpoint = self->sockets.events.place.name,

@@ -2,12 +2,12 @@
 
 #include "service/common/limits.h"
 #include "service/common/log.h"
+#include "service/daemon/clocks.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <malloc.h>
 #include <poll.h>
-#include <time.h>
 
 enum {
     LINGER_MS = 500,
@@ -21,13 +21,6 @@ enum {
     MESSAGES_IN_A_BACKLOG = 8,
     SWEEP_INTERVAL_MS = 20,
 };
-
-uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 static bool set(void *socket, int option, int value)
 {

@@ -34,6 +34,4 @@ bool outlet_send(outlet *self, zmq_msg_t *leading, size_t leading_count, wire_bu
 /* Cuts off the peer on this descriptor, if it is one of the outlet's. */
 void outlet_hang_up(outlet *self, int descriptor, const char *reason);
 
-uint64_t monotonic_ns(void);
-
 #endif

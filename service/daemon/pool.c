@@ -1,8 +1,12 @@
 #include "service/daemon/pool.h"
 
-#include "service/daemon/outlet.h"
+#include "service/daemon/clocks.h"
 
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
 
 /* About what it costs to wake a sleeping thread, a few times over. */
 #define SPIN_NS 200000

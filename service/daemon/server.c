@@ -1,6 +1,7 @@
 #include "service/daemon/server.h"
 
 #include "service/common/log.h"
+#include "service/daemon/clocks.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,22 +14,7 @@
 /* When cores are short, history gives way to ticks. */
 enum { READER_NICENESS = 10 };
 
-static uint64_t wall_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NS_PER_MS;
-}
-
 /* ---- Waking ---- */
-
-void server_wake_worker(void *context)
-{
-    server *self = context;
-    self->has_news = true;
-    if (self->sleepers > 0)
-        eventfd_write(self->bell, 1);
-}
 
 static void wake_reader(void *context)
 {
@@ -54,15 +40,6 @@ static void wake_at(void *context, uint64_t time_ns)
     set_timer(((server *)context)->alarm, time_ns);
 }
 
-/* Either this sees the news, or server_wake_worker() sees the sleeper. */
-static void sleep_until_news(server *self)
-{
-    self->sleepers++;
-    if (!self->has_news && !self->stopping)
-        epoll_wait(self->poller, &(struct epoll_event){0}, 1, -1);
-    self->sleepers--;
-}
-
 /* ---- Threads ---- */
 
 static void *work(void *context)
@@ -73,7 +50,7 @@ static void *work(void *context)
         if (traffic_receive(self))
             server_wake_worker(self);
         if (!service_work(self->logic))
-            sleep_until_news(self);
+            server_sleep_until_woken(self);
     }
     server_wake_worker(self); /* each wakes the next */
     return NULL;

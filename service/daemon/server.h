@@ -41,7 +41,11 @@ collide_status server_start(server *self, unsigned workers, unsigned readers, co
 /* Each thread finishes the request that it has in hand. */
 void server_stop(server *self);
 void server_free(server *self);
+
+/* ---- wake.c ---- */
+
 void server_wake_worker(void *context);
+void server_sleep_until_woken(server *self);
 
 /* ---- traffic.c ---- */
 

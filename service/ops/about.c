@@ -1,5 +1,6 @@
 /* What the daemon says of itself. */
 #include "service/ops/ops.h"
+#include "service/worlds/reply.h"
 #include "service/worlds/state.h"
 
 #include <string.h>
@@ -165,7 +166,7 @@ static void counters_write(const wire_map *reply, service *host)
         {"published", counters->published},
         {"dropped_replies", counters->dropped_replies},
         {"hang_ups", counters->hang_ups},
-        {"subscriptions", subscriptions_count(&host->subscriptions)},
+        {"subscriptions", subscriptions_count(&host->publisher.subscriptions)},
         {"queued_bytes", counters->queued_bytes},
         {"unsent_bytes", counters->unsent_bytes},
     };

@@ -1,6 +1,7 @@
 /* Publishes recorded ticks again, under topics of their own. */
 #include "service/history/page.h"
 #include "service/ops/ops.h"
+#include "service/worlds/state.h"
 
 enum { MOST_TICKS_IN_A_PAGE = 1000 };
 
@@ -15,7 +16,7 @@ static collide_status publish_again(void *context, const store_tick *row, const 
 {
     replay *run = context;
     (void)row, (void)error;
-    streams_publish(&run->outlets, run->call->service, report, 1);
+    streams_publish(&run->outlets, &run->call->service->publisher, report, 1);
     *more = ++run->ticks < run->limit && run->call->now_ns() < run->stop_ns;
     return COLLIDE_OK;
 }
@@ -33,7 +34,7 @@ collide_status op_replay(read_call *call)
                    &run.limit));
     TRY(history_read_range(call, &range));
 
-    streams_refresh(&run.outlets, call->service);
+    streams_refresh(&run.outlets, &call->service->publisher);
     if (range.start > range.from)
         streams_skip(&run.outlets, range.start - 1);
     report_form form = {.want = run.outlets.want | WANT_TIME_MS};

@@ -1,3 +1,5 @@
+#include "service/ops/table.h"
+
 #include "service/history/history.h"
 #include "service/ops/ops.h"
 

@@ -1,7 +1,6 @@
 #include "service/publish/streams.h"
 
 #include "proto/codec/entries.h"
-#include "service/worlds/state.h"
 
 void streams_free(streams *outlets)
 {
@@ -30,14 +29,14 @@ static const stream *find(const streams *outlets, const stream *key)
     return bsearch(key, outlets->open.items, outlets->open.count, sizeof *key, compare_streams);
 }
 
-void streams_refresh(streams *outlets, service *host)
+void streams_refresh(streams *outlets, publisher *to)
 {
     streams fresh = {outlets->world_name, outlets->origin, outlets->replay,
-                     .version = host->subscriptions.version};
+                     .version = to->subscriptions.version};
     if (fresh.version == outlets->version)
         return;
     topic_array topics = {0};
-    if (subscriptions_match(&host->subscriptions, fresh.world_name, fresh.replay, &topics) &&
+    if (subscriptions_match(&to->subscriptions, fresh.world_name, fresh.replay, &topics) &&
         array_reserve(&fresh.open, topics.count)) {
         for (size_t i = 0; i < topics.count; i++) {
             stream added = {.subject = topics.items[i]};
@@ -185,7 +184,7 @@ static size_t write_message(wire_buffer *out, const streams *outlets, const stre
     return report_write(&message, report, &form);
 }
 
-void streams_publish(streams *outlets, service *host, const tick_report *report,
+void streams_publish(streams *outlets, publisher *to, const tick_report *report,
                      uint64_t heartbeat_ticks)
 {
     deal cards = {0};
@@ -209,8 +208,8 @@ void streams_publish(streams *outlets, service *host, const tick_report *report,
             continue;
         char name[TOPIC_NAME_SIZE];
         topic_format(&outlet->subject, name);
-        host->options.host.publish(host->options.host.context, name, &bytes);
-        count(&host->metrics.published, 1);
+        to->send(to->context, name, &bytes);
+        count(to->sent, 1);
         bytes = (wire_buffer){0};
         *outlet = (stream){outlet->subject, .prev = report->outcome->tick};
     }

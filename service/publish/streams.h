@@ -2,8 +2,18 @@
 #ifndef SERVICE_PUBLISH_STREAMS_H
 #define SERVICE_PUBLISH_STREAMS_H
 
+#include "service/common/metrics.h"
+#include "service/common/operation.h"
 #include "service/publish/subscriptions.h"
-#include "service/worlds/service.h"
+
+/* What the streams of all worlds share. */
+typedef struct publisher {
+    subscriptions subscriptions;
+    /* It takes the buffer's memory, and must drop one that has `failed`. */
+    void (*send)(void *context, const char *topic_name, wire_buffer *bytes);
+    void *context;
+    counter *sent;
+} publisher;
 
 typedef struct stream {
     topic subject;
@@ -25,10 +35,10 @@ typedef struct streams {
 void streams_free(streams *outlets);
 
 /* Follows any change of subscriptions. If memory is short, it is left for the next call. */
-void streams_refresh(streams *outlets, service *host);
+void streams_refresh(streams *outlets, publisher *to);
 
 /* A topic with a filter and nothing to tell is sent once in `heartbeat_ticks`. */
-void streams_publish(streams *outlets, service *host, const tick_report *report,
+void streams_publish(streams *outlets, publisher *to, const tick_report *report,
                      uint64_t heartbeat_ticks);
 
 /* For a tick that could not be published: each topic's next message will show the gap. */

@@ -3,9 +3,7 @@
 #include "service/sql/arguments.h"
 #include "service/sql/conditions.h"
 
-#include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 
 #define MAX_GUARDED_CURSORS 12
 
@@ -20,23 +18,6 @@ typedef struct virtual_table {
     sql_guard *guard;
     sql_cursor *unstarted; /* the latest to be opened, until its first scan */
 } virtual_table;
-
-void result_uint(sqlite3_context *out, uint64_t value)
-{
-    sqlite3_result_int64(out, (sqlite3_int64)value);
-}
-
-void result_length(sqlite3_context *out, const sql_cursor *cursor, double steps)
-{
-    sqlite3_result_double(out, steps / cursor->info.settings.precision);
-}
-
-void result_pair(sqlite3_context *out, uint64_t a, uint64_t b)
-{
-    char text[17];
-    snprintf(text, sizeof text, "%016" PRIx64, collide_pair_hash(a, b));
-    sqlite3_result_text(out, text, -1, SQLITE_TRANSIENT);
-}
 
 static int declare(sqlite3 *db, const sql_table *table)
 {

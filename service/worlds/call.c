@@ -1,92 +1,11 @@
 #include "service/worlds/call.h"
 
 #include "proto/codec/describe.h"
-#include "proto/codec/opaque.h"
 #include "proto/codec/suggest.h"
-#include "service/common/log.h"
+#include "service/worlds/reply.h"
 #include "service/worlds/state.h"
 
 #include <string.h>
-
-/* Enough for any refusal, and for the reply to any change but a tick. */
-enum { SMALL_REPLY_BYTES = 800, ENDING_BYTES = 72 };
-
-/* ---- Replies ---- */
-
-void refusal_write(wire_buffer *out, const collide_error *error)
-{
-    wire_map map = wire_begin_map(out);
-    wire_put_text(wire_key(&map, "code"), collide_status_name(error->code));
-    wire_put_text(wire_key(&map, "path"), error->path);
-
-    /* A message may quote a path, which can hold any bytes. */
-    char message[sizeof error->message];
-    size_t length = strlen(error->message);
-    memcpy(message, error->message, length);
-    for (size_t i = text_is_utf8(message, length) ? length : 0; i < length; i++)
-        if ((unsigned char)message[i] >= 0x80)
-            message[i] = '?';
-    wire_put_sized_text(wire_key(&map, "message"), message, length);
-    if (error->code == COLLIDE_WRONG_TICK)
-        wire_put_uint(wire_key(&map, "tick"), error->tick);
-}
-
-/* Starts the reply afresh. A bad `ref` is refused, and left out. */
-static collide_status begin_reply(request *asked, bool ok, collide_error *error)
-{
-    wire_buffer *out = &asked->reply_bytes;
-    out->size = 0;
-    out->failed = false;
-    wire_reserve(out, SMALL_REPLY_BYTES);
-    asked->reply = wire_begin_map(out);
-    wire_put_bool(wire_key(&asked->reply, "ok"), ok);
-
-    const wire_value *ref = wire_get(&asked->document.root, "ref");
-    if (ref) {
-        collide_status status =
-            opaque_copy(ref, MAX_REF_BYTES, wire_key(&asked->reply, "ref"), error);
-        if (status != COLLIDE_OK) {
-            wire_put_nil(out);
-            return wire_in_field(status, "ref", error);
-        }
-    }
-    return out->failed ? out_of_memory(error) : COLLIDE_OK;
-}
-
-collide_status call_reserve_ending(request *asked, collide_error *error)
-{
-    if (!wire_reserve(&asked->reply_bytes, ENDING_BYTES))
-        return refuse(error, COLLIDE_LIMIT, "out of memory for the reply");
-    return COLLIDE_OK;
-}
-
-void call_answer(service *host, request *asked, collide_status status, const collide_error *error)
-{
-    if (asked->answered)
-        return;
-    collide_error shortage;
-    if (status == COLLIDE_OK) {
-        status = call_reserve_ending(asked, &shortage);
-        error = &shortage;
-    }
-    if (status != COLLIDE_OK) {
-        begin_reply(asked, false, NULL);
-        refusal_write(wire_key(&asked->reply, "error"), error);
-        if ((size_t)status < COUNT_OF(host->metrics.refusals))
-            count(&host->metrics.refusals[status], 1);
-        log_event(LOG_DEBUG, "refused a request (%s): %s", collide_status_name(status),
-                  error->message);
-    }
-    if (*asked->origin.uid.text && status != COLLIDE_NO_WORLD)
-        origin_write(&asked->reply, &asked->origin);
-
-    count(&host->metrics.requests, 1);
-    asked->answered = true;
-    host->options.host.reply(host->options.host.context, asked, &asked->reply_bytes);
-    asked->reply_bytes = (wire_buffer){0};
-}
-
-/* ---- Requests ---- */
 
 static collide_status parse(request *asked, collide_error *error)
 {
@@ -97,8 +16,8 @@ static collide_status parse(request *asked, collide_error *error)
                       error);
 }
 
-static collide_status operation_read(const wire_value *name, const operation **found,
-                                     collide_error *error)
+static collide_status operation_read(const wire_value *name, const operation *operations,
+                                     const operation **found, collide_error *error)
 {
     for (*found = operations; (*found)->name; ++*found)
         if (wire_is_text(name, (*found)->name))
@@ -120,8 +39,8 @@ static collide_status admit(const service *host, request *asked, collide_error *
     const wire_value *root = &asked->document.root;
     const operation *named;
     TRY(parse(asked, error));
-    TRY(begin_reply(asked, true, error));
-    TRY(WIRE_FIELD(error, root, "op", operation_read, &named));
+    TRY(reply_begin(asked, true, error));
+    TRY(WIRE_FIELD(error, root, "op", operation_read, host->options.operations, &named));
 
     const wire_field fields[] = {
         {.name = "world", .required = true},
@@ -234,7 +153,7 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
     if (call.world->loaded)
         asked->origin = world_origin(call.world);
     if (call.fate == CALL_ANSWERED)
-        call_answer(host, asked, status, &error);
+        reply_send(host, asked, status, &error);
     return call.fate;
 }
 
@@ -277,7 +196,7 @@ collide_status call_read(service *host, request *asked, store_reader *reader)
     };
     collide_status status = asked->operation->names_no_world ? asked->operation->read(&call)
                                                              : read_world(host, asked, &call);
-    call_answer(host, asked, status, &error);
+    reply_send(host, asked, status, &error);
     return status;
 }
 
@@ -289,5 +208,5 @@ void call_refuse_busy(service *host, request *asked)
     if (status == COLLIDE_OK)
         status = refuse(&error, COLLIDE_BUSY,
                         "too many requests are waiting; read some replies and try again");
-    call_answer(host, asked, status, &error);
+    reply_send(host, asked, status, &error);
 }

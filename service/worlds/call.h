@@ -41,15 +41,6 @@ collide_status call_read(service *host, request *asked, store_reader *reader);
 /* Refuses a request that found no room in a queue. */
 void call_refuse_busy(service *host, request *asked);
 
-/* Makes sure that the reply so far can be sent with no more memory. */
-collide_status call_reserve_ending(request *asked, collide_error *error);
-
-/* Sends the reply or the refusal, unless one has been sent. */
-void call_answer(service *host, request *asked, collide_status status, const collide_error *error);
-
-/* {code, path, message} */
-void refusal_write(wire_buffer *out, const collide_error *error);
-
 /* Whether its `at` is from before what the world remembers. */
 static inline bool query_is_old(const collide_world *core, const collide_query *query)
 {

@@ -1,11 +1,17 @@
 /* The worlds that the daemon knows. One that is unloaded keeps its small entry, and so its epoch.
  */
+#include "proto/model/hash.h"
 #include "service/worlds/state.h"
 
 #include <string.h>
 
 /* Past this many entries, a world that is unloaded gets a new epoch when it is next named. */
 enum { MOST_REMEMBERED = 65536 };
+
+uint64_t registry_new_epoch(service *self)
+{
+    return hash_mix(self->options.seed + self->epochs_made++) | 1; /* 0 stands for none */
+}
 
 /* Where the name is in `known`, or would go. */
 static size_t place_of(const service *self, const char *name)
@@ -32,7 +38,7 @@ world *registry_enter(service *self, wire_bytes name)
     world *added = array_reserve(&self->known, known + 1) ? malloc(sizeof *added) : NULL;
     if (!added)
         return NULL;
-    *added = (world){.epoch = service_new_epoch(self), .due_ns = NEVER};
+    *added = (world){.epoch = registry_new_epoch(self), .due_ns = NEVER};
     memcpy(added->name, key.text, sizeof added->name);
     world **place = &self->known.items[at];
     memmove(place + 1, place, (known - at) * sizeof *place);
@@ -65,12 +71,30 @@ collide_status registry_reserve(service *self, world *subject, collide_error *er
     return status;
 }
 
+void registry_update_summary(world *self)
+{
+    loaded_world *loaded = self->loaded;
+    collide_stats stats = collide_world_stats(loaded->core);
+    world_summary *summary = &loaded->summary;
+    memcpy(summary->name, self->name, sizeof summary->name);
+    summary->info = store_describe(loaded->file);
+    summary->usage = loaded->usage;
+    summary->epoch = self->epoch;
+    summary->bodies = stats.bodies;
+    summary->contacts = stats.contacts;
+    summary->hash_cell_size = stats.cell_size;
+    summary->queued = loaded->next.submits.count;
+    summary->overruns = loaded->clock.overruns;
+    if (summary->stalled.code != COLLIDE_OK || loaded->clock.stalled.code != COLLIDE_OK)
+        summary->stalled = loaded->clock.stalled;
+}
+
 void registry_fill(service *self, world *subject, loaded_world *loaded)
 {
     pthread_mutex_lock(&self->lock);
     subject->loaded = loaded;
     subject->on_disk = true;
-    world_summarise(subject);
+    registry_update_summary(subject);
     pthread_mutex_unlock(&self->lock);
 }
 

@@ -2,6 +2,7 @@
  * turn, so a busy world holds up one thread and no other world. */
 #include "service/worlds/call.h"
 #include "service/worlds/state.h"
+#include "service/worlds/timed_work.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -204,13 +205,13 @@ bool service_work(service *self)
         else
             release(self, taken.asked);
     }
-    uint64_t due_ns = world_tend(self, subject, taken.is_being_read);
+    uint64_t due_ns = world_do_timed_work(self, subject, taken.is_being_read);
     heap_settle_if_due(&self->heap, self->metrics.ticks);
 
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);
     if (subject->loaded)
-        world_summarise(subject);
+        registry_update_summary(subject);
     subject->due_ns = due_ns;
     subject->stuck_ns = 0;
     subject->scheduled = false;

@@ -1,21 +1,8 @@
 #include "service/worlds/service.h"
 
-#include "proto/model/hash.h"
 #include "service/common/log.h"
 #include "service/history/history.h"
 #include "service/worlds/state.h"
-
-void service_time_stage(service *self, stage which, uint64_t *since_ns)
-{
-    uint64_t now_ns = service_now_ns(self);
-    count(&self->metrics.stage_ns[which], now_ns - *since_ns);
-    *since_ns = now_ns;
-}
-
-uint64_t service_new_epoch(service *self)
-{
-    return hash_mix(self->options.seed + self->epochs_made++) | 1; /* 0 stands for none */
-}
 
 /* A file that cannot be read is reported, and keeps no other world from starting. */
 static collide_status resume_clocks(service *self, collide_error *error)
@@ -46,11 +33,14 @@ collide_status service_create(const service_options *options, service **created,
     *self = (service){
         .options = *options,
         .started_ns = options->host.now_ns(),
+        .publisher = {.send = options->host.publish,
+                      .context = options->host.context,
+                      .sent = &self->metrics.published},
         .lobby = {.due_ns = NEVER},
         .alarm_ns = NEVER,
     };
     pthread_mutex_init(&self->lock, NULL);
-    subscriptions_init(&self->subscriptions);
+    subscriptions_init(&self->publisher.subscriptions);
     syncs_init(&self->syncs);
     reserve_init(&self->reserve, options->folder,
                  options->files.count > 0 ? 0 : options->reserve_bytes);
@@ -85,7 +75,7 @@ bool service_destroy(service *self)
     array_free(&self->file_names);
     syncs_free(&self->syncs);
     reserve_free(&self->reserve);
-    subscriptions_free(&self->subscriptions);
+    subscriptions_free(&self->publisher.subscriptions);
     pthread_mutex_destroy(&self->lock);
     free(self);
     return is_clean;
@@ -93,12 +83,12 @@ bool service_destroy(service *self)
 
 bool service_subscribe(service *self, wire_bytes prefix)
 {
-    return subscriptions_add(&self->subscriptions, prefix);
+    return subscriptions_add(&self->publisher.subscriptions, prefix);
 }
 
 void service_unsubscribe(service *self, wire_bytes prefix)
 {
-    subscriptions_remove(&self->subscriptions, prefix);
+    subscriptions_remove(&self->publisher.subscriptions, prefix);
 }
 
 metrics *service_metrics(service *self)

@@ -52,6 +52,7 @@ typedef struct service_host {
 
 /* All that it points to must outlive the service. */
 typedef struct service_options {
+    const operation *operations; /* a row with no name ends it */
     const char *folder;
     COLLIDE_LIST(char *const) files; /* if there are any, only these are served, read-only */
     const char *publish_endpoint;

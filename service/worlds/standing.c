@@ -25,7 +25,7 @@ static bool was_replaced(const service *host, const store_info *left, const stor
 void standing_note(service *host, world *self, const store_info *found)
 {
     if (was_replaced(host, &self->last.info, found))
-        self->epoch = service_new_epoch(host);
+        self->epoch = registry_new_epoch(host);
     self->last.info = *found;
     self->last.is_settled = false;
 }

@@ -22,7 +22,7 @@ struct service {
     _Atomic uint64_t epochs_made;
     metrics metrics;
     heap_policy heap;
-    subscriptions subscriptions;
+    publisher publisher;
     sync_queue syncs;
     disk_reserve reserve;
 
@@ -41,8 +41,12 @@ static inline uint64_t service_now_ns(const service *self)
 }
 
 /* Adds the time since `*since_ns` to a stage, and moves `*since_ns` on to now. */
-void service_time_stage(service *self, stage which, uint64_t *since_ns);
-uint64_t service_new_epoch(service *self);
+static inline void service_time_stage(service *self, stage which, uint64_t *since_ns)
+{
+    uint64_t now_ns = service_now_ns(self);
+    count(&self->metrics.stage_ns[which], now_ns - *since_ns);
+    *since_ns = now_ns;
+}
 
 /* ---- schedule.c ---- */
 
@@ -52,6 +56,8 @@ void schedule_drop_requests(service *self);
 
 /* ---- registry.c: which worlds there are ---- */
 
+uint64_t registry_new_epoch(service *self);
+
 /* For these two the caller holds the lock. The first returns NULL if memory is short. */
 world *registry_enter(service *self, wire_bytes name);
 void registry_forget_if_unused(service *self, world *subject);
@@ -60,6 +66,9 @@ void registry_forget_if_unused(service *self, world *subject);
 collide_status registry_reserve(service *self, world *subject, collide_error *error);
 void registry_fill(service *self, world *subject, loaded_world *loaded);
 void registry_vacate(service *self, world *subject, bool on_disk);
+
+/* The caller holds the lock, and has the turn of the world, which is loaded. */
+void registry_update_summary(world *self);
 
 /* Appends a summary of each loaded world, by name. False if memory is short. */
 bool registry_summarise(service *self, world_summaries *summaries);

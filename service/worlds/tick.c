@@ -2,6 +2,7 @@
 
 #include "service/history/history.h"
 #include "service/worlds/call.h"
+#include "service/worlds/reply.h"
 #include "service/worlds/state.h"
 
 #include <inttypes.h>
@@ -142,7 +143,7 @@ static collide_status record(service *host, world *self, const tick_order *order
         reply.blanks = &blanks;
         report_write(&order->asked->reply, &reply, &order->form);
         write_results(loaded, order, row->results);
-        TRY(call_reserve_ending(order->asked, error));
+        TRY(reply_reserve_ending(order->asked, error));
         if (blanks.bytes < WORTH_A_HELPER_BYTES)
             report_fill(&blanks);
         service_time_stage(host, STAGE_ENCODE, &since_ns);
@@ -156,13 +157,14 @@ static collide_status record(service *host, world *self, const tick_order *order
 
 static void publish(service *host, loaded_world *loaded, tick_report *report)
 {
-    streams_refresh(&loaded->outlets, host);
+    streams_refresh(&loaded->outlets, &host->publisher);
     if (loaded->outlets.open.count == 0)
         return;
     uint64_t since_ns = service_now_ns(host);
     collide_error error;
     if (complete(report, loaded, loaded->outlets.want, &error) == COLLIDE_OK)
-        streams_publish(&loaded->outlets, host, report, (uint64_t)ceil(loaded->settings.tick_rate));
+        streams_publish(&loaded->outlets, &host->publisher, report,
+                        (uint64_t)ceil(loaded->settings.tick_rate));
     else
         streams_skip(&loaded->outlets, report->outcome->tick);
     service_time_stage(host, STAGE_PUBLISH, &since_ns);
@@ -203,7 +205,7 @@ collide_status tick_make(service *host, world *self, const tick_order *order, co
 
     metrics_count_tick(&host->metrics, service_now_ns(host) - order->started_ns);
     if (order->asked)
-        call_answer(host, order->asked, COLLIDE_OK, NULL);
+        reply_send(host, order->asked, COLLIDE_OK, NULL);
     publish(host, loaded, &report);
     collide_world_commit(loaded->core);
     count_stages(host, loaded->core);

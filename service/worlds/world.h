@@ -4,6 +4,7 @@
 #define SERVICE_WORLDS_WORLD_H
 
 #include "service/publish/streams.h"
+#include "service/worlds/auto_clock.h"
 #include "service/worlds/pending.h"
 #include "service/worlds/standing.h"
 #include "service/worlds/syncs.h"
@@ -19,14 +20,6 @@ typedef struct world_summary {
 } world_summary;
 
 typedef ARRAY(world_summary) world_summaries;
-
-/* Tick n of an auto clock is due at origin_ns + n / tick_rate, so rounding never adds up. */
-typedef struct auto_clock {
-    uint64_t origin_ns, ticks;
-    uint64_t due_ns;
-    uint64_t overruns;
-    collide_error stalled;
-} auto_clock;
 
 typedef struct loaded_world {
     collide_world *core;
@@ -96,15 +89,5 @@ collide_status world_configure(service *host, world *self, const store_settings 
 
 /* Call it after each write, with what the store said, which it passes on. */
 collide_status world_wrote(service *host, world *self, collide_status status);
-
-/* Does what is due: an auto tick, the store's work between ticks, or unloading for idleness.
- * Returns when it is next needed. */
-uint64_t world_tend(service *host, world *self, bool is_being_read);
-
-/* Whether it is loaded, and nothing has been written to it for too long. */
-bool world_is_idle(const service *host, const world *self, uint64_t now_ns);
-
-/* The caller holds the service's lock. */
-void world_summarise(world *self);
 
 #endif

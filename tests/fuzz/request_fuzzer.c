@@ -8,6 +8,7 @@
  * a crash leaves behind, as `change-00` and so on: give the fuzzer those, and then the finding. */
 #include "proto/codec/commands.h"
 #include "proto/codec/describe.h"
+#include "service/ops/table.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/request_examples.h"
 #include "tests/service/rig.h"

@@ -1,5 +1,6 @@
 /* Prints the daemon's tables, one a line, for the test that holds the manual against them. */
 #include "proto/codec/queries.h"
+#include "service/ops/table.h"
 #include "tests/service/rig.h"
 
 #include <stdio.h>

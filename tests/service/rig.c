@@ -1,5 +1,7 @@
 #include "tests/service/rig.h"
 
+#include "service/ops/table.h"
+
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -58,7 +60,8 @@ static void wake_at(void *context, uint64_t time_ns)
 void rig_init(rig *self)
 {
     *self = (rig){
-        .options = {.folder = self->folder,
+        .options = {.operations = operations,
+                    .folder = self->folder,
                     .publish_endpoint = "",
                     .max_worlds = 16,
                     .idle_ns = 300 * NS_PER_SECOND,

@@ -26,6 +26,8 @@ typedef struct importer {
     bool failed;
 } importer;
 
+/* ---- importer.c ---- */
+
 /* Each puts the file's name first. The failures return false. */
 bool import_fail(importer *in, const char *format, ...) PRINTF_LIKE(2);
 bool import_out_of_memory(importer *in);

@@ -74,7 +74,7 @@ void tiled_map_free(tiled_map *map);
  */
 transform tile_transform(const placed_tile *placed, point size);
 
-/* ---- tiled_object.c ---- */
+/* ---- tiled_shape.c ---- */
 
 /* Tiled has called it `type`, then `class`, then `type` again. */
 const char *tiled_class(const json_t *node);
@@ -82,6 +82,9 @@ const char *tiled_class(const json_t *node);
 bool tile_has_one_full_shape(importer *in, const char *file, const tile *described);
 bool tile_fit_shapes(importer *in, const placed_tile *placed, import_role role, transform at,
                      pieces *out);
+
+/* ---- tiled_object.c ---- */
+
 bool tiled_read_objects(importer *in, const selection *chosen, tiled_map *map);
 
 #endif
