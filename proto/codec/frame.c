@@ -6,6 +6,11 @@
 
 enum { ZONE_CHUNK_BYTES = 1000 }; /* within malloc's per-thread cache; most frames need no more */
 
+/* A frame with so many maps fills a world, and its like will not come each tick. Small chunks would
+ * stay resident in the heap afterwards. malloc maps a chunk of over 32 MB on its own, so that costs
+ * only the pages that are used, and only until it is freed. */
+enum { BULK_FRAME_MAPS = 20000, BULK_CHUNK_BYTES = 40 << 20 };
+
 typedef struct token {
     size_t bytes;    /* its header and payload */
     size_t children; /* values inside it */
@@ -53,7 +58,12 @@ static bool read_token(const uint8_t *at, size_t left, token *out)
     return true;
 }
 
-static collide_status measure(const uint8_t *frame, size_t size, size_t max_values,
+static bool is_map(uint8_t lead)
+{
+    return (lead & 0xf0) == 0x80 || lead == 0xde || lead == 0xdf;
+}
+
+static collide_status measure(const uint8_t *frame, size_t size, size_t max_values, size_t *maps,
                               collide_error *error)
 {
     size_t owed[WIRE_MAX_DEPTH + 1] = {1}; /* values still to come at each depth */
@@ -78,10 +88,12 @@ static collide_status measure(const uint8_t *frame, size_t size, size_t max_valu
                           "a message may hold at most %zu values; split it, or send intents and "
                           "tile cells as bins",
                           max_values);
-        at += next.bytes;
         owed[depth]--;
-        if (next.is_container)
+        if (next.is_container) {
             owed[++depth] = next.children;
+            *maps += is_map(frame[at]);
+        }
+        at += next.bytes;
         while (depth > 0 && owed[depth] == 0)
             depth--;
     }
@@ -104,11 +116,6 @@ static bool skip_value(const uint8_t *frame, size_t size, size_t *at, size_t *va
         owed += next.children;
     }
     return true;
-}
-
-static bool is_map(uint8_t lead)
-{
-    return (lead & 0xf0) == 0x80 || lead == 0xde || lead == 0xdf;
 }
 
 /* The text of the whole value from `start` to `end`; no data if it is no str. */
@@ -143,10 +150,10 @@ wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values)
     return (wire_bytes){0};
 }
 
-static bool need_zone(wire_document *document)
+static bool need_zone(wire_document *document, size_t chunk_bytes)
 {
     if (!document->zone)
-        document->zone = msgpack_zone_new(ZONE_CHUNK_BYTES);
+        document->zone = msgpack_zone_new(chunk_bytes);
     return document->zone != NULL;
 }
 
@@ -159,11 +166,13 @@ collide_status wire_parse(wire_document *document, const void *frame, size_t siz
     if (!is_map(lead) && !is_record)
         return refuse(error, COLLIDE_MALFORMED, "a message must be one msgpack map%s",
                       lead == '{' ? "; this looks like JSON" : "");
-    TRY(measure(frame, size, max_values, error));
+    size_t maps = 0, used = 0;
+    TRY(measure(frame, size, max_values, &maps, error));
 
-    size_t used = 0;
-    if (!need_zone(document) || msgpack_unpack(frame, size, &used, document->zone,
-                                               &document->root) != MSGPACK_UNPACK_SUCCESS) {
+    size_t chunk_bytes = maps < BULK_FRAME_MAPS ? ZONE_CHUNK_BYTES : BULK_CHUNK_BYTES;
+    if (!need_zone(document, chunk_bytes) ||
+        msgpack_unpack(frame, size, &used, document->zone, &document->root) !=
+            MSGPACK_UNPACK_SUCCESS) {
         document->root = (wire_value){0};
         return out_of_memory(error);
     }
@@ -180,7 +189,7 @@ void *wire_allocate(wire_document *document, size_t count, size_t item_size)
 {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size) || size > SIZE_MAX / 4 ||
-        !need_zone(document))
+        !need_zone(document, ZONE_CHUNK_BYTES))
         return NULL;
     return msgpack_zone_malloc(document->zone, size ? size : 1);
 }

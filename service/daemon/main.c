@@ -5,12 +5,11 @@
 #include "service/daemon/descriptors.h"
 #include "service/daemon/health.h"
 #include "service/daemon/options.h"
+#include "service/daemon/pages.h"
 #include "service/daemon/server.h"
 #include "service/ops/table.h"
-#include "service/worlds/heap.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sqlite3.h>
 #include <string.h>
@@ -54,8 +53,6 @@ static collide_status prepare_process(program *self, collide_error *error)
 
     TRY(descriptors_plan(&self->given, &self->descriptors, error));
 
-    heap_keep_large_blocks();
-    mallopt(M_ARENA_MAX, (int)self->given.threads + 1);
     /* Counting its memory would have every world's commits take turns at one lock. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return COLLIDE_OK;
@@ -154,6 +151,7 @@ static collide_status start_service(program *self, collide_error *error)
         .store.full_sync = given->sync_full,
         .store.mode = self->group == NO_GROUP ? 0600 : 0640,
         .store.workers = {pool_run, self->sockets.helpers},
+        .allocator = page_allocator,
         .workers = {given->threads, pool_run, self->sockets.helpers},
     };
     if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)

@@ -59,13 +59,6 @@ static collide_status admit(const service *host, request *asked, collide_error *
     return COLLIDE_OK;
 }
 
-bool call_spawns_many(const request *asked)
-{
-    wire_values spawns = {0};
-    wire_read_list(wire_get(&asked->document.root, "spawn"), &spawns, NULL);
-    return spawns.count >= MANY_BODIES;
-}
-
 /* A request that gives a uid is for that world, and not for another that has its name now. */
 static collide_status check_uid(const request *asked, const store_uid *found, collide_error *error)
 {
@@ -145,8 +138,6 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
         .error = &error,
     };
     collide_status status = asked->operation ? COLLIDE_OK : admit(host, asked, &error);
-    if (call_spawns_many(asked))
-        heap_expect_growth(&host->heap, host->metrics.ticks);
     call.reply = asked->reply;
     if (status == COLLIDE_OK)
         status = run(&call);

@@ -32,9 +32,6 @@ static inline origin world_origin(const world *self)
     return (origin){self->epoch, self->last.info.uid};
 }
 
-/* Once it has been parsed. */
-bool call_spawns_many(const request *asked);
-
 /* Returns what it answered. */
 collide_status call_read(service *host, request *asked, store_reader *reader);
 

@@ -1,5 +1,6 @@
 #include "service/worlds/pending.h"
 
+#include "proto/base/parallel.h"
 #include "proto/codec/intents.h"
 #include "proto/model/hash.h"
 #include "service/common/limits.h"
@@ -73,6 +74,9 @@ static uint64_t intent_terms(const collide_intent *intents, size_t count, uint64
     return sum;
 }
 
+/* Less would be done before another thread had woken. */
+enum { MIN_BYTES_PER_PART = 256 << 10 };
+
 typedef struct unpacking {
     const char *records;
     collide_intent *out;
@@ -82,8 +86,9 @@ typedef struct unpacking {
     _Atomic bool failed;
 } unpacking;
 
-static void unpack_range(void *argument, size_t from, size_t to)
+static void unpack_range(void *argument, unsigned part, size_t from, size_t to)
 {
+    (void)part;
     enum { AT_A_TIME = 256 };
     unpacking *job = argument;
     uint64_t terms = 0;
@@ -113,7 +118,9 @@ static bool add_packed(const wire_value *value, pending *next, uint32_t precisio
                      .out = intents->items + intents->count,
                      .precision = precision,
                      .salt = salt};
-    share_out(&next->workers, count, bin.size + count * sizeof *job.out, unpack_range, &job);
+    size_t parts = (bin.size + count * sizeof *job.out) / MIN_BYTES_PER_PART;
+    parallel_for(&next->workers, next->workers.run && parts > 1 ? (unsigned)parts : 1, count,
+                 unpack_range, &job);
     if (job.failed)
         return false;
     intents->count = total;

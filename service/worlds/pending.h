@@ -4,7 +4,6 @@
 
 #include "proto/codec/commands.h"
 #include "proto/codec/queries.h"
-#include "service/worlds/share.h"
 
 /* A submitted request, kept because its batch points into it. */
 typedef struct submitted {

@@ -4,7 +4,6 @@
 #include "service/worlds/state.h"
 #include "service/worlds/timed_work.h"
 
-#include <malloc.h>
 #include <string.h>
 
 static void queue_push(request_queue *queue, request *asked)
@@ -34,14 +33,11 @@ static request *queue_pop(request_queue *queue)
 
 static void release(service *self, request *asked)
 {
-    bool spawned_many = call_spawns_many(asked);
     if (asked->world)
         atomic_fetch_sub(&self->metrics.queued_bytes, asked->frame.size);
     wire_document_free(&asked->document);
     wire_buffer_free(&asked->reply_bytes);
     self->options.host.release(self->options.host.context, asked);
-    if (spawned_many)
-        malloc_trim(0); /* decoding them took far more than a steady tick does */
 }
 
 /* ---- With the lock held ---- */
@@ -206,7 +202,6 @@ bool service_work(service *self)
             release(self, taken.asked);
     }
     uint64_t due_ns = world_do_timed_work(self, subject, taken.is_being_read);
-    heap_settle_if_due(&self->heap, self->metrics.ticks);
 
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);

@@ -63,6 +63,7 @@ typedef struct service_options {
     uint64_t seed; /* of epochs */
     store_options store;
     collide_workers workers;
+    collide_allocator allocator; /* of loaded worlds */
     service_host host;
 } service_options;
 

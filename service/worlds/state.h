@@ -3,7 +3,6 @@
 #define SERVICE_WORLDS_STATE_H
 
 #include "service/common/metrics.h"
-#include "service/worlds/heap.h"
 #include "service/worlds/reserve.h"
 #include "service/worlds/world.h"
 
@@ -21,7 +20,6 @@ struct service {
     uint64_t started_ns;
     _Atomic uint64_t epochs_made;
     metrics metrics;
-    heap_policy heap;
     publisher publisher;
     sync_queue syncs;
     disk_reserve reserve;

@@ -20,6 +20,7 @@ static collide_settings core_settings(const service *host, const store_settings 
         .rewind_ticks = (uint32_t)fmin(ceil(settings->tick_rate * host->options.rewind_seconds),
                                        MOST_REWIND_TICKS),
         .workers = host->options.workers,
+        .allocator = host->options.allocator,
         .now_ns = host->options.host.now_ns,
     };
 }
@@ -45,8 +46,6 @@ static collide_status read_file(service *host, const char *path, loaded_world *l
     TRY(files_open(host, path, &loaded->file, error));
     store_info info = store_describe(loaded->file);
     loaded->settings = info.settings;
-    if (store_count_bodies(loaded->file) >= MANY_BODIES)
-        heap_expect_growth(&host->heap, host->metrics.ticks);
     collide_settings settings = core_settings(host, &info.settings);
     loaded->core = collide_world_create(&settings);
     if (!loaded->core)

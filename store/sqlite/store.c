@@ -122,11 +122,6 @@ store_info store_describe(const store *file)
     return info;
 }
 
-size_t store_count_bodies(const store *file)
-{
-    return store_reached(file->log).bodies;
-}
-
 static void begin_transaction(store *file)
 {
     /* Upkeep must not build on pages that are another file's, or are gone. */

@@ -87,7 +87,6 @@ collide_status store_close(store *file, collide_error *error);
 collide_status store_check_place(store *file, collide_error *error);
 
 store_info store_describe(const store *file);
-size_t store_count_bodies(const store *file);
 collide_status store_set_settings(store *file, const store_settings *settings,
                                   collide_error *error);
 
