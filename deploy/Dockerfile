@@ -10,7 +10,7 @@ RUN make -j"$(nproc)" install DESTDIR=/out && strip /out/usr/local/bin/*
 FROM debian:12-slim AS base
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libzmq5 libmsgpackc2 libsqlite3-0 libzstd1 \
-    libxxhash0 libjansson4 libmicrohttpd12 libexpat1 zlib1g libsystemd0 \
+    libxxhash0 libjansson4 libmicrohttpd12 libexpat1 zlib1g \
  && rm -rf /var/lib/apt/lists/*
 # A new named volume takes its owner from the folder that it covers.
 RUN install -d -o 10001 -g 10001 -m 0770 /var/lib/collided /run/collided

@@ -6,11 +6,14 @@ SERVICE_OBJECTS := $(call objects,$(SERVICE_SOURCES)) \
 SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)
 
 DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c)) $(NET_OBJECTS)
-DAEMON_LIBS = $(NET_LIBS) $(shell pkg-config --libs libzmq libsystemd)
+DAEMON_LIBS = $(NET_LIBS) $(shell pkg-config --libs libzmq)
+
+# musl gives a thread 128 KB of stack unless the program asks for more, and SQLite recurses.
+THREAD_STACKS := -Wl,-z,stack-size=8388608
 
 PRODUCTS += $(BUILD)/collided
 $(BUILD)/collided: $(DAEMON_OBJECTS) $(SERVICE_OBJECTS)
 	@echo "link $@"
-	@$(LINK) $^ -o $@ $(DAEMON_LIBS) $(SERVICE_LIBS)
+	@$(LINK) $^ -o $@ $(THREAD_STACKS) $(DAEMON_LIBS) $(SERVICE_LIBS)
 
 -include service/sql/build.mk

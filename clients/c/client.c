@@ -63,6 +63,8 @@ static collide_status create_client(const collide_client_options *options, daemo
         process_stop(process);
         return out_of_memory(error);
     }
+    list_init(&client->remotes);
+    list_init(&client->subscribers);
     collide_status status = connection_open(&client->link, options, process, error);
     if (status == COLLIDE_OK)
         status = greet(client, options, error);
@@ -101,10 +103,10 @@ void collide_disconnect(collide_client *client)
 {
     if (!client)
         return;
-    while (!LIST_EMPTY(&client->subscribers))
-        collide_unsubscribe(LIST_FIRST(&client->subscribers));
-    while (!LIST_EMPTY(&client->remotes))
-        collide_leave(LIST_FIRST(&client->remotes));
+    while (list_first(&client->subscribers))
+        collide_unsubscribe(list_first(&client->subscribers));
+    while (list_first(&client->remotes))
+        collide_leave(list_first(&client->remotes));
     reply_free(&client->answer);
     reply_free(&client->call_reply);
     connection_close(&client->link);

@@ -158,7 +158,7 @@ collide_status connection_open(connection *link, const collide_client_options *o
         .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
         .endpoint = strdup(options->endpoint),
     };
-    TAILQ_INIT(&link->waiting);
+    list_init(&link->waiting);
     if (!link->endpoint)
         return out_of_memory(error);
     TRY(take_keys(link, options, error));
@@ -176,9 +176,9 @@ void connection_close(connection *link)
     explicit_bzero(link, sizeof *link);
 }
 
-static void settle(connection *link, pending_request *asked, request_state state)
+static void settle(pending_request *asked, request_state state)
 {
-    TAILQ_REMOVE(&link->waiting, asked, link);
+    list_remove(&asked->link);
     asked->state = state;
 }
 
@@ -186,10 +186,10 @@ static void note_break(connection *link)
 {
     link->connected = false;
     link->breaks++;
-    for (pending_request *asked = TAILQ_FIRST(&link->waiting), *next; asked; asked = next) {
-        next = TAILQ_NEXT(asked, link);
+    for (pending_request *asked = list_first(&link->waiting), *next; asked; asked = next) {
+        next = list_next(&link->waiting, &asked->link);
         if (asked->state == REQUEST_SENT)
-            settle(link, asked, REQUEST_LOST);
+            settle(asked, REQUEST_LOST);
     }
 }
 
@@ -252,10 +252,10 @@ static void send_request(connection *link, pending_request *asked)
 
 static void send_queued(connection *link)
 {
-    pending_request *asked;
-    TAILQ_FOREACH(asked, &link->waiting, link)
-    if (link->connected && asked->state == REQUEST_QUEUED)
-        send_request(link, asked);
+    for (pending_request *asked = list_first(&link->waiting); asked;
+         asked = list_next(&link->waiting, &asked->link))
+        if (link->connected && asked->state == REQUEST_QUEUED)
+            send_request(link, asked);
 }
 
 static void deliver(connection *link, zmq_msg_t *envelope, zmq_msg_t *message)
@@ -264,13 +264,12 @@ static void deliver(connection *link, zmq_msg_t *envelope, zmq_msg_t *message)
     if (zmq_msg_size(envelope) != sizeof number)
         return;
     memcpy(&number, zmq_msg_data(envelope), sizeof number);
-    pending_request *asked;
-    TAILQ_FOREACH(asked, &link->waiting, link)
-    {
+    for (pending_request *asked = list_first(&link->waiting); asked;
+         asked = list_next(&link->waiting, &asked->link)) {
         if (asked->number == number) {
             zmq_msg_init(&asked->answer);
             zmq_msg_move(&asked->answer, message);
-            settle(link, asked, REQUEST_ANSWERED);
+            settle(asked, REQUEST_ANSWERED);
             return;
         }
     }
@@ -387,7 +386,7 @@ void request_post(connection *link, pending_request *asked)
 {
     asked->number = ++link->last_number;
     asked->state = REQUEST_QUEUED;
-    TAILQ_INSERT_TAIL(&link->waiting, asked, link);
+    list_append(&link->waiting, &asked->link);
     if (link->connected && link->forks == forks)
         send_request(link, asked);
 }
@@ -417,10 +416,10 @@ collide_status request_take(pending_request *asked, parsed_reply *answer, collid
     return status == COLLIDE_OK ? decode_status(&answer->document.root, error) : status;
 }
 
-void request_cancel(connection *link, pending_request *asked)
+void request_cancel(pending_request *asked)
 {
     if (request_is_out(asked))
-        settle(link, asked, REQUEST_IDLE);
+        settle(asked, REQUEST_IDLE);
     else if (asked->state == REQUEST_ANSWERED)
         zmq_msg_close(&asked->answer);
     asked->state = REQUEST_IDLE;
@@ -455,7 +454,7 @@ collide_status connection_ask(connection *link, wire_buffer *body, bool repeatab
     asked.body->bytes = *body;
     *body = (wire_buffer){0};
     collide_status status = exchange(link, &asked, repeatable, answer, error);
-    request_cancel(link, &asked);
+    request_cancel(&asked);
     frame_release(asked.body);
     return status;
 }

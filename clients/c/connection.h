@@ -10,10 +10,9 @@
 #ifndef CLIENTS_C_CONNECTION_H
 #define CLIENTS_C_CONNECTION_H
 
+#include "clients/c/list.h"
 #include "clients/c/message.h"
 #include "clients/c/process.h"
-
-#include <sys/queue.h>
 
 #define CURVE_KEY_SIZE 41
 #define NEVER INT64_MAX
@@ -28,7 +27,7 @@ typedef enum request_state {
 
 /* A zeroed one is idle. */
 typedef struct pending_request {
-    TAILQ_ENTRY(pending_request) link; /* while queued or sent */
+    list_link link; /* while queued or sent */
     request_state state;
     uint64_t number;
     frame *body;
@@ -42,7 +41,7 @@ typedef struct connection {
     daemon_process *process; /* or NULL */
     int32_t timeout_ms;
     bool (*impatient)(void); /* if set, and true, a slow reply is not waited for */
-    TAILQ_HEAD(, pending_request) waiting;
+    list_link waiting;       /* of pending_request */
     uint64_t last_number;
     uint64_t breaks; /* how often the connection has broken */
     unsigned forks;  /* fork_count() when the sockets were made */
@@ -96,7 +95,7 @@ collide_status request_wait(connection *link, pending_request *asked, int64_t de
 collide_status request_take(pending_request *asked, parsed_reply *answer, collide_error *error);
 
 /* Makes it idle, whatever it was. It keeps its body. */
-void request_cancel(connection *link, pending_request *asked);
+void request_cancel(pending_request *asked);
 
 /* One whole exchange, which takes over `body`. */
 collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable,

@@ -16,8 +16,8 @@ struct collide_client {
     parsed_reply answer;     /* to the library's own last question */
     parsed_reply call_reply; /* to the caller's */
     wire_buffer call_text, value_text;
-    LIST_HEAD(, collide_remote) remotes;
-    LIST_HEAD(, collide_subscriber) subscribers;
+    list_link remotes;     /* of collide_remote */
+    list_link subscribers; /* of collide_subscriber */
 };
 
 /* What the last history call gave. */
@@ -30,7 +30,7 @@ typedef struct history_memory {
 } history_memory;
 
 struct collide_remote {
-    LIST_ENTRY(collide_remote) link;
+    list_link link;
     collide_client *client;
     char name[WORLD_NAME_SIZE];
 

@@ -177,7 +177,7 @@ static collide_status create_remote(collide_client *client, const char *name,
         return out_of_memory(error);
     world->client = client;
     snprintf(world->name, sizeof world->name, "%s", name);
-    LIST_INSERT_HEAD(&client->remotes, world, link);
+    list_append(&client->remotes, &world->link);
 
     collide_status status = options ? open_world(world, options, error) : catch_up(world, error);
     if (status == COLLIDE_OK)
@@ -205,9 +205,9 @@ void collide_leave(collide_remote *world)
 {
     if (!world)
         return;
-    LIST_REMOVE(world, link);
-    request_cancel(&world->client->link, &world->step);
-    request_cancel(&world->client->link, &world->submit);
+    list_remove(&world->link);
+    request_cancel(&world->step);
+    request_cancel(&world->submit);
     frame_release(world->step.body);
     frame_release(world->submit.body);
     commands_free(&world->commands);

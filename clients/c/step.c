@@ -50,7 +50,7 @@ static bool stays_pending(collide_status status)
 static collide_status conclude(collide_remote *world, pending_request *asked, collide_status status)
 {
     if (!stays_pending(status)) {
-        request_cancel(&world->client->link, asked);
+        request_cancel(asked);
         commands_recycle(&world->commands, asked->body);
         asked->body = NULL;
     }

@@ -357,7 +357,7 @@ collide_status collide_subscribe(collide_client *client, const char *world,
         return out_of_memory(error);
     s->client = client;
     s->page_ticks = PAGE_TICKS;
-    LIST_INSERT_HEAD(&client->subscribers, s, link);
+    list_append(&client->subscribers, &s->link);
     collide_status status = join(s, world, options ? options : &defaults, error);
     if (status == COLLIDE_OK)
         *subscriber = s;
@@ -370,8 +370,8 @@ void collide_unsubscribe(collide_subscriber *s)
 {
     if (!s)
         return;
-    LIST_REMOVE(s, link);
-    request_cancel(&s->client->link, &s->asked);
+    list_remove(&s->link);
+    request_cancel(&s->asked);
     frame_release(s->asked.body);
     reply_free(&s->answer);
     reply_free(&s->live);

@@ -27,7 +27,7 @@ typedef struct body_handlers {
 } body_handlers;
 
 struct collide_subscriber {
-    LIST_ENTRY(collide_subscriber) link;
+    list_link link;
     collide_client *client;
     topic subject;
     void *socket;

@@ -4,6 +4,7 @@
 #include "service/daemon/accept.h"
 #include "service/daemon/descriptors.h"
 #include "service/daemon/health.h"
+#include "service/daemon/notify.h"
 #include "service/daemon/options.h"
 #include "service/daemon/pages.h"
 #include "service/daemon/server.h"
@@ -16,7 +17,6 @@
 #include <sys/random.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, RESERVE_BYTES = 32 << 20 };
@@ -169,7 +169,7 @@ static collide_status start_service(program *self, collide_error *error)
               self->sockets.requests.place.name, self->sockets.events.place.name,
               given->files.count > 0 ? "reading" : "data in",
               given->files.count > 0 ? given->files.items[0] : given->data);
-    sd_notify(0, "READY=1");
+    notify_systemd("READY=1");
     return COLLIDE_OK;
 }
 
@@ -244,6 +244,6 @@ int main(int argc, char **argv)
     }
 
     log_event(LOG_INFO, "stopping (%s)", wait_for_stop(&self));
-    sd_notify(0, "STOPPING=1");
+    notify_systemd("STOPPING=1");
     return stop(&self) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

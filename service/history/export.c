@@ -102,13 +102,13 @@ static collide_status make_file(export_job *job, collide_error *error)
 {
     const char *folder = getenv("TMPDIR");
     folder = folder && folder[0] ? folder : "/tmp";
-    char path[PATH_MAX], words[80];
+    char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/collided-export-XXXXXX", folder);
     job->descriptor = mkostemp(path, O_CLOEXEC);
     if (job->descriptor < 0)
         return refuse(error, COLLIDE_STORAGE,
                       "cannot make a temporary file in %s: %s; give the daemon another TMPDIR",
-                      folder, strerror_r(errno, words, sizeof words));
+                      folder, strerror(errno));
     job->path = strdup(path);
     if (job->path)
         return COLLIDE_OK;

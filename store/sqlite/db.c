@@ -61,9 +61,8 @@ void db_fail(database *db, int code, const char *reason)
     }
     bool systems = db->failure == SQLITE_IOERR || db->failure == SQLITE_CANTOPEN;
     int cause = systems && db->handle ? sqlite3_system_errno(db->handle) : 0;
-    char words[80];
     snprintf(db->reason, sizeof db->reason, "%s%s%s", reason, cause ? ": " : "",
-             cause ? strerror_r(cause, words, sizeof words) : "");
+             cause ? strerror(cause) : "");
 }
 
 static sqlite3_stmt *prepare(database *db, const char *sql)

@@ -2,6 +2,8 @@
  * and then moved into place, so that a crash never leaves half a world. */
 #include "store/sqlite/files.h"
 
+#include "store/sqlite/syscalls.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,9 +19,7 @@ const store_options usual_options = {0};
 
 collide_status system_failed(collide_error *error, const char *doing, const char *path)
 {
-    char words[80];
-    return refuse(error, COLLIDE_STORAGE, "cannot %s %s: %s", doing, path,
-                  strerror_r(errno, words, sizeof words));
+    return refuse(error, COLLIDE_STORAGE, "cannot %s %s: %s", doing, path, strerror(errno));
 }
 
 static const char *const endings[] = {"-wal", "-shm", "-journal"};
@@ -125,7 +125,7 @@ static collide_status move_into_place(const char *draft, const char *path, bool 
         status = set_wal_aside(path, error);
     if (status)
         return status;
-    bool moved = renameat2(AT_FDCWD, draft, AT_FDCWD, path, replace ? 0 : RENAME_NOREPLACE) == 0;
+    bool moved = (replace ? rename : rename_without_replacing)(draft, path) == 0;
     if (!moved && (errno == EINVAL || errno == ENOSYS))
         moved = rename(draft, path) == 0;
     if (!moved)

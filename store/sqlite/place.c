@@ -1,9 +1,8 @@
 /* Notices when a writer's files are removed, replaced or written over. The system would go on
  * taking its writes, and nobody could ever read them. */
 #include "store/sqlite/stamp.h"
+#include "store/sqlite/syscalls.h"
 #include "store/sqlite/writer.h"
-
-#include <fcntl.h>
 
 static const char *main_path(const store *file)
 {
@@ -15,12 +14,9 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* 0 if there is none. Asking for its times too would make Linux update them at the next write. */
 static uint64_t wal_inode(const store *file)
 {
-    struct statx wal;
-    const char *path = sqlite3_filename_wal(main_path(file));
-    return statx(AT_FDCWD, path, 0, STATX_INO, &wal) == 0 ? wal.stx_ino : 0;
+    return inode_of(sqlite3_filename_wal(main_path(file)));
 }
 
 void place_note(store *file)

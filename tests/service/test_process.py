@@ -83,11 +83,12 @@ def test_it_can_stop_with_its_parent(start_daemon):
         assert process.returncode == 0
 
 
-def test_it_tells_systemd_when_it_is_ready(start_daemon):
+@pytest.mark.parametrize("prefix", ["", "@"], ids=["file", "abstract"])
+def test_it_tells_systemd_when_it_is_ready(start_daemon, prefix):
     daemon = start_daemon(start=False)
-    daemon.env["NOTIFY_SOCKET"] = str(daemon.folder / "notify")
+    daemon.env["NOTIFY_SOCKET"] = f"{prefix}{daemon.folder}/notify"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(daemon.env["NOTIFY_SOCKET"])
+        systemd.bind(daemon.env["NOTIFY_SOCKET"].replace("@", "\0"))
         systemd.settimeout(60)
         daemon.start()
         assert systemd.recv(100) == b"READY=1"
