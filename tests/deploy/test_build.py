@@ -22,7 +22,9 @@ def test_the_compiler_gets_the_flags_of_every_library_that_is_linked(tmp_path):
     plan = run("make", "-C", ROOT, "-n", f"BUILD={tmp_path}/build", *targets, env=environment)
     linked = set(re.findall(r"-lfrom-(\S+)", plan))
     assert {"libzmq", "sqlite3", "cmocka", "box2d"} <= linked
-    compiles = re.findall(r"(?m)^.* -c (?!service/core/|proto/\w+\.c).*$", plan.replace("\\\n", ""))
+    compiles = re.findall(
+        r"(?m)^.* -c (?!service/core/|proto/(?:base|model)/).*$", plan.replace("\\\n", "")
+    )
     assert len(compiles) > 100
     for command in compiles:
         assert linked <= set(re.findall(r"-isystem /opt/(\S+)", command)), command
