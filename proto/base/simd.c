@@ -51,7 +51,7 @@ const uint64_t SIMD_LANE_ORDERS[256] = {FOR_64(ORDER, 0), FOR_64(ORDER, 64), FOR
                                         FOR_64(ORDER, 192)};
 
 /* The same for four lanes, as a shuffle of their sixteen bytes. */
-#define BYTES(set, lane) (uint32_t)(ORDER(set) >> 8 * (lane)&3) * 0x04040404U + 0x03020100U
+#define BYTES(set, lane) ((uint32_t)(ORDER(set) >> 8 * (lane)&3) * 0x04040404U + 0x03020100U)
 #define SHUFFLE(set)                                               \
     {                                                              \
         BYTES(set, 0), BYTES(set, 1), BYTES(set, 2), BYTES(set, 3) \

@@ -156,7 +156,7 @@ static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t
 static bool cover_entries(const view *v, coverage *c)
 {
     const size_t count = v->entries.count;
-    if (!array_reserve(&c->boxes, count + 1) || !array_reserve(&c->left_out, count + 1))
+    if (!array_reserve(&c->boxes, count) || !array_reserve(&c->left_out, count))
         return false;
     for (size_t i = c->boxes.count; i < count; i++) {
         c->boxes.items[i] = (aabb){0};

@@ -201,7 +201,7 @@ static void list_by_id(void *context, unsigned part, size_t from, size_t until)
             *next = (uint32_t)rank;
             moved += own_news & HAS_MOVED;
             remainders += own_news / HAS_NEW_REMAINDER & 1;
-            next += own_news / HAS_EVENTS;
+            next += own_news >= HAS_EVENTS;
             place_hash += hash_place(id, now.pos, now.remainder);
         }
         list_eventful(job->step, eventful, (size_t)(next - eventful), &lists);
