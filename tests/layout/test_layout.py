@@ -97,7 +97,6 @@ def test_no_files_call_each_other(folder):
         for file in SOURCES
         if file.suffix == ".c"
         and file.is_relative_to(folder)
-        and not file.is_relative_to("service/core")
         and file.name != "extension.c"  # which is not part of the daemon
     }
     symbols = subprocess.check_output(["nm", "-A", "-P", "-g", *objects], text=True)

@@ -57,10 +57,14 @@ struct shape_pair {
 
 extern const shape_pair BOX_AND_BOX, BOX_AND_CIRCLE, CIRCLE_AND_CIRCLE;
 
-static const shape_pair *const SHAPE_PAIRS[PRIMITIVE_TYPES][PRIMITIVE_TYPES] = {
-    [PRIMITIVE_BOX] = {&BOX_AND_BOX, &BOX_AND_CIRCLE},
-    [PRIMITIVE_CIRCLE] = {&BOX_AND_CIRCLE, &CIRCLE_AND_CIRCLE},
-};
+static inline const shape_pair *shape_pair_of(const primitive *a, const primitive *b)
+{
+    static const shape_pair *const SHAPE_PAIRS[PRIMITIVE_TYPES][PRIMITIVE_TYPES] = {
+        [PRIMITIVE_BOX] = {&BOX_AND_BOX, &BOX_AND_CIRCLE},
+        [PRIMITIVE_CIRCLE] = {&BOX_AND_CIRCLE, &CIRCLE_AND_CIRCLE},
+    };
+    return SHAPE_PAIRS[a->type][b->type];
+}
 
 static inline minkowski minkowski_of_boxes(aabb mover, aabb other)
 {
@@ -79,7 +83,7 @@ static inline minkowski minkowski_of(const primitive *mover, const primitive *ot
         return minkowski_of_boxes(primitive_against_face(mover, other->face), other->box);
     minkowski m = minkowski_of_boxes(mover->box, other->box);
     m.radius = (int64_t)mover->radius + other->radius;
-    m.pair = SHAPE_PAIRS[mover->type][other->type];
+    m.pair = shape_pair_of(mover, other);
     return m;
 }
 
@@ -202,7 +206,7 @@ static inline bool impact_precedes(const impact *a, const impact *b)
 static inline vec2 primitives_point(const primitive *a, const primitive *b)
 {
     return (a->type | b->type) == PRIMITIVE_BOX ? aabb_meeting_point(a->box, b->box)
-                                                : SHAPE_PAIRS[a->type][b->type]->point(a, b);
+                                                : shape_pair_of(a, b)->point(a, b);
 }
 
 #endif

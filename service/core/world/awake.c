@@ -240,7 +240,7 @@ static void reorder(awake_set *set, body_table *all, const uint64_t *order)
     const uint32_t count = set->ordered_count;
     char *spare = (char *)set->next_places;
 #define REORDER(array)                                                              \
-    if (set->array && (char *)set->array != spare) {                                \
+    if (count > 0 && set->array && (char *)set->array != spare) {                   \
         for (uint32_t i = 0; i < count; i++)                                        \
             memcpy(spare + i * sizeof *set->array, &set->array[(uint32_t)order[i]], \
                    sizeof *set->array);                                             \

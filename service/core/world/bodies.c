@@ -28,12 +28,6 @@ void bodies_free(body_table *all)
     array_free(&all->expiry);
 }
 
-bool bodies_reserve(body_table *all, size_t more)
-{
-    return bodies_reserve_ids(all, all->count + more) &&
-           array_reserve(&all->slots, all->held + more);
-}
-
 bool bodies_reserve_extras(body_table *all, size_t more)
 {
     return array_reserve(&all->extras, all->extras_held + more) &&

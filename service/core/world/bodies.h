@@ -85,8 +85,7 @@ static inline bool bodies_may_meet(const body_table *all, uint32_t one, uint32_t
     return filter_pair(filter_of(all, one), filter_of(all, other)) == COLLIDE_FILTER_NONE;
 }
 
-/* These make room for so many more, after which taking them cannot fail. */
-bool bodies_reserve(body_table *all, size_t more);
+/* Makes room for so many more, after which taking them cannot fail. */
 bool bodies_reserve_extras(body_table *all, size_t more);
 
 /* A dead body, with no definition yet. */
@@ -106,7 +105,8 @@ void bodies_set_own(body_table *all, uint32_t slot, const own_fields *own);
 void bodies_register(body_table *all, uint32_t slot);
 void bodies_unregister(body_table *all, uint32_t slot);
 
-bool bodies_reserve_ids(body_table *all, size_t count);
+/* Makes room for so many more bodies, after which taking and registering them cannot fail. */
+bool bodies_reserve(body_table *all, size_t more);
 
 /* The slot of a living body, or NO_INDEX. */
 uint32_t bodies_find(const body_table *all, uint64_t id);

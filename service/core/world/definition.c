@@ -123,8 +123,8 @@ static bool grow_buckets(definitions *all)
     size_t count = all->buckets.count > 0 ? 2 * all->buckets.count : 8;
     if (!array_reserve(&grown.buckets, count))
         return false;
-    grown.buckets.count = count;
-    memset(grown.buckets.items, 0, count * sizeof *grown.buckets.items);
+    while (grown.buckets.count < count)
+        grown.buckets.items[grown.buckets.count++] = NULL;
     for (size_t i = 0; i < all->buckets.count; i++) {
         for (definition *def = all->buckets.items[i], *next; def; def = next) {
             next = def->next;

@@ -44,7 +44,7 @@ static void remove_id(body_table *all, uint32_t slot)
 }
 
 /* The table is at most five eighths full. */
-bool bodies_reserve_ids(body_table *all, size_t count)
+static bool reserve_ids(body_table *all, size_t count)
 {
     size_t wanted = count * 8 / 5 + 1;
     if (wanted <= all->by_id.count)
@@ -62,6 +62,11 @@ bool bodies_reserve_ids(body_table *all, size_t count)
     }
     array_free(&old);
     return true;
+}
+
+bool bodies_reserve(body_table *all, size_t more)
+{
+    return reserve_ids(all, all->count + more) && array_reserve(&all->slots, all->held + more);
 }
 
 uint32_t bodies_find(const body_table *all, uint64_t id)
