@@ -120,8 +120,9 @@ def test_a_page_that_would_not_follow_the_last_is_refused(daemon, ask):
     assert ask(statements[1], cursor=cursors[1])["rows"] == [[8], [9], [10]]
 
 
-def export_meanwhile(daemon, before_request, happen, *arguments, status):
-    """Runs collidectl through a relay, which calls `happen` just before its nth `sql` request."""
+def export_meanwhile(daemon, before_request, happen, *arguments, status, busy=()):
+    """Runs collidectl through a relay, which calls `happen` just before its nth `sql` request, and
+    refuses those whose numbers are in `busy`."""
     relay = zmq.Context.instance().socket(zmq.ROUTER)
     relay.bind(f"ipc://{daemon.folder}/relay")
     finished = threading.Event()
@@ -134,7 +135,10 @@ def export_meanwhile(daemon, before_request, happen, *arguments, status):
                 count += (is_sql := msgpack.unpackb(frame)["op"] == "sql")
                 if is_sql and count == before_request:
                     happen()
-                relay.send_multipart([*envelope, msgpack.packb(daemon.send(frame))])
+                reply = daemon.send(frame)
+                if is_sql and count in busy:
+                    reply |= {"ok": False, "error": {"code": "busy", "message": "out of time"}}
+                relay.send_multipart([*envelope, msgpack.packb(reply)])
 
     server = threading.Thread(target=serve)
     server.start()
@@ -160,6 +164,18 @@ def test_an_export_that_retention_overtakes_has_no_gap(daemon, tmp_path):
     path.unlink()
     said = export_meanwhile(daemon, 9, lambda: play(daemon, 5), "--output", path, status=1).stderr
     assert "was pruned" in said and not path.exists()
+
+
+def test_an_export_asks_again_for_what_ran_out_of_time(daemon, ask, tmp_path):
+    play(daemon, 40)
+    path = tmp_path / "w.sqlite"
+    said = export_meanwhile(daemon, 0, None, "--output", path, status=1, busy=range(9, 999)).stderr
+    assert said.count("out of time") == 1 and not path.exists()
+
+    export_meanwhile(daemon, 0, None, "--output", path, status=0, busy={2, 3, *range(30, 36)})
+    statement = "SELECT tick, id, x FROM bodies ORDER BY tick, id"
+    with closing(sqlite3.connect(path)) as db:
+        assert [*map(list, db.execute(statement))] == sql(daemon, "w", statement) != []
 
 
 def test_an_export_never_joins_two_matches_of_one_name(daemon, ask, tmp_path):

@@ -105,6 +105,11 @@ json_t *ctl_try(ctl *c, json_t *request, collide_error *error);
 bool ctl_pages(ctl *c, json_t *request, bool (*page)(ctl *, json_t *reply, void *context),
                void *context);
 
+/* The same, but a `busy` refusal is silent and sets `*busy`, unless that is NULL. */
+bool ctl_pages_unless_busy(ctl *c, json_t *request,
+                           bool (*page)(ctl *, json_t *reply, void *context), void *context,
+                           bool *busy);
+
 /* A field of a reply, or 0 or "" if it has none. */
 uint64_t whole_at(const json_t *object, const char *key);
 const char *text_at(const json_t *object, const char *key);

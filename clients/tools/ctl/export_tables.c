@@ -11,6 +11,8 @@
 #define MAX_WINDOW_ROWS 65536
 #define MAX_WINDOW_TICKS 1024
 #define MIN_LEAD_TICKS 8
+/* On a busy machine even one tick can miss the deadline of a statement. */
+#define MAX_TRIES_OF_A_TICK 16
 
 typedef struct table_plan {
     const char *name;
@@ -42,7 +44,8 @@ typedef struct window {
     uint64_t from, to;
     json_t *replies[COUNT_OF(plans)];
     size_t table, rows;
-    bool too_large;
+    bool too_large; /* it has too many rows, or took too long */
+    bool is_last_try;
 } window;
 
 static bool hold_reply(ctl *c, json_t *reply, void *context)
@@ -64,7 +67,8 @@ static bool fetch_window(ctl *c, const copy *job, const export_range *range, win
         json_t *request = ctl_with(c, ctl_request(c, "sql"), "sql", sql);
         part->table = i;
         part->replies[i] = json_array();
-        if (!ctl_pages(c, ctl_with(c, request, "params", values), hold_reply, part))
+        if (!ctl_pages_unless_busy(c, ctl_with(c, request, "params", values), hold_reply, part,
+                                   part->is_last_try ? NULL : &part->too_large))
             return false;
     }
     return true;
@@ -104,16 +108,18 @@ static bool copy_window(ctl *c, const copy *job, const export_range *range, wind
 
 static bool copy_tables(ctl *c, const copy *job, export_range *range)
 {
-    uint64_t ticks = 1, lead = 0;
+    uint64_t ticks = 1, lead = 0, tries = 0;
     for (uint64_t next = range->from; next <= range->to;) {
         window part = {.from = next, .to = range->to - next < ticks ? range->to : next + ticks - 1};
+        part.is_last_try = part.from == part.to && ++tries == MAX_TRIES_OF_A_TICK;
         uint64_t first_tick;
         if (!copy_window(c, job, range, &part, &first_tick)) {
             if (!part.too_large)
                 return false;
-            ticks = (part.to - part.from + 1) / 2;
+            ticks = (part.to - part.from + 2) / 2;
             continue;
         }
+        tries = 0;
         if (first_tick > next) {
             /* With no start asked for and nothing written, start far enough ahead of retention. */
             lead = 2 * lead + MIN_LEAD_TICKS;

@@ -108,7 +108,7 @@ json_t *ctl_try(ctl *c, json_t *request, collide_error *error)
     return json;
 }
 
-json_t *ctl_call(ctl *c, json_t *request)
+static json_t *call_unless_busy(ctl *c, json_t *request, bool *busy)
 {
     if (!request || !ctl_client(c)) {
         json_decref(request);
@@ -116,9 +116,16 @@ json_t *ctl_call(ctl *c, json_t *request)
     }
     collide_error error;
     json_t *answer = ctl_try(c, request, &error);
-    if (!answer)
+    if (!answer && busy && error.code == COLLIDE_BUSY)
+        *busy = true;
+    else if (!answer)
         ctl_refused(c, &error);
     return answer;
+}
+
+json_t *ctl_call(ctl *c, json_t *request)
+{
+    return call_unless_busy(c, request, NULL);
 }
 
 json_t *ctl_with(ctl *c, json_t *request, const char *key, json_t *value)
@@ -153,9 +160,16 @@ json_t *ctl_request(ctl *c, const char *op)
 bool ctl_pages(ctl *c, json_t *request, bool (*page)(ctl *, json_t *reply, void *context),
                void *context)
 {
+    return ctl_pages_unless_busy(c, request, page, context, NULL);
+}
+
+bool ctl_pages_unless_busy(ctl *c, json_t *request,
+                           bool (*page)(ctl *, json_t *reply, void *context), void *context,
+                           bool *busy)
+{
     bool going = request != NULL;
     while (going) {
-        json_t *answer = ctl_interrupted() ? NULL : ctl_call(c, json_incref(request));
+        json_t *answer = ctl_interrupted() ? NULL : call_unless_busy(c, json_incref(request), busy);
         going = answer && page(c, answer, context);
         json_t *next = json_object_get(answer, "next");
         bool last = !next || json_is_null(next);
