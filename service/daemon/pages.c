@@ -13,26 +13,20 @@ static bool is_mapped(size_t size)
     return size >= MIN_MAPPED_BYTES;
 }
 
-static void *unless_failed(void *pages)
-{
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
 static void *allocate(size_t size)
 {
     if (!is_mapped(size))
         return malloc(size);
-    return unless_failed(
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
 }
 
+/* It copies, as the sanitizers cannot follow mremap(). */
 static void *resize(void *context, void *block, size_t old_size, size_t new_size)
 {
     (void)context;
     if (!is_mapped(old_size) && !is_mapped(new_size))
         return allocator_resize(NULL, block, old_size, new_size);
-    if (is_mapped(old_size) && is_mapped(new_size))
-        return unless_failed(mremap(block, old_size, new_size, MREMAP_MAYMOVE));
 
     void *moved = new_size > 0 ? allocate(new_size) : NULL;
     if (!moved && new_size > 0)
