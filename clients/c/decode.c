@@ -1,5 +1,6 @@
 #include "clients/c/decode.h"
 
+#include "clients/c/body_members.h"
 #include "clients/c/json.h"
 #include "proto/codec/bodies.h"
 
@@ -324,57 +325,69 @@ static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_
     return true;
 }
 
-/* Fields whose 0 would otherwise be taken for their default. */
-static uint32_t meant_zeros(const wire_value *value)
+/* False if memory is short. */
+static bool decode_field(const wire_value *map, const body_field *field, wire_document *arena,
+                         collide_body_def *body)
 {
-    static const struct {
-        const char *name;
-        uint32_t bit;
-    } fields[] = {
-        {"parent", COLLIDE_FIELD_PARENT}, {"bounciness", COLLIDE_FIELD_BOUNCINESS},
-        {"layer", COLLIDE_FIELD_LAYER},   {"mask", COLLIDE_FIELD_MASK},
-        {"ttl", COLLIDE_FIELD_TTL},
-    };
-    uint32_t zeros = 0;
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        const wire_value *field = wire_get(value, fields[i].name);
-        double number;
-        if (field && wire_as_number(field, &number) && number == 0)
-            zeros |= fields[i].bit;
+    void *out = (char *)body + member_offset(field);
+    const char *key = field->name;
+    switch (field->type) {
+    case FIELD_BOOL:
+        *(bool *)out = reply_is(map, key, !FIELD_VALUE(bool, &DEFAULT_BODY, field));
+        break;
+    case FIELD_BITS:
+    case FIELD_TICKS:
+        *(uint32_t *)out = (uint32_t)reply_whole(map, key);
+        break;
+    case FIELD_CHOICE:
+        *(uint32_t *)out = reply_choice(map, key, field->names);
+        break;
+    case FIELD_DIRECTION:
+        (void)direction_read(wire_get(map, key), out, NULL);
+        break;
+    case FIELD_NUMBER:
+        *(double *)out = reply_number(map, key);
+        break;
+    case FIELD_POINT:
+    case FIELD_REMAINDER:
+    case FIELD_VELOCITY:
+        *(collide_xy *)out = reply_xy(map, key);
+        break;
+    case FIELD_ID:
+        *(uint64_t *)out = reply_whole(map, key);
+        break;
+    case FIELD_TEXT:
+        if (!wire_get(map, key))
+            break;
+        *(const char **)out = keep_text(arena, reply_string(map, key));
+        return *(const char **)out != NULL;
+    case FIELD_SHAPE:
+        break;
     }
-    return zeros;
+    return true;
+}
+
+/* Whether the map gives the field as 0, which would otherwise be taken for its default. */
+static bool is_meant_zero(const wire_value *map, const body_field *field)
+{
+    static const collide_body zero;
+    double number;
+    return memcmp(&FIELD_VALUE(char, &DEFAULT_BODY, field), &FIELD_VALUE(char, &zero, field),
+                  field->size) != 0 &&
+           wire_as_number(wire_get(map, field->name), &number) && number == 0;
 }
 
 bool decode_body(const wire_value *value, wire_document *arena, collide_body_def *body)
 {
     *body = (collide_body_def){
         .id = reply_whole(value, "id"),
-        .parent = reply_whole(value, "parent"),
-        .pos = reply_xy(value, "pos"),
         .size = reply_xy(value, "size"),
-        .offset = reply_xy(value, "offset"),
-        .velocity = reply_xy(value, "velocity"),
-        .remainder = reply_xy(value, "remainder"),
-        .push_remainder = reply_xy(value, "push_remainder"),
         .radius = reply_number(value, "radius"),
-        .mass = reply_number(value, "mass"),
-        .bounciness = reply_number(value, "bounciness"),
-        .layer = (uint32_t)reply_whole(value, "layer"),
-        .mask = (uint32_t)reply_whole(value, "mask"),
-        .group = (uint32_t)reply_whole(value, "group"),
-        .ttl = (uint32_t)reply_whole(value, "ttl"),
-        .kind = reply_choice(value, "kind", kind_names),
-        .response = reply_choice(value, "response", response_names),
-        .zeros = meant_zeros(value),
-        .solid = reply_is(value, "solid", true),
-        .ghost = reply_is(value, "ghost", true),
-        .disabled = reply_is(value, "enabled", false),
     };
-    (void)direction_read(wire_get(value, "one_way"), &body->one_way, NULL);
-    if (wire_get(value, "tag")) {
-        body->tag = keep_text(arena, reply_string(value, "tag"));
-        if (!body->tag)
+    EACH_BODY_FIELD (field) {
+        if (!decode_field(value, field, arena, body))
             return false;
+        body->zeros |= is_meant_zero(value, field) ? field->bit : 0;
     }
     if (wire_get(value, "tiles"))
         return decode_tiles(wire_get(value, "tiles"), arena, body);

@@ -1,4 +1,5 @@
 /* Bodies and queries as the game defines them, written as the protocol spells them. */
+#include "clients/c/body_members.h"
 #include "clients/c/commands.h"
 #include "proto/codec/queries.h"
 #include "proto/codec/report.h"
@@ -44,27 +45,40 @@ static void put_clearable(wire_buffer *out, uint64_t value, bool zero_is_meant)
         wire_put_bool(out, false);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): its argument is a type. */
+#define VALUE(type) (*(type const *)((const char *)body + member_offset(field)))
+
+static inline bool is_given(const body_field *field, const collide_body_def *body)
+{
+    switch (field->type) {
+    case FIELD_BOOL:
+        return VALUE(bool);
+    case FIELD_BITS:
+    case FIELD_CHOICE:
+    case FIELD_DIRECTION:
+    case FIELD_TICKS:
+        return VALUE(uint32_t) != 0;
+    case FIELD_NUMBER:
+        return VALUE(double) != 0;
+    case FIELD_POINT:
+    case FIELD_REMAINDER:
+    case FIELD_VELOCITY:
+        return is_set(VALUE(collide_xy));
+    case FIELD_ID:
+        return VALUE(uint64_t) != 0;
+    case FIELD_TEXT:
+        return VALUE(char *) != NULL;
+    case FIELD_SHAPE:
+        break;
+    }
+    return true;
+}
+
 uint32_t fields_given(const collide_body_def *body)
 {
-    uint32_t fields = COLLIDE_FIELD_POS | COLLIDE_FIELD_SHAPE | body->zeros;
-    fields |= body->kind ? COLLIDE_FIELD_KIND : 0;
-    fields |= is_set(body->offset) ? COLLIDE_FIELD_OFFSET : 0;
-    fields |= is_set(body->velocity) ? COLLIDE_FIELD_VELOCITY : 0;
-    fields |= is_set(body->remainder) ? COLLIDE_FIELD_REMAINDER : 0;
-    fields |= is_set(body->push_remainder) ? COLLIDE_FIELD_PUSH_REMAINDER : 0;
-    fields |= body->response ? COLLIDE_FIELD_RESPONSE : 0;
-    fields |= body->bounciness != 0 ? COLLIDE_FIELD_BOUNCINESS : 0;
-    fields |= body->mass != 0 ? COLLIDE_FIELD_MASS : 0;
-    fields |= body->solid ? COLLIDE_FIELD_SOLID : 0;
-    fields |= body->ghost ? COLLIDE_FIELD_GHOST : 0;
-    fields |= body->disabled ? COLLIDE_FIELD_ENABLED : 0;
-    fields |= body->one_way ? COLLIDE_FIELD_ONE_WAY : 0;
-    fields |= body->ttl ? COLLIDE_FIELD_TTL : 0;
-    fields |= body->layer ? COLLIDE_FIELD_LAYER : 0;
-    fields |= body->mask ? COLLIDE_FIELD_MASK : 0;
-    fields |= body->group ? COLLIDE_FIELD_GROUP : 0;
-    fields |= body->parent ? COLLIDE_FIELD_PARENT : 0;
-    fields |= body->tag ? COLLIDE_FIELD_TAG : 0;
+    uint32_t fields = COLLIDE_FIELD_POS | body->zeros;
+    EACH_BODY_FIELD (field)
+        fields |= is_given(field, body) ? field->bit : 0;
     return fields;
 }
 
@@ -92,64 +106,61 @@ static void put_shape(const wire_map *map, const collide_body_def *body)
     }
 }
 
-static void put_motion(const wire_map *map, uint32_t fields, const collide_body_def *body)
+static void put_field(const wire_map *map, const body_field *field, const collide_body_def *body)
 {
-    if (fields & COLLIDE_FIELD_POS)
-        put_xy(wire_key(map, "pos"), body->pos);
-    if (fields & COLLIDE_FIELD_OFFSET)
-        put_xy(wire_key(map, "offset"), body->offset);
-    if (fields & COLLIDE_FIELD_VELOCITY)
-        put_xy(wire_key(map, "velocity"), body->velocity);
-    if (fields & COLLIDE_FIELD_REMAINDER)
-        put_xy(wire_key(map, "remainder"), body->remainder);
-    if (fields & COLLIDE_FIELD_PUSH_REMAINDER)
-        put_xy(wire_key(map, "push_remainder"), body->push_remainder);
-    if (fields & COLLIDE_FIELD_RESPONSE && body->response)
-        put_choice(wire_key(map, "response"), response_names, body->response);
-    else if (fields & COLLIDE_FIELD_RESPONSE)
-        wire_put_bool(wire_key(map, "response"), false);
-    if (fields & COLLIDE_FIELD_BOUNCINESS)
-        wire_put_number(wire_key(map, "bounciness"), body->bounciness);
-    if (fields & COLLIDE_FIELD_MASS)
-        wire_put_number(wire_key(map, "mass"), body->mass);
+    wire_buffer *out = field->type == FIELD_SHAPE ? NULL : wire_key(map, field->name);
+    switch (field->type) {
+    case FIELD_BOOL:
+        wire_put_bool(out, VALUE(bool) != FIELD_VALUE(bool, &DEFAULT_BODY, field));
+        break;
+    case FIELD_BITS:
+        wire_put_uint(out, VALUE(uint32_t));
+        break;
+    case FIELD_CHOICE:
+        if (VALUE(uint32_t) == 0 && field_is_clearable(field))
+            wire_put_bool(out, false);
+        else
+            put_choice(out, field->names, VALUE(uint32_t));
+        break;
+    case FIELD_DIRECTION:
+        put_direction(out, VALUE(collide_direction));
+        break;
+    case FIELD_NUMBER:
+        wire_put_number(out, VALUE(double));
+        break;
+    case FIELD_POINT:
+    case FIELD_REMAINDER:
+    case FIELD_VELOCITY:
+        put_xy(out, VALUE(collide_xy));
+        break;
+    case FIELD_TICKS:
+        put_clearable(out, VALUE(uint32_t), body->zeros & field->bit);
+        break;
+    case FIELD_ID:
+        put_clearable(out, VALUE(uint64_t), body->zeros & field->bit);
+        break;
+    case FIELD_TEXT:
+        if (VALUE(char *))
+            wire_put_text(out, VALUE(char *));
+        else
+            wire_put_bool(out, false);
+        break;
+    case FIELD_SHAPE:
+        put_shape(map, body);
+        break;
+    }
 }
 
-static void put_filters(const wire_map *map, uint32_t fields, const collide_body_def *body)
-{
-    if (fields & COLLIDE_FIELD_SOLID)
-        wire_put_bool(wire_key(map, "solid"), body->solid);
-    if (fields & COLLIDE_FIELD_GHOST)
-        wire_put_bool(wire_key(map, "ghost"), body->ghost);
-    if (fields & COLLIDE_FIELD_ENABLED)
-        wire_put_bool(wire_key(map, "enabled"), !body->disabled);
-    if (fields & COLLIDE_FIELD_ONE_WAY)
-        put_direction(wire_key(map, "one_way"), body->one_way);
-    if (fields & COLLIDE_FIELD_LAYER)
-        wire_put_uint(wire_key(map, "layer"), body->layer);
-    if (fields & COLLIDE_FIELD_MASK)
-        wire_put_uint(wire_key(map, "mask"), body->mask);
-    if (fields & COLLIDE_FIELD_GROUP)
-        wire_put_uint(wire_key(map, "group"), body->group);
-}
+#undef VALUE
 
 void put_body(wire_buffer *out, uint32_t fields, const collide_body_def *body)
 {
     wire_map map = wire_begin_map(out);
     wire_put_uint(wire_key(&map, "id"), body->id);
-    if (fields & COLLIDE_FIELD_KIND)
-        put_choice(wire_key(&map, "kind"), kind_names, body->kind);
-    if (fields & COLLIDE_FIELD_SHAPE)
-        put_shape(&map, body);
-    put_motion(&map, fields, body);
-    put_filters(&map, fields, body);
-    if (fields & COLLIDE_FIELD_TTL)
-        put_clearable(wire_key(&map, "ttl"), body->ttl, body->zeros & COLLIDE_FIELD_TTL);
-    if (fields & COLLIDE_FIELD_PARENT)
-        put_clearable(wire_key(&map, "parent"), body->parent, body->zeros & COLLIDE_FIELD_PARENT);
-    if (fields & COLLIDE_FIELD_TAG && body->tag)
-        wire_put_text(wire_key(&map, "tag"), body->tag);
-    else if (fields & COLLIDE_FIELD_TAG)
-        wire_put_bool(wire_key(&map, "tag"), false);
+    EACH_BODY_FIELD (field) {
+        if (fields & field->bit)
+            put_field(&map, field, body);
+    }
 }
 
 static void put_query(wire_buffer *out, const collide_query_def *query)

@@ -3,8 +3,17 @@
 #define PROTO_CODEC_BODIES_H
 
 #include "proto/codec/geometry.h"
+#include "proto/model/fields.h"
+#include "proto/model/shape.h"
 
-extern const wire_field body_fields[];
+/* `id`, and then the table's fields, with a key for each type of shape. */
+enum { BODY_KEY_COUNT = 1 + (BODY_FIELD_COUNT - 1) + SHAPE_TYPE_COUNT };
+
+typedef struct body_keys {
+    wire_field rows[BODY_KEY_COUNT + 2]; /* with room for `cells` and the end */
+} body_keys;
+
+body_keys list_body_keys(void);
 
 /* As `spawn` takes it and `state` gives it. */
 collide_status body_read(const wire_value *value, const codec *in, collide_body *body,
@@ -22,9 +31,7 @@ void change_write(wire_buffer *out, const collide_change *change, uint32_t preci
 /* [column, row, value] */
 void cell_write(wire_buffer *out, collide_cell cell);
 
-/* Indexed by collide_kind, collide_response and collide_reason. A NULL ends each. */
-extern const char *const kind_names[];
-extern const char *const response_names[];
+/* Indexed by collide_reason. A NULL ends it. */
 extern const char *const reason_names[];
 
 #endif

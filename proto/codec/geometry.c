@@ -1,6 +1,7 @@
 #include "proto/codec/geometry.h"
 
 #include "proto/base/array.h"
+#include "proto/model/shape.h"
 
 #include <math.h>
 
@@ -131,8 +132,8 @@ static collide_status box_read(const wire_value *value, uint32_t precision, coll
     return COLLIDE_OK;
 }
 
-collide_status boxes_read(const wire_value *value, const codec *in, collide_shape *shape,
-                          collide_error *error)
+static collide_status boxes_read(const wire_value *value, const codec *in, collide_shape *shape,
+                                 collide_error *error)
 {
     wire_values list = {0};
     TRY(wire_read_list(value, &list, error));
@@ -186,8 +187,8 @@ static collide_status cells_read(const wire_value *value, wire_document *arena,
     return COLLIDE_OK;
 }
 
-collide_status tiles_read(const wire_value *value, const codec *in, collide_shape *shape,
-                          collide_error *error)
+static collide_status tiles_read(const wire_value *value, const codec *in, collide_shape *shape,
+                                 collide_error *error)
 {
     static const wire_field fields[] = {
         {.name = "size", .required = true},
@@ -197,12 +198,28 @@ collide_status tiles_read(const wire_value *value, const codec *in, collide_shap
     };
     if (!in->from_daemon)
         TRY(wire_read_fields(value, fields, NULL, error));
-    *shape = (collide_shape){.type = COLLIDE_TILES};
     uint64_t columns = 1;
     TRY(WIRE_FIELD(error, value, "size", size_read, in->precision, &shape->size));
     TRY(WIRE_FIELD(error, value, "columns", wire_read_uint, 1, COLLIDE_MAX_TILES, &columns));
     shape->columns = (uint32_t)columns;
     return WIRE_FIELD(error, value, "cells", cells_read, in->arena, shape);
+}
+
+collide_status shape_read(collide_shape_type type, const wire_value *value, const codec *in,
+                          collide_shape *shape, collide_error *error)
+{
+    *shape = (collide_shape){.type = type};
+    switch (type) {
+    case COLLIDE_BOX:
+        return size_read(value, in->precision, &shape->size, error);
+    case COLLIDE_CIRCLE:
+        return length_read(value, in->precision, &shape->radius, error);
+    case COLLIDE_BOXES:
+        return boxes_read(value, in, shape, error);
+    case COLLIDE_TILES:
+        return tiles_read(value, in, shape, error);
+    }
+    return COLLIDE_OK;
 }
 
 static void boxes_write(wire_buffer *out, const collide_shape *shape, uint32_t precision)
@@ -228,18 +245,21 @@ static void tiles_write(wire_buffer *out, const collide_shape *shape, uint32_t p
 
 void shape_write(const wire_map *body, const collide_shape *shape, uint32_t precision)
 {
+    if ((unsigned)shape->type >= SHAPE_TYPE_COUNT)
+        return;
+    wire_buffer *out = wire_key(body, SHAPE_TYPES[shape->type].key);
     switch (shape->type) {
     case COLLIDE_BOX:
-        point_write(wire_key(body, "size"), shape->size, precision);
+        point_write(out, shape->size, precision);
         break;
     case COLLIDE_CIRCLE:
-        wire_put_number(wire_key(body, "radius"), (double)shape->radius / precision);
+        wire_put_number(out, (double)shape->radius / precision);
         break;
     case COLLIDE_BOXES:
-        boxes_write(wire_key(body, "boxes"), shape, precision);
+        boxes_write(out, shape, precision);
         break;
     case COLLIDE_TILES:
-        tiles_write(wire_key(body, "tiles"), shape, precision);
+        tiles_write(out, shape, precision);
         break;
     }
 }

@@ -29,12 +29,10 @@ collide_status direction_read(const wire_value *value, collide_direction *out,
                               collide_error *error);
 void direction_write(wire_buffer *out, collide_direction direction);
 
-/* A compound's `boxes`, and a tile map's `tiles`. */
-collide_status boxes_read(const wire_value *value, const codec *in, collide_shape *shape,
-                          collide_error *error);
-collide_status tiles_read(const wire_value *value, const codec *in, collide_shape *shape,
-                          collide_error *error);
-/* Writes whichever of `size`, `radius`, `boxes` and `tiles` the shape is. */
+/* Reads the value under the type's key, such as `radius`. */
+collide_status shape_read(collide_shape_type type, const wire_value *value, const codec *in,
+                          collide_shape *shape, collide_error *error);
+/* Writes the key too. */
 void shape_write(const wire_map *body, const collide_shape *shape, uint32_t precision);
 
 #endif

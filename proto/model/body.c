@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+const char *const kind_names[] = {"actor", "wall", "platform", "projectile", "sensor", NULL};
+const char *const response_names[] = {"",       "slide",  "slide_xy", "stop",
+                                      "vanish", "bounce", "pass",     NULL};
+
 collide_body collide_body_default(uint64_t id)
 {
     collide_body body = DEFAULT_BODY;
@@ -32,26 +36,37 @@ void body_copy_fields(collide_body *to, const collide_body *from, uint32_t bits)
     }
 }
 
-static inline bool field_equal(const body_field *field, const collide_body *a,
-                               const collide_body *b)
+__attribute__((always_inline)) static inline bool
+field_equal(const body_field *field, const collide_body *a, const collide_body *b)
 {
-    if (field->type == FIELD_SHAPE)
-        return shapes_equal(&FIELD_VALUE(collide_shape, a, field),
-                            &FIELD_VALUE(collide_shape, b, field));
-    if (field->type != FIELD_TEXT)
-        return memcmp((const char *)a + field->offset, (const char *)b + field->offset,
-                      field->size) == 0;
-    const char *one = FIELD_VALUE(const char *, a, field);
-    const char *other = FIELD_VALUE(const char *, b, field);
-    return one && other ? strcmp(one, other) == 0 : one == other;
+#define A(type) FIELD_VALUE(type, a, field)
+#define B(type) FIELD_VALUE(type, b, field)
+    switch (field->type) {
+    case FIELD_NUMBER:
+        return A(double) == B(double);
+    case FIELD_VELOCITY:
+        return A(collide_velocity).x == B(collide_velocity).x &&
+               A(collide_velocity).y == B(collide_velocity).y;
+    case FIELD_TEXT:
+        return A(char *) && B(char *) ? strcmp(A(char *), B(char *)) == 0 : A(char *) == B(char *);
+    case FIELD_SHAPE:
+        return shapes_equal(&A(collide_shape), &B(collide_shape));
+    default:
+        return memcmp(&A(char), &B(char), field->size) == 0;
+    }
+#undef A
+#undef B
 }
 
-bool body_fields_equal(const collide_body *a, const collide_body *b, uint32_t bits)
+uint32_t body_differing_fields(const collide_body *a, const collide_body *b, uint32_t bits)
 {
-    bool equal = true;
-    EACH_BODY_FIELD (field)
-        equal = equal && (!(bits & field->bit) || field_equal(field, a, b));
-    return equal;
+    /* Only a shape costs more to compare than to pass over. */
+    uint32_t differing = 0;
+    EACH_BODY_FIELD (field) {
+        if ((field->type != FIELD_SHAPE || bits & field->bit) && !field_equal(field, a, b))
+            differing |= field->bit;
+    }
+    return differing & bits;
 }
 
 void body_normalise(collide_body *body)

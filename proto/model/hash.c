@@ -92,6 +92,7 @@ hash_field(const body_field *field, const collide_body *body, uint64_t tick)
         return term_unless(id, field->term, VALUE(bool) != USUAL(bool), false);
     case FIELD_BITS:
     case FIELD_CHOICE:
+    case FIELD_DIRECTION:
         return term_unless(id, field->term, VALUE(uint32_t), USUAL(uint32_t));
     case FIELD_NUMBER:
         return term_unless(id, field->term, double_bits(VALUE(double)), double_bits(USUAL(double)));

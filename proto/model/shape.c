@@ -22,13 +22,16 @@ void shape_set_array(collide_shape *shape, const void *items)
 collide_shape shape_normalised(const collide_shape *shape)
 {
     collide_shape plain = {.type = shape->type};
-    if (shape->type == COLLIDE_BOX || shape->type == COLLIDE_TILES)
+    if ((unsigned)shape->type >= SHAPE_TYPE_COUNT)
+        return plain;
+    const shape_type *row = &SHAPE_TYPES[shape->type];
+    if (row->has_size)
         plain.size = shape->size;
-    if (shape->type == COLLIDE_CIRCLE)
+    if (row->has_radius)
         plain.radius = shape->radius;
-    if (shape->type == COLLIDE_BOXES || shape->type == COLLIDE_TILES)
+    if (row->item_size > 0)
         plain.count = shape->count;
-    if (shape->type == COLLIDE_TILES)
+    if (row->has_columns)
         plain.columns = shape->columns;
     shape_set_array(&plain, shape_array_of(shape).items);
     return plain;

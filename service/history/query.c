@@ -3,6 +3,7 @@
 #include "service/history/rebuild.h"
 
 #include "proto/base/array.h"
+#include "proto/model/shape.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,11 +47,11 @@ static bool detach(collide_body *bodies, size_t count, wire_document *scratch)
         body->parent = COLLIDE_NO_ID;
         body->pos = body->world_pos;
         body->tag = NULL;
-        if (shape->boxes)
-            shape->boxes = copy_of(scratch, shape->boxes, shape->count, sizeof *shape->boxes);
-        if (shape->cells)
-            shape->cells = copy_of(scratch, shape->cells, shape->count, 1);
-        if (shape->count > 0 && !shape->boxes && !shape->cells)
+        shape_array array = shape_array_of(shape);
+        if (array.bytes == 0)
+            continue;
+        shape_set_array(shape, copy_of(scratch, array.items, array.bytes, 1));
+        if (!shape_array_of(shape).items)
             return false;
     }
     return true;

@@ -107,12 +107,11 @@ static collide_status next(sql_cursor *base)
 
 static const char *text_of(const collide_body *body, int index)
 {
-    static const char *const shapes[] = {"box", "circle", "boxes", "tiles"};
     switch (index) {
     case KIND:
         return kind_names[body->kind];
     case SHAPE:
-        return shapes[body->shape.type];
+        return SHAPE_TYPES[body->shape.type].name;
     case RESPONSE:
         return response_names[collide_response_of(body->kind, body->response)];
     default:

@@ -1,8 +1,12 @@
 #include "store/format/body.h"
 
-#include <string.h>
+#include "proto/model/fields.h"
+#include "proto/model/shape.h"
 
-#define KNOWN_FIELDS ((COLLIDE_FIELD_TAG << 1) - 1)
+/* These are coded first. The others follow, and both keep the table's order. */
+#define MOTION_FIELDS                                                       \
+    (COLLIDE_FIELD_POS | COLLIDE_FIELD_VELOCITY | COLLIDE_FIELD_REMAINDER | \
+     COLLIDE_FIELD_PUSH_REMAINDER)
 
 static void code_box(stream *bytes, void *item, const void *previous)
 {
@@ -22,131 +26,110 @@ static void code_tiles(stream *bytes, collide_shape *shape)
         shape->cells = code_raw(bytes, shape->cells, shape->count);
 }
 
+static void code_boxes(stream *bytes, collide_shape *shape)
+{
+    size_t count = shape->count;
+    code_items(bytes, &shape->boxes, &count, sizeof *shape->boxes, code_box);
+    shape->count = stream_require(bytes, count <= COLLIDE_MAX_BOXES) ? (uint32_t)count : 0;
+}
+
 static void code_shape(stream *bytes, collide_shape *shape)
 {
     if (bytes->reading)
         *shape = (collide_shape){0};
-    shape->type = code_at_most(bytes, shape->type, COLLIDE_TILES);
-    if (shape->type == COLLIDE_BOX) {
+    shape->type = code_at_most(bytes, shape->type, SHAPE_TYPE_COUNT - 1);
+    switch (shape->type) {
+    case COLLIDE_BOX:
         shape->size = code_vec(bytes, shape->size, ORIGIN);
-    } else if (shape->type == COLLIDE_CIRCLE) {
+        break;
+    case COLLIDE_CIRCLE:
         shape->radius = code_i32(bytes, shape->radius, 0);
-    } else if (shape->type == COLLIDE_BOXES) {
-        size_t count = shape->count;
-        code_items(bytes, &shape->boxes, &count, sizeof *shape->boxes, code_box);
-        shape->count = stream_require(bytes, count <= COLLIDE_MAX_BOXES) ? (uint32_t)count : 0;
-    } else {
+        break;
+    case COLLIDE_BOXES:
+        code_boxes(bytes, shape);
+        break;
+    case COLLIDE_TILES:
         code_tiles(bytes, shape);
+        break;
     }
 }
 
-static void code_motion_fields(stream *bytes, uint32_t fields, collide_body *body, collide_vec near)
+__attribute__((always_inline)) static inline void
+code_field(stream *bytes, const body_field *field, collide_body *body, collide_vec near_pos)
 {
-    if (fields & COLLIDE_FIELD_POS)
-        body->pos = code_vec(bytes, body->pos, near);
-    if (fields & COLLIDE_FIELD_VELOCITY) {
-        body->velocity.x = code_double(bytes, body->velocity.x);
-        body->velocity.y = code_double(bytes, body->velocity.y);
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): its argument is a type. */
+#define VALUE(type) (*(type *)((char *)body + field->offset))
+    switch (field->type) {
+    case FIELD_BOOL:
+        VALUE(bool) = code_bool(bytes, VALUE(bool));
+        break;
+    case FIELD_BITS:
+    case FIELD_TICKS:
+        VALUE(uint32_t) = code_u32(bytes, VALUE(uint32_t));
+        break;
+    case FIELD_CHOICE:
+    case FIELD_DIRECTION:
+        VALUE(uint32_t) = (uint32_t)code_at_most(bytes, VALUE(uint32_t), (uint32_t)field->max);
+        break;
+    case FIELD_NUMBER:
+        VALUE(double) = code_double(bytes, VALUE(double));
+        break;
+    case FIELD_POINT:
+    case FIELD_REMAINDER:
+        VALUE(collide_vec) = code_vec(bytes, VALUE(collide_vec),
+                                      field->bit == COLLIDE_FIELD_POS ? near_pos : ORIGIN);
+        break;
+    case FIELD_VELOCITY:
+        VALUE(collide_velocity).x = code_double(bytes, VALUE(collide_velocity).x);
+        VALUE(collide_velocity).y = code_double(bytes, VALUE(collide_velocity).y);
+        break;
+    case FIELD_ID:
+        VALUE(uint64_t) = code_near(bytes, VALUE(uint64_t), body->id);
+        break;
+    case FIELD_TEXT:
+        VALUE(const char *) = code_text(bytes, VALUE(const char *), COLLIDE_MAX_TAG_BYTES);
+        break;
+    case FIELD_SHAPE:
+        code_shape(bytes, &VALUE(collide_shape));
+        break;
     }
-    if (fields & COLLIDE_FIELD_REMAINDER)
-        body->remainder = code_vec(bytes, body->remainder, ORIGIN);
-    if (fields & COLLIDE_FIELD_PUSH_REMAINDER)
-        body->push_remainder = code_vec(bytes, body->push_remainder, ORIGIN);
+#undef VALUE
 }
 
-static void code_lasting_fields(stream *bytes, uint32_t fields, collide_body *body)
+/* Codes the mask and those fields, and returns the mask. */
+static uint32_t code_fields(stream *bytes, uint32_t fields, collide_body *body,
+                            collide_vec near_pos)
 {
-    if (fields & COLLIDE_FIELD_KIND)
-        body->kind = code_at_most(bytes, body->kind, COLLIDE_SENSOR);
-    if (fields & COLLIDE_FIELD_SHAPE)
-        code_shape(bytes, &body->shape);
-    if (fields & COLLIDE_FIELD_OFFSET)
-        body->offset = code_vec(bytes, body->offset, ORIGIN);
-    if (fields & COLLIDE_FIELD_RESPONSE)
-        body->response = code_at_most(bytes, body->response, COLLIDE_PASS);
-    if (fields & COLLIDE_FIELD_BOUNCINESS)
-        body->bounciness = code_double(bytes, body->bounciness);
-    if (fields & COLLIDE_FIELD_MASS)
-        body->mass = code_double(bytes, body->mass);
-    if (fields & COLLIDE_FIELD_SOLID)
-        body->solid = code_bool(bytes, body->solid);
-    if (fields & COLLIDE_FIELD_GHOST)
-        body->ghost = code_bool(bytes, body->ghost);
-    if (fields & COLLIDE_FIELD_ONE_WAY)
-        body->one_way = code_at_most(bytes, body->one_way, COLLIDE_PLUS_Y);
-    if (fields & COLLIDE_FIELD_TTL)
-        body->ttl = code_u32(bytes, body->ttl);
-    if (fields & COLLIDE_FIELD_LAYER)
-        body->layer = code_u32(bytes, body->layer);
-    if (fields & COLLIDE_FIELD_MASK)
-        body->mask = code_u32(bytes, body->mask);
-    if (fields & COLLIDE_FIELD_GROUP)
-        body->group = code_u32(bytes, body->group);
-    if (fields & COLLIDE_FIELD_PARENT)
-        body->parent = code_near(bytes, body->parent, body->id);
-    if (fields & COLLIDE_FIELD_ENABLED)
-        body->enabled = code_bool(bytes, body->enabled);
-    if (fields & COLLIDE_FIELD_TAG)
-        body->tag = code_text(bytes, body->tag, COLLIDE_MAX_TAG_BYTES);
+    fields = (uint32_t)code_at_most(bytes, fields, ALL_BODY_FIELDS);
+    EACH_BODY_FIELD (field) {
+        if (fields & field->bit & MOTION_FIELDS)
+            code_field(bytes, field, body, near_pos);
+    }
+    EACH_BODY_FIELD (field) {
+        if (fields & field->bit & ~MOTION_FIELDS)
+            code_field(bytes, field, body, near_pos);
+    }
+    return fields;
 }
 
-/* Compounds and maps are coded each time. */
-static bool same_shape(const collide_shape *a, const collide_shape *b)
+static uint32_t fields_to_code(const collide_body *body, const collide_body *near)
 {
-    if (a->type != b->type)
-        return false;
-    if (a->type == COLLIDE_BOX)
-        return vec_equal(a->size, b->size);
-    return a->type == COLLIDE_CIRCLE && a->radius == b->radius;
-}
-
-static bool same_tag(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static uint32_t differing_fields(const collide_body *a, const collide_body *b)
-{
-    return COLLIDE_FIELD_POS * !vec_equal(a->pos, b->pos) |
-           COLLIDE_FIELD_KIND * (a->kind != b->kind) |
-           COLLIDE_FIELD_SHAPE * !same_shape(&a->shape, &b->shape) |
-           COLLIDE_FIELD_OFFSET * !vec_equal(a->offset, b->offset) |
-           COLLIDE_FIELD_VELOCITY *
-               (a->velocity.x != b->velocity.x || a->velocity.y != b->velocity.y) |
-           COLLIDE_FIELD_RESPONSE * (a->response != b->response) |
-           COLLIDE_FIELD_BOUNCINESS * (a->bounciness != b->bounciness) |
-           COLLIDE_FIELD_MASS * (a->mass != b->mass) |
-           COLLIDE_FIELD_SOLID * (a->solid != b->solid) |
-           COLLIDE_FIELD_GHOST * (a->ghost != b->ghost) |
-           COLLIDE_FIELD_ONE_WAY * (a->one_way != b->one_way) |
-           COLLIDE_FIELD_TTL * (a->ttl != b->ttl) |
-           COLLIDE_FIELD_REMAINDER * !vec_equal(a->remainder, b->remainder) |
-           COLLIDE_FIELD_PUSH_REMAINDER * !vec_equal(a->push_remainder, b->push_remainder) |
-           COLLIDE_FIELD_LAYER * (a->layer != b->layer) |
-           COLLIDE_FIELD_MASK * (a->mask != b->mask) |
-           COLLIDE_FIELD_GROUP * (a->group != b->group) |
-           COLLIDE_FIELD_PARENT * (a->parent != b->parent) |
-           COLLIDE_FIELD_ENABLED * (a->enabled != b->enabled) |
-           COLLIDE_FIELD_TAG * !same_tag(a->tag, b->tag);
+    /* A shape that is not compact is coded each time. */
+    bool same_shape = body->shape.type == near->shape.type && shape_is_compact(body->shape.type) &&
+                      vec_equal(shape_compact_size(&body->shape), shape_compact_size(&near->shape));
+    return body_differing_fields(body, near, ALL_BODY_FIELDS & ~COLLIDE_FIELD_SHAPE) |
+           (same_shape ? 0 : COLLIDE_FIELD_SHAPE);
 }
 
 void code_spawn(stream *bytes, void *item, const void *previous)
 {
     collide_body *body = item;
-    collide_body defaults;
-    const collide_body *near = previous;
-    if (!near) {
-        defaults = collide_body_default(0);
-        near = &defaults;
-    }
+    const collide_body *near = previous ? previous : &DEFAULT_BODY;
     if (bytes->reading)
         *body = *near;
     body->id = code_near(bytes, body->id, near->id);
     stream_require(bytes, body->id <= COLLIDE_MAX_ID);
-    uint32_t fields = bytes->reading ? 0 : differing_fields(body, near);
-    fields = (uint32_t)code_at_most(bytes, fields, KNOWN_FIELDS);
-    code_motion_fields(bytes, fields, body, near->pos);
-    code_lasting_fields(bytes, fields, body);
+    code_fields(bytes, bytes->reading ? 0 : fields_to_code(body, near), body, near->pos);
 }
 
 void code_body(stream *bytes, void *item, const void *previous)
@@ -170,8 +153,6 @@ void code_change(stream *bytes, void *item, const void *previous)
     uint64_t id = code_near(bytes, change->body.id, near);
     if (bytes->reading)
         change->body = collide_body_default(id);
-    change->fields = (uint32_t)code_at_most(bytes, change->fields, KNOWN_FIELDS);
-    code_motion_fields(bytes, change->fields, &change->body, ORIGIN);
-    code_lasting_fields(bytes, change->fields, &change->body);
+    change->fields = code_fields(bytes, change->fields, &change->body, ORIGIN);
     code_list(bytes, &change->cells, code_set_cell);
 }

@@ -1,14 +1,20 @@
 #include "store/format/ledger.h"
 
+#include "proto/model/fields.h"
 #include "proto/model/hash.h"
+#include "proto/model/shape.h"
 
 #include <string.h>
 
 #define BODIES_A_PAGE 64
 #define CONTACTS_A_PAGE 16
 
-static const ledger_extra plain = {
-    .parent = COLLIDE_NO_ID, .last_tick = UINT64_MAX, .mass = 1, .bounciness = 1};
+_Static_assert(SHAPE_TYPE_COUNT <= UINT8_MAX + 1, "a record keeps its shape's type in a byte");
+
+/* The fields that an extra has members for. */
+#define EXTRA_FIELDS                                                             \
+    (COLLIDE_FIELD_VELOCITY | COLLIDE_FIELD_PUSH_REMAINDER | COLLIDE_FIELD_TTL | \
+     COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_TAG)
 
 ledger ledger_empty(void)
 {
@@ -21,26 +27,26 @@ ledger ledger_empty(void)
     };
 }
 
-static size_t part_bytes(collide_shape_type type, uint32_t count)
+static collide_shape *own_shape(const ledger_body *body)
 {
-    return type == COLLIDE_BOXES ? count * sizeof(collide_box) : type == COLLIDE_TILES ? count : 0;
+    return body && body->extra ? body->extra->shape : NULL;
 }
 
-static void drop_extra(ledger *state, ledger_body *body)
+static void free_extra(ledger *state, ledger_extra *extra)
 {
-    if (!body->extra)
+    if (!extra)
         return;
-    state->part_bytes -= part_bytes(body->shape, body->extra->count);
-    free(body->extra->parts);
-    free(body->extra->tag);
-    free(body->extra);
-    body->extra = NULL;
+    if (extra->shape)
+        state->array_bytes -= shape_array_of(extra->shape).bytes;
+    free(extra->shape);
+    free(extra->tag);
+    free(extra);
 }
 
 void ledger_clear(ledger *state)
 {
     for (table_cursor at = table_start(&state->bodies); at.record; table_step(&at))
-        drop_extra(state, at.record);
+        free_extra(state, ((ledger_body *)at.record)->extra);
     table_clear(&state->bodies);
     table_clear(&state->contacts);
     array_free(&state->hits);
@@ -58,40 +64,62 @@ static uint32_t ttl_of(const ledger *state, const ledger_extra *extra)
     return extra->last_tick > state->tick ? (uint32_t)(extra->last_tick - state->tick) : 0;
 }
 
-collide_body ledger_view(const ledger *state, const ledger_body *body)
+/* The body as it would be with no extra. */
+static inline collide_body view_record(const ledger_body *record)
 {
-    const ledger_extra *extra = body->extra ? body->extra : &plain;
-    bool round = body->shape == COLLIDE_CIRCLE;
-    return (collide_body){
-        .id = body->id,
-        .parent = extra->parent,
-        .pos = extra->parent == COLLIDE_NO_ID ? body->pos : extra->pos_in_parent,
-        .world_pos = body->pos,
-        .offset = extra->offset,
-        .remainder = body->remainder,
-        .push_remainder = extra->push_remainder,
-        .shape = {.type = body->shape,
-                  .size = round ? ORIGIN : body->size,
-                  .radius = round ? body->size.x : 0,
-                  .count = extra->count,
-                  .columns = extra->columns,
-                  .boxes = body->shape == COLLIDE_BOXES ? extra->parts : NULL,
-                  .cells = body->shape == COLLIDE_TILES ? extra->parts : NULL},
-        .velocity = extra->velocity,
-        .mass = extra->mass,
-        .bounciness = extra->bounciness,
-        .layer = body->layer,
-        .mask = body->mask,
-        .group = extra->group,
-        .ttl = ttl_of(state, extra),
-        .kind = body->kind,
-        .response = body->response,
-        .one_way = body->one_way,
-        .solid = body->solid,
-        .ghost = body->ghost,
-        .enabled = body->enabled,
-        .tag = extra->tag,
-    };
+    collide_body body = DEFAULT_BODY;
+    body.id = record->id;
+    body.pos = body.world_pos = record->pos;
+    body.remainder = record->remainder;
+    body.shape = shape_from_compact(record->shape_type, record->size);
+    body.kind = record->kind;
+    body.response = record->response;
+    body.one_way = record->one_way;
+    body.solid = record->solid;
+    body.ghost = record->ghost;
+    body.enabled = record->enabled;
+    body.layer = record->layer;
+    body.mask = record->mask;
+    return body;
+}
+
+/* The reverse. A value that is too large for its bits here gets packed in the extra. */
+static void fill_record(ledger_body *record, const collide_body *body)
+{
+    record->pos = body->world_pos;
+    record->remainder = body->remainder;
+    record->shape_type = (uint8_t)body->shape.type;
+    record->size = shape_compact_size(&body->shape);
+    record->kind = body->kind;
+    record->response = body->response;
+    record->one_way = body->one_way;
+    record->solid = body->solid;
+    record->ghost = body->ghost;
+    record->enabled = body->enabled;
+    record->layer = body->layer;
+    record->mask = body->mask;
+}
+
+collide_body ledger_view(const ledger *state, const ledger_body *record)
+{
+    collide_body body = view_record(record);
+    const ledger_extra *extra = record->extra;
+    if (!extra)
+        return body;
+    body.velocity = extra->velocity;
+    body.push_remainder = extra->push_remainder;
+    body.ttl = ttl_of(state, extra);
+    body.tag = extra->tag;
+    if (extra->shape)
+        body.shape = *extra->shape;
+    const char *next = extra->packed;
+    EACH_BODY_FIELD (field) {
+        if (extra->packed_fields & field->bit & ~EXTRA_FIELDS) {
+            memcpy((char *)&body + field->offset, next, field->size);
+            next += field->size;
+        }
+    }
+    return body;
 }
 
 static int compare_pairs(const void *contact, const void *brush)
@@ -116,112 +144,95 @@ collide_contact ledger_view_contact(const ledger *state, const ledger_contact *c
     return view;
 }
 
-static ledger_extra *copy_extra(const ledger_extra *extra)
+/* All but the shape and the tag. NULL if memory is short. */
+static ledger_extra *make_extra(const collide_body *body, uint32_t packed_fields, uint64_t tick)
 {
-    ledger_extra *copy = malloc(sizeof *copy);
-    if (copy)
-        *copy = *extra;
-    return copy;
+    char packed[sizeof *body];
+    size_t size = 0;
+    EACH_BODY_FIELD (field) {
+        if (packed_fields & field->bit) {
+            memcpy(packed + size, &FIELD_VALUE(char, body, field), field->size);
+            size += field->size;
+        }
+    }
+    ledger_extra *extra = malloc(sizeof *extra + size);
+    if (!extra)
+        return NULL;
+    *extra = (ledger_extra){
+        .velocity = body->velocity,
+        .push_remainder = body->push_remainder,
+        .last_tick = body->ttl == COLLIDE_NO_TTL ? UINT64_MAX : tick + body->ttl,
+        .packed_fields = packed_fields,
+    };
+    memcpy(extra->packed, packed, size);
+    return extra;
 }
 
 ledger_extra *ledger_extra_of(ledger_body *body)
 {
     if (!body->extra)
-        body->extra = copy_extra(&plain);
+        body->extra = make_extra(&DEFAULT_BODY, 0, 0);
     return body->extra;
 }
 
-static bool is_plain(const collide_body *body)
+/* Copies the shape and its array. A map that has no cells takes those of the body it replaces. */
+static fault keep_shape(ledger *state, ledger_extra *extra, const collide_shape *shape,
+                        ledger_extra *replaced)
 {
-    return body->velocity.x == 0 && body->velocity.y == 0 && vec_equal(body->offset, ORIGIN) &&
-           vec_equal(body->push_remainder, ORIGIN) && body->parent == COLLIDE_NO_ID &&
-           body->ttl == COLLIDE_NO_TTL && body->mass == 1 && body->bounciness == 1 &&
-           body->group == 0 && body->shape.type < COLLIDE_BOXES && !body->tag;
-}
-
-/* All but the boxes or cells. NULL if memory is short. */
-static ledger_extra *make_extra(const collide_body *body, uint64_t tick)
-{
-    const collide_shape *shape = &body->shape;
-    ledger_extra *extra = copy_extra(&(ledger_extra){
-        .velocity = body->velocity,
-        .offset = body->offset,
-        .push_remainder = body->push_remainder,
-        .parent = body->parent,
-        .pos_in_parent = body->pos,
-        .last_tick = body->ttl == COLLIDE_NO_TTL ? UINT64_MAX : tick + body->ttl,
-        .mass = body->mass,
-        .bounciness = body->bounciness,
-        .group = body->group,
-        .count = shape->type >= COLLIDE_BOXES ? shape->count : 0,
-        .columns = shape->type == COLLIDE_TILES ? shape->columns : 0,
-    });
-    if (!extra || !body->tag)
-        return extra;
-    extra->tag = strdup(body->tag);
-    if (extra->tag)
-        return extra;
-    free(extra);
-    return NULL;
-}
-
-/* Copies the shape's boxes or cells. A map that has none takes those of the body it replaces. */
-static fault take_parts(ledger_extra *extra, const collide_shape *shape, ledger_body *replaced)
-{
-    size_t size = part_bytes(shape->type, shape->count);
-    const void *parts = shape->type == COLLIDE_TILES ? (const void *)shape->cells : shape->boxes;
-    if (size == 0)
-        return FAULT_NONE;
-    if (parts) {
-        extra->parts = malloc(size);
-        if (!extra->parts)
+    shape_array array = shape_array_of(shape);
+    if (array.items || array.bytes == 0) {
+        extra->shape = malloc(sizeof *shape + array.bytes);
+        if (!extra->shape)
             return FAULT_MEMORY;
-        memcpy(extra->parts, parts, size);
-        return FAULT_NONE;
+        if (array.bytes > 0)
+            memcpy(extra->shape + 1, array.items, array.bytes);
+        state->array_bytes += array.bytes;
+    } else {
+        const collide_shape *old = replaced ? replaced->shape : NULL;
+        if (!old || old->type != shape->type || old->count != shape->count)
+            return FAULT_UNSOUND;
+        extra->shape = replaced->shape;
+        replaced->shape = NULL;
     }
-    if (replaced->shape != shape->type || !replaced->extra ||
-        replaced->extra->count != shape->count)
-        return FAULT_UNSOUND;
-    extra->parts = replaced->extra->parts;
-    replaced->extra->parts = NULL;
+    *extra->shape = shape_normalised(shape);
+    shape_set_array(extra->shape, array.bytes > 0 ? extra->shape + 1 : NULL);
     return FAULT_NONE;
+}
+
+/* Gives a record that was just filled from `body` an extra, if it needs one. */
+static fault add_extra(ledger *state, ledger_body *record, const collide_body *body,
+                       ledger_extra *replaced)
+{
+    const collide_body held = view_record(record);
+    uint32_t missing = body_differing_fields(body, &held, ALL_BODY_FIELDS & ~COLLIDE_FIELD_SHAPE);
+    /* Ticks move a record's `pos`, and a child's own is relative to its parent. */
+    missing &= ~(uint32_t)COLLIDE_FIELD_POS;
+    missing |= body->parent != COLLIDE_NO_ID ? COLLIDE_FIELD_POS : 0;
+    bool is_compact = shape_is_compact(body->shape.type);
+    if (!missing && is_compact)
+        return FAULT_NONE;
+
+    ledger_extra *extra = record->extra = make_extra(body, missing & ~EXTRA_FIELDS, state->tick);
+    if (extra && body->tag)
+        extra->tag = strdup(body->tag);
+    if (!extra || (body->tag && !extra->tag))
+        return FAULT_MEMORY;
+    return is_compact ? FAULT_NONE : keep_shape(state, extra, &body->shape, replaced);
 }
 
 fault ledger_put(ledger *state, table_cursor *bodies, const collide_body *body)
 {
-    ledger_body *held = ledger_seek(bodies, body->id);
-    if (!held)
-        held = table_insert(&state->bodies, bodies, (table_key){.major = body->id});
-    if (!held)
+    ledger_body *record = ledger_seek(bodies, body->id);
+    if (!record)
+        record = table_insert(&state->bodies, bodies, (table_key){.major = body->id});
+    if (!record)
         return FAULT_MEMORY;
 
-    const collide_shape *shape = &body->shape;
-    ledger_extra *extra = NULL;
-    fault cause = FAULT_NONE;
-    if (!is_plain(body)) {
-        extra = make_extra(body, state->tick);
-        if (!extra)
-            return FAULT_MEMORY;
-        cause = take_parts(extra, shape, held);
-    }
-    drop_extra(state, held);
-    state->part_bytes += part_bytes(shape->type, shape->count);
-
-    held->extra = extra;
-    held->pos = body->world_pos;
-    held->remainder = body->remainder;
-    held->kind = body->kind;
-    held->response = body->response;
-    held->shape = shape->type;
-    held->one_way = body->one_way;
-    held->solid = body->solid;
-    held->ghost = body->ghost;
-    held->enabled = body->enabled;
-    held->size = shape->type == COLLIDE_CIRCLE  ? (collide_vec){shape->radius, 0}
-                 : shape->type == COLLIDE_BOXES ? ORIGIN
-                                                : shape->size;
-    held->layer = body->layer;
-    held->mask = body->mask;
+    ledger_extra *replaced = record->extra;
+    record->extra = NULL;
+    fill_record(record, body);
+    fault cause = add_extra(state, record, body, replaced);
+    free_extra(state, replaced);
     return cause;
 }
 
@@ -250,7 +261,7 @@ static fault despawn(ledger *state, collide_ids ids)
         ledger_loss loss;
         if (!describe_loss(state, body, &loss) || !array_push(&state->despawned, loss))
             return FAULT_MEMORY;
-        drop_extra(state, body);
+        free_extra(state, body->extra);
         table_remove(&state->bodies, &at);
     }
     return FAULT_NONE;
@@ -284,13 +295,13 @@ static fault edit_cells(ledger *state, const collide_outcome *outcome)
     table_cursor at = table_start(&state->bodies);
     for (size_t i = 0; i < outcome->cells.count; i++) {
         const collide_cell_edit *edit = &outcome->cells.items[i];
-        const ledger_body *map = ledger_seek(&at, edit->id);
-        if (!map || map->shape != COLLIDE_TILES)
+        collide_shape *map = own_shape(ledger_seek(&at, edit->id));
+        if (!map)
             return FAULT_UNSOUND;
-        uint64_t index = (uint64_t)edit->cell.row * map->extra->columns + edit->cell.column;
-        if (index >= map->extra->count)
+        uint64_t index = (uint64_t)edit->cell.row * map->columns + edit->cell.column;
+        if (index >= shape_cell_count(map))
             return FAULT_UNSOUND;
-        ((uint8_t *)map->extra->parts)[index] = (uint8_t)edit->cell.value;
+        ((uint8_t *)(map + 1))[index] = (uint8_t)edit->cell.value;
     }
     return FAULT_NONE;
 }

@@ -9,18 +9,15 @@
 #include "store/format/stream.h"
 #include "store/format/table.h"
 
-/* The fields that a plain body leaves at their defaults. */
+/* What a body's record cannot hold. Most bodies have none. */
 typedef struct ledger_extra {
     collide_velocity velocity;
-    collide_vec offset, push_remainder;
-    uint64_t parent;
-    collide_vec pos_in_parent;
-    uint64_t last_tick; /* when its ttl reaches 0, or UINT64_MAX */
-    double mass, bounciness;
-    uint32_t group;
-    uint32_t count, columns;
-    void *parts; /* boxes or cells */
+    collide_vec push_remainder;
+    uint64_t last_tick;   /* when its ttl reaches 0, or UINT64_MAX */
+    collide_shape *shape; /* unless it is compact. Its array follows it in the same block. */
     char *tag;
+    uint32_t packed_fields; /* the collide_field bits of all others that the record gets wrong */
+    char packed[];          /* their values, in the table's order */
 } ledger_extra;
 
 /* How a body went, the last time that a row listed it. */
@@ -29,16 +26,17 @@ typedef struct ledger_habit {
     int16_t correction_x, correction_y; /* the low bits of where it ended, less the prediction */
 } __attribute__((packed, aligned(4))) ledger_habit;
 
-/* The vector kernel loads these in pairs, as far as `steered`. */
+/* What most bodies have. The kernel loads it sixteen bytes at a time, as far as `steered`. */
 typedef struct ledger_body {
     uint64_t id;
-    ledger_extra *extra; /* or NULL */
-    collide_vec pos;     /* in world coordinates */
+    ledger_extra *extra;         /* or NULL */
+    _Alignas(8) collide_vec pos; /* in world coordinates */
     collide_vec remainder;
     ledger_habit habit;
     bool steered; /* it had a `move` that time */
-    unsigned kind : 3, response : 3, shape : 2, one_way : 3, solid : 1, ghost : 1, enabled : 1;
-    collide_vec size; /* a circle's radius is in x */
+    uint8_t shape_type;
+    unsigned kind : 3, response : 3, one_way : 3, solid : 1, ghost : 1, enabled : 1;
+    collide_vec size; /* of a compact shape */
     uint32_t layer, mask;
 } ledger_body;
 
@@ -73,7 +71,7 @@ typedef struct ledger_loss {
 typedef struct ledger {
     uint64_t tick, hash;
     table bodies, contacts;
-    size_t part_bytes;           /* of all boxes and cells */
+    size_t array_bytes;          /* of all shapes' arrays */
     ledger_hits hits;            /* the last tick's */
     ARRAY(ledger_brush) brushes; /* by a, b */
     ARRAY(ledger_loss) despawned, retagged;

@@ -151,5 +151,5 @@ fault snapshot_read(store_bytes bytes, ledger *state)
 
 size_t snapshot_estimate(const ledger *state)
 {
-    return 25 * state->bodies.count + 8 * state->contacts.count + state->part_bytes;
+    return 25 * state->bodies.count + 8 * state->contacts.count + state->array_bytes;
 }

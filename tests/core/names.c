@@ -2,25 +2,15 @@
 
 #include <string.h>
 
-#include "proto/base/array.h"
-
-const char *const kind_names[] = {"actor", "wall", "platform", "projectile", "sensor", NULL};
-const char *const response_names[] = {"",       "slide",  "slide_xy", "stop",
-                                      "vanish", "bounce", "pass",     NULL};
 const char *const query_names[] = {"ray", "cast", "overlap", "nearest", NULL};
 const char *const reason_names[] = {"apart", "despawned", "filtered", NULL};
 
-static const char *const field_names[] = {
-    "pos",   "kind",  "",      "offset",  "velocity", "response",  "bounciness",
-    "mass",  "solid", "ghost", "one_way", "ttl",      "remainder", "push_remainder",
-    "layer", "mask",  "group", "parent",  "enabled",  "tag",
-};
-
 uint32_t field_named(const char *name)
 {
-    for (size_t bit = 0; bit < COUNT_OF(field_names); bit++)
-        if (strcmp(field_names[bit], name) == 0)
-            return 1u << bit;
+    EACH_BODY_FIELD (field) {
+        if (field->type != FIELD_SHAPE && strcmp(field->name, name) == 0)
+            return field->bit;
+    }
     return 0;
 }
 

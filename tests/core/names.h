@@ -2,9 +2,9 @@
 #ifndef TESTS_CORE_NAMES_H
 #define TESTS_CORE_NAMES_H
 
-#include <collide/types.h>
+#include "proto/model/fields.h"
 
-extern const char *const kind_names[], *const response_names[], *const query_names[];
+extern const char *const query_names[];
 extern const char *const reason_names[];
 
 /* A collide_field, or 0. The shape has four names and is not among these. */

@@ -38,7 +38,12 @@ int main(void)
         print_fields("op:", row->name, row->fields);
     for (size_t i = 0; query_type_names[i]; i++)
         print_fields("query:", query_type_names[i], query_fields[i]);
-    print_fields("", "body", body_fields);
+    const body_keys keys = list_body_keys();
+    print_fields("", "body", keys.rows);
+    printf("body_bits");
+    EACH_BODY_FIELD (field)
+        printf(" %s=%d", field->name, __builtin_ctz(field->bit));
+    putchar('\n');
 
     printf("writes");
     for (const operation *row = operations; row->name; row++)

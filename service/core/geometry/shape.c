@@ -41,15 +41,6 @@ aabb shape_bounds(const collide_shape *shape, vec2 offset)
     return bounds;
 }
 
-const char *shape_field_name(const collide_shape *shape)
-{
-    static const char *const names[] = {[COLLIDE_BOX] = "size",
-                                        [COLLIDE_CIRCLE] = "radius",
-                                        [COLLIDE_BOXES] = "boxes",
-                                        [COLLIDE_TILES] = "tiles"};
-    return names[shape->type];
-}
-
 static collide_status check_size(vec2 size, const char *field, double unit, collide_error *error)
 {
     if (size.x > 0 && size.y > 0)

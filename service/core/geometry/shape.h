@@ -33,9 +33,6 @@ static inline aabb compound_box(const collide_box *box, vec2l origin)
     return aabb_around(vec2l_add(origin, vec2l_of(box->centre)), box->size);
 }
 
-/* The field that names the shape in a request, such as "radius". */
-const char *shape_field_name(const collide_shape *shape);
-
 /* Checks a body's shape, and that its kind and `one_way` suit it. A refusal's path names the field,
  * and its message gives lengths in units of `precision` steps. */
 collide_status shape_check(const collide_body *body, uint32_t precision, collide_error *error);

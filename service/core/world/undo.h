@@ -3,15 +3,16 @@
 #ifndef CORE_WORLD_UNDO_H
 #define CORE_WORLD_UNDO_H
 
+#include "proto/model/fields.h"
 #include "service/core/world/awake.h"
 #include "service/core/world/contacts.h"
 
 /* What an edit did, beside the collide_field bits. */
 enum {
-    EDIT_FIELDS = (1 << 28) - 1,
-    EDIT_CELLS = 1 << 28,
-    EDIT_SHIFTED = 1 << 29,  /* an ancestor was teleported */
-    EDIT_ORPHANED = 1 << 30, /* it was spawned as the child of a body that does not exist */
+    EDIT_FIELDS = (1 << MAX_BODY_FIELDS) - 1,
+    EDIT_CELLS = 1 << MAX_BODY_FIELDS,
+    EDIT_SHIFTED = EDIT_CELLS << 1,  /* an ancestor was teleported */
+    EDIT_ORPHANED = EDIT_CELLS << 2, /* it was spawned as the child of a body that does not exist */
 };
 
 /* A body as it was until a tick edited it. It holds a reference to its definition. */

@@ -2,6 +2,7 @@
 
 #include "proto/base/error.h"
 #include "proto/model/fields.h"
+#include "proto/model/shape.h"
 #include "service/core/geometry/shape.h"
 
 #include <inttypes.h>
@@ -24,7 +25,8 @@ __attribute__((always_inline)) static inline collide_status check_field(const bo
 {
 #define VALUE(type) FIELD_VALUE(type, body, field)
     const char *name = field->name;
-    if (field->type == FIELD_CHOICE && VALUE(uint32_t) > (uint32_t)field->max)
+    if ((field->type == FIELD_CHOICE || field->type == FIELD_DIRECTION) &&
+        VALUE(uint32_t) > (uint32_t)field->max)
         return invalid(error, name, "%s must be %s", name, field->expected);
     if (field->type == FIELD_NUMBER &&
         !(VALUE(double) >= field->min && VALUE(double) <= field->max))
@@ -71,7 +73,7 @@ static collide_status check_range(const collide_body *body, uint32_t precision,
 {
     aabb bounds = shape_bounds(&body->shape, body->offset);
     if (!aabb_contains(COORDINATE_RANGE, bounds))
-        return refuse_out_of_range(shape_field_name(&body->shape), precision, error);
+        return refuse_out_of_range(SHAPE_TYPES[body->shape.type].key, precision, error);
     /* A child is held within the range wherever its parent goes. */
     if (body->parent == COLLIDE_NO_ID &&
         !vec2_equal(nearest_position_in_range(bounds, vec2l_of(body->pos)), body->pos))

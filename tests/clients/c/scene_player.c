@@ -2,6 +2,7 @@
  * it as judge the daemon. It reads one JSON request a line, and writes one plain reply. */
 #include "clients/c/decode.h"
 #include "clients/c/json.h"
+#include "proto/codec/bodies.h"
 #include "proto/codec/queries.h"
 
 #include <inttypes.h>
@@ -34,18 +35,13 @@ static collide_xy xy_at(const wire_value *map, const char *key)
     return (collide_xy){xy[0], xy[1]};
 }
 
-/* In the order of the COLLIDE_FIELD_ bits. */
 static uint32_t fields_named(const wire_value *change)
 {
-    static const char *const names[] = {
-        "pos",   "kind",  "size",  "offset",  "velocity", "response",  "bounciness",
-        "mass",  "solid", "ghost", "one_way", "ttl",      "remainder", "push_remainder",
-        "layer", "mask",  "group", "parent",  "enabled",  "tag"};
-    bool shaped =
-        wire_get(change, "radius") || wire_get(change, "boxes") || wire_get(change, "tiles");
-    uint32_t fields = shaped ? COLLIDE_FIELD_SHAPE : 0;
-    for (unsigned bit = 0; bit < COUNT_OF(names); bit++)
-        fields |= wire_get(change, names[bit]) ? 1U << bit : 0;
+    uint32_t fields = 0;
+    EACH_BODY_FIELD (field)
+        fields |= wire_get(change, field->name) ? field->bit : 0;
+    for (size_t type = 0; type < SHAPE_TYPE_COUNT; type++)
+        fields |= wire_get(change, SHAPE_TYPES[type].key) ? COLLIDE_FIELD_SHAPE : 0;
     return fields;
 }
 

@@ -1,0 +1,144 @@
+/* Takes each row of the table of body fields through all that the table drives. */
+#include "proto/codec/bodies.h"
+#include "proto/model/hash.h"
+#include "store/format/snapshot.h"
+#include "tests/support/unit.h"
+
+enum { PRECISION = 1024 };
+
+static collide_body plain_body(void)
+{
+    collide_body body = collide_body_default(7);
+    body.shape.size = (collide_vec){16, 32};
+    return body;
+}
+
+/* A plain body, but for a valid value in that field. */
+static collide_body body_with(const body_field *field)
+{
+    static const collide_box box = {{1, 2}, {4, 6}};
+    collide_body body = plain_body();
+    void *value = (char *)&body + field->offset;
+    switch (field->type) {
+    case FIELD_BOOL:
+        *(bool *)value = !*(bool *)value;
+        break;
+    case FIELD_BITS:
+    case FIELD_TICKS:
+        *(uint32_t *)value = 300;
+        break;
+    case FIELD_CHOICE:
+    case FIELD_DIRECTION:
+        *(uint32_t *)value = (uint32_t)field->max;
+        break;
+    case FIELD_NUMBER:
+        *(double *)value = (field->min + 2 * field->max) / 3;
+        break;
+    case FIELD_POINT:
+    case FIELD_REMAINDER:
+        *(collide_vec *)value = (collide_vec){3, -500};
+        break;
+    case FIELD_VELOCITY:
+        *(collide_velocity *)value = (collide_velocity){0.1, -500};
+        break;
+    case FIELD_ID:
+        *(uint64_t *)value = 3;
+        break;
+    case FIELD_TEXT:
+        *(const char **)value = "crate";
+        break;
+    case FIELD_SHAPE:
+        body.shape = (collide_shape){.type = COLLIDE_BOXES, .count = 1, .boxes = &box};
+        break;
+    }
+    body.world_pos = body.pos;
+    return body;
+}
+
+static void assert_same(const collide_body *a, const collide_body *b)
+{
+    assert_int_equal(body_differing_fields(a, b, ALL_BODY_FIELDS), 0);
+}
+
+static void each_field_has_its_own_bit_and_changes_the_hash(void **state)
+{
+    (void)state;
+    const collide_body plain = plain_body();
+    uint32_t bits = 0;
+    for (size_t i = 0; i < BODY_FIELD_COUNT; i++) {
+        const body_field *field = &BODY_FIELDS[i];
+        collide_body body = body_with(field);
+        assert_int_equal(body_differing_fields(&body, &plain, ALL_BODY_FIELDS), field->bit);
+        assert_int_not_equal(hash_body(&body, 1), hash_body(&plain, 1));
+        bits |= field->bit;
+    }
+    assert_int_equal(bits, ALL_BODY_FIELDS);
+}
+
+static void each_field_comes_back_from_msgpack(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < BODY_FIELD_COUNT; i++) {
+        collide_body sent = body_with(&BODY_FIELDS[i]), got;
+        wire_buffer frame = {0};
+        wire_document parsed;
+        body_write(&frame, &sent, PRECISION);
+        assert_int_equal(wire_parse(&parsed, frame.data, frame.size, SIZE_MAX, NULL), COLLIDE_OK);
+        const codec in = {.arena = &parsed, .precision = PRECISION};
+        assert_int_equal(body_read(&parsed.root, &in, &got, NULL), COLLIDE_OK);
+        assert_same(&sent, &got);
+        wire_document_free(&parsed);
+        wire_buffer_free(&frame);
+    }
+}
+
+static void assert_comes_back_from_a_snapshot(const collide_body *body)
+{
+    ledger written = ledger_empty(), read = ledger_empty();
+    stream bytes = {0};
+    table_cursor at = table_start(&written.bodies);
+    assert_int_equal(ledger_put(&written, &at, body), FAULT_NONE);
+    snapshot_write(&bytes, &written);
+    assert_int_equal(snapshot_read(stream_written(&bytes), &read), FAULT_NONE);
+    collide_body got = ledger_view(&read, table_start(&read.bodies).record);
+    assert_same(body, &got);
+    stream_free(&bytes);
+    ledger_clear(&written);
+    ledger_clear(&read);
+}
+
+static void each_field_comes_back_from_a_snapshot_alone_and_with_the_others(void **state)
+{
+    (void)state;
+    collide_body all = plain_body();
+    for (size_t i = 0; i < BODY_FIELD_COUNT; i++) {
+        collide_body one = body_with(&BODY_FIELDS[i]);
+        body_copy_fields(&all, &one, BODY_FIELDS[i].bit);
+        all.world_pos = all.pos;
+        assert_comes_back_from_a_snapshot(&one);
+        assert_comes_back_from_a_snapshot(&all);
+    }
+}
+
+static void a_choice_too_large_for_the_bits_of_a_record_is_kept(void **state)
+{
+    (void)state;
+    collide_body body = plain_body();
+    body.response = (collide_response)9;
+    ledger held = ledger_empty();
+    table_cursor at = table_start(&held.bodies);
+    assert_int_equal(ledger_put(&held, &at, &body), FAULT_NONE);
+    assert_int_equal(ledger_view(&held, at.record).response, 9);
+    ledger_clear(&held);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_field_has_its_own_bit_and_changes_the_hash),
+        cmocka_unit_test(each_field_comes_back_from_msgpack),
+        cmocka_unit_test(each_field_comes_back_from_a_snapshot_alone_and_with_the_others),
+        cmocka_unit_test(a_choice_too_large_for_the_bits_of_a_record_is_kept),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
