@@ -28,8 +28,17 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define SIMD_INLINE __attribute__((always_inline)) static inline
 /* NOLINTBEGIN(bugprone-macro-parentheses): they declare their argument. */
 #define EACH_LANE(i) _Pragma("GCC unroll 8") for (int i = 0; (i) < LANES; (i)++)
+#define EACH_PAIR(i) _Pragma("GCC unroll 4") for (int i = 0; (i) < LANES / 2; (i)++)
 #define EACH_HALF(i) _Pragma("GCC unroll 2") for (int i = 0; (i) < 2; (i)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* On x86, reading lanes back from memory is quicker than the compiler's way of taking a vector
+ * apart. */
+#if defined(__x86_64__)
+#define KEEP_IN_MEMORY(stored) __asm__("" : "+m"(stored))
+#else
+#define KEEP_IN_MEMORY(stored) (void)0
+#endif
 
 /* A comparison gives -1 in the lanes where it holds. Wherever a vector picks out lanes, only its
  * signs count. */
@@ -139,10 +148,7 @@ SIMD_INLINE lane_offsets offsets_from(vint bytes)
 {
     uint32_t words[LANES];
     vint_store(words, bytes);
-#if defined(__x86_64__)
-    /* Reading them back from memory is quicker than the compiler's way of taking a vector apart. */
-    __asm__("" : "+m"(words));
-#endif
+    KEEP_IN_MEMORY(words);
     return offsets_of(words, 1);
 }
 
@@ -187,6 +193,63 @@ SIMD_INLINE vint vint_gather(const void *base, lane_offsets offsets)
     EACH_LANE (i)
         memcpy(&words[i], (const char *)base + offsets.at[i], sizeof words[i]);
     return vint_of_words(words);
+}
+
+/* ---- Pairs: two lanes for each struct, such as its x and y ---- */
+
+enum { PAIRS = LANES / 2 };
+
+/* Four words of each of PAIRS structs, not yet sorted into lanes. */
+typedef struct vpair_rows {
+    vint even, odd;
+} vpair_rows;
+
+SIMD_INLINE vpair_rows vpair_rows_load(const void *first, size_t stride)
+{
+    const void *rows[LANES] = {0};
+    EACH_PAIR (i)
+        rows[i / 2 * 4 + i % 2] = (const char *)first + i * stride;
+    return (vpair_rows){load_rows_from(rows, 0), load_rows_from(rows, 1)};
+}
+
+/* Words 0 and 1 of each struct, and words 2 and 3. */
+SIMD_INLINE vint first_pairs(vpair_rows rows)
+{
+    return INTERLEAVE_LOW_PAIRS(rows.even, rows.odd);
+}
+SIMD_INLINE vint second_pairs(vpair_rows rows)
+{
+    return INTERLEAVE_HIGH_PAIRS(rows.even, rows.odd);
+}
+
+/* Stores two 64-bit lanes in each of PAIRS / 2 structs. */
+SIMD_INLINE void vlong_store_pairs(void *first, size_t stride, vlong v)
+{
+    size_t offsets[LANES];
+    EACH_LANE (i)
+        offsets[i] = i / 4 * stride;
+    store_rows_from(first, offsets, 0, (vint)v);
+}
+
+/* Of structs that hold two 64-bit numbers. */
+SIMD_INLINE vint low_words(vpair_rows rows)
+{
+    return EVEN_WORDS(rows.even, rows.odd);
+}
+SIMD_INLINE vint high_words(vpair_rows rows)
+{
+    return ODD_WORDS(rows.even, rows.odd);
+}
+
+/* The reverse of first_pairs() and second_pairs(), and of the load. */
+SIMD_INLINE vpair_rows vpair_rows_of(vint first, vint second)
+{
+    return (vpair_rows){INTERLEAVE_LOW_PAIRS(first, second), INTERLEAVE_HIGH_PAIRS(first, second)};
+}
+SIMD_INLINE void vpair_rows_store(void *first, size_t stride, vpair_rows rows)
+{
+    vlong_store_pairs(first, 2 * stride, (vlong)rows.even);
+    vlong_store_pairs((char *)first + stride, 2 * stride, (vlong)rows.odd);
 }
 
 #endif

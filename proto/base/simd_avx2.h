@@ -7,6 +7,8 @@
 #define INTERLEAVE_HIGH_WORDS(a, b) (vint) _mm256_unpackhi_epi32((__m256i)(a), (__m256i)(b))
 #define INTERLEAVE_LOW_PAIRS(a, b) (vint) _mm256_unpacklo_epi64((__m256i)(a), (__m256i)(b))
 #define INTERLEAVE_HIGH_PAIRS(a, b) (vint) _mm256_unpackhi_epi64((__m256i)(a), (__m256i)(b))
+#define EVEN_WORDS(a, b) (vint) _mm256_shuffle_ps((__m256)(a), (__m256)(b), 0x88)
+#define ODD_WORDS(a, b) (vint) _mm256_shuffle_ps((__m256)(a), (__m256)(b), 0xdd)
 
 SIMD_INLINE vint lane_numbers(void)
 {
@@ -108,6 +110,10 @@ SIMD_INLINE vdouble vdouble_sqrt(vdouble v)
 SIMD_INLINE vdouble vdouble_ceil(vdouble v)
 {
     return (vdouble)_mm256_ceil_pd((__m256d)v);
+}
+SIMD_INLINE vdouble vdouble_trunc(vdouble v)
+{
+    return (vdouble)_mm256_round_pd((__m256d)v, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
 }
 
 /* Rounds toward zero. A lane that does not fit gives any value. */

@@ -17,6 +17,8 @@
 #define INTERLEAVE_HIGH_WORDS(a, b) __builtin_shufflevector((a), (b), 2, 6, 3, 7)
 #define INTERLEAVE_LOW_PAIRS(a, b) __builtin_shufflevector((a), (b), 0, 1, 4, 5)
 #define INTERLEAVE_HIGH_PAIRS(a, b) __builtin_shufflevector((a), (b), 2, 3, 6, 7)
+#define EVEN_WORDS(a, b) __builtin_shufflevector((a), (b), 0, 2, 4, 6)
+#define ODD_WORDS(a, b) __builtin_shufflevector((a), (b), 1, 3, 5, 7)
 
 SIMD_INLINE vint lane_numbers(void)
 {
@@ -149,6 +151,13 @@ SIMD_INLINE vdouble vdouble_ceil(vdouble v)
 {
     return (vdouble)BY_TARGET(_mm_ceil_pd((__m128d)v), vrndpq_f64(v), wasm_f64x2_ceil((v128_t)v),
                               ((vdouble){ceil(v[0]), ceil(v[1])}));
+}
+
+SIMD_INLINE vdouble vdouble_trunc(vdouble v)
+{
+    return (vdouble)BY_TARGET(_mm_round_pd((__m128d)v, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC),
+                              vrndq_f64(v), wasm_f64x2_trunc((v128_t)v),
+                              ((vdouble){trunc(v[0]), trunc(v[1])}));
 }
 
 SIMD_INLINE vint vint_of_doubles(const vdouble halves[2])

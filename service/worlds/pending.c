@@ -94,7 +94,8 @@ static void unpack_range(void *argument, unsigned part, size_t from, size_t to)
     uint64_t terms = 0;
     for (size_t count; from < to; from += count) {
         count = to - from < AT_A_TIME ? to - from : AT_A_TIME;
-        if (!intents_unpack_ordinary(job->records + from * sizeof(collide_packed_intent), count,
+        if (!intents_unpack_ordinary(simd_best_level(),
+                                     job->records + from * sizeof(collide_packed_intent), count,
                                      job->precision, job->out + from)) {
             job->failed = true;
             return;

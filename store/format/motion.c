@@ -22,6 +22,9 @@ enum exception {
     ALL_EXCEPTIONS = (1 << 8) - 1
 };
 
+static const uint8_t axis_bytes[16] = {
+    [AXIS_ONE_BYTE] = 1, [AXIS_TWO_BYTES] = 2, [AXIS_FOUR_BYTES] = 4};
+
 typedef struct prediction {
     collide_vec pos, remainder;
 } prediction;
@@ -238,7 +241,7 @@ static bool write_singly(walk *w, size_t count)
 }
 
 /* Gives the vector kernel as many bodies as it will take, and returns how many that was. */
-static size_t write_runs(walk *w)
+static size_t write_batches(walk *w, simd_level level)
 {
     size_t shared =
         smaller((size_t)(w->move_end - w->move),
@@ -246,10 +249,11 @@ static size_t write_runs(walk *w)
     size_t total = 0;
     for (ledger_body *first; (first = w->bodies.record);) {
         size_t count = smaller(shared - total, (size_t)((ledger_body *)w->bodies.page_end - first));
-        if (count < MOTION_RUN_WIDTH)
+        if (count < MIN_MOTION_BATCH)
             break;
-        motion_run run = {first, w->move, w->moved, w->carry, count, w->bodies.ahead};
-        size_t taken = motion_write_run(&run, w->control, &w->correction);
+        motion_batch batch = {first, w->move, w->moved, w->carry, count, w->bodies.ahead};
+        size_t taken = 0;
+        RUN_KERNEL(level, motion_kernel, &batch, w->control, &w->correction, &taken);
         if (taken == 0)
             break;
         total += taken;
@@ -292,7 +296,8 @@ void part_write_motion(row_part *part)
               .dt = part->dt};
     /* Where the kernel keeps stopping short, it is tried less and less often. */
     for (size_t singly = 1, misses = 0; write_singly(&w, singly);) {
-        bool went_far = part->uses_kernel && write_runs(&w) >= MOTION_RUN_WIDTH;
+        bool went_far =
+            part->simd != SIMD_NONE && write_batches(&w, part->simd) >= MIN_MOTION_BATCH;
         misses = went_far ? 0 : smaller(2 * misses + 1, 4 * (size_t)MOST_BETWEEN_TRIES);
         singly = 1 + misses / 4;
     }

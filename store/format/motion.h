@@ -1,7 +1,8 @@
-/* The control byte of a moving body, and the vector kernel that writes runs of them. */
+/* The control byte of a moving body, and the vector kernel that writes batches of them. */
 #ifndef STORE_FORMAT_MOTION_H
 #define STORE_FORMAT_MOTION_H
 
+#include "proto/base/kernel.h"
 #include "store/format/ledger.h"
 
 /* An axis's code. From AXIS_TINY on it gives the change from the body's last correction, folded. */
@@ -19,26 +20,22 @@ enum {
 /* A control byte is x + AXIS_CODES * y, plus this if the body has exceptions. */
 #define CONTROL_EXCEPTIONS 0x80
 
-static const uint8_t axis_bytes[16] = {
-    [AXIS_ONE_BYTE] = 1, [AXIS_TWO_BYTES] = 2, [AXIS_FOUR_BYTES] = 4};
-
 /* `count` bodies of one page, and as many entries of each list. */
-typedef struct motion_run {
+typedef struct motion_batch {
     ledger_body *bodies;
     const collide_intent *move;
     const collide_moved *moved;
     const collide_carry *remainders;
     size_t count;
     uintptr_t ahead; /* as a table_cursor's */
-} motion_run;
+} motion_batch;
 
-#define MOTION_RUN_WIDTH 4
+/* Fewer bodies than this are not worth a call of the kernel. */
+#define MIN_MOTION_BATCH 4
 
-bool motion_has_kernel(void);
-
-/* Writes the same bytes as motion.c would for the run's first bodies, as far as they are plain, are
- * in all three lists and have no exceptions, and returns how many that was. It needs at least
- * MOTION_RUN_WIDTH of them. */
-size_t motion_write_run(const motion_run *given, uint8_t *controls, uint8_t **corrections);
+/* Writes the same bytes as motion.c would for the batch's first bodies, as far as they have no
+ * extra, are in all three lists and have no exceptions. `done` becomes how many that was. */
+DECLARE_KERNEL(motion_kernel, const motion_batch *given, uint8_t *controls, uint8_t **corrections,
+               size_t *done);
 
 #endif

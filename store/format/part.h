@@ -3,6 +3,7 @@
 #ifndef STORE_FORMAT_PART_H
 #define STORE_FORMAT_PART_H
 
+#include "proto/base/kernel.h"
 #include "store/format/ledger.h"
 
 typedef enum part_section {
@@ -24,7 +25,7 @@ typedef enum part_section {
 typedef struct row_part {
     ledger *state;
     double dt;
-    bool uses_kernel;
+    simd_level simd;
     bool is_sparse; /* few of the bodies moved */
     SHARE(collide_intent) move;
     SHARE(collide_moved) moved;

@@ -4,7 +4,6 @@
 #include "proto/model/ids.h"
 #include "store/format/events.h"
 #include "store/format/head.h"
-#include "store/format/motion.h"
 #include "store/format/part.h"
 #include "store/format/section.h"
 
@@ -106,7 +105,7 @@ static void write_part(const writing *job, size_t index, size_t parts)
     EACH_SHARED_LIST(TAKE_SHARE)
     part->state = job->state;
     part->dt = outcome->dt;
-    part->uses_kernel = !job->coder->portable && motion_has_kernel();
+    part->simd = job->coder->has_simd_level ? job->coder->simd : simd_best_level();
     part->is_sparse = outcome->moved.count < job->state->bodies.count / 8;
     if (part->hits.count > 0)
         part->next_hits = job->coder->spare_hits.items + (part->hits.items - outcome->hits.items);

@@ -2,12 +2,14 @@
 #ifndef STORE_FORMAT_ROW_H
 #define STORE_FORMAT_ROW_H
 
+#include "proto/base/kernel.h"
 #include "store/format/ledger.h"
 
 /* Memory that is used again from row to row. A zeroed one is ready. */
 typedef struct row_coder {
-    bool portable; /* use no vector instructions */
-    stream row;    /* the last written */
+    bool has_simd_level; /* and else it uses the best */
+    simd_level simd;
+    stream row; /* the last written */
     stream head, contacts, packed_contacts;
     uint8_t head_rest, contacts_rest;
     ARRAY(struct row_job) jobs;

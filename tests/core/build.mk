@@ -27,11 +27,16 @@ core-tests: $(CORE_TESTS) $(GOLDEN)
 golden: $(GOLDEN)
 	@echo "$(CC) $(CFLAGS)"; $(EMULATOR) $(GOLDEN) $(VECTOR_CODE)
 
+define build_wasm
+@mkdir -p $(@D)
+@clang --target=wasm32-wasi -msimd128 -O2 -fwrapv $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) \
+	$(INCLUDES) $(WARNINGS) -Wl,-z,stack-size=1048576 $(filter %.c,$^) -o $@
+endef
+RUN_WASM := node --no-warnings --experimental-wasi-unstable-preview1 tests/core/run_wasm.mjs
+
 $(BUILD)/golden.wasm: tests/core/golden.c $(MATCH_SOURCES) $(CORE_SOURCES) $(PROTO_SOURCES) \
 		$(shell find proto service/core -name '*.h')
-	@mkdir -p $(@D)
-	@clang --target=wasm32-wasi -msimd128 -O2 -fwrapv $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) \
-		$(INCLUDES) $(WARNINGS) -Wl,-z,stack-size=1048576 $(filter %.c,$^) -o $@
+	$(build_wasm)
 
 # The same results from both compilers, with and without optimisation, and on each instruction set.
 golden_build = $(MAKE) --no-print-directory golden BUILD=$(BUILD)/golden/$(1) CC=$(2) CFLAGS='$(3)'
@@ -42,7 +47,7 @@ golden-builds: $(BUILD)/golden.wasm
 	@+$(call golden_build,clang-O3,clang,-O3) VECTOR_CODE=AVX2
 	@+$(call golden_build,musl-sse,musl-gcc,-O2 -msse4.1) SIMD_DISPATCH= VECTOR_CODE=SSE4.1
 	@+$(call golden_build,aarch64,aarch64-linux-gnu-gcc,-O3) LDFLAGS=-static EMULATOR=qemu-aarch64 VECTOR_CODE=NEON
-	node --no-warnings --experimental-wasi-unstable-preview1 tests/core/run_wasm.mjs $< 'WebAssembly SIMD'
+	$(RUN_WASM) $< 'WebAssembly SIMD'
 
 .PHONY: pictures
 pictures: $(BUILD)/collided

@@ -42,8 +42,16 @@ static void the_quick_way_gives_what_the_general_one_does(void **state)
         intent_array general = {0};
         wire_value bin = bin_of(records, COUNT);
         assert_int_equal(intents_read(&bin, precision, &general, NULL), COLLIDE_OK);
-        assert_true(intents_unpack_ordinary((const char *)records, COUNT, precision, quick));
-        assert_memory_equal(quick, general.items, sizeof quick);
+        for (simd_level level = SIMD_NONE; level <= simd_best_level(); level++) {
+            memset(quick, 0, sizeof quick);
+            assert_true(
+                intents_unpack_ordinary(level, (const char *)records, COUNT, precision, quick));
+            assert_memory_equal(quick, general.items, sizeof quick);
+        }
+        size_t done = 0;
+        RUN_KERNEL(simd_best_level(), unpack_intents_kernel, (const char *)records, COUNT,
+                   precision, quick, &done);
+        assert_int_equal(done, simd_best_level() == SIMD_NONE ? 0 : COUNT - 1);
         array_free(&general);
     }
 }
@@ -60,7 +68,8 @@ static void the_quick_way_declines_an_odd_record_wherever_it_stands(void **state
             collide_packed_intent records[5] = {0};
             collide_intent out[5];
             records[at] = odd[kind];
-            assert_false(intents_unpack_ordinary((const char *)records, 5, 1024, out));
+            for (simd_level level = SIMD_NONE; level <= simd_best_level(); level++)
+                assert_false(intents_unpack_ordinary(level, (const char *)records, 5, 1024, out));
         }
     }
 }

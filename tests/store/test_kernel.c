@@ -1,4 +1,3 @@
-#include "store/format/motion.h"
 #include "store/format/row.h"
 #include "tests/store/recording.h"
 
@@ -17,7 +16,8 @@ static int64_t awkward_intent(dice *d)
 static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
 {
     (void)state;
-    if (!motion_has_kernel())
+    const int levels = (int)simd_best_level() + 1;
+    if (levels == 1)
         skip();
     static collide_body bodies[BODIES];
     static collide_intent intents[BODIES];
@@ -33,8 +33,12 @@ static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
 
     collide_world *world = collide_world_create(NULL);
     collide_batch batch = {.spawn = {bodies, BODIES}};
-    row_coder coders[2] = {{.portable = true}, {.portable = false}};
-    ledger ledgers[2] = {ledger_empty(), ledger_empty()};
+    row_coder coders[SIMD_AVX2 + 1];
+    ledger ledgers[SIMD_AVX2 + 1];
+    for (int i = 0; i < levels; i++) {
+        coders[i] = (row_coder){.has_simd_level = true, .simd = (simd_level)i};
+        ledgers[i] = ledger_empty();
+    }
     for (int number = 0; number < TICKS; number++) {
         for (size_t i = 0; i < BODIES; i++) {
             if (number == 0 || dice_one_in(&d, 30)) {
@@ -45,12 +49,13 @@ static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
         store_tick tick = {.commands = {.batches = {&batch, number == 0},
                                         .move = {intents, BODIES - dice_below(&d, 40)}}};
         assert_ok(collide_world_step(world, &tick.commands, &tick.outcome, &last_error));
-        for (int i = 0; i < 2; i++)
+        for (int i = 0; i < levels; i++) {
             assert_int_equal(row_write(&coders[i], &ledgers[i], &tick, (store_workers){0}), 0);
-        assert_int_equal(coders[0].row.at, coders[1].row.at);
-        assert_memory_equal(coders[0].row.data, coders[1].row.data, coders[0].row.at);
+            assert_int_equal(coders[0].row.at, coders[i].row.at);
+            assert_memory_equal(coders[0].row.data, coders[i].row.data, coders[0].row.at);
+        }
     }
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < levels; i++) {
         assert_int_equal(ledger_compute_hash(&ledgers[i]), collide_world_hash(world));
         row_coder_free(&coders[i]);
         ledger_clear(&ledgers[i]);

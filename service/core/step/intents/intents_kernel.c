@@ -1,18 +1,10 @@
 #include "service/core/step/intents/intents.h"
 #include "service/core/step/state/body_vector.h"
 
+#include "proto/model/intent_vector.h"
+
 /* The top word of the longest intent that the kernel takes. */
 enum { MAX_TOP_WORD = MAX_KERNEL_LENGTH / 2 >> 16 };
-
-/* intent_take_steps, for 64 bits in two words. */
-SIMD_INLINE vint take_steps(vint low, vint high, vint *remainder)
-{
-    vint whole = high << 16 | vint_shift_right(low, 16);
-    vint part = (low & (COLLIDE_FINE - 1)) + *remainder;
-    vint more = (part + (COLLIDE_FINE / 2 - 1) - ((whole + (part >> 16)) >> 31)) >> 16;
-    *remainder = part - (more << 16);
-    return whole + more;
-}
 
 SIMD_INLINE vbox fat_aabbs_for(vbox box, vint flags, vint move_x, vint move_y)
 {
@@ -50,8 +42,8 @@ void KERNEL(start_kernel)(step *s, size_t first, const vec2l *fine, size_t *done
 
         vrow asked = vrow_load(fine + at, rows);
         vint takes = has_none(flags, TAKES_NO_INTENTS | IS_SPENT);
-        vint move_x = take_steps(asked.w0 & takes, asked.w1 & takes, &places.w2);
-        vint move_y = take_steps(asked.w2 & takes, asked.w3 & takes, &places.w3);
+        vint move_x = vintent_take_steps(asked.w0 & takes, asked.w1 & takes, &places.w2);
+        vint move_y = vintent_take_steps(asked.w2 & takes, asked.w3 & takes, &places.w3);
         vint fits =
             has_none((asked.w1 + MAX_TOP_WORD) | (asked.w3 + MAX_TOP_WORD), -2U * MAX_TOP_WORD) &
             has_none(flags, NEEDS_SCALAR);

@@ -1,0 +1,18 @@
+/* The vector form of intent.h, for kernels. It is frozen with the file format too. */
+#ifndef PROTO_MODEL_INTENT_VECTOR_H
+#define PROTO_MODEL_INTENT_VECTOR_H
+
+#include "proto/base/simd.h"
+#include "proto/model/intent.h"
+
+/* intent_take_steps, for 64 bits in two words. */
+SIMD_INLINE vint vintent_take_steps(vint low, vint high, vint *remainder)
+{
+    vint whole = high << 16 | vint_shift_right(low, 16);
+    vint part = (low & (COLLIDE_FINE - 1)) + *remainder;
+    vint more = (part + (COLLIDE_FINE / 2 - 1) - ((whole + (part >> 16)) >> 31)) >> 16;
+    *remainder = part - (more << 16);
+    return whole + more;
+}
+
+#endif
