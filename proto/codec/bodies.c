@@ -28,10 +28,10 @@ body_keys list_body_keys(void)
 static collide_status velocity_read(const wire_value *value, uint32_t precision,
                                     collide_velocity *out, collide_error *error)
 {
-    double units[2], most = COLLIDE_MAX_VELOCITY / precision;
+    double units[2], max = COLLIDE_MAX_VELOCITY / precision;
     TRY(wire_read_numbers(value, 2, "[x, y]", units, error));
-    if (fabs(units[0]) > most || fabs(units[1]) > most)
-        return wire_expected(value, error, "at most %.15g on each axis", most);
+    if (fabs(units[0]) > max || fabs(units[1]) > max)
+        return wire_expected(value, error, "at most %.15g on each axis", max);
     *out = (collide_velocity){units[0] * precision, units[1] * precision};
     return COLLIDE_OK;
 }
@@ -39,10 +39,10 @@ static collide_status velocity_read(const wire_value *value, uint32_t precision,
 static collide_status remainder_read(const wire_value *value, uint32_t precision, collide_vec *out,
                                      collide_error *error)
 {
-    double units[2], most = 0.5 / precision, fine = (double)precision * COLLIDE_FINE;
+    double units[2], max = 0.5 / precision, fine = (double)precision * COLLIDE_FINE;
     TRY(wire_read_numbers(value, 2, "[x, y]", units, error));
-    if (fabs(units[0]) > most || fabs(units[1]) > most)
-        return wire_expected(value, error, "at most half a step (%.15g) on each axis", most);
+    if (fabs(units[0]) > max || fabs(units[1]) > max)
+        return wire_expected(value, error, "at most half a step (%.15g) on each axis", max);
     *out = (collide_vec){(int32_t)round(units[0] * fine), (int32_t)round(units[1] * fine)};
     return COLLIDE_OK;
 }

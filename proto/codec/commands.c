@@ -56,7 +56,7 @@ void batch_write(const wire_map *request, const collide_batch *batch, uint32_t p
 /* ---- Intents ---- */
 
 /* In steps. An intent may overshoot the edge of the range by far, as a velocity may. */
-#define MOST_INTENT_STEPS COLLIDE_MAX_VELOCITY
+#define MAX_INTENT_STEPS COLLIDE_MAX_VELOCITY
 /* What the core takes: from edge to edge. */
 #define WHOLE_RANGE_STEPS ((double)COLLIDE_MAX_INTENT / COLLIDE_FINE)
 
@@ -64,7 +64,7 @@ void batch_write(const wire_map *request, const collide_batch *batch, uint32_t p
 static inline bool to_intent(uint64_t id, double x, double y, collide_intent *out)
 {
     if (__builtin_expect(!(fabs(x) <= WHOLE_RANGE_STEPS && fabs(y) <= WHOLE_RANGE_STEPS), 0)) {
-        if (!(fabs(x) <= MOST_INTENT_STEPS && fabs(y) <= MOST_INTENT_STEPS))
+        if (!(fabs(x) <= MAX_INTENT_STEPS && fabs(y) <= MAX_INTENT_STEPS))
             return false;
         /* Clamping each axis alone would turn the move. */
         double shrink = WHOLE_RANGE_STEPS / fmax(fabs(x), fabs(y));
@@ -85,7 +85,7 @@ static collide_status unpack_intents(const char *records, size_t count, uint32_t
         if (!to_intent(record.id, record.dx * scale, record.dy * scale, &out[i]))
             return wire_in_item(refuse(error, COLLIDE_INVALID,
                                        "must have an id below 2^63, and dx and dy within %.15g",
-                                       MOST_INTENT_STEPS / scale),
+                                       MAX_INTENT_STEPS / scale),
                                 i, error);
     }
     return COLLIDE_OK;
@@ -106,7 +106,7 @@ static collide_status intent_read(const wire_value *value, uint32_t precision, c
     if (!wire_as_number(&parts[1], &x) || !wire_as_number(&parts[2], &y) ||
         !to_intent(id, x * precision, y * precision, out))
         return wire_expected(value, error, "[id, dx, dy] with dx and dy within %.15g",
-                             MOST_INTENT_STEPS / precision);
+                             MAX_INTENT_STEPS / precision);
     return COLLIDE_OK;
 }
 

@@ -8,7 +8,7 @@
 /* The length of the character at the start of `text`, or 0 if it is not valid UTF-8. */
 static size_t character_length(const char *text, size_t size)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    static const uint32_t min[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;
     if (bytes[0] < 0x80)
         return 1;
@@ -22,7 +22,7 @@ static size_t character_length(const char *text, size_t size)
         code = code << 6 | (bytes[i] & 0x3f);
     }
     bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || is_surrogate ? 0 : length;
+    return code < min[length] || code > 0x10ffff || is_surrogate ? 0 : length;
 }
 
 bool text_is_utf8(const char *text, size_t size)

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static double most_units(uint32_t precision)
+static double max_units(uint32_t precision)
 {
     return (double)COLLIDE_MAX_COORDINATE / precision;
 }
@@ -34,7 +34,7 @@ static collide_status refuse_length(const wire_value *value, uint32_t precision,
                                     collide_error *error)
 {
     return wire_expected(value, error, "from %.15g (one step) to %.15g at precision %u",
-                         1.0 / precision, most_units(precision), precision);
+                         1.0 / precision, max_units(precision), precision);
 }
 
 collide_status point_read(const wire_value *value, uint32_t precision, collide_vec *out,
@@ -46,7 +46,7 @@ collide_status point_read(const wire_value *value, uint32_t precision, collide_v
     TRY(wire_read_numbers(value, 2, "[x, y]", units, error));
     if (!to_point(units, precision, out))
         return wire_expected(value, error, "within %.15g of the origin at precision %u",
-                             most_units(precision), precision);
+                             max_units(precision), precision);
     return COLLIDE_OK;
 }
 
@@ -128,7 +128,7 @@ static collide_status box_read(const wire_value *value, uint32_t precision, coll
     TRY(wire_read_numbers(value, 4, "[x, y, w, h]", units, error));
     if (!to_point(units, precision, &box->centre) || !to_size(units + 2, precision, &box->size))
         return wire_expected(value, error, "[x, y, w, h] within %.15g, with w and h at least %.15g",
-                             most_units(precision), 1.0 / precision);
+                             max_units(precision), 1.0 / precision);
     return COLLIDE_OK;
 }
 

@@ -5,8 +5,8 @@
 #include <math.h>
 
 typedef struct budget {
-    size_t most_bytes;
-    size_t least_bytes; /* that the values seen so far must take */
+    size_t max_bytes;
+    size_t min_bytes; /* that the values seen so far must take */
 } budget;
 
 static collide_status check(const wire_value *value, unsigned depth, budget *room,
@@ -14,7 +14,7 @@ static collide_status check(const wire_value *value, unsigned depth, budget *roo
 
 static collide_status refuse_size(const budget *room, collide_error *error)
 {
-    return refuse(error, COLLIDE_LIMIT, "must be at most %zu bytes of msgpack", room->most_bytes);
+    return refuse(error, COLLIDE_LIMIT, "must be at most %zu bytes of msgpack", room->max_bytes);
 }
 
 static collide_status check_map(const msgpack_object_map *map, unsigned depth, budget *room,
@@ -38,8 +38,8 @@ static collide_status check(const wire_value *value, unsigned depth, budget *roo
                             collide_error *error)
 {
     wire_bytes bytes = {0};
-    room->least_bytes += wire_as_bytes(value, &bytes) ? 1 + bytes.size : 1;
-    if (room->least_bytes > room->most_bytes)
+    room->min_bytes += wire_as_bytes(value, &bytes) ? 1 + bytes.size : 1;
+    if (room->min_bytes > room->max_bytes)
         return refuse_size(room, error);
     if (depth > OPAQUE_MAX_DEPTH)
         return refuse(error, COLLIDE_LIMIT, "must nest at most %d deep", OPAQUE_MAX_DEPTH);
@@ -63,15 +63,15 @@ static collide_status check(const wire_value *value, unsigned depth, budget *roo
     }
 }
 
-collide_status opaque_copy(const wire_value *value, size_t most_bytes, wire_buffer *out,
+collide_status opaque_copy(const wire_value *value, size_t max_bytes, wire_buffer *out,
                            collide_error *error)
 {
-    budget room = {.most_bytes = most_bytes};
+    budget room = {.max_bytes = max_bytes};
     if (value)
         TRY(check(value, 0, &room, error));
     size_t start = out->size;
     wire_put_value(out, value);
-    if (out->size - start > most_bytes) {
+    if (out->size - start > max_bytes) {
         out->size = start;
         return refuse_size(&room, error);
     }

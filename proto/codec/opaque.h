@@ -9,7 +9,7 @@
 
 /* Appends the value, or nil for NULL. Refuses one that is too large, or that would make a
  * reader's decoder reject the whole message around it. */
-collide_status opaque_copy(const wire_value *value, size_t most_bytes, wire_buffer *out,
+collide_status opaque_copy(const wire_value *value, size_t max_bytes, wire_buffer *out,
                            collide_error *error);
 
 #endif

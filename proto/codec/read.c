@@ -172,25 +172,24 @@ static bool as_uint(const wire_value *value, uint64_t *out)
     return (double)*out == number;
 }
 
-collide_status wire_read_uint(const wire_value *value, uint64_t least, uint64_t most, uint64_t *out,
+collide_status wire_read_uint(const wire_value *value, uint64_t min, uint64_t max, uint64_t *out,
                               collide_error *error)
 {
     if (!value)
         return COLLIDE_OK;
     uint64_t number;
-    if (!as_uint(value, &number) || number < least || number > most)
-        return wire_expected(value, error, "a whole number from %" PRIu64 " to %" PRIu64, least,
-                             most);
+    if (!as_uint(value, &number) || number < min || number > max)
+        return wire_expected(value, error, "a whole number from %" PRIu64 " to %" PRIu64, min, max);
     *out = number;
     return COLLIDE_OK;
 }
 
 collide_status wire_read_u32(const wire_value *value, uint32_t *out, collide_error *error)
 {
-    uint64_t wide = 0;
-    TRY(wire_read_uint(value, 0, UINT32_MAX, &wide, error));
+    uint64_t number = 0;
+    TRY(wire_read_uint(value, 0, UINT32_MAX, &number, error));
     if (value)
-        *out = (uint32_t)wide;
+        *out = (uint32_t)number;
     return COLLIDE_OK;
 }
 
@@ -202,19 +201,19 @@ collide_status wire_read_id(const wire_value *value, uint64_t *out, collide_erro
     return COLLIDE_OK;
 }
 
-collide_status wire_read_number(const wire_value *value, double least, double most, double *out,
+collide_status wire_read_number(const wire_value *value, double min, double max, double *out,
                                 collide_error *error)
 {
     if (!value)
         return COLLIDE_OK;
     double number;
-    if (wire_as_number(value, &number) && number >= least && number <= most) {
+    if (wire_as_number(value, &number) && number >= min && number <= max) {
         *out = number;
         return COLLIDE_OK;
     }
-    if (most >= DBL_MAX)
-        return wire_expected(value, error, "a finite number, at least %.15g", least);
-    return wire_expected(value, error, "a number from %.15g to %.15g", least, most);
+    if (max >= DBL_MAX)
+        return wire_expected(value, error, "a finite number, at least %.15g", min);
+    return wire_expected(value, error, "a number from %.15g to %.15g", min, max);
 }
 
 collide_status wire_read_numbers(const wire_value *value, size_t count, const char *shape,
@@ -251,15 +250,15 @@ bool wire_as_bytes(const wire_value *value, wire_bytes *out)
     return true;
 }
 
-collide_status wire_read_text(const wire_value *value, size_t most_bytes, wire_bytes *out,
+collide_status wire_read_text(const wire_value *value, size_t max_bytes, wire_bytes *out,
                               collide_error *error)
 {
     if (!value)
         return COLLIDE_OK;
     const msgpack_object_str *text = &value->via.str;
-    if (value->type != MSGPACK_OBJECT_STR || text->size > most_bytes ||
+    if (value->type != MSGPACK_OBJECT_STR || text->size > max_bytes ||
         !text_is_utf8(text->ptr, text->size) || memchr(text->ptr, '\0', text->size))
-        return wire_expected(value, error, "UTF-8 text of at most %zu bytes", most_bytes);
+        return wire_expected(value, error, "UTF-8 text of at most %zu bytes", max_bytes);
     *out = (wire_bytes){text->ptr, text->size};
     return COLLIDE_OK;
 }

@@ -67,19 +67,19 @@ collide_status wire_read_fields(const wire_value *map, const wire_field *fields,
                                 const wire_value **found, collide_error *error);
 
 collide_status wire_read_bool(const wire_value *value, bool *out, collide_error *error);
-collide_status wire_read_uint(const wire_value *value, uint64_t least, uint64_t most, uint64_t *out,
+collide_status wire_read_uint(const wire_value *value, uint64_t min, uint64_t max, uint64_t *out,
                               collide_error *error);
 collide_status wire_read_u32(const wire_value *value, uint32_t *out, collide_error *error);
 /* An id, a tick or a sequence number: 0 to 2^63 - 1. */
 collide_status wire_read_id(const wire_value *value, uint64_t *out, collide_error *error);
 /* Finite, and never -0. */
-collide_status wire_read_number(const wire_value *value, double least, double most, double *out,
+collide_status wire_read_number(const wire_value *value, double min, double max, double *out,
                                 collide_error *error);
 /* A list of exactly `count` finite numbers. `shape` is for the message, such as "[x, y]". */
 collide_status wire_read_numbers(const wire_value *value, size_t count, const char *shape,
                                  double *out, collide_error *error);
 /* Valid UTF-8 with no NUL. */
-collide_status wire_read_text(const wire_value *value, size_t most_bytes, wire_bytes *out,
+collide_status wire_read_text(const wire_value *value, size_t max_bytes, wire_bytes *out,
                               collide_error *error);
 /* The same, as a C string in `out`, which has room for `size` bytes. */
 collide_status wire_read_string(const wire_value *value, char *out, size_t size,

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_CAPACITY = 256, LEAD_ARRAY32 = 0xdd, LEAD_MAP32 = 0xdf };
+enum { MIN_CAPACITY = 256, LEAD_ARRAY32 = 0xdd, LEAD_MAP32 = 0xdf };
 
 void wire_buffer_free(wire_buffer *buffer)
 {
@@ -18,7 +18,7 @@ bool wire_reserve(wire_buffer *buffer, size_t size)
 {
     if (size > buffer->capacity - buffer->size && !buffer->failed)
         buffer->failed = !array_grow(&buffer->data, &buffer->capacity,
-                                     buffer->size + size + LEAST_CAPACITY, 1, NULL);
+                                     buffer->size + size + MIN_CAPACITY, 1, NULL);
     return !buffer->failed;
 }
 

@@ -16,8 +16,8 @@ static inline int64_t intent_clamp(int64_t fine)
 static inline int64_t intent_from_steps(double steps)
 {
     double fine = steps * COLLIDE_FINE;
-    double most = (double)COLLIDE_MAX_INTENT;
-    fine = fine > most ? most : fine < -most ? -most : fine;
+    double max = (double)COLLIDE_MAX_INTENT;
+    fine = fine > max ? max : fine < -max ? -max : fine;
     return (int64_t)(fine + __builtin_copysign(0.5, fine));
 }
 

@@ -20,10 +20,10 @@ static void code_brushed(stream *bytes, void *item, const void *previous)
 }
 
 /* The open contact that an event is about. An event that is being read learns its `since`. */
-static ledger_contact *find_open(stream *bytes, table_cursor *contacts,
+static replay_contact *find_open(stream *bytes, table_cursor *contacts,
                                  const collide_contact *event)
 {
-    ledger_contact *held = table_seek(contacts, (table_key){event->a, event->b});
+    replay_contact *held = table_seek(contacts, (table_key){event->a, event->b});
     if (held && bytes->reading)
         ((collide_contact *)event)->since = held->since;
     return stream_require(bytes, held && held->since == event->since) ? held : NULL;
@@ -43,7 +43,7 @@ static const collide_contact *take_first(collide_contacts *events)
     return events->items++;
 }
 
-void code_contact_changes(stream *bytes, ledger *state, collide_outcome *outcome)
+void code_contact_changes(stream *bytes, replay_state *state, collide_outcome *outcome)
 {
     code_list(bytes, &outcome->end, code_end);
     code_list(bytes, &outcome->brushed, code_brushed);
@@ -56,12 +56,12 @@ void code_contact_changes(stream *bytes, ledger *state, collide_outcome *outcome
         if (comes_first(brushed, end) && comes_first(brushed, begin)) {
             const collide_contact *event = take_first(&brushed);
             if (find_open(bytes, &at, event))
-                stream_fail(bytes, ledger_touch(state, event));
+                stream_fail(bytes, replay_touch(state, event));
         } else if (comes_first(end, begin)) {
             if (find_open(bytes, &at, take_first(&end)))
                 table_remove(&state->contacts, &at);
         } else {
-            stream_fail(bytes, ledger_open_contact(state, &at, take_first(&begin)));
+            stream_fail(bytes, replay_open_contact(state, &at, take_first(&begin)));
         }
     }
 }

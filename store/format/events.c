@@ -1,4 +1,4 @@
-/* What befell a part's bodies on their way: knots, hits, begins and new velocities. */
+/* What happened to a part's bodies on their way: knots, hits, begins and new velocities. */
 #include "store/format/events.h"
 
 #include "proto/model/ids.h"
@@ -8,9 +8,9 @@
 #define CODE_COUNT(bytes, share) ((share).count = code_at_most(bytes, (share).count, (share).count))
 #define ITEM(bytes, share, i, type) ((bytes)->reading ? (type){0} : (share).items[i])
 
-static ledger_body *find_body(stream *bytes, table_cursor *bodies, uint64_t id)
+static replay_body *find_body(stream *bytes, table_cursor *bodies, uint64_t id)
 {
-    ledger_body *body = ledger_seek(bodies, id);
+    replay_body *body = replay_seek(bodies, id);
     stream_require(bytes, body != NULL);
     return bytes->fault ? NULL : body;
 }
@@ -23,7 +23,7 @@ static void code_knots(stream *bytes, row_part *part)
     for (size_t i = 0; i < part->knots.count; i++) {
         collide_knot knot = ITEM(bytes, part->knots, i, collide_knot);
         id = knot.id = code_rising(bytes, knot.id, id);
-        const ledger_body *body = find_body(bytes, &bodies, id);
+        const replay_body *body = find_body(bytes, &bodies, id);
         if (!body)
             return;
         knot.pos = code_vec(bytes, knot.pos, body->pos);
@@ -51,7 +51,7 @@ static double code_speed(stream *bytes, uint64_t code, double speed, double befo
 }
 
 static collide_velocity code_velocity(stream *bytes, collide_velocity velocity,
-                                      const ledger_body *body)
+                                      const replay_body *body)
 {
     collide_velocity before = body->extra ? body->extra->velocity : (collide_velocity){0};
     uint64_t codes =
@@ -65,43 +65,45 @@ static collide_velocity code_velocity(stream *bytes, collide_velocity velocity,
 enum hit_change {
     HIT_OTHER = 1 << 0,
     HIT_NORMAL = 1 << 1,
-    HIT_REACH = 1 << 2,
+    HIT_OFFSET = 1 << 2,
     HIT_TIME = 1 << 3,
     HIT_CELL = 1 << 4,
     HIT_VELOCITY = 1 << 5,
     ALL_HIT_CHANGES = (1 << 6) - 1
 };
 
-bool code_hit_changes(stream *bytes, ledger_hit *hit, const ledger_hit *like, bool has_velocity)
+bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
+                      bool has_velocity)
 {
     if (bytes->reading) {
         uint64_t id = hit->id;
-        *hit = *like;
+        *hit = *reference;
         hit->id = id;
     }
-    bool same_cell = (hit->cell.column == like->cell.column) & (hit->cell.row == like->cell.row) &
-                     (hit->cell.value == like->cell.value);
-    uint64_t changes = HIT_OTHER * (hit->other != like->other) |
-                       HIT_NORMAL * !vec_equal(hit->normal, like->normal) |
-                       HIT_REACH * !vec_equal(hit->reach, like->reach) |
-                       HIT_TIME * (hit->time != like->time) | HIT_CELL * !same_cell |
+    bool same_cell = (hit->cell.column == reference->cell.column) &
+                     (hit->cell.row == reference->cell.row) &
+                     (hit->cell.value == reference->cell.value);
+    uint64_t changes = HIT_OTHER * (hit->other != reference->other) |
+                       HIT_NORMAL * !vec_equal(hit->normal, reference->normal) |
+                       HIT_OFFSET * !vec_equal(hit->offset, reference->offset) |
+                       HIT_TIME * (hit->time != reference->time) | HIT_CELL * !same_cell |
                        HIT_VELOCITY * has_velocity;
     changes = code_at_most(bytes, changes, ALL_HIT_CHANGES);
     if (changes & HIT_OTHER)
-        hit->other = code_near(bytes, hit->other, like->other);
+        hit->other = code_near(bytes, hit->other, reference->other);
     if (changes & HIT_NORMAL)
         hit->normal = code_normal(bytes, hit->normal);
-    if (changes & HIT_REACH)
-        hit->reach = code_vec(bytes, hit->reach, like->reach);
+    if (changes & HIT_OFFSET)
+        hit->offset = code_vec(bytes, hit->offset, reference->offset);
     if (changes & HIT_TIME)
         hit->time = (int32_t)code_at_most(bytes, (uint64_t)hit->time, COLLIDE_ONE);
     if (changes & HIT_CELL)
-        hit->cell = code_cell(bytes, hit->cell, like->cell);
+        hit->cell = code_cell(bytes, hit->cell, reference->cell);
     return changes & HIT_VELOCITY;
 }
 
 /* The body's next hit of the last tick that has not been used yet, or NULL. */
-static const ledger_hit *take_last_hit(const ledger_hits *last, size_t *at, uint64_t id)
+static const replay_hit *take_last_hit(const replay_hits *last, size_t *at, uint64_t id)
 {
     while (*at < last->count && last->items[*at].id < id)
         ++*at;
@@ -116,31 +118,32 @@ static collide_vec wrapped_sum(collide_vec a, collide_vec b, int64_t sign)
 /* A body that slides along a wall hits it the same way on every tick. */
 static void code_hits(stream *bytes, row_part *part)
 {
-    static const ledger_hit start = {0};
-    const ledger_hits *last = &part->state->hits;
-    const ledger_hit *previous = &start;
+    static const replay_hit start = {0};
+    const replay_hits *last = &part->state->hits;
+    const replay_hit *previous = &start;
     table_cursor bodies = table_start(&part->state->bodies);
     size_t last_at = 0;
     CODE_COUNT(bytes, part->hits);
     for (size_t i = 0; i < part->hits.count; i++) {
         collide_hit hit = ITEM(bytes, part->hits, i, collide_hit);
         uint64_t id = code_rising(bytes, hit.id, previous->id);
-        const ledger_body *body = find_body(bytes, &bodies, id);
+        const replay_body *body = find_body(bytes, &bodies, id);
         if (!body)
             return;
         if (i == 0)
             last_at = first_not_below(last->items, last->count, sizeof *last->items, id);
-        const ledger_hit *like = take_last_hit(last, &last_at, id);
+        const replay_hit *reference = take_last_hit(last, &last_at, id);
 
-        ledger_hit *kept = &part->next_hits[i];
-        *kept = (ledger_hit){id,       hit.other, hit.normal, wrapped_sum(hit.point, body->pos, -1),
+        replay_hit *kept = &part->next_hits[i];
+        *kept = (replay_hit){id,       hit.other, hit.normal, wrapped_sum(hit.point, body->pos, -1),
                              hit.time, hit.cell};
-        bool has_velocity = code_hit_changes(bytes, kept, like ? like : previous, hit.has_velocity);
+        bool has_velocity =
+            code_hit_changes(bytes, kept, reference ? reference : previous, hit.has_velocity);
         if (has_velocity)
             hit.velocity = code_velocity(bytes, hit.velocity, body);
         if (bytes->reading)
             part->hits.items[i] = (collide_hit){
-                id,         kept->other, kept->normal, wrapped_sum(body->pos, kept->reach, 1),
+                id,         kept->other, kept->normal, wrapped_sum(body->pos, kept->offset, 1),
                 kept->time, kept->cell,  has_velocity, hit.velocity};
         previous = kept;
     }
@@ -154,7 +157,7 @@ static void code_begins(stream *bytes, row_part *part)
     for (size_t i = 0; i < part->begin.count; i++) {
         collide_contact begin = ITEM(bytes, part->begin, i, collide_contact);
         code_pair(bytes, &begin, &previous);
-        const ledger_body *body = find_body(bytes, &bodies, begin.a);
+        const replay_body *body = find_body(bytes, &bodies, begin.a);
         if (!body)
             return;
         code_touch(bytes, &begin, &previous);
@@ -175,10 +178,10 @@ static void code_velocities(stream *bytes, row_part *part)
     for (size_t i = 0; i < part->velocities.count; i++) {
         collide_new_velocity change = ITEM(bytes, part->velocities, i, collide_new_velocity);
         id = change.id = code_rising(bytes, change.id, id);
-        ledger_body *body = find_body(bytes, &bodies, id);
+        replay_body *body = find_body(bytes, &bodies, id);
         if (!body)
             return;
-        if (!ledger_extra_of(body)) {
+        if (!replay_extra_of(body)) {
             stream_fail(bytes, FAULT_MEMORY);
             return;
         }

@@ -2,10 +2,12 @@
 #ifndef STORE_FORMAT_EVENTS_H
 #define STORE_FORMAT_EVENTS_H
 
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 
-/* Codes all but its id, as changes from `like`. Returns `has_velocity`, which shares their byte. */
-bool code_hit_changes(stream *bytes, ledger_hit *hit, const ledger_hit *like, bool has_velocity);
+/* Codes all but its id, as changes from `reference`. Returns `has_velocity`, which shares their
+ * byte. */
+bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
+                      bool has_velocity);
 
 /* Codes `a` and `b` of a pair that sorts after `previous`. A list starts after (0, 0). */
 static inline void code_pair(stream *bytes, collide_contact *contact,
@@ -20,11 +22,11 @@ static inline void code_pair(stream *bytes, collide_contact *contact,
 /* Codes the layers if they are not those of the event before, along with a small number. */
 static inline uint64_t code_layers_with(stream *bytes, collide_contact *event,
                                         const collide_contact *previous, uint64_t number,
-                                        uint64_t most)
+                                        uint64_t max)
 {
     bool changed =
         event->layers[0] != previous->layers[0] || event->layers[1] != previous->layers[1];
-    uint64_t both = code_at_most(bytes, number << 1 | changed, most << 1 | 1);
+    uint64_t both = code_at_most(bytes, number << 1 | changed, max << 1 | 1);
     for (int i = 0; i < 2; i++)
         event->layers[i] = both & 1 ? code_u32(bytes, event->layers[i]) : previous->layers[i];
     return both >> 1;
@@ -41,7 +43,8 @@ static inline void code_touch(stream *bytes, collide_contact *event,
     event->normal = code_normal(bytes, event->normal);
 }
 
-/* Codes `end` and `brushed`, and brings the ledger's contacts up to date with them and `begin`. */
-void code_contact_changes(stream *bytes, ledger *state, collide_outcome *outcome);
+/* Codes `end` and `brushed`, and brings the replay state's contacts up to date with them and
+ * `begin`. */
+void code_contact_changes(stream *bytes, replay_state *state, collide_outcome *outcome);
 
 #endif

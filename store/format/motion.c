@@ -1,7 +1,7 @@
 /* The bulk of a row: `move`, `moved` and `remainders`, as one walk over the bodies that they list.
  *
- * A body is predicted to be the next in the ledger, to have the intent it had last time, and to
- * meet nothing. Each gets a control byte that says how far off that was on each axis. */
+ * A body is predicted to be the next in the replay state, to have the intent it had last time, and
+ * to meet nothing. Each gets a control byte that says how far off that was on each axis. */
 #include "store/format/motion.h"
 
 #include "proto/model/intent.h"
@@ -12,7 +12,7 @@
 
 enum exception {
     NEW_INTENT = 1 << 0,
-    STEERING_CHANGED = 1 << 1, /* it has a `move` and had none, or the reverse */
+    HAD_MOVE_CHANGED = 1 << 1, /* it has a `move` and had none, or the reverse */
     SKIPS_BODIES = 1 << 2,
     FAR_ID = 1 << 3,
     OTHER_REMAINDER = 1 << 4,
@@ -29,10 +29,10 @@ typedef struct prediction {
     collide_vec pos, remainder;
 } prediction;
 
-static inline prediction predict(const ledger_body *body, double dt)
+static inline prediction predict(const replay_body *body, double dt)
 {
-    int64_t x = body->steered ? body->habit.intent_x : 0;
-    int64_t y = body->steered ? body->habit.intent_y : 0;
+    int64_t x = body->had_move ? body->last.intent_x : 0;
+    int64_t y = body->had_move ? body->last.intent_y : 0;
     if (body->extra) {
         x += intent_from_velocity(body->extra->velocity.x, dt);
         y += intent_from_velocity(body->extra->velocity.y, dt);
@@ -43,19 +43,19 @@ static inline prediction predict(const ledger_body *body, double dt)
     return next;
 }
 
-static inline void arrive(ledger_body *body, collide_vec pos, collide_vec remainder,
+static inline void arrive(replay_body *body, collide_vec pos, collide_vec remainder,
                           collide_vec predicted)
 {
-    body->habit.correction_x = (int16_t)((uint32_t)pos.x - (uint32_t)predicted.x);
-    body->habit.correction_y = (int16_t)((uint32_t)pos.y - (uint32_t)predicted.y);
+    body->last.correction_x = (int16_t)((uint32_t)pos.x - (uint32_t)predicted.x);
+    body->last.correction_y = (int16_t)((uint32_t)pos.y - (uint32_t)predicted.y);
     body->pos = pos;
     body->remainder = remainder;
 }
 
-static inline void code_intent(stream *bytes, ledger_habit *habit, int64_t x, int64_t y)
+static inline void code_intent(stream *bytes, replay_motion *last, int64_t x, int64_t y)
 {
-    habit->intent_x = code_intent_axis(bytes, x, habit->intent_x);
-    habit->intent_y = code_intent_axis(bytes, y, habit->intent_y);
+    last->intent_x = code_intent_axis(bytes, x, last->intent_x);
+    last->intent_y = code_intent_axis(bytes, y, last->intent_y);
 }
 
 static collide_intent code_skipped_intent(stream *bytes, collide_intent intent, uint64_t last_id)
@@ -105,16 +105,16 @@ static inline unsigned write_axis(uint8_t **out, int32_t from, int32_t to, int32
     return code;
 }
 
-/* Goes on to a body that is not the ledger's next, and says how many were passed over, or SIZE_MAX
- * for very many. If there is no such body, it stays where it is and returns false. */
+/* Goes on to a body that is not the replay state's next, and says how many were passed over, or
+ * SIZE_MAX for very many. If there is no such body, it stays where it is and returns false. */
 static bool skip_to(table_cursor *bodies, uint64_t id, size_t *skipped)
 {
     table_cursor before = *bodies;
-    const ledger_body *body = ledger_seek(bodies, id);
+    const replay_body *body = replay_seek(bodies, id);
     if (!body)
         *bodies = before;
     else if (bodies->page == before.page)
-        *skipped = (size_t)(body - (const ledger_body *)before.record);
+        *skipped = (size_t)(body - (const replay_body *)before.record);
     else
         *skipped = table_distance(&before, bodies);
     return body != NULL;
@@ -129,13 +129,14 @@ static void write_no_body(stream *out, const listing *entry, uint64_t last_id)
 
 /* Writes all that it takes to find the body and to predict it. Returns where its exceptions begin,
  * or SIZE_MAX if it has none so far. */
-static inline size_t write_surprises(stream *out, ledger_body *body, const collide_intent *move,
-                                     size_t skipped, uint64_t last_id)
+static inline size_t write_early_exceptions(stream *out, replay_body *body,
+                                            const collide_intent *move, size_t skipped,
+                                            uint64_t last_id)
 {
     unsigned flags = skipped == 0 ? 0 : skipped == SIZE_MAX ? FAR_ID : SKIPS_BODIES;
-    if (body->steered != (move != NULL))
-        flags |= STEERING_CHANGED;
-    if (move && (move->x != body->habit.intent_x || move->y != body->habit.intent_y))
+    if (body->had_move != (move != NULL))
+        flags |= HAD_MOVE_CHANGED;
+    if (move && (move->x != body->last.intent_x || move->y != body->last.intent_y))
         flags |= NEW_INTENT;
     if (!flags)
         return SIZE_MAX;
@@ -147,8 +148,8 @@ static inline size_t write_surprises(stream *out, ledger_body *body, const colli
     if (flags & SKIPS_BODIES)
         code_uint(out, skipped);
     if (flags & NEW_INTENT)
-        code_intent(out, &body->habit, move->x, move->y);
-    body->steered = move != NULL;
+        code_intent(out, &body->last, move->x, move->y);
+    body->had_move = move != NULL;
     return flags_at;
 }
 
@@ -165,7 +166,7 @@ static void write_late_exceptions(stream *out, size_t flags_at, unsigned flags,
         code_vec(out, remainder, ORIGIN);
 }
 
-static inline uint8_t write_body(ledger_body *body, const listing *entry, double dt,
+static inline uint8_t write_body(replay_body *body, const listing *entry, double dt,
                                  uint8_t **corrections, stream *exceptions, size_t flags_at)
 {
     prediction predicted = predict(body, dt);
@@ -184,7 +185,7 @@ static inline uint8_t write_body(ledger_body *body, const listing *entry, double
         write_late_exceptions(exceptions, flags_at, flags, remainder);
 
     unsigned control = flags || flags_at != SIZE_MAX ? CONTROL_EXCEPTIONS : 0;
-    int16_t last_x = body->habit.correction_x, last_y = body->habit.correction_y;
+    int16_t last_x = body->last.correction_x, last_y = body->last.correction_y;
     arrive(body, pos, remainder, predicted.pos);
     if (vec_equal(pos, predicted.pos))
         return (uint8_t)control;
@@ -193,7 +194,7 @@ static inline uint8_t write_body(ledger_body *body, const listing *entry, double
                      AXIS_CODES * write_axis(corrections, from.y, pos.y, predicted.pos.y, last_y));
 }
 
-static size_t smaller(size_t a, size_t b)
+static size_t min_size(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
@@ -201,7 +202,7 @@ static size_t smaller(size_t a, size_t b)
 #define NEXT_ID(at, end) ((at) < (end) ? (at)->id : COLLIDE_NO_ID)
 
 /* Writes at most `count` bodies. False if the lists ran out. */
-static bool write_singly(walk *w, size_t count)
+static bool write_scalar(walk *w, size_t count)
 {
     /* Copies, because the compiler must assume that a byte stored may have changed the originals.
      */
@@ -220,10 +221,11 @@ static bool write_singly(walk *w, size_t count)
                          carry_id == id ? carry++ : NULL};
 
         size_t skipped = 0;
-        ledger_body *body = w->bodies.record;
+        replay_body *body = w->bodies.record;
         if ((body && body->id == id) || skip_to(&w->bodies, id, &skipped)) {
             body = w->bodies.record;
-            size_t flags_at = write_surprises(w->exceptions, body, entry.move, skipped, w->last_id);
+            size_t flags_at =
+                write_early_exceptions(w->exceptions, body, entry.move, skipped, w->last_id);
             *control++ = write_body(body, &entry, w->dt, &correction, w->exceptions, flags_at);
             table_step(&w->bodies);
         } else {
@@ -244,11 +246,12 @@ static bool write_singly(walk *w, size_t count)
 static size_t write_batches(walk *w, simd_level level)
 {
     size_t shared =
-        smaller((size_t)(w->move_end - w->move),
-                smaller((size_t)(w->moved_end - w->moved), (size_t)(w->carry_end - w->carry)));
+        min_size((size_t)(w->move_end - w->move),
+                 min_size((size_t)(w->moved_end - w->moved), (size_t)(w->carry_end - w->carry)));
     size_t total = 0;
-    for (ledger_body *first; (first = w->bodies.record);) {
-        size_t count = smaller(shared - total, (size_t)((ledger_body *)w->bodies.page_end - first));
+    for (replay_body *first; (first = w->bodies.record);) {
+        size_t count =
+            min_size(shared - total, (size_t)((replay_body *)w->bodies.page_end - first));
         if (count < MIN_MOTION_BATCH)
             break;
         motion_batch batch = {first, w->move, w->moved, w->carry, count, w->bodies.ahead};
@@ -274,12 +277,12 @@ static size_t write_batches(walk *w, simd_level level)
 
 void part_write_motion(row_part *part)
 {
-    enum { MOST_BETWEEN_TRIES = 256 };
+    enum { MAX_BETWEEN_TRIES = 256 };
     stream *controls = &part->sections[PART_CONTROLS];
     stream *corrections = &part->sections[PART_CORRECTIONS];
-    size_t most = part->move.count + part->moved.count + part->remainders.count;
-    if (most == 0 || !stream_reserve(controls, most) ||
-        !stream_reserve(corrections, most * sizeof(collide_vec)))
+    size_t max_bodies = part->move.count + part->moved.count + part->remainders.count;
+    if (max_bodies == 0 || !stream_reserve(controls, max_bodies) ||
+        !stream_reserve(corrections, max_bodies * sizeof(collide_vec)))
         return;
 
     if (part->is_sparse)
@@ -295,11 +298,11 @@ void part_write_motion(row_part *part)
               .exceptions = &part->sections[PART_EXCEPTIONS],
               .dt = part->dt};
     /* Where the kernel keeps stopping short, it is tried less and less often. */
-    for (size_t singly = 1, misses = 0; write_singly(&w, singly);) {
+    for (size_t scalar_count = 1, misses = 0; write_scalar(&w, scalar_count);) {
         bool went_far =
             part->simd != SIMD_NONE && write_batches(&w, part->simd) >= MIN_MOTION_BATCH;
-        misses = went_far ? 0 : smaller(2 * misses + 1, 4 * (size_t)MOST_BETWEEN_TRIES);
-        singly = 1 + misses / 4;
+        misses = went_far ? 0 : min_size(2 * misses + 1, 4 * (size_t)MAX_BETWEEN_TRIES);
+        scalar_count = 1 + misses / 4;
     }
     controls->at = (size_t)(w.control - controls->data);
     corrections->at = (size_t)(w.correction - corrections->data);
@@ -332,19 +335,19 @@ static inline int32_t read_axis(stream *in, unsigned code, int32_t from, int32_t
     return (int32_t)((uint32_t)predicted + correction);
 }
 
-/* The reverse of write_surprise(), for a body that exists. */
-static ledger_body *read_surprise(stream *in, table_cursor *bodies, unsigned flags,
-                                  uint64_t last_id)
+/* The reverse of write_early_exceptions(), for a body that exists. */
+static replay_body *read_early_exceptions(stream *in, table_cursor *bodies, unsigned flags,
+                                          uint64_t last_id)
 {
-    if (flags & FAR_ID && !ledger_seek(bodies, code_rising(in, 0, last_id)))
+    if (flags & FAR_ID && !replay_seek(bodies, code_rising(in, 0, last_id)))
         return NULL;
     if (flags & SKIPS_BODIES)
         table_skip(bodies, code_at_most(in, 0, COLLIDE_MAX_BODIES));
-    ledger_body *body = bodies->record;
+    replay_body *body = bodies->record;
     if (body && flags & NEW_INTENT)
-        code_intent(in, &body->habit, 0, 0);
-    if (body && flags & STEERING_CHANGED)
-        body->steered = !body->steered;
+        code_intent(in, &body->last, 0, 0);
+    if (body && flags & HAD_MOVE_CHANGED)
+        body->had_move = !body->had_move;
     return body;
 }
 
@@ -366,7 +369,7 @@ void part_read_motion(row_part *part)
     size_t move = 0, moved = 0, carry = 0;
     for (; controls.at < controls.size; controls.at++) {
         unsigned control = controls.data[controls.at], flags = 0;
-        ledger_body *body = bodies.record;
+        replay_body *body = bodies.record;
         if (control & CONTROL_EXCEPTIONS) {
             control -= CONTROL_EXCEPTIONS;
             flags = (unsigned)code_at_most(exceptions, 0, ALL_EXCEPTIONS);
@@ -377,7 +380,7 @@ void part_read_motion(row_part *part)
                 last_id = skipped.id;
                 continue;
             }
-            body = read_surprise(exceptions, &bodies, flags, last_id);
+            body = read_early_exceptions(exceptions, &bodies, flags, last_id);
         }
         if (!body || control >= AXIS_CODES * AXIS_CODES)
             break;
@@ -387,14 +390,14 @@ void part_read_motion(row_part *part)
         if (flags & OTHER_REMAINDER)
             remainder = code_vec(exceptions, ORIGIN, ORIGIN);
         pos.x = read_axis(&corrections, control % AXIS_CODES, body->pos.x, predicted.pos.x,
-                          body->habit.correction_x);
+                          body->last.correction_x);
         pos.y = read_axis(&corrections, control / AXIS_CODES, body->pos.y, predicted.pos.y,
-                          body->habit.correction_y);
+                          body->last.correction_y);
 
         last_id = body->id;
-        if (body->steered)
+        if (body->had_move)
             APPEND(room.move, move,
-                   (collide_intent){last_id, body->habit.intent_x, body->habit.intent_y});
+                   (collide_intent){last_id, body->last.intent_x, body->last.intent_y});
         if (!vec_equal(pos, body->pos) || flags & MOVED_ANYWAY)
             APPEND(room.moved, moved, (collide_moved){last_id, pos});
         if (!vec_equal(remainder, body->remainder) || flags & CARRIED_ANYWAY)

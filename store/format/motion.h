@@ -3,7 +3,7 @@
 #define STORE_FORMAT_MOTION_H
 
 #include "proto/base/kernel.h"
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 
 /* An axis's code. From AXIS_TINY on it gives the change from the body's last correction, folded. */
 enum {
@@ -22,7 +22,7 @@ enum {
 
 /* `count` bodies of one page, and as many entries of each list. */
 typedef struct motion_batch {
-    ledger_body *bodies;
+    replay_body *bodies;
     const collide_intent *move;
     const collide_moved *moved;
     const collide_carry *remainders;

@@ -2,9 +2,9 @@
 #include "proto/model/intent_vector.h"
 #include "store/format/motion.h"
 
-#define AT(member) offsetof(ledger_body, member)
-_Static_assert(AT(pos) == 16 && AT(remainder) == 24 && AT(steered) == AT(habit.correction_x) + 4 &&
-                   AT(habit.correction_x) + 16 <= sizeof(ledger_body),
+#define AT(member) offsetof(replay_body, member)
+_Static_assert(AT(pos) == 16 && AT(remainder) == 24 && AT(had_move) == AT(last.correction_x) + 4 &&
+                   AT(last.correction_x) + 16 <= sizeof(replay_body),
                "the kernel loads a record's members side by side");
 
 /* What is written for each body of a vector. */
@@ -33,17 +33,17 @@ SIMD_INLINE void code_axes(coded_bodies *out, vint folded, vint correction, vint
 /* Codes the batch's first bodies, and returns a bit for each lane that needs no exception. */
 SIMD_INLINE unsigned code_bodies(const motion_batch *batch, coded_bodies *out, vpair_rows *places)
 {
-    const ledger_body *body = batch->bodies;
+    const replay_body *body = batch->bodies;
     const collide_intent *move = batch->move;
     vpair_rows id_and_extra = vpair_rows_load(body, sizeof *body);
     vpair_rows place = vpair_rows_load(&body->pos, sizeof *body);
-    vpair_rows intent = vpair_rows_load(&body->habit, sizeof *body);
+    vpair_rows intent = vpair_rows_load(&body->last, sizeof *body);
     vpair_rows asked = vpair_rows_load(&move->x, sizeof *move);
     vpair_rows moved = vpair_rows_load(batch->moved, sizeof *batch->moved);
     vpair_rows carry = vpair_rows_load(batch->remainders, sizeof *batch->remainders);
-    /* The last correction, and then `steered` in the low byte of the next lane. */
+    /* The last correction, and then `had_move` in the low byte of the next lane. */
     vulong history = (vulong)first_pairs(
-        vpair_rows_load((const char *)body + AT(habit.correction_x), sizeof *body));
+        vpair_rows_load((const char *)body + AT(last.correction_x), sizeof *body));
 
     vint from = first_pairs(place), to = second_pairs(moved);
     vint old_remainder = second_pairs(place), new_remainder = second_pairs(carry);
@@ -71,9 +71,9 @@ SIMD_INLINE unsigned code_bodies(const motion_batch *batch, coded_bodies *out, v
 SIMD_INLINE void write_coded(const motion_batch *batch, const coded_bodies *coded, size_t i,
                              uint8_t *controls, uint8_t **corrections)
 {
-    ledger_body *body = &batch->bodies[i];
+    replay_body *body = &batch->bodies[i];
     table_prefetch(body, batch->ahead);
-    memcpy((char *)body + AT(habit.correction_x), &coded->corrections[i], 2 * sizeof(int16_t));
+    memcpy((char *)body + AT(last.correction_x), &coded->corrections[i], 2 * sizeof(int16_t));
     controls[i] = (uint8_t)coded->controls[i];
     for (int axis = 0; axis < 2; axis++) {
         memcpy(*corrections, &coded->folded[i][axis], sizeof(uint32_t));
@@ -85,7 +85,7 @@ void KERNEL(motion_kernel)(const motion_batch *given, uint8_t *controls, uint8_t
                            size_t *done)
 {
     motion_batch rest = *given;
-    const ledger_body *end = rest.bodies + (rest.count - rest.count % PAIRS);
+    const replay_body *end = rest.bodies + (rest.count - rest.count % PAIRS);
     uint8_t *out = *corrections;
     coded_bodies coded;
     size_t part_of_last = 0;

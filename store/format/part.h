@@ -4,7 +4,7 @@
 #define STORE_FORMAT_PART_H
 
 #include "proto/base/kernel.h"
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 
 typedef enum part_section {
     PART_CONTROLS,    /* a byte for each body listed */
@@ -23,7 +23,7 @@ typedef enum part_section {
     }
 
 typedef struct row_part {
-    ledger *state;
+    replay_state *state;
     double dt;
     simd_level simd;
     bool is_sparse; /* few of the bodies moved */
@@ -34,7 +34,7 @@ typedef struct row_part {
     SHARE(collide_hit) hits;
     SHARE(collide_contact) begin;
     SHARE(collide_new_velocity) velocities;
-    ledger_hit *next_hits; /* one for each of `hits` */
+    replay_hit *next_hits; /* one for each of `hits` */
     stream sections[PART_SECTIONS];
 } row_part;
 

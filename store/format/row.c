@@ -57,20 +57,20 @@ static size_t code_counts(stream *head, collide_outcome *outcome, size_t parts)
     return code_at_most(head, parts, MAX_PARTS);
 }
 
-static fault finish_tick(row_coder *coder, ledger *state, const collide_outcome *outcome)
+static fault finish_tick(row_coder *coder, replay_state *state, const collide_outcome *outcome)
 {
-    ledger_hits last = state->hits;
+    replay_hits last = state->hits;
     state->hits = coder->spare_hits;
     state->hits.count = outcome->hits.count;
     coder->spare_hits = last;
-    return ledger_settle(state, outcome);
+    return replay_settle(state, outcome);
 }
 
 /* ---- Writing ---- */
 
 typedef struct writing {
     row_coder *coder;
-    ledger *state;
+    replay_state *state;
     collide_outcome outcome;
 } writing;
 
@@ -146,7 +146,8 @@ static void join(stream *row, const stream *packed)
     code_raw(row, packed->data, packed->at);
 }
 
-fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_workers workers)
+fault row_write(row_coder *coder, replay_state *state, const store_tick *tick,
+                store_workers workers)
 {
     store_tick copy = *tick;
     size_t parts = count_parts(&copy.outcome);
@@ -162,7 +163,7 @@ fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_w
     code_head(&coder->head, &copy);
     code_counts(&coder->head, &copy.outcome, parts);
     section_write(row, &coder->head, SECTION_RECORDS, &coder->head_rest);
-    fault cause = row->fault ? row->fault : ledger_edit(state, &copy.outcome);
+    fault cause = row->fault ? row->fault : replay_edit(state, &copy.outcome);
     if (cause)
         return cause;
 
@@ -231,7 +232,7 @@ static bool begins_rise(collide_contacts begin)
     return true;
 }
 
-static fault read_parts(row_coder *coder, ledger *state, collide_outcome *outcome,
+static fault read_parts(row_coder *coder, replay_state *state, collide_outcome *outcome,
                         const stream *sections, size_t parts)
 {
     row_part room = {.state = state, .dt = outcome->dt};
@@ -244,7 +245,7 @@ static fault read_parts(row_coder *coder, ledger *state, collide_outcome *outcom
     return !cause && (unfilled > 0 || !begins_rise(outcome->begin)) ? FAULT_UNSOUND : cause;
 }
 
-fault row_read(row_coder *coder, ledger *state, store_bytes row, store_tick *tick)
+fault row_read(row_coder *coder, replay_state *state, store_bytes row, store_tick *tick)
 {
     collide_outcome *outcome = &tick->outcome;
     arena_reset(&coder->decoded);
@@ -266,7 +267,7 @@ fault row_read(row_coder *coder, ledger *state, store_bytes row, store_tick *tic
     }
     fault cause = stream_finish(&in);
     if (!cause)
-        cause = ledger_edit(state, outcome);
+        cause = replay_edit(state, outcome);
     if (!cause)
         cause = read_parts(coder, state, outcome, sections, parts);
     if (cause)

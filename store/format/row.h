@@ -3,7 +3,7 @@
 #define STORE_FORMAT_ROW_H
 
 #include "proto/base/kernel.h"
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 
 /* Memory that is used again from row to row. A zeroed one is ready. */
 typedef struct row_coder {
@@ -13,7 +13,7 @@ typedef struct row_coder {
     stream head, contacts, packed_contacts;
     uint8_t head_rest, contacts_rest;
     ARRAY(struct row_job) jobs;
-    ledger_hits spare_hits;
+    replay_hits spare_hits;
     arena decoded;
     size_t work; /* the last row's size before compression, which is a measure of its cost */
 } row_coder;
@@ -22,10 +22,11 @@ void row_coder_free(row_coder *coder);
 /* Gives back what one unusually large row, such as a level's, made it take. */
 void row_coder_trim(row_coder *coder);
 
-/* Both advance the ledger by the tick. `workers` may have no `run`. */
-fault row_write(row_coder *coder, ledger *state, const store_tick *tick, store_workers workers);
+/* Both advance the replay state by the tick. `workers` may have no `run`. */
+fault row_write(row_coder *coder, replay_state *state, const store_tick *tick,
+                store_workers workers);
 /* Set the tick's `outcome.hash` first. Its lists point into `row` and the coder. */
-fault row_read(row_coder *coder, ledger *state, store_bytes row, store_tick *tick);
+fault row_read(row_coder *coder, replay_state *state, store_bytes row, store_tick *tick);
 
 fault row_read_marks(store_bytes row, arena *memory, store_tick *tick);
 

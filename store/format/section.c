@@ -7,10 +7,10 @@
 #define ZSTD_STATIC_LINKING_ONLY /* for ZSTD_c_literalCompressionMode */
 #include <zstd.h>
 
-#define LEAST_COMPRESSED_BYTES 320
+#define MIN_COMPRESSED_BYTES 320
 /* A try costs about as much as compressing a few kilobytes more, so it must save an eighth and
  * this. A section that does not is left as it is for some rows. */
-#define LEAST_SAVED_BYTES 128
+#define MIN_SAVED_BYTES 128
 #define RESTED_ROWS 31
 #define ALWAYS_TRIED_BYTES (64 << 10) /* such as a level */
 #define MAX_SECTION_BYTES (1u << 30)
@@ -87,9 +87,9 @@ void section_write(stream *out, const stream *section, section_content content, 
     size_t packed = 0;
     if (rest && *rest > 0 && raw.size < ALWAYS_TRIED_BYTES) {
         --*rest;
-    } else if (raw.size >= LEAST_COMPRESSED_BYTES) {
+    } else if (raw.size >= MIN_COMPRESSED_BYTES) {
         packed = compress(scratch, raw.size - raw.size / 16, raw, content);
-        if (rest && (packed == 0 || packed + LEAST_SAVED_BYTES + raw.size / 8 > raw.size))
+        if (rest && (packed == 0 || packed + MIN_SAVED_BYTES + raw.size / 8 > raw.size))
             *rest = RESTED_ROWS;
     }
     code_uint(out, raw.size << 1 | (packed > 0));

@@ -9,7 +9,7 @@
 #define RECORDS_A_SECTION 8192
 
 typedef struct snapshot {
-    ledger *state; /* not changed by writing */
+    replay_state *state; /* not changed by writing */
     table_cursor at;
     collide_contact last_contact;
     uint64_t next_id;
@@ -18,21 +18,21 @@ typedef struct snapshot {
 
 typedef void section_coder(stream *bytes, snapshot *whole, size_t count);
 
-static void code_habit(stream *bytes, ledger_body *body)
+static void code_last_motion(stream *bytes, replay_body *body)
 {
-    ledger_habit habit = body->habit;
-    bool steered = body->steered;
-    bool any = habit.intent_x || habit.intent_y || habit.correction_x || habit.correction_y;
-    uint64_t flags = code_at_most(bytes, any << 1 | steered, 3);
+    replay_motion last = body->last;
+    bool had_move = body->had_move;
+    bool any = last.intent_x || last.intent_y || last.correction_x || last.correction_y;
+    uint64_t flags = code_at_most(bytes, any << 1 | had_move, 3);
     if (flags & 2) {
-        habit.intent_x = code_intent_axis(bytes, habit.intent_x, 0);
-        habit.intent_y = code_intent_axis(bytes, habit.intent_y, 0);
-        habit.correction_x = (int16_t)code_i32(bytes, habit.correction_x, 0);
-        habit.correction_y = (int16_t)code_i32(bytes, habit.correction_y, 0);
+        last.intent_x = code_intent_axis(bytes, last.intent_x, 0);
+        last.intent_y = code_intent_axis(bytes, last.intent_y, 0);
+        last.correction_x = (int16_t)code_i32(bytes, last.correction_x, 0);
+        last.correction_y = (int16_t)code_i32(bytes, last.correction_y, 0);
     }
     if (bytes->reading) {
-        body->habit = habit;
-        body->steered = flags & 1;
+        body->last = last;
+        body->had_move = flags & 1;
     }
 }
 
@@ -42,14 +42,14 @@ static void code_bodies(stream *bytes, snapshot *whole, size_t count)
     for (size_t i = 0; i < count; i++) {
         collide_body *body = &pair[i % 2];
         if (!bytes->reading)
-            *body = ledger_view(whole->state, whole->at.record);
+            *body = replay_view(whole->state, whole->at.record);
         code_body(bytes, body, i > 0 ? &pair[1 - i % 2] : NULL);
         stream_require(bytes, body->id >= whole->next_id);
         if (bytes->reading && !bytes->fault)
-            stream_fail(bytes, ledger_put(whole->state, &whole->at, body));
+            stream_fail(bytes, replay_put(whole->state, &whole->at, body));
         if (bytes->fault)
             return;
-        code_habit(bytes, whole->at.record);
+        code_last_motion(bytes, whole->at.record);
         whole->next_id = body->id + 1;
         table_step(&whole->at);
     }
@@ -61,7 +61,7 @@ static void code_contacts(stream *bytes, snapshot *whole, size_t count)
     for (size_t i = 0; i < count; i++) {
         collide_contact contact = {0};
         if (!bytes->reading)
-            contact = ledger_view_contact(whole->state, whole->at.record);
+            contact = replay_view_contact(whole->state, whole->at.record);
         code_pair(bytes, &contact, &whole->last_contact);
         uint64_t age = code_uint(bytes, (tick - contact.since) << 1 | contact.brief);
         stream_require(bytes, age >> 1 < tick);
@@ -72,7 +72,7 @@ static void code_contacts(stream *bytes, snapshot *whole, size_t count)
             contact.depth = code_u32(bytes, contact.depth);
         }
         if (bytes->reading && !bytes->fault)
-            stream_fail(bytes, ledger_open_contact(whole->state, &whole->at, &contact));
+            stream_fail(bytes, replay_open_contact(whole->state, &whole->at, &contact));
         if (bytes->fault)
             return;
         whole->last_contact = contact;
@@ -82,10 +82,10 @@ static void code_contacts(stream *bytes, snapshot *whole, size_t count)
 
 static void code_hits(stream *bytes, snapshot *whole, size_t count)
 {
-    ledger_hits *hits = &whole->state->hits;
-    ledger_hit previous = {0};
+    replay_hits *hits = &whole->state->hits;
+    replay_hit previous = {0};
     for (size_t i = 0; i < count && !bytes->fault; i++) {
-        ledger_hit hit = bytes->reading ? previous : hits->items[whole->next_hit++];
+        replay_hit hit = bytes->reading ? previous : hits->items[whole->next_hit++];
         hit.id = code_rising(bytes, hit.id, previous.id);
         code_hit_changes(bytes, &hit, &previous, false);
         if (bytes->reading && !array_push(hits, hit))
@@ -113,7 +113,7 @@ static void code_sections(stream *file, stream *scratch, snapshot whole, size_t 
     }
 }
 
-static void code_snapshot(stream *file, ledger *state)
+static void code_snapshot(stream *file, replay_state *state)
 {
     uint64_t tick = code_at_most(file, state->tick, COLLIDE_MAX_ID);
     uint64_t hash = code_uint(file, state->hash);
@@ -134,22 +134,22 @@ static void code_snapshot(stream *file, ledger *state)
     stream_free(&scratch);
 }
 
-void snapshot_write(stream *out, const ledger *state)
+void snapshot_write(stream *out, const replay_state *state)
 {
-    code_snapshot(out, (ledger *)state);
+    code_snapshot(out, (replay_state *)state);
 }
 
-fault snapshot_read(store_bytes bytes, ledger *state)
+fault snapshot_read(store_bytes bytes, replay_state *state)
 {
     arena memory = {0};
     stream in = stream_reading(bytes, &memory);
-    ledger_clear(state);
+    replay_state_clear(state);
     code_snapshot(&in, state);
     arena_free(&memory);
     return stream_finish(&in);
 }
 
-size_t snapshot_estimate(const ledger *state)
+size_t snapshot_estimate(const replay_state *state)
 {
     return 25 * state->bodies.count + 8 * state->contacts.count + state->array_bytes;
 }

@@ -71,10 +71,10 @@ store_bytes code_bytes(stream *bytes, store_bytes value)
     return bytes->fault ? (store_bytes){0} : (store_bytes){data, size};
 }
 
-const char *code_text(stream *bytes, const char *text, size_t most_bytes)
+const char *code_text(stream *bytes, const char *text, size_t max_bytes)
 {
     size_t size =
-        code_at_most(bytes, text && !bytes->reading ? strlen(text) + 1 : 0, most_bytes + 1);
+        code_at_most(bytes, text && !bytes->reading ? strlen(text) + 1 : 0, max_bytes + 1);
     if (size == 0)
         return NULL;
     const char *letters = code_raw(bytes, text, size - 1);

@@ -137,10 +137,10 @@ static inline uint64_t code_uint(stream *bytes, uint64_t value)
     return value;
 }
 
-static inline uint64_t code_at_most(stream *bytes, uint64_t value, uint64_t most)
+static inline uint64_t code_at_most(stream *bytes, uint64_t value, uint64_t max)
 {
     value = code_uint(bytes, value);
-    return stream_require(bytes, value <= most) ? value : 0;
+    return stream_require(bytes, value <= max) ? value : 0;
 }
 
 static inline uint32_t code_u32(stream *bytes, uint32_t value)
@@ -173,10 +173,10 @@ static inline collide_vec code_vec(stream *bytes, collide_vec value, collide_vec
     return value;
 }
 
-/* An id that is not below `least`, as the gap between them. */
-static inline uint64_t code_rising(stream *bytes, uint64_t id, uint64_t least)
+/* An id that is not below `min`, as the gap between them. */
+static inline uint64_t code_rising(stream *bytes, uint64_t id, uint64_t min)
 {
-    return least + code_at_most(bytes, id - least, COLLIDE_MAX_ID - least);
+    return min + code_at_most(bytes, id - min, COLLIDE_MAX_ID - min);
 }
 
 #define ORIGIN ((collide_vec){0, 0})
@@ -224,7 +224,7 @@ static inline collide_cell code_cell(stream *bytes, collide_cell cell, collide_c
 const void *code_raw(stream *bytes, const void *data, size_t size);
 store_bytes code_bytes(stream *bytes, store_bytes value);
 /* Or NULL. */
-const char *code_text(stream *bytes, const char *text, size_t most_bytes);
+const char *code_text(stream *bytes, const char *text, size_t max_bytes);
 
 /* Codes one item, which takes at least a byte. `previous` is the item before, or NULL. An item that
  * is being read starts as zeros. */

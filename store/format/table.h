@@ -33,7 +33,7 @@ typedef struct table_cursor {
     void *record; /* NULL past the last */
     char *page_end;
     uint64_t next_major; /* that the next page starts with, or UINT64_MAX */
-    uintptr_t ahead;     /* from a record to its like in the next page */
+    uintptr_t ahead;     /* from a record to the same place in the next page */
 } table_cursor;
 
 void table_clear(table *records);

@@ -126,7 +126,7 @@ store_reader *store_reader_create(const char *vfs)
     store_reader *reader = calloc(1, sizeof *reader);
     if (reader) {
         reader->vfs = vfs;
-        reader->state = ledger_empty();
+        reader->state = replay_state_empty();
     }
     return reader;
 }
@@ -134,7 +134,7 @@ store_reader *store_reader_create(const char *vfs)
 static void forget_state(store_reader *reader)
 {
     reader->has_state = reader->has_tail = false;
-    ledger_clear(&reader->state);
+    replay_state_clear(&reader->state);
     index_free(&reader->tail);
     row_coder_free(&reader->coder);
     stream_free(&reader->row);

@@ -147,7 +147,8 @@ collide_status finish_draft(collide_status status, const char *draft, const char
 }
 
 collide_status write_start(const char *path, const store_uid *uid, const store_settings *settings,
-                           const ledger *state, const store_options *options, collide_error *error)
+                           const replay_state *state, const store_options *options,
+                           collide_error *error)
 {
     database db;
     db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
@@ -171,7 +172,7 @@ collide_status store_create(const char *path, const store_settings *settings,
         status = start_draft(path, options, draft, error);
     if (status)
         return status;
-    ledger empty = ledger_empty();
+    replay_state empty = replay_state_empty();
     status = write_start(draft, &uid, settings, &empty, options, error);
     return finish_draft(status, draft, path, false, error);
 }

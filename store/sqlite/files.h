@@ -20,7 +20,8 @@ collide_status start_draft(const char *path, const store_options *options, char 
                            collide_error *error);
 /* Makes an empty file a world that starts from `state`. */
 collide_status write_start(const char *path, const store_uid *uid, const store_settings *settings,
-                           const ledger *state, const store_options *options, collide_error *error);
+                           const replay_state *state, const store_options *options,
+                           collide_error *error);
 /* Moves the draft into place if `status` says that it is whole, and otherwise deletes it. */
 collide_status finish_draft(collide_status status, const char *draft, const char *path,
                             bool replace, collide_error *error);

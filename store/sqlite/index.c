@@ -38,7 +38,7 @@ void index_free(index_tail *tail)
     arena_free(&tail->text);
 }
 
-static bool note_losses(index_tail *tail, const ledger_loss *losses, size_t count)
+static bool note_losses(index_tail *tail, const replay_loss *losses, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (!losses[i].tag)
@@ -50,7 +50,7 @@ static bool note_losses(index_tail *tail, const ledger_loss *losses, size_t coun
     return true;
 }
 
-bool index_note(index_tail *tail, const ledger *state, const collide_outcome *outcome)
+bool index_note(index_tail *tail, const replay_state *state, const collide_outcome *outcome)
 {
     uint64_t tick = tail->last_tick = state->tick;
     if (!array_reserve(&tail->spans,

@@ -2,11 +2,12 @@
  *
  * It is written a segment of ticks at a time, each sorted by body, so that a tick pays almost
  * nothing for it and a look-up reads one small chunk of each segment. Small segments are merged, so
- * that there are few to read. A contact is entered when it ends. Until then the ledger has it. */
+ * that there are few to read. A contact is entered when it ends. Until then the replay state has
+ * it. */
 #ifndef STORE_SQLITE_INDEX_H
 #define STORE_SQLITE_INDEX_H
 
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 #include "store/sqlite/db.h"
 #include "store/sqlite/reader.h"
 
@@ -32,8 +33,9 @@ typedef struct index_tail {
 void index_restart(index_tail *tail, uint64_t after);
 void index_free(index_tail *tail);
 
-/* Adds the tick that the ledger has just reached. False if memory is short: restart it then. */
-bool index_note(index_tail *tail, const ledger *state, const collide_outcome *outcome);
+/* Adds the tick that the replay state has just reached. False if memory is short: restart it then.
+ */
+bool index_note(index_tail *tail, const replay_state *state, const collide_outcome *outcome);
 
 /* Writes the tail as a segment, which may take the place of the last few. What those hold of the
  * ticks up to `base` is then left out. */

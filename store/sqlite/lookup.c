@@ -122,7 +122,7 @@ collide_status store_find_contacts(store_reader *reader, const store_search *sea
     for (size_t i = 0; i < reader->tail.spans.count; i++)
         consider_contact(&page, reader->tail.spans.items[i]);
     for (table_cursor at = table_start(&reader->state.contacts); at.record; table_step(&at)) {
-        const ledger_contact *open = at.record;
+        const replay_contact *open = at.record;
         consider_contact(&page, (store_span){open->since, open->a, open->b, STORE_OPEN});
     }
     trim_page(&page);
@@ -196,8 +196,8 @@ collide_status store_find_tag(store_reader *reader, const tag_search *search, co
         return status;
     reader->ids.count = 0;
     table_cursor at = table_start(&reader->state.bodies);
-    for (ledger_seek(&at, search->least_id); at.record; table_step(&at)) {
-        const ledger_body *body = at.record;
+    for (replay_seek(&at, search->least_id); at.record; table_step(&at)) {
+        const replay_body *body = at.record;
         if (body->extra && body->extra->tag && strcmp(body->extra->tag, search->tag) == 0)
             add_id(reader, body->id);
     }

@@ -212,7 +212,7 @@ static void write_derived(store *file, bool with_snapshot)
 {
     database *db = &file->db;
     store_reader *log = file->log;
-    if (with_snapshot && ledger_compute_hash(&log->state) != file->info.hash)
+    if (with_snapshot && replay_compute_hash(&log->state) != file->info.hash)
         db_fail(db, SQLITE_MISMATCH, "the logged ticks do not add up to the world's hash");
     writer_begin(file);
     if (log->tail.last_tick > log->tail.after)

@@ -150,13 +150,13 @@ collide_status reader_catch_up(store_reader *reader, collide_error *error)
 
 store_state store_reached(const store_reader *reader)
 {
-    const ledger *state = &reader->state;
+    const replay_state *state = &reader->state;
     return (store_state){state->tick, state->hash, state->bodies.count, state->contacts.count};
 }
 
 collide_status store_check_hash(const store_reader *reader, collide_error *error)
 {
-    if (ledger_compute_hash(&reader->state) == reader->state.hash)
+    if (replay_compute_hash(&reader->state) == reader->state.hash)
         return COLLIDE_OK;
     return refuse(error, COLLIDE_STORAGE,
                   "%s is damaged: its state at tick %" PRIu64 " does not have the hash logged",
@@ -166,22 +166,22 @@ collide_status store_check_hash(const store_reader *reader, collide_error *error
 bool store_body(const store_reader *reader, uint64_t id, collide_body *body)
 {
     table_cursor at = table_start(&reader->state.bodies);
-    const ledger_body *found = ledger_seek(&at, id);
+    const replay_body *found = replay_seek(&at, id);
     if (found)
-        *body = ledger_view(&reader->state, found);
+        *body = replay_view(&reader->state, found);
     return found != NULL;
 }
 
 collide_status store_bodies(store_reader *reader, uint64_t least_id, size_t limit,
                             collide_bodies *bodies, collide_error *error)
 {
-    const ledger *state = &reader->state;
+    const replay_state *state = &reader->state;
     if (!array_reserve(&reader->bodies, limit < state->bodies.count ? limit : state->bodies.count))
         return out_of_memory(error);
     size_t count = 0;
     table_cursor at = table_start(&state->bodies);
-    for (ledger_seek(&at, least_id); at.record && count < limit; table_step(&at))
-        reader->bodies.items[count++] = ledger_view(state, at.record);
+    for (replay_seek(&at, least_id); at.record && count < limit; table_step(&at))
+        reader->bodies.items[count++] = replay_view(state, at.record);
     *bodies = (collide_bodies){reader->bodies.items, count};
     return COLLIDE_OK;
 }
@@ -189,21 +189,21 @@ collide_status store_bodies(store_reader *reader, uint64_t least_id, size_t limi
 collide_status store_contacts(store_reader *reader, uint64_t a, uint64_t b, size_t limit,
                               collide_contacts *contacts, collide_error *error)
 {
-    const ledger *state = &reader->state;
+    const replay_state *state = &reader->state;
     size_t most = limit < state->contacts.count ? limit : state->contacts.count;
     if (!array_reserve(&reader->contacts, most))
         return out_of_memory(error);
     size_t count = 0;
     table_cursor at = table_start(&state->contacts);
     for (table_seek(&at, (table_key){a, b}); at.record && count < limit; table_step(&at))
-        reader->contacts.items[count++] = ledger_view_contact(state, at.record);
+        reader->contacts.items[count++] = replay_view_contact(state, at.record);
     *contacts = (collide_contacts){reader->contacts.items, count};
     return COLLIDE_OK;
 }
 
 uint32_t store_despawned_layer(const store_reader *reader, uint64_t id)
 {
-    const ledger_loss *gone = reader->state.despawned.items;
+    const replay_loss *gone = reader->state.despawned.items;
     size_t count = reader->state.despawned.count;
     size_t at = first_not_below(gone, count, sizeof *gone, id);
     return at < count && gone[at].id == id ? gone[at].layer : 0;

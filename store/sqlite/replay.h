@@ -21,7 +21,7 @@ struct store_reader {
     size_t held_work; /* done in the current transaction */
 
     bool has_state;
-    ledger state;
+    replay_state state;
     uint64_t checksum;            /* of the row that reached the state */
     uint64_t work_since_snapshot; /* the last that it started from */
     bool has_tail;

@@ -272,7 +272,7 @@ static uint64_t snapshot_checksum(store_bytes bytes, uint64_t tick)
     return XXH3_64bits_withSeed(bytes.data, bytes.size, tick);
 }
 
-void schema_write_snapshot(database *db, const ledger *state)
+void schema_write_snapshot(database *db, const replay_state *state)
 {
     stream out = {0};
     snapshot_write(&out, state);
@@ -284,7 +284,7 @@ void schema_write_snapshot(database *db, const ledger *state)
     stream_free(&out);
 }
 
-bool schema_read_snapshot(database *db, uint64_t tick, ledger *state)
+bool schema_read_snapshot(database *db, uint64_t tick, replay_state *state)
 {
     sqlite3_stmt *row = db_select(db, "SELECT checksum, data FROM snapshots WHERE tick = ?",
                                   DB_VALUES(DB_INT(tick)));
@@ -303,11 +303,11 @@ bool schema_read_snapshot(database *db, uint64_t tick, ledger *state)
 
 uint64_t schema_snapshot_hash(database *db, uint64_t tick)
 {
-    ledger state = ledger_empty();
+    replay_state state = replay_state_empty();
     if (tick > 0)
         schema_read_snapshot(db, tick, &state);
     uint64_t hash = state.hash;
-    ledger_clear(&state);
+    replay_state_clear(&state);
     return hash;
 }
 

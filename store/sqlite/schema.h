@@ -3,7 +3,7 @@
 #ifndef STORE_SQLITE_SCHEMA_H
 #define STORE_SQLITE_SCHEMA_H
 
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 #include "store/sqlite/db.h"
 #include "store/sqlite/reader.h"
 
@@ -45,9 +45,9 @@ void schema_start_clock_run(database *db, uint64_t tick);
 #define SUMMARY_COLUMNS "tick, time_ms, hash, bodies, contacts, moved, hits, begins, ends, marks"
 store_summary schema_summary(sqlite3_stmt *row);
 
-void schema_write_snapshot(database *db, const ledger *state);
+void schema_write_snapshot(database *db, const replay_state *state);
 /* False if there is no such snapshot or it is damaged. */
-bool schema_read_snapshot(database *db, uint64_t tick, ledger *state);
+bool schema_read_snapshot(database *db, uint64_t tick, replay_state *state);
 uint64_t schema_snapshot_hash(database *db, uint64_t tick);
 void schema_check_snapshots(database *db, uint64_t from, uint64_t to);
 

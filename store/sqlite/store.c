@@ -198,7 +198,7 @@ collide_status store_load(store *file, store_loader *load, void *context, collid
     return status;
 }
 
-static logged_row describe_row(const store_tick *tick, const ledger *state)
+static logged_row describe_row(const store_tick *tick, const replay_state *state)
 {
     const collide_outcome *outcome = &tick->outcome;
     return (logged_row){
@@ -209,7 +209,7 @@ static logged_row describe_row(const store_tick *tick, const ledger *state)
     };
 }
 
-/* Codes the tick, which advances the ledger and the index's tail. */
+/* Codes the tick, which advances the replay state and the index's tail. */
 static void code_tick(store *file, const store_tick *tick)
 {
     store_reader *log = file->log;

@@ -47,8 +47,8 @@ struct store {
     writer_vfs vfs;
     place place;
     store_options options;
-    /* Recovers the ledger and the index's tail, which the writer then advances. While it has no
-     * state, memory and disk may disagree, and nothing is written until it has recovered. */
+    /* Recovers the replay state and the index's tail, which the writer then advances. While it has
+     * no state, memory and disk may disagree, and nothing is written until it has recovered. */
     store_reader *log;
     store_info info;
     uint64_t base;         /* the oldest snapshot */

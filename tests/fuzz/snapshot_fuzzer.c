@@ -5,16 +5,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    ledger state = ledger_empty();
+    replay_state state = replay_state_empty();
     if (snapshot_read((store_bytes){data, size}, &state) == FAULT_NONE) {
-        uint64_t hash = ledger_compute_hash(&state);
+        uint64_t hash = replay_compute_hash(&state);
         stream again = {0};
         snapshot_write(&again, &state);
         CHECK(again.fault == FAULT_NONE);
         CHECK(snapshot_read(stream_written(&again), &state) == FAULT_NONE);
-        CHECK(ledger_compute_hash(&state) == hash);
+        CHECK(replay_compute_hash(&state) == hash);
         stream_free(&again);
     }
-    ledger_clear(&state);
+    replay_state_clear(&state);
     return 0;
 }

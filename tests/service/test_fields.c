@@ -94,17 +94,17 @@ static void each_field_comes_back_from_msgpack(void **state)
 
 static void assert_comes_back_from_a_snapshot(const collide_body *body)
 {
-    ledger written = ledger_empty(), read = ledger_empty();
+    replay_state written = replay_state_empty(), read = replay_state_empty();
     stream bytes = {0};
     table_cursor at = table_start(&written.bodies);
-    assert_int_equal(ledger_put(&written, &at, body), FAULT_NONE);
+    assert_int_equal(replay_put(&written, &at, body), FAULT_NONE);
     snapshot_write(&bytes, &written);
     assert_int_equal(snapshot_read(stream_written(&bytes), &read), FAULT_NONE);
-    collide_body got = ledger_view(&read, table_start(&read.bodies).record);
+    collide_body got = replay_view(&read, table_start(&read.bodies).record);
     assert_same(body, &got);
     stream_free(&bytes);
-    ledger_clear(&written);
-    ledger_clear(&read);
+    replay_state_clear(&written);
+    replay_state_clear(&read);
 }
 
 static void each_field_comes_back_from_a_snapshot_alone_and_with_the_others(void **state)
@@ -125,11 +125,11 @@ static void a_choice_too_large_for_the_bits_of_a_record_is_kept(void **state)
     (void)state;
     collide_body body = plain_body();
     body.response = (collide_response)9;
-    ledger held = ledger_empty();
+    replay_state held = replay_state_empty();
     table_cursor at = table_start(&held.bodies);
-    assert_int_equal(ledger_put(&held, &at, &body), FAULT_NONE);
-    assert_int_equal(ledger_view(&held, at.record).response, 9);
-    ledger_clear(&held);
+    assert_int_equal(replay_put(&held, &at, &body), FAULT_NONE);
+    assert_int_equal(replay_view(&held, at.record).response, 9);
+    replay_state_clear(&held);
 }
 
 int main(void)

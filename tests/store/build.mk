@@ -12,7 +12,7 @@ $(STORE_TESTS): $(BUILD)/tests/store_%: $(BUILD)/obj/tests/store/test_%.o \
 # Each of the golden digest's builds runs this too.
 KERNEL_TWINS := $(BUILD)/tests/kernel_twins
 KERNEL_TWINS_SOURCES := tests/store/kernel_twins.c $(wildcard proto/codec/intents*.c) \
-	$(patsubst %,store/format/%.c,ledger motion motion_kernel stream table) $(PROTO_SOURCES)
+	$(patsubst %,store/format/%.c,replay_state motion motion_kernel stream table) $(PROTO_SOURCES)
 UNIT_TESTS += $(KERNEL_TWINS)
 
 $(KERNEL_TWINS): $(call objects,$(KERNEL_TWINS_SOURCES))

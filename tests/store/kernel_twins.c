@@ -77,14 +77,14 @@ static void check_motion(simd_level level)
 {
     static motion_lists lists;
     memset(&lists, 0, sizeof lists);
-    ledger states[2] = {ledger_empty(), ledger_empty()};
+    replay_state states[2] = {replay_state_empty(), replay_state_empty()};
     dice d = {9};
     for (int side = 0; side < 2; side++) {
         table_cursor at = table_start(&states[side].bodies);
         for (uint64_t id = 0; id < BODIES; id++) {
             collide_body body = collide_body_default(id);
             body.velocity.x = id % 97 == 5 ? 100 : 0;
-            CHECK(ledger_put(&states[side], &at, &body) == FAULT_NONE);
+            CHECK(replay_put(&states[side], &at, &body) == FAULT_NONE);
         }
     }
     for (int tick = 0; tick < TICKS; tick++) {
@@ -108,17 +108,17 @@ static void check_motion(simd_level level)
             stream_free(vector);
         }
     }
-    ledger_clear(&states[0]);
-    ledger_clear(&states[1]);
+    replay_state_clear(&states[0]);
+    replay_state_clear(&states[1]);
 }
 
 /* A kernel that declined every body would pass the check above. */
 static void check_that_motion_is_taken(simd_level level)
 {
-    ledger_body bodies[MIN_MOTION_BATCH];
+    replay_body bodies[MIN_MOTION_BATCH];
     motion_lists lists;
     for (size_t i = 0; i < MIN_MOTION_BATCH; i++) {
-        bodies[i] = (ledger_body){.id = i, .habit.intent_x = COLLIDE_FINE + 1, .steered = true};
+        bodies[i] = (replay_body){.id = i, .last.intent_x = COLLIDE_FINE + 1, .had_move = true};
         lists.move[i] = (collide_intent){i, COLLIDE_FINE + 1, 0};
         lists.moved[i] = (collide_moved){i, {1, 0}};
         lists.remainders[i] = (collide_carry){i, {1, 0}};

@@ -34,10 +34,10 @@ static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
     collide_world *world = collide_world_create(NULL);
     collide_batch batch = {.spawn = {bodies, BODIES}};
     row_coder coders[SIMD_AVX2 + 1];
-    ledger ledgers[SIMD_AVX2 + 1];
+    replay_state states[SIMD_AVX2 + 1];
     for (int i = 0; i < levels; i++) {
         coders[i] = (row_coder){.has_simd_level = true, .simd = (simd_level)i};
-        ledgers[i] = ledger_empty();
+        states[i] = replay_state_empty();
     }
     for (int number = 0; number < TICKS; number++) {
         for (size_t i = 0; i < BODIES; i++) {
@@ -50,15 +50,15 @@ static void the_vector_kernel_writes_the_bytes_that_its_twin_does(void **state)
                                         .move = {intents, BODIES - dice_below(&d, 40)}}};
         assert_ok(collide_world_step(world, &tick.commands, &tick.outcome, &last_error));
         for (int i = 0; i < levels; i++) {
-            assert_int_equal(row_write(&coders[i], &ledgers[i], &tick, (store_workers){0}), 0);
+            assert_int_equal(row_write(&coders[i], &states[i], &tick, (store_workers){0}), 0);
             assert_int_equal(coders[0].row.at, coders[i].row.at);
             assert_memory_equal(coders[0].row.data, coders[i].row.data, coders[0].row.at);
         }
     }
     for (int i = 0; i < levels; i++) {
-        assert_int_equal(ledger_compute_hash(&ledgers[i]), collide_world_hash(world));
+        assert_int_equal(replay_compute_hash(&states[i]), collide_world_hash(world));
         row_coder_free(&coders[i]);
-        ledger_clear(&ledgers[i]);
+        replay_state_clear(&states[i]);
     }
     collide_world_destroy(world);
 }

@@ -1,4 +1,4 @@
-#include "store/format/ledger.h"
+#include "store/format/replay_state.h"
 
 #include "proto/model/fields.h"
 #include "proto/model/hash.h"
@@ -16,23 +16,23 @@ _Static_assert(SHAPE_TYPE_COUNT <= UINT8_MAX + 1, "a record keeps its shape's ty
     (COLLIDE_FIELD_VELOCITY | COLLIDE_FIELD_PUSH_REMAINDER | COLLIDE_FIELD_TTL | \
      COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_TAG)
 
-ledger ledger_empty(void)
+replay_state replay_state_empty(void)
 {
-    return (ledger){
+    return (replay_state){
         .hash = HASH_EMPTY_WORLD,
-        .bodies = {.record_size = sizeof(ledger_body), .page_records = BODIES_A_PAGE},
-        .contacts = {.record_size = sizeof(ledger_contact),
+        .bodies = {.record_size = sizeof(replay_body), .page_records = BODIES_A_PAGE},
+        .contacts = {.record_size = sizeof(replay_contact),
                      .page_records = CONTACTS_A_PAGE,
                      .paired = true},
     };
 }
 
-static collide_shape *own_shape(const ledger_body *body)
+static collide_shape *own_shape(const replay_body *body)
 {
     return body && body->extra ? body->extra->shape : NULL;
 }
 
-static void free_extra(ledger *state, ledger_extra *extra)
+static void free_extra(replay_state *state, replay_extra *extra)
 {
     if (!extra)
         return;
@@ -43,21 +43,21 @@ static void free_extra(ledger *state, ledger_extra *extra)
     free(extra);
 }
 
-void ledger_clear(ledger *state)
+void replay_state_clear(replay_state *state)
 {
     for (table_cursor at = table_start(&state->bodies); at.record; table_step(&at))
-        free_extra(state, ((ledger_body *)at.record)->extra);
+        free_extra(state, ((replay_body *)at.record)->extra);
     table_clear(&state->bodies);
     table_clear(&state->contacts);
     array_free(&state->hits);
-    array_free(&state->brushes);
+    array_free(&state->transients);
     array_free(&state->despawned);
     array_free(&state->retagged);
     arena_free(&state->lost_tags);
-    *state = ledger_empty();
+    *state = replay_state_empty();
 }
 
-static uint32_t ttl_of(const ledger *state, const ledger_extra *extra)
+static uint32_t ttl_of(const replay_state *state, const replay_extra *extra)
 {
     if (extra->last_tick == UINT64_MAX)
         return COLLIDE_NO_TTL;
@@ -65,7 +65,7 @@ static uint32_t ttl_of(const ledger *state, const ledger_extra *extra)
 }
 
 /* The body as it would be with no extra. */
-static inline collide_body view_record(const ledger_body *record)
+static inline collide_body view_record(const replay_body *record)
 {
     collide_body body = DEFAULT_BODY;
     body.id = record->id;
@@ -84,7 +84,7 @@ static inline collide_body view_record(const ledger_body *record)
 }
 
 /* The reverse. A value that is too large for its bits here gets packed in the extra. */
-static void fill_record(ledger_body *record, const collide_body *body)
+static void fill_record(replay_body *record, const collide_body *body)
 {
     record->pos = body->world_pos;
     record->remainder = body->remainder;
@@ -100,10 +100,10 @@ static void fill_record(ledger_body *record, const collide_body *body)
     record->mask = body->mask;
 }
 
-collide_body ledger_view(const ledger *state, const ledger_body *record)
+collide_body replay_view(const replay_state *state, const replay_body *record)
 {
     collide_body body = view_record(record);
-    const ledger_extra *extra = record->extra;
+    const replay_extra *extra = record->extra;
     if (!extra)
         return body;
     body.velocity = extra->velocity;
@@ -122,30 +122,30 @@ collide_body ledger_view(const ledger *state, const ledger_body *record)
     return body;
 }
 
-static int compare_pairs(const void *contact, const void *brush)
+static int compare_pairs(const void *contact, const void *transient)
 {
-    const ledger_contact *x = contact;
-    const ledger_brush *y = brush;
+    const replay_contact *x = contact;
+    const replay_transient *y = transient;
     return x->a != y->a ? (x->a > y->a) - (x->a < y->a) : (x->b > y->b) - (x->b < y->b);
 }
 
-collide_contact ledger_view_contact(const ledger *state, const ledger_contact *contact)
+collide_contact replay_view_contact(const replay_state *state, const replay_contact *contact)
 {
     collide_contact view = {.a = contact->a, .b = contact->b, .since = contact->since};
-    const ledger_brush *brush = NULL;
-    if (state->brushes.count > 0)
-        brush = bsearch(contact, state->brushes.items, state->brushes.count, sizeof *brush,
-                        compare_pairs);
-    if (brush) {
+    const replay_transient *transient = NULL;
+    if (state->transients.count > 0)
+        transient = bsearch(contact, state->transients.items, state->transients.count,
+                            sizeof *transient, compare_pairs);
+    if (transient) {
         view.brief = true;
-        view.normal = brush->normal;
-        view.depth = brush->depth;
+        view.normal = transient->normal;
+        view.depth = transient->depth;
     }
     return view;
 }
 
 /* All but the shape and the tag. NULL if memory is short. */
-static ledger_extra *make_extra(const collide_body *body, uint32_t packed_fields, uint64_t tick)
+static replay_extra *make_extra(const collide_body *body, uint32_t packed_fields, uint64_t tick)
 {
     char packed[sizeof *body];
     size_t size = 0;
@@ -155,10 +155,10 @@ static ledger_extra *make_extra(const collide_body *body, uint32_t packed_fields
             size += field->size;
         }
     }
-    ledger_extra *extra = malloc(sizeof *extra + size);
+    replay_extra *extra = malloc(sizeof *extra + size);
     if (!extra)
         return NULL;
-    *extra = (ledger_extra){
+    *extra = (replay_extra){
         .velocity = body->velocity,
         .push_remainder = body->push_remainder,
         .last_tick = body->ttl == COLLIDE_NO_TTL ? UINT64_MAX : tick + body->ttl,
@@ -168,7 +168,7 @@ static ledger_extra *make_extra(const collide_body *body, uint32_t packed_fields
     return extra;
 }
 
-ledger_extra *ledger_extra_of(ledger_body *body)
+replay_extra *replay_extra_of(replay_body *body)
 {
     if (!body->extra)
         body->extra = make_extra(&DEFAULT_BODY, 0, 0);
@@ -176,8 +176,8 @@ ledger_extra *ledger_extra_of(ledger_body *body)
 }
 
 /* Copies the shape and its array. A map that has no cells takes those of the body it replaces. */
-static fault keep_shape(ledger *state, ledger_extra *extra, const collide_shape *shape,
-                        ledger_extra *replaced)
+static fault keep_shape(replay_state *state, replay_extra *extra, const collide_shape *shape,
+                        replay_extra *replaced)
 {
     shape_array array = shape_array_of(shape);
     if (array.items || array.bytes == 0) {
@@ -200,8 +200,8 @@ static fault keep_shape(ledger *state, ledger_extra *extra, const collide_shape 
 }
 
 /* Gives a record that was just filled from `body` an extra, if it needs one. */
-static fault add_extra(ledger *state, ledger_body *record, const collide_body *body,
-                       ledger_extra *replaced)
+static fault add_extra(replay_state *state, replay_body *record, const collide_body *body,
+                       replay_extra *replaced)
 {
     const collide_body held = view_record(record);
     uint32_t missing = body_differing_fields(body, &held, ALL_BODY_FIELDS & ~COLLIDE_FIELD_SHAPE);
@@ -212,7 +212,7 @@ static fault add_extra(ledger *state, ledger_body *record, const collide_body *b
     if (!missing && is_compact)
         return FAULT_NONE;
 
-    ledger_extra *extra = record->extra = make_extra(body, missing & ~EXTRA_FIELDS, state->tick);
+    replay_extra *extra = record->extra = make_extra(body, missing & ~EXTRA_FIELDS, state->tick);
     if (extra && body->tag)
         extra->tag = strdup(body->tag);
     if (!extra || (body->tag && !extra->tag))
@@ -220,15 +220,15 @@ static fault add_extra(ledger *state, ledger_body *record, const collide_body *b
     return is_compact ? FAULT_NONE : keep_shape(state, extra, &body->shape, replaced);
 }
 
-fault ledger_put(ledger *state, table_cursor *bodies, const collide_body *body)
+fault replay_put(replay_state *state, table_cursor *bodies, const collide_body *body)
 {
-    ledger_body *record = ledger_seek(bodies, body->id);
+    replay_body *record = replay_seek(bodies, body->id);
     if (!record)
         record = table_insert(&state->bodies, bodies, (table_key){.major = body->id});
     if (!record)
         return FAULT_MEMORY;
 
-    ledger_extra *replaced = record->extra;
+    replay_extra *replaced = record->extra;
     record->extra = NULL;
     fill_record(record, body);
     fault cause = add_extra(state, record, body, replaced);
@@ -236,29 +236,29 @@ fault ledger_put(ledger *state, table_cursor *bodies, const collide_body *body)
     return cause;
 }
 
-static const char *tag_of(const ledger_body *body)
+static const char *tag_of(const replay_body *body)
 {
     return body && body->extra ? body->extra->tag : NULL;
 }
 
 /* False if memory is short. */
-static bool describe_loss(ledger *state, const ledger_body *body, ledger_loss *loss)
+static bool describe_loss(replay_state *state, const replay_body *body, replay_loss *loss)
 {
     const char *tag = tag_of(body);
-    *loss = (ledger_loss){.id = body->id, .layer = body->layer};
+    *loss = (replay_loss){.id = body->id, .layer = body->layer};
     if (tag)
         loss->tag = arena_copy_text(&state->lost_tags, tag, strlen(tag));
     return !tag || loss->tag;
 }
 
-static fault despawn(ledger *state, collide_ids ids)
+static fault despawn(replay_state *state, collide_ids ids)
 {
     table_cursor at = table_start(&state->bodies);
     for (size_t i = 0; i < ids.count; i++) {
-        ledger_body *body = ledger_seek(&at, ids.items[i]);
+        replay_body *body = replay_seek(&at, ids.items[i]);
         if (!body)
             continue; /* spawned and despawned in this one tick */
-        ledger_loss loss;
+        replay_loss loss;
         if (!describe_loss(state, body, &loss) || !array_push(&state->despawned, loss))
             return FAULT_MEMORY;
         free_extra(state, body->extra);
@@ -267,7 +267,7 @@ static fault despawn(ledger *state, collide_ids ids)
     return FAULT_NONE;
 }
 
-static fault put_all(ledger *state, collide_bodies bodies)
+static fault put_all(replay_state *state, collide_bodies bodies)
 {
     table_cursor at = table_start(&state->bodies);
     fault cause = FAULT_NONE;
@@ -279,23 +279,23 @@ static fault put_all(ledger *state, collide_bodies bodies)
         if (body.ttl != COLLIDE_NO_TTL && body.ttl > 0)
             body.ttl--;
 
-        const ledger_body *held = ledger_seek(&at, body.id);
+        const replay_body *held = replay_seek(&at, body.id);
         const char *tag = tag_of(held);
-        ledger_loss loss;
+        replay_loss loss;
         if (tag && (!body.tag || strcmp(tag, body.tag) != 0) &&
             (!describe_loss(state, held, &loss) || !array_push(&state->retagged, loss)))
             return FAULT_MEMORY;
-        cause = ledger_put(state, &at, &body);
+        cause = replay_put(state, &at, &body);
     }
     return cause;
 }
 
-static fault edit_cells(ledger *state, const collide_outcome *outcome)
+static fault edit_cells(replay_state *state, const collide_outcome *outcome)
 {
     table_cursor at = table_start(&state->bodies);
     for (size_t i = 0; i < outcome->cells.count; i++) {
         const collide_cell_edit *edit = &outcome->cells.items[i];
-        collide_shape *map = own_shape(ledger_seek(&at, edit->id));
+        collide_shape *map = own_shape(replay_seek(&at, edit->id));
         if (!map)
             return FAULT_UNSOUND;
         uint64_t index = (uint64_t)edit->cell.row * map->columns + edit->cell.column;
@@ -306,11 +306,11 @@ static fault edit_cells(ledger *state, const collide_outcome *outcome)
     return FAULT_NONE;
 }
 
-fault ledger_edit(ledger *state, const collide_outcome *outcome)
+fault replay_edit(replay_state *state, const collide_outcome *outcome)
 {
     state->tick++;
     state->hash = outcome->hash;
-    array_reset(&state->brushes);
+    array_reset(&state->transients);
     state->despawned.count = state->retagged.count = 0;
     arena_reset(&state->lost_tags);
 
@@ -322,18 +322,18 @@ fault ledger_edit(ledger *state, const collide_outcome *outcome)
     return cause ? cause : edit_cells(state, outcome);
 }
 
-static fault seek_extra(table_cursor *bodies, uint64_t id, ledger_extra **extra)
+static fault seek_extra(table_cursor *bodies, uint64_t id, replay_extra **extra)
 {
-    ledger_body *body = ledger_seek(bodies, id);
+    replay_body *body = replay_seek(bodies, id);
     if (!body)
         return FAULT_UNSOUND;
-    *extra = ledger_extra_of(body);
+    *extra = replay_extra_of(body);
     return *extra ? FAULT_NONE : FAULT_MEMORY;
 }
 
-fault ledger_settle(ledger *state, const collide_outcome *outcome)
+fault replay_settle(replay_state *state, const collide_outcome *outcome)
 {
-    ledger_extra *extra;
+    replay_extra *extra;
     table_cursor at = table_start(&state->bodies);
     for (size_t i = 0; i < outcome->push_remainders.count; i++) {
         const collide_carry *carry = &outcome->push_remainders.items[i];
@@ -352,33 +352,34 @@ fault ledger_settle(ledger *state, const collide_outcome *outcome)
     return FAULT_NONE;
 }
 
-fault ledger_touch(ledger *state, const collide_contact *contact)
+fault replay_touch(replay_state *state, const collide_contact *contact)
 {
-    ledger_brush brush = {contact->a, contact->b, contact->normal, contact->depth};
-    return !contact->brief || array_push(&state->brushes, brush) ? FAULT_NONE : FAULT_MEMORY;
+    replay_transient transient = {contact->a, contact->b, contact->normal, contact->depth};
+    return !contact->brief || array_push(&state->transients, transient) ? FAULT_NONE : FAULT_MEMORY;
 }
 
-fault ledger_open_contact(ledger *state, table_cursor *contacts, const collide_contact *contact)
+fault replay_open_contact(replay_state *state, table_cursor *contacts,
+                          const collide_contact *contact)
 {
     table_key pair = {contact->a, contact->b};
     if (table_seek(contacts, pair))
         return FAULT_UNSOUND;
-    ledger_contact *held = table_insert(&state->contacts, contacts, pair);
+    replay_contact *held = table_insert(&state->contacts, contacts, pair);
     if (!held)
         return FAULT_MEMORY;
     held->since = contact->since;
-    return ledger_touch(state, contact);
+    return replay_touch(state, contact);
 }
 
-uint64_t ledger_compute_hash(const ledger *state)
+uint64_t replay_compute_hash(const replay_state *state)
 {
     uint64_t hash = HASH_EMPTY_WORLD;
     for (table_cursor at = table_start(&state->bodies); at.record; table_step(&at)) {
-        collide_body body = ledger_view(state, at.record);
+        collide_body body = replay_view(state, at.record);
         hash += hash_body(&body, state->tick);
     }
     for (table_cursor at = table_start(&state->contacts); at.record; table_step(&at)) {
-        const ledger_contact *contact = at.record;
+        const replay_contact *contact = at.record;
         hash += hash_contact(contact->a, contact->b, contact->since);
     }
     return hash;
