@@ -7,9 +7,10 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 
-# The core joins conditions with & and | where a branch would be mispredicted.
+# The core joins conditions with & and | where a branch would be mispredicted. A request to unroll
+# a loop is only a hint, which clang may decline.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wno-bitwise-instead-of-logical \
-	$(if $(WERROR),-Werror)
+	-Wno-pass-failed $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
 # A fused multiply-add rounds differently, and every machine must reach the same hash.
