@@ -53,6 +53,7 @@ struct collide_remote {
 typedef struct log_extent {
     reply_origin origin;
     uint64_t first, last;
+    uint64_t inherited; /* the last tick that an earlier epoch can have made */
 } log_extent;
 
 /* As collide_call(). `answer` is NULL if no reply came. */

@@ -26,8 +26,9 @@ void extent_request(wire_buffer *body, const char *world)
 
 log_extent extent_of(const wire_value *answer)
 {
+    const char *inherited = wire_get(answer, "epoch_tick") ? "epoch_tick" : "last_tick";
     return (log_extent){origin_of(answer), reply_whole(answer, "first_tick"),
-                        reply_whole(answer, "last_tick")};
+                        reply_whole(answer, "last_tick"), reply_whole(answer, inherited)};
 }
 
 collide_status ask_extent(collide_client *client, const char *world, log_extent *extent,

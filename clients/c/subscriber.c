@@ -89,8 +89,8 @@ static void finish_check(collide_subscriber *s, delivery *found)
 {
     if (s->remembered)
         s->tick = s->recent[s->newest].tick;
-    else if (s->ticks_were_undone && s->tick > s->log.last)
-        s->tick = s->log.last;
+    else if (s->ticks_were_undone && s->tick > s->log.inherited)
+        s->tick = s->log.inherited;
     if (s->ticks_were_undone)
         found->message = (collide_message){.type = COLLIDE_MESSAGE_UNDONE, .tick = s->tick};
     s->checking = s->ticks_were_undone = false;
@@ -99,7 +99,7 @@ static void finish_check(collide_subscriber *s, delivery *found)
 /* Goes back through the remembered ticks to the newest that still stands. */
 static collide_status check(collide_subscriber *s, delivery *found, collide_error *error)
 {
-    while (s->remembered && s->recent[s->newest].tick > s->log.last)
+    while (s->remembered && s->recent[s->newest].tick > s->log.inherited)
         forget_newest(s);
     uint64_t tick = s->remembered ? s->recent[s->newest].tick : 0;
     if (tick > 0 && tick >= s->log.first)

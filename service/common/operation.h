@@ -11,7 +11,7 @@ struct world_call;
 
 /* What every reply and message about a world says of it. */
 typedef struct origin {
-    uint64_t epoch;
+    uint64_t epoch, epoch_tick;
     store_uid uid;
 } origin;
 
@@ -19,6 +19,12 @@ static inline void origin_write(const wire_map *out, const origin *from)
 {
     wire_put_hash(wire_key(out, "epoch"), from->epoch);
     wire_put_sized_text(wire_key(out, "uid"), from->uid.text, STORE_UID_DIGITS);
+}
+
+static inline void epoch_tick_write(const wire_map *out, const origin *from)
+{
+    if (from->epoch_tick != UINT64_MAX)
+        wire_put_uint(wire_key(out, "epoch_tick"), from->epoch_tick);
 }
 
 /* A question for a world's log, asked on a reader thread. The request's keys have been checked

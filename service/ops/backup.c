@@ -119,7 +119,7 @@ collide_status op_restore(world_call *call)
     store_info info;
     TRY(find_backup(call, &place));
     TRY(swap_files(call, &place));
-    subject->epoch = registry_new_epoch(host);
+    registry_start_epoch(host, subject);
     log_event(LOG_INFO, "restored world %s from %s", subject->name, place.path);
 
     TRY(standing_survey(host, subject, &info, call->error));

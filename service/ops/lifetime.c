@@ -109,7 +109,7 @@ collide_status op_drop(world_call *call)
         TRY(status);
 
     registry_vacate(call->service, subject, false);
-    subject->epoch = registry_new_epoch(call->service);
+    registry_start_epoch(call->service, subject);
     log_event(LOG_INFO, "dropped world %s", subject->name);
     return COLLIDE_OK;
 }

@@ -35,6 +35,7 @@ static void write_state(world_call *call, collide_ids ids, collide_contacts cont
     const loaded_world *loaded = call->world->loaded;
     store_info info = loaded ? store_describe(loaded->file) : *call->unloaded;
     standing_write(&call->reply, &info);
+    epoch_tick_write(&call->reply, &call->asked->origin);
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));
     for (size_t i = 0; i < ids.count; i++) {
         collide_body body;
@@ -84,6 +85,7 @@ collide_status op_logged_state(read_call *call)
     TRY(history_state(call));
     TRY(store_reader_info(call->reader, &info, call->error));
     wire_put_uint(wire_key(&call->reply, "first_tick"), info.first_tick);
+    epoch_tick_write(&call->reply, &call->origin);
     settings_write(&call->reply, &info.settings);
     return COLLIDE_OK;
 }

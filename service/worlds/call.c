@@ -89,7 +89,7 @@ static collide_status identify(world_call *call)
         status = standing_survey(call->service, subject, &found, call->error);
     if (!subject->loaded && status == COLLIDE_OK)
         call->unloaded = &subject->last.info;
-    asked->origin = (origin){subject->epoch, found.uid};
+    asked->origin = (origin){subject->epoch, subject->epoch_tick, found.uid};
     asked->turn_tick = status == COLLIDE_OK ? found.tick : UINT64_MAX;
     if (*found.uid.text)
         return check_uid(asked, &found.uid, call->error);

@@ -29,7 +29,7 @@ call_fate call_run(service *host, request *asked, bool is_being_read);
 
 static inline origin world_origin(const world *self)
 {
-    return (origin){self->epoch, self->last.info.uid};
+    return (origin){self->epoch, self->epoch_tick, self->last.info.uid};
 }
 
 /* Returns what it answered. */

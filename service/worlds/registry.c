@@ -8,9 +8,10 @@
 /* Past this many entries, a world that is unloaded gets a new epoch when it is next named. */
 enum { MOST_REMEMBERED = 65536 };
 
-uint64_t registry_new_epoch(service *self)
+void registry_start_epoch(service *self, world *subject)
 {
-    return hash_mix(self->options.seed + self->epochs_made++) | 1; /* 0 stands for none */
+    subject->epoch = hash_mix(self->options.seed + self->epochs_made++) | 1; /* 0 stands for none */
+    subject->epoch_tick = UINT64_MAX;
 }
 
 /* Where the name is in `known`, or would go. */
@@ -38,7 +39,8 @@ world *registry_enter(service *self, wire_bytes name)
     world *added = array_reserve(&self->known, known + 1) ? malloc(sizeof *added) : NULL;
     if (!added)
         return NULL;
-    *added = (world){.epoch = registry_new_epoch(self), .due_ns = NEVER};
+    *added = (world){.due_ns = NEVER};
+    registry_start_epoch(self, added);
     memcpy(added->name, key.text, sizeof added->name);
     world **place = &self->known.items[at];
     memmove(place + 1, place, (known - at) * sizeof *place);

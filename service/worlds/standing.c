@@ -25,7 +25,9 @@ static bool was_replaced(const service *host, const store_info *left, const stor
 void standing_note(service *host, world *self, const store_info *found)
 {
     if (was_replaced(host, &self->last.info, found))
-        self->epoch = registry_new_epoch(host);
+        registry_start_epoch(host, self);
+    if (self->epoch_tick == UINT64_MAX)
+        self->epoch_tick = found->tick;
     self->last.info = *found;
     self->last.is_settled = false;
 }

@@ -54,7 +54,7 @@ void schedule_drop_requests(service *self);
 
 /* ---- registry.c: which worlds there are ---- */
 
-uint64_t registry_new_epoch(service *self);
+void registry_start_epoch(service *self, world *subject);
 
 /* For these two the caller holds the lock. The first returns NULL if memory is short. */
 world *registry_enter(service *self, wire_bytes name);

@@ -116,7 +116,8 @@ collide_status world_load(service *host, world *self, const store_settings *sett
 
     store_info info = store_describe(loaded->file);
     standing_note(host, self, &info);
-    loaded->outlets = (streams){.world_name = self->name, .origin = {self->epoch, info.uid}};
+    loaded->outlets =
+        (streams){.world_name = self->name, .origin = {self->epoch, self->epoch_tick, info.uid}};
     loaded->sync = (sync_entry){.world_name = self->name, .file = loaded->file};
     loaded->usage = store_measure(loaded->file);
     loaded->used_ns = service_now_ns(host);

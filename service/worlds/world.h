@@ -51,6 +51,7 @@ typedef struct request_queue {
 typedef struct world {
     char name[WORLD_NAME_SIZE]; /* empty for the lobby, where requests that name no world wait */
     uint64_t epoch;
+    uint64_t epoch_tick; /* where it stood when the epoch began; UINT64_MAX until that is known */
     loaded_world *loaded;
     standing last;
 

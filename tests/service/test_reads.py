@@ -86,7 +86,8 @@ def test_a_close_that_was_cut_short_is_mended_without_loading(daemon):
         writer.execute("INSERT INTO spill VALUES (zeroblob(1000000))")
         for ending in ("db", "db-journal"):
             shutil.copy(daemon.data / f"arena.{ending}", daemon.data / f"cut.{ending}")
-    assert without(daemon.call(op="state", world="cut"), "epoch") == without(before, "epoch")
+    after = daemon.call(op="state", world="cut")
+    assert without(after, "epoch", "epoch_tick") == without(before, "epoch", "epoch_tick")
     assert loaded(daemon) == [] and not (daemon.data / "cut.db-journal").exists()
 
 

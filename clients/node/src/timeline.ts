@@ -10,7 +10,9 @@ export interface Origin {
   uid: string;
 }
 
-export interface Head extends Stamp, Origin {}
+export interface Head extends Stamp, Origin {
+  epoch_tick?: number;
+}
 
 export interface Page extends Origin {
   next?: unknown;
@@ -101,12 +103,14 @@ export class Timeline {
 
   /** Goes back through the remembered ticks to the newest that has kept its hash. */
   async #lastStanding(now: Head): Promise<number> {
+    // Whatever came after the epoch began is not what we saw.
+    const most = this.isCurrent(now) ? now.tick : (now.epoch_tick ?? now.tick);
     let bound = this.tick;
     for (const [index, seen] of [...this.#seen].reverse().entries()) {
-      if (seen.tick <= now.tick && (await this.#stands(seen))) {
-        return index === 0 ? Math.min(bound, now.tick) : seen.tick;
+      if (seen.tick <= most && (await this.#stands(seen))) {
+        return index === 0 ? Math.min(bound, most) : seen.tick;
       }
-      bound = Math.min(seen.tick - 1, now.tick);
+      bound = Math.min(seen.tick - 1, most);
     }
     return bound;
   }

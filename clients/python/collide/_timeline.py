@@ -87,11 +87,13 @@ class Timeline:
 
     def _last_standing(self, now: Message) -> Exchange[int]:
         """Goes back through the remembered ticks to the newest that has kept its hash."""
-        seen = list(self._seen)
+        seen, most = list(self._seen), now["tick"]
+        if not self.is_current(now):  # whatever came after the epoch began is not what we saw
+            most = now.get("epoch_tick", most)
         for index, (tick, hash) in enumerate(reversed(seen)):
-            if tick <= now["tick"] and (yield from self._stands(tick, hash)):
-                return int(tick if index else min(self.tick, now["tick"]))
-        return int(min(seen[0][0] - 1, now["tick"])) if seen else self.tick
+            if tick <= most and (yield from self._stands(tick, hash)):
+                return int(tick if index else min(self.tick, most))
+        return int(min(seen[0][0] - 1, most)) if seen else self.tick
 
     def _stands(self, tick: int, hash: str) -> Exchange[bool]:
         try:

@@ -124,6 +124,22 @@ def test_it_gets_the_ticks_that_replaced_undone_ones_before_it_looked(daemon, wa
     assert watcher.drain(until=11) == again
 
 
+@pytest.mark.parametrize("undone", [6, 1101], ids=["few", "more than it remembers"])
+def test_it_gets_the_ticks_that_replaced_undone_ones_with_the_same_hashes(daemon, watcher, undone):
+    watcher.subscribe()
+    rally(daemon, 3)
+    back_up(daemon)
+    rally(daemon, undone)
+    watcher.drain(until=4 + undone)
+    watcher.process.send_signal(signal.SIGSTOP)
+    daemon.call(op="restore", world="arena", name="saved")
+    again = rally(daemon, 9, "again")
+    watcher.process.send_signal(signal.SIGCONT)
+    error = watcher.error("drain", until=5000)
+    assert (error["code"], error["tick"]) == ("undone", 4)
+    assert watcher.drain(until=13) == again
+
+
 def fall_behind(daemon, watcher):
     """Gives the events of ticks 2 to 100, of which the log keeps only the last."""
     watcher.subscribe()
