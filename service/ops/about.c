@@ -116,7 +116,7 @@ static void page_write(read_call *call, const world_names *names, const world_su
     size_t written = 0, at = 0;
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i].text;
-        if (strcmp(name, first) < 0)
+        if (strcmp(name, first) < 0 || (i > 0 && strcmp(name, names->items[i - 1].text) == 0))
             continue;
         if (written == MOST_WORLDS_IN_A_PAGE ||
             (written > 0 && call->now_ns() > call->deadline_ns)) {
@@ -139,9 +139,15 @@ collide_status op_worlds(read_call *call)
     TRY(WIRE_FIELD(call->error, call->request, "cursor", wire_read_string, first, sizeof first));
     world_names names = {0};
     world_summaries loaded = {0};
-    collide_status status = files_list(call->service, &names, call->error);
-    if (status == COLLIDE_OK && !registry_summarise(call->service, &loaded))
-        status = out_of_memory(call->error);
+    /* A loaded world is listed even if its file has gone, so most names come twice. */
+    bool has_room = registry_summarise(call->service, &loaded);
+    for (size_t i = 0; has_room && i < loaded.count; i++) {
+        world_name name;
+        memcpy(name.text, loaded.items[i].name, sizeof name.text);
+        has_room = array_push(&names, name);
+    }
+    collide_status status =
+        has_room ? files_list(call->service, &names, call->error) : out_of_memory(call->error);
     if (status == COLLIDE_OK)
         page_write(call, &names, &loaded, first);
     array_free(&names);

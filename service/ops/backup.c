@@ -128,5 +128,7 @@ collide_status op_restore(world_call *call)
     place_write(&call->reply, &place);
     wire_put_uint(wire_key(&call->reply, "tick"), info.tick);
     wire_put_hash(wire_key(&call->reply, "hash"), info.hash);
+    if (info.lacks_wal)
+        wire_put_bool(wire_key(&call->reply, "lacks_wal"), true);
     return COLLIDE_OK;
 }

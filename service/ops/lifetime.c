@@ -100,17 +100,20 @@ collide_status op_drop(world_call *call)
     world *subject = call->world;
     TRY(files_path(call->service, subject->name, path, call->error));
     bool was_loaded = subject->loaded != NULL;
+    /* What took the match's place may be the only copy of another. */
+    bool is_spared = was_loaded && store_was_replaced(subject->loaded->file);
     world_abandon(call->service, subject,
                   call->error); /* a file that will not close can still go */
-    collide_status status = store_delete(path, call->error);
+    collide_status status = is_spared ? COLLIDE_OK : store_delete(path, call->error);
     if (status == COLLIDE_NO_WORLD && !was_loaded)
         return refuse_no_world(subject->name, call->error);
     if (status != COLLIDE_NO_WORLD)
         TRY(status);
 
-    registry_vacate(call->service, subject, false);
+    registry_vacate(call->service, subject, is_spared);
     registry_start_epoch(call->service, subject);
-    log_event(LOG_INFO, "dropped world %s", subject->name);
+    log_event(LOG_INFO, "dropped world %s%s", subject->name,
+              is_spared ? ", and left the file that had taken its place" : "");
     return COLLIDE_OK;
 }
 

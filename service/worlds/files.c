@@ -83,6 +83,7 @@ collide_status files_backup_path(const service *self, const char *name, char pat
 {
     const char *folder = self->options.folder;
     TRY(check_length(snprintf(path, PATH_MAX, "%s/backups", folder), error));
+    mkdir(folder, 0750); /* the loaded worlds can be rescued even if all of it was removed */
     if (mkdir(path, 0750) != 0 && errno != EEXIST)
         return refuse(error, COLLIDE_STORAGE, "cannot make %s: %s", path, strerror(errno));
     return check_length(snprintf(path, PATH_MAX, "%s/backups/%s" EXTENSION, folder, name), error);
@@ -99,6 +100,8 @@ void files_sweep(const service *self)
 static collide_status list_folder(const char *folder, world_names *names, collide_error *error)
 {
     DIR *entries = opendir(folder);
+    if (!entries && errno == ENOENT)
+        return COLLIDE_OK;
     if (!entries)
         return refuse(error, COLLIDE_STORAGE, "cannot list %s: %s", folder, strerror(errno));
     bool has_room = true;

@@ -8,11 +8,12 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* ---- Copying ---- */
 
-static collide_status copy_out(database *from, const store_uid *uid, const char *draft,
+static collide_status copy_out(database *from, const store_info *info, const char *draft,
                                const char *vfs, collide_error *error)
 {
     /* SQLite would take a name that starts with "file:" for a URI. */
@@ -27,8 +28,8 @@ static collide_status copy_out(database *from, const store_uid *uid, const char 
     db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
     db_begin(&db);
     if (schema_format(&db) < STORE_FORMAT)
-        schema_migrate(&db, uid);
-    stamp_renew(&db, false);
+        schema_migrate(&db, &info->uid);
+    stamp_renew(&db, info->lacks_wal);
     db_end(&db);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     status = db_check(&db, error, "finish it");
@@ -47,7 +48,7 @@ static collide_status copy_file(const char *from, const char *draft, const char 
     schema_read_uid(&db, &info.uid);
     db_script(&db, "COMMIT");
     sqlite3_db_config(db.handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
-    status = copy_out(&db, &info.uid, draft, vfs, error);
+    status = copy_out(&db, &info, draft, vfs, error);
     db_close(&db);
     return status;
 }
@@ -122,31 +123,68 @@ static bool link_with_wal(const char *path, const char *kept)
     return false;
 }
 
-/* The file keeps its own name until it is replaced, so a crash never leaves that name empty. */
-static collide_status keep(const char *path, const char *neighbour, const store_options *options,
-                           char kept[PATH_MAX], collide_error *error)
+static collide_status keep_copy(const char *path, const char *kept, const store_options *options,
+                                collide_error *error)
 {
     char draft[PATH_MAX];
-    collide_status status = name_kept(path, neighbour, options->vfs, kept, error);
-    if (status)
-        return status;
-    if (link_with_wal(path, kept))
-        return sync_folder_of(kept, error);
-    /* The backups are on another file system, or on one that has no links. */
-    status = start_draft(kept, options, draft, error);
+    collide_status status = start_draft(kept, options, draft, error);
     if (status)
         return status;
     return finish_draft(copy_file(path, draft, options->vfs, error), draft, kept, false, error);
 }
 
+static bool has_ticks_in_wal(const char *path, const char *vfs)
+{
+    char wal[PATH_MAX + 8];
+    struct stat found;
+    snprintf(wal, sizeof wal, "%s-wal", path);
+    return stat(wal, &found) == 0 && found.st_size > 0 && !store_has_stale_wal(path, vfs);
+}
+
+/* The file keeps its own name until it is replaced, so a crash never leaves that name empty. */
+static collide_status keep(const char *path, const char *neighbour, const store_options *options,
+                           char kept[PATH_MAX], collide_error *error)
+{
+    collide_status status = name_kept(path, neighbour, options->vfs, kept, error);
+    if (status)
+        return status;
+    /* People take a backup for one file, so a WAL is folded in unless damage or space forbids. */
+    if (has_ticks_in_wal(path, options->vfs) && keep_copy(path, kept, options, NULL) == COLLIDE_OK)
+        return COLLIDE_OK;
+    if (link_with_wal(path, kept))
+        return sync_folder_of(kept, error);
+    /* The backups are on another file system, or on one that has no links. */
+    return keep_copy(path, kept, options, error);
+}
+
+/* Of a tick's time, commands and outcome. 0 if the file has no row for it. */
+static uint64_t checksum_of_tick(const char *path, const char *vfs, uint64_t tick)
+{
+    database db = {0};
+    bool lacks_wal;
+    if (reader_connect(&db, path, vfs, &lacks_wal, NULL) != COLLIDE_OK)
+        return 0;
+    uint64_t checksum =
+        db_number(&db, "SELECT checksum FROM log WHERE tick = ?", DB_VALUES(DB_INT(tick)), 0);
+    db_close(&db);
+    return checksum;
+}
+
+/* The uid is not enough: after a restore, a match goes on differently under the same one. */
 static bool is_earlier_copy(const char *path, const char *of, const char *vfs)
 {
     store_info old, new;
-    return describe(path, vfs, &old, NULL) == COLLIDE_OK &&
-           describe(of, vfs, &new, NULL) == COLLIDE_OK && strcmp(old.uid.text, new.uid.text) == 0 &&
-           old.tick <= new.tick &&
-                       /* A state that was rescued alone has none of the old copy's history. */
-                       new.first_tick <= new.tick;
+    if (describe(path, vfs, &old, NULL) != COLLIDE_OK ||
+        describe(of, vfs, &new, NULL) != COLLIDE_OK || strcmp(old.uid.text, new.uid.text) != 0 ||
+        old.tick > new.tick)
+        return false;
+    /* Only retention may shorten the history. A state that was rescued alone has none. */
+    bool is_pruned =
+        (new.settings.keep_ticks || new.settings.keep_bytes) && new.first_tick <= new.tick;
+    if (new.first_tick > old.first_tick && !is_pruned)
+        return false;
+    return old.tick < new.first_tick ||
+           checksum_of_tick(path, vfs, old.tick) == checksum_of_tick(of, vfs, old.tick);
 }
 
 /* Moves the draft to `path`. What was there is kept beside `neighbour`, if it must be. */
@@ -189,7 +227,7 @@ static collide_status write_rescue(store *file, const char *draft, collide_error
 {
     db_let_go(&file->db);
     if (!place_is_spoilt(file))
-        return copy_out(&file->db, &file->info.uid, draft, file->options.vfs, error);
+        return copy_out(&file->db, &file->info, draft, file->options.vfs, error);
     if (!file->log->has_state)
         return refuse(error, COLLIDE_STORAGE, "%s: nothing is left of it to rescue", file->db.name);
     return write_start(draft, &file->info.uid, &file->info.settings, &file->log->state,

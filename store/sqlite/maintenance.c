@@ -122,7 +122,8 @@ void upkeep_finish(store *file)
         upkeep_sync(file);
     if (place_is_spoilt(file))
         return;
-    writer_stamp(file, false);
+    /* Ticks that were missing still are, until the match goes on without them. */
+    writer_stamp(file, file->info.lacks_wal);
     sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
     int code = db->failure ? SQLITE_OK
                            : sqlite3_wal_checkpoint_v2(db->handle, "main",

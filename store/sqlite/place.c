@@ -4,6 +4,8 @@
 #include "store/sqlite/syscalls.h"
 #include "store/sqlite/writer.h"
 
+#include <unistd.h>
+
 static const char *main_path(const store *file)
 {
     return sqlite3_db_filename(file->db.handle, "main");
@@ -84,4 +86,11 @@ collide_status store_check_place(store *file, collide_error *error)
 {
     place_require(file);
     return db_check(&file->db, error, "use it");
+}
+
+bool store_was_replaced(store *file)
+{
+    place_state state = place_survey(file);
+    return state == PLACE_OVERWRITTEN ||
+           (state == PLACE_MOVED && access(main_path(file), F_OK) == 0);
 }

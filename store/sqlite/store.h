@@ -86,6 +86,9 @@ collide_status store_close(store *file, collide_error *error);
  * disk has lost what it took. */
 collide_status store_check_place(store *file, collide_error *error);
 
+/* Whether its name now holds some other file's bytes. */
+bool store_was_replaced(store *file);
+
 store_info store_describe(const store *file);
 collide_status store_set_settings(store *file, const store_settings *settings,
                                   collide_error *error);

@@ -114,6 +114,26 @@ def test_a_world_that_cannot_be_rescued_stays_until_it_is_dropped(daemon):
     assert not list(daemon.data.glob("w*"))
 
 
+@pytest.mark.parametrize("how", LOSSES)
+def test_drop_spares_what_took_the_place_of_a_lost_file(daemon, how):
+    last = lose_file(daemon, how)
+    assert [standing(world) for world in daemon.call(op="worlds")["worlds"]] == [last]
+    daemon.call(op="drop", world="w")
+    if how == "replaced" or "written over" in how:
+        assert "emptiness" in how or daemon.call(op="state", world="w")["tick"] == 1
+        daemon.call(op="drop", world="w")
+    assert not (daemon.data / "w.db").exists()
+
+
+def test_worlds_are_rescued_when_the_whole_folder_was_removed(daemon):
+    last = standing(start(daemon))
+    shutil.rmtree(daemon.data)
+    assert [standing(world) for world in daemon.call(op="worlds")["worlds"]] == [last]
+    assert daemon.stop() == 0
+    daemon.start()
+    assert standing(daemon.call(op="restore", world="w", name="w-rescued")) == last
+
+
 def test_a_removed_wal_is_folded_in_once_it_is_missed(daemon):
     last = lose_file(daemon, "WAL removed")
     daemon.refusal(op="step", world="w")
@@ -209,6 +229,21 @@ def test_a_file_copied_with_its_wal_is_whole_and_without_it_says_so(daemon, tmp_
     assert "are missing" in daemon.log()
 
 
+def test_ticks_stay_missing_through_backup_restore_and_close(daemon):
+    start(daemon)
+    play(daemon, 5)
+    shutil.copy(daemon.data / "w.db", daemon.data / "copy.db")
+    path = daemon.call(op="backup", world="copy")["path"]
+    assert "are missing" in collidectl("verify", path, status=1).stdout
+    assert "are missing" in collidectl("restore", "again", "copy", "-e", daemon.listen).stderr
+    daemon.call(op="close", world="again")
+    assert verify(daemon, "again")["difference"]["field"] == "wal"
+
+    daemon.call(op="step", world="again")
+    daemon.call(op="close", world="again")
+    assert "difference" not in verify(daemon, "again")
+
+
 def test_a_format_1_file_in_wal_mode_with_no_wal_says_so(tmp_path):
     copy = shutil.copy(FIXTURE, tmp_path / "copy.db")
     with connect(copy) as db:
@@ -247,6 +282,33 @@ def test_backup_replaces_only_an_earlier_copy_of_the_same_match(daemon):
     assert Path(daemon.call(op="backup", world="w")["kept"]).read_text() == "somebody's notes"
 
 
+@pytest.mark.parametrize("world", ["w", "twin"])
+@pytest.mark.parametrize("settings", [{}, {"keep_ticks": 50}])
+def test_backup_keeps_a_copy_from_which_the_match_has_parted(daemon, world, settings):
+    start(daemon, **settings)
+    daemon.call(op="backup", world="w", name="early")
+    first = play(daemon, 5, marks=1)
+    daemon.call(op="backup", world="w", name="nightly")
+    daemon.call(op="restore", world=world, name="early")
+    play(daemon, 9, world)  # to the same hashes, but with no marks
+    assert (
+        opened(daemon, daemon.call(op="backup", world=world, name="nightly")["kept"], "a") == first
+    )
+
+
+def test_backup_lets_retention_shorten_the_history_and_nothing_else(daemon):
+    start(daemon, "pruned", keep_ticks=5)
+    for ticks in (3, 4, 40):
+        play(daemon, ticks, "pruned")
+        assert "kept" not in daemon.call(op="backup", world="pruned")
+
+    lose_file(daemon, "written over")
+    daemon.call(op="close", world="w")
+    daemon.call(op="restore", world="w", name="w-rescued")
+    play(daemon, 2)
+    assert opened(daemon, daemon.call(op="backup", world="w", name="early")["kept"], "a")[0] == 1
+
+
 def test_restore_keeps_what_it_replaces_and_can_be_undone(daemon):
     start(daemon)
     saved = play(daemon, 5)
@@ -276,6 +338,8 @@ def test_restore_works_however_the_world_was_left(daemon, left):
         (daemon.data / "w.db").write_text("scribble")
     reply = daemon.call(op="restore", world="w")
     assert standing(reply) == saved
+    if left == "killed":
+        assert opened(daemon, reply["kept"], "alone") == last
     if left == "damaged":
         assert Path(reply["kept"]).read_text() == "scribble"
     elif left != "dropped":

@@ -20,14 +20,18 @@ static const char *setting(const char *given, const char *variable)
     return value && (given || *value) ? value : NULL;
 }
 
+void remark_if_lacks_wal(const json_t *world, const char *name)
+{
+    if (json_is_true(json_object_get(world, "lacks_wal")))
+        ctl_note("%s lacks its -wal, so any ticks after %" PRIu64 " are missing.", name,
+                 whole_at(world, "tick"));
+}
+
 static void remark_on_missing_ticks(ctl *c)
 {
     collide_error ignored;
     json_t *reply = ctl_try(c, json_pack("{ss}", "op", "worlds"), &ignored);
-    const json_t *world = json_array_get(json_object_get(reply, "worlds"), 0);
-    if (json_is_true(json_object_get(world, "lacks_wal")))
-        ctl_note("%s lacks its -wal, so any ticks after %" PRIu64 " are missing.", c->file,
-                 whole_at(world, "tick"));
+    remark_if_lacks_wal(json_array_get(json_object_get(reply, "worlds"), 0), c->file);
     json_decref(reply);
 }
 

@@ -4,18 +4,28 @@
 
 #include <limits.h>
 
+/* A file that is here goes by its path. NAME.db and backups/NAME.db may also be the daemon's. */
+static json_t *with_backup(ctl *c, json_t *request, const char *backup)
+{
+    static const char folder[] = "backups/", ending[] = ".db";
+    const char *name = backup + (strncmp(backup, folder, strlen(folder)) == 0 ? strlen(folder) : 0);
+    size_t length = strlen(name);
+    if (length > strlen(ending) && strcmp(name + length - strlen(ending), ending) == 0)
+        length -= strlen(ending);
+    char path[PATH_MAX];
+    bool is_here = (length < strlen(backup) || strchr(name, '/')) && realpath(backup, path);
+    if (is_here || strchr(name, '/'))
+        return ctl_with(c, request, "path", json_string_nocheck(is_here ? path : backup));
+    return ctl_with(c, request, "name", json_stringn_nocheck(name, length));
+}
+
 static bool run_restore(ctl *c)
 {
     c->world = ctl_operand(c, 0);
     const char *backup = ctl_operand(c, 1);
-    char path[PATH_MAX];
     json_t *request = ctl_request(c, "restore");
-    if (backup && (strchr(backup, '/') ||
-                   (strlen(backup) > 3 && strcmp(strchr(backup, '\0') - 3, ".db") == 0)))
-        request = ctl_with(c, request, "path",
-                           json_string_nocheck(realpath(backup, path) ? path : backup));
-    else if (backup)
-        request = ctl_with(c, request, "name", json_string_nocheck(backup));
+    if (backup)
+        request = with_backup(c, request, backup);
 
     json_t *reply = ctl_call(c, request);
     bool done = reply != NULL;
@@ -26,6 +36,7 @@ static bool run_restore(ctl *c)
         if (json_object_get(reply, "kept"))
             printf("What it replaced is kept as %s.\n", phrase_at(reply, "kept").text);
     }
+    remark_if_lacks_wal(reply, backup ? backup : c->world);
     json_decref(reply);
     return done;
 }

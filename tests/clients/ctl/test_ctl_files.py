@@ -145,6 +145,8 @@ def test_restore_takes_a_name_or_a_path_and_says_what_it_kept(ctl, daemon, arena
     assert said.startswith("Restored arena to tick 10.\nWhat it replaced is kept as ")
     kept = said.split()[-1].removesuffix(".")
     assert ctl.rows("restore", "arena", kept)[0]["tick"] == 11
+    for spelling in ("early.db", "backups/early.db"):
+        assert ctl.rows("restore", "arena", spelling)[0]["tick"] == 10
     (tmp_path / "early.db").write_text("another file of that name")
     assert "copy it to" in ctl("restore", "arena", "early.db", status=1).stderr
     assert "no backup" in ctl("restore", "arena", status=1).stderr
