@@ -368,7 +368,8 @@ collide_status connection_explain(const connection *link, collide_error *error)
     if (link->connected)
         return refuse(error, COLLIDE_UNREACHABLE, "%s did not answer within %d ms", link->endpoint,
                       link->timeout_ms);
-    return refuse(error, COLLIDE_UNREACHABLE, "%s closed the connection: it has stopped, or %s",
+    return refuse(error, COLLIDE_UNREACHABLE,
+                  "%s closed the connection: it has stopped, it has too many connections, or %s",
                   link->endpoint,
                   *link->server_key ? "the server key is not its own" : "it needs CURVE keys");
 }

@@ -65,7 +65,8 @@ collide_status registry_reserve(service *self, world *subject, collide_error *er
     pthread_mutex_lock(&self->lock);
     if (self->loaded.count >= self->options.max_worlds)
         status = refuse(error, COLLIDE_LIMIT,
-                        "%zu worlds are loaded already; close one, or raise --max-worlds",
+                        "%zu worlds are loaded already; close one, or raise --max-worlds and the "
+                        "limit on file descriptors",
                         self->loaded.count);
     else if (!array_push(&self->loaded, subject))
         status = out_of_memory(error);
