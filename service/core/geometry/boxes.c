@@ -59,7 +59,7 @@ bool box_sweep_bounds(const minkowski *m, vec2l move, impact *found)
     if (enter_x >= y.leave * x.length || enter_y >= x.leave * y.length)
         return false;
 
-    bool by_x = enter_x > enter_y;
+    bool by_x = enter_x > enter_y; /* so a corner that is met exactly blocks y */
     found->inside = x.enter < 0 && y.enter < 0;
     found->corner = enter_x == enter_y;
     found->share =

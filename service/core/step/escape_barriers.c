@@ -275,7 +275,7 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
         if (b->state & IS_STUCK && !survey(e, index, 0))
             b->state &= ~(uint32_t)IS_STUCK;
         if (b->state & IS_STUCK) {
-            b->state |= IS_CRUSHED | STAYS_AWAKE | IS_TRAPPED;
+            b->state |= IS_CRUSHED | STAYS_AWAKE | RETRIES_ESCAPE;
             s->motions.moves[index].move = (vec2){0, 0};
         }
     }

@@ -6,7 +6,7 @@
 #include "service/core/step/stages.h"
 #include "service/core/step/state/pairs.h"
 
-/* Forced movement, spread over a path with corners, can lead outside both. */
+/* With its forced movement spread over a bent path, a body may leave its fat AABB. */
 static void cover_whole_paths(step *s)
 {
     for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
@@ -70,7 +70,7 @@ static double find_first_targets(worker *w, uint32_t index, double since)
     return first.share;
 }
 
-static void spare_those_struck(const worker *w, uint32_t index, bool time_has_passed)
+static void skip_targets_just_hit(const worker *w, uint32_t index, bool time_has_passed)
 {
     const step *s = w->step;
     EACH_PAIR_OF (s, index, at) {
@@ -103,7 +103,7 @@ static void strike_targets(step *s, uint32_t index)
         double time = find_first_targets(w, index, since);
         if (w->blocks.count == 0)
             return;
-        spare_those_struck(w, index, time > since);
+        skip_targets_just_hit(w, index, time > since);
         move_redirect(w, index, time, surface_speed(s, &w->blocks.items[0], time), response);
         if (response == COLLIDE_STOP || response == COLLIDE_VANISH)
             return;

@@ -22,13 +22,14 @@ void escape_barriers(step *s);
  * `barriers`. */
 void move_platforms(step *s, const plans *planned);
 
-/* Step 5. It makes the actors' requested moves. */
+/* Step 5. It reads `barriers` and the pairs of solid actors, and makes the actors' requested moves.
+ */
 void move_actors(step *s);
 
 /* Step 7. It makes the requested moves of projectiles and sensors, and reads the open contacts. */
 void move_projectiles(step *s);
 
-/* The end of step 7. It moves children. */
+/* The end of step 7. It reads the parents' motions, and moves their children. */
 void follow_parents(step *s);
 
 #endif

@@ -182,7 +182,7 @@ void transaction_commit(world_state *w, const uint32_t *sleepers, size_t count, 
     undo_commit(&w->undo);
     w->is_pending = false;
 
-    /* One request gets a level that falls asleep at once no more room than it needs. */
+    /* When many fall asleep together, reserving once avoids the waste of doubling. */
     (void)grid_reserve(&w->sleeping, count > 1024 ? count : 0);
     for (size_t i = 0; i < count; i++)
         world_sleep(w, sleepers[i]);

@@ -1,6 +1,6 @@
 #include "service/core/world/undo.h"
 
-/* They take from 64 to 160 MB. A world that moves more keeps a shorter past. */
+/* This many places take from 64 to 160 MB. A world that moves more keeps a shorter past. */
 enum { MAX_PLACES_HELD = 8000000 };
 
 void undo_init(undo_ring *ring, heap_source *heap, definitions *defs)

@@ -29,8 +29,8 @@ static void check_for_crushing(finder *f, const couple *c)
     uint32_t flags = body_of(s, c->own)->flags;
     if (!(flags & PASSES) && body_at(&s->world->bodies, c->other_slot)->flags & IS_PLATFORM &&
         colliders_overlap(&c->of_own.shape, &c->of_other.shape))
-        array_add(&f->marks,
-                  (mark){c->own, STAYS_AWAKE | IS_TRAPPED | (flags & IS_ACTOR ? IS_CRUSHED : 0)});
+        array_add(&f->marks, (mark){c->own, STAYS_AWAKE | RETRIES_ESCAPE |
+                                                (flags & IS_ACTOR ? IS_CRUSHED : 0)});
 }
 
 /* ---- Pairs ---- */
@@ -54,7 +54,7 @@ static void classify_any_pair(finder *f, uint32_t at)
     if (touching && p->flags & (PAIR_PUSHES | PAIR_BLOCKS) &&
         colliders_overlap(&c.of_own.shape, &c.of_other.shape))
         mark_either(s, &f->marks, p->a, p->b,
-                    p->flags & PAIR_BLOCKS ? STAYS_AWAKE | IS_TRAPPED : STAYS_AWAKE);
+                    p->flags & PAIR_BLOCKS ? STAYS_AWAKE | RETRIES_ESCAPE : STAYS_AWAKE);
     array_add(&f->found, candidate_of_pair(s, at, touching));
 }
 

@@ -36,7 +36,7 @@ typedef ARRAY(mark) mark_array;
 
 void apply_marks(const step *s, const mark_array *marks);
 
-/* For two that the next tick must look at again, which one awake body is enough for. `other` may be
+/* Marks one of the two, which is enough for the next tick to look at the pair again. `other` may be
  * NO_INDEX. */
 static inline void mark_either(const step *s, mark_array *marks, uint32_t one, uint32_t other,
                                uint32_t state)

@@ -41,7 +41,7 @@ static void note_sightings(step *s)
     }
 }
 
-/* A portable world takes no survey, so that tests can hold it against the plain search. */
+/* A portable world skips this pass, so that tests can compare it with the plain search. */
 void barriers_survey(step *s)
 {
     const world_state *w = s->world;

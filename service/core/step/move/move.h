@@ -19,8 +19,8 @@ void move_all_as_requested(step *s, uint32_t kinds);
  * parallel job. */
 unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
 
-/* Pushes a body that has nothing near it, with no branch, if the move keeps it in its fat AABB. The
- * move is given twice over. Returns whether it did. */
+/* Pushes a body that has nothing near it, with no branch, if the move keeps it in its fat AABB.
+ * `move` is (x, y, x, y). Returns whether it did. */
 static inline bool move_if_unobstructed(awake_body *b, const aabb *fat, quad move)
 {
     typedef uint32_t wrapping_quad __attribute__((vector_size(16)));

@@ -7,7 +7,8 @@
 enum { HAS_MOVED = 1, HAS_NEW_REMAINDER = 2, HAS_EVENTS = 4 };
 
 enum {
-    EVENTFUL = IS_EDITED | HAS_JUMPED | HAS_LEGS | IS_BENT | IS_AT_EDGE | IS_CRUSHED | IS_TRAPPED
+    EVENTFUL =
+        IS_EDITED | HAS_JUMPED | HAS_LEGS | IS_BENT | IS_AT_EDGE | IS_CRUSHED | RETRIES_ESCAPE
 };
 
 /* What one worker lists. */
@@ -21,14 +22,14 @@ typedef struct motion_lists {
     id_array vanished, crushed, at_edge;
 } motion_lists;
 
-#define EACH_LIST(DO)                                                                          \
-    DO(hits)                                                                                   \
-    DO(knots) DO(velocities) DO(accelerated) DO(trapped) DO(sleepers) DO(vanished) DO(crushed) \
-        DO(at_edge)
+#define EACH_LIST(DO) \
+    DO(hits)          \
+    DO(knots)         \
+    DO(velocities) DO(accelerated) DO(trapped) DO(sleepers) DO(vanished) DO(crushed) DO(at_edge)
 
 typedef struct report_job {
     const step *step;
-    uint8_t *news; /* by index */
+    uint8_t *changed_bits; /* by index */
     collide_moved *moved;
     collide_carry *remainders;
     motion_lists lists[MAX_WORKERS];
@@ -41,7 +42,7 @@ static void find_places(void *context, unsigned part, size_t from, size_t until)
     report_job *job = context;
     const awake_set set = job->step->world->awake;
     const awake_body *bodies = job->step->motions.bodies;
-    uint8_t *news = job->news;
+    uint8_t *changed_bits = job->changed_bits;
     for (size_t index = from; index < until; index++) {
         const uint32_t state = bodies[index].state;
         quad pos = quad_load(&bodies[index].box) - quad_load(&set.definitions[index]->bounds);
@@ -51,7 +52,7 @@ static void find_places(void *context, unsigned part, size_t from, size_t until)
         /* Indexed by which of the four words are as they were. */
         static const uint8_t changes[16] = {3, 3, 3, 2, 3, 3, 3, 2, 3, 3, 3, 2, 1, 1, 1, 0};
         const unsigned changed = changes[quad_signs(now == quad_load(&set.places[index]))];
-        news[index] = (uint8_t)(changed | (state & (EVENTFUL | HAS_HITS) ? HAS_EVENTS : 0));
+        changed_bits[index] = (uint8_t)(changed | (state & (EVENTFUL | HAS_HITS) ? HAS_EVENTS : 0));
         if ((state & (IS_AWAKE | STAYS_AWAKE | IS_BENT)) == IS_AWAKE && !(changed & HAS_MOVED))
             array_add(&job->lists[part].sleepers, (uint32_t)index);
     }
@@ -74,7 +75,8 @@ static void correct_for_edits(report_job *job)
         uint32_t index = index_of_slot(s, frame->edits.items[i].slot);
         bool has_moved =
             !vec2_equal(s->world->awake.next_places[index].pos, pos_before_edits(s, index, true));
-        job->news[index] = (uint8_t)((job->news[index] & ~HAS_MOVED) | (has_moved ? HAS_MOVED : 0));
+        job->changed_bits[index] =
+            (uint8_t)((job->changed_bits[index] & ~HAS_MOVED) | (has_moved ? HAS_MOVED : 0));
     }
 }
 
@@ -144,7 +146,7 @@ static void list_events(const step *s, uint32_t index, uint64_t id, motion_lists
         array_add(&lists->crushed, id);
     if (state & IS_AT_EDGE || (last && last->at_edge))
         array_add(&lists->at_edge, id);
-    if (state & IS_TRAPPED)
+    if (state & RETRIES_ESCAPE)
         array_add(&lists->trapped, slot_of(s, index));
 }
 
@@ -181,7 +183,7 @@ static void list_by_id(void *context, unsigned part, size_t from, size_t until)
 {
     report_job *job = context;
     const awake_set set = job->step->world->awake;
-    const uint8_t *news = job->news;
+    const uint8_t *changed_bits = job->changed_bits;
     motion_lists lists = job->lists[part];
     collide_moved *moved = job->moved + from;
     collide_carry *remainders = job->remainders + from;
@@ -195,13 +197,13 @@ static void list_by_id(void *context, unsigned part, size_t from, size_t until)
         for (size_t rank = first, end = batch_end(first, until); rank < end; rank++) {
             const uint64_t id = set.ordered_ids[rank];
             const place now = set.next_places[set.ordered_indexes[rank]];
-            const size_t own_news = news[set.ordered_indexes[rank]];
+            const size_t own_bits = changed_bits[set.ordered_indexes[rank]];
             *moved = (collide_moved){id, now.pos};
             *remainders = (collide_carry){id, now.remainder};
             *next = (uint32_t)rank;
-            moved += own_news & HAS_MOVED;
-            remainders += own_news / HAS_NEW_REMAINDER & 1;
-            next += own_news >= HAS_EVENTS;
+            moved += own_bits & HAS_MOVED;
+            remainders += own_bits / HAS_NEW_REMAINDER & 1;
+            next += own_bits >= HAS_EVENTS;
             place_hash += hash_place(id, now.pos, now.remainder);
         }
         list_eventful(job->step, eventful, (size_t)(next - eventful), &lists);
@@ -244,7 +246,7 @@ void report_motion(const step *s, motion_changes *changes, collide_outcome *outc
     report_job job;
     job.step = s;
     if (!awake_order(set, step_scratch(s)) ||
-        !(job.news = arena_take(step_scratch(s), set->count, 1)) ||
+        !(job.changed_bits = arena_take(step_scratch(s), set->count, 1)) ||
         !(job.moved = arena_take(step_memory(s), set->ordered_count, sizeof *job.moved)) ||
         !(job.remainders = arena_take(step_memory(s), set->ordered_count, sizeof *job.remainders)))
         return;

@@ -108,16 +108,17 @@ void KERNEL(measure_boxes_kernel)(const solver *all, batch *entries, kernel_resu
 
             vint sides = vint_shift_right(found.side.along_y, 31) |
                          vint_shift_right(found.side.positive, 31) << 1;
-            vint news = (found.met >> 31 & (PAIR_MET | PAIR_SQUARELY | sides << PAIR_SIDE_SHIFT)) |
-                        (~found.apart >> 31 & near);
-            vrow_store(
-                s->pairs.list.items, p.rows,
-                (vrow){p.index_a, p.index_b, p.flags | (news & settled >> 31), p.depth_at_base});
+            vint changed_bits =
+                (found.met >> 31 & (PAIR_MET | PAIR_SQUARELY | sides << PAIR_SIDE_SHIFT)) |
+                (~found.apart >> 31 & near);
+            vrow_store(s->pairs.list.items, p.rows,
+                       (vrow){p.index_a, p.index_b, p.flags | (changed_bits & settled >> 31),
+                              p.depth_at_base});
 
             vint deep = found.met & (found.depth > TOO_DEEP_32NDS * min_side >> 5);
             if (all->kind == SETTLING) {
                 batch_append(&results->sinking, p.entries,
-                             p.valid & settled & deep & has_none(p.flags, PAIR_SUNK));
+                             p.valid & settled & deep & has_none(p.flags, PAIR_TOO_DEEP));
                 next = ask_to_part(next, &p, &found, sides,
                                    p.valid & settled & found.met & (found.depth > 0));
             } else {

@@ -158,7 +158,7 @@ SIMD_INLINE vint measure(const solver *all, vpair *p, vint settled, bool engages
     const vint deep = met & vint_of_longs(is_deep);
     if (all->kind == SETTLING) {
         shove *first = results->shoves.items;
-        batch_append(&results->sinking, p->entries, deep & has_none(p->flags, PAIR_SUNK));
+        batch_append(&results->sinking, p->entries, deep & has_none(p->flags, PAIR_TOO_DEEP));
         results->shoves.count =
             (size_t)(ask_to_part(first + results->shoves.count, p, &tail, depth, met) - first);
     } else {

@@ -74,7 +74,7 @@ static bool engage(const step *s, pair *p, const minkowski *now, uint32_t entry,
         if (!minkowski_overlaps(now) ||
             !is_worth_parting(body_of(s, p->a), body_of(s, p->b), minkowski_depth(now, &normal)))
             return false;
-        /* Two on one spot part as if each stood a little aside, in a place of its id's own. So a
+        /* Two on one spot part as if each had a small offset, which is derived from its id. So a
          * crowd that is spawned at one point spreads into a patch, and not into a line. */
         if (minkowski_is_centred(now))
             normal = minkowski_way_off_centre(

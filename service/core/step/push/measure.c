@@ -73,8 +73,8 @@ static double advance_against(const step *s, uint32_t index, vec2d flow, vec2d n
     return max_d(0, dot(vec2d_add(vec2d_of(offset_to(s, index, base_of(s, index))), flow), normal));
 }
 
-/* Nobody is driven back past its place in the island, so this cannot feed on itself as pushing
- * does. It spreads outward from the middle of a crowd, and reaches each actor only a few times. */
+/* Yielding only undoes an actor's own advance within its island, so unlike pushing it is sure to
+ * end. It spreads outward from the middle of a crowd, and reaches each actor only a few times. */
 static void ask_to_yield(const solver *all, const pair *p, double excess, shove_batch *shoves)
 {
     const vec2d normal = pair_normal(p);
@@ -94,7 +94,7 @@ static void ask_to_yield(const solver *all, const pair *p, double excess, shove_
 
 /* ---- Measuring ---- */
 
-static void note_sunk(const step *s, solver_part *part, uint32_t at)
+static void record_deep_overlap(const step *s, solver_part *part, uint32_t at)
 {
     pair *p = pair_at(s, at);
     if (!array_push(&part->sunk, at))
@@ -102,7 +102,7 @@ static void note_sunk(const step *s, solver_part *part, uint32_t at)
     double began = pair_depth_at_base(s, p);
     bool is_piled = began > smaller_side(body_of(s, p->a), body_of(s, p->b)) / 4;
     p->depth_at_base = (float)began;
-    p->flags |= PAIR_SUNK | (is_piled ? PAIR_PILED : 0);
+    p->flags |= PAIR_TOO_DEEP | (is_piled ? PAIR_PILED : 0);
     part->found_pile |= is_piled;
 }
 
@@ -117,8 +117,8 @@ static void act_on_depth(const solver *all, solver_part *part, uint32_t entry, d
     const double side = smaller_side(a, b);
     if (depth <= side * TOO_DEEP && all->kind != SETTLING)
         return;
-    if (depth > side * TOO_DEEP && !(p->flags & PAIR_SUNK))
-        note_sunk(s, part, entry & PAIR_NUMBER);
+    if (depth > side * TOO_DEEP && !(p->flags & PAIR_TOO_DEEP))
+        record_deep_overlap(s, part, entry & PAIR_NUMBER);
 
     if (all->kind == SETTLING ||
         (all->kind == SPREADING && (p->flags & PAIR_PILED || (a->state | b->state) & IS_PILED))) {
@@ -153,7 +153,7 @@ void measure_pairs(const solver *all, solver_part *part, batch *entries)
     if (s->pairs.shapes & SIMPLE_BOX_PAIRS)
         RUN_KERNEL(s->world->simd, measure_boxes_kernel, all, entries, &found);
     for (size_t i = 0; i < found.sinking.count; i++)
-        note_sunk(s, part, found.sinking.items[i] & PAIR_NUMBER);
+        record_deep_overlap(s, part, found.sinking.items[i] & PAIR_NUMBER);
     for (size_t i = 0; i < found.deep.count; i++)
         act_on_depth(all, part, found.deep.items[i], found.depths[i], &found.shoves);
     for (size_t i = 0; i < entries->count; i++)

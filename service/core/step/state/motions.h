@@ -46,7 +46,7 @@ enum motion_state {
     IS_AT_EDGE = 1 << 24,
     IS_CRUSHED = 1 << 25,
     STAYS_AWAKE = 1 << 26,
-    IS_TRAPPED = 1 << 27, /* the next tick's step 2 must look at it */
+    RETRIES_ESCAPE = 1 << 27, /* the next tick's step 2 must look at it */
 };
 
 /* What the pair stages read, in half a cache line. Within a tick, a body is wherever the minimum
@@ -88,7 +88,8 @@ typedef struct leg {
     bool x_first, vanished, at_edge;
 } leg;
 
-/* What few bodies have. Each field counts only with the state that is named beside it. */
+/* State that few bodies need, so it is allocated on demand. Each field counts only with the state
+ * that is named beside it. */
 typedef struct notes {
     const hit *hits;        /* HAS_HITS: the latest */
     const leg *legs;        /* HAS_LEGS */

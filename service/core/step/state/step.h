@@ -28,14 +28,14 @@ enum pair_flag {
     PAIR_STOPS = 1 << 4,  /* a projectile, and what may block it */
 
     /* What has happened between them. */
-    PAIR_NEAR = 1 << 5,     /* their requested moves came close enough to touch */
-    PAIR_MET = 1 << 6,      /* one has pushed the other */
-    PAIR_SQUARELY = 1 << 7, /* along an axis */
-    PAIR_SIDE_SHIFT = 8,    /* two bits: the side that `a` is then pushed toward */
-    PAIR_SUNK = 1 << 10,    /* they have been too deep */
-    PAIR_PILED = 1 << 11,   /* they began deeper than the rules allow */
-    PAIR_SPARED = 1 << 12,  /* it was the projectile's last block, so another must come first */
-    PAIR_PIERCED = 1 << 13, /* the projectile has had its hit, if it began inside */
+    PAIR_NEAR = 1 << 5,      /* their requested moves came close enough to touch */
+    PAIR_MET = 1 << 6,       /* one has pushed the other */
+    PAIR_SQUARELY = 1 << 7,  /* along an axis */
+    PAIR_SIDE_SHIFT = 8,     /* two bits: the side that `a` is then pushed toward */
+    PAIR_TOO_DEEP = 1 << 10, /* they have been too deep */
+    PAIR_PILED = 1 << 11,    /* they began deeper than the rules allow */
+    PAIR_SPARED = 1 << 12,   /* it was the projectile's last block, so another must come first */
+    PAIR_PIERCED = 1 << 13,  /* the projectile has had its hit, if it began inside */
 };
 
 /* The bits of a tick's `shapes` that each pair kernel takes. */
@@ -47,7 +47,7 @@ enum {
 typedef struct pair {
     uint32_t a, b; /* indexes; `a` has the lower id */
     uint32_t flags;
-    float depth_at_base;      /* with PAIR_SUNK */
+    float depth_at_base;      /* with PAIR_TOO_DEEP */
     float normal_x, normal_y; /* the way that `a` is pushed, unless they met squarely */
 } pair;
 
