@@ -1,7 +1,8 @@
 /* What the stages of a tick share. All of it lives in the workers' arenas.
  *
- * 1. Stages change nothing in the world but who is awake, and where the barrier grid has the
- *    platforms, until the last one applies the outcome. So a refusal has little to undo.
+ * 1. Until the last stage applies the outcome, the world changes only in who is awake, in where the
+ *    barrier grid has the platforms, and in its spare buffers and pending undo frame. So a refusal
+ *    has little to undo.
  * 2. There is a pair for any two bodies whose fat AABBs meet, if at least one is awake and no
  *    filter keeps them apart. Nothing depends on the order of the pairs, or on a pair that never
  *    touches. So cell sizes, margins, threads and who happens to be asleep change no result.
