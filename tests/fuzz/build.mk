@@ -52,6 +52,6 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 	@+$(fuzz_make) $(FUZZ_PROGRAMS)/tests/$*_fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(if $(wildcard tests/fuzz/$*_seeds.py),$(PYTHON) tests/fuzz/$*_seeds.py $(FUZZ_BUILD)/corpus/$*)
-	$(FUZZ_PROGRAMS)/tests/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
+	$(FUZZ_PROGRAMS)/tests/$*_fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=60 -print_final_stats=1 \
 		-artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_TUNING) $(FUZZ_FLAGS) \
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)

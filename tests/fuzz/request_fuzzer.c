@@ -120,6 +120,7 @@ static void check_refusal(const wire_value *error)
 
 static void end_match(void)
 {
+    rig_wait(&bench, 20 * NS_PER_MS); /* for any auto clock */
     /* The world may have been dropped, or given an auto clock. */
     if (reply_is_ok(ask("step"))) {
         uint64_t hash = reply_hash(rig_reply(&bench), "hash");
@@ -147,7 +148,10 @@ static void follow_change(wire_bytes frame, const operation *done)
     keep_change(frame);
     follow_next_stream();
     bool was_step = strcmp(done->name, "step") == 0;
-    if (changes < CHANGES_IN_A_MATCH && reply_is_ok(was_step ? ask_hash() : ask("step"))) {
+    /* A running clock would add a tick to every later request. */
+    bool sets_clock = wire_peek_text(frame, "clock", MAX_REQUEST_VALUES).size > 0;
+    if (changes < CHANGES_IN_A_MATCH && !sets_clock &&
+        reply_is_ok(was_step ? ask_hash() : ask("step"))) {
         resting_hash = reply_hash(rig_reply(&bench), "hash");
     } else {
         end_match();
@@ -189,6 +193,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         atexit(end_match);
     }
     wire_bytes frame = {(const char *)data, size};
+    rig_now_ns += NS_PER_MS;
     rig_send(&bench, data, size);
     const wire_value *reply = rig_reply(&bench);
     const operation *named = find_operation(frame);

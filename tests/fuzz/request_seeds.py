@@ -46,6 +46,7 @@ WORLD_REQUESTS = [
     {"op": "step", "tick": 4, "want": ["continue", "spawned"]},
     {"op": "open", "clock": "auto", "keep_ticks": 2, "keep_bytes": 9999, "cell_size": 8},
     {"op": "open", "world": "x", "tick_rate": 30, "precision": 1, "down": [0, 1]},
+    {"op": "open", "world": "fast", "clock": "auto", "tick_rate": 4000},
     {"op": "open", "discard_queue": True},
     {"op": "state", "ids": [5, 0]},
     {"op": "state", "uid": "0123456789abcdef" * 2},

@@ -17,6 +17,10 @@ def test_seeds_and_past_findings_pass(name, tmp_path):
     inputs = [*tmp_path.iterdir(), *(HERE / "seeds" / name).glob("*")]
     assert inputs
     done = subprocess.run(
-        [program(f"tests/{name}_fuzzer"), *inputs], capture_output=True, errors="replace", cwd=ROOT
+        [program(f"tests/{name}_fuzzer"), *inputs],
+        capture_output=True,
+        errors="replace",
+        cwd=ROOT,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr[-4000:]

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 uint64_t rig_now_ns = NS_PER_SECOND, rig_drift_ns;
+static bool is_reading;
 
 static uint64_t now_ns(void)
 {
-    return rig_now_ns += rig_drift_ns;
+    return rig_now_ns += is_reading ? rig_drift_ns : 0;
 }
 
 static uint64_t wall_ms(void)
@@ -125,10 +126,17 @@ static uint64_t next_alarm_ns(const rig *self)
     return self->alarm_ns < self->sync_alarm_ns ? self->alarm_ns : self->sync_alarm_ns;
 }
 
+static bool read_history(rig *self)
+{
+    is_reading = true;
+    bool has_read = service_read(self->logic, self->reader);
+    is_reading = false;
+    return has_read;
+}
+
 static void run(rig *self)
 {
-    while (service_work(self->logic) || service_read(self->logic, self->reader) ||
-           sync_if_due(self))
+    while (service_work(self->logic) || read_history(self) || sync_if_due(self))
         continue;
 }
 

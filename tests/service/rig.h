@@ -21,7 +21,8 @@ typedef struct rig {
     void *context;
 } rig;
 
-/* Every rig's clock. Each look at it moves it on by `rig_drift_ns`, so that deadlines pass. */
+/* Every rig's clock. Each look at it during a read moves it on by `rig_drift_ns`, so that deadlines
+ * pass. At other times it stands still, or a fast auto clock would always be due. */
 extern uint64_t rig_now_ns, rig_drift_ns;
 
 /* Makes an empty folder. */
