@@ -43,42 +43,64 @@ static collide_status make_folders(const char *path, collide_error *error)
     return COLLIDE_OK;
 }
 
-/* Gives an open file to the group, and adds to its mode. */
-static bool share(int file, gid_t group, mode_t added)
+/* Gives an open file to the group, if there is one, and changes its mode. */
+static bool set_access(int file, gid_t group, mode_t removed, mode_t added)
 {
     struct stat facts;
-    return fstat(file, &facts) == 0 &&
-           (facts.st_gid == group || fchown(file, (uid_t)-1, group) == 0) &&
-           ((facts.st_mode & added) == added || fchmod(file, (facts.st_mode & 07777) | added) == 0);
+    if (fstat(file, &facts) != 0)
+        return false;
+    mode_t old = facts.st_mode & 07777, new = (old & ~removed) | added;
+    return (group == NO_GROUP || facts.st_gid == group || fchown(file, (uid_t)-1, group) == 0) &&
+           (new == old || fchmod(file, new) == 0);
 }
 
-/* Those that were made before the daemon had this group. */
-static void share_world_files(const char *path, int folder, gid_t group)
+/* They may have been made under another group, or none. SQLite gives a WAL its file's mode, so a
+ * former group could otherwise read every later tick too. */
+static void set_access_to_world_files(int folder, gid_t group)
 {
-    DIR *entries = opendir(path);
-    if (!entries)
+    int own = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = own < 0 ? NULL : fdopendir(own);
+    if (!entries) {
+        if (own >= 0)
+            close(own);
         return;
+    }
     for (const struct dirent *entry; (entry = readdir(entries));) {
         const char *name = entry->d_name;
-        if (fnmatch("*.db", name, 0) != 0 && fnmatch("*.db-???", name, 0) != 0)
+        if (fnmatch("*.db", name, 0) != 0 && fnmatch("*.db-???", name, 0) != 0 &&
+            fnmatch("*.db-wal-stale-*", name, 0) != 0)
             continue;
         int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (file < 0 || !share(file, group, S_IRGRP))
-            log_event(LOG_WARN, "cannot share %s with the group: %s", name, strerror(errno));
+        if (file < 0 ||
+            !set_access(file, group, S_IRWXG | S_IRWXO, group == NO_GROUP ? 0 : S_IRGRP))
+            log_event(LOG_WARN, "cannot set who may read %s: %s", name, strerror(errno));
         if (file >= 0)
             close(file);
     }
     closedir(entries);
 }
 
-static collide_status share_folder(const char *path, int folder, gid_t group, collide_error *error)
+static collide_status set_access_to_folder(const char *name, int folder, gid_t group,
+                                           collide_error *error)
 {
     /* With the set-group bit, every file made here gets the group, SQLite's own too. The process's
      * own group needs no such bit, which systemd's sandbox forbids setting. */
-    if (!share(folder, group, S_IRGRP | S_IXGRP | (group == getegid() ? 0 : S_ISGID)))
-        return refuse_system(error, "share with the group the data folder", path);
-    share_world_files(path, folder, group);
+    if (group != NO_GROUP &&
+        !set_access(folder, group, 0, S_IRGRP | S_IXGRP | (group == getegid() ? 0 : S_ISGID)))
+        return refuse_system(error, "share with the group the folder", name);
+    set_access_to_world_files(folder, group);
     return COLLIDE_OK;
+}
+
+static void set_access_to_backups(int data, gid_t group)
+{
+    collide_error error;
+    int folder = openat(data, "backups", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    if (set_access_to_folder("backups", folder, group, &error) != COLLIDE_OK)
+        log_event(LOG_WARN, "%s", error.message);
+    close(folder);
 }
 
 collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error)
@@ -96,7 +118,9 @@ collide_status folder_claim(const char *path, gid_t group, int *lock, collide_er
                             path);
     if (faccessat(*lock, ".", W_OK, AT_EACCESS) != 0)
         return refuse_system(error, "write in the data folder", path);
-    return group == NO_GROUP ? COLLIDE_OK : share_folder(path, *lock, group, error);
+    TRY(set_access_to_folder(path, *lock, group, error));
+    set_access_to_backups(*lock, group);
+    return COLLIDE_OK;
 }
 
 /* ---- Addresses ---- */

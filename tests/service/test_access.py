@@ -144,6 +144,20 @@ def test_files_and_sockets_are_private_unless_a_group_is_given(start_daemon, sha
         assert not shared or facts.st_gid == group, path
 
 
+def test_worlds_and_backups_follow_the_group_as_it_comes_and_goes(daemon):
+    group = 4242 if os.geteuid() == 0 else os.getgid()
+    World(daemon).call("backup")
+    for flags, mode in ((["--group", str(group)], 0o640), ([], 0o600)):
+        daemon.flags = flags
+        daemon.restart()
+        daemon.call(op="step", world="arena")
+        daemon.call(op="backup", world="arena", name=f"made-{mode}")
+        files = [path.stat() for path in daemon.data.rglob("*.db*")]
+        assert len(files) >= 5
+        assert {(stat.S_IMODE(file.st_mode), file.st_gid) for file in files} == {(mode, group)}
+    assert (daemon.data / "backups").stat().st_mode & 0o77 == 0o50
+
+
 def test_a_group_can_read_the_worlds_that_were_there_before_it(daemon):
     World(daemon).step()
     (daemon.data / "notes.txt").touch(0o600)
