@@ -12,11 +12,11 @@ enum {
     KEPT_CONNECTIONS = 48,
     /* With threads, libmicrohttpd drops the connections past its limit instead of letting them
      * wait, so there is far more room for those that are still being closed. */
-    MOST_THREADED_CONNECTIONS = 512,
+    MAX_THREADED_CONNECTIONS = 512,
     IDLE_SECONDS = 60,
 };
 
-_Static_assert(KEPT_CONNECTIONS < HTTP_MOST_CONNECTIONS, "some are being closed");
+_Static_assert(KEPT_CONNECTIONS < HTTP_MAX_CONNECTIONS, "some are being closed");
 
 /* Those of the lowest standing are closed first. */
 typedef enum standing { CLOSING, REFUSED, IDLE, BEING_ANSWERED } standing;
@@ -75,16 +75,16 @@ static bool goes_before(const peer *a, const peer *b)
 /* With the lock held. Returns a free place, and closes a connection for it if need be. */
 static peer **make_room(http_server *self)
 {
-    peer **least = self->kept;
+    peer **min = self->kept;
     for (peer **place = self->kept; place < self->kept + KEPT_CONNECTIONS; place++) {
         if (!*place)
             return place;
-        if (goes_before(*place, *least))
-            least = place;
+        if (goes_before(*place, *min))
+            min = place;
     }
-    (*least)->standing = CLOSING;
-    shutdown((*least)->descriptor, SHUT_RDWR); /* libmicrohttpd takes it as a lost connection */
-    return least;
+    (*min)->standing = CLOSING;
+    shutdown((*min)->descriptor, SHUT_RDWR); /* libmicrohttpd takes it as a lost connection */
+    return min;
 }
 
 /* NULL if memory is short. */
@@ -205,12 +205,12 @@ collide_status http_start(int listener, const http_options *options, http_server
     self->options = *options;
     pthread_mutex_init(&self->lock, NULL);
     unsigned threads = options->answers_may_wait ? MHD_USE_THREAD_PER_CONNECTION : 0;
-    unsigned most = threads ? MOST_THREADED_CONNECTIONS : HTTP_MOST_CONNECTIONS;
+    unsigned max = threads ? MAX_THREADED_CONNECTIONS : HTTP_MAX_CONNECTIONS;
     /* clang-format off */
     self->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | threads, 0, NULL, NULL, handle, self,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, most,
+        MHD_OPTION_CONNECTION_LIMIT, max,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_NOTIFY_CONNECTION, follow_connection, self,
         MHD_OPTION_NOTIFY_COMPLETED, end_request, self,

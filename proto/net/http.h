@@ -9,7 +9,7 @@
 
 #include <microhttpd.h>
 
-#define HTTP_MOST_CONNECTIONS 64 /* of a server whose answers do not wait */
+#define HTTP_MAX_CONNECTIONS 64 /* of a server whose answers do not wait */
 
 typedef struct http_server http_server;
 typedef struct MHD_Connection http_request;

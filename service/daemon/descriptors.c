@@ -42,7 +42,7 @@ static uint64_t count_open(void)
 collide_status descriptors_plan(const options *given, descriptor_plan *plan, collide_error *error)
 {
     uint64_t limit = raise_limit();
-    uint64_t own = count_open() + OWN_FILES + (given->http ? HTTP_MOST_CONNECTIONS : 0) +
+    uint64_t own = count_open() + OWN_FILES + (given->http ? HTTP_MAX_CONNECTIONS : 0) +
                    (uint64_t)(given->threads + given->readers + SYNCERS) * THREAD_FILES;
     /* Closing a descriptor would drop the process's locks on the file. So while a world is loaded,
      * SQLite keeps one for each connection that read it at one time: every reader's, and that of

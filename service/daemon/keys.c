@@ -105,19 +105,19 @@ static bool are_in_use(const keys *self)
     return self->allowed.count > 0;
 }
 
-collide_status keys_open_gate(keys *self, void *context, collide_error *error)
+collide_status keys_start_zap_handler(keys *self, void *context, collide_error *error)
 {
-    self->gate = zmq_socket(context, ZMQ_REP);
-    if (!self->gate || zmq_bind(self->gate, "inproc://zeromq.zap.01") != 0)
+    self->zap_handler = zmq_socket(context, ZMQ_REP);
+    if (!self->zap_handler || zmq_bind(self->zap_handler, "inproc://zeromq.zap.01") != 0)
         return refuse(error, COLLIDE_LIMIT, "cannot check handshakes: %s", zmq_strerror(errno));
     return COLLIDE_OK;
 }
 
 void keys_free(keys *self)
 {
-    if (self->gate) {
-        zmq_setsockopt(self->gate, ZMQ_LINGER, &(int){0}, sizeof(int));
-        zmq_close(self->gate);
+    if (self->zap_handler) {
+        zmq_setsockopt(self->zap_handler, ZMQ_LINGER, &(int){0}, sizeof(int));
+        zmq_close(self->zap_handler);
     }
     array_free(&self->allowed);
     explicit_bzero(self, sizeof *self);
@@ -141,13 +141,14 @@ typedef struct frame {
     int size;
 } frame;
 
-static bool receive_question(void *gate, frame frames[FRAME_COUNT])
+static bool receive_question(void *zap_handler, frame frames[FRAME_COUNT])
 {
     int more = 1;
     for (size_t i = 0; more; i++) {
         frame spare, *next = i < FRAME_COUNT ? &frames[i] : &spare;
-        next->size = zmq_recv(gate, next->bytes, sizeof next->bytes - 1, ZMQ_DONTWAIT);
-        if (next->size < 0 || zmq_getsockopt(gate, ZMQ_RCVMORE, &more, &(size_t){sizeof more}) != 0)
+        next->size = zmq_recv(zap_handler, next->bytes, sizeof next->bytes - 1, ZMQ_DONTWAIT);
+        if (next->size < 0 ||
+            zmq_getsockopt(zap_handler, ZMQ_RCVMORE, &more, &(size_t){sizeof more}) != 0)
             return false;
     }
     return true;
@@ -177,7 +178,7 @@ static const char *access_of(const keys *self, const frame frames[FRAME_COUNT])
 void keys_answer(keys *self)
 {
     frame frames[FRAME_COUNT] = {0};
-    if (!receive_question(self->gate, frames))
+    if (!receive_question(self->zap_handler, frames))
         return;
     /* It goes as the user id, which comes back with each of the client's messages. */
     const char *granted = access_of(self, frames);
@@ -185,7 +186,7 @@ void keys_answer(keys *self)
         "1.0", frames[QUESTION_ID].bytes, granted ? "200" : "400", "", granted ? granted : "", "",
     };
     for (size_t i = 0; i < COUNT_OF(answer); i++)
-        zmq_send(self->gate, answer[i], strlen(answer[i]),
+        zmq_send(self->zap_handler, answer[i], strlen(answer[i]),
                  i + 1 < COUNT_OF(answer) ? ZMQ_SNDMORE : 0);
 }
 

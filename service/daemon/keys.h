@@ -18,19 +18,19 @@ typedef struct allowed_key {
 typedef struct keys {
     uint8_t secret[KEY_BYTES];
     ARRAY(allowed_key) allowed;
-    void *gate; /* the socket on which ZeroMQ asks whether to admit a peer (ZAP) */
+    void *zap_handler; /* the socket on which ZeroMQ asks whether to admit a peer (ZAP) */
 } keys;
 
 collide_status keys_load(keys *self, const char *secret_path, const char *allow_path,
                          collide_error *error);
-collide_status keys_open_gate(keys *self, void *context, collide_error *error);
+collide_status keys_start_zap_handler(keys *self, void *context, collide_error *error);
 void keys_free(keys *self);
 
 /* Makes a socket demand a ZMTP 3 handshake, and an allowed key if any are loaded. Call it before
  * binding. */
 bool keys_protect(const keys *self, void *socket);
 
-/* Answers a question that waits on `gate`. */
+/* Answers a question that waits on `zap_handler`. */
 void keys_answer(keys *self);
 
 /* False for a message that ZeroMQ made up, or that came from this process. */

@@ -126,11 +126,11 @@ static collide_status take_places(program *self, collide_error *error)
     sockets->context = zmq_ctx_new();
     if (!sockets->context)
         return refuse(error, COLLIDE_LIMIT, "cannot start ZeroMQ: %s", zmq_strerror(errno));
-    TRY(keys_open_gate(&sockets->access, sockets->context, error));
-    TRY(outlet_open(&sockets->events, sockets->context, ZMQ_XPUB, &sockets->access, self->group,
-                    error));
-    return outlet_open(&sockets->requests, sockets->context, ZMQ_ROUTER, &sockets->access,
-                       self->group, error);
+    TRY(keys_start_zap_handler(&sockets->access, sockets->context, error));
+    TRY(bound_socket_open(&sockets->events, sockets->context, ZMQ_XPUB, &sockets->access,
+                          self->group, error));
+    return bound_socket_open(&sockets->requests, sockets->context, ZMQ_ROUTER, &sockets->access,
+                             self->group, error);
 }
 
 static collide_status start_service(program *self, collide_error *error)
@@ -183,7 +183,7 @@ static const char *wait_for_stop(program *self)
         [SIGNALS] = {.fd = self->signals, .events = ZMQ_POLLIN},
         [SUBSCRIPTIONS] = {.fd = sockets->events.signal, .events = ZMQ_POLLIN},
         [INPUT] = {.fd = self->given.exit_with_stdin ? STDIN_FILENO : -1, .events = ZMQ_POLLIN},
-        [KEYS] = {.socket = sockets->access.gate, .fd = -1, .events = ZMQ_POLLIN},
+        [KEYS] = {.socket = sockets->access.zap_handler, .fd = -1, .events = ZMQ_POLLIN},
     };
     for (;;) {
         traffic_follow_subscriptions(sockets);

@@ -17,7 +17,7 @@ typedef struct option {
     const char *value;    /* its name in the help */
     const char *fallback; /* the default, spelt as a user would give it */
     const char *help;
-    double least, most;
+    double min, max;
     const char *const *choices;
 } option;
 
@@ -36,15 +36,15 @@ static const option table[] = {
     {"sync", CHOICE, AT(sync_full), "MODE", "normal", .choices = sync_names,
      .help =
          "normal: power loss costs at most a second; full: nothing, but ticks wait for the disk"},
-    {"threads", WHOLE, AT(threads), "N", .least = 1, .most = 256,
+    {"threads", WHOLE, AT(threads), "N", .min = 1, .max = 256,
      .help = "threads that make ticks (default: one a core, from 2 to 16)"},
-    {"readers", WHOLE, AT(readers), "N", "2", .least = 1, .most = 64,
+    {"readers", WHOLE, AT(readers), "N", "2", .min = 1, .max = 64,
      .help = "threads that read history"},
-    {"max-worlds", WHOLE, AT(max_worlds), "N", "1024", .least = 1, .most = 65536,
+    {"max-worlds", WHOLE, AT(max_worlds), "N", "1024", .min = 1, .max = 65536,
      .help = "the most worlds loaded at once, if descriptors allow"},
-    {"idle-seconds", SECONDS, AT(idle_seconds), "S", "300", .least = 0.01, .most = 1e9,
+    {"idle-seconds", SECONDS, AT(idle_seconds), "S", "300", .min = 0.01, .max = 1e9,
      .help = "unload a world that has had no open, step or submit for this long"},
-    {"rewind-seconds", SECONDS, AT(rewind_seconds), "S", "1", .least = 0, .most = 60,
+    {"rewind-seconds", SECONDS, AT(rewind_seconds), "S", "1", .min = 0, .max = 60,
      .help = "how far back queries are answered from memory and not from the log"},
     {"group", TEXT, AT(group), "NAME",
      .help = "admit this group's members, and let them read the world files"},
@@ -117,11 +117,11 @@ static collide_status set(options *out, const option *row, const char *text, col
     case SWITCH:
         return set_switch(member, text, error);
     case WHOLE:
-        TRY(wire_read_uint(&value, (uint64_t)row->least, (uint64_t)row->most, &whole, error));
+        TRY(wire_read_uint(&value, (uint64_t)row->min, (uint64_t)row->max, &whole, error));
         *(unsigned *)member = (unsigned)whole;
         return COLLIDE_OK;
     case SECONDS:
-        return wire_read_number(&value, row->least, row->most, member, error);
+        return wire_read_number(&value, row->min, row->max, member, error);
     case CHOICE:
         return wire_read_choice(&value, row->choices, member, error);
     }

@@ -95,9 +95,9 @@ collide_status server_prepare(server *self, service_host *host, collide_error *e
     sem_init(&self->reads, 0, 0);
     self->sync_alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     self->poller = epoll_create1(EPOLL_CLOEXEC);
-    self->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    self->wake_event = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     self->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (self->sync_alarm < 0 || !watch(self, self->bell) || !watch(self, self->alarm) ||
+    if (self->sync_alarm < 0 || !watch(self, self->wake_event) || !watch(self, self->alarm) ||
         !watch(self, self->requests.signal))
         return refuse(error, COLLIDE_LIMIT, "cannot wait for events: %s", strerror(errno));
     TRY(traffic_prepare(self, error));
@@ -155,14 +155,14 @@ void server_stop(server *self)
 
 void server_free(server *self)
 {
-    outlet_close(&self->requests);
+    bound_socket_close(&self->requests);
     if (self->own_subscriber)
         zmq_close(self->own_subscriber);
-    outlet_close(&self->events);
+    bound_socket_close(&self->events);
     keys_free(&self->access);
     while (self->context && zmq_ctx_term(self->context) != 0 && errno == EINTR)
         continue;
-    const int descriptors[] = {self->poller, self->bell, self->alarm, self->sync_alarm};
+    const int descriptors[] = {self->poller, self->wake_event, self->alarm, self->sync_alarm};
     for (size_t i = 0; i < COUNT_OF(descriptors); i++)
         if (descriptors[i] > 0)
             close(descriptors[i]);

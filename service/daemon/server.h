@@ -6,7 +6,7 @@
 #ifndef SERVICE_DAEMON_SERVER_H
 #define SERVICE_DAEMON_SERVER_H
 
-#include "service/daemon/outlet.h"
+#include "service/daemon/bound_socket.h"
 #include "service/daemon/pool.h"
 #include "service/worlds/service.h"
 
@@ -18,12 +18,12 @@ enum { SYNCERS = 4 };
 typedef struct server {
     void *context; /* ZeroMQ's */
     keys access;
-    outlet requests, events;
+    bound_socket requests, events;
     void *own_subscriber; /* to `events`, and under its lock */
     service *logic;
     pool *helpers;
 
-    int poller, bell, alarm; /* an epoll set, and the eventfd and timerfd in it */
+    int poller, wake_event, alarm; /* an epoll set, and the eventfd and timerfd in it */
     _Atomic unsigned sleepers;
     _Atomic bool has_news; /* a worker must look for work before it sleeps */
     _Atomic bool stopping;

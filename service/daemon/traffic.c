@@ -6,8 +6,8 @@
 
 enum {
     /* The sender's identity, and whatever it or a proxy put before the request. */
-    MOST_ENVELOPE_FRAMES = 8,
-    MOST_ENVELOPE_FRAME_BYTES = 256,
+    MAX_ENVELOPE_FRAMES = 8,
+    MAX_ENVELOPE_FRAME_BYTES = 256,
     /* Taken at one time, so that a flood cannot keep a worker from working. */
     RECEIVE_BATCH = 32,
 };
@@ -18,7 +18,7 @@ enum { CANCEL, SUBSCRIBE };
 typedef struct arrival {
     request asked; /* first, so that a request leads back to its arrival */
     size_t envelope_frames;
-    zmq_msg_t frames[MOST_ENVELOPE_FRAMES + 1];
+    zmq_msg_t frames[MAX_ENVELOPE_FRAMES + 1];
 } arrival;
 
 static void free_arrival(arrival *parts)
@@ -39,8 +39,8 @@ static arrival *gather(void *socket, zmq_msg_t *frame)
             zmq_msg_t *place = &parts->frames[parts->envelope_frames];
             zmq_msg_init(place);
             zmq_msg_move(place, frame);
-            if (more && (parts->envelope_frames == MOST_ENVELOPE_FRAMES ||
-                         zmq_msg_size(place) > MOST_ENVELOPE_FRAME_BYTES)) {
+            if (more && (parts->envelope_frames == MAX_ENVELOPE_FRAMES ||
+                         zmq_msg_size(place) > MAX_ENVELOPE_FRAME_BYTES)) {
                 free_arrival(parts);
                 parts = NULL;
             } else {
@@ -90,7 +90,7 @@ void traffic_reply(void *context, request *asked, wire_buffer *bytes)
     int events = 0;
     pool_rest(self->helpers); /* ZeroMQ is about to need a core */
     pthread_mutex_lock(&self->requests.lock);
-    if (!outlet_send(&self->requests, parts->frames, parts->envelope_frames, bytes))
+    if (!bound_socket_send(&self->requests, parts->frames, parts->envelope_frames, bytes))
         count(&self->requests.counters->dropped_replies, 1);
     /* Sending may have cleared the signal that the sleeping workers wait for. */
     zmq_getsockopt(self->requests.socket, ZMQ_EVENTS, &events, &(size_t){sizeof events});
@@ -146,8 +146,8 @@ static void read_subscriptions(server *self)
         else if (bytes[0] == CANCEL)
             service_unsubscribe(self->logic, prefix);
         else if (bytes[0] == SUBSCRIBE && is_from_peer && !service_subscribe(self->logic, prefix))
-            outlet_hang_up(&self->events, zmq_msg_get(&notice, ZMQ_SRCFD),
-                           "it passed the limit on subscriptions");
+            bound_socket_hang_up(&self->events, zmq_msg_get(&notice, ZMQ_SRCFD),
+                                 "it passed the limit on subscriptions");
     }
     zmq_msg_close(&notice);
 }
@@ -169,7 +169,7 @@ void traffic_publish(void *context, const char *topic_name, wire_buffer *bytes)
     }
     memcpy(zmq_msg_data(&name), topic_name, zmq_msg_size(&name));
     pthread_mutex_lock(&self->events.lock);
-    outlet_send(&self->events, &name, 1, bytes);
+    bound_socket_send(&self->events, &name, 1, bytes);
     read_subscriptions(self); /* sending may have cleared their signal */
     pthread_mutex_unlock(&self->events.lock);
     zmq_msg_close(&name);

@@ -9,7 +9,7 @@ void server_wake_worker(void *context)
     server *self = context;
     self->has_news = true;
     if (self->sleepers > 0)
-        eventfd_write(self->bell, 1);
+        eventfd_write(self->wake_event, 1);
 }
 
 /* Either this sees the news, or server_wake_worker() sees the sleeper. */

@@ -41,7 +41,7 @@ collide_status history_contacts(read_call *call)
     TRY(history_read_range(call, &range));
     TRY(cursor_read(call, &place));
 
-    size_t most = limits.limit < CONTACTS_A_PAGE ? limits.limit : CONTACTS_A_PAGE;
+    size_t max = limits.limit < CONTACTS_A_PAGE ? limits.limit : CONTACTS_A_PAGE;
     store_search search = {
         .subject = filter.type == FILTER_BODY   ? STORE_BODY
                    : filter.type == FILTER_PAIR ? STORE_PAIR
@@ -49,19 +49,19 @@ collide_status history_contacts(read_call *call)
         .key = filter.value,
         .from = range.from,
         .to = range.to,
-        .least = {.begin = place.numbers[2], .a = place.numbers[3], .b = place.numbers[4]},
-        .limit = most + 1, /* the one over is where the next page starts */
+        .min = {.begin = place.numbers[2], .a = place.numbers[3], .b = place.numbers[4]},
+        .limit = max + 1, /* the one over is where the next page starts */
     };
     store_spans spans;
     TRY(store_find_contacts(call->reader, &search, &spans, call->error));
 
     history_put_range(call, &range);
-    size_t count = spans.count < most ? spans.count : most;
+    size_t count = spans.count < max ? spans.count : max;
     wire_put_array(wire_key(&call->reply, "contacts"), count);
     for (size_t i = 0; i < count; i++)
         write_span(call->reply.buffer, &spans.items[i]);
-    if (spans.count > most) {
-        store_span next = spans.items[most];
+    if (spans.count > max) {
+        store_span next = spans.items[max];
         cursor_put(call, (cursor){{range.from, range.to, next.begin, next.a, next.b}},
                    next.begin > range.from ? next.begin - range.from : 0,
                    range.to - range.from + 1);

@@ -1,5 +1,5 @@
 /* Why two bodies did or did not collide in one tick. */
-#include "service/history/journey.h"
+#include "service/history/trajectory.h"
 
 #include "proto/codec/describe.h"
 #include "proto/codec/entries.h"
@@ -18,7 +18,7 @@ typedef struct explanation {
     read_call *call;
     uint32_t precision;
     uint64_t tick;
-    journey ways[2];
+    trajectory motions[2];
     char names[2][128];
     const collide_contact *begin, *end;
     collide_contact held; /* its `since` is 0 unless it continues */
@@ -38,13 +38,13 @@ static void say(explanation *story, const char *format, ...)
 
 static void name_body(explanation *story, int side)
 {
-    const journey *way = &story->ways[side];
-    const char *tag = way->exists ? way->body.tag : NULL;
+    const trajectory *motion = &story->motions[side];
+    const char *tag = motion->exists ? motion->body.tag : NULL;
     if (tag)
-        snprintf(story->names[side], sizeof story->names[side], "%" PRIu64 " (%s)", way->id,
+        snprintf(story->names[side], sizeof story->names[side], "%" PRIu64 " (%s)", motion->id,
                  describe_text(tag, strlen(tag)).text);
     else
-        snprintf(story->names[side], sizeof story->names[side], "%" PRIu64, way->id);
+        snprintf(story->names[side], sizeof story->names[side], "%" PRIu64, motion->id);
 }
 
 static const collide_contact *find_event(collide_contacts events, uint64_t a, uint64_t b)
@@ -64,11 +64,11 @@ static collide_status gather(explanation *story, const uint64_t ids[2])
     const store_tick *tick = &before_any;
     TRY(store_seek(reader, story->tick > 0 ? story->tick - 1 : 0, error));
     for (int side = 0; side < 2; side++)
-        story->ways[side] = journey_start(reader, ids[side]);
+        story->motions[side] = trajectory_start(reader, ids[side]);
     if (story->tick > 0)
         TRY(store_next(reader, &tick, error));
     for (int side = 0; side < 2; side++) {
-        journey_finish(&story->ways[side], reader, &tick->outcome);
+        trajectory_finish(&story->motions[side], reader, &tick->outcome);
         name_body(story, side);
     }
 
@@ -85,11 +85,11 @@ static collide_status gather(explanation *story, const uint64_t ids[2])
 static void tell_blocks(explanation *story)
 {
     for (int side = 0; side < 2; side++) {
-        const journey *way = &story->ways[side];
-        const collide_hit *hit = way->hits.count > 0 ? way->hits.items : NULL;
-        for (size_t i = way->hits.count; i-- > 0;)
-            if (way->hits.items[i].other == story->ways[!side].id)
-                hit = &way->hits.items[i];
+        const trajectory *motion = &story->motions[side];
+        const collide_hit *hit = motion->hits.count > 0 ? motion->hits.items : NULL;
+        for (size_t i = motion->hits.count; i-- > 0;)
+            if (motion->hits.items[i].other == story->motions[!side].id)
+                hit = &motion->hits.items[i];
         if (hit)
             say(story, " %s was blocked by %" PRIu64 " at time %g.", story->names[side], hit->other,
                 (double)hit->time / COLLIDE_ONE);
@@ -99,17 +99,17 @@ static void tell_blocks(explanation *story)
 static void tell_absence(explanation *story)
 {
     for (int side = 0; side < 2; side++)
-        if (!story->ways[side].exists)
+        if (!story->motions[side].exists)
             say(story, " %s %s.", story->names[side],
-                story->ways[side].existed ? "was despawned as the tick began"
-                                          : "is not in the world at that tick");
+                story->motions[side].existed ? "was despawned as the tick began"
+                                             : "is not in the world at that tick");
 }
 
 static void tell_filter(explanation *story, collide_filter filter)
 {
     static const char *const names[] = {"",      "disabled", "no_collider", "mask",
                                         "group", "family",   "kinds"};
-    const collide_body *bodies[] = {&story->ways[0].body, &story->ways[1].body};
+    const collide_body *bodies[] = {&story->motions[0].body, &story->motions[1].body};
     wire_put_text(wire_key(&story->call->reply, "filter"), names[filter]);
     for (int side = 0; side < 2; side++) {
         const collide_body *body = bodies[side], *other = bodies[!side];
@@ -134,8 +134,8 @@ static void tell_filter(explanation *story, collide_filter filter)
 
 static void tell_miss(explanation *story)
 {
-    const journey *a = &story->ways[0], *b = &story->ways[1];
-    approach closest = journeys_closest(a, b, story->call);
+    const trajectory *a = &story->motions[0], *b = &story->motions[1];
+    approach closest = trajectories_closest(a, b, story->call);
     double time = (double)closest.time / COLLIDE_ONE,
            distance = closest.distance / story->precision;
     if (!isfinite(distance)) {
@@ -186,7 +186,7 @@ static const char *tell_contact(explanation *story)
 
 static const char *tell(explanation *story)
 {
-    const journey *a = &story->ways[0], *b = &story->ways[1];
+    const trajectory *a = &story->motions[0], *b = &story->motions[1];
     say(story, "%s and %s ", story->names[0], story->names[1]);
     const char *verdict = tell_contact(story);
     if (!a->exists || !b->exists) {
@@ -238,8 +238,8 @@ collide_status history_explain(read_call *call)
     const char *verdict = tell(&story);
     wire_put_text(wire_key(reply, "verdict"), verdict);
     wire_put_text(wire_key(reply, "summary"), story.summary);
-    journey_write(wire_key(reply, "a"), &story.ways[0], story.precision);
-    journey_write(wire_key(reply, "b"), &story.ways[1], story.precision);
+    trajectory_write(wire_key(reply, "a"), &story.motions[0], story.precision);
+    trajectory_write(wire_key(reply, "b"), &story.motions[1], story.precision);
     write_event(&story, "begin", &begin_entries, story.begin);
     write_event(&story, "continue", &continue_entries, story.held.since ? &story.held : NULL);
     write_event(&story, "end", &end_entries, story.end);

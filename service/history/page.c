@@ -65,7 +65,7 @@ collide_status page_start(read_call *call, page *started)
     *started = (page){.call = call,
                       .end_ns = now_ns + left_ns / SHARES_OF_THE_DEADLINE,
                       .limit = COLLIDE_MAX_ID,
-                      .most_bytes = PAGE_BYTES};
+                      .max_bytes = PAGE_BYTES};
     return WIRE_FIELD(call->error, call->request, "limit", wire_read_uint, 1, COLLIDE_MAX_ID,
                       &started->limit);
 }
@@ -73,7 +73,7 @@ collide_status page_start(read_call *call, page *started)
 bool page_is_full(const page *current)
 {
     const wire_buffer *out = current->call->reply.buffer;
-    return current->entries >= current->limit || out->size >= current->most_bytes || out->failed;
+    return current->entries >= current->limit || out->size >= current->max_bytes || out->failed;
 }
 
 bool page_is_over(const page *current)

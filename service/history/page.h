@@ -23,7 +23,7 @@ typedef struct page {
     read_call *call;
     uint64_t end_ns;
     uint64_t limit, entries;
-    size_t most_bytes;
+    size_t max_bytes;
 } page;
 
 /* Reads `limit`, and gives the page a share of the call's time. */

@@ -22,13 +22,13 @@ static collide_status resolve_tag(read_call *call, uint64_t at)
     TRY(page_start(call, &limits));
     TRY(cursor_read(call, &place));
 
-    size_t most = limits.limit < IDS_A_PAGE ? limits.limit : IDS_A_PAGE;
-    tag_search search = {tag, !wire_get(call->request, "at"), place.numbers[0], most + 1};
+    size_t max = limits.limit < IDS_A_PAGE ? limits.limit : IDS_A_PAGE;
+    tag_search search = {tag, !wire_get(call->request, "at"), place.numbers[0], max + 1};
     collide_ids ids;
     if (!search.ever)
         TRY(store_seek(call->reader, at, call->error));
     TRY(store_find_tag(call->reader, &search, &ids, call->error));
-    if (ids.count > most)
+    if (ids.count > max)
         cursor_put(call, (cursor){{ids.items[--ids.count]}}, 0, 0);
     wire_put_ids(wire_key(&call->reply, "ids"), ids);
     return COLLIDE_OK;

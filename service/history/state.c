@@ -124,7 +124,7 @@ collide_status history_state(read_call *call)
     store_state state = store_reached(call->reader);
     if (is_latest &&
         (out.whole ? state.bodies + state.contacts : out.ids.count) <= SMALL_STATE_ENTRIES)
-        out.page.most_bytes = SIZE_MAX;
+        out.page.max_bytes = SIZE_MAX;
     wire_put_uint(wire_key(&call->reply, "tick"), state.tick);
     wire_put_hash(wire_key(&call->reply, "hash"), state.hash);
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));

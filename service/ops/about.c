@@ -5,23 +5,23 @@
 
 #include <string.h>
 
-enum { MOST_WORLDS_IN_A_PAGE = 10000 };
+enum { MAX_WORLDS_IN_A_PAGE = 10000 };
 
-typedef struct figure {
+typedef struct named_count {
     const char *name;
     uint64_t value;
-} figure;
+} named_count;
 
-static void figures_write(const wire_map *out, const figure *figures, size_t length)
+static void counts_write(const wire_map *out, const named_count *counts, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        wire_put_uint(wire_key(out, figures[i].name), figures[i].value);
+        wire_put_uint(wire_key(out, counts[i].name), counts[i].value);
 }
 
 collide_status op_hello(world_call *call)
 {
     const service_options *options = &call->service->options;
-    const figure limits[] = {
+    const named_count limits[] = {
         {"request_bytes", MAX_REQUEST_BYTES},
         {"request_values", MAX_REQUEST_VALUES},
         {"nesting", WIRE_MAX_DEPTH},
@@ -57,7 +57,7 @@ collide_status op_hello(world_call *call)
     wire_put_text(wire_key(reply, "publish"), options->publish_endpoint);
     wire_put_bool(wire_key(reply, "read_only"), call->asked->read_only || options->files.count > 0);
     wire_map map = wire_begin_map(wire_key(reply, "limits"));
-    figures_write(&map, limits, COUNT_OF(limits));
+    counts_write(&map, limits, COUNT_OF(limits));
     return COLLIDE_OK;
 }
 
@@ -71,7 +71,7 @@ static wire_map begin_entry(const wire_list *list, const char *name, const store
     wire_put_bool(wire_key(&entry, "loaded"), is_loaded);
     if (info) {
         wire_put_text(wire_key(&entry, "uid"), info->uid.text);
-        standing_write(&entry, info);
+        info_write(&entry, info);
         wire_put_bool(wire_key(&entry, "running"), is_loaded && info->settings.running);
     }
     return entry;
@@ -79,7 +79,7 @@ static wire_map begin_entry(const wire_list *list, const char *name, const store
 
 static void summary_write(const wire_list *list, const world_summary *summary)
 {
-    const figure figures[] = {
+    const named_count counts[] = {
         {"bodies", summary->bodies},
         {"contacts", summary->contacts},
         {"queued", summary->queued},
@@ -89,7 +89,7 @@ static void summary_write(const wire_list *list, const world_summary *summary)
     };
     wire_map entry = begin_entry(list, summary->name, &summary->info, true);
     wire_put_hash(wire_key(&entry, "epoch"), summary->epoch);
-    figures_write(&entry, figures, COUNT_OF(figures));
+    counts_write(&entry, counts, COUNT_OF(counts));
     wire_put_number(wire_key(&entry, "hash_cell_size"),
                     (double)summary->hash_cell_size / summary->info.settings.precision);
     if (summary->stalled.code != COLLIDE_OK)
@@ -118,7 +118,7 @@ static void page_write(read_call *call, const world_names *names, const world_su
         const char *name = names->items[i].text;
         if (strcmp(name, first) < 0 || (i > 0 && strcmp(name, names->items[i - 1].text) == 0))
             continue;
-        if (written == MOST_WORLDS_IN_A_PAGE ||
+        if (written == MAX_WORLDS_IN_A_PAGE ||
             (written > 0 && call->now_ns() > call->deadline_ns)) {
             wire_put_text(wire_key(&call->reply, "next"), name);
             return;
@@ -160,7 +160,7 @@ collide_status op_worlds(read_call *call)
 static void counters_write(const wire_map *reply, service *host)
 {
     metrics *counters = &host->metrics;
-    const figure figures[] = {
+    const named_count counts[] = {
         {"uptime_s", (service_now_ns(host) - host->started_ns) / NS_PER_SECOND},
         {"threads", host->options.workers.count},
         {"memory_bytes", resident_bytes()},
@@ -176,7 +176,7 @@ static void counters_write(const wire_map *reply, service *host)
         {"queued_bytes", counters->queued_bytes},
         {"unsent_bytes", counters->unsent_bytes},
     };
-    figures_write(reply, figures, COUNT_OF(figures));
+    counts_write(reply, counts, COUNT_OF(counts));
 
     wire_map refusals = wire_begin_map(wire_key(reply, "refusals"));
     for (size_t code = COLLIDE_OK + 1; code < COUNT_OF(counters->refusals); code++)
@@ -203,12 +203,12 @@ static void loaded_write(const wire_map *reply, const world_summaries *loaded)
         total.usage.log_bytes += one->usage.log_bytes;
         total.usage.wal_bytes += one->usage.wal_bytes;
     }
-    const figure figures[] = {
+    const named_count counts[] = {
         {"worlds_loaded", loaded->count},     {"bodies", total.bodies},
         {"contacts", total.contacts},         {"log_bytes", total.usage.log_bytes},
         {"wal_bytes", total.usage.wal_bytes},
     };
-    figures_write(reply, figures, COUNT_OF(figures));
+    counts_write(reply, counts, COUNT_OF(counts));
 }
 
 collide_status op_status(world_call *call)

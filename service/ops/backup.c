@@ -122,7 +122,7 @@ collide_status op_restore(world_call *call)
     registry_start_epoch(host, subject);
     log_event(LOG_INFO, "restored world %s from %s", subject->name, place.path);
 
-    TRY(standing_survey(host, subject, &info, call->error));
+    TRY(last_seen_refresh(host, subject, &info, call->error));
     if (info.settings.running && world_load(host, subject, NULL, call->error) != COLLIDE_OK)
         log_event(LOG_WARN, "world %s waits to be opened: %s", subject->name, call->error->message);
     place_write(&call->reply, &place);

@@ -47,7 +47,7 @@ collide_status op_open(world_call *call)
     const store *file = call->world->loaded->file;
     store_info info = store_describe(file);
     wire_put_bool(wire_key(&call->reply, "created"), created);
-    standing_write(&call->reply, &info);
+    info_write(&call->reply, &info);
     store_sources sources = store_list_sources(file);
     wire_map seqs = wire_begin_map(wire_key(&call->reply, "sources"));
     for (size_t i = 0; i < sources.count; i++)

@@ -34,7 +34,7 @@ static void write_state(world_call *call, collide_ids ids, collide_contacts cont
 {
     const loaded_world *loaded = call->world->loaded;
     store_info info = loaded ? store_describe(loaded->file) : *call->unloaded;
-    standing_write(&call->reply, &info);
+    info_write(&call->reply, &info);
     epoch_tick_write(&call->reply, &call->asked->origin);
     wire_list bodies = wire_begin_list(wire_key(&call->reply, "bodies"));
     for (size_t i = 0; i < ids.count; i++) {

@@ -43,6 +43,6 @@ collide_status settings_check_fixed(const store_settings *old, const store_setti
                                     collide_error *error);
 void settings_write(const wire_map *out, const store_settings *settings);
 /* `tick`, `first_tick`, `hash` and the settings. */
-void standing_write(const wire_map *out, const store_info *info);
+void info_write(const wire_map *out, const store_info *info);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#define LEAST_TICK_RATE 0.001
-#define MOST_TICK_RATE 10000.0
-#define MOST_PRECISION 65536
+#define MIN_TICK_RATE 0.001
+#define MAX_TICK_RATE 10000.0
+#define MAX_PRECISION 65536
 
 const wire_field settings_fields[] = {
     {.name = "tick_rate"},  {.name = "precision"},  {.name = "down"},      {.name = "clock"},
@@ -22,9 +22,9 @@ store_settings settings_default(void)
 static collide_status precision_read(const wire_value *value, uint32_t *out, collide_error *error)
 {
     uint64_t steps = *out;
-    if (wire_read_uint(value, 1, MOST_PRECISION, &steps, NULL) != COLLIDE_OK ||
+    if (wire_read_uint(value, 1, MAX_PRECISION, &steps, NULL) != COLLIDE_OK ||
         (steps & (steps - 1)) != 0)
-        return wire_expected(value, error, "a power of two from 1 to %d", MOST_PRECISION);
+        return wire_expected(value, error, "a power of two from 1 to %d", MAX_PRECISION);
     *out = (uint32_t)steps;
     return COLLIDE_OK;
 }
@@ -53,7 +53,7 @@ collide_status settings_read(const wire_value *fields, store_settings *settings,
                              collide_error *error)
 {
     unsigned clock = settings->auto_clock;
-    TRY(WIRE_FIELD(error, fields, "tick_rate", wire_read_number, LEAST_TICK_RATE, MOST_TICK_RATE,
+    TRY(WIRE_FIELD(error, fields, "tick_rate", wire_read_number, MIN_TICK_RATE, MAX_TICK_RATE,
                    &settings->tick_rate));
     TRY(WIRE_FIELD(error, fields, "precision", precision_read, &settings->precision));
     TRY(WIRE_FIELD(error, fields, "down", direction_read, &settings->down));
@@ -113,7 +113,7 @@ void settings_write(const wire_map *out, const store_settings *settings)
         wire_put_nil(wire_key(out, "cell_size"));
 }
 
-void standing_write(const wire_map *out, const store_info *info)
+void info_write(const wire_map *out, const store_info *info)
 {
     wire_put_uint(wire_key(out, "tick"), info->tick);
     wire_put_uint(wire_key(out, "first_tick"), info->first_tick);

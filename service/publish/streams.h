@@ -32,16 +32,16 @@ typedef struct streams {
     uint32_t want;      /* what they need between them */
 } streams;
 
-void streams_free(streams *outlets);
+void streams_free(streams *self);
 
 /* Follows any change of subscriptions. If memory is short, it is left for the next call. */
-void streams_refresh(streams *outlets, publisher *to);
+void streams_refresh(streams *self, publisher *to);
 
 /* A topic with a filter and nothing to tell is sent once in `heartbeat_ticks`. */
-void streams_publish(streams *outlets, publisher *to, const tick_report *report,
+void streams_publish(streams *self, publisher *to, const tick_report *report,
                      uint64_t heartbeat_ticks);
 
 /* For a tick that could not be published: each topic's next message will show the gap. */
-void streams_skip(streams *outlets, uint64_t tick);
+void streams_skip(streams *self, uint64_t tick);
 
 #endif

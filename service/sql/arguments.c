@@ -32,9 +32,9 @@ void arguments_note_scan(sql_cursor *cursor, const char *plan)
         return;
     for (int key = 0; key < KEY_COUNT; key++) {
         sql_bounds bounds = cursor->bounds[key];
-        if (!is_exact(bounds) || (seen->has_values && seen->values[key] != bounds.least))
+        if (!is_exact(bounds) || (seen->has_values && seen->values[key] != bounds.min))
             seen->unfixed |= 1U << key;
-        seen->values[key] = bounds.least;
+        seen->values[key] = bounds.min;
     }
     seen->has_values = true;
 }

@@ -70,7 +70,7 @@ static collide_status next_tick(bodies_cursor *cursor)
 {
     sql_cursor *base = &cursor->base;
     tick_scan *scan = &cursor->scan;
-    cursor->next_id = base->bounds[KEY_BODY].least;
+    cursor->next_id = base->bounds[KEY_BODY].min;
     cursor->in_tick = true;
     /* A join asks for one tick again and again, and the reader may be there already. */
     if (scan->next == scan->to)
@@ -93,7 +93,7 @@ static collide_status next(sql_cursor *base)
         if (cursor->left.count == 0)
             TRY(store_bodies(base->reader, cursor->next_id, is_exact(ids) ? 1 : BODIES_AT_A_TIME,
                              &cursor->left, &base->error));
-        if (cursor->left.count > 0 && cursor->left.items->id <= ids.most) {
+        if (cursor->left.count > 0 && cursor->left.items->id <= ids.max) {
             cursor->body = cursor->left.items++;
             cursor->left.count--;
             cursor->next_id = cursor->body->id + 1;

@@ -107,11 +107,11 @@ int conditions_plan(const sql_table *table, sqlite3_index_info *plan)
     return SQLITE_OK;
 }
 
-static bool narrow(sql_bounds *bounds, uint64_t least, uint64_t most)
+static bool narrow(sql_bounds *bounds, uint64_t min, uint64_t max)
 {
-    bounds->least = least > bounds->least ? least : bounds->least;
-    bounds->most = most < bounds->most ? most : bounds->most;
-    return bounds->least <= bounds->most;
+    bounds->min = min > bounds->min ? min : bounds->min;
+    bounds->max = max < bounds->max ? max : bounds->max;
+    return bounds->min <= bounds->max;
 }
 
 static bool narrow_to_pair(sql_bounds *bounds, sqlite3_value *value)
@@ -160,8 +160,8 @@ static collide_status narrow_to_list(sql_cursor *cursor, sql_key key, sqlite3_va
         sql_bounds one = cursor->bounds[key];
         COLLIDE_LIST(uint64_t) same;
         if (narrow_to_number(&one, '=', value) &&
-            (list->count == 0 || take_ids_between(&same, list, one.least, one.least + 1) > 0) &&
-            !array_push(&kept, one.least))
+            (list->count == 0 || take_ids_between(&same, list, one.min, one.min + 1) > 0) &&
+            !array_push(&kept, one.min))
             break;
     }
     array_free(list);
@@ -176,7 +176,7 @@ collide_status conditions_apply(sql_cursor *cursor, const char *plan, sqlite3_va
 {
     sql_bounds *bounds = cursor->bounds;
     for (int key = 0; key < KEY_COUNT; key++) {
-        bounds[key] = (sql_bounds){.most = key == KEY_PAIR ? UINT64_MAX : COLLIDE_MAX_ID};
+        bounds[key] = (sql_bounds){.max = key == KEY_PAIR ? UINT64_MAX : COLLIDE_MAX_ID};
         cursor->lists[key].count = 0;
     }
     cursor->done = false;
@@ -185,13 +185,13 @@ collide_status conditions_apply(sql_cursor *cursor, const char *plan, sqlite3_va
         if (key == KEY_PAIR)
             cursor->done = !narrow_to_pair(&bounds[key], values[i]);
         else if (plan[2 * i + 1] == IS_OPEN)
-            cursor->done = !narrow(&bounds[key], recorded.most + 1, UINT64_MAX);
+            cursor->done = !narrow(&bounds[key], recorded.max + 1, UINT64_MAX);
         else if (plan[2 * i + 1] != IN_LIST)
             cursor->done = !narrow_to_number(&bounds[key], plan[2 * i + 1], values[i]);
     }
     arguments_note_scan(cursor, plan);
 
-    cursor->done |= !narrow(&bounds[KEY_TICK], recorded.least, recorded.most);
+    cursor->done |= !narrow(&bounds[KEY_TICK], recorded.min, recorded.max);
     for (size_t i = 0; plan[2 * i] && !cursor->done; i++)
         if (plan[2 * i + 1] == IN_LIST)
             TRY(narrow_to_list(cursor, (sql_key)(plan[2 * i] - '0'), values[i]));
@@ -204,7 +204,7 @@ bool choose_subject(const sql_cursor *cursor, store_subject *subject, uint64_t *
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         if (is_exact(cursor->bounds[choices[i]])) {
             *subject = choices[i] == KEY_PAIR ? STORE_PAIR : STORE_BODY;
-            *key = cursor->bounds[choices[i]].least;
+            *key = cursor->bounds[choices[i]].min;
             return true;
         }
     }
@@ -217,8 +217,8 @@ tick_scan scan_of_bodies(const sql_cursor *cursor)
     return (tick_scan){
         .reader = cursor->reader,
         .next = first_row(cursor),
-        .to = cursor->bounds[KEY_TICK].most,
+        .to = cursor->bounds[KEY_TICK].max,
         .mode = is_exact(ids) ? SCAN_WHILE_ALIVE : SCAN_ALL,
-        .key = ids.least,
+        .key = ids.min,
     };
 }

@@ -63,22 +63,22 @@ static bool begin_search(contacts_cursor *cursor)
     cursor->bodies = nth_part(base, KEY_BODY, body);
     sql_bounds ticks = nth_part(base, KEY_TICK, tick);
     store_search search = {
-        .from = ticks.least,
-        .to = ticks.most,
-        .least.begin = bounds[KEY_BEGIN].least,
+        .from = ticks.min,
+        .to = ticks.max,
+        .min.begin = bounds[KEY_BEGIN].min,
         .limit = FIRST_LOOKUP / 2,
     };
-    if (tick > 0 && nth_part(base, KEY_TICK, tick - 1).most >= search.least.begin)
-        search.least.begin = nth_part(base, KEY_TICK, tick - 1).most + 1;
+    if (tick > 0 && nth_part(base, KEY_TICK, tick - 1).max >= search.min.begin)
+        search.min.begin = nth_part(base, KEY_TICK, tick - 1).max + 1;
     if (!choose_subject(base, &search.subject, &search.key) && is_exact(cursor->bodies)) {
         search.subject = STORE_BODY;
-        search.key = cursor->bodies.least;
+        search.key = cursor->bodies.min;
     }
     /* A contact begins before it ends, and holds until the tick before that. */
-    if (bounds[KEY_END].least > search.from)
-        search.from = bounds[KEY_END].least - 1;
-    search.to = bounds[KEY_BEGIN].most < search.to ? bounds[KEY_BEGIN].most : search.to;
-    search.to = bounds[KEY_END].most < search.to ? bounds[KEY_END].most : search.to;
+    if (bounds[KEY_END].min > search.from)
+        search.from = bounds[KEY_END].min - 1;
+    search.to = bounds[KEY_BEGIN].max < search.to ? bounds[KEY_BEGIN].max : search.to;
+    search.to = bounds[KEY_END].max < search.to ? bounds[KEY_END].max : search.to;
     cursor->search = search;
     return true;
 }
@@ -91,15 +91,15 @@ static collide_status look_up(contacts_cursor *cursor)
     TRY(store_find_contacts(cursor->base.reader, search, &cursor->left, &cursor->base.error));
     cursor->found_all = cursor->left.count < search->limit;
     if (!cursor->found_all) {
-        search->least = cursor->left.items[search->limit - 1];
-        search->least.b++;
+        search->min = cursor->left.items[search->limit - 1];
+        search->min.b++;
     }
     return COLLIDE_OK;
 }
 
 static bool is_within(sql_bounds bounds, uint64_t value)
 {
-    return value >= bounds.least && value <= bounds.most;
+    return value >= bounds.min && value <= bounds.max;
 }
 
 static bool belongs_to_search(const contacts_cursor *cursor)

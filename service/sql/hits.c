@@ -46,7 +46,7 @@ typedef struct hits_cursor {
 static void start(sql_cursor *base)
 {
     tick_scan scan = {
-        .reader = base->reader, .next = first_row(base), .to = base->bounds[KEY_TICK].most};
+        .reader = base->reader, .next = first_row(base), .to = base->bounds[KEY_TICK].max};
     if (choose_subject(base, &scan.subject, &scan.key))
         scan.mode = SCAN_WHILE_TOUCHING;
     *(hits_cursor *)base = (hits_cursor){.base = *base, .scan = scan};
@@ -63,7 +63,7 @@ static collide_status next(sql_cursor *base)
         if (base->done)
             return COLLIDE_OK;
         cursor->first = tick->outcome.hits.items;
-        take_ids_between(&cursor->left, &tick->outcome.hits, ids.least, ids.most + 1);
+        take_ids_between(&cursor->left, &tick->outcome.hits, ids.min, ids.max + 1);
     }
     cursor->row = cursor->left.items++;
     cursor->left.count--;

@@ -37,7 +37,7 @@ static collide_status next(sql_cursor *base)
     marks_cursor *cursor = (marks_cursor *)base;
     for (cursor->ordinal++; cursor->ordinal >= cursor->parsed.marks.count; cursor->ordinal = 0) {
         store_marks logged;
-        TRY(store_find_marks(base->reader, cursor->tick + 1, base->bounds[KEY_TICK].most, &logged,
+        TRY(store_find_marks(base->reader, cursor->tick + 1, base->bounds[KEY_TICK].max, &logged,
                              &base->error));
         base->done = logged.tick == STORE_OPEN;
         if (base->done)

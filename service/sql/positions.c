@@ -35,8 +35,8 @@ static collide_status next(sql_cursor *base)
         base->done = !tick;
         if (base->done)
             return COLLIDE_OK;
-        take_ids_between(&cursor->moved, &tick->outcome.moved, ids.least, ids.most + 1);
-        take_ids_between(&cursor->spawned, &tick->outcome.spawned, ids.least, ids.most + 1);
+        take_ids_between(&cursor->moved, &tick->outcome.moved, ids.min, ids.max + 1);
+        take_ids_between(&cursor->spawned, &tick->outcome.spawned, ids.min, ids.max + 1);
     }
     uint64_t moved = cursor->moved.count > 0 ? cursor->moved.items->id : COLLIDE_NO_ID;
     uint64_t spawned = cursor->spawned.count > 0 ? cursor->spawned.items->id : COLLIDE_NO_ID;

@@ -37,7 +37,7 @@ static inline bool is_argument(const sql_column *column)
 
 /* The values that the statement's conditions leave for a key. Never empty. */
 typedef struct sql_bounds {
-    uint64_t least, most;
+    uint64_t min, max;
 } sql_bounds;
 
 /* The values that IN leaves for an argument, rising and within its bounds. Empty with no IN. */
@@ -45,7 +45,7 @@ typedef ARRAY(uint64_t) sql_list;
 
 static inline bool is_exact(sql_bounds bounds)
 {
-    return bounds.least == bounds.most;
+    return bounds.min == bounds.max;
 }
 
 /* What the scans of one pass over a table have done with its arguments. */
@@ -91,7 +91,7 @@ extern const sql_table bodies_table, latest_bodies_table, positions_table, conta
 /* The first tick within the bounds that has a row: tick 0 has none. */
 static inline uint64_t first_row(const sql_cursor *cursor)
 {
-    return cursor->bounds[KEY_TICK].least > 0 ? cursor->bounds[KEY_TICK].least : 1;
+    return cursor->bounds[KEY_TICK].min > 0 ? cursor->bounds[KEY_TICK].min : 1;
 }
 
 /* The narrowest look-up that the bounds allow. False if they name no body or pair. */

@@ -151,8 +151,8 @@ static collide_status bound_scan(const virtual_table *table, sql_cursor *cursor,
                       "a statement may read the log's tables in at most %d places",
                       MAX_GUARDED_CURSORS);
     sql_bounds recorded = {cursor->info.first_tick, cursor->info.tick};
-    if (table->table->only_latest_tick && recorded.least < recorded.most)
-        recorded.least = recorded.most;
+    if (table->table->only_latest_tick && recorded.min < recorded.max)
+        recorded.min = recorded.max;
     TRY(conditions_apply(cursor, plan, values, recorded));
     TRY(arguments_check(table->table, cursor));
     return store_check_time(cursor->reader, &cursor->error);

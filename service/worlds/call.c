@@ -86,7 +86,7 @@ static collide_status identify(world_call *call)
     if (subject->loaded)
         found = store_describe(subject->loaded->file);
     else
-        status = standing_survey(call->service, subject, &found, call->error);
+        status = last_seen_refresh(call->service, subject, &found, call->error);
     if (!subject->loaded && status == COLLIDE_OK)
         call->unloaded = &subject->last.info;
     asked->origin = (origin){subject->epoch, subject->epoch_tick, found.uid};

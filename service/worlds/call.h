@@ -19,7 +19,8 @@ typedef struct world_call {
     const wire_value *request;
     wire_map reply;
     uint64_t started_ns;
-    const store_info *unloaded; /* its standing, if it is not loaded and its file can be read */
+    const store_info
+        *unloaded; /* what was last seen, if it is not loaded and its file can be read */
     bool is_being_read;
     call_fate fate;
     collide_error *error;

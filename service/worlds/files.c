@@ -144,7 +144,7 @@ collide_status files_describe(const service *self, store_reader *reader, const c
     return status;
 }
 
-bool files_need_mending(const service *self, const char *name)
+bool files_need_recovery(const service *self, const char *name)
 {
     char path[PATH_MAX], journal[PATH_MAX + sizeof "-journal"];
     if (self->options.files.count > 0 || files_path(self, name, path, NULL) != COLLIDE_OK)

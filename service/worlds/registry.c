@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Past this many entries, a world that is unloaded gets a new epoch when it is next named. */
-enum { MOST_REMEMBERED = 65536 };
+enum { MAX_REMEMBERED = 65536 };
 
 void registry_start_epoch(service *self, world *subject)
 {
@@ -50,8 +50,9 @@ world *registry_enter(service *self, wire_bytes name)
 
 void registry_forget_if_unused(service *self, world *subject)
 {
-    if (subject == &self->lobby || subject->scheduled || subject->loaded || subject->reads > 0 ||
-        subject->requests.length > 0 || (subject->on_disk && self->known.count <= MOST_REMEMBERED))
+    if (subject == &self->worldless || subject->scheduled || subject->loaded ||
+        subject->reads > 0 || subject->requests.length > 0 ||
+        (subject->on_disk && self->known.count <= MAX_REMEMBERED))
         return;
     size_t at = place_of(self, subject->name);
     world **place = &self->known.items[at];

@@ -11,7 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { LEAST_STEP_BYTES = 4096, SHARES_OF_A_SMALL_DISK = 8 };
+enum { MIN_STEP_BYTES = 4096, SHARES_OF_A_SMALL_DISK = 8 };
 
 void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes)
 {
@@ -41,7 +41,7 @@ void reserve_free(disk_reserve *self)
 
 static void fill(disk_reserve *self)
 {
-    for (off_t step = self->wanted; self->held < self->wanted && step >= LEAST_STEP_BYTES;) {
+    for (off_t step = self->wanted; self->held < self->wanted && step >= MIN_STEP_BYTES;) {
         off_t missing = self->wanted - self->held, size = step < missing ? step : missing;
         int failure = posix_fallocate(self->file, self->held, size);
         if (failure == 0)

@@ -58,7 +58,7 @@ static void set_alarm(service *self, uint64_t time_ns)
     self->options.host.wake_at(self->options.host.context, time_ns);
 }
 
-static void ring_alarm(service *self, uint64_t now_ns)
+static void wake_due_worlds(service *self, uint64_t now_ns)
 {
     uint64_t next_ns = NEVER;
     for (size_t i = 0; i < self->loaded.count; i++) {
@@ -110,7 +110,7 @@ bool service_accept(service *self, request *asked)
 
     pthread_mutex_lock(&self->lock);
     world *subject =
-        world_name_is_valid(name.data, name.size) ? registry_enter(self, name) : &self->lobby;
+        world_name_is_valid(name.data, name.size) ? registry_enter(self, name) : &self->worldless;
     bool has_room = subject && subject->requests.length < MAX_QUEUED_REQUESTS;
     if (has_room) {
         asked->world = subject;
@@ -142,7 +142,7 @@ static turn take_turn(service *self)
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);
     if (now_ns >= self->alarm_ns)
-        ring_alarm(self, now_ns);
+        wake_due_worlds(self, now_ns);
     turn taken = {.subject = self->first_ready};
     if (taken.subject) {
         self->first_ready = taken.subject->next_ready;
@@ -228,7 +228,7 @@ bool service_is_stuck(service *self)
 {
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);
-    bool stuck = is_stuck(&self->lobby, now_ns);
+    bool stuck = is_stuck(&self->worldless, now_ns);
     for (size_t i = 0; i < self->known.count; i++)
         stuck |= is_stuck(self->known.items[i], now_ns);
     pthread_mutex_unlock(&self->lock);
@@ -287,7 +287,7 @@ static void drop_all(service *self, request_queue *queue)
 void schedule_drop_requests(service *self)
 {
     drop_all(self, &self->reads);
-    drop_all(self, &self->lobby.requests);
+    drop_all(self, &self->worldless.requests);
     for (size_t i = 0; i < self->known.count; i++) {
         drop_all(self, &self->known.items[i]->requests);
         drop_all(self, &self->known.items[i]->held_reads);

@@ -14,7 +14,7 @@ static collide_status resume_clocks(service *self, collide_error *error)
         const char *name = names.items[i].text;
         store_info info;
         collide_error why;
-        standing_mend(self, name);
+        recover_world_file(self, name);
         bool is_read = files_describe(self, reader, name, &info, &why) == COLLIDE_OK;
         if (!is_read || (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK))
             log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
@@ -36,7 +36,7 @@ collide_status service_create(const service_options *options, service **created,
         .publisher = {.send = options->host.publish,
                       .context = options->host.context,
                       .sent = &self->metrics.published},
-        .lobby = {.due_ns = NEVER},
+        .worldless = {.due_ns = NEVER},
         .alarm_ns = NEVER,
     };
     pthread_mutex_init(&self->lock, NULL);
@@ -45,7 +45,7 @@ collide_status service_create(const service_options *options, service **created,
     reserve_init(&self->reserve, options->folder,
                  options->files.count > 0 ? 0 : options->reserve_bytes);
     /* A checkpoint needs as much room again as the WAL has, and pruning as much again. */
-    self->options.store.most_wal_bytes = (uint64_t)self->reserve.wanted / 4;
+    self->options.store.max_wal_bytes = (uint64_t)self->reserve.wanted / 4;
 
     if (options->files.count == 0)
         files_sweep(self);

@@ -27,7 +27,7 @@ struct service {
     pthread_mutex_t lock;  /* guards the rest */
     ARRAY(world *) known;  /* by name */
     ARRAY(world *) loaded; /* and those that are being loaded */
-    world lobby;
+    world worldless;
     world *first_ready, *last_ready;
     request_queue reads;
     uint64_t alarm_ns; /* no world that waits for a time is due before it */
@@ -89,7 +89,7 @@ collide_status files_list(const service *self, world_names *names, collide_error
 collide_status files_describe(const service *self, store_reader *reader, const char *name,
                               store_info *info, collide_error *error);
 /* Whether a stale WAL or a journal lies beside the file, which only a writer can clear. */
-bool files_need_mending(const service *self, const char *name);
+bool files_need_recovery(const service *self, const char *name);
 /* store_open(), store_set_settings() and store_close(), with the reserve to draw on. */
 collide_status files_open(service *self, const char *path, store **opened, collide_error *error);
 collide_status files_configure(service *self, store *file, const store_settings *settings,

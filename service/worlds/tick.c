@@ -148,25 +148,25 @@ static collide_status record(service *host, world *self, const tick_order *order
             report_fill(&blanks);
         service_time_stage(host, STAGE_ENCODE, &since_ns);
     }
-    void (*errand)(void *) = blanks.bytes < WORTH_A_HELPER_BYTES ? NULL : fill_reply;
+    void (*side_job)(void *) = blanks.bytes < WORTH_A_HELPER_BYTES ? NULL : fill_reply;
     collide_status status =
-        world_wrote(host, self, store_append_during(loaded->file, row, errand, &blanks, error));
+        world_wrote(host, self, store_append_during(loaded->file, row, side_job, &blanks, error));
     service_time_stage(host, STAGE_LOG, &since_ns);
     return status;
 }
 
 static void publish(service *host, loaded_world *loaded, tick_report *report)
 {
-    streams_refresh(&loaded->outlets, &host->publisher);
-    if (loaded->outlets.open.count == 0)
+    streams_refresh(&loaded->streams, &host->publisher);
+    if (loaded->streams.open.count == 0)
         return;
     uint64_t since_ns = service_now_ns(host);
     collide_error error;
-    if (complete(report, loaded, loaded->outlets.want, &error) == COLLIDE_OK)
-        streams_publish(&loaded->outlets, &host->publisher, report,
+    if (complete(report, loaded, loaded->streams.want, &error) == COLLIDE_OK)
+        streams_publish(&loaded->streams, &host->publisher, report,
                         (uint64_t)ceil(loaded->settings.tick_rate));
     else
-        streams_skip(&loaded->outlets, report->outcome->tick);
+        streams_skip(&loaded->streams, report->outcome->tick);
     service_time_stage(host, STAGE_PUBLISH, &since_ns);
 }
 

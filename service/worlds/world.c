@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MOST_REWIND_TICKS 1000
+#define MAX_REWIND_TICKS 1000
 
 static collide_settings core_settings(const service *host, const store_settings *settings)
 {
@@ -18,7 +18,7 @@ static collide_settings core_settings(const service *host, const store_settings 
         .down = settings->down,
         .cell_size = settings->cell_size,
         .rewind_ticks = (uint32_t)fmin(ceil(settings->tick_rate * host->options.rewind_seconds),
-                                       MOST_REWIND_TICKS),
+                                       MAX_REWIND_TICKS),
         .workers = host->options.workers,
         .allocator = host->options.allocator,
         .now_ns = host->options.host.now_ns,
@@ -64,7 +64,7 @@ static collide_status discard(loaded_world *loaded, collide_error *error)
     if (loaded->core)
         collide_world_destroy(loaded->core);
     pending_free(&loaded->next);
-    streams_free(&loaded->outlets);
+    streams_free(&loaded->streams);
     free(loaded);
     return status;
 }
@@ -115,8 +115,8 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     }
 
     store_info info = store_describe(loaded->file);
-    standing_note(host, self, &info);
-    loaded->outlets =
+    last_seen_note(host, self, &info);
+    loaded->streams =
         (streams){.world_name = self->name, .origin = {self->epoch, self->epoch_tick, info.uid}};
     loaded->sync = (sync_entry){.world_name = self->name, .file = loaded->file};
     loaded->usage = store_measure(loaded->file);
@@ -133,7 +133,7 @@ collide_status world_abandon(service *host, world *self, collide_error *error)
     loaded_world *loaded = self->loaded;
     if (!loaded)
         return COLLIDE_OK;
-    self->last = (standing){.info = store_describe(loaded->file)};
+    self->last = (last_seen){.info = store_describe(loaded->file)};
 
     /* It is listed as loaded until its file is closed, so that `worlds` does not open that. */
     syncs_cancel(host, &loaded->sync);

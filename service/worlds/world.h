@@ -5,8 +5,8 @@
 
 #include "service/publish/streams.h"
 #include "service/worlds/auto_clock.h"
+#include "service/worlds/last_seen.h"
 #include "service/worlds/pending.h"
-#include "service/worlds/standing.h"
 #include "service/worlds/syncs.h"
 
 /* What other threads may know of a loaded world. */
@@ -26,7 +26,7 @@ typedef struct loaded_world {
     store *file;
     store_settings settings;
     pending next;
-    streams outlets;
+    streams streams;
     auto_clock clock;
     sync_entry sync;
 
@@ -49,11 +49,12 @@ typedef struct request_queue {
 } request_queue;
 
 typedef struct world {
-    char name[WORLD_NAME_SIZE]; /* empty for the lobby, where requests that name no world wait */
+    char
+        name[WORLD_NAME_SIZE]; /* empty for `worldless`, the queue of requests that name no world */
     uint64_t epoch;
     uint64_t epoch_tick; /* where it stood when the epoch began; UINT64_MAX until that is known */
     loaded_world *loaded;
-    standing last;
+    last_seen last;
 
     /* Under the service's lock. */
     struct world *next_ready;

@@ -89,7 +89,7 @@ static collide_status lock_folder_of(const char *path, int *lock, collide_error 
 static collide_status name_kept(const char *path, const char *neighbour, const char *vfs,
                                 char kept[PATH_MAX], collide_error *error)
 {
-    enum { MOST_STEM = 28 };
+    enum { MAX_STEM = 28 };
     char folder[PATH_MAX], label[32] = "unreadable";
     store_info info;
     folder_of(neighbour, folder);
@@ -102,7 +102,7 @@ static collide_status name_kept(const char *path, const char *neighbour, const c
         char number[16] = "";
         if (copy > 1)
             snprintf(number, sizeof number, "-%u", copy);
-        if (snprintf(kept, PATH_MAX, "%s/%.*s-%s%s.db", folder, stem < MOST_STEM ? stem : MOST_STEM,
+        if (snprintf(kept, PATH_MAX, "%s/%.*s-%s%s.db", folder, stem < MAX_STEM ? stem : MAX_STEM,
                      name, label, number) >= PATH_MAX)
             return refuse(error, COLLIDE_STORAGE, "the path of the backups is too long");
     }

@@ -201,7 +201,7 @@ static void check_memory(store_reader *reader, const char *path)
     reader->path = strdup(path);
 }
 
-static collide_status survey(store_reader *reader, const char *path, collide_error *error)
+static collide_status read_file_info(store_reader *reader, const char *path, collide_error *error)
 {
     database *db = &reader->db;
     reader->held_work = 0;
@@ -228,14 +228,14 @@ collide_status store_reader_begin(store_reader *reader, const char *path, collid
     if (status)
         return status;
     schema_read_uid(&reader->db, &reader->info.uid);
-    return survey(reader, path, error);
+    return read_file_info(reader, path, error);
 }
 
 collide_status store_reader_borrow(store_reader *reader, sqlite3 *db, collide_error *error)
 {
     store_reader_end(reader);
     db_borrow(&reader->db, db);
-    return survey(reader, "", error);
+    return read_file_info(reader, "", error);
 }
 
 void store_reader_end(store_reader *reader)

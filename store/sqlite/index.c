@@ -10,7 +10,7 @@
 /* Small segments are merged at either of these. Fewer would make a look-up read more pages, and
  * more could not be merged between two ticks. */
 #define MERGED_SPANS 32768
-#define MOST_MERGED_SEGMENTS 24
+#define MAX_MERGED_SEGMENTS 24
 
 /* An entry's kind. From KIND_CONTACT up it is a contact, and says how many ticks it held. */
 enum { KIND_SPAWN, KIND_PAIR, KIND_CONTACT };
@@ -151,17 +151,17 @@ static void write_chunks(database *db, uint64_t segment, const span_array *spans
 {
     stream chunk = {0};
     for (size_t i = 0; i < count && !db->failure;) {
-        uint64_t last_key = 0, least_begin = segment;
+        uint64_t last_key = 0, min_begin = segment;
         stream_rewind(&chunk);
         for (; i < count && (chunk.at < CHUNK_BYTES || items[i].key == last_key); i++) {
             const store_span *span = &spans->items[items[i].span];
             last_key = code_entry(&chunk, entry_of(span, &items[i]), last_key, segment).key;
-            least_begin = span->begin < least_begin ? span->begin : least_begin;
+            min_begin = span->begin < min_begin ? span->begin : min_begin;
         }
         store_bytes bytes = stream_written(&chunk);
         if (schema_accept(db, chunk.fault))
             db_run(db, "INSERT INTO spans VALUES (?, ?, ?, ?, ?)",
-                   DB_VALUES(DB_INT(segment), DB_INT(last_key), DB_INT(least_begin),
+                   DB_VALUES(DB_INT(segment), DB_INT(last_key), DB_INT(min_begin),
                              DB_INT(chunk_checksum(bytes, segment)), DB_BLOB(bytes)));
     }
     stream_free(&chunk);
@@ -169,8 +169,8 @@ static void write_chunks(database *db, uint64_t segment, const span_array *spans
 
 static void write_segment(database *db, uint64_t segment, const span_array *spans)
 {
-    size_t most = 3 * spans->count + 1;
-    sort_item *items = malloc(2 * most * sizeof *items);
+    size_t max = 3 * spans->count + 1;
+    sort_item *items = malloc(2 * max * sizeof *items);
     if (!items) {
         db_fail(db, SQLITE_NOMEM, NULL);
         return;
@@ -179,12 +179,12 @@ static void write_segment(database *db, uint64_t segment, const span_array *span
     write_chunks(db, segment, spans, sort_by_key(items, items + count, count), count);
     free(items);
 
-    uint64_t least_begin = segment;
+    uint64_t min_begin = segment;
     for (size_t i = 0; i < spans->count; i++)
-        if (spans->items[i].begin < least_begin)
-            least_begin = spans->items[i].begin;
+        if (spans->items[i].begin < min_begin)
+            min_begin = spans->items[i].begin;
     db_run(db, "INSERT INTO segments VALUES (?, ?, ?)",
-           DB_VALUES(DB_INT(segment), DB_INT(least_begin), DB_INT(spans->count)));
+           DB_VALUES(DB_INT(segment), DB_INT(min_begin), DB_INT(spans->count)));
 }
 
 static void delete_segment(database *db, uint64_t segment)
@@ -311,19 +311,19 @@ static bool is_small(uint64_t spans)
 }
 
 /* The latest segments, newest first, if it is time to merge them with one of `spans` more. */
-static size_t choose_merged(database *db, uint64_t spans, uint64_t chosen[MOST_MERGED_SEGMENTS])
+static size_t choose_merged(database *db, uint64_t spans, uint64_t chosen[MAX_MERGED_SEGMENTS])
 {
     if (!is_small(spans))
         return 0;
     size_t count = 0;
     sqlite3_stmt *rows =
         db_select(db, "SELECT last_tick, spans FROM segments ORDER BY last_tick DESC", NULL);
-    while (count < MOST_MERGED_SEGMENTS && db_next(db, rows) && is_small(db_column(rows, 1))) {
+    while (count < MAX_MERGED_SEGMENTS && db_next(db, rows) && is_small(db_column(rows, 1))) {
         chosen[count++] = db_column(rows, 0);
         spans += db_column(rows, 1);
     }
     db_stop(rows);
-    return count == MOST_MERGED_SEGMENTS || spans >= MERGED_SPANS ? count : 0;
+    return count == MAX_MERGED_SEGMENTS || spans >= MERGED_SPANS ? count : 0;
 }
 
 static void gather_spans(database *db, uint64_t segment, uint64_t base, span_array *spans)
@@ -337,7 +337,7 @@ static void gather_spans(database *db, uint64_t segment, uint64_t base, span_arr
 /* False if it wrote nothing. */
 static bool write_merged(database *db, const index_tail *tail, uint64_t base)
 {
-    uint64_t segments[MOST_MERGED_SEGMENTS];
+    uint64_t segments[MAX_MERGED_SEGMENTS];
     size_t count = choose_merged(db, tail->spans.count, segments);
     if (count == 0 || db->failure)
         return false;

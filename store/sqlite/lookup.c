@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct segment {
-    uint64_t last_tick, least_begin;
+    uint64_t last_tick, min_begin;
 } segment;
 
 /* The segments that end at `from` or later, as far as the tail. If the reader has let go of its
@@ -83,7 +83,7 @@ static void consider_contact(void *context, store_span span)
         return;
     if (wanted->subject == STORE_PAIR && collide_pair_hash(span.a, span.b) != wanted->key)
         return;
-    if (compare_spans(&span, &wanted->least) < 0 || is_past_the_end(search->reader, span))
+    if (compare_spans(&span, &wanted->min) < 0 || is_past_the_end(search->reader, span))
         return;
     if (!array_push(&search->reader->spans, span))
         db_fail(&search->reader->db, SQLITE_NOMEM, NULL);
@@ -95,11 +95,11 @@ static void search_segments(contact_search *search)
 {
     database *db = &search->reader->db;
     const store_search *wanted = &search->wanted;
-    uint64_t from = wanted->from > wanted->least.begin ? wanted->from : wanted->least.begin;
+    uint64_t from = wanted->from > wanted->min.begin ? wanted->from : wanted->min.begin;
     segment next;
     for (sqlite3_stmt *rows = select_segments(search->reader, from);
          next_segment(search->reader, rows, &next);) {
-        if (next.least_begin > search->last_begin)
+        if (next.min_begin > search->last_begin)
             continue;
         if (wanted->subject == STORE_BODY)
             index_visit_body(db, next.last_tick, wanted->key, consider_contact, search);
@@ -176,13 +176,13 @@ static void add_past_carriers(store_reader *reader, const tag_search *search)
         db_select(&reader->db,
                   "SELECT DISTINCT id FROM lost_tags WHERE tag = ? AND id >= ? AND +tick > ?"
                   " ORDER BY id LIMIT ?",
-                  DB_VALUES(DB_TEXT(search->tag), DB_INT(search->least_id),
+                  DB_VALUES(DB_TEXT(search->tag), DB_INT(search->min_id),
                             DB_INT(reader->info.first_tick), DB_INT(search->limit)));
     while (db_next(&reader->db, rows))
         add_id(reader, db_column(rows, 0));
     for (size_t i = 0; i < reader->tail.tags.count; i++) {
         const lost_tag *lost = &reader->tail.tags.items[i];
-        if (lost->id >= search->least_id && lost->tick > reader->info.first_tick &&
+        if (lost->id >= search->min_id && lost->tick > reader->info.first_tick &&
             strcmp(lost->tag, search->tag) == 0)
             add_id(reader, lost->id);
     }
@@ -196,7 +196,7 @@ collide_status store_find_tag(store_reader *reader, const tag_search *search, co
         return status;
     reader->ids.count = 0;
     table_cursor at = table_start(&reader->state.bodies);
-    for (replay_seek(&at, search->least_id); at.record; table_step(&at)) {
+    for (replay_seek(&at, search->min_id); at.record; table_step(&at)) {
         const replay_body *body = at.record;
         if (body->extra && body->extra->tag && strcmp(body->extra->tag, search->tag) == 0)
             add_id(reader, body->id);

@@ -22,13 +22,13 @@
 #define ROWS_A_SNAPSHOT 5
 #define ROWS_A_LARGE_SNAPSHOT 16
 #define LARGE_SNAPSHOT_BYTES (256 << 10)
-#define LEAST_SNAPSHOT_WORK (160 << 10)
+#define MIN_SNAPSHOT_WORK (160 << 10)
 #define SEGMENT_TAGS 512
 
 static int note_wal_length(void *context, sqlite3 *handle, const char *schema, int frames)
 {
     (void)handle, (void)schema;
-    upkeep *state = context;
+    maintenance *state = context;
     if (frames <= state->wal_frames)
         state->checkpointed_frames = 0;
     state->wal_frames = frames;
@@ -39,7 +39,7 @@ static int note_wal_length(void *context, sqlite3 *handle, const char *schema, i
 static bool copy_frames(store *file, int mode)
 {
     database *db = &file->db;
-    upkeep *state = &file->upkeep;
+    maintenance *state = &file->maintenance;
     int frames = 0, done = 0;
     db_let_go(db);
     if (place_is_spoilt(file))
@@ -65,7 +65,7 @@ static bool checkpoint(store *file, int mode)
 {
     bool is_whole = copy_frames(file, mode);
     writer_stamp(file, true);
-    file->upkeep.is_marked_in_use |= is_whole;
+    file->maintenance.is_marked_in_use |= is_whole;
     return is_whole;
 }
 
@@ -81,7 +81,7 @@ static void enter_wal_mode(database *db)
             db_fail(db, SQLITE_CANTOPEN, "its file system cannot hold a WAL");
 }
 
-void upkeep_start(store *file)
+void maintenance_start(store *file)
 {
     database *db = &file->db;
     db_script(db, file->options.full_sync ? "PRAGMA synchronous = FULL"
@@ -90,14 +90,14 @@ void upkeep_start(store *file)
     db_script(db, "PRAGMA secure_delete = OFF; " USUAL_WAL_LIMIT
                   "; PRAGMA cache_size = 32; PRAGMA cache_spill = 250");
     enter_wal_mode(db);
-    file->upkeep = (upkeep){
+    file->maintenance = (maintenance){
         .snapshot_tick = db_number(db, "SELECT max(tick) FROM snapshots", NULL, 0),
         .review_due = true,
         .pruning = true,
     };
     if (db->failure)
         return;
-    sqlite3_wal_hook(db->handle, note_wal_length, &file->upkeep);
+    sqlite3_wal_hook(db->handle, note_wal_length, &file->maintenance);
     sqlite3_busy_timeout(db->handle, RESTART_WAIT_MS);
     if (schema_format(db) < STORE_FORMAT) {
         writer_begin(file);
@@ -109,17 +109,17 @@ void upkeep_start(store *file)
     writer_stamp(file, true);
     if (!checkpoint(file, SQLITE_CHECKPOINT_RESTART)) {
         /* A process that was killed may have left answered ticks unsynced. */
-        upkeep_sync(file);
-        file->upkeep.checkpoint_due_ms = 1;
+        maintenance_sync(file);
+        file->maintenance.checkpoint_due_ms = 1;
     }
 }
 
-void upkeep_finish(store *file)
+void maintenance_finish(store *file)
 {
     database *db = &file->db;
     db_let_go(db);
-    if (file->upkeep.unsynced)
-        upkeep_sync(file);
+    if (file->maintenance.unsynced)
+        maintenance_sync(file);
     if (place_is_spoilt(file))
         return;
     /* Ticks that were missing still are, until the match goes on without them. */
@@ -131,7 +131,7 @@ void upkeep_finish(store *file)
     if (code != SQLITE_OK)
         db_fail(db, code, NULL);
     /* Leaving WAL mode deletes the WAL by its name, which may now be another file's. */
-    if (db->failure || place_survey(file) != PLACE_KEPT)
+    if (db->failure || place_inspect(file) != PLACE_KEPT)
         return;
     /* Out of WAL mode the file can be read in a read-only folder, and reading it leaves nothing
      * beside it. While a reader has it open this fails, and an empty WAL stays. */
@@ -140,9 +140,9 @@ void upkeep_finish(store *file)
     sqlite3_exec(db->handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
 }
 
-void upkeep_sync(store *file)
+void maintenance_sync(store *file)
 {
-    upkeep *state = &file->upkeep;
+    maintenance *state = &file->maintenance;
     db_sync(&file->db, SQLITE_FCNTL_JOURNAL_POINTER);
     state->unsynced = file->db.failure != 0;
     state->sync_due_ms = 0;
@@ -152,11 +152,11 @@ collide_status store_sync(store *file, uint64_t now_ms, collide_error *error)
 {
     if (!vfs_sync_wal(&file->vfs))
         return refuse(error, COLLIDE_STORAGE, "%s: cannot sync it", file->db.name);
-    file->upkeep.synced_from_ms = now_ms;
+    file->maintenance.synced_from_ms = now_ms;
     return COLLIDE_OK;
 }
 
-static bool sync_is_due(upkeep *state, uint64_t now_ms)
+static bool sync_is_due(maintenance *state, uint64_t now_ms)
 {
     uint64_t put_off_ms = state->synced_from_ms + SYNC_DELAY_MS;
     if (state->sync_due_ms != 0 && state->sync_due_ms < put_off_ms)
@@ -166,7 +166,7 @@ static bool sync_is_due(upkeep *state, uint64_t now_ms)
 
 static void timed_checkpoint(store *file, uint64_t now_ms)
 {
-    upkeep *state = &file->upkeep;
+    maintenance *state = &file->maintenance;
     bool waits = state->wal_frames > MAX_WAL_FRAMES && now_ms >= state->restart_after_ms;
     bool is_retry = state->checkpoint_due_ms != 0;
     bool is_whole = checkpoint(file, waits ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE);
@@ -180,14 +180,15 @@ static void timed_checkpoint(store *file, uint64_t now_ms)
 
 static bool wal_is_long(const store *file)
 {
-    uint64_t frames = (uint64_t)(file->upkeep.wal_frames - file->upkeep.checkpointed_frames);
-    uint64_t most_bytes = file->options.most_wal_bytes;
-    return frames >= CHECKPOINT_FRAMES || (most_bytes > 0 && frames * FRAME_BYTES >= most_bytes);
+    uint64_t frames =
+        (uint64_t)(file->maintenance.wal_frames - file->maintenance.checkpointed_frames);
+    uint64_t max_bytes = file->options.max_wal_bytes;
+    return frames >= CHECKPOINT_FRAMES || (max_bytes > 0 && frames * FRAME_BYTES >= max_bytes);
 }
 
 static bool checkpoint_is_due(const store *file, uint64_t now_ms)
 {
-    uint64_t due_ms = file->upkeep.checkpoint_due_ms;
+    uint64_t due_ms = file->maintenance.checkpoint_due_ms;
     return due_ms ? now_ms >= due_ms : wal_is_long(file);
 }
 
@@ -195,7 +196,7 @@ static bool snapshot_is_due(const store *file)
 {
     const store_settings *settings = &file->info.settings;
     uint64_t work = file->log->work_since_snapshot;
-    uint64_t ticks = file->info.tick - file->upkeep.snapshot_tick;
+    uint64_t ticks = file->info.tick - file->maintenance.snapshot_tick;
     uint64_t size = snapshot_estimate(&file->log->state);
     if (ticks == 0 || work < size)
         return false;
@@ -205,7 +206,7 @@ static bool snapshot_is_due(const store *file)
     if (settings->keep_bytes > 0 && work > settings->keep_bytes / 8 + PAGE_SIZE_BYTES)
         return true;
     uint64_t rows = size < LARGE_SNAPSHOT_BYTES ? ROWS_A_SNAPSHOT : ROWS_A_LARGE_SNAPSHOT;
-    return work >= LEAST_SNAPSHOT_WORK && work >= rows * size;
+    return work >= MIN_SNAPSHOT_WORK && work >= rows * size;
 }
 
 /* A segment ends at every snapshot, so recovery replays no more than the rows since that. */
@@ -226,8 +227,8 @@ static void write_derived(store *file, bool with_snapshot)
     index_restart(&log->tail, file->info.tick);
     if (with_snapshot) {
         log->work_since_snapshot = 0;
-        file->upkeep.snapshot_tick = file->info.tick;
-        file->upkeep.review_due = true;
+        file->maintenance.snapshot_tick = file->info.tick;
+        file->maintenance.review_due = true;
     }
 }
 
@@ -254,9 +255,9 @@ static uint64_t sooner(uint64_t due_ms, uint64_t other_ms)
 
 collide_status store_maintain(store *file, uint64_t now_ms, uint64_t *due_ms, collide_error *error)
 {
-    upkeep *state = &file->upkeep;
+    maintenance *state = &file->maintenance;
     if (sync_is_due(state, now_ms))
-        upkeep_sync(file);
+        maintenance_sync(file);
 
     *due_ms = STORE_NEVER;
     if (now_ms < state->retry_after_ms)
@@ -271,7 +272,7 @@ collide_status store_maintain(store *file, uint64_t now_ms, uint64_t *due_ms, co
     if (state->unsynced && state->sync_due_ms == 0)
         state->sync_due_ms = now_ms + SYNC_DELAY_MS;
     *due_ms = sooner(*due_ms, state->sync_due_ms);
-    return db_check(&file->db, error, "do its upkeep");
+    return db_check(&file->db, error, "do its maintenance");
 }
 
 /* With no limit on its size, the WAL is cut to the stamp as it starts again. */
@@ -286,13 +287,13 @@ collide_status store_make_room(store *file, collide_error *error)
     database *db = &file->db;
     db_script(db, "PRAGMA journal_size_limit = 0");
     shrink_wal(file);
-    file->upkeep.review_due = true;
+    file->maintenance.review_due = true;
     while (!db->failure && retention_step(file, true))
         if (wal_is_long(file))
             shrink_wal(file);
     shrink_wal(file);
     if (!db->failure)
-        file->upkeep.retry_after_ms = 0;
+        file->maintenance.retry_after_ms = 0;
     collide_status status = db_check(db, error, "make room");
     db_script(db, USUAL_WAL_LIMIT);
     return status ? status : db_check(db, error, "make room");

@@ -42,7 +42,7 @@ bool place_is_spoilt(store *file)
     return file->vfs.has_lost_writes || is_overwritten(file);
 }
 
-place_state place_survey(store *file)
+place_state place_inspect(store *file)
 {
     place *known = &file->place;
     struct stat main;
@@ -70,10 +70,10 @@ void place_require(store *file)
         [PLACE_OVERWRITTEN] = "it was written over. `backup` rescues the match's latest state, "
                               "and `close` lets go of it",
     };
-    place_state state = place_survey(file);
+    place_state state = place_inspect(file);
     /* The main file may still have a name somewhere, and should then hold every tick. */
-    if ((state == PLACE_WAL_MOVED || state == PLACE_MOVED) && file->upkeep.wal_frames > 1)
-        file->upkeep.checkpoint_due_ms = 1;
+    if ((state == PLACE_WAL_MOVED || state == PLACE_MOVED) && file->maintenance.wal_frames > 1)
+        file->maintenance.checkpoint_due_ms = 1;
     if (state != PLACE_KEPT)
         db_fail(&file->db, SQLITE_READONLY, reasons[state]);
     else if (file->vfs.has_lost_writes)
@@ -90,7 +90,7 @@ collide_status store_check_place(store *file, collide_error *error)
 
 bool store_was_replaced(store *file)
 {
-    place_state state = place_survey(file);
+    place_state state = place_inspect(file);
     return state == PLACE_OVERWRITTEN ||
            (state == PLACE_MOVED && access(main_path(file), F_OK) == 0);
 }

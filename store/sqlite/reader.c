@@ -172,7 +172,7 @@ bool store_body(const store_reader *reader, uint64_t id, collide_body *body)
     return found != NULL;
 }
 
-collide_status store_bodies(store_reader *reader, uint64_t least_id, size_t limit,
+collide_status store_bodies(store_reader *reader, uint64_t min_id, size_t limit,
                             collide_bodies *bodies, collide_error *error)
 {
     const replay_state *state = &reader->state;
@@ -180,7 +180,7 @@ collide_status store_bodies(store_reader *reader, uint64_t least_id, size_t limi
         return out_of_memory(error);
     size_t count = 0;
     table_cursor at = table_start(&state->bodies);
-    for (replay_seek(&at, least_id); at.record && count < limit; table_step(&at))
+    for (replay_seek(&at, min_id); at.record && count < limit; table_step(&at))
         reader->bodies.items[count++] = replay_view(state, at.record);
     *bodies = (collide_bodies){reader->bodies.items, count};
     return COLLIDE_OK;
@@ -190,8 +190,8 @@ collide_status store_contacts(store_reader *reader, uint64_t a, uint64_t b, size
                               collide_contacts *contacts, collide_error *error)
 {
     const replay_state *state = &reader->state;
-    size_t most = limit < state->contacts.count ? limit : state->contacts.count;
-    if (!array_reserve(&reader->contacts, most))
+    size_t max = limit < state->contacts.count ? limit : state->contacts.count;
+    if (!array_reserve(&reader->contacts, max))
         return out_of_memory(error);
     size_t count = 0;
     table_cursor at = table_start(&state->contacts);

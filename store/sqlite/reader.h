@@ -67,8 +67,8 @@ collide_status store_check_hash(const store_reader *reader, collide_error *error
 
 bool store_body(const store_reader *reader, uint64_t id, collide_body *body);
 
-/* At most `limit` bodies, from `least_id` up. */
-collide_status store_bodies(store_reader *reader, uint64_t least_id, size_t limit,
+/* At most `limit` bodies, from `min_id` up. */
+collide_status store_bodies(store_reader *reader, uint64_t min_id, size_t limit,
                             collide_bodies *bodies, collide_error *error);
 
 /* At most `limit` open contacts, from the pair (a, b) up, as collide_world_load() takes them. */
@@ -95,7 +95,7 @@ typedef struct store_search {
     store_subject subject;
     uint64_t key;      /* the body's id, or the pair hash */
     uint64_t from, to; /* they held at some tick of these */
-    store_span least;  /* by begin, a, b: where the page starts */
+    store_span min;    /* by begin, a, b: where the page starts */
     size_t limit;
 } store_search;
 
@@ -110,7 +110,7 @@ collide_status store_find_spawn(store_reader *reader, uint64_t id, uint64_t from
 typedef struct tag_search {
     const char *tag;
     bool ever; /* at any recorded tick, and not only in the state reached */
-    uint64_t least_id;
+    uint64_t min_id;
     size_t limit;
 } tag_search;
 

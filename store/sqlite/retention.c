@@ -58,7 +58,7 @@ static bool advance_base(store *file, uint64_t used_bytes)
 bool retention_step(store *file, bool is_short)
 {
     database *db = &file->db;
-    upkeep *state = &file->upkeep;
+    maintenance *state = &file->maintenance;
     const store_settings *settings = &file->info.settings;
     if (state->pruning) {
         state->pruning = delete_unreachable(file);

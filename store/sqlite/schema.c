@@ -203,11 +203,11 @@ void schema_write_row(database *db, logged_row *row, store_bytes bytes)
                      DB_INT(plain->marks), DB_INT(row->rules), DB_INT(row->checksum),
                      DB_BLOB(in_pieces ? (store_bytes){0} : bytes)));
 
-    size_t most = bytes.size > (size_t)PIECE_BYTES * PIECES_A_TICK ? bytes.size : PIECE_BYTES;
+    size_t max = bytes.size > (size_t)PIECE_BYTES * PIECES_A_TICK ? bytes.size : PIECE_BYTES;
     uint64_t id = plain->tick * PIECES_A_TICK;
-    for (size_t at = 0; in_pieces && at < bytes.size; at += most, id++) {
+    for (size_t at = 0; in_pieces && at < bytes.size; at += max, id++) {
         store_bytes piece = {(const char *)bytes.data + at,
-                             bytes.size - at < most ? bytes.size - at : most};
+                             bytes.size - at < max ? bytes.size - at : max};
         db_run(db, "INSERT INTO pieces VALUES (?, ?)", DB_VALUES(DB_INT(id), DB_BLOB(piece)));
     }
 }

@@ -53,7 +53,7 @@ static collide_status open_for_writing(store *file, const char *path, collide_er
     file->last_time_ms =
         db_number(db, "SELECT time_ms FROM log ORDER BY tick DESC LIMIT 1", NULL, 0);
     queue_load(file);
-    upkeep_start(file);
+    maintenance_start(file);
     place_note(file);
     return db_check(db, error, "open it for writing");
 }
@@ -109,7 +109,7 @@ collide_status store_close(store *file, collide_error *error)
 {
     if (!file)
         return COLLIDE_OK;
-    upkeep_finish(file);
+    maintenance_finish(file);
     collide_status status = db_check(&file->db, error, "fold its WAL in");
     release(file);
     return status;
@@ -124,11 +124,11 @@ store_info store_describe(const store *file)
 
 static void begin_transaction(store *file)
 {
-    /* Upkeep must not build on pages that are another file's, or are gone. */
+    /* Maintenance must not build on pages that are another file's, or are gone. */
     if (file->place.is_overwritten || file->vfs.has_lost_writes)
         place_require(file);
     if (vfs_needs_sync(&file->vfs))
-        upkeep_sync(file);
+        maintenance_sync(file);
     vfs_begin(&file->vfs);
     db_begin(&file->db);
 }
@@ -144,12 +144,12 @@ void writer_stamp(store *file, bool in_use)
     begin_transaction(file);
     stamp_renew(&file->db, in_use);
     writer_end(file);
-    file->upkeep.stamp_due = file->db.failure != 0;
+    file->maintenance.stamp_due = file->db.failure != 0;
 }
 
 void writer_begin(store *file)
 {
-    if (file->upkeep.stamp_due)
+    if (file->maintenance.stamp_due)
         writer_stamp(file, true);
     begin_transaction(file);
 }
@@ -164,10 +164,10 @@ void writer_end_promise(store *file)
 {
     writer_end(file);
     if (!file->db.failure && !file->options.full_sync)
-        file->upkeep.unsynced = true;
+        file->maintenance.unsynced = true;
     /* A checkpoint lets the WAL be used again, which may be all the room that is needed. */
     if (file->db.failure == SQLITE_FULL || file->db.failure == SQLITE_IOERR)
-        file->upkeep.checkpoint_due_ms = 1;
+        file->maintenance.checkpoint_due_ms = 1;
 }
 
 collide_status store_set_settings(store *file, const store_settings *settings, collide_error *error)
@@ -178,7 +178,7 @@ collide_status store_set_settings(store *file, const store_settings *settings, c
     collide_status status = db_check(&file->db, error, "save its settings");
     if (!status) {
         file->info.settings = *settings;
-        file->upkeep.review_due = true;
+        file->maintenance.review_due = true;
     }
     return status;
 }
@@ -232,7 +232,7 @@ static void code_tick(store *file, const store_tick *tick)
 typedef struct committing {
     store *file;
     const store_tick *tick;
-    void (*errand)(void *argument);
+    void (*side_job)(void *argument);
     void *argument;
 } committing;
 
@@ -251,13 +251,13 @@ static void commit_row(store *file, const store_tick *tick)
     db_keep_reading(db);
 }
 
-static void commit_or_run_errand(void *argument, unsigned part)
+static void commit_or_run_side_job(void *argument, unsigned part)
 {
     const committing *job = argument;
     if (part == 0)
         commit_row(job->file, job->tick);
     else
-        job->errand(job->argument);
+        job->side_job(job->argument);
 }
 
 collide_status store_append(store *file, const store_tick *tick, collide_error *error)
@@ -265,13 +265,13 @@ collide_status store_append(store *file, const store_tick *tick, collide_error *
     return store_append_during(file, tick, NULL, NULL, error);
 }
 
-collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+collide_status store_append_during(store *file, const store_tick *tick, void (*side_job)(void *),
                                    void *argument, collide_error *error)
 {
     /* Before the tick is coded, so that the state in memory can still be rescued. */
     place_require(file);
     if (vfs_needs_sync(&file->vfs))
-        upkeep_sync(file);
+        maintenance_sync(file);
     collide_status status = db_check(&file->db, error, "commit tick %" PRIu64, tick->outcome.tick);
     if (!status)
         status = writer_recover(file, error);
@@ -283,13 +283,13 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*e
     store_reader *log = file->log;
     store_workers workers = file->options.workers;
     code_tick(file, tick);
-    if (errand && workers.run) {
-        workers.run(workers.context, commit_or_run_errand,
-                    &(committing){file, tick, errand, argument}, 2);
+    if (side_job && workers.run) {
+        workers.run(workers.context, commit_or_run_side_job,
+                    &(committing){file, tick, side_job, argument}, 2);
     } else {
         commit_row(file, tick);
-        if (errand)
-            errand(argument);
+        if (side_job)
+            side_job(argument);
     }
     status = db_check(db, error, "commit tick %" PRIu64, tick->outcome.tick);
     if (status)
@@ -297,7 +297,7 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*e
 
     log->has_state = true;
     log->work_since_snapshot += ROW_OVERHEAD + log->coder.work;
-    file->upkeep.work_since_review += ROW_OVERHEAD + log->coder.work;
+    file->maintenance.work_since_review += ROW_OVERHEAD + log->coder.work;
     file->info.tick = tick->outcome.tick;
     file->info.hash = tick->outcome.hash;
     file->info.lacks_wal = log->info.lacks_wal = false;

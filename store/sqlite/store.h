@@ -21,8 +21,8 @@ typedef struct store store;
 typedef struct store_options {
     const char *vfs; /* an SQLite VFS that keeps real files at the paths it is given */
     bool full_sync;
-    unsigned mode;           /* of a new file; 0600 */
-    uint64_t most_wal_bytes; /* before a checkpoint, if that is less than the usual 4 MB */
+    unsigned mode;          /* of a new file; 0600 */
+    uint64_t max_wal_bytes; /* before a checkpoint, if that is less than the usual 4 MB */
     store_workers workers;
 } store_options;
 
@@ -102,9 +102,9 @@ collide_status store_load(store *file, store_loader *load, void *context, collid
  * queue. */
 collide_status store_append(store *file, const store_tick *tick, collide_error *error);
 
-/* The same, while another of the workers runs errand(argument), which has been done if the tick was
- * committed. */
-collide_status store_append_during(store *file, const store_tick *tick, void (*errand)(void *),
+/* The same, while another of the workers runs side_job(argument), which has been done if the tick
+ * was committed. */
+collide_status store_append_during(store *file, const store_tick *tick, void (*side_job)(void *),
                                    void *argument, collide_error *error);
 
 /* ---- The submit queue ---- */
@@ -143,7 +143,7 @@ collide_status store_maintain(store *file, uint64_t now_ms, uint64_t *due_ms, co
 collide_status store_sync(store *file, uint64_t now_ms, collide_error *error);
 
 /* For a full disk: does all the pruning that is due, and gives back free pages and the WAL's space.
- * It needs about twice `most_wal_bytes` while it works. */
+ * It needs about twice `max_wal_bytes` while it works. */
 collide_status store_make_room(store *file, collide_error *error);
 
 typedef struct store_usage {

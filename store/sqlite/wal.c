@@ -1,7 +1,7 @@
 #include "store/sqlite/wal.h"
 
 /* SQLite's own VFS takes less than 128 KiB at a time. */
-enum { MOST_HELD_BYTES = 30 * FRAME_BYTES };
+enum { MAX_HELD_BYTES = 30 * FRAME_BYTES };
 
 void wal_begin(wal_gatherer *wal)
 {
@@ -37,7 +37,7 @@ static bool can_hold(wal_gatherer *wal, int size, int64_t offset)
     if (!wal->is_gathering || !follows_on || wal->held_bytes % FRAME_BYTES + size > FRAME_BYTES)
         return false;
     if (!wal->held)
-        wal->held = malloc(MOST_HELD_BYTES);
+        wal->held = malloc(MAX_HELD_BYTES);
     return wal->held != NULL;
 }
 
@@ -67,5 +67,5 @@ int wal_write(wal_gatherer *wal, const void *bytes, int size, int64_t offset)
     if (wal->held_bytes == 0 || wal->held_bytes % FRAME_BYTES != 0)
         return SQLITE_OK;
     wal->is_gathering = !frame_commits(wal->held + wal->held_bytes - FRAME_BYTES);
-    return !wal->is_gathering || wal->held_bytes == MOST_HELD_BYTES ? wal_flush(wal) : SQLITE_OK;
+    return !wal->is_gathering || wal->held_bytes == MAX_HELD_BYTES ? wal_flush(wal) : SQLITE_OK;
 }

@@ -12,7 +12,7 @@
 #define READER_WAIT_MS 3000
 
 /* What store_maintain() goes by. */
-typedef struct upkeep {
+typedef struct maintenance {
     bool unsynced;
     uint64_t sync_due_ms;            /* or 0, until the clock is next seen */
     _Atomic uint64_t synced_from_ms; /* when the last sync on another thread began */
@@ -26,7 +26,7 @@ typedef struct upkeep {
     bool pruning;    /* something older than the oldest snapshot may be left */
     bool review_due; /* of what the settings keep */
     uint64_t work_since_review;
-} upkeep;
+} maintenance;
 
 /* The files that the writer has open. */
 typedef struct place {
@@ -53,7 +53,7 @@ struct store {
     store_info info;
     uint64_t base;         /* the oldest snapshot */
     uint64_t last_time_ms; /* of the latest tick */
-    upkeep upkeep;
+    maintenance maintenance;
 
     ARRAY(store_source) sources; /* their names are from malloc */
     uint64_t last_heard;
@@ -73,7 +73,7 @@ void writer_begin_promise(store *file);
 void writer_end_promise(store *file);
 
 void place_note(store *file);
-place_state place_survey(store *file);
+place_state place_inspect(store *file);
 /* Whether the files that it has open, wherever they now are, no longer hold what it wrote. */
 bool place_is_spoilt(store *file);
 /* Notes a failure unless what is written can be found again. */
@@ -85,10 +85,10 @@ void queue_free(store *file);
 store_sources queue_sources(store *file, arena *memory);
 
 /* Puts the file in WAL mode and the current format, and marks it as in use. */
-void upkeep_start(store *file);
+void maintenance_start(store *file);
 /* Folds the WAL into the file, and removes it if no reader is using it. */
-void upkeep_finish(store *file);
-void upkeep_sync(store *file);
+void maintenance_finish(store *file);
+void maintenance_sync(store *file);
 
 /* False if there was nothing to do. With `is_short`, every free page goes back to the disk. */
 bool retention_step(store *file, bool is_short);

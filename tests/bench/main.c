@@ -101,13 +101,13 @@ static bool write_json(const bench *b, const char *path)
 static race_plan plan_of(bool quick, long ticks)
 {
     race_plan plan = {
-        .warm_up_ms = 60000, .peer_warm_up_ms = 60000, .measure_ms = 3000, .most_ticks = 300};
+        .warm_up_ms = 60000, .peer_warm_up_ms = 60000, .measure_ms = 3000, .max_ticks = 300};
     if (quick)
         plan = (race_plan){
-            .warm_up_ms = 2500, .peer_warm_up_ms = 700, .measure_ms = 300, .most_ticks = 200};
+            .warm_up_ms = 2500, .peer_warm_up_ms = 700, .measure_ms = 300, .max_ticks = 200};
     if (ticks > 0) {
         plan.measure_ms = 1e12;
-        plan.most_ticks = (uint32_t)ticks;
+        plan.max_ticks = (uint32_t)ticks;
     }
     return plan;
 }

@@ -164,7 +164,8 @@ static void end_fault_and_perhaps_crash(run *self)
         end_fault(self);
 }
 
-/* The upkeep that follows a refusal writes over its frames, so the crash has to come before that.
+/* The maintenance that follows a refusal writes over its frames, so the crash has to come before
+ * that.
  */
 static void note_reply(void *bench, request *asked, wire_buffer *bytes)
 {

@@ -38,7 +38,7 @@ void recording_finish(recording *r);
 store_tick recording_resolve(recording *r, const collide_commands *commands);
 /* Commits or rolls back the world, as the append went. */
 collide_status recording_commit(recording *r, const store_tick *tick);
-/* Both, and all the upkeep that is due. */
+/* Both, and all the maintenance that is due. */
 void recording_step(recording *r, const collide_commands *commands);
 void recording_play(recording *r, const match *m, uint32_t ticks);
 

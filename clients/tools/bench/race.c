@@ -5,14 +5,14 @@
 #include <string.h>
 #include <time.h>
 
-enum { ROUNDS = 10, LEAST_WARM_UP_TICKS = 3 };
+enum { ROUNDS = 10, MIN_WARM_UP_TICKS = 3 };
 
 void stage_times_add(stage_times *times, const char *name, double ms)
 {
     size_t i = 0;
     while (i < times->count && strcmp(times->items[i].name, name) != 0)
         i++;
-    if (i == MOST_STAGES)
+    if (i == MAX_STAGES)
         return;
     if (i == times->count)
         snprintf(times->items[times->count++].name, sizeof times->items[i].name, "%s", name);
@@ -75,7 +75,7 @@ collide_status runner_warm_up(runner *r, const race_plan *plan, collide_error *e
     double deadline_ms =
         stopwatch_ms() + (r->engine->is_peer ? plan->peer_warm_up_ms : plan->warm_up_ms);
     for (; !status && r->warm_up_ticks < WARM_UP_TICKS; r->warm_up_ticks++) {
-        if (r->warm_up_ticks >= LEAST_WARM_UP_TICKS && stopwatch_ms() > deadline_ms)
+        if (r->warm_up_ticks >= MIN_WARM_UP_TICKS && stopwatch_ms() > deadline_ms)
             break;
         status = tick_unless_interrupted(r, plan, error);
     }
@@ -105,7 +105,7 @@ static collide_status take_turn(runner *r, const race_plan *plan, collide_error 
     uint32_t ticks = 0;
     do
         status = tick_unless_interrupted(r, plan, error);
-    while (!status && ++ticks < plan->most_ticks / ROUNDS && stopwatch_ms() < deadline_ms);
+    while (!status && ++ticks < plan->max_ticks / ROUNDS && stopwatch_ms() < deadline_ms);
     if (r->workload.type == SCENE_HORDE)
         r->deepest_overlap = fmax(r->deepest_overlap, scene_deepest_overlap(r->scene));
     return status;

@@ -7,13 +7,13 @@
 #include "proto/base/array.h"
 #include "proto/base/error.h"
 
-enum { WARM_UP_TICKS = 120, MOST_STAGES = 24 };
+enum { WARM_UP_TICKS = 120, MAX_STAGES = 24 };
 
 typedef struct stage_times {
     struct {
         char name[24];
         double ms;
-    } items[MOST_STAGES];
+    } items[MAX_STAGES];
     size_t count;
 } stage_times;
 
@@ -56,7 +56,7 @@ typedef struct runner {
 typedef struct race_plan {
     double warm_up_ms, peer_warm_up_ms; /* a warm-up ends here, if it has not already */
     double measure_ms;                  /* for each runner */
-    uint32_t most_ticks;
+    uint32_t max_ticks;
     bool (*interrupted)(void); /* or NULL */
 } race_plan;
 

@@ -9,8 +9,8 @@ enum {
     WALL_ODDS = 20,
     TURN_ODDS = 60,
     BULLETS = 10000,
-    LEAST_MIXED_WIDTH = 4,
-    MOST_MIXED_WIDTH = 256,
+    MIN_MIXED_WIDTH = 4,
+    MAX_MIXED_WIDTH = 256,
     HORDE_SPACING = 20,
     PLOT = 4 /* bodies are first placed on free plots this wide, so that they begin apart */
 };
@@ -49,8 +49,8 @@ static uint64_t new_id(scene *s, uint64_t in_order)
 /* The chance of a width falls with its square: each doubling has half as many bodies. */
 static float mixed_width(double share)
 {
-    double span = 1 - (double)LEAST_MIXED_WIDTH / MOST_MIXED_WIDTH;
-    return (float)round(LEAST_MIXED_WIDTH / (1 - share * span));
+    double span = 1 - (double)MIN_MIXED_WIDTH / MAX_MIXED_WIDTH;
+    return (float)round(MIN_MIXED_WIDTH / (1 - share * span));
 }
 
 /* Returns the area that they cover. The largest come first, while there is room for them. */
@@ -328,13 +328,13 @@ uint32_t scene_count_in_walls(const scene *s, double forgiven)
 
 double scene_deepest_overlap(const scene *s)
 {
-    float least_squared = SCENE_WIDTH * SCENE_WIDTH;
+    float min_squared = SCENE_WIDTH * SCENE_WIDTH;
     for (uint32_t i = 0; i < s->workload.bodies; i++) {
         for (uint32_t j = 0; j < i; j++) {
             float dx = s->bodies[i].x - s->bodies[j].x, dy = s->bodies[i].y - s->bodies[j].y;
-            if (dx * dx + dy * dy < least_squared)
-                least_squared = dx * dx + dy * dy;
+            if (dx * dx + dy * dy < min_squared)
+                min_squared = dx * dx + dy * dy;
         }
     }
-    return 1 - sqrtf(least_squared) / SCENE_WIDTH;
+    return 1 - sqrtf(min_squared) / SCENE_WIDTH;
 }

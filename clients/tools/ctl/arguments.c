@@ -157,28 +157,28 @@ void choose_world(ctl *c, const char *text)
 static bool check_operands(ctl *c)
 {
     const ctl_command *command = c->command;
-    size_t least = 0, most = 0;
+    size_t min = 0, max = 0;
     const char *usage = command->operands ? command->operands : "";
     for (const char *word = usage; *word; word += strspn(word, " ")) {
         size_t length = strcspn(word, " ");
-        least += *word != '[';
-        most += memmem(word, length, "...", 3) ? INT16_MAX : 1;
+        min += *word != '[';
+        max += memmem(word, length, "...", 3) ? INT16_MAX : 1;
         word += length;
     }
     c->world = ctl_value(c, "world");
     c->file = ctl_value(c, "file");
-    if (command->traits & CTL_WORLD && !c->world && c->operands.count == most + 1) {
+    if (command->traits & CTL_WORLD && !c->world && c->operands.count == max + 1) {
         if (command->traits & CTL_FILE && !c->file)
             choose_world(c, c->operands.items[0]);
         else
             c->world = c->operands.items[0];
         c->operands.count--;
-        memmove(c->operands.items, c->operands.items + 1, most * sizeof *c->operands.items);
+        memmove(c->operands.items, c->operands.items + 1, max * sizeof *c->operands.items);
     }
-    if (c->operands.count < least)
+    if (c->operands.count < min)
         return ctl_misuse(c, "%s needs %s, as in: collidectl %s", command->name, usage,
                           command->example);
-    if (c->operands.count > most)
+    if (c->operands.count > max)
         return ctl_misuse(c, "%s has too many arguments; an example is: collidectl %s",
                           command->name, command->example);
     if (ctl_switch(c, "json") && ctl_switch(c, "csv"))
@@ -257,24 +257,23 @@ bool parse_whole(const char *text, uint64_t *value)
     return errno == 0;
 }
 
-bool ctl_whole(ctl *c, const char *option, uint64_t least, uint64_t most, uint64_t *value)
+bool ctl_whole(ctl *c, const char *option, uint64_t min, uint64_t max, uint64_t *value)
 {
     const char *text = ctl_value(c, option);
-    if (text && !(parse_whole(text, value) && *value >= least && *value <= most))
+    if (text && !(parse_whole(text, value) && *value >= min && *value <= max))
         return ctl_misuse(c, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-                          option, least, most, text);
+                          option, min, max, text);
     return true;
 }
 
-bool ctl_number(ctl *c, const char *option, double least, double most, double *value)
+bool ctl_number(ctl *c, const char *option, double min, double max, double *value)
 {
     const char *text = ctl_value(c, option);
     if (!text)
         return true;
     char *end;
     *value = strtod(text, &end);
-    if (end == text || *end || !(*value >= least && *value <= most))
-        return ctl_misuse(c, "--%s takes a number from %g to %g, not '%s'", option, least, most,
-                          text);
+    if (end == text || *end || !(*value >= min && *value <= max))
+        return ctl_misuse(c, "--%s takes a number from %g to %g, not '%s'", option, min, max, text);
     return true;
 }

@@ -49,7 +49,7 @@ static bool run_bench(ctl *c)
         count++;
     race_plan plan = {.warm_up_ms = INFINITY,
                       .measure_ms = seconds * 1000,
-                      .most_ticks = UINT32_MAX,
+                      .max_ticks = UINT32_MAX,
                       .interrupted = ctl_interrupted};
     table t = table_for(c, ctl_switch(c, "json")
                                ? "workload bodies median_ms ticks_a_second slowest_stage stages_ms"

@@ -61,8 +61,8 @@ const char *ctl_nth_value(const ctl *c, const char *option, size_t index);
 bool ctl_switch(const ctl *c, const char *option);
 
 /* These leave `value` alone if the option was not given. */
-bool ctl_whole(ctl *c, const char *option, uint64_t least, uint64_t most, uint64_t *value);
-bool ctl_number(ctl *c, const char *option, double least, double most, double *value);
+bool ctl_whole(ctl *c, const char *option, uint64_t min, uint64_t max, uint64_t *value);
+bool ctl_number(ctl *c, const char *option, double min, double max, double *value);
 
 /* ---- Failing. Each prints one line, safe for a terminal, and returns false. ---- */
 
@@ -71,7 +71,7 @@ bool ctl_misuse(ctl *c, const char *format, ...) PRINTF_LIKE(2); /* exit status 
 bool ctl_refused(ctl *c, const collide_error *error);
 bool ctl_out_of_memory(ctl *c);
 
-/* A remark on standard error. */
+/* A note on standard error. */
 void ctl_note(const char *format, ...) PRINTF_LIKE(1);
 
 /* True once SIGINT or SIGTERM has come. Long loops ask, so that a private daemon is tidied. */

@@ -10,7 +10,7 @@
 
 #define DEFAULT_STREAMS "tcp://127.0.0.1:7421"
 #define LONGEST_NAP_MS 100
-#define MOST_TICKS_A_PAGE 100
+#define MAX_TICKS_A_PAGE 100
 
 typedef struct playback {
     uint64_t from, to;
@@ -72,7 +72,7 @@ static bool publish(ctl *c, playback *p)
     if (c->file && !wait_for_subscriber(c))
         return false;
     /* No more than a hundred requests a second. */
-    uint64_t limit = (uint64_t)fmin(ceil(p->ticks_a_second / 100), MOST_TICKS_A_PAGE);
+    uint64_t limit = (uint64_t)fmin(ceil(p->ticks_a_second / 100), MAX_TICKS_A_PAGE);
     p->start_ms = clock_ms();
     if (!ctl_pages(
             c, ctl_with_whole(c, ctl_ticks_request(c, "replay", p->from, p->to), "limit", limit),

@@ -27,7 +27,7 @@ void remark_if_lacks_wal(const json_t *world, const char *name)
                  whole_at(world, "tick"));
 }
 
-static void remark_on_missing_ticks(ctl *c)
+static void note_missing_ticks(ctl *c)
 {
     collide_error ignored;
     json_t *reply = ctl_try(c, json_pack("{ss}", "op", "worlds"), &ignored);
@@ -48,7 +48,7 @@ static bool start_private(ctl *c, int32_t timeout_ms)
     collide_error error;
     if (collide_start(&options, &c->client, &error) != COLLIDE_OK)
         return ctl_refused(c, &error);
-    remark_on_missing_ticks(c);
+    note_missing_ticks(c);
     return true;
 }
 

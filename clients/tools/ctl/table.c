@@ -47,9 +47,9 @@ phrase phrase_of(const json_t *value)
     wire_buffer text = {0};
     write_readably(value, &text);
     phrase result;
-    size_t most = sizeof result.text - sizeof "...", length = text.size;
-    if (length > most)
-        for (length = most; (text.data[length] & 0xc0) == 0x80;)
+    size_t max = sizeof result.text - sizeof "...", length = text.size;
+    if (length > max)
+        for (length = max; (text.data[length] & 0xc0) == 0x80;)
             length--;
     snprintf(result.text, sizeof result.text, "%.*s%s", (int)length, buffer_text(&text),
              length < text.size ? "..." : "");

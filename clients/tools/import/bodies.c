@@ -8,7 +8,7 @@
 
 /* Edges are rounded, and not centres and sizes, so shapes that were drawn flush stay flush. */
 typedef struct step_box {
-    int64_t least[2], most[2];
+    int64_t min[2], max[2];
 } step_box;
 
 static int64_t to_steps(importer *in, double units)
@@ -26,25 +26,25 @@ static int64_t to_steps(importer *in, double units)
 static step_box place(importer *in, rectangle pixels)
 {
     const import_options *options = in->options;
-    double least_y = options->y_up ? -pixels.most.y : pixels.least.y;
-    double most_y = options->y_up ? -pixels.least.y : pixels.most.y;
+    double min_y = options->y_up ? -pixels.max.y : pixels.min.y;
+    double max_y = options->y_up ? -pixels.min.y : pixels.max.y;
     step_box box;
-    box.least[0] = to_steps(in, options->origin[0] + pixels.least.x * options->scale);
-    box.least[1] = to_steps(in, options->origin[1] + least_y * options->scale);
-    box.most[0] = to_steps(in, options->origin[0] + pixels.most.x * options->scale);
-    box.most[1] = to_steps(in, options->origin[1] + most_y * options->scale);
+    box.min[0] = to_steps(in, options->origin[0] + pixels.min.x * options->scale);
+    box.min[1] = to_steps(in, options->origin[1] + min_y * options->scale);
+    box.max[0] = to_steps(in, options->origin[0] + pixels.max.x * options->scale);
+    box.max[1] = to_steps(in, options->origin[1] + max_y * options->scale);
     return box;
 }
 
 /* A shape thinner than a step must still block. */
 static int64_t side(step_box box, int axis)
 {
-    return box.most[axis] > box.least[axis] ? box.most[axis] - box.least[axis] : 1;
+    return box.max[axis] > box.min[axis] ? box.max[axis] - box.min[axis] : 1;
 }
 
 static int64_t centre(step_box box, int axis)
 {
-    return box.least[axis] + side(box, axis) / 2;
+    return box.min[axis] + side(box, axis) / 2;
 }
 
 static json_t *length(const importer *in, int64_t steps)
@@ -99,10 +99,10 @@ static bool add_boxes(importer *in, import_role role, const char *tag, const rec
     for (size_t i = 1; i < count; i++) {
         placed[i] = place(in, boxes[i]);
         for (int axis = 0; axis < 2; axis++) {
-            if (placed[i].least[axis] < all.least[axis])
-                all.least[axis] = placed[i].least[axis];
-            if (placed[i].most[axis] > all.most[axis])
-                all.most[axis] = placed[i].most[axis];
+            if (placed[i].min[axis] < all.min[axis])
+                all.min[axis] = placed[i].min[axis];
+            if (placed[i].max[axis] > all.max[axis])
+                all.max[axis] = placed[i].max[axis];
         }
     }
     int64_t x = centre(all, 0), y = centre(all, 1);
@@ -128,11 +128,11 @@ static bool add_circle(importer *in, import_role role, const char *tag, circle r
     place(in, (rectangle){{at.x - reach, at.y - reach}, {at.x + reach, at.y + reach}});
     step_box middle = place(in, (rectangle){at, at});
     int64_t radius = to_steps(in, reach * in->options->scale);
-    return add_body(in, role, tag, vector(in, middle.least[0], middle.least[1]), "radius",
+    return add_body(in, role, tag, vector(in, middle.min[0], middle.min[1]), "radius",
                     length(in, radius > 0 ? radius : 1));
 }
 
-bool bodies_from_pieces(importer *in, import_role role, const char *tag, pieces *shapes)
+bool bodies_from_primitives(importer *in, import_role role, const char *tag, primitives *shapes)
 {
     for (size_t done = 0; done < shapes->boxes.count && !in->failed; done += COLLIDE_MAX_BOXES) {
         size_t left = shapes->boxes.count - done;
@@ -145,7 +145,7 @@ bool bodies_from_pieces(importer *in, import_role role, const char *tag, pieces 
     return !in->failed;
 }
 
-void pieces_free(pieces *shapes)
+void primitives_free(primitives *shapes)
 {
     array_free(&shapes->boxes);
     array_free(&shapes->circles);
@@ -193,15 +193,15 @@ typedef struct extent {
 
 static extent extent_of(const grid_cell *cells, size_t count)
 {
-    grid_cell least = cells[0], most = cells[0];
+    grid_cell min = cells[0], max = cells[0];
     for (size_t i = 1; i < count; i++) {
-        least.column = cells[i].column < least.column ? cells[i].column : least.column;
-        least.row = cells[i].row < least.row ? cells[i].row : least.row;
-        most.column = cells[i].column > most.column ? cells[i].column : most.column;
-        most.row = cells[i].row > most.row ? cells[i].row : most.row;
+        min.column = cells[i].column < min.column ? cells[i].column : min.column;
+        min.row = cells[i].row < min.row ? cells[i].row : min.row;
+        max.column = cells[i].column > max.column ? cells[i].column : max.column;
+        max.row = cells[i].row > max.row ? cells[i].row : max.row;
     }
-    return (extent){least.column, least.row, (int64_t)most.column - least.column + 1,
-                    (int64_t)most.row - least.row + 1};
+    return (extent){min.column, min.row, (int64_t)max.column - min.column + 1,
+                    (int64_t)max.row - min.row + 1};
 }
 
 static json_t *cell_list(const importer *in, extent area, const grid_cell *cells, size_t count)
@@ -236,10 +236,10 @@ static bool add_tile_map(importer *in, import_role role, const char *tag, const 
         return import_fail(in, "it makes over %d cells, the most that a world holds",
                            IMPORT_MAX_CELLS);
     point size = from->tile_size;
-    point least = {from->corner.x + (double)area.column * size.x,
-                   from->corner.y + (double)area.row * size.y};
-    point most = {least.x + (double)area.columns * size.x, least.y + (double)area.rows * size.y};
-    step_box whole = place(in, (rectangle){least, most});
+    point min = {from->corner.x + (double)area.column * size.x,
+                 from->corner.y + (double)area.row * size.y};
+    point max = {min.x + (double)area.columns * size.x, min.y + (double)area.rows * size.y};
+    step_box whole = place(in, (rectangle){min, max});
     int64_t width = to_steps(in, size.x * in->options->scale);
     int64_t height = to_steps(in, size.y * in->options->scale);
     if (width < 1 || height < 1)
@@ -255,7 +255,7 @@ static bool add_tile_map(importer *in, import_role role, const char *tag, const 
                     (double)height / in->options->precision);
     json_t *tiles = json_pack("{sosIso}", "size", vector(in, width, height), "columns",
                               (json_int_t)area.columns, "cells", cell_list(in, area, cells, count));
-    return add_body(in, role, tag, vector(in, whole.least[0], whole.least[1]), "tiles", tiles);
+    return add_body(in, role, tag, vector(in, whole.min[0], whole.min[1]), "tiles", tiles);
 }
 
 /* Islands far apart in a map with no edge would make one vast and empty tile map. */

@@ -5,7 +5,7 @@
 #include "clients/tools/import/importer.h"
 
 typedef struct rectangle {
-    point least, most;
+    point min, max;
 } rectangle;
 
 typedef struct circle {
@@ -14,14 +14,14 @@ typedef struct circle {
 } circle;
 
 /* Shapes that the core can hold, on their way to being bodies. */
-typedef struct pieces {
+typedef struct primitives {
     ARRAY(rectangle) boxes;
     ARRAY(circle) circles;
-} pieces;
+} primitives;
 
 /* The boxes share as few bodies as hold them. Leaves `shapes` empty, to be used again. */
-bool bodies_from_pieces(importer *in, import_role role, const char *tag, pieces *shapes);
-void pieces_free(pieces *shapes);
+bool bodies_from_primitives(importer *in, import_role role, const char *tag, primitives *shapes);
+void primitives_free(primitives *shapes);
 
 typedef struct grid_cell {
     int32_t column, row;

@@ -151,16 +151,16 @@ static bool pick_by_name(importer *in, chooser *from)
     if (from->any_name_fits)
         return add_pick(in, from, (import_choice){IMPORT_WALLS, ""});
     const char *name = NULL;
-    int most = 0;
+    int max = 0;
     bool tied = false;
     for (size_t i = 0; i < from->layers.count; i++) {
         const char *candidate = from->layers.items[i].name;
         int rank = plainness(candidate);
-        if (rank > most) {
+        if (rank > max) {
             name = candidate;
-            most = rank;
+            max = rank;
             tied = false;
-        } else if (name && rank == most && strcmp(name, candidate) != 0) {
+        } else if (name && rank == max && strcmp(name, candidate) != 0) {
             tied = true;
         }
     }

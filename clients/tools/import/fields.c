@@ -30,18 +30,17 @@ double field_number(importer *in, const json_t *object, const char *key, double 
     return fallback;
 }
 
-int64_t field_integer(importer *in, const json_t *object, const char *key, int64_t least,
-                      int64_t most)
+int64_t field_integer(importer *in, const json_t *object, const char *key, int64_t min, int64_t max)
 {
     double number = field_number(in, object, key, 0);
-    if (number == floor(number) && number >= (double)least && number <= (double)most)
+    if (number == floor(number) && number >= (double)min && number <= (double)max)
         return (int64_t)number;
     if (json_object_get(object, key))
         import_fail(in, "\"%s\" must be a whole number from %" PRId64 " to %" PRId64 ", got %.15g",
-                    key, least, most, number);
+                    key, min, max, number);
     else
         import_fail(in, "\"%s\" is missing", key);
-    return least;
+    return min;
 }
 
 point field_point(importer *in, const json_t *object, const char *x_key, const char *y_key)

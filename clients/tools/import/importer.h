@@ -43,8 +43,8 @@ bool import_count_cells(importer *in, int64_t columns, int64_t rows);
 /* ---- fields.c: XML gives numbers as text, so these take either ---- */
 
 double field_number(importer *in, const json_t *object, const char *key, double fallback);
-int64_t field_integer(importer *in, const json_t *object, const char *key, int64_t least,
-                      int64_t most); /* absent means 0 */
+int64_t field_integer(importer *in, const json_t *object, const char *key, int64_t min,
+                      int64_t max); /* absent means 0 */
 point field_point(importer *in, const json_t *object, const char *x_key, const char *y_key);
 const char *field_text(const json_t *object, const char *key);            /* absent means "" */
 json_t *field_array(importer *in, const json_t *object, const char *key); /* of objects, or NULL */

@@ -102,7 +102,7 @@ static bool read_entities(importer *in, const selection *chosen, const json_t *d
                                 .more_names = json_object_get(kind, "tags")});
     }
     const json_t *entities = field_array(in, chosen->layer->node, "entityInstances");
-    pieces shape = {0};
+    primitives shape = {0};
     for (size_t i = 0; i < json_array_size(entities) && !in->failed; i++) {
         const json_t *entity = json_array_get(entities, i);
         const char *name = field_text(entity, "__identifier");
@@ -111,16 +111,16 @@ static bool read_entities(importer *in, const selection *chosen, const json_t *d
             continue;
         point at = pair_of(in, entity, "px"), pivot = pair_of(in, entity, "__pivot");
         point size = field_point(in, entity, "width", "height"), offset = chosen->layer->offset;
-        point least = {offset.x + at.x - pivot.x * size.x, offset.y + at.y - pivot.y * size.y};
+        point min = {offset.x + at.x - pivot.x * size.x, offset.y + at.y - pivot.y * size.y};
         if (size.x <= 0 || size.y <= 0)
             import_warn(in, "level \"%s\", entity \"%s\" at (%g, %g) has no area, and was left out",
                         chosen->layer->level, name, at.x, at.y);
-        else if (array_push(&shape.boxes, (rectangle){least, {least.x + size.x, least.y + size.y}}))
-            bodies_from_pieces(in, chosen->role, name, &shape);
+        else if (array_push(&shape.boxes, (rectangle){min, {min.x + size.x, min.y + size.y}}))
+            bodies_from_primitives(in, chosen->role, name, &shape);
         else
             import_out_of_memory(in);
     }
-    pieces_free(&shape);
+    primitives_free(&shape);
     return !in->failed;
 }
 

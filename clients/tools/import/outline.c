@@ -50,7 +50,7 @@ bool count_shapes(importer *in, size_t count)
     return !in->failed;
 }
 
-static void add_box(importer *in, pieces *out, rectangle box)
+static void add_box(importer *in, primitives *out, rectangle box)
 {
     if (count_shapes(in, 1) && !array_push(&out->boxes, box))
         import_out_of_memory(in);
@@ -60,10 +60,10 @@ static rectangle bounds_of(const point *corners, size_t count)
 {
     rectangle bounds = {corners[0], corners[0]};
     for (size_t i = 1; i < count; i++) {
-        bounds.least.x = fmin(bounds.least.x, corners[i].x);
-        bounds.least.y = fmin(bounds.least.y, corners[i].y);
-        bounds.most.x = fmax(bounds.most.x, corners[i].x);
-        bounds.most.y = fmax(bounds.most.y, corners[i].y);
+        bounds.min.x = fmin(bounds.min.x, corners[i].x);
+        bounds.min.y = fmin(bounds.min.y, corners[i].y);
+        bounds.max.x = fmax(bounds.max.x, corners[i].x);
+        bounds.max.y = fmax(bounds.max.y, corners[i].y);
     }
     return bounds;
 }
@@ -114,7 +114,7 @@ static bool any_slants(const crossing *edges, size_t count)
 
 /* Covers the polygon from `top` to `bottom`, and says whether that was exact. */
 static bool cover_band(importer *in, const point *corners, size_t count, double top, double bottom,
-                       double tallest, pieces *out)
+                       double tallest, primitives *out)
 {
     crossing edges[IMPORT_MAX_CORNERS];
     bool slants = any_slants(edges, find_crossings(corners, count, top, bottom, edges));
@@ -129,14 +129,14 @@ static bool cover_band(importer *in, const point *corners, size_t count, double 
                             {edges[i + 1].top, from},
                             {edges[i + 1].bottom, to}};
             rectangle box = bounds_of(ends, COUNT_OF(ends));
-            if (box.most.x > box.least.x)
+            if (box.max.x > box.min.x)
                 add_box(in, out, box);
         }
     }
     return !slants;
 }
 
-fit fit_polygon(importer *in, const point *corners, size_t count, transform at, pieces *out)
+fit fit_polygon(importer *in, const point *corners, size_t count, transform at, primitives *out)
 {
     CHECK(count <= IMPORT_MAX_CORNERS);
     if (count < 3 || !count_shapes(in, count > 4 ? count : 0))
@@ -161,13 +161,13 @@ fit fit_polygon(importer *in, const point *corners, size_t count, transform at, 
     return out->boxes.count == before ? FIT_NOTHING : exact ? FIT_EXACT : FIT_STRIPS;
 }
 
-fit fit_rectangle(importer *in, point size, transform at, pieces *out)
+fit fit_rectangle(importer *in, point size, transform at, primitives *out)
 {
     point corners[] = {{0, 0}, {size.x, 0}, size, {0, size.y}};
     return fit_polygon(in, corners, COUNT_OF(corners), at, out);
 }
 
-fit fit_ellipse(importer *in, point size, transform at, bool allow_circle, pieces *out)
+fit fit_ellipse(importer *in, point size, transform at, bool allow_circle, primitives *out)
 {
     transform from_unit = {{size.x / 2, 0}, {0, size.y / 2}, {size.x / 2, size.y / 2}};
     at = transform_then(from_unit, at);
@@ -194,7 +194,7 @@ static point between(point a, point b, double share)
     return (point){a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share};
 }
 
-fit fit_polyline(importer *in, const point *corners, size_t count, transform at, pieces *out)
+fit fit_polyline(importer *in, const point *corners, size_t count, transform at, primitives *out)
 {
     for (size_t i = 1; i < count && !in->failed; i++) {
         point a = apply(at, corners[i - 1]), b = apply(at, corners[i]);
@@ -205,8 +205,8 @@ fit fit_polyline(importer *in, const point *corners, size_t count, transform at,
                             between(a, b, (double)(strip + 1) / strips)};
             rectangle box = bounds_of(ends, COUNT_OF(ends));
             /* It thickens downward, so that a floor's top stays where it was drawn. */
-            box.most.x = fmax(box.most.x, box.least.x + LINE_WIDTH);
-            box.most.y = fmax(box.most.y, box.least.y + LINE_WIDTH);
+            box.max.x = fmax(box.max.x, box.min.x + LINE_WIDTH);
+            box.max.y = fmax(box.max.y, box.min.y + LINE_WIDTH);
             add_box(in, out, box);
         }
     }

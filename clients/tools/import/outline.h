@@ -22,10 +22,10 @@ typedef enum fit {
 } fit;
 
 /* Each adds to `out`. A rectangle and an ellipse reach from (0, 0) to `size`. */
-fit fit_rectangle(importer *in, point size, transform at, pieces *out);
-fit fit_ellipse(importer *in, point size, transform at, bool allow_circle, pieces *out);
-fit fit_polygon(importer *in, const point *corners, size_t count, transform at, pieces *out);
-fit fit_polyline(importer *in, const point *corners, size_t count, transform at, pieces *out);
+fit fit_rectangle(importer *in, point size, transform at, primitives *out);
+fit fit_ellipse(importer *in, point size, transform at, bool allow_circle, primitives *out);
+fit fit_polygon(importer *in, const point *corners, size_t count, transform at, primitives *out);
+fit fit_polyline(importer *in, const point *corners, size_t count, transform at, primitives *out);
 
 /* Counts work against IMPORT_MAX_SHAPES. */
 bool count_shapes(importer *in, size_t count);

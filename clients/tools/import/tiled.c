@@ -82,7 +82,7 @@ static bool read_chunk(importer *in, tile_layer *tiles, const json_t *chunk, int
 }
 
 /* A tile that is larger than its cell stands on the cell's bottom left corner. */
-static bool fit_cell(importer *in, const tile_layer *tiles, grid_cell cell, pieces *out)
+static bool fit_cell(importer *in, const tile_layer *tiles, grid_cell cell, primitives *out)
 {
     placed_tile placed = tiled_map_tile(tiles->map, cell.value);
     point size = drawn_size(tiles->map, &placed), pitch = tiles->map->tile_size;
@@ -95,14 +95,14 @@ static bool fit_cell(importer *in, const tile_layer *tiles, grid_cell cell, piec
 /* The shapes of each block of cells make one compound body, which keeps its bounds small. */
 static bool add_shaped_cells(importer *in, tile_layer *tiles)
 {
-    pieces shapes = {0};
+    primitives shapes = {0};
     cells_sort_by_block(&tiles->shaped);
     for (size_t i = 0; i < tiles->shaped.count && !in->failed;) {
         for (size_t end = cells_block_end(&tiles->shaped, i); i < end; i++)
             fit_cell(in, tiles, tiles->shaped.items[i], &shapes);
-        bodies_from_pieces(in, tiles->chosen->role, tiles->chosen->layer->name, &shapes);
+        bodies_from_primitives(in, tiles->chosen->role, tiles->chosen->layer->name, &shapes);
     }
-    pieces_free(&shapes);
+    primitives_free(&shapes);
     return !in->failed;
 }
 

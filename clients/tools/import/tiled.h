@@ -81,7 +81,7 @@ const char *tiled_class(const json_t *node);
 
 bool tile_has_one_full_shape(importer *in, const char *file, const tile *described);
 bool tile_fit_shapes(importer *in, const placed_tile *placed, import_role role, transform at,
-                     pieces *out);
+                     primitives *out);
 
 /* ---- tiled_object.c ---- */
 

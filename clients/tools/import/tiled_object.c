@@ -27,7 +27,7 @@ static bool find_tile(importer *in, tiled_map *map, const object *shape, placed_
 }
 
 static fitted fit_tile_object(importer *in, const object *shape, const placed_tile *placed,
-                              import_role role, transform at, pieces *out)
+                              import_role role, transform at, primitives *out)
 {
     point size = object_size(in, shape);
     size.x = size.x != 0 ? size.x : placed->tile.size.x;
@@ -45,7 +45,7 @@ static fitted fit_tile_object(importer *in, const object *shape, const placed_ti
 }
 
 static bool read_object(importer *in, const selection *chosen, tiled_map *map, const json_t *node,
-                        pieces *shapes)
+                        primitives *shapes)
 {
     object shape;
     placed_tile placed = {.tile.class = ""};
@@ -64,15 +64,15 @@ static bool read_object(importer *in, const selection *chosen, tiled_map *map, c
     snprintf(owner, sizeof owner, "layer \"%.100s\"", chosen->layer->name);
     object_warn_of_fit(in, result, &shape, owner);
     const char *tag = *name ? name : *class ? class : chosen->layer->name;
-    return bodies_from_pieces(in, chosen->role, tag, shapes);
+    return bodies_from_primitives(in, chosen->role, tag, shapes);
 }
 
 bool tiled_read_objects(importer *in, const selection *chosen, tiled_map *map)
 {
     const json_t *objects = field_array(in, chosen->layer->node, "objects");
-    pieces shapes = {0};
+    primitives shapes = {0};
     for (size_t i = 0; i < json_array_size(objects) && !in->failed; i++)
         read_object(in, chosen, map, json_array_get(objects, i), &shapes);
-    pieces_free(&shapes);
+    primitives_free(&shapes);
     return !in->failed;
 }

@@ -64,7 +64,7 @@ transform object_transform(importer *in, const object *shape, transform parent)
 /* ---- Shapes ---- */
 
 static fit fit_corners(importer *in, const object *shape, const char *key, transform at,
-                       pieces *out)
+                       primitives *out)
 {
     const json_t *list = field_array(in, object_holder_of(shape, key), key);
     size_t count = json_array_size(list);
@@ -78,7 +78,8 @@ static fit fit_corners(importer *in, const object *shape, const char *key, trans
     return (strcmp(key, "polygon") == 0 ? fit_polygon : fit_polyline)(in, corners, count, at, out);
 }
 
-fitted object_fit(importer *in, const object *shape, import_role role, transform at, pieces *out)
+fitted object_fit(importer *in, const object *shape, import_role role, transform at,
+                  primitives *out)
 {
     point size = object_size(in, shape);
     if (!count_shapes(in, 1) || object_is(shape, "point"))
@@ -119,21 +120,21 @@ bool tile_has_one_full_shape(importer *in, const char *file, const tile *describ
     if (json_array_size(described->shapes) != 1 ||
         !object_open(in, file, json_array_get(described->shapes, 0), &shape))
         return false;
-    pieces found = {0};
+    primitives found = {0};
     transform at = object_transform(in, &shape, transform_shift((point){0, 0}));
     bool full =
         object_fit(in, &shape, IMPORT_WALLS, at, &found).fit == FIT_EXACT && found.boxes.count == 1;
     if (full) {
         rectangle box = found.boxes.items[0];
-        full = box.least.x == 0 && box.least.y == 0 && box.most.x == described->size.x &&
-               box.most.y == described->size.y;
+        full = box.min.x == 0 && box.min.y == 0 && box.max.x == described->size.x &&
+               box.max.y == described->size.y;
     }
-    pieces_free(&found);
+    primitives_free(&found);
     return full;
 }
 
 bool tile_fit_shapes(importer *in, const placed_tile *placed, import_role role, transform at,
-                     pieces *out)
+                     primitives *out)
 {
     const char *outer = in->file;
     in->file = placed->set->file;

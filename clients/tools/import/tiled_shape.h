@@ -20,7 +20,8 @@ const json_t *object_holder_of(const object *shape, const char *key);
 const char *object_name(const object *shape);
 point object_size(importer *in, const object *shape);
 transform object_transform(importer *in, const object *shape, transform parent);
-fitted object_fit(importer *in, const object *shape, import_role role, transform at, pieces *out);
+fitted object_fit(importer *in, const object *shape, import_role role, transform at,
+                  primitives *out);
 void object_warn_of_fit(importer *in, fitted result, const object *shape, const char *owner);
 
 #endif

@@ -129,16 +129,16 @@ placed_tile tileset_tile(tileset_use use, uint32_t gid)
 placed_tile tiled_map_tile(const tiled_map *map, uint32_t gid)
 {
     static const tileset none = {.name = "", .file = "", .anchor = {0, 1}};
-    size_t least = 0, past = map->uses.count;
-    while (least < past) {
-        size_t middle = (least + past) / 2;
+    size_t min = 0, past = map->uses.count;
+    while (min < past) {
+        size_t middle = (min + past) / 2;
         if (map->uses.items[middle].first_gid <= (gid & GID_NUMBER))
-            least = middle + 1;
+            min = middle + 1;
         else
             past = middle;
     }
-    if (least > 0)
-        return tileset_tile(map->uses.items[least - 1], gid);
+    if (min > 0)
+        return tileset_tile(map->uses.items[min - 1], gid);
     return (placed_tile){gid, &none, {.class = "", .size = map->tile_size}};
 }
 

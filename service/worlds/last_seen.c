@@ -1,4 +1,4 @@
-#include "service/worlds/standing.h"
+#include "service/worlds/last_seen.h"
 
 #include "proto/model/hash.h"
 #include "service/worlds/state.h"
@@ -22,7 +22,7 @@ static bool was_replaced(const service *host, const store_info *left, const stor
     return found->tick != left->tick || found->hash != left->hash;
 }
 
-void standing_note(service *host, world *self, const store_info *found)
+void last_seen_note(service *host, world *self, const store_info *found)
 {
     if (was_replaced(host, &self->last.info, found))
         registry_start_epoch(host, self);
@@ -32,12 +32,12 @@ void standing_note(service *host, world *self, const store_info *found)
     self->last.is_settled = false;
 }
 
-void standing_mend(service *host, const char *name)
+void recover_world_file(service *host, const char *name)
 {
     char path[PATH_MAX];
     store *file;
     collide_error error; /* the read that follows will meet it too */
-    if (files_need_mending(host, name) && files_path(host, name, path, &error) == COLLIDE_OK &&
+    if (files_need_recovery(host, name) && files_path(host, name, path, &error) == COLLIDE_OK &&
         files_open(host, path, &file, &error) == COLLIDE_OK)
         files_close(host, file, &error);
 }
@@ -60,29 +60,30 @@ static collide_status describe(service *host, const char *name, store_info *foun
     store_reader *reader = store_reader_create(host->options.store.vfs);
     if (!reader)
         return out_of_memory(error);
-    standing_mend(host, name);
+    recover_world_file(host, name);
     collide_status status = files_describe(host, reader, name, found, error);
     store_reader_destroy(reader);
     return status == COLLIDE_NO_WORLD ? refuse_no_world(name, error) : status;
 }
 
-collide_status standing_survey(service *host, world *self, store_info *found, collide_error *error)
+collide_status last_seen_refresh(service *host, world *self, store_info *found,
+                                 collide_error *error)
 {
-    standing *last = &self->last;
+    last_seen *last = &self->last;
     char path[PATH_MAX], wal_path[PATH_MAX + sizeof "-wal"];
     *found = (store_info){0};
     TRY(files_path(host, self->name, path, error));
     snprintf(wal_path, sizeof wal_path, "%s-wal", path);
     uint64_t digest = add_file(add_file(0, path), wal_path), now_ns = service_now_ns(host);
     if (digest != last->file_digest)
-        *last = (standing){last->info, .file_digest = digest, .digest_seen_ns = now_ns};
+        *last = (last_seen){last->info, .file_digest = digest, .digest_seen_ns = now_ns};
 
     if (last->is_settled) {
         *found = last->info;
         return COLLIDE_OK;
     }
     TRY(describe(host, self->name, found, error));
-    standing_note(host, self, found);
+    last_seen_note(host, self, found);
     pthread_mutex_lock(&host->lock);
     self->on_disk = true; /* so that the registry keeps its epoch */
     pthread_mutex_unlock(&host->lock);

@@ -1,4 +1,4 @@
-#include "service/daemon/outlet.h"
+#include "service/daemon/bound_socket.h"
 
 #include "service/common/limits.h"
 #include "service/common/log.h"
@@ -16,7 +16,7 @@ enum {
     UNREAD_MESSAGES = 64, /* from one peer; we always read, so these only bridge a moment */
     UNSENT_REPLIES = 100000,
     UNSENT_TICKS = 1000,
-    MOST_SUBSCRIPTION_BYTES = 1024,
+    MAX_SUBSCRIPTION_BYTES = 1024,
     /* A huge reply on its way to a healthy peer is no backlog. */
     MESSAGES_IN_A_BACKLOG = 8,
     SWEEP_INTERVAL_MS = 20,
@@ -27,15 +27,14 @@ static bool set(void *socket, int option, int value)
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static bool configure(const outlet *self, bool is_router)
+static bool configure(const bound_socket *self, bool is_router)
 {
     void *socket = self->socket;
     /* ZeroMQ disconnects the sender of a larger frame without a word, so there is room above our
      * own limit, in which a request gets a refusal. */
-    int64_t most_bytes =
-        is_router ? 2 * (int64_t)MAX_REQUEST_BYTES + 1024 : MOST_SUBSCRIPTION_BYTES;
+    int64_t max_bytes = is_router ? 2 * (int64_t)MAX_REQUEST_BYTES + 1024 : MAX_SUBSCRIPTION_BYTES;
     bool is_ipc = self->place.address.ss_family == AF_UNIX;
-    return zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &most_bytes, sizeof most_bytes) == 0 &&
+    return zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes) == 0 &&
            set(socket, ZMQ_LINGER, LINGER_MS) && set(socket, ZMQ_BACKLOG, SOMAXCONN) &&
            set(socket, ZMQ_TCP_KEEPALIVE, 1) &&
            set(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_SECONDS) &&
@@ -49,8 +48,8 @@ static bool configure(const outlet *self, bool is_router)
              set(socket, ZMQ_ROUTER_HANDOVER, 1)));
 }
 
-collide_status outlet_open(outlet *self, void *context, int type, const keys *access, gid_t group,
-                           collide_error *error)
+collide_status bound_socket_open(bound_socket *self, void *context, int type, const keys *access,
+                                 gid_t group, collide_error *error)
 {
     self->socket = zmq_socket(context, type);
     if (self->socket)
@@ -62,7 +61,7 @@ collide_status outlet_open(outlet *self, void *context, int type, const keys *ac
     return endpoint_bind(&self->place, self->socket, group, error);
 }
 
-void outlet_close(outlet *self)
+void bound_socket_close(bound_socket *self)
 {
     if (!self->socket)
         return;
@@ -73,7 +72,7 @@ void outlet_close(outlet *self)
 }
 
 /* ZeroMQ has no call for this, but it takes a shutdown of the descriptor as a lost connection. */
-void outlet_hang_up(outlet *self, int descriptor, const char *reason)
+void bound_socket_hang_up(bound_socket *self, int descriptor, const char *reason)
 {
     struct pollfd state = {.fd = descriptor, .events = POLLRDHUP};
     if (!endpoint_accepted(&self->place, descriptor) || poll(&state, 1, 0) != 0 ||
@@ -83,7 +82,7 @@ void outlet_hang_up(outlet *self, int descriptor, const char *reason)
     log_event(LOG_WARN, "hung up on a peer of %s, as %s", self->place.name, reason);
 }
 
-static void hang_up_on_blocked_peers(outlet *self)
+static void hang_up_on_blocked_peers(bound_socket *self)
 {
     DIR *descriptors = opendir("/proc/self/fd");
     if (!descriptors)
@@ -91,12 +90,12 @@ static void hang_up_on_blocked_peers(outlet *self)
     for (struct dirent *entry; (entry = readdir(descriptors));) {
         struct pollfd state = {.fd = (int)strtol(entry->d_name, NULL, 10), .events = POLLOUT};
         if (poll(&state, 1, 0) == 0)
-            outlet_hang_up(self, state.fd, "it is not reading what it is sent");
+            bound_socket_hang_up(self, state.fd, "it is not reading what it is sent");
     }
     closedir(descriptors);
 }
 
-static bool has_room(outlet *self)
+static bool has_room(bound_socket *self)
 {
     if (self->unsent_bytes <= MAX_UNSENT_BYTES || self->unsent_messages < MESSAGES_IN_A_BACKLOG)
         return true;
@@ -111,7 +110,7 @@ static bool has_room(outlet *self)
 
 static void release_body(void *bytes, void *context)
 {
-    outlet *self = context;
+    bound_socket *self = context;
     self->unsent_messages--;
     size_t size = malloc_usable_size(bytes);
     self->unsent_bytes -= size;
@@ -119,7 +118,8 @@ static void release_body(void *bytes, void *context)
     free(bytes);
 }
 
-bool outlet_send(outlet *self, zmq_msg_t *leading, size_t leading_count, wire_buffer *body)
+bool bound_socket_send(bound_socket *self, zmq_msg_t *leading, size_t leading_count,
+                       wire_buffer *body)
 {
     zmq_msg_t last;
     if (body->failed || !has_room(self) ||

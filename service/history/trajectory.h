@@ -1,10 +1,10 @@
-/* One body's way through one logged tick. */
-#ifndef SERVICE_HISTORY_JOURNEY_H
-#define SERVICE_HISTORY_JOURNEY_H
+/* One body's path through one logged tick. */
+#ifndef SERVICE_HISTORY_TRAJECTORY_H
+#define SERVICE_HISTORY_TRAJECTORY_H
 
 #include "service/history/page.h"
 
-typedef struct journey {
+typedef struct trajectory {
     uint64_t id;
     bool existed, exists; /* before the tick, and after it */
     collide_body body;    /* after it */
@@ -13,13 +13,14 @@ typedef struct journey {
     double requested[2], push[2]; /* steps */
     COLLIDE_LIST(collide_knot) knots;
     COLLIDE_LIST(collide_hit) hits;
-} journey;
+} trajectory;
 
 /* Call the first with the reader just before the tick, and the second just after it. */
-journey journey_start(const store_reader *reader, uint64_t id);
-void journey_finish(journey *way, const store_reader *reader, const collide_outcome *outcome);
+trajectory trajectory_start(const store_reader *reader, uint64_t id);
+void trajectory_finish(trajectory *motion, const store_reader *reader,
+                       const collide_outcome *outcome);
 
-void journey_write(wire_buffer *out, const journey *way, uint32_t precision);
+void trajectory_write(wire_buffer *out, const trajectory *motion, uint32_t precision);
 
 typedef struct approach {
     int32_t time;    /* millionths */
@@ -28,6 +29,6 @@ typedef struct approach {
 
 /* When two bodies were nearest. It is found by sampling, so among tiles it may pass over a nearer
  * moment. */
-approach journeys_closest(const journey *a, const journey *b, read_call *call);
+approach trajectories_closest(const trajectory *a, const trajectory *b, read_call *call);
 
 #endif
