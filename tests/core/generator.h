@@ -44,6 +44,7 @@ typedef struct generator {
     int32_t reach; /* from the arena's centre to its side */
     collide_vec centre;
     bool all_round; /* but for walls */
+    bool changes_kinds;
     uint64_t spawned;
     ARRAY(member) members;
 } generator;

@@ -47,9 +47,11 @@ typedef struct match {
 typedef enum match_variety {
     SOME_FEATURES, /* a random few, which reaches each one's rarer cases sooner */
     EVERY_FEATURE,
-    /* Among tiles and sensors: what the core's short cuts and vector kernels take. */
+    /* Among tiles and sensors: what the core's kernels take. */
     PLAIN_BOXES,
     PLAIN_CIRCLES,
+    /* Some features, where most bodies rest and any may become any kind. */
+    CHANGING_KINDS,
     /* See match_steady.c. The second begins scattered. */
     STEADY_CROWD,
     GATHERING_CROWD

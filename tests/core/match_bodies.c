@@ -204,6 +204,18 @@ static uint32_t change_behaviour(generator *g, collide_body *body)
     return fields;
 }
 
+static uint32_t change_kind(generator *g, collide_body *body)
+{
+    body->kind = (collide_kind)dice_below(&g->dice, COLLIDE_SENSOR + 1);
+    body->response = dice_one_in(&g->dice, 2) ? COLLIDE_BY_KIND : COLLIDE_SLIDE;
+    body->one_way = COLLIDE_NO_DIRECTION;
+    const bool teleports = dice_one_in(&g->dice, 3);
+    if (teleports)
+        place(g, body);
+    return COLLIDE_FIELD_KIND | COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_ONE_WAY |
+           (teleports ? COLLIDE_FIELD_POS : 0);
+}
+
 static uint32_t change_parent(generator *g, size_t index)
 {
     collide_body *body = &g->members.items[index].body;
@@ -221,6 +233,8 @@ void random_change(generator *g, size_t index, collide_change *change)
     uint32_t choice = dice_below(&g->dice, 9);
     if (body->shape.type == COLLIDE_TILES && choice > 4) {
         random_cell_edit(g, &body->shape, change);
+    } else if (g->changes_kinds && body->shape.type != COLLIDE_TILES && choice > 4) {
+        change->fields = change_kind(g, body);
     } else if (choice == 0 && has(g, WITH_RESHAPING)) {
         body->shape = random_shape(g, body);
         body->offset = random_vec(g, g->width / 2);

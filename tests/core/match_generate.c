@@ -79,7 +79,8 @@ static void add_intents(generator *g, member *m)
     if ((m->body.kind == COLLIDE_WALL || m->ancestors) && !dice_one_in(&g->dice, 50))
         return;
     if (g->tick == 1 || dice_one_in(&g->dice, 4))
-        m->heading = dice_one_in(&g->dice, 4) ? (collide_intent){.id = id} : random_intent(g, id);
+        m->heading = dice_one_in(&g->dice, 4) != g->changes_kinds ? (collide_intent){.id = id}
+                                                                  : random_intent(g, id);
     if (m->heading.x || m->heading.y)
         generator_order(g, (order){.type = ORDER_MOVE, .intent = m->heading});
 
@@ -192,6 +193,10 @@ match match_generate(uint64_t seed, match_size size)
         g.features |= (uint32_t)dice_next(&g.dice);
     if (size.variety == EVERY_FEATURE)
         g.features = UINT32_MAX;
+    g.changes_kinds = size.variety == CHANGING_KINDS;
+    if (g.changes_kinds)
+        g.features =
+            (g.features | 1u << WITH_EDITS | 1u << WITH_PLATFORMS) & ~(1u << WITH_CHILDREN);
     g.all_round = size.variety == PLAIN_CIRCLES;
     if (size.variety == PLAIN_BOXES || g.all_round)
         g.features &=

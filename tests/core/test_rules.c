@@ -16,6 +16,13 @@ static void busy_worlds_obey_the_rules(void **state)
     hold_in_worlds_of(referee_match, (match_size){30, 200, PLAIN_CIRCLES}, 3);
 }
 
+static void bodies_that_change_kind_obey_the_rules(void **state)
+{
+    (void)state;
+    hold_in_worlds_of(referee_match, (match_size){60, 20, CHANGING_KINDS},
+                      (uint32_t)(ticks_wanted(12000) / 60));
+}
+
 static void steady_crowds_obey_the_rules(void **state)
 {
     (void)state;
@@ -34,6 +41,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_worlds_obey_the_rules),
         cmocka_unit_test(busy_worlds_obey_the_rules),
+        cmocka_unit_test(bodies_that_change_kind_obey_the_rules),
         cmocka_unit_test(steady_crowds_obey_the_rules),
         cmocka_unit_test(large_worlds_obey_the_rules),
     };

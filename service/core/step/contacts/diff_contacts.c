@@ -103,13 +103,14 @@ static bool was_looked_for(const step *s, uint32_t slot, uint32_t other)
     return state_of_slot(s, slot) & IS_AWAKE;
 }
 
-/* For an open contact that the tick has not made again. */
+/* For an open contact that the tick has not made again. It may have been filtered out with nobody
+ * looking, as when the actor beside a resting platform becomes a wall. */
 static verdict end_or_rest(const step *s, const question *q, collide_contact *told)
 {
     const body_table *all = &s->world->bodies;
     const slot_pair slots = contact_slots(q->key);
     if (!q->was_transient && !was_looked_for(s, slots.a, slots.b) &&
-        !was_looked_for(s, slots.b, slots.a))
+        !was_looked_for(s, slots.b, slots.a) && bodies_may_meet(all, slots.a, slots.b))
         return RESTS;
     contact_describe(all, (contact){q->key, q->since}, told);
     if ((body_at(all, slots.a)->flags | body_at(all, slots.b)->flags) & IS_DEAD)
@@ -181,11 +182,17 @@ static verdict answer(const step *s, const question *q, mark_array *marks, colli
 
 /* Questions come in no useful order, so what they read is fetched ahead. Each round finds the
  * addresses for the next. */
+PREFETCHER void prefetch_body(const body *b)
+{
+    __builtin_prefetch(&b->id);
+    __builtin_prefetch(&b->awake);
+}
+
 PREFETCHER void prefetch_records(const step *s, const question *q)
 {
     const slot_pair slots = contact_slots(q->key);
-    __builtin_prefetch(body_at(&s->world->bodies, slots.a));
-    __builtin_prefetch(body_at(&s->world->bodies, slots.b));
+    prefetch_body(body_at(&s->world->bodies, slots.a));
+    prefetch_body(body_at(&s->world->bodies, slots.b));
     if (!(q->source & CANDIDATE_WITH_BARRIER))
         __builtin_prefetch(pair_at(s, (uint32_t)q->source));
 }
