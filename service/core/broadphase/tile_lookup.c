@@ -71,7 +71,7 @@ primitive *tile_lookup_list(const tile_lookup *map, const aabb *area, primitive 
     }
     for (; filled != 0; filled &= filled - 1) {
         uint32_t bit = (uint32_t)__builtin_ctzll(filled);
-        *found++ = tile_lookup_tile(map, column + bit % 8, row + bit / 8);
+        tile_lookup_tile(map, column + bit % 8, row + bit / 8, found++);
     }
     return found;
 }

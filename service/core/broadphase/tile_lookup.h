@@ -24,10 +24,16 @@ typedef struct tile_lookup {
 /* False unless the collider is a map of plain boxes whose size fits kernels. */
 bool tile_lookup_init(tile_lookup *map, const collider *c, uint32_t slot);
 
-static inline primitive tile_lookup_tile(const tile_lookup *map, uint32_t column, uint32_t row)
+/* It writes in place, because a copy of what has just been written stalls the processor. */
+static inline void tile_lookup_tile(const tile_lookup *map, uint32_t column, uint32_t row,
+                                    primitive *tile)
 {
-    return (primitive){tile_box(aabb_min(map->box), map->tile, column, row), PRIMITIVE_BOX,
-                       .cell = row * map->columns + column, .slot = map->slot};
+    tile->box = tile_box(aabb_min(map->box), map->tile, column, row);
+    tile->type = PRIMITIVE_BOX;
+    tile->face = COLLIDE_NO_DIRECTION;
+    tile->radius = 0;
+    tile->cell = row * map->columns + column;
+    tile->slot = map->slot;
 }
 
 /* Writes the filled cells that an area meets, row by row, and returns the end of them. It needs

@@ -8,8 +8,8 @@ typedef enum primitive_type { PRIMITIVE_BOX, PRIMITIVE_CIRCLE, PRIMITIVE_TYPES }
 
 typedef struct primitive {
     aabb box;
-    uint8_t type;   /* a primitive_type */
-    uint8_t face;   /* if it is one-way, the collide_direction of the only face that exists */
+    uint16_t type;  /* a primitive_type */
+    uint16_t face;  /* if it is one-way, the collide_direction of the only face that exists */
     int32_t radius; /* of its corners */
     uint32_t cell;  /* its index in a compound or a map */
     uint32_t slot;  /* of its body, where primitives of several are mixed */
@@ -18,7 +18,7 @@ typedef struct primitive {
 /* The box or the circle that fills an AABB. */
 static inline primitive primitive_filling(aabb box, primitive_type type)
 {
-    return (primitive){box, (uint8_t)type,
+    return (primitive){box, (uint16_t)type,
                        .radius = type == PRIMITIVE_CIRCLE ? (int32_t)(aabb_width(box) / 2) : 0};
 }
 

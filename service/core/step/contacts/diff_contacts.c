@@ -237,8 +237,9 @@ static void answer_range(void *context, unsigned part, size_t from, size_t until
     for (size_t i = from; i < until; i++) {
         question *q = &job->questions[i];
         collide_contact *told = &job->answers[i];
-        if (fetches && i + 8 < until) {
+        if (i + 8 < until)
             prefetch_records(s, q + 8);
+        if (fetches && i + 8 < until) {
             prefetch_motions(s, q + 5);
             prefetch_notes(s, q + 3, false);
             prefetch_notes(s, q + 1, true);
@@ -311,8 +312,9 @@ static void take_verdicts(const step *s, const answer_job *job, size_t count,
     contact_array *next = &s->world->contacts.spare;
     contact *kept = next->items;
     for (const contact *c = next->items, *end = c + next->count; c < end; c++) {
+        const bool is_open = c->value != NOT_OPEN;
         *kept = *c;
-        kept += kept->value != NOT_OPEN;
+        kept += is_open;
     }
     next->count = (size_t)(kept - next->items);
 

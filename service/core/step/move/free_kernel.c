@@ -54,8 +54,8 @@ SIMD_INLINE void list_tiles(worker *w, const among_tiles *tiled)
         uint32_t filled = tiled->filled[i];
         do {
             uint32_t bit = (uint32_t)__builtin_ctz(filled);
-            *walls++ = tile_lookup_tile(&map, tiled->column[i] + bit % WINDOW_COLUMNS,
-                                        tiled->row[i] + bit / WINDOW_COLUMNS);
+            tile_lookup_tile(&map, tiled->column[i] + bit % WINDOW_COLUMNS,
+                             tiled->row[i] + bit / WINDOW_COLUMNS, walls++);
         } while ((filled &= filled - 1) != 0);
     }
 }

@@ -286,9 +286,10 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
     awake_body *b = body_of(w->step, index);
     if (b->state & IS_STUCK)
         return 0xf;
-    const vec2 short_move = {(int32_t)move.x, (int32_t)move.y};
-    if (fits_kernels(move) &&
-        move_if_unobstructed(b, &w->step->motions.fat[index], quad_load_twice(&short_move))) {
+    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID)) == IS_UNOBSTRUCTED && fits_kernels(move) &&
+        aabb_contains(w->step->motions.fat[index],
+                      aabb_grown(aabb_moved_saturating(b->box, move), TOUCH_GAP))) {
+        b->box = aabb_moved(b->box, move);
         b->state |= WAS_FORCED;
         return 0;
     }

@@ -19,21 +19,6 @@ void move_all_as_requested(step *s, uint32_t kinds);
  * parallel job. */
 unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
 
-/* Pushes a body that has nothing near it, with no branch, if the move keeps it in its fat AABB.
- * `move` is (x, y, x, y). Returns whether it did. */
-static inline bool move_if_unobstructed(awake_body *b, const aabb *fat, quad move)
-{
-    typedef uint32_t wrapping_quad __attribute__((vector_size(16)));
-    const quad box = quad_load(&b->box);
-    const quad room =
-        quad_outward((quad)((wrapping_quad)quad_load(fat) - (wrapping_quad)box)) - TOUCH_GAP;
-    const bool is_free =
-        (quad_signs(quad_outward(move) > room) |
-         ((b->state & (IS_UNOBSTRUCTED | IS_STUCK | NEAR_SOLID)) ^ IS_UNOBSTRUCTED)) == 0;
-    quad_store(&b->box, box + (move & -(int32_t)is_free));
-    return is_free;
-}
-
 /* These two are for worker 0. The first blocks a requested move at `time` by the worker's `blocks`,
  * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew. */
 void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response);

@@ -121,47 +121,56 @@ static bool has_yielded_enough(const solver *all, uint32_t index)
     return true;
 }
 
-/* Takes an actor's orders, and moves it if nothing can be in its way. Returns whether it needs
- * finish_giving_way. */
-static inline bool start_giving_way(const solver *all, awake_body *b, const aabb *fat,
-                                    uint32_t index, pass_kind kind)
+static inline void mark_forced(const solver *all, awake_body *b)
 {
-    b->state |= WAS_FORCED | (kind == SPREADING ? IS_PILED : 0);
+    b->state |= WAS_FORCED | (all->kind == SPREADING ? IS_PILED : 0);
     b->from = b->corner;
-    if (kind == YIELDING && has_yielded_enough(all, index))
-        return all->orders[index] != 0;
-
-    const unsigned newly_held = all->orders[index] & ORDER_HELD & ~b->held;
-    const quad asked = all->asked[index];
-    const quad move = __builtin_shufflevector(asked, asked, 2, 3, 2, 3) -
-                      __builtin_shufflevector(asked, asked, 0, 1, 0, 1);
-    const bool moves = quad_signs(move == 0) != 15;
-    const bool is_free = move_if_unobstructed(b, fat, move);
-    b->held |= newly_held;
-    all->is_jostled[index] = (moves & is_free) | (newly_held != 0) | (kind == YIELDING);
-    return moves & !is_free;
 }
 
-__attribute__((always_inline)) static inline void start_each(const solver *shared,
-                                                             const uint32_t *shoved, size_t count,
-                                                             pass_kind kind, batch *unfinished)
+/* Takes out of the batch those that have yielded enough. */
+static void count_yields(const solver *all, batch *shoved, batch *unfinished)
 {
-    const solver all = {.asked = shared->asked,
-                        .orders = shared->orders,
-                        .is_jostled = shared->is_jostled,
-                        .yields = shared->yields};
-    awake_body *bodies = shared->step->motions.bodies;
-    const aabb *fat = shared->step->motions.fat;
-    uint32_t *next = unfinished->items;
-    for (size_t i = 0; outgrows_cache(shared->step) && i < count; i++) {
-        __builtin_prefetch(&bodies[shoved[i]], 1);
-        __builtin_prefetch(&fat[shoved[i]]);
+    size_t kept = 0;
+    for (size_t i = 0; i < shoved->count; i++) {
+        const uint32_t index = shoved->items[kept] = shoved->items[i];
+        if (!has_yielded_enough(all, index)) {
+            kept++;
+            continue;
+        }
+        mark_forced(all, body_of(all->step, index));
+        unfinished->items[unfinished->count] = index;
+        unfinished->count += all->orders[index] != 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t index = *next = shoved[i];
-        next += start_giving_way(&all, &bodies[index], &fat[index], index, kind);
+    shoved->count = kept;
+}
+
+/* Takes an actor's orders, and lists it if it has a move to make. */
+static void start_giving_way(const solver *all, uint32_t index, batch *unfinished)
+{
+    awake_body *b = body_of(all->step, index);
+    const unsigned newly_held = all->orders[index] & ORDER_HELD & ~b->held;
+    mark_forced(all, b);
+    b->held |= newly_held;
+    all->is_jostled[index] = newly_held != 0 || all->kind == YIELDING;
+    unfinished->items[unfinished->count] = index;
+    unfinished->count += !vec2_is_zero(move_asked_of(all, index));
+}
+
+static void give_way_in_batch(const solver *all, solver_part *part, batch *shoved)
+{
+    const step *s = all->step;
+    batch unfinished;
+    unfinished.count = 0;
+    for (size_t i = 0; outgrows_cache(s) && i < shoved->count; i++) {
+        __builtin_prefetch(body_of(s, shoved->items[i]), 1);
+        __builtin_prefetch(&s->motions.fat[shoved->items[i]]);
     }
-    unfinished->count = (size_t)(next - unfinished->items);
+    if (all->kind == YIELDING)
+        count_yields(all, shoved, &unfinished);
+    RUN_KERNEL(s->world->simd, give_way_kernel, all, shoved, &unfinished);
+    for (size_t i = 0; i < shoved->count; i++)
+        start_giving_way(all, shoved->items[i], &unfinished);
+    finish_batch(all, part, &unfinished);
 }
 
 static void give_way_in_part(void *context, unsigned number, size_t from, size_t until)
@@ -175,13 +184,10 @@ static void give_way_in_part(void *context, unsigned number, size_t from, size_t
             gather_shoves(all, part, other->foreign.items, other->foreign.count, false);
     }
     for (size_t first = 0; first < part->shoved.count; first += BATCH_SIZE) {
-        const size_t count = batch_end(first, part->shoved.count) - first;
-        batch unfinished;
-        if (all->kind == SETTLING)
-            start_each(all, part->shoved.items + first, count, SETTLING, &unfinished);
-        else
-            start_each(all, part->shoved.items + first, count, all->kind, &unfinished);
-        finish_batch(all, part, &unfinished);
+        batch shoved;
+        shoved.count = batch_end(first, part->shoved.count) - first;
+        memcpy(shoved.items, part->shoved.items + first, shoved.count * sizeof *shoved.items);
+        give_way_in_batch(all, part, &shoved);
     }
 }
 

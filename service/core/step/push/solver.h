@@ -121,6 +121,8 @@ DECLARE_KERNEL(measure_circles_kernel, const solver *all, batch *entries, kernel
 void gather_shoves(const solver *all, solver_part *part, const shove *shoves, size_t count,
                    bool keeps_foreign);
 
+DECLARE_KERNEL(give_way_kernel, const solver *all, batch *shoved, batch *unfinished);
+
 /* Moves all who were shoved. Those for whom anything changed are then the only ones jostled. */
 void give_way(solver *all);
 
