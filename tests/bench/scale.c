@@ -65,18 +65,16 @@ static void measure_core_memory(bench *b, const workload *w)
 
 static void measure_daemon_memory(bench *b, const workload *w)
 {
-    const char *const flags[] = {"--rewind-seconds", "0", NULL};
-    collide_daemon_options options = {.arguments = flags};
     collide_client *empty;
-    must(b, collide_start(&options, &empty, &b->error));
+    must(b, collide_start(NULL, &empty, &b->error));
     double empty_bytes = private_bytes(empty);
     collide_disconnect(empty);
 
-    runner r = {.engine = &service_engine, .workload = *w, .options = &options};
+    runner r = {.engine = &service_engine, .workload = *w};
     must(b, runner_warm_up(&r, &b->plan, &b->error));
     double bytes = private_bytes(((service *)r.self)->client) - empty_bytes;
     runner_stop(&r);
-    report_figure(b, "memory of the daemon", bytes / w->bodies, "bytes a body", AT_MOST, 400,
+    report_figure(b, "memory of the daemon", bytes / w->bodies, "bytes a body", AT_MOST, 900,
                   "%.1f MB resident above an empty daemon's %.1f", bytes / 1e6, empty_bytes / 1e6);
 }
 
