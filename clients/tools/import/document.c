@@ -39,7 +39,7 @@ static int read_bytes(const importer *in, const char *path, bool referred_to, by
     if (in->options->read_file) {
         size_t size;
         const char *content = in->options->read_file(in->options->context, path, &size);
-        if (!content || !array_reserve(out, size + 1))
+        if (!content || !array_grow(&out->items, &out->capacity, size + 1, 1, NULL))
             return content ? ENOMEM : ENOENT;
         memcpy(out->items, content, size);
         out->count = size;
