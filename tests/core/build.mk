@@ -56,9 +56,10 @@ pictures: $(BUILD)/collided
 # The core against that of the last release with the same rules, which is built from git's history.
 RELEASE_COMMIT := 9d1ee9b
 RELEASED_CORE := $(BUILD)/released/libcollide.so
-$(RELEASED_CORE):
+$(RELEASED_CORE): tests/core/released_ties.patch
 	@rm -rf $(@D) && mkdir -p $(@D)
 	git archive $(RELEASE_COMMIT) proto service/core | tar -x -C $(@D)
+	cd $(@D) && git --git-dir=none apply $(abspath $<)
 	cd $(@D) && $(CC) -std=c17 -D_GNU_SOURCE -O2 -g -ffp-contract=off -fno-math-errno -fwrapv -shared \
 		-fPIC -fvisibility=hidden -Wl,-Bsymbolic -I. -Iproto/include -Iservice/core/include \
 		proto/*.c $$(find service/core -name '*.c') -lm -o $(@F)

@@ -423,6 +423,70 @@ static void kernels_equal_their_twins(void **state)
                       (uint32_t)(ticks_wanted(6000) / 60));
 }
 
+/* ---- Ties between walls ---- */
+
+static collide_body wall_at(uint64_t id, collide_vec pos, collide_vec size)
+{
+    collide_body wall = collide_body_default(id);
+    wall.kind = COLLIDE_WALL;
+    wall.pos = pos;
+    wall.shape.size = size;
+    return wall;
+}
+
+/* Three walls are spawned one a tick, in each order, and then an actor comes and moves. */
+static void expect_one_result(const collide_body walls[3], collide_body actor, collide_vec move)
+{
+    const collide_intent intent = {actor.id, (int64_t)move.x * COLLIDE_FINE,
+                                   (int64_t)move.y * COLLIDE_FINE};
+    digest wanted;
+    for (unsigned variant = 0; variant < 12; variant++) {
+        collide_world *world =
+            world_or_abort(&(collide_settings){.precision = 1, .portable = variant >= 6});
+        collide_outcome outcome;
+        for (unsigned i = 0; i < 4; i++) {
+            const collide_body *next =
+                i < 3 ? &walls[(variant + i * (1 + variant % 2)) % 3] : &actor;
+            const collide_batch batch = {.spawn = {next, 1}};
+            const collide_commands commands = {.batches = {&batch, 1}, .move = {&intent, i == 3}};
+            assert_int_equal(collide_world_step(world, &commands, &outcome, NULL), COLLIDE_OK);
+        }
+        const digest got = digest_outcome(&outcome);
+        if (variant == 0)
+            wanted = got;
+        assert_null(digest_difference(&wanted, &got));
+        collide_world_destroy(world);
+    }
+}
+
+static void a_circle_equally_deep_in_three_walls_has_one_way_out(void **state)
+{
+    (void)state;
+    const collide_vec size = {52, 52};
+    const collide_body walls[] = {wall_at(1, (collide_vec){26, -78}, size),
+                                  wall_at(2, (collide_vec){-78, -26}, size),
+                                  wall_at(3, (collide_vec){78, 26}, size)};
+    collide_body circle = collide_body_default(4);
+    circle.shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = 78};
+    expect_one_result(walls, circle, (collide_vec){0, 0});
+}
+
+static void hits_at_one_instant_have_one_order(void **state)
+{
+    static const uint8_t corner[] = {0, 1, 1, 0};
+    (void)state;
+    collide_body walls[] = {wall_at(1, (collide_vec){15, 5}, (collide_vec){10, 20}),
+                            wall_at(2, (collide_vec){0, 0}, (collide_vec){10, 10}),
+                            wall_at(3, (collide_vec){5, 15}, (collide_vec){20, 10})};
+    walls[1].shape = (collide_shape){
+        COLLIDE_TILES, {10, 10}, .count = sizeof corner, .columns = 2, .cells = corner};
+    collide_body box = collide_body_default(4);
+    box.pos = (collide_vec){5, 5};
+    box.shape.size = (collide_vec){10, 10};
+    box.response = COLLIDE_STOP;
+    expect_one_result(walls, box, (collide_vec){2, 2});
+}
+
 int main(void)
 {
     static const experiment experiments[] = {
@@ -439,8 +503,10 @@ int main(void)
         {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
         {"a_batch_of_many_moments_equals_its_queries_alone", .holds = batched_queries},
     };
-    struct CMUnitTest tests[COUNT_OF(experiments) + 1];
-    tests[COUNT_OF(experiments)] = (struct CMUnitTest)cmocka_unit_test(kernels_equal_their_twins);
+    struct CMUnitTest tests[COUNT_OF(experiments) + 3] = {
+        [COUNT_OF(experiments)] = cmocka_unit_test(kernels_equal_their_twins),
+        cmocka_unit_test(a_circle_equally_deep_in_three_walls_has_one_way_out),
+        cmocka_unit_test(hits_at_one_instant_have_one_order)};
     for (size_t i = 0; i < COUNT_OF(experiments); i++)
         tests[i] = (struct CMUnitTest){.name = experiments[i].name,
                                        .test_func = run_experiment,

@@ -66,20 +66,23 @@ static void try_along(way_search *search, vec2l way, collide_direction direction
     }
 }
 
-/* A curve is left along its normal, which may lead into the next one, and so on. */
+/* A curve is left along its normal, which may lead into the next one, and so on. Bodies come in no
+ * set order, so between equal depths the lowest id counts. */
 static void try_along_normals(way_search *search)
 {
     const surroundings *s = search->s;
     vec2l way = {0, 0};
     for (int jump = 0; jump < MAX_BLOCKS && is_worth_trying(search, way); jump++) {
         double deepest = -1;
+        uint64_t id = 0;
         vec2d outward = {0, 0};
         for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
             minkowski after;
             vec2d normal = {0, 0};
             double depth =
                 holds_after(o, way, &after) ? max_d(minkowski_depth(&after, &normal), 0.5) : -1;
-            if (depth > deepest) {
+            if (depth > deepest || (depth == deepest && o->id < id)) {
+                id = o->id;
                 deepest = depth;
                 outward = normal;
             }

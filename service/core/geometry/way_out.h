@@ -9,6 +9,7 @@ typedef struct obstacle {
     minkowski shape;
     collide_direction face;
     bool may_be_crossed; /* it is part of a body that is being left */
+    uint64_t id;         /* of its body */
 } obstacle;
 
 typedef struct surroundings {

@@ -167,7 +167,8 @@ static bool add_obstacles(escape *e, const collider *self, primitives of_one)
     primitive own;
     for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
         for (const primitive *other = of_one.items; other < of_one.items + of_one.count; other++) {
-            obstacle o = {minkowski_of(&own, other), other->face, false};
+            obstacle o = {minkowski_of(&own, other), other->face, false,
+                          body_at(&e->step->world->bodies, other->slot)->id};
             inside |= !o.face && minkowski_overlaps(&o.shape);
             if (e->obstacles.count <= MAX_ESCAPE_PIECES)
                 array_add(&e->obstacles, o);

@@ -28,9 +28,24 @@ static bool outranks(const body_table *all, const block *a, const block *b)
     return body_at(all, a->other.slot)->id < body_at(all, b->other.slot)->id;
 }
 
+/* Bodies are found in no set order, which must not show in the order of hits. */
+static void sort_by_id(const body_table *all, block *blocks, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const block next = blocks[i];
+        size_t at = i;
+        for (; at > 0 &&
+               body_at(all, next.other.slot)->id < body_at(all, blocks[at - 1].other.slot)->id;
+             at--)
+            blocks[at] = blocks[at - 1];
+        blocks[at] = next;
+    }
+}
+
 void rank_blocks(worker *w)
 {
     block *blocks = w->blocks.items;
+    sort_by_id(&w->step->world->bodies, blocks, w->blocks.count);
     for (size_t i = 1; i < w->blocks.count; i++) {
         if (outranks(&w->step->world->bodies, &blocks[i], &blocks[0])) {
             block was_first = blocks[0];
