@@ -118,7 +118,8 @@ static bool wind_back(view *v)
 bool view_seek(view *v, uint32_t age)
 {
     if (age < v->age) {
-        memcpy(v->entries.items, v->at_newest.items, v->at_newest.count * sizeof *v->entries.items);
+        for (size_t i = 0; i < v->at_newest.count; i++)
+            v->entries.items[i] = v->at_newest.items[i];
         for (size_t i = v->at_newest.count; i < v->entries.count; i++)
             v->entries.items[i] = present_entry(v->world, v->entries.items[i].slot);
         v->age = v->newest;

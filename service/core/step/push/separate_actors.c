@@ -18,17 +18,15 @@ static inline uint32_t entry_for(const uint8_t *is_jostled, const pair *pairs, u
     return at + (is_jostled[pairs[at].a] + 2U * is_jostled[pairs[at].b]) * A_MOVED;
 }
 
-static inline void add_entry(const solver *all, solver_part *part, batch *due, uint32_t entry)
+/* These lie in any worker's range, so they are measured before the workers start. */
+static void measure_still_sunk(solver *all)
 {
-    due->items[due->count++] = entry;
-    if (due->count == BATCH_SIZE)
-        measure_pairs(all, part, due);
-}
-
-static void measure_still_sunk(solver *all, batch *due)
-{
-    for (size_t i = 0; i < all->still_sunk.count; i++)
-        add_entry(all, all->parts, due, all->still_sunk.items[i]);
+    batch due;
+    for (size_t first = 0; first < all->still_sunk.count; first += BATCH_SIZE) {
+        due.count = batch_end(first, all->still_sunk.count) - first;
+        memcpy(due.items, all->still_sunk.items + first, due.count * sizeof *due.items);
+        measure_pairs(all, all->parts, &due);
+    }
     all->still_sunk.count = 0;
 }
 
@@ -37,7 +35,6 @@ static void measure_by_links(solver *all)
     const step *s = all->step;
     batch due;
     due.count = 0;
-    measure_still_sunk(all, &due);
     for (size_t i = 0; i < all->jostled.count; i++) {
         const uint32_t index = all->jostled.items[i];
         EACH_PAIR_OF (s, index, at) {
@@ -65,8 +62,6 @@ static void measure_range(void *context, unsigned number, size_t from, size_t un
         batch_fill(&due, from, until, A_MOVED | B_MOVED);
         measure_pairs(all, part, &due);
     }
-    if (number == 0)
-        measure_still_sunk(all, &due);
     for (uint32_t at = (uint32_t)from; at < until;) {
         /* As many as are sure to fit, so that the loop has only one thing to check. */
         const uint32_t end =
@@ -104,6 +99,7 @@ static bool make_pass(solver *all)
         !all->everyone && (all->jostled.count == 0 ||
                            (all->jostled.count < pair_count / PAIRS_A_LINK_WALK && pairs_link(s)));
     share_out_actors(all, is_sparse ? 1 : step_parts_for(s, pair_count));
+    measure_still_sunk(all);
     if (is_sparse)
         measure_by_links(all);
     else
