@@ -1,5 +1,5 @@
-/* Holds this core against a released one, whose shared library is the argument. Every outcome,
- * state and query result of every random match must be the same bits. */
+/* Holds this core against a released one, whose shared library is the argument. Every refusal,
+ * outcome, state and query result of every random match must be the same bits. */
 #include <dlfcn.h>
 
 #include "tests/core/digest.h"
@@ -11,17 +11,19 @@ static core_functions released;
 static void compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
 {
     collide_outcome outcome;
-    expect(f, released.step(old, &t->commands, &outcome, NULL) == COLLIDE_OK,
-           "the release refused the tick");
+    const collide_status wanted_status = released.step(old, &t->commands, &outcome, NULL);
+    const digest wanted = wanted_status == COLLIDE_OK ? digest_outcome(&outcome) : (digest){0};
+    const collide_status status = collide_world_step(world, &t->commands, &outcome, NULL);
+    expect(f, status == wanted_status, "its status is %d, and the release's is %d", (int)status,
+           (int)wanted_status);
     if (f->rule)
         return;
-    digest wanted = digest_outcome(&outcome);
-    if (!step_or_fail(world, t, &outcome, f))
-        return;
-    digest got = digest_outcome(&outcome);
-    const char *part = digest_difference(&wanted, &got);
-    if (part)
-        violate(f, "it differs from the release in %s", part);
+    if (status == COLLIDE_OK) {
+        const digest got = digest_outcome(&outcome);
+        const char *part = digest_difference(&wanted, &got);
+        if (part)
+            violate(f, "it differs from the release in %s", part);
+    }
     expect(f, digest_state_in(&released, old) == digest_state(world), "the states differ");
     for (size_t i = 0; i < t->queries.count; i++) {
         const collide_query *query = &t->queries.items[i];
