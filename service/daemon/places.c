@@ -3,6 +3,7 @@
 #include "proto/codec/read.h"
 #include "proto/net/address.h"
 #include "service/common/log.h"
+#include "service/worlds/reserve.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>
@@ -68,7 +69,7 @@ static void set_access_to_world_files(int folder, gid_t group)
     for (const struct dirent *entry; (entry = readdir(entries));) {
         const char *name = entry->d_name;
         if (fnmatch("*.db", name, 0) != 0 && fnmatch("*.db-???", name, 0) != 0 &&
-            fnmatch("*.db-wal-stale-*", name, 0) != 0)
+            fnmatch("*.db-wal-stale-*", name, 0) != 0 && strcmp(name, RESERVE_FILE) != 0)
             continue;
         int file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (file < 0 ||

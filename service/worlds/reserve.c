@@ -6,12 +6,18 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MIN_STEP_BYTES = 4096, SHARES_OF_A_SMALL_DISK = 8 };
+enum { MIN_STEP_BYTES = 4096, SHARES_OF_A_SMALL_DISK = 8, STAT_BLOCK_BYTES = 512 };
+
+/* What an earlier run left. A copy of the folder may have made the file sparse. */
+static off_t bytes_held(const struct stat *file)
+{
+    return file->st_blocks * STAT_BLOCK_BYTES >= file->st_size ? file->st_size : 0;
+}
 
 void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes)
 {
@@ -21,14 +27,16 @@ void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes)
         return;
     char path[PATH_MAX];
     struct statvfs disk;
-    snprintf(path, sizeof path, "%s/.reserve-XXXXXX", folder);
-    if (statvfs(folder, &disk) != 0 || (self->file = mkostemp(path, O_CLOEXEC)) < 0) {
+    struct stat file;
+    snprintf(path, sizeof path, "%s/" RESERVE_FILE, folder);
+    self->file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0640);
+    if (self->file < 0 || fstat(self->file, &file) != 0 || fstatvfs(self->file, &disk) != 0) {
         log_event(LOG_WARN, "no space is kept in %s for a full disk: %s", folder, strerror(errno));
         return;
     }
-    unlink(path);
     uint64_t share = (uint64_t)disk.f_blocks * disk.f_frsize / SHARES_OF_A_SMALL_DISK;
     self->wanted = (off_t)(share < bytes ? share : bytes);
+    self->held = bytes_held(&file) < self->wanted ? bytes_held(&file) : self->wanted;
     self->is_whole = false;
 }
 

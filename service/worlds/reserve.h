@@ -1,8 +1,8 @@
 /* Space on the data folder's disk that is kept for getting out of a full one. Pruning, closing and
  * loading a world all have to write before they free anything.
  *
- * It is a file with no name, so no other program can take it, and it is free again for the next
- * start however this process ends. While any of it is missing, nothing may add to the disk. */
+ * It is a file that stays while the daemon is stopped, so that no other program takes the space
+ * before the next start. While any of it is missing, nothing may add to the disk. */
 #ifndef SERVICE_WORLDS_RESERVE_H
 #define SERVICE_WORLDS_RESERVE_H
 
@@ -12,6 +12,8 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#define RESERVE_FILE ".reserve"
+
 typedef struct disk_reserve {
     int file; /* -1 for no reserve */
     off_t wanted, held;
@@ -19,7 +21,7 @@ typedef struct disk_reserve {
     pthread_mutex_t lock; /* held while it is lent */
 } disk_reserve;
 
-/* Wants `bytes`, or an eighth of a small disk. It starts empty. */
+/* Wants `bytes`, or an eighth of a small disk. It starts with what the last run left. */
 void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes);
 void reserve_free(disk_reserve *self);
 

@@ -1,5 +1,6 @@
 """The ways out of a disk that is really full: a small tmpfs, in a mount namespace of its own."""
 
+import os
 import random
 import signal
 import subprocess
@@ -86,8 +87,19 @@ def test_a_restart_on_a_full_disk_loses_nothing_and_has_the_same_ways_out(crampe
     last = fill(cramped, "w")
     take_what_is_left(cramped)
     assert cramped.stop(how) in (0, -signal.SIGKILL)
+    take_what_is_left(cramped)
     cramped.start()
     take_what_is_left(cramped)
     assert cramped.call(op="state", world="w")["tick"] == last["w"]
     assert cramped.call(op="open", world="w", keep_bytes=200_000)["tick"] == last["w"]
     assert_goes_on(cramped, "w")
+
+
+def test_a_reserve_that_a_copy_made_sparse_is_filled_again(daemon):
+    reserve = daemon.data / ".reserve"
+    daemon.stop()
+    size = reserve.stat().st_size
+    os.truncate(reserve, 0)
+    os.truncate(reserve, size)
+    daemon.start()
+    assert reserve.stat().st_blocks * 512 >= size > 0

@@ -192,7 +192,7 @@ def test_a_bad_file_is_named_and_left_untouched(daemon, how):
     assert not world.entry()["loaded"]
     daemon.stop()
     assert path.read_bytes() == before
-    assert sorted(file.name for file in daemon.data.iterdir()) == ["sound.db", "spoilt.db"]
+    assert sorted(file.name for file in daemon.data.glob("[!.]*")) == ["sound.db", "spoilt.db"]
 
 
 @pytest.mark.parametrize("how", ["cut short", "damaged"])

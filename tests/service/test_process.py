@@ -59,7 +59,7 @@ def test_a_flag_wins_over_its_variable(start_daemon):
 def test_a_signal_stops_it_cleanly(daemon, how):
     World(daemon).step()
     assert daemon.stop(how) == 0
-    assert [file.name for file in daemon.data.iterdir()] == ["arena.db"]
+    assert sorted(file.name for file in daemon.data.iterdir()) == [".reserve", "arena.db"]
     assert sorted(file.name for file in daemon.folder.iterdir()) == ["data", "log"]
     lines = daemon.log().splitlines()
     assert all(re.match(r"\d{4}-\d\d-\d\dT[\d:.]{12}Z info  \w", line) for line in lines)

@@ -13,7 +13,7 @@ from support import wait_for
 
 
 def files(daemon):
-    return sorted(file.name for file in daemon.data.iterdir())
+    return sorted(file.name for file in daemon.data.iterdir() if file.name != ".reserve")
 
 
 def test_open_makes_a_world_and_then_joins_it(daemon):
