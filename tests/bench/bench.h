@@ -10,6 +10,7 @@ typedef struct bench {
     bool quick;
     race_plan plan;
     const char *only_engines; /* names with commas between, or NULL for all */
+    const engine *release;    /* if set, the core races only this */
     json_t *workloads, *figures;
     unsigned met, missed;
     collide_error error;
@@ -38,6 +39,10 @@ static inline double finish_median(samples *s)
 }
 
 void row_speed(bench *b, const workload *w);
+
+/* Loads the engine of an earlier release's core, or ends the run. */
+const engine *load_release(bench *b, const char *path);
+void row_release(bench *b, const workload *w);
 
 void row_rooms(bench *b);
 void row_empty_step(bench *b);

@@ -1,6 +1,7 @@
 # make bench                    every row, also written to $(BUILD)/bench.json
 # make bench-quick              the same in under two minutes
 # make bench ROWS='crowd-10k'   some rows; $(BUILD)/bench --help has more
+# make bench-release            the core alone, beside that of the last release
 # make bench-report             puts the last results into docs/performance.md
 
 BENCH := $(BUILD)/bench
@@ -19,12 +20,31 @@ $(BENCH): $(call objects,$(wildcard tests/bench/*.c)) $(BUILD)/obj/tests/bench/b
 	@$(LINK) $^ $(shell pkg-config --libs box2d) -lchipmunk -lstdc++ $(CLIENT_LIBS) \
 		$(CORE_LIBS) -o $@
 
-.PHONY: bench bench-quick bench-report
+# The last release's core, from git's history, as its own Makefile builds it. The public structs may
+# have grown since, so it comes with its own engine, which reads today's scenes.
+BENCH_RELEASE_COMMIT := 9d1ee9b
+RELEASED_ENGINE := $(BUILD)/released-engine/engine.so
+$(RELEASED_ENGINE): clients/tools/bench/scene.h
+	@rm -rf $(@D) && mkdir -p $(@D)
+	git archive $(BENCH_RELEASE_COMMIT) Makefile proto service/core clients/bench \
+		tests/bench/core.c tests/bench/engines.h | tar -xm -C $(@D)
+	@cp $< $(@D)/clients/bench/scene.h
+	@+cd $(@D) && $(MAKE) --silent BUILD=. SANITIZE= \
+		$$(ls proto/*.c service/core/*.c service/core/*/*.c | sed 's|\(.*\)c$$|./obj/\1o|')
+	@cd $(@D) && $(CC) $(LANGUAGE) $(CFLAGS) -shared -fPIC -Wl,-Bsymbolic $(INCLUDES) -I$(CURDIR) \
+		tests/bench/core.c clients/bench/race.c $$(find obj -name '*.o') -lm -o $(@F)
+
+.PHONY: bench bench-quick bench-release bench-report
 bench-quick: BENCH_FLAGS += --quick
 bench bench-quick:
 	@deploy/install-deps bench
 	@$(MAKE) --no-print-directory $(BUILD)/collided $(BENCH)
 	$(BENCH) --json $(BUILD)/bench.json $(BENCH_FLAGS) $(ROWS)
+
+bench-release:
+	@deploy/install-deps bench
+	@$(MAKE) --no-print-directory $(BENCH) $(RELEASED_ENGINE)
+	$(BENCH) --release $(RELEASED_ENGINE) $(BENCH_FLAGS) $(ROWS)
 
 bench-report:
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json docs/performance.md

@@ -42,11 +42,14 @@ void report_figure(bench *b, const char *name, double value, const char *unit, b
 
 static int usage(FILE *out)
 {
-    fputs("Usage: bench [--quick] [--json FILE] [--engines A,B] [--ticks N] [ROW...]\n\n"
+    fputs("Usage: bench [--quick] [--json FILE] [--engines A,B] [--ticks N] [--release LIBRARY]\n"
+          "             [ROW...]\n\n"
           "  --quick        short runs, and smaller scenes where a row allows\n"
           "  --json FILE    also write the results there\n"
           "  --engines A,B  of core, service, box2d, chipmunk-tree and chipmunk-hash\n"
-          "  --ticks N      measure that many ticks, however long they take\n\nRows:",
+          "  --ticks N      measure that many ticks, however long they take\n"
+          "  --release LIBRARY  race the core against an earlier release's, and nothing else\n\n"
+          "Rows:",
           out);
     for (const workload *w = workloads; w->name; w++)
         fprintf(out, " %s", w->name);
@@ -68,7 +71,7 @@ static void run_row(bench *b, const char *name)
 {
     printf("%s\n", name);
     if (workload_named(name))
-        row_speed(b, workload_named(name));
+        (b->release ? row_release : row_speed)(b, workload_named(name));
     else
         other_row_named(name)->run(b);
 }
@@ -115,9 +118,13 @@ static race_plan plan_of(bool quick, long ticks)
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"quick", no_argument, NULL, 'q'},         {"json", required_argument, NULL, 'j'},
-        {"engines", required_argument, NULL, 'e'}, {"ticks", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},          {0},
+        {"quick", no_argument, NULL, 'q'},
+        {"json", required_argument, NULL, 'j'},
+        {"engines", required_argument, NULL, 'e'},
+        {"ticks", required_argument, NULL, 't'},
+        {"release", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     bench b = {0};
     const char *json_path = NULL;
@@ -129,6 +136,8 @@ int main(int argc, char **argv)
             json_path = optarg;
         else if (option == 'e')
             b.only_engines = optarg;
+        else if (option == 'r')
+            b.release = load_release(&b, optarg);
         else if (option != 't' || (ticks = strtol(optarg, NULL, 10)) <= 0)
             return usage(option == 'h' ? stdout : stderr);
     }
@@ -147,7 +156,7 @@ int main(int argc, char **argv)
         run_row(&b, argv[i]);
     for (const workload *w = workloads; optind == argc && w->name; w++)
         run_row(&b, w->name);
-    for (size_t i = 0; optind == argc && i < COUNT_OF(other_rows); i++)
+    for (size_t i = 0; optind == argc && !b.release && i < COUNT_OF(other_rows); i++)
         run_row(&b, other_rows[i].name);
     printf("%u targets met, %u missed\n", b.met, b.missed);
     bool written = !json_path || write_json(&b, json_path);
