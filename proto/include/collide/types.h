@@ -41,12 +41,18 @@ extern "C" {
 #define COLLIDE_MAX_BOUNCINESS 16.0
 #define COLLIDE_MAX_TAG_BYTES 64
 #define COLLIDE_MAX_BOXES 256
+#define COLLIDE_MAX_POLYGON_CORNERS 256
+#define COLLIDE_MAX_CHAIN_POINTS 4096
+#define COLLIDE_MAX_CORNERS (1 << 20) /* in all of a world's polygons, chains and tile shapes */
+#define COLLIDE_MAX_ANGLE 1e9         /* degrees, either way */
+#define COLLIDE_MAX_SLOPE 89.0        /* degrees */
 #define COLLIDE_MAX_ANCESTORS 8
 #define COLLIDE_MAX_BODIES 2000000
 #define COLLIDE_MAX_TILES (1 << 24) /* cells in all of a world's maps */
 #define COLLIDE_MAX_CONTACTS 2000000
 #define COLLIDE_MAX_NEAR_PAIRS 4000000 /* pairs whose moves come near each other in one tick */
-#define COLLIDE_MAX_RESULTS 1000000    /* in one batch of queries */
+#define COLLIDE_MAX_RESULTS 1000000    /* in one batch of queries, with their cells */
+#define COLLIDE_MAX_RESULT_CELLS 4096  /* that one result of an overlap lists */
 
 #define COLLIDE_LIST(type) \
     struct {               \
@@ -126,7 +132,8 @@ typedef enum collide_response {
     COLLIDE_STOP,
     COLLIDE_VANISH,
     COLLIDE_BOUNCE,
-    COLLIDE_PASS
+    COLLIDE_PASS,
+    COLLIDE_WALK
 } collide_response;
 
 typedef enum collide_direction {
@@ -141,21 +148,37 @@ typedef enum collide_shape_type {
     COLLIDE_BOX,
     COLLIDE_CIRCLE,
     COLLIDE_BOXES,
-    COLLIDE_TILES
+    COLLIDE_TILES,
+    COLLIDE_ROUNDED, /* a box with `size` and `radius` */
+    COLLIDE_POLYGON,
+    COLLIDE_CHAIN
 } collide_shape_type;
 
 typedef struct collide_box {
     collide_vec centre, size;
 } collide_box;
 
+typedef COLLIDE_LIST(collide_vec) collide_points;
+
+/* The shape of every cell that has this value. Its points are relative to the cell's least corner,
+ * and lie within the cell. With neither a polygon nor boxes, it is the whole cell. */
+typedef struct collide_tile_shape {
+    uint32_t value; /* 1 to 255 */
+    collide_direction one_way;
+    collide_points polygon;
+    COLLIDE_LIST(collide_box) boxes;
+} collide_tile_shape;
+
 typedef struct collide_shape {
     collide_shape_type type;
     collide_vec size; /* of the box, or of one tile */
     int32_t radius;
-    uint32_t count; /* of boxes (none: no collider), or of cells */
+    uint32_t count; /* of boxes (none: no collider), of cells, or of points */
     uint32_t columns;
     const collide_box *boxes;
-    const uint8_t *cells; /* row by row; 0 is empty */
+    const uint8_t *cells;      /* row by row; 0 is empty */
+    const collide_vec *points; /* of a polygon or a chain */
+    COLLIDE_LIST(collide_tile_shape) tile_shapes;
 } collide_shape;
 
 /* Start from collide_body_default(), which also fills any field that a later release adds. */
@@ -175,7 +198,11 @@ typedef struct collide_body {
     collide_response response; /* a world reports the kind's own response as COLLIDE_BY_KIND */
     collide_direction one_way;
     bool solid, ghost, enabled;
-    const char *tag; /* or NULL */
+    const char *tag;  /* or NULL */
+    double angle;     /* degrees from +x toward +y */
+    double max_slope; /* degrees */
+    int32_t step_height, nudge;
+    uint32_t stopped_by; /* the layers of the sensors that block a projectile */
 } collide_body;
 
 /* An enabled actor at the origin that still needs a shape. */
@@ -206,7 +233,12 @@ enum collide_field {
     COLLIDE_FIELD_GROUP = 1 << 16,
     COLLIDE_FIELD_PARENT = 1 << 17,
     COLLIDE_FIELD_ENABLED = 1 << 18,
-    COLLIDE_FIELD_TAG = 1 << 19
+    COLLIDE_FIELD_TAG = 1 << 19,
+    COLLIDE_FIELD_ANGLE = 1 << 20,
+    COLLIDE_FIELD_MAX_SLOPE = 1 << 21,
+    COLLIDE_FIELD_STEP_HEIGHT = 1 << 22,
+    COLLIDE_FIELD_NUDGE = 1 << 23,
+    COLLIDE_FIELD_STOPPED_BY = 1 << 24
 };
 
 typedef struct collide_cell {
@@ -287,6 +319,15 @@ typedef struct collide_contact {
 
 typedef COLLIDE_LIST(collide_contact) collide_contacts;
 
+/* What an actor stands on. */
+typedef struct collide_ground {
+    uint64_t id, other;
+    collide_vec normal; /* out of `other` */
+    collide_cell cell;  /* its value is 0 unless `other` is a tile map */
+} collide_ground;
+
+typedef COLLIDE_LIST(collide_ground) collide_grounds;
+
 typedef struct collide_cell_edit {
     uint64_t id;
     collide_cell cell;
@@ -345,16 +386,20 @@ typedef enum collide_query_type {
 /* Start from collide_query_default(). */
 typedef struct collide_query {
     collide_query_type type;
-    collide_vec pos;  /* a ray's `from` */
-    collide_vec to;   /* where a ray or a cast ends */
-    collide_vec size; /* cast, overlap: a box, unless `radius` is set; with neither, a point */
+    collide_vec pos; /* a ray's `from` */
+    collide_vec to;  /* where a ray or a cast ends */
+    /* cast, overlap: a box, a circle, with both a rounded box, or with neither a point */
+    collide_vec size;
     int32_t radius;
     bool all;
     uint32_t count; /* nearest */
     double within;  /* nearest: steps; negative means any distance */
     uint32_t mask;
     collide_ids ignore;
-    double at; /* a tick, perhaps fractional; negative means the latest */
+    double at;              /* a tick, perhaps fractional; negative means the latest */
+    collide_points polygon; /* cast, overlap: in place of `size` and `radius` */
+    double angle;           /* cast, overlap */
+    uint32_t cover;         /* overlap, nearest: the layers of the bodies that hide others */
 } collide_query;
 
 COLLIDE_API collide_query collide_query_default(collide_query_type type);
@@ -364,6 +409,9 @@ typedef struct collide_result {
     double time;     /* ray, cast: 0 to 1 */
     double distance; /* nearest: steps */
     collide_vec point, normal;
+    collide_cell cell; /* ray, cast, nearest: its value is 0 unless the body is a tile map */
+    COLLIDE_LIST(collide_cell) cells; /* overlap, of a tile map: by row and then column */
+    bool has_more_cells;              /* than COLLIDE_MAX_RESULT_CELLS */
 } collide_result;
 
 typedef COLLIDE_LIST(collide_result) collide_results;
