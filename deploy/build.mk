@@ -14,7 +14,7 @@ NM ?= nm
 VERSION := $(shell sed -n 's/.*COLLIDE_VERSION "\(.*\)"/\1/p' proto/include/collide/types.h)
 # Each changes only if a program linked against the last release would break.
 libcollide_ABI := 2
-libcollide-client_ABI := 1
+libcollide-client_ABI := 2
 
 # ---- The libraries as others link them ----
 

@@ -7,7 +7,7 @@
 #include <collide/client.h>
 
 /* A zeroed definition has the defaults, so a bool that is true by default is kept negated. Vectors
- * are collide_xy, and the shape has several members, which are not listed. */
+ * are collide_xy, lengths are doubles, and the shape has several members, which are not listed. */
 static inline size_t member_offset(const body_field *field)
 {
 #define MEMBER(NAME, member)   \
@@ -33,6 +33,11 @@ static inline size_t member_offset(const body_field *field)
         MEMBER(PARENT, parent);
         MEMBER(ENABLED, disabled);
         MEMBER(TAG, tag);
+        MEMBER(ANGLE, angle);
+        MEMBER(MAX_SLOPE, max_slope);
+        MEMBER(STEP_HEIGHT, step_height);
+        MEMBER(NUDGE, nudge);
+        MEMBER(STOPPED_BY, stopped_by);
     case COLLIDE_FIELD_SHAPE:
         break;
     }

@@ -38,6 +38,12 @@ static collide_xy reply_xy(const wire_value *map, const char *key)
     return xy_at(wire_get(map, key), 0);
 }
 
+static collide_cell as_cell(const wire_value *value)
+{
+    return (collide_cell){(uint32_t)as_whole(item(value, 0)), (uint32_t)as_whole(item(value, 1)),
+                          (uint32_t)as_whole(item(value, 2))};
+}
+
 static double reply_number(const wire_value *map, const char *key)
 {
     return as_number(wire_get(map, key));
@@ -186,6 +192,18 @@ collide_status decode_tick(const wire_value *reply, wire_document *arena, collid
 
 /* ---- Plain lists ---- */
 
+static bool decode_cells(wire_values list, wire_document *arena, collide_found *found)
+{
+    if (list.count == 0)
+        return true;
+    collide_cell *cells = wire_allocate(arena, list.count, sizeof *cells);
+    for (size_t i = 0; cells && i < list.count; i++)
+        cells[i] = as_cell(&list.items[i]);
+    found->cells.items = cells;
+    found->cells.count = list.count;
+    return cells != NULL;
+}
+
 bool decode_answer(const wire_value *results, wire_document *arena, collide_answer *answer)
 {
     wire_values list = as_list(results);
@@ -198,7 +216,11 @@ bool decode_answer(const wire_value *results, wire_document *arena, collide_answ
                                    .time = reply_number(result, "time"),
                                    .distance = reply_number(result, "distance"),
                                    .point = reply_xy(result, "point"),
-                                   .normal = reply_xy(result, "normal")};
+                                   .normal = reply_xy(result, "normal"),
+                                   .cell = as_cell(wire_get(result, "cell")),
+                                   .has_more_cells = reply_is(result, "has_more_cells", true)};
+        if (!decode_cells(reply_list(result, "cells"), arena, &found[i]))
+            return false;
     }
     *answer = (collide_answer){found, list.count};
     return true;
@@ -225,7 +247,6 @@ collide_event decode_contact(const wire_value *value, collide_event_type type, u
 
 static collide_event decode_hit(const wire_value *value)
 {
-    const wire_value *cell = wire_get(value, "cell");
     return (collide_event){
         .a = reply_whole(value, "id"),
         .b = reply_whole(value, "other"),
@@ -234,8 +255,7 @@ static collide_event decode_hit(const wire_value *value)
         .time = reply_number(value, "time"),
         .velocity = reply_xy(value, "velocity"),
         .has_velocity = wire_get(value, "velocity") != NULL,
-        .cell = {(uint32_t)as_whole(item(cell, 0)), (uint32_t)as_whole(item(cell, 1)),
-                 (uint32_t)as_whole(item(cell, 2))},
+        .cell = as_cell(wire_get(value, "cell")),
     };
 }
 
@@ -297,14 +317,57 @@ collide_waypoint decode_waypoint(const wire_value *value)
 
 /* ---- Bodies ---- */
 
-static bool decode_boxes(wire_values list, wire_document *arena, collide_body_def *body)
+/* These two leave `out` and `count` alone if the value is absent. */
+static bool decode_boxes(const wire_value *value, wire_document *arena, const collide_box_def **out,
+                         uint32_t *count)
 {
+    if (!value)
+        return true;
+    wire_values list = as_list(value);
     collide_box_def *boxes = wire_allocate(arena, list.count, sizeof *boxes);
     for (size_t i = 0; boxes && i < list.count; i++)
         boxes[i] = (collide_box_def){xy_at(&list.items[i], 0), xy_at(&list.items[i], 2)};
-    body->boxes = boxes;
-    body->count = (uint32_t)list.count;
+    *out = boxes;
+    *count = (uint32_t)list.count;
     return boxes != NULL;
+}
+
+static bool decode_points(const wire_value *value, wire_document *arena, const collide_xy **out,
+                          uint32_t *count)
+{
+    if (!value)
+        return true;
+    wire_values list = as_list(value);
+    collide_xy *points = wire_allocate(arena, list.count, sizeof *points);
+    for (size_t i = 0; points && i < list.count; i++)
+        points[i] = xy_at(&list.items[i], 0);
+    *out = points;
+    *count = (uint32_t)list.count;
+    return points != NULL;
+}
+
+static bool decode_tile_shape(const wire_value *value, wire_document *arena,
+                              collide_tile_shape_def *tile)
+{
+    *tile = (collide_tile_shape_def){.value = (uint32_t)reply_whole(value, "value")};
+    (void)direction_read(wire_get(value, "one_way"), &tile->one_way, NULL);
+    if (wire_get(value, "polygon"))
+        return decode_points(wire_get(value, "polygon"), arena, &tile->polygon, &tile->count);
+    return decode_boxes(wire_get(value, "boxes"), arena, &tile->boxes, &tile->count);
+}
+
+static bool decode_tile_shapes(wire_values list, wire_document *arena, collide_body_def *body)
+{
+    if (list.count == 0)
+        return true;
+    collide_tile_shape_def *tiles = wire_allocate(arena, list.count, sizeof *tiles);
+    for (size_t i = 0; tiles && i < list.count; i++) {
+        if (!decode_tile_shape(&list.items[i], arena, &tiles[i]))
+            return false;
+    }
+    body->tile_shapes = tiles;
+    body->tile_shape_count = (uint32_t)list.count;
+    return tiles != NULL;
 }
 
 static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_body_def *body)
@@ -322,7 +385,7 @@ static bool decode_tiles(const wire_value *tiles, wire_document *arena, collide_
     body->count = (uint32_t)count;
     body->columns = (uint32_t)reply_whole(tiles, "columns");
     body->size = reply_xy(tiles, "size");
-    return true;
+    return decode_tile_shapes(reply_list(tiles, "shapes"), arena, body);
 }
 
 /* False if memory is short. */
@@ -346,6 +409,7 @@ static bool decode_field(const wire_value *map, const body_field *field, wire_do
         (void)direction_read(wire_get(map, key), out, NULL);
         break;
     case FIELD_NUMBER:
+    case FIELD_LENGTH:
         *(double *)out = reply_number(map, key);
         break;
     case FIELD_POINT:
@@ -391,5 +455,9 @@ bool decode_body(const wire_value *value, wire_document *arena, collide_body_def
     }
     if (wire_get(value, "tiles"))
         return decode_tiles(wire_get(value, "tiles"), arena, body);
-    return !wire_get(value, "boxes") || decode_boxes(reply_list(value, "boxes"), arena, body);
+    if (wire_get(value, "polygon"))
+        return decode_points(wire_get(value, "polygon"), arena, &body->polygon, &body->count);
+    if (wire_get(value, "chain"))
+        return decode_points(wire_get(value, "chain"), arena, &body->chain, &body->count);
+    return decode_boxes(wire_get(value, "boxes"), arena, &body->boxes, &body->count);
 }

@@ -59,6 +59,7 @@ static inline bool is_given(const body_field *field, const collide_body_def *bod
     case FIELD_TICKS:
         return VALUE(uint32_t) != 0;
     case FIELD_NUMBER:
+    case FIELD_LENGTH:
         return VALUE(double) != 0;
     case FIELD_POINT:
     case FIELD_REMAINDER:
@@ -82,28 +83,71 @@ uint32_t fields_given(const collide_body_def *body)
     return fields;
 }
 
+static void put_points(wire_buffer *out, const collide_xy *points, size_t count)
+{
+    wire_put_array(out, count);
+    for (size_t i = 0; i < count; i++)
+        put_xy(out, points[i]);
+}
+
+static void put_boxes(wire_buffer *out, const collide_box_def *boxes, size_t count)
+{
+    wire_put_array(out, count);
+    for (size_t i = 0; i < count; i++) {
+        wire_put_array(out, 4);
+        wire_put_number(out, boxes[i].centre.x);
+        wire_put_number(out, boxes[i].centre.y);
+        wire_put_number(out, boxes[i].size.x);
+        wire_put_number(out, boxes[i].size.y);
+    }
+}
+
+static void put_size_and_radius(const wire_map *map, collide_xy size, double radius)
+{
+    if (is_set(size))
+        put_xy(wire_key(map, "size"), size);
+    if (radius != 0)
+        wire_put_number(wire_key(map, "radius"), radius);
+}
+
+static void put_tile_shape(wire_buffer *out, const collide_tile_shape_def *tile)
+{
+    wire_map map = wire_begin_map(out);
+    wire_put_uint(wire_key(&map, "value"), tile->value);
+    if (tile->boxes)
+        put_boxes(wire_key(&map, "boxes"), tile->boxes, tile->count);
+    else if (tile->polygon)
+        put_points(wire_key(&map, "polygon"), tile->polygon, tile->count);
+    if (tile->one_way)
+        put_direction(wire_key(&map, "one_way"), tile->one_way);
+}
+
+static void put_tiles(wire_buffer *out, const collide_body_def *body)
+{
+    wire_map tiles = wire_begin_map(out);
+    put_xy(wire_key(&tiles, "size"), body->size);
+    wire_put_uint(wire_key(&tiles, "columns"), body->columns);
+    wire_put_bin(wire_key(&tiles, "cells"), body->cells, body->count);
+    if (body->tile_shape_count > 0)
+        wire_put_array(wire_key(&tiles, "shapes"), body->tile_shape_count);
+    for (size_t i = 0; i < body->tile_shape_count; i++)
+        put_tile_shape(out, &body->tile_shapes[i]);
+}
+
 static void put_shape(const wire_map *map, const collide_body_def *body)
 {
-    if (body->cells) {
-        wire_map tiles = wire_begin_map(wire_key(map, "tiles"));
-        put_xy(wire_key(&tiles, "size"), body->size);
-        wire_put_uint(wire_key(&tiles, "columns"), body->columns);
-        wire_put_bin(wire_key(&tiles, "cells"), body->cells, body->count);
-    } else if (!body->boxes && body->radius != 0) {
-        wire_put_number(wire_key(map, "radius"), body->radius);
-    } else if (!body->boxes && is_set(body->size)) {
-        put_xy(wire_key(map, "size"), body->size);
-    } else {
-        size_t count = body->boxes ? body->count : 0;
-        wire_put_array(wire_key(map, "boxes"), count);
-        for (size_t i = 0; i < count; i++) {
-            wire_put_array(map->buffer, 4);
-            wire_put_number(map->buffer, body->boxes[i].centre.x);
-            wire_put_number(map->buffer, body->boxes[i].centre.y);
-            wire_put_number(map->buffer, body->boxes[i].size.x);
-            wire_put_number(map->buffer, body->boxes[i].size.y);
-        }
-    }
+    if (body->cells)
+        put_tiles(wire_key(map, "tiles"), body);
+    else if (body->boxes)
+        put_boxes(wire_key(map, "boxes"), body->boxes, body->count);
+    else if (body->polygon)
+        put_points(wire_key(map, "polygon"), body->polygon, body->count);
+    else if (body->chain)
+        put_points(wire_key(map, "chain"), body->chain, body->count);
+    else if (is_set(body->size) || body->radius != 0)
+        put_size_and_radius(map, body->size, body->radius);
+    else
+        put_boxes(wire_key(map, "boxes"), NULL, 0);
 }
 
 static void put_field(const wire_map *map, const body_field *field, const collide_body_def *body)
@@ -126,6 +170,7 @@ static void put_field(const wire_map *map, const body_field *field, const collid
         put_direction(out, VALUE(collide_direction));
         break;
     case FIELD_NUMBER:
+    case FIELD_LENGTH:
         wire_put_number(out, VALUE(double));
         break;
     case FIELD_POINT:
@@ -173,10 +218,14 @@ static void put_query(wire_buffer *out, const collide_query_def *query)
     if (query->type == COLLIDE_CAST)
         wire_put_pair(wire_key(&map, "move"), query->to.x - query->pos.x,
                       query->to.y - query->pos.y);
-    if (query->radius != 0)
-        wire_put_number(wire_key(&map, "radius"), query->radius);
-    else if (is_set(query->size))
-        put_xy(wire_key(&map, "size"), query->size);
+    if (query->polygon)
+        put_points(wire_key(&map, "polygon"), query->polygon, query->corner_count);
+    else
+        put_size_and_radius(&map, query->size, query->radius);
+    if (query->angle != 0)
+        wire_put_number(wire_key(&map, "angle"), query->angle);
+    if (query->cover)
+        wire_put_uint(wire_key(&map, "cover"), query->cover);
     if (query->all)
         wire_put_bool(wire_key(&map, "all"), true);
     if (query->count)

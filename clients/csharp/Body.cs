@@ -15,7 +15,7 @@ public readonly record struct Vec(double X, double Y)
 
 public enum Kind { Actor, Wall, Platform, Projectile, Sensor }
 
-public enum Response { ByKind, Slide, SlideXY, Stop, Vanish, Bounce, Pass }
+public enum Response { ByKind, Slide, SlideXY, Stop, Vanish, Bounce, Pass, Walk }
 
 public enum Direction { None, MinusX, PlusX, MinusY, PlusY }
 
@@ -23,7 +23,38 @@ public enum Direction { None, MinusX, PlusX, MinusY, PlusY }
 public readonly record struct Box(Vec Centre, Vec Size);
 
 /// <summary>A tile map. Cells go row by row, and 0 is empty.</summary>
-public sealed record Tiles(Vec Size, uint Columns, byte[] Cells);
+public sealed record Tiles(Vec Size, uint Columns, byte[] Cells)
+{
+    /// <summary>A value that is not listed fills its cell.</summary>
+    public TileShape[] Shapes { get; init; } = [];
+}
+
+/// <summary>
+/// The shape of every cell that has this value, relative to the cell's least corner. With neither
+/// Polygon nor Boxes it is the whole cell.
+/// </summary>
+public sealed record TileShape(byte Value)
+{
+    public Vec[]? Polygon { get; init; }
+    public Box[]? Boxes { get; init; }
+    public Direction OneWay { get; init; }
+
+    internal unsafe Native.TileShapeDef ToDef(Scratch scratch) => new()
+    {
+        Polygon = scratch.CopyOrNull(Polygon),
+        Boxes = scratch.CopyOrNull(Boxes),
+        Count = (uint)(Polygon?.Length ?? Boxes?.Length ?? 0),
+        Value = Value,
+        OneWay = OneWay,
+    };
+
+    internal static unsafe TileShape FromDef(Native.TileShapeDef def) => new((byte)def.Value)
+    {
+        Polygon = Native.ArrayOrNull(def.Polygon, def.Count),
+        Boxes = Native.ArrayOrNull(def.Boxes, def.Count),
+        OneWay = def.OneWay,
+    };
+}
 
 public readonly record struct Cell(uint Column, uint Row, uint Value);
 
@@ -61,11 +92,17 @@ internal enum Fields : uint
     Parent = 1 << 17,
     Enabled = 1 << 18,
     Tag = 1 << 19,
+    Angle = 1 << 20,
+    MaxSlope = 1 << 21,
+    StepHeight = 1 << 22,
+    Nudge = 1 << 23,
+    StoppedBy = 1 << 24,
 }
 
 /// <summary>
 /// A body to spawn, or a change to one. A field left null takes its default in a spawn, and stays
-/// as it is in a change. The shape is one of Size, Radius, Boxes and Tiles.
+/// as it is in a change. The shape is one of Size, Radius, Boxes, Tiles, Polygon and Chain, or Size
+/// with Radius for a rounded box.
 /// </summary>
 public sealed record Body(ulong Id)
 {
@@ -75,6 +112,8 @@ public sealed record Body(ulong Id)
     public double? Radius { get; init; }
     public Box[]? Boxes { get; init; }
     public Tiles? Tiles { get; init; }
+    public Vec[]? Polygon { get; init; }
+    public Vec[]? Chain { get; init; }
     public Vec? Offset { get; init; }
     public Vec? Velocity { get; init; }
     public Response? Response { get; init; }
@@ -92,11 +131,17 @@ public sealed record Body(ulong Id)
     public ulong? Parent { get; init; }
     public bool? Enabled { get; init; }
     public string? Tag { get; init; }
+    public double? Angle { get; init; }
+    public double? MaxSlope { get; init; }
+    public double? StepHeight { get; init; }
+    public double? Nudge { get; init; }
+    public uint? StoppedBy { get; init; }
 
     private static Fields If(bool given, Fields field) => given ? field : 0;
 
     private int Shapes =>
-        (Size.HasValue ? 1 : 0) + (Radius.HasValue ? 1 : 0) + (Boxes is null ? 0 : 1) + (Tiles is null ? 0 : 1);
+        (Size.HasValue || Radius.HasValue ? 1 : 0) + (Boxes is null ? 0 : 1) + (Tiles is null ? 0 : 1) +
+        (Polygon is null ? 0 : 1) + (Chain is null ? 0 : 1);
 
     internal Fields Given =>
         If(Pos.HasValue, Fields.Pos) | If(Kind.HasValue, Fields.Kind) | If(Shapes > 0, Fields.Shape) |
@@ -108,14 +153,19 @@ public sealed record Body(ulong Id)
         If(PushRemainder.HasValue, Fields.PushRemainder) | If(Layer.HasValue, Fields.Layer) |
         If(Mask.HasValue, Fields.Mask) | If(Group.HasValue, Fields.Group) |
         If(Parent.HasValue, Fields.Parent) | If(Enabled.HasValue, Fields.Enabled) |
-        If(Tag is not null, Fields.Tag);
+        If(Tag is not null, Fields.Tag) | If(Angle.HasValue, Fields.Angle) |
+        If(MaxSlope.HasValue, Fields.MaxSlope) | If(StepHeight.HasValue, Fields.StepHeight) |
+        If(Nudge.HasValue, Fields.Nudge) | If(StoppedBy.HasValue, Fields.StoppedBy);
 
     /// <summary>The C struct cannot carry these mistakes to the daemon, so they are caught here.</summary>
     internal void CheckShape(bool required)
     {
         if (Shapes > 1 || (required && Shapes == 0))
-            throw new ArgumentException($"body {Id} needs exactly one of Size, Radius, Boxes and Tiles");
-        if (Size == default(Vec) || Radius == 0)
+            throw new ArgumentException(
+                $"body {Id} needs exactly one of Size, Radius, Boxes, Tiles, Polygon and Chain, or Size with Radius");
+        if (Tiles is not null && Array.Exists(Tiles.Shapes, tile => tile is { Polygon: not null, Boxes: not null }))
+            throw new ArgumentException($"body {Id} has a tile shape with both Polygon and Boxes");
+        if (Size == default(Vec) || (Size is null && Radius == 0))
             throw new ArgumentException($"body {Id} has a size of zero: for no collider, use Boxes = []");
     }
 
@@ -132,10 +182,10 @@ public sealed record Body(ulong Id)
         Radius = Radius ?? 0,
         Mass = Mass ?? 0,
         Bounciness = Bounciness ?? 0,
-        Boxes = Boxes is null ? null : scratch.Copy<Box>(Boxes),
-        Cells = Tiles is null ? null : scratch.Copy<byte>(Tiles.Cells),
+        Boxes = scratch.CopyOrNull(Boxes),
+        Cells = scratch.CopyOrNull(Tiles?.Cells),
         Tag = scratch.Text(Tag),
-        Count = (uint)(Tiles?.Cells.Length ?? Boxes?.Length ?? 0),
+        Count = (uint)(Tiles?.Cells.Length ?? Boxes?.Length ?? Polygon?.Length ?? Chain?.Length ?? 0),
         Columns = Tiles?.Columns ?? 0,
         Layer = Layer ?? 0,
         Mask = Mask ?? 0,
@@ -148,6 +198,15 @@ public sealed record Body(ulong Id)
         Solid = Solid ?? false,
         Ghost = Ghost ?? false,
         Disabled = Enabled == false,
+        Polygon = scratch.CopyOrNull(Polygon),
+        Chain = scratch.CopyOrNull(Chain),
+        TileShapes = Tiles is null ? null : scratch.Copy(Tiles.Shapes, static (tile, into) => tile.ToDef(into)),
+        TileShapeCount = (uint)(Tiles?.Shapes.Length ?? 0),
+        StoppedBy = StoppedBy ?? 0,
+        Angle = Angle ?? 0,
+        MaxSlope = MaxSlope ?? 0,
+        StepHeight = StepHeight ?? 0,
+        Nudge = Nudge ?? 0,
     };
 
     internal static unsafe Body FromNative(Native.BodyDef def)
@@ -177,14 +236,21 @@ public sealed record Body(ulong Id)
             Parent = Present(def.Parent, Fields.Parent),
             Enabled = !def.Disabled,
             Tag = Native.Text(def.Tag),
+            Angle = def.Angle,
+            MaxSlope = Present(def.MaxSlope, Fields.MaxSlope),
+            StepHeight = def.StepHeight,
+            Nudge = def.Nudge,
+            StoppedBy = def.StoppedBy,
+            Boxes = Native.ArrayOrNull(def.Boxes, def.Count),
+            Polygon = Native.ArrayOrNull(def.Polygon, def.Count),
+            Chain = Native.ArrayOrNull(def.Chain, def.Count),
         };
-        var count = (int)def.Count;
-        if (def.Cells is not null)
-            return body with { Tiles = new(def.Size, def.Columns, new Span<byte>(def.Cells, count).ToArray()) };
-        if (def.Radius > 0)
-            return body with { Radius = def.Radius };
-        if (def.Boxes is null && def.Size != default)
-            return body with { Size = def.Size };
-        return body with { Boxes = new Span<Box>(def.Boxes, count).ToArray() };
+        if (Native.ArrayOrNull(def.Cells, def.Count) is not { } cells)
+            return body with { Size = Present(def.Size, Fields.Shape), Radius = Present(def.Radius, Fields.Shape) };
+        var shapes = new Native.List<Native.TileShapeDef> { Items = def.TileShapes, Count = def.TileShapeCount };
+        return body with
+        {
+            Tiles = new(def.Size, def.Columns, cells) { Shapes = Native.Convert(shapes, TileShape.FromDef) },
+        };
     }
 }

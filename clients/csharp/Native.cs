@@ -8,7 +8,7 @@ namespace Collide;
 /// <summary>The functions of collide/client.h.</summary>
 internal static unsafe partial class Native
 {
-    private const string Library = "libcollide-client.so.1";
+    private const string Library = "libcollide-client.so.2";
 
     static Native() =>
         NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, (_, _, _) => Load());

@@ -45,6 +45,15 @@ internal static unsafe partial class Native
         private fixed ulong reserved[8];
     }
 
+    public struct TileShapeDef
+    {
+        public Vec* Polygon;
+        public Box* Boxes;
+        public uint Count, Value;
+        public Direction OneWay;
+        private fixed ulong reserved[2];
+    }
+
     public struct BodyDef
     {
         public ulong Id, Parent;
@@ -59,6 +68,10 @@ internal static unsafe partial class Native
         public Direction OneWay;
         public Fields Zeros;
         public bool Solid, Ghost, Disabled;
+        public Vec* Polygon, Chain;
+        public TileShapeDef* TileShapes;
+        public uint TileShapeCount, StoppedBy;
+        public double Angle, MaxSlope, StepHeight, Nudge;
         private fixed ulong reserved[8];
     }
 
@@ -77,6 +90,9 @@ internal static unsafe partial class Native
         public uint IgnoreCount, Count;
         public bool All;
         public QueryZeros Zeros;
+        public Vec* Polygon;
+        public uint CornerCount, Cover;
+        public double Angle;
         private fixed ulong reserved[4];
     }
 
@@ -85,6 +101,9 @@ internal static unsafe partial class Native
         public ulong Id;
         public double Time, Distance;
         public Vec Point, Normal;
+        public Cell Cell;
+        public bool HasMoreCells;
+        public List<Cell> Cells;
         private fixed ulong reserved[2];
     }
 
@@ -173,6 +192,9 @@ internal static unsafe partial class Native
     public static int Milliseconds(TimeSpan time) =>
         (int)Math.Clamp(Math.Ceiling(time.TotalMilliseconds), -1, int.MaxValue);
 
+    public static T[]? ArrayOrNull<T>(T* items, uint count) where T : unmanaged =>
+        items is null ? null : new ReadOnlySpan<T>(items, (int)count).ToArray();
+
     public static TOut[] Convert<TIn, TOut>(List<TIn> list, Func<TIn, TOut> convert) where TIn : unmanaged
     {
         var converted = new TOut[list.Count];
@@ -198,6 +220,11 @@ internal sealed unsafe class Scratch : IDisposable
         items.CopyTo(new Span<T>(block, items.Length));
         return block;
     }
+
+    public T* CopyOrNull<T>(T[]? items) where T : unmanaged => items is null ? null : Copy<T>(items);
+
+    public TOut* Copy<TIn, TOut>(TIn[] items, Func<TIn, Scratch, TOut> convert) where TOut : unmanaged =>
+        Copy<TOut>(Array.ConvertAll(items, item => convert(item, this)));
 
     /// <summary>C would read only up to a NUL, and so take one name for another.</summary>
     public static string Whole(string text) =>

@@ -9,7 +9,7 @@ const char *const reason_names[] = {"apart", "despawned", "filtered", NULL};
 
 static size_t key_count(const body_field *field)
 {
-    return field->type == FIELD_SHAPE ? SHAPE_TYPE_COUNT : 1;
+    return field->type == FIELD_SHAPE ? SHAPE_KEY_COUNT : 1;
 }
 
 body_keys list_body_keys(void)
@@ -18,7 +18,7 @@ body_keys list_body_keys(void)
     wire_field *next = &keys.rows[1];
     EACH_BODY_FIELD (field) {
         for (size_t i = 0; i < key_count(field); i++)
-            next++->name = field->type == FIELD_SHAPE ? SHAPE_TYPES[i].key : field->name;
+            next++->name = field->type == FIELD_SHAPE ? shape_keys[i] : field->name;
     }
     return keys;
 }
@@ -76,10 +76,10 @@ static collide_status ticks_read(const wire_value *value, uint32_t *out, collide
     return COLLIDE_OK;
 }
 
-/* `key` counts among the field's own keys. `body` starts at its defaults, so a `false` that clears
- * a field need write nothing. */
-static collide_status field_read(const body_field *field, size_t key, const wire_value *value,
-                                 const codec *in, collide_body *body, collide_error *error)
+/* Any field but the shape. `body` starts at its defaults, so a `false` that clears a field need
+ * write nothing. */
+static collide_status field_read(const body_field *field, const wire_value *value, const codec *in,
+                                 collide_body *body, collide_error *error)
 {
     void *out = (char *)body + field->offset;
     if (field_is_clearable(field) && wire_is_false(value))
@@ -97,6 +97,8 @@ static collide_status field_read(const body_field *field, size_t key, const wire
         return wire_read_number(value, field->min, field->max, out, error);
     case FIELD_POINT:
         return point_read(value, in->precision, out, error);
+    case FIELD_LENGTH:
+        return distance_read(value, in->precision, out, error);
     case FIELD_REMAINDER:
         return remainder_read(value, in->precision, out, error);
     case FIELD_VELOCITY:
@@ -108,9 +110,17 @@ static collide_status field_read(const body_field *field, size_t key, const wire
     case FIELD_TEXT:
         return text_read(value, in->arena, out, error);
     case FIELD_SHAPE:
-        return shape_read((collide_shape_type)key, value, in, out, error);
+        break;
     }
     return COLLIDE_OK;
+}
+
+static bool any_is_given(const wire_value *const *values, size_t count)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any |= values[i] != NULL;
+    return any;
 }
 
 /* Reads the fields that the map has into a default body, and sets their bits in `fields`. */
@@ -126,18 +136,16 @@ static collide_status fields_read(const wire_value *map, const body_keys *keys, 
     *body = DEFAULT_BODY;
     *fields = 0;
     TRY(wire_in_field(wire_read_id(found[0], &body->id, error), "id", error));
-    size_t at = 1;
+    const wire_value *const *given = &found[1];
     EACH_BODY_FIELD (field) {
-        for (size_t key = 0; key < key_count(field); key++, at++) {
-            if (!found[at])
-                continue;
-            collide_status status =
-                *fields & field->bit
-                    ? refuse(error, COLLIDE_INVALID, "give only one of " SHAPE_KEYS_TEXT)
-                    : field_read(field, key, found[at], in, body, error);
-            TRY(wire_in_field(status, keys->rows[at].name, error));
+        if (any_is_given(given, key_count(field))) {
+            TRY(field->type == FIELD_SHAPE
+                    ? shape_read(given, in, &body->shape, error)
+                    : wire_in_field(field_read(field, *given, in, body, error), field->name,
+                                    error));
             *fields |= field->bit;
         }
+        given += key_count(field);
     }
     body->world_pos = body->pos;
     return COLLIDE_OK;
@@ -253,6 +261,9 @@ static void field_write(const wire_map *map, const body_field *field, const coll
         break;
     case FIELD_POINT:
         point_write(out, VALUE(collide_vec), precision);
+        break;
+    case FIELD_LENGTH:
+        wire_put_number(out, (double)VALUE(int32_t) / precision);
         break;
     case FIELD_REMAINDER:
         wire_put_pair(out, VALUE(collide_vec).x / fine, VALUE(collide_vec).y / fine);

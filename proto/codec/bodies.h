@@ -2,12 +2,11 @@
 #ifndef PROTO_CODEC_BODIES_H
 #define PROTO_CODEC_BODIES_H
 
-#include "proto/codec/geometry.h"
+#include "proto/codec/shapes.h"
 #include "proto/model/fields.h"
-#include "proto/model/shape.h"
 
-/* `id`, and then the table's fields, with a key for each type of shape. */
-enum { BODY_KEY_COUNT = 1 + (BODY_FIELD_COUNT - 1) + SHAPE_TYPE_COUNT };
+/* `id`, and then the table's fields, with several keys for the shape. */
+enum { BODY_KEY_COUNT = 1 + (BODY_FIELD_COUNT - 1) + SHAPE_KEY_COUNT };
 
 typedef struct body_keys {
     wire_field rows[BODY_KEY_COUNT + 2]; /* with room for `cells` and the end */

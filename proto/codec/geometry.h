@@ -1,5 +1,5 @@
-/* Points, sizes and shapes. On the wire lengths are in the game's units, and in the structs they
- * are steps, `precision` to a unit. */
+/* Points, sizes and directions. On the wire lengths are in the game's units, and in the structs
+ * they are steps, `precision` to a unit. */
 #ifndef PROTO_CODEC_GEOMETRY_H
 #define PROTO_CODEC_GEOMETRY_H
 
@@ -21,6 +21,12 @@ collide_status size_read(const wire_value *value, uint32_t precision, collide_ve
                          collide_error *error);
 collide_status length_read(const wire_value *value, uint32_t precision, int32_t *out,
                            collide_error *error);
+/* A length that may be 0. */
+collide_status distance_read(const wire_value *value, uint32_t precision, int32_t *out,
+                             collide_error *error);
+/* [x, y, w, h] */
+collide_status box_read(const wire_value *value, uint32_t precision, collide_box *box,
+                        collide_error *error);
 /* A vector of millionths. */
 void normal_write(wire_buffer *out, collide_vec normal);
 
@@ -28,11 +34,5 @@ void normal_write(wire_buffer *out, collide_vec normal);
 collide_status direction_read(const wire_value *value, collide_direction *out,
                               collide_error *error);
 void direction_write(wire_buffer *out, collide_direction direction);
-
-/* Reads the value under the type's key, such as `radius`. */
-collide_status shape_read(collide_shape_type type, const wire_value *value, const codec *in,
-                          collide_shape *shape, collide_error *error);
-/* Writes the key too. */
-void shape_write(const wire_map *body, const collide_shape *shape, uint32_t precision);
 
 #endif

@@ -17,19 +17,26 @@ static const wire_field ray_fields[] = {
     {.more = common_fields},
 };
 static const wire_field cast_fields[] = {
-    {.name = "pos", .required = true},  {.name = "size"}, {.name = "radius"},
-    {.name = "move", .required = true}, {.name = "all"},  {.more = common_fields},
+    {.name = "pos", .required = true},
+    {.name = "size"},
+    {.name = "radius"},
+    {.name = "polygon"},
+    {.name = "angle"},
+    {.name = "move", .required = true},
+    {.name = "all"},
+    {.more = common_fields},
 };
 static const wire_field overlap_fields[] = {
     {.name = "pos", .required = true},
     {.name = "size"},
     {.name = "radius"},
+    {.name = "polygon"},
+    {.name = "angle"},
+    {.name = "cover"},
     {.more = common_fields},
 };
 static const wire_field nearest_fields[] = {
-    {.name = "pos", .required = true},
-    {.name = "count"},
-    {.name = "within"},
+    {.name = "pos", .required = true}, {.name = "count"}, {.name = "within"}, {.name = "cover"},
     {.more = common_fields},
 };
 const wire_field *const query_fields[] = {ray_fields, cast_fields, overlap_fields, nearest_fields};
@@ -50,16 +57,21 @@ static collide_status cast_move_read(const wire_value *value, uint32_t precision
     return COLLIDE_OK;
 }
 
-static collide_status query_shape_read(const wire_value *value, uint32_t precision,
+static collide_status query_shape_read(const wire_value *value, const codec *in,
                                        collide_query *query, collide_error *error)
 {
-    TRY(WIRE_FIELD(error, value, "size", size_read, precision, &query->size));
-    TRY(WIRE_FIELD(error, value, "radius", length_read, precision, &query->radius));
-    if (query->size.x > 0 && query->radius > 0)
-        return refuse(error, COLLIDE_INVALID, "give size or radius, not both");
-    if (query->type == COLLIDE_CAST && query->size.x == 0 && query->radius == 0)
-        return refuse(error, COLLIDE_INVALID, "a cast needs size or radius; for a point use a ray");
-    return COLLIDE_OK;
+    const wire_value *size = wire_get(value, "size"), *radius = wire_get(value, "radius");
+    const wire_value *polygon = wire_get(value, "polygon");
+    if (polygon && (size || radius))
+        return refuse_field(error, COLLIDE_INVALID, "polygon",
+                            "give polygon in place of size and radius, not with them");
+    if (query->type == COLLIDE_CAST && !size && !radius && !polygon)
+        return refuse(error, COLLIDE_INVALID,
+                      "a cast needs size, radius or polygon; for a point use a ray");
+    TRY(size_and_radius_read(size, radius, in->precision, &query->size, &query->radius, error));
+    TRY(wire_in_field(polygon_read(polygon, in, &query->polygon, error), "polygon", error));
+    return WIRE_FIELD(error, value, "angle", wire_read_number, -COLLIDE_MAX_ANGLE,
+                      COLLIDE_MAX_ANGLE, &query->angle);
 }
 
 static collide_status query_read(const wire_value *value, const codec *in, collide_query *query,
@@ -79,11 +91,12 @@ static collide_status query_read(const wire_value *value, const codec *in, colli
                    &query->pos));
     TRY(WIRE_FIELD(error, value, "to", point_read, in->precision, &query->to));
     TRY(WIRE_FIELD(error, value, "move", cast_move_read, in->precision, query));
-    TRY(query_shape_read(value, in->precision, query, error));
+    TRY(query_shape_read(value, in, query, error));
     TRY(WIRE_FIELD(error, value, "all", wire_read_bool, &query->all));
     TRY(WIRE_FIELD(error, value, "count", wire_read_uint, 1, COLLIDE_MAX_RESULTS, &count));
     TRY(WIRE_FIELD(error, value, "within", wire_read_number, 0, DBL_MAX, &query->within));
     TRY(WIRE_FIELD(error, value, "mask", wire_read_u32, &query->mask));
+    TRY(WIRE_FIELD(error, value, "cover", wire_read_u32, &query->cover));
     TRY(WIRE_FIELD(error, value, "ignore", wire_read_ids, in->arena, &query->ignore));
     TRY(WIRE_FIELD(error, value, "at", wire_read_number, 0, 0x1p53, &query->at));
     query->count = (uint32_t)count;
@@ -124,9 +137,15 @@ static void query_write(wire_buffer *out, const collide_query *query, uint32_t p
     if (type == COLLIDE_CAST || type == COLLIDE_OVERLAP) {
         if (query->radius != 0)
             wire_put_number(wire_key(&map, "radius"), (double)query->radius / precision);
-        else if (query->size.x != 0 || query->size.y != 0)
+        if (query->size.x != 0 || query->size.y != 0)
             point_write(wire_key(&map, "size"), query->size, precision);
+        if (query->polygon.count > 0)
+            points_write(wire_key(&map, "polygon"), query->polygon, precision);
+        if (query->angle != 0)
+            wire_put_number(wire_key(&map, "angle"), query->angle);
     }
+    if (query->cover != 0 && (type == COLLIDE_OVERLAP || type == COLLIDE_NEAREST))
+        wire_put_uint(wire_key(&map, "cover"), query->cover);
     if (query->all && (type == COLLIDE_RAY || type == COLLIDE_CAST))
         wire_put_bool(wire_key(&map, "all"), true);
     if (type == COLLIDE_NEAREST)
@@ -160,6 +179,14 @@ static void result_write(wire_buffer *out, collide_query_type type, const collid
         point_write(wire_key(&map, "point"), result->point, precision);
         normal_write(wire_key(&map, "normal"), result->normal);
     }
+    if (result->cell.value != 0)
+        cell_write(wire_key(&map, "cell"), result->cell);
+    if (result->cells.count > 0)
+        wire_put_array(wire_key(&map, "cells"), result->cells.count);
+    for (size_t i = 0; i < result->cells.count; i++)
+        cell_write(out, result->cells.items[i]);
+    if (result->has_more_cells)
+        wire_put_bool(wire_key(&map, "has_more_cells"), true);
 }
 
 void results_write(wire_buffer *out, query_list queries, const collide_results *results,

@@ -4,8 +4,8 @@
 #include <string.h>
 
 const char *const kind_names[] = {"actor", "wall", "platform", "projectile", "sensor", NULL};
-const char *const response_names[] = {"",       "slide",  "slide_xy", "stop",
-                                      "vanish", "bounce", "pass",     NULL};
+const char *const response_names[] = {"",       "slide", "slide_xy", "stop", "vanish",
+                                      "bounce", "pass",  "walk",     NULL};
 
 collide_body collide_body_default(uint64_t id)
 {

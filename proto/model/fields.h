@@ -14,6 +14,7 @@ typedef enum field_type {
     FIELD_DIRECTION, /* collide_direction */
     FIELD_NUMBER,    /* a double from `min` to `max` */
     FIELD_POINT,     /* collide_vec, in steps */
+    FIELD_LENGTH,    /* int32_t, in steps, not negative */
 
     /* The core and the log know the fields of these types by name, so a new one needs code there.
      */
@@ -51,7 +52,14 @@ typedef enum hash_term {
     TERM_GROUP,
     TERM_PARENT,
     TERM_TAG,
-    TERM_CONTACT
+    TERM_CONTACT,
+    TERM_POINT,
+    TERM_TILE_SHAPE,
+    TERM_ANGLE,
+    TERM_MAX_SLOPE,
+    TERM_STEP_HEIGHT,
+    TERM_NUDGE,
+    TERM_STOPPED_BY
 } hash_term;
 
 typedef struct body_field {
@@ -84,8 +92,8 @@ static const body_field BODY_FIELDS[] = {
     BODY_FIELD(shape, SHAPE, FIELD_SHAPE, TERM_SHAPE, true),
     BODY_FIELD(offset, OFFSET, FIELD_POINT, TERM_OFFSET, true),
     BODY_FIELD(velocity, VELOCITY, FIELD_VELOCITY, TERM_VELOCITY),
-    BODY_FIELD(response, RESPONSE, FIELD_CHOICE, TERM_RESPONSE, true, .max = COLLIDE_PASS,
-               "slide, slide_xy, stop, vanish, bounce or pass", response_names),
+    BODY_FIELD(response, RESPONSE, FIELD_CHOICE, TERM_RESPONSE, true, .max = COLLIDE_WALK,
+               "slide, slide_xy, stop, vanish, bounce, pass or walk", response_names),
     BODY_FIELD(bounciness, BOUNCINESS, FIELD_NUMBER, TERM_BOUNCINESS, true, 0,
                COLLIDE_MAX_BOUNCINESS),
     BODY_FIELD(mass, MASS, FIELD_NUMBER, TERM_MASS, true, COLLIDE_MIN_MASS, COLLIDE_MAX_MASS),
@@ -102,6 +110,11 @@ static const body_field BODY_FIELDS[] = {
     BODY_FIELD(parent, PARENT, FIELD_ID, TERM_PARENT),
     BODY_FIELD(enabled, ENABLED, FIELD_BOOL, TERM_DISABLED, true),
     BODY_FIELD(tag, TAG, FIELD_TEXT, TERM_TAG, true),
+    BODY_FIELD(angle, ANGLE, FIELD_NUMBER, TERM_ANGLE, true, -COLLIDE_MAX_ANGLE, COLLIDE_MAX_ANGLE),
+    BODY_FIELD(max_slope, MAX_SLOPE, FIELD_NUMBER, TERM_MAX_SLOPE, true, 0, COLLIDE_MAX_SLOPE),
+    BODY_FIELD(step_height, STEP_HEIGHT, FIELD_LENGTH, TERM_STEP_HEIGHT, true),
+    BODY_FIELD(nudge, NUDGE, FIELD_LENGTH, TERM_NUDGE, true),
+    BODY_FIELD(stopped_by, STOPPED_BY, FIELD_BITS, TERM_STOPPED_BY, true),
 };
 
 enum {
@@ -128,6 +141,7 @@ static const collide_body DEFAULT_BODY = {
     .mask = UINT32_MAX,
     .ttl = COLLIDE_NO_TTL,
     .enabled = true,
+    .max_slope = 50,
 };
 
 /* The collide_field bits of the fields that are shared. */

@@ -48,6 +48,32 @@ uint64_t hash_cell(uint64_t id, uint32_t index, uint8_t value)
     return value == 0 ? 0 : term(id, TERM_CELL, (uint64_t)index << 8 | value);
 }
 
+static uint64_t hash_boxes(uint64_t id, const collide_box *boxes, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t placed = hash_mix(term(id, TERM_BOX, i) ^ hash_vec_bits(boxes[i].centre));
+        sum += hash_mix(placed ^ hash_vec_bits(boxes[i].size));
+    }
+    return sum;
+}
+
+static uint64_t hash_points(uint64_t id, const collide_vec *points, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += hash_mix(term(id, TERM_POINT, i) ^ hash_vec_bits(points[i]));
+    return sum;
+}
+
+static uint64_t hash_tile_shape(uint64_t id, const collide_tile_shape *tile)
+{
+    uint64_t outline = hash_points(id, tile->polygon.items, tile->polygon.count) +
+                       hash_boxes(id, tile->boxes.items, tile->boxes.count);
+    return hash_mix(term(id, TERM_TILE_SHAPE, (uint64_t)tile->one_way << 8 | tile->value) ^
+                    outline);
+}
+
 static uint64_t hash_shape(uint64_t id, const collide_shape *shape)
 {
     uint64_t sum = term_unless(id, TERM_SHAPE, shape->type, COLLIDE_BOX);
@@ -57,17 +83,20 @@ static uint64_t hash_shape(uint64_t id, const collide_shape *shape)
     case COLLIDE_CIRCLE:
         return sum + term(id, TERM_RADIUS, (uint64_t)shape->radius);
     case COLLIDE_BOXES:
-        for (uint32_t i = 0; i < shape->count; i++) {
-            uint64_t placed =
-                hash_mix(term(id, TERM_BOX, i) ^ hash_vec_bits(shape->boxes[i].centre));
-            sum += hash_mix(placed ^ hash_vec_bits(shape->boxes[i].size));
-        }
-        return sum;
+        return sum + hash_boxes(id, shape->boxes, shape->count);
     case COLLIDE_TILES:
         for (uint32_t i = 0; shape->cells && i < shape->count; i++)
             sum += hash_cell(id, i, shape->cells[i]);
+        for (size_t i = 0; i < shape->tile_shapes.count; i++)
+            sum += hash_tile_shape(id, &shape->tile_shapes.items[i]);
         return sum + term(id, TERM_SIZE, hash_vec_bits(shape->size)) +
                term(id, TERM_GRID, (uint64_t)shape->columns << 32 | shape->count);
+    case COLLIDE_ROUNDED:
+        return sum + term(id, TERM_SIZE, hash_vec_bits(shape->size)) +
+               term(id, TERM_RADIUS, (uint64_t)shape->radius);
+    case COLLIDE_POLYGON:
+    case COLLIDE_CHAIN:
+        return sum + hash_points(id, shape->points, shape->count);
     }
     return sum;
 }
@@ -93,6 +122,7 @@ hash_field(const body_field *field, const collide_body *body, uint64_t tick)
     case FIELD_BITS:
     case FIELD_CHOICE:
     case FIELD_DIRECTION:
+    case FIELD_LENGTH:
         return term_unless(id, field->term, VALUE(uint32_t), USUAL(uint32_t));
     case FIELD_NUMBER:
         return term_unless(id, field->term, double_bits(VALUE(double)), double_bits(USUAL(double)));

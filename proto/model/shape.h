@@ -7,45 +7,48 @@
 typedef struct shape_type {
     const char *name; /* as SQL gives it */
     const char *key;  /* the field of a body that gives it, in a request or a reply */
-    bool has_size, has_radius, has_columns;
-    size_t item_size; /* in its array, or 0 if it has none */
+    bool has_size, has_radius;
+    bool has_items; /* `count` boxes, cells or points */
 } shape_type;
 
 /* Indexed by collide_shape_type. */
 static const shape_type SHAPE_TYPES[] = {
     [COLLIDE_BOX] = {"box", "size", .has_size = true},
     [COLLIDE_CIRCLE] = {"circle", "radius", .has_radius = true},
-    [COLLIDE_BOXES] = {"boxes", "boxes", .item_size = sizeof(collide_box)},
-    [COLLIDE_TILES] = {"tiles", "tiles", .has_size = true, .has_columns = true, .item_size = 1},
+    [COLLIDE_BOXES] = {"boxes", "boxes", .has_items = true},
+    [COLLIDE_TILES] = {"tiles", "tiles", .has_size = true, .has_items = true},
+    [COLLIDE_ROUNDED] = {"rounded", "size", .has_size = true, .has_radius = true},
+    [COLLIDE_POLYGON] = {"polygon", "polygon", .has_items = true},
+    [COLLIDE_CHAIN] = {"chain", "chain", .has_items = true},
 };
 
 enum { SHAPE_TYPE_COUNT = sizeof SHAPE_TYPES / sizeof *SHAPE_TYPES };
 
 /* For error messages. */
-#define SHAPE_KEYS_TEXT "size, radius, boxes and tiles"
+#define SHAPE_KEYS_TEXT "size, radius, boxes, tiles, polygon and chain"
 
-/* The array that a shape points to, such as its boxes or cells. */
-typedef struct shape_array {
-    const void *items;
-    size_t bytes;
-} shape_array;
-
-shape_array shape_array_of(const collide_shape *shape);
-
-/* Points it at another copy of that array. */
-void shape_set_array(collide_shape *shape, const void *items);
-
-/* With every member that its type does not use set to zero. */
+/* With every member that its type does not use set to zero. The functions below take such shapes.
+ */
 collide_shape shape_normalised(const collide_shape *shape);
 
-/* For normalised shapes. */
+/* The order of tile shapes does not count. */
 bool shapes_equal(const collide_shape *a, const collide_shape *b);
+
+/* The bytes of all that it points to. NULL `cells` take none. */
+size_t shape_data_size(const collide_shape *shape);
+
+/* A shape that points only into `room`, which has that many bytes and is aligned for a pointer.
+ * Its tile shapes are in order of value. */
+collide_shape shape_copy(const collide_shape *shape, void *room);
+
+/* What a map lists for this value, or NULL. */
+const collide_tile_shape *shape_of_tile(const collide_shape *map, uint32_t value);
 
 /* Whether its type and one vector say all of it, as for a box or a circle. */
 static inline bool shape_is_compact(collide_shape_type type)
 {
     const shape_type *row = &SHAPE_TYPES[type];
-    return row->item_size == 0 && !(row->has_size && row->has_radius);
+    return !row->has_items && !(row->has_size && row->has_radius);
 }
 
 /* That vector, and the shape again from it. */

@@ -47,12 +47,13 @@ static bool detach(collide_body *bodies, size_t count, wire_document *scratch)
         body->parent = COLLIDE_NO_ID;
         body->pos = body->world_pos;
         body->tag = NULL;
-        shape_array array = shape_array_of(shape);
-        if (array.bytes == 0)
+        size_t bytes = shape_data_size(shape);
+        if (bytes == 0)
             continue;
-        shape_set_array(shape, copy_of(scratch, array.items, array.bytes, 1));
-        if (!shape_array_of(shape).items)
+        void *room = wire_allocate(scratch, bytes, 1);
+        if (!room)
             return false;
+        *shape = shape_copy(shape, room);
     }
     return true;
 }
@@ -91,6 +92,20 @@ static collide_status rebuild_at(answering *job, double at, wire_document *scrat
                            job->error);
 }
 
+/* They point into a world that is about to go. False if memory is short. */
+static bool keep_results(wire_document *arena, collide_results found, collide_results *kept)
+{
+    collide_result *results = copy_of(arena, found.items, found.count, sizeof *results);
+    *kept = (collide_results){results, found.count};
+    for (size_t i = 0; results && i < found.count; i++) {
+        size_t count = results[i].cells.count;
+        if (count > 0 && !(results[i].cells.items =
+                               copy_of(arena, results[i].cells.items, count, sizeof(collide_cell))))
+            return false;
+    }
+    return results != NULL;
+}
+
 static collide_status ask(answering *job, collide_world *world, size_t index)
 {
     collide_query query = job->queries.items[index];
@@ -98,13 +113,14 @@ static collide_status ask(answering *job, collide_world *world, size_t index)
     query.at = -1;
     TRY(collide_world_query(world, &query, 1, &found, job->error));
     job->result_count += found.count;
+    for (size_t i = 0; i < found.count; i++)
+        job->result_count += found.items[i].cells.count;
     if (job->result_count > COLLIDE_MAX_RESULTS)
         return refuse(job->error, COLLIDE_LIMIT,
                       "the queries have more than %d results in all; send fewer at a time",
                       COLLIDE_MAX_RESULTS);
-    found.items = copy_of(job->arena, found.items, found.count, sizeof *found.items);
-    job->results[index] = found;
-    return found.items ? COLLIDE_OK : out_of_memory(job->error);
+    return keep_results(job->arena, found, &job->results[index]) ? COLLIDE_OK
+                                                                 : out_of_memory(job->error);
 }
 
 static collide_status answer_in_order(answering *job, const pending_query *pending, size_t count)

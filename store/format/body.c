@@ -16,14 +16,38 @@ static void code_box(stream *bytes, void *item, const void *previous)
     box->size = code_vec(bytes, box->size, near.size);
 }
 
+void code_point(stream *bytes, void *item, const void *previous)
+{
+    collide_vec *point = item;
+    *point = code_vec(bytes, *point, previous ? *(const collide_vec *)previous : ORIGIN);
+}
+
+static void code_tile_shape(stream *bytes, void *item, const void *previous)
+{
+    (void)previous;
+    collide_tile_shape *tile = item;
+    tile->value = (uint32_t)code_at_most(bytes, tile->value, UINT8_MAX);
+    tile->one_way = code_at_most(bytes, tile->one_way, COLLIDE_PLUS_Y);
+    code_list(bytes, &tile->polygon, code_point);
+    code_list(bytes, &tile->boxes, code_box);
+    stream_require(bytes, tile->polygon.count <= COLLIDE_MAX_POLYGON_CORNERS &&
+                              tile->boxes.count <= COLLIDE_MAX_BOXES);
+}
+
 static void code_tiles(stream *bytes, collide_shape *shape)
 {
+    enum { HAS_CELLS = 1, HAS_SHAPES = 2 };
     shape->size = code_vec(bytes, shape->size, ORIGIN);
     shape->columns = code_u32(bytes, shape->columns);
     shape->count = (uint32_t)code_at_most(bytes, shape->count, COLLIDE_MAX_TILES);
     stream_require(bytes, shape->columns > 0 && shape->count % shape->columns == 0);
-    if (code_bool(bytes, shape->cells != NULL))
+    uint64_t parts = (shape->cells ? HAS_CELLS : 0) | (shape->tile_shapes.count ? HAS_SHAPES : 0);
+    parts = code_at_most(bytes, parts, HAS_CELLS | HAS_SHAPES);
+    if (parts & HAS_CELLS)
         shape->cells = code_raw(bytes, shape->cells, shape->count);
+    if (parts & HAS_SHAPES)
+        code_list(bytes, &shape->tile_shapes, code_tile_shape);
+    stream_require(bytes, shape->tile_shapes.count <= UINT8_MAX);
 }
 
 static void code_boxes(stream *bytes, collide_shape *shape)
@@ -31,6 +55,13 @@ static void code_boxes(stream *bytes, collide_shape *shape)
     size_t count = shape->count;
     code_items(bytes, &shape->boxes, &count, sizeof *shape->boxes, code_box);
     shape->count = stream_require(bytes, count <= COLLIDE_MAX_BOXES) ? (uint32_t)count : 0;
+}
+
+static void code_points(stream *bytes, collide_shape *shape, size_t min, size_t max)
+{
+    size_t count = shape->count;
+    code_items(bytes, &shape->points, &count, sizeof *shape->points, code_point);
+    shape->count = stream_require(bytes, count >= min && count <= max) ? (uint32_t)count : 0;
 }
 
 static void code_shape(stream *bytes, collide_shape *shape)
@@ -51,6 +82,16 @@ static void code_shape(stream *bytes, collide_shape *shape)
     case COLLIDE_TILES:
         code_tiles(bytes, shape);
         break;
+    case COLLIDE_ROUNDED:
+        shape->size = code_vec(bytes, shape->size, ORIGIN);
+        shape->radius = code_i32(bytes, shape->radius, 0);
+        break;
+    case COLLIDE_POLYGON:
+        code_points(bytes, shape, 3, COLLIDE_MAX_POLYGON_CORNERS);
+        break;
+    case COLLIDE_CHAIN:
+        code_points(bytes, shape, 2, COLLIDE_MAX_CHAIN_POINTS);
+        break;
     }
 }
 
@@ -64,6 +105,7 @@ code_field(stream *bytes, const body_field *field, collide_body *body, collide_v
         VALUE(bool) = code_bool(bytes, VALUE(bool));
         break;
     case FIELD_BITS:
+    case FIELD_LENGTH:
     case FIELD_TICKS:
         VALUE(uint32_t) = code_u32(bytes, VALUE(uint32_t));
         break;
@@ -114,11 +156,9 @@ static uint32_t code_fields(stream *bytes, uint32_t fields, collide_body *body,
 
 static uint32_t fields_to_code(const collide_body *body, const collide_body *near)
 {
-    /* A shape that is not compact is coded each time. */
-    bool same_shape = body->shape.type == near->shape.type && shape_is_compact(body->shape.type) &&
-                      vec_equal(shape_compact_size(&body->shape), shape_compact_size(&near->shape));
-    return body_differing_fields(body, near, ALL_BODY_FIELDS & ~COLLIDE_FIELD_SHAPE) |
-           (same_shape ? 0 : COLLIDE_FIELD_SHAPE);
+    /* A map is coded each time, as no two share their cells. */
+    uint32_t always = body->shape.type == COLLIDE_TILES ? COLLIDE_FIELD_SHAPE : 0;
+    return body_differing_fields(body, near, ALL_BODY_FIELDS & ~always) | always;
 }
 
 void code_spawn(stream *bytes, void *item, const void *previous)
@@ -140,7 +180,7 @@ void code_body(stream *bytes, void *item, const void *previous)
     body->world_pos = follows ? code_vec(bytes, body->world_pos, ORIGIN) : body->pos;
 }
 
-static void code_set_cell(stream *bytes, void *item, const void *previous)
+void code_listed_cell(stream *bytes, void *item, const void *previous)
 {
     collide_cell *cell = item;
     *cell = code_cell(bytes, *cell, previous ? *(const collide_cell *)previous : (collide_cell){0});
@@ -154,5 +194,5 @@ void code_change(stream *bytes, void *item, const void *previous)
     if (bytes->reading)
         change->body = collide_body_default(id);
     change->fields = code_fields(bytes, change->fields, &change->body, ORIGIN);
-    code_list(bytes, &change->cells, code_set_cell);
+    code_list(bytes, &change->cells, code_listed_cell);
 }

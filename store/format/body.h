@@ -1,4 +1,4 @@
-/* Bodies and `set` entries in a stream. Both are item_coders. */
+/* Bodies, `set` entries and their parts in a stream. All are item_coders. */
 #ifndef STORE_FORMAT_BODY_H
 #define STORE_FORMAT_BODY_H
 
@@ -11,5 +11,9 @@ void code_body(stream *bytes, void *item, const void *previous);
 void code_spawn(stream *bytes, void *item, const void *previous);
 
 void code_change(stream *bytes, void *item, const void *previous);
+
+/* Each is near the one before it in its list. */
+void code_point(stream *bytes, void *item, const void *previous);
+void code_listed_cell(stream *bytes, void *item, const void *previous);
 
 #endif

@@ -53,6 +53,7 @@ static void code_cell_edit(stream *bytes, void *item, const void *previous)
 
 static void code_query(stream *bytes, void *item, const void *previous)
 {
+    enum { WANTS_ALL = 1, HAS_MORE = 2 };
     collide_query *query = item;
     collide_vec near = previous ? ((const collide_query *)previous)->pos : ORIGIN;
     query->type = code_at_most(bytes, query->type, COLLIDE_NEAREST);
@@ -60,12 +61,20 @@ static void code_query(stream *bytes, void *item, const void *previous)
     query->to = code_vec(bytes, query->to, query->pos);
     query->size = code_vec(bytes, query->size, ORIGIN);
     query->radius = code_i32(bytes, query->radius, 0);
-    query->all = code_bool(bytes, query->all);
+    bool has_more = query->polygon.count > 0 || query->angle != 0 || query->cover != 0;
+    uint64_t flags = (query->all ? WANTS_ALL : 0) | (has_more ? HAS_MORE : 0);
+    flags = code_at_most(bytes, flags, WANTS_ALL | HAS_MORE);
+    query->all = flags & WANTS_ALL;
     query->count = code_u32(bytes, query->count);
     query->within = code_double(bytes, query->within);
     query->mask = ~code_u32(bytes, ~query->mask);
     code_ids(bytes, &query->ignore);
     query->at = code_double(bytes, query->at);
+    if (flags & HAS_MORE) {
+        code_list(bytes, &query->polygon, code_point);
+        query->angle = code_double(bytes, query->angle);
+        query->cover = code_u32(bytes, query->cover);
+    }
 }
 
 static void code_result(stream *bytes, void *item, const void *previous)
@@ -79,18 +88,52 @@ static void code_result(stream *bytes, void *item, const void *previous)
     result->normal = code_normal(bytes, result->normal);
 }
 
-static void code_results(stream *bytes, void *item, const void *previous)
+static void code_result_with_cells(stream *bytes, void *item, const void *previous)
 {
-    (void)previous;
-    code_list(bytes, (collide_results *)item, code_result);
+    enum { HAS_CELL = 1, HAS_CELLS = 2, HAS_MORE_CELLS = 4 };
+    collide_result *result = item;
+    code_result(bytes, item, previous);
+    uint64_t flags = (result->cell.value ? HAS_CELL : 0) | (result->cells.count ? HAS_CELLS : 0) |
+                     (result->has_more_cells ? HAS_MORE_CELLS : 0);
+    flags = code_at_most(bytes, flags, HAS_CELL | HAS_CELLS | HAS_MORE_CELLS);
+    if (flags & HAS_CELL)
+        result->cell = code_cell(bytes, result->cell, (collide_cell){0});
+    if (flags & HAS_CELLS)
+        code_list(bytes, &result->cells, code_listed_cell);
+    result->has_more_cells = flags & HAS_MORE_CELLS;
+}
+
+static bool any_result_has_cells(const collide_results *lists, size_t count)
+{
+    for (const collide_results *list = lists; list < lists + count; list++) {
+        for (size_t i = 0; i < list->count; i++) {
+            if (list->items[i].cell.value || list->items[i].cells.count)
+                return true;
+        }
+    }
+    return false;
 }
 
 static void code_queries(stream *bytes, store_tick *tick)
 {
     code_list(bytes, &tick->queries, code_query);
-    size_t lists = tick->queries.count;
-    code_items(bytes, &tick->results, &lists, sizeof *tick->results, code_results);
-    stream_require(bytes, lists == tick->queries.count);
+    const size_t count = tick->queries.count;
+    bool has_cells = !bytes->reading && count > 0 && any_result_has_cells(tick->results, count);
+    uint64_t coded = code_uint(bytes, count + has_cells);
+    if (!stream_require(bytes, coded - count <= 1) || count == 0)
+        return;
+
+    collide_results *read = bytes->reading ? arena_take(bytes->memory, count, sizeof *read) : NULL;
+    if (bytes->reading && !(tick->results = read)) {
+        stream_fail(bytes, FAULT_MEMORY);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        collide_results list = read ? (collide_results){0} : tick->results[i];
+        code_list(bytes, &list, coded > count ? code_result_with_cells : code_result);
+        if (read)
+            read[i] = list;
+    }
 }
 
 static uint64_t code_digest(stream *bytes, uint64_t digest)

@@ -37,7 +37,7 @@ static void free_extra(replay_state *state, replay_extra *extra)
     if (!extra)
         return;
     if (extra->shape)
-        state->array_bytes -= shape_array_of(extra->shape).bytes;
+        state->array_bytes -= shape_data_size(extra->shape);
     free(extra->shape);
     free(extra->tag);
     free(extra);
@@ -175,27 +175,24 @@ replay_extra *replay_extra_of(replay_body *body)
     return body->extra;
 }
 
-/* Copies the shape and its array. A map that has no cells takes those of the body it replaces. */
-static fault keep_shape(replay_state *state, replay_extra *extra, const collide_shape *shape,
+/* Copies the shape. A map that comes without cells keeps the shape of the body that it replaces. */
+static fault keep_shape(replay_state *state, replay_extra *extra, const collide_shape *given,
                         replay_extra *replaced)
 {
-    shape_array array = shape_array_of(shape);
-    if (array.items || array.bytes == 0) {
-        extra->shape = malloc(sizeof *shape + array.bytes);
-        if (!extra->shape)
-            return FAULT_MEMORY;
-        if (array.bytes > 0)
-            memcpy(extra->shape + 1, array.items, array.bytes);
-        state->array_bytes += array.bytes;
-    } else {
-        const collide_shape *old = replaced ? replaced->shape : NULL;
-        if (!old || old->type != shape->type || old->count != shape->count)
+    const collide_shape shape = shape_normalised(given);
+    if (shape_cell_count(&shape) > 0 && !shape.cells) {
+        if (!replaced || !replaced->shape || shape_cell_count(replaced->shape) != shape.count)
             return FAULT_UNSOUND;
         extra->shape = replaced->shape;
         replaced->shape = NULL;
+        return FAULT_NONE;
     }
-    *extra->shape = shape_normalised(shape);
-    shape_set_array(extra->shape, array.bytes > 0 ? extra->shape + 1 : NULL);
+    size_t bytes = shape_data_size(&shape);
+    extra->shape = malloc(sizeof shape + bytes);
+    if (!extra->shape)
+        return FAULT_MEMORY;
+    *extra->shape = shape_copy(&shape, extra->shape + 1);
+    state->array_bytes += bytes;
     return FAULT_NONE;
 }
 
@@ -301,7 +298,7 @@ static fault edit_cells(replay_state *state, const collide_outcome *outcome)
         uint64_t index = (uint64_t)edit->cell.row * map->columns + edit->cell.column;
         if (index >= shape_cell_count(map))
             return FAULT_UNSOUND;
-        ((uint8_t *)(map + 1))[index] = (uint8_t)edit->cell.value;
+        ((uint8_t *)map->cells)[index] = (uint8_t)edit->cell.value;
     }
     return FAULT_NONE;
 }

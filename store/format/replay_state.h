@@ -14,7 +14,7 @@ typedef struct replay_extra {
     collide_velocity velocity;
     collide_vec push_remainder;
     uint64_t last_tick;   /* when its ttl reaches 0, or UINT64_MAX */
-    collide_shape *shape; /* unless it is compact. Its array follows it in the same block. */
+    collide_shape *shape; /* unless it is compact. Its data follows it in the same block. */
     char *tag;
     uint32_t packed_fields; /* the collide_field bits of all others that the record gets wrong */
     char packed[];          /* their values, in the table's order */

@@ -54,12 +54,14 @@ pictures: $(BUILD)/collided
 	PYTHONPATH=tests $(PYTHON) tests/rules/draw_rules.py
 
 # The core against that of the last release with the same rules, which is built from git's history.
+# It takes today's structs, and the patch gives their new members the defaults.
 RELEASE_COMMIT := 9d1ee9b
 RELEASED_CORE := $(BUILD)/released/libcollide.so
-$(RELEASED_CORE): tests/core/released_ties.patch
+$(RELEASED_CORE): tests/core/released_ties.patch proto/include/collide/types.h
 	@rm -rf $(@D) && mkdir -p $(@D)
 	git archive $(RELEASE_COMMIT) proto service/core | tar -x -C $(@D)
 	cd $(@D) && git --git-dir=none apply $(abspath $<)
+	cp proto/include/collide/types.h $(@D)/proto/include/collide/
 	cd $(@D) && $(CC) -std=c17 -D_GNU_SOURCE -O2 -g -ffp-contract=off -fno-math-errno -fwrapv -shared \
 		-fPIC -fvisibility=hidden -Wl,-Bsymbolic -I. -Iproto/include -Iservice/core/include \
 		proto/*.c $$(find service/core -name '*.c') -lm -o $(@F)

@@ -59,36 +59,79 @@ static collide_shape read_boxes(scene_step *step, const json_t *list)
     return (collide_shape){.type = COLLIDE_BOXES, .count = (uint32_t)count, .boxes = boxes};
 }
 
+static collide_points read_points(scene_step *step, const json_t *list)
+{
+    size_t count = json_array_size(list);
+    collide_vec *points = allocate(step, count, sizeof *points);
+    for (size_t i = 0; i < count; i++)
+        points[i] = read_vec(json_array_get(list, i), 0, step->precision);
+    return (collide_points){count > 0 ? points : NULL, count};
+}
+
+static collide_tile_shape read_tile_shape(scene_step *step, const json_t *entry)
+{
+    collide_shape boxes = read_boxes(step, json_object_get(entry, "boxes"));
+    return (collide_tile_shape){
+        .value = (uint32_t)json_integer_value(json_object_get(entry, "value")),
+        .one_way = read_direction(json_object_get(entry, "one_way")),
+        .polygon = read_points(step, json_object_get(entry, "polygon")),
+        .boxes = {boxes.count > 0 ? boxes.boxes : NULL, boxes.count},
+    };
+}
+
 static collide_shape read_tiles(scene_step *step, const json_t *tiles)
 {
-    const json_t *list = json_object_get(tiles, "cells");
+    const json_t *list = json_object_get(tiles, "cells"),
+                 *listed = json_object_get(tiles, "shapes");
     size_t count = json_array_size(list);
     uint8_t *cells = allocate(step, count, 1);
     for (size_t i = 0; i < count; i++)
         cells[i] = (uint8_t)number_at(list, i);
+    collide_tile_shape *shapes = allocate(step, json_array_size(listed), sizeof *shapes);
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        shapes[i] = read_tile_shape(step, json_array_get(listed, i));
     return (collide_shape){
         .type = COLLIDE_TILES,
         .size = read_vec(json_object_get(tiles, "size"), 0, step->precision),
         .columns = (uint32_t)json_integer_value(json_object_get(tiles, "columns")),
         .count = (uint32_t)count,
         .cells = cells,
+        .tile_shapes = {shapes, json_array_size(listed)},
+    };
+}
+
+static collide_shape read_outline(scene_step *step, collide_shape_type type, const json_t *list)
+{
+    collide_points points = read_points(step, list);
+    return (collide_shape){.type = type, .count = (uint32_t)points.count, .points = points.items};
+}
+
+static collide_shape read_size_and_radius(const json_t *entry, double precision)
+{
+    const json_t *size = json_object_get(entry, "size"), *radius = json_object_get(entry, "radius");
+    return (collide_shape){
+        .type = !radius ? COLLIDE_BOX
+                : size  ? COLLIDE_ROUNDED
+                        : COLLIDE_CIRCLE,
+        .size = read_vec(size, 0, precision),
+        .radius = (int32_t)llround(json_number_value(radius) * precision),
     };
 }
 
 /* Returns false if the key names no shape. */
-static bool read_shape(scene_step *step, const char *key, const json_t *value, collide_shape *shape)
+static bool read_shape(scene_step *step, const json_t *entry, const char *key, collide_shape *shape)
 {
-    if (strcmp(key, "size") == 0)
-        *shape = (collide_shape){.size = read_vec(value, 0, step->precision)};
-    else if (strcmp(key, "radius") == 0)
-        *shape = (collide_shape){
-            .type = COLLIDE_CIRCLE,
-            .radius = (int32_t)llround(json_number_value(value) * step->precision),
-        };
+    const json_t *value = json_object_get(entry, key);
+    if (strcmp(key, "size") == 0 || strcmp(key, "radius") == 0)
+        *shape = read_size_and_radius(entry, step->precision);
     else if (strcmp(key, "boxes") == 0)
         *shape = read_boxes(step, value);
     else if (strcmp(key, "tiles") == 0)
         *shape = read_tiles(step, value);
+    else if (strcmp(key, "polygon") == 0)
+        *shape = read_outline(step, COLLIDE_POLYGON, value);
+    else if (strcmp(key, "chain") == 0)
+        *shape = read_outline(step, COLLIDE_CHAIN, value);
     else
         return false;
     return true;
@@ -153,6 +196,21 @@ static void read_field(collide_body *body, uint32_t field, const json_t *value, 
     case COLLIDE_FIELD_ENABLED:
         body->enabled = json_is_true(value);
         break;
+    case COLLIDE_FIELD_ANGLE:
+        body->angle = json_number_value(value);
+        break;
+    case COLLIDE_FIELD_MAX_SLOPE:
+        body->max_slope = json_number_value(value);
+        break;
+    case COLLIDE_FIELD_STEP_HEIGHT:
+        body->step_height = (int32_t)llround(json_number_value(value) * precision);
+        break;
+    case COLLIDE_FIELD_NUDGE:
+        body->nudge = (int32_t)llround(json_number_value(value) * precision);
+        break;
+    case COLLIDE_FIELD_STOPPED_BY:
+        body->stopped_by = (uint32_t)whole;
+        break;
     default:
         body->tag = json_string_value(value);
     }
@@ -178,7 +236,7 @@ static collide_change read_change(scene_step *step, json_t *entry)
     const char *key;
     json_t *value;
     json_object_foreach (entry, key, value) {
-        if (read_shape(step, key, value, &change.body.shape)) {
+        if (read_shape(step, entry, key, &change.body.shape)) {
             change.fields |= COLLIDE_FIELD_SHAPE;
         } else if (strcmp(key, "cells") == 0) {
             read_cells(step, value, &change);
@@ -235,6 +293,9 @@ static collide_query read_query(scene_step *step, const json_t *entry)
     }
     query.size = read_vec(json_object_get(entry, "size"), 0, precision);
     query.radius = (int32_t)llround(number_or(entry, "radius", 0) * precision);
+    query.polygon = read_points(step, json_object_get(entry, "polygon"));
+    query.angle = number_or(entry, "angle", 0);
+    query.cover = (uint32_t)number_or(entry, "cover", 0);
     query.all = json_is_true(json_object_get(entry, "all"));
     query.count = (uint32_t)number_or(entry, "count", query.count);
     query.within = number_or(entry, "within", query.within) * precision;

@@ -12,6 +12,11 @@ static json_t *vec_json(collide_vec v, double scale)
     return pair_json(v.x, v.y, scale);
 }
 
+static json_t *cell_json(collide_cell cell)
+{
+    return json_pack("[iii]", cell.column, cell.row, cell.value);
+}
+
 static json_t *ids_json(collide_ids ids)
 {
     json_t *list = json_array();
@@ -30,9 +35,7 @@ static json_t *hits_json(const collide_outcome *outcome, double precision)
                       (json_int_t)hit->other, "normal", vec_json(hit->normal, COLLIDE_ONE), "point",
                       vec_json(hit->point, precision), "time", (double)hit->time / COLLIDE_ONE);
         if (hit->cell.value)
-            json_object_set_new(
-                entry, "cell",
-                json_pack("[iii]", hit->cell.column, hit->cell.row, hit->cell.value));
+            json_object_set_new(entry, "cell", cell_json(hit->cell));
         if (hit->has_velocity)
             json_object_set_new(entry, "velocity",
                                 pair_json(hit->velocity.x, hit->velocity.y, precision));
@@ -88,6 +91,19 @@ static json_t *bodies_json(collide_world *world, double precision)
     return list;
 }
 
+static json_t *result_json(const collide_result *result, double precision)
+{
+    json_t *entry = json_pack("{sI sf sf so so s[]}", "id", (json_int_t)result->id, "time",
+                              result->time, "distance", result->distance / precision, "point",
+                              vec_json(result->point, precision), "normal",
+                              vec_json(result->normal, COLLIDE_ONE), "cells");
+    if (result->cell.value)
+        json_object_set_new(entry, "cell", cell_json(result->cell));
+    for (size_t i = 0; i < result->cells.count; i++)
+        json_array_append_new(json_object_get(entry, "cells"), cell_json(result->cells.items[i]));
+    return entry;
+}
+
 static json_t *results_json(collide_world *world, const collide_query *query, double precision)
 {
     collide_results results;
@@ -95,14 +111,8 @@ static json_t *results_json(collide_world *world, const collide_query *query, do
     if (collide_world_query(world, query, 1, &results, &error) != COLLIDE_OK)
         return json_string(error.message);
     json_t *list = json_array();
-    for (size_t i = 0; i < results.count; i++) {
-        const collide_result *result = &results.items[i];
-        json_array_append_new(list,
-                              json_pack("{sI sf sf so so}", "id", (json_int_t)result->id, "time",
-                                        result->time, "distance", result->distance / precision,
-                                        "point", vec_json(result->point, precision), "normal",
-                                        vec_json(result->normal, COLLIDE_ONE)));
-    }
+    for (size_t i = 0; i < results.count; i++)
+        json_array_append_new(list, result_json(&results.items[i], precision));
     return list;
 }
 

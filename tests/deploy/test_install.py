@@ -36,7 +36,7 @@ def play_in_c(prefix, libdir, folder, *, static=False, sysroot=""):
     else:
         environment["LD_LIBRARY_PATH"] = str(libdir)
     run("cc", "-Wall", "-Werror", GAME, "-o", folder / "game", *shlex.split(flags))
-    assert ("libcollide-client.so.1" in run("readelf", "-d", folder / "game")) != static
+    assert ("libcollide-client.so.2" in run("readelf", "-d", folder / "game")) != static
     environment["PATH"] = str(prefix / "bin")
     assert run(folder / "game", env=environment, cwd=folder) == "x 90, local tick 0, pair 1\n"
 

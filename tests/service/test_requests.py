@@ -34,7 +34,7 @@ BAD_STEPS = [
     ({"spawn": [{"id": 3, "position": [0, 0]}]}, "invalid", "spawn[0].position", '"pos"'),
     ({"spawn": [box(3), box(4, size=[10, -1])]}, "invalid", "spawn[1].size", "got [10, -1]"),
     ({"spawn": [box(3, size=[1e-9, 1])]}, "invalid", "spawn[0].size", "one step"),
-    ({"spawn": [box(3, radius=2)]}, "invalid", "spawn[0].radius", "only one of"),
+    ({"spawn": [box(3, boxes=[])]}, "invalid", "spawn[0].boxes", "only one of"),
     ({"spawn": [{"id": 3, "pos": [0, 0]}]}, "invalid", "spawn[0]", "needs one of size"),
     ({"spawn": [{"id": 3, "size": [1, 1]}]}, "invalid", "spawn[0].pos", "must be given"),
     ({"spawn": [box(None)]}, "invalid", "spawn[0].id", "must be given"),

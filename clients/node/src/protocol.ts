@@ -6,7 +6,7 @@ export type Vector = readonly [x: number, y: number];
 export type Message = Record<string, unknown>;
 
 export type Kind = "wall" | "platform" | "actor" | "projectile" | "sensor";
-export type Response = "slide" | "slide_xy" | "stop" | "vanish" | "bounce" | "pass";
+export type Response = "slide" | "slide_xy" | "stop" | "vanish" | "bounce" | "pass" | "walk";
 
 export interface Settings {
   tick_rate?: number;
@@ -18,10 +18,21 @@ export interface Settings {
   cell_size?: number;
 }
 
+export type Box = readonly [x: number, y: number, width: number, height: number];
+
+/** The shape of every cell that has this value, relative to the cell's least corner. */
+export interface TileShape {
+  value: number;
+  polygon?: readonly Vector[];
+  boxes?: readonly Box[];
+  one_way?: Vector;
+}
+
 export interface Tiles {
   size: Vector;
   columns: number;
   cells: Uint8Array | readonly number[];
+  shapes?: readonly TileShape[];
 }
 
 /** One entry of `spawn`, or of a state's `bodies`. */
@@ -31,8 +42,10 @@ export interface Body {
   kind?: Kind;
   size?: Vector;
   radius?: number;
-  boxes?: readonly (readonly [x: number, y: number, width: number, height: number])[];
+  boxes?: readonly Box[];
   tiles?: Tiles;
+  polygon?: readonly Vector[];
+  chain?: readonly Vector[];
   offset?: Vector;
   velocity?: Vector;
   response?: Response;
@@ -50,6 +63,11 @@ export interface Body {
   parent?: Id;
   enabled?: boolean;
   tag?: string;
+  angle?: number;
+  max_slope?: number;
+  step_height?: number;
+  nudge?: number;
+  stopped_by?: number;
 }
 
 type Clearable = "one_way" | "parent" | "ttl" | "tag";
@@ -79,11 +97,14 @@ export interface Commands {
   mark?: readonly Mark[];
 }
 
+/** What a cast or an overlap tests. */
+export type QueryShape = Pick<Body, "size" | "radius" | "polygon" | "angle">;
+
 export type Query = { mask?: number; ignore?: readonly Id[]; at?: number } & (
   | { type: "ray"; from: Vector; to: Vector; all?: boolean }
-  | { type: "cast"; pos: Vector; size?: Vector; radius?: number; move: Vector; all?: boolean }
-  | { type: "overlap"; pos: Vector; size?: Vector; radius?: number }
-  | { type: "nearest"; pos: Vector; count?: number; within?: number }
+  | ({ type: "cast"; pos: Vector; move: Vector; all?: boolean } & QueryShape)
+  | ({ type: "overlap"; pos: Vector; cover?: number } & QueryShape)
+  | { type: "nearest"; pos: Vector; count?: number; within?: number; cover?: number }
 );
 
 /** One body that a query found. Rays and casts give `time`, `point` and `normal`. */
@@ -93,6 +114,11 @@ export interface Result {
   point?: Vector;
   normal?: Vector;
   distance?: number;
+  /** On a tile map: the tile that a ray, a cast or `nearest` found. */
+  cell?: Cell;
+  /** On a tile map: the tiles that an overlap found, by row and then column. */
+  cells?: Cell[];
+  has_more_cells?: boolean;
 }
 
 export interface Step extends Commands {

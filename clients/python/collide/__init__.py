@@ -3,7 +3,7 @@
 from ._connection import Keys
 from .callbacks import Touch
 from .client import AsyncClient, Client
-from .commands import Body, Change, Commands, Mark, Query, Settings, Tiles
+from .commands import Body, Change, Commands, Mark, Query, Settings, Tiles, TileShape
 from .errors import (
     BusyError,
     CollideError,
@@ -59,6 +59,7 @@ __all__ = [
     "Subscription",
     "Tick",
     "TicksUndoneError",
+    "TileShape",
     "Tiles",
     "Touch",
     "UnreachableError",

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, Required, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, Required, TypedDict
 
 Vector = Sequence[float]
 Kind = Literal["wall", "platform", "actor", "projectile", "sensor"]
-Response = Literal["slide", "slide_xy", "stop", "vanish", "bounce", "pass"]
+Response = Literal["slide", "slide_xy", "stop", "vanish", "bounce", "pass", "walk"]
 
 
 class Array(Protocol):
@@ -20,10 +20,20 @@ class Array(Protocol):
 Intents = Sequence[Sequence[float]] | bytes | Array
 
 
+class TileShape(TypedDict, total=False):
+    """The shape of every cell that has this value, relative to the cell's least corner."""
+
+    value: Required[int]
+    polygon: Sequence[Vector]
+    boxes: Sequence[Sequence[float]]
+    one_way: Vector
+
+
 class Tiles(TypedDict):
     size: Vector
     columns: int
     cells: bytes | Sequence[int] | Array
+    shapes: NotRequired[Sequence[TileShape]]
 
 
 class _BodyFields(TypedDict, total=False):
@@ -33,6 +43,8 @@ class _BodyFields(TypedDict, total=False):
     radius: float
     boxes: Sequence[Sequence[float]]
     tiles: Tiles
+    polygon: Sequence[Vector]
+    chain: Sequence[Vector]
     offset: Vector
     velocity: Vector
     response: Response
@@ -46,6 +58,11 @@ class _BodyFields(TypedDict, total=False):
     mask: int
     group: int
     enabled: bool
+    angle: float
+    max_slope: float
+    step_height: float
+    nudge: float
+    stopped_by: int
 
 
 class Body(_BodyFields, total=False):
@@ -85,6 +102,9 @@ Query = TypedDict(
         "pos": Vector,
         "size": Vector,
         "radius": float,
+        "polygon": Sequence[Vector],
+        "angle": float,
+        "cover": int,
         "move": Vector,
         "all": bool,
         "count": int,

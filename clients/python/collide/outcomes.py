@@ -10,6 +10,7 @@ from .commands import Body, Mark
 
 Message = dict[str, Any]
 Point = tuple[float, float]
+Cell = tuple[int, int, int]  # column, row, value
 Phase = Literal["begin", "continue", "end"]
 
 
@@ -60,7 +61,7 @@ class Hit:
     normal: Point
     point: Point
     time: float
-    cell: tuple[int, int, int] | None
+    cell: Cell | None
     velocity: Point | None
 
     @classmethod
@@ -78,13 +79,19 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One body that a query found. Rays and casts give time, point and normal."""
+    """One body that a query found. Rays and casts give time, point and normal.
+
+    On a tile map an overlap gives `cells`, and the others give `cell`.
+    """
 
     id: int
     time: float | None
     point: Point | None
     normal: Point | None
     distance: float | None
+    cell: Cell | None = None
+    cells: tuple[Cell, ...] = ()
+    has_more_cells: bool = False
 
     @classmethod
     def _read(cls, result: Message) -> Result:
@@ -94,6 +101,9 @@ class Result:
             point=_tuple(result, "point"),
             normal=_tuple(result, "normal"),
             distance=result.get("distance"),
+            cell=_tuple(result, "cell"),
+            cells=tuple(map(tuple, result.get("cells", ()))),
+            has_more_cells=result.get("has_more_cells", False),
         )
 
 

@@ -15,8 +15,9 @@ uint32_t shape_traits(const collide_shape *shape)
         return SHAPE_IS_GENERAL | SHAPE_IS_COMPOUND | (shape->count == 0 ? SHAPE_IS_EMPTY : 0);
     case COLLIDE_TILES:
         return SHAPE_IS_GENERAL | SHAPE_IS_COMPOUND;
+    default:
+        return SHAPE_IS_EMPTY;
     }
-    return SHAPE_IS_EMPTY;
 }
 
 aabb shape_bounds(const collide_shape *shape, vec2 offset)
@@ -36,6 +37,8 @@ aabb shape_bounds(const collide_shape *shape, vec2 offset)
     case COLLIDE_TILES:
         bounds.x1 = saturate(offset.x + (int64_t)shape->size.x * shape->columns);
         bounds.y1 = saturate(offset.y + (int64_t)shape->size.y * (shape->count / shape->columns));
+        break;
+    default:
         break;
     }
     return bounds;
@@ -106,6 +109,8 @@ collide_status shape_check(const collide_body *body, uint32_t precision, collide
         return check_boxes(&body->shape, precision, error);
     case COLLIDE_TILES:
         return check_tiles(body, precision, error);
+    default:
+        break;
     }
     return refuse_field(error, COLLIDE_INVALID, "size",
                         "a body needs one of size, radius, boxes or tiles");

@@ -58,8 +58,10 @@ static bool cast_at(void *context, const seen_body *seen)
     own.box = aabb_moved_saturating(own.box, share_of_move(p->move, first.share));
     vec2 point =
         p->query->type == COLLIDE_RAY ? aabb_min(own.box) : primitives_point(&own, &struck);
-    return array_push(p->results, (collide_result){seen->id, first.share + 0.0, 0, point,
-                                                   normal_in_millionths(first.normal)});
+    return array_push(p->results, (collide_result){.id = seen->id,
+                                                   .time = first.share + 0.0,
+                                                   .point = point,
+                                                   .normal = normal_in_millionths(first.normal)});
 }
 
 /* A long ray that wants only its first hit usually has it near the start, so it looks ever further.

@@ -66,12 +66,14 @@ void map_cells_release(definitions *all, map_cells *cells)
 
 /* ---- Definitions ---- */
 
-/* With a copy of the tag, and of the shape's array unless that is `cells`. */
+/* With a copy of the tag, and of all that the shape points to but a map's `cells`. */
 static definition *definition_create(definitions *all, const collide_body *shared, map_cells *cells)
 {
-    shape_array array = cells ? (shape_array){0} : shape_array_of(&shared->shape);
+    collide_shape shape = shared->shape;
+    shape.cells = NULL;
+    size_t shape_bytes = shape_data_size(&shape);
     size_t tag_bytes = shared->tag ? strlen(shared->tag) + 1 : 0;
-    size_t size = sizeof(definition) + array.bytes + tag_bytes;
+    size_t size = sizeof(definition) + shape_bytes + tag_bytes;
     definition *def = memory_take(all->buckets.memory, size);
     if (!def)
         return NULL;
@@ -86,11 +88,10 @@ static definition *definition_create(definitions *all, const collide_body *share
                         .size = (uint32_t)size,
                         .cells = cells,
                         .body = *shared};
-    if (array.bytes > 0)
-        memcpy(def->bytes, array.items, array.bytes);
-    shape_set_array(&def->body.shape, cells ? (const void *)cells->values : def->bytes);
+    def->body.shape = shape_copy(&shape, def->bytes);
+    def->body.shape.cells = cells ? cells->values : NULL;
     if (shared->tag)
-        def->body.tag = memcpy(def->bytes + array.bytes, shared->tag, tag_bytes);
+        def->body.tag = memcpy(def->bytes + shape_bytes, shared->tag, tag_bytes);
     return def;
 }
 

@@ -34,6 +34,10 @@ __attribute__((always_inline)) static inline collide_status check_field(const bo
                        field->max, VALUE(double));
     if (field->type == FIELD_POINT && !is_within(VALUE(vec2), COLLIDE_MAX_COORDINATE))
         return refuse_out_of_range(name, precision, error);
+    if (field->type == FIELD_LENGTH && VALUE(uint32_t) > COLLIDE_MAX_COORDINATE)
+        return invalid(error, name, "%s must be from 0 to %.10g, got %.10g", name,
+                       COLLIDE_MAX_COORDINATE / (double)precision,
+                       VALUE(int32_t) / (double)precision);
     if (field->type == FIELD_REMAINDER && !is_within(VALUE(vec2), COLLIDE_FINE / 2))
         return invalid(error, name,
                        "a remainder is at most half a step, %g units; put the rest in pos",

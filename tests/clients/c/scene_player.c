@@ -103,15 +103,21 @@ static collide_query_def query_of(const wire_value *value)
     collide_ids ignore = {0};
     must(wire_read_choice(wire_get(value, "type"), query_type_names, &type, &error));
     must(wire_read_ids(wire_get(value, "ignore"), &asked, &ignore, &error));
+    collide_body_def shape; /* a query's is spelt as a body's is */
+    CHECK(decode_body(value, &asked, &shape));
     collide_query_def query = {.type = type,
                                .pos = xy_at(value, type == COLLIDE_RAY ? "from" : "pos"),
                                .to = xy_at(value, "to"),
-                               .size = xy_at(value, "size"),
-                               .radius = number_at(value, "radius"),
+                               .size = shape.size,
+                               .radius = shape.radius,
                                .within = number_at(value, "within"),
                                .at = number_at(value, "at"),
                                .mask = reply_whole(value, "mask"),
                                .count = reply_whole(value, "count"),
+                               .polygon = shape.polygon,
+                               .corner_count = shape.count,
+                               .angle = shape.angle,
+                               .cover = reply_whole(value, "cover"),
                                .ignore = ignore.items,
                                .ignore_count = ignore.count};
     must(wire_read_bool(wire_get(value, "all"), &query.all, &error));
@@ -122,6 +128,11 @@ static collide_query_def query_of(const wire_value *value)
 }
 
 #define WHOLE(value) ((json_int_t)(value))
+
+static json_t *cell_json(collide_cell cell)
+{
+    return json_pack("[iii]", cell.column, cell.row, cell.value);
+}
 
 static json_t *event_json(collide_event e)
 {
@@ -134,8 +145,7 @@ static json_t *event_json(collide_event e)
     if (e.has_velocity)
         json_object_set_new(json, "velocity", json_pack("[ff]", e.velocity.x, e.velocity.y));
     if (e.cell.value)
-        json_object_set_new(json, "cell",
-                            json_pack("[iii]", e.cell.column, e.cell.row, e.cell.value));
+        json_object_set_new(json, "cell", cell_json(e.cell));
     return json;
 }
 
@@ -147,13 +157,23 @@ static json_t *ids_json(const collide_records *ids)
     return list;
 }
 
+static json_t *found_json(const collide_found *f)
+{
+    json_t *json = json_pack("{sI sf sf s[ff] s[ff] s[]}", "id", WHOLE(f->id), "time", f->time,
+                             "distance", f->distance, "point", f->point.x, f->point.y, "normal",
+                             f->normal.x, f->normal.y, "cells");
+    if (f->cell.value)
+        json_object_set_new(json, "cell", cell_json(f->cell));
+    for (size_t i = 0; i < f->cells.count; i++)
+        json_array_append_new(json_object_get(json, "cells"), cell_json(f->cells.items[i]));
+    return json;
+}
+
 static json_t *answer_json(collide_answer answer)
 {
     json_t *list = json_array();
-    for (const collide_found *f = answer.items; f < answer.items + answer.count; f++)
-        json_array_append_new(list, json_pack("{sI sf sf s[ff] s[ff]}", "id", WHOLE(f->id), "time",
-                                              f->time, "distance", f->distance, "point", f->point.x,
-                                              f->point.y, "normal", f->normal.x, f->normal.y));
+    for (size_t i = 0; i < answer.count; i++)
+        json_array_append_new(list, found_json(&answer.items[i]));
     return list;
 }
 

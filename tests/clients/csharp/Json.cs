@@ -46,17 +46,30 @@ internal static class Json
         .Where(field => map[Name(field)]?.GetValueKind() == JsonValueKind.False)
         .Aggregate(Clear.None, (all, field) => all | field);
 
+    private static Vec[]? ReadPoints(JsonNode? list) => list is null ? null : Each(list, point => ReadVec(point)!.Value);
+
+    private static Box[]? ReadBoxes(JsonNode? list) =>
+        list is null ? null : Each(list, box => new Box(ReadVec(box)!.Value, ((double)box[2]!, (double)box[3]!)));
+
+    private static TileShape ReadTileShape(JsonNode map) => new((byte)map["value"]!)
+    {
+        Polygon = ReadPoints(map["polygon"]),
+        Boxes = ReadBoxes(map["boxes"]),
+        OneWay = ReadDirection(map["one_way"]) ?? default,
+    };
+
     public static Body ReadBody(JsonNode map) => new((ulong)map["id"]!)
     {
         Pos = ReadVec(map["pos"]),
         Kind = ReadEnum<Kind>(map["kind"]),
         Size = ReadVec(map["size"]),
         Radius = (double?)map["radius"],
-        Boxes = map["boxes"] is { } boxes
-            ? Each(boxes, box => new Box(ReadVec(box)!.Value, ((double)box[2]!, (double)box[3]!)))
-            : null,
+        Boxes = ReadBoxes(map["boxes"]),
+        Polygon = ReadPoints(map["polygon"]),
+        Chain = ReadPoints(map["chain"]),
         Tiles = map["tiles"] is { } tiles
             ? new(ReadVec(tiles["size"])!.Value, (uint)tiles["columns"]!, Each(tiles["cells"], cell => (byte)cell))
+            { Shapes = Each(tiles["shapes"], ReadTileShape) }
             : null,
         Offset = ReadVec(map["offset"]),
         Velocity = ReadVec(map["velocity"]),
@@ -75,6 +88,11 @@ internal static class Json
         Parent = (ulong?)Kept(map["parent"]),
         Enabled = (bool?)map["enabled"],
         Tag = (string?)Kept(map["tag"]),
+        Angle = (double?)map["angle"],
+        MaxSlope = (double?)map["max_slope"],
+        StepHeight = (double?)map["step_height"],
+        Nudge = (double?)map["nudge"],
+        StoppedBy = (uint?)map["stopped_by"],
     };
 
     public static Query ReadQuery(JsonNode map)
@@ -82,11 +100,16 @@ internal static class Json
         var pos = ReadVec(map["pos"] ?? map["from"])!.Value;
         var move = ReadVec(map["move"]) ?? default;
         var to = ReadVec(map["to"]) ?? new Vec(pos.X + move.X, pos.Y + move.Y);
+        var polygon = ReadPoints(map["polygon"]);
         var query = ((string?)map["type"], ReadVec(map["size"]), (double?)map["radius"]) switch
         {
             ("ray", _, _) => Query.Ray(pos, to),
+            ("cast", _, _) when polygon is not null => Query.CastPolygon(pos, to, polygon),
+            ("cast", { } size, { } radius) => Query.CastRoundedBox(pos, to, size, radius),
             ("cast", { } size, _) => Query.CastBox(pos, to, size),
             ("cast", _, { } radius) => Query.CastCircle(pos, to, radius),
+            ("overlap", _, _) when polygon is not null => Query.OverlapPolygon(pos, polygon),
+            ("overlap", { } size, { } radius) => Query.OverlapRoundedBox(pos, size, radius),
             ("overlap", { } size, _) => Query.OverlapBox(pos, size),
             ("overlap", _, { } radius) => Query.OverlapCircle(pos, radius),
             ("overlap", _, _) => Query.OverlapPoint(pos),
@@ -99,6 +122,8 @@ internal static class Json
             At = (double?)map["at"],
             All = (bool?)map["all"] ?? false,
             Within = (double?)map["within"],
+            Angle = (double?)map["angle"] ?? 0,
+            Cover = (uint?)map["cover"] ?? 0,
         };
     }
 
@@ -108,23 +133,40 @@ internal static class Json
 
     private static double[] Write(Vector2 vector) => [vector.X, vector.Y];
 
+    private static uint[]? Write(Cell? given) => given is { } cell ? [cell.Column, cell.Row, cell.Value] : null;
+
+    private static IEnumerable<double[]>? Write(Vec[]? points) => points?.Select(point => Write(point));
+
+    private static IEnumerable<IEnumerable<double>>? Write(Box[]? boxes) =>
+        boxes?.Select(box => Write(box.Centre).Concat(Write(box.Size)));
+
+    private static double[]? Write(Direction? face) => face > Direction.None ? Write(Directions[(int)face]) : null;
+
+    private static object Write(Tiles map) => new
+    {
+        size = Write(map.Size), columns = map.Columns, cells = map.Cells.Select(cell => (int)cell),
+        shapes = map.Shapes.Length == 0 ? null : map.Shapes.Select(tile => new
+        {
+            value = tile.Value, polygon = Write(tile.Polygon), boxes = Write(tile.Boxes), one_way = Write(tile.OneWay),
+        }),
+    };
+
     public static object Write(Result found) => new
     {
         id = found.Id, time = found.Time, point = Write(found.Point), normal = Write(found.Normal),
-        distance = found.Distance,
+        distance = found.Distance, cell = Write(found.Cell), cells = found.Cells.Select(cell => Write(cell)),
     };
 
     public static object Write(Body body) => new
     {
         id = body.Id, pos = Write(body.Pos), kind = Name(body.Kind!), size = Write(body.Size),
         radius = body.Radius, offset = Write(body.Offset), velocity = Write(body.Velocity),
-        boxes = body.Boxes?.Select(box => Write(box.Centre).Concat(Write(box.Size))),
-        tiles = body.Tiles is { } map
-            ? new { size = Write(map.Size), columns = map.Columns, cells = map.Cells.Select(cell => (int)cell) }
-            : null,
+        boxes = Write(body.Boxes), polygon = Write(body.Polygon), chain = Write(body.Chain),
+        tiles = body.Tiles is { } map ? Write(map) : null,
         response = Name(body.Response!), bounciness = body.Bounciness, mass = body.Mass,
         solid = body.Solid, ghost = body.Ghost, ttl = body.Ttl, layer = body.Layer, mask = body.Mask,
-        one_way = body.OneWay is { } face ? Write(Directions[(int)face]) : null,
+        one_way = Write(body.OneWay), angle = body.Angle, max_slope = body.MaxSlope,
+        step_height = body.StepHeight, nudge = body.Nudge, stopped_by = body.StoppedBy,
         group = body.Group, parent = body.Parent, enabled = body.Enabled, tag = body.Tag,
     };
 
@@ -143,7 +185,7 @@ internal static class Json
         {
             id = hit.Id, other = hit.Other, normal = Write(hit.Normal), time = hit.Time,
             point = Write(tick.ToUnits(hit.Point)),
-            cell = hit.Cell is { } cell ? new[] { cell.Column, cell.Row, cell.Value } : null,
+            cell = Write(hit.Cell),
             velocity = hit.Velocity is { } velocity ? Write(velocity) : null,
         }),
         begin = tick.Begins.ToArray().Select(c => new

@@ -133,8 +133,20 @@ typedef struct collide_box_def {
     collide_xy centre, size;
 } collide_box_def;
 
-/* The shape is a tile map if `cells` is set (`size` is then one tile's), or else a compound if
- * `boxes` is, a circle if `radius` is, and a box if `size` is. With none it has no collider. */
+/* The shape of every cell that has this value, relative to the cell's least corner. With neither
+ * `polygon` nor `boxes` it is the whole cell. */
+typedef struct collide_tile_shape_def {
+    const collide_xy *polygon;
+    const collide_box_def *boxes;
+    uint32_t count; /* of corners or boxes */
+    uint32_t value; /* 1 to 255 */
+    collide_direction one_way;
+    uint64_t reserved[2];
+} collide_tile_shape_def;
+
+/* The first of `cells`, `boxes`, `polygon` and `chain` that is set gives the shape, and for `cells`
+ * `size` is one tile's. Otherwise `size` is a box, `radius` a circle, and the two together a
+ * rounded box. With none of them it has no collider. */
 typedef struct collide_body_def {
     uint64_t id, parent;
     collide_xy pos, size, offset, velocity, remainder, push_remainder;
@@ -142,7 +154,7 @@ typedef struct collide_body_def {
     const collide_box_def *boxes;
     const uint8_t *cells; /* row by row; 0 is empty */
     const char *tag;
-    uint32_t count; /* of boxes or cells */
+    uint32_t count; /* of boxes, cells or points */
     uint32_t columns;
     uint32_t layer, mask, group, ttl;
     collide_kind kind;
@@ -150,6 +162,11 @@ typedef struct collide_body_def {
     collide_direction one_way;
     uint32_t zeros; /* COLLIDE_FIELD_ bits of fields that are 0 on purpose, such as a mask */
     bool solid, ghost, disabled;
+    const collide_xy *polygon, *chain;
+    const collide_tile_shape_def *tile_shapes;
+    uint32_t tile_shape_count, stopped_by;
+    double angle, max_slope; /* degrees */
+    double step_height, nudge;
     uint64_t reserved[8];
 } collide_body_def;
 
@@ -188,10 +205,11 @@ enum collide_zero { COLLIDE_ZERO_MASK = 1, COLLIDE_ZERO_WITHIN = 2, COLLIDE_ZERO
 
 typedef struct collide_query_def {
     collide_query_type type;
-    uint32_t mask;   /* all layers */
-    collide_xy pos;  /* where a ray or a cast starts */
-    collide_xy to;   /* and where it ends */
-    collide_xy size; /* cast, overlap: a box, unless `radius` is set; with neither, a point */
+    uint32_t mask;  /* all layers */
+    collide_xy pos; /* where a ray or a cast starts */
+    collide_xy to;  /* and where it ends */
+    /* cast, overlap: a box, a circle, with both a rounded box, or with neither a point */
+    collide_xy size;
     double radius;
     double within; /* nearest: any distance */
     double at;     /* a past tick, perhaps fractional: the latest */
@@ -199,7 +217,11 @@ typedef struct collide_query_def {
     uint32_t ignore_count;
     uint32_t count; /* nearest: 1 */
     bool all;
-    uint32_t zeros; /* COLLIDE_ZERO_ bits of fields that are 0 on purpose */
+    uint32_t zeros;            /* COLLIDE_ZERO_ bits of fields that are 0 on purpose */
+    const collide_xy *polygon; /* cast, overlap: in place of `size` and `radius` */
+    uint32_t corner_count;
+    uint32_t cover; /* overlap, nearest: the layers of the bodies that hide others */
+    double angle;   /* cast, overlap: degrees */
     uint64_t reserved[4];
 } collide_query_def;
 
@@ -207,6 +229,9 @@ typedef struct collide_found {
     uint64_t id;
     double time, distance;
     collide_xy point, normal;
+    collide_cell cell;   /* ray, cast, nearest: its value is 0 unless the body is a tile map */
+    bool has_more_cells; /* than COLLIDE_MAX_RESULT_CELLS */
+    COLLIDE_LIST(collide_cell) cells; /* overlap, of a tile map: by row and then column */
     uint64_t reserved[2];
 } collide_found;
 
