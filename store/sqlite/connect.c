@@ -1,4 +1,5 @@
 /* Getting a reader onto a file, and off it again. */
+#include "store/sqlite/claims.h"
 #include "store/sqlite/replay.h"
 #include "store/sqlite/stamp.h"
 
@@ -90,6 +91,8 @@ collide_status reader_connect(database *db, const char *path, const char *vfs, b
         return refuse(error, COLLIDE_NO_WORLD, "there is no file %s", path);
     if (exists && !S_ISREG(found.st_mode))
         return refuse(error, COLLIDE_STORAGE, "%s is not a world's file", path);
+    if (exists && claim_allows_reading(path, &found, error) != COLLIDE_OK)
+        return COLLIDE_STORAGE;
 
     db_open(db, path, SQLITE_OPEN_READONLY, vfs);
     wal_kind wal = stamp_judge_wal(db);

@@ -70,12 +70,10 @@ static collide_status open_file(store *file, const char *path, collide_error *er
     if (status && access(journal, F_OK) != 0)
         return status;
 
-    if (store_has_stale_wal(path, file->options.vfs)) {
+    status = claim_take(&file->claim, path, error);
+    if (!status && store_has_stale_wal(path, file->options.vfs))
         status = set_wal_aside(path, error);
-        if (status)
-            return status;
-    }
-    return open_for_writing(file, path, error);
+    return status ? status : open_for_writing(file, path, error);
 }
 
 static void release(store *file)
@@ -83,6 +81,7 @@ static void release(store *file)
     store_reader_destroy(file->log);
     db_close(&file->db);
     vfs_stop(&file->vfs);
+    claim_release(&file->claim);
     queue_free(file);
     free(file);
 }

@@ -2,6 +2,7 @@
 #ifndef STORE_SQLITE_WRITER_H
 #define STORE_SQLITE_WRITER_H
 
+#include "store/sqlite/claims.h"
 #include "store/sqlite/replay.h"
 #include "store/sqlite/store.h"
 #include "store/sqlite/vfs.h"
@@ -46,6 +47,7 @@ struct store {
     database db;
     writer_vfs vfs;
     place place;
+    file_claim claim;
     store_options options;
     /* Recovers the replay state and the index's tail, which the writer then advances. While it has
      * no state, memory and disk may disagree, and nothing is written until it has recovered. */

@@ -261,6 +261,21 @@ def test_the_wal_that_a_killed_1_0_0_left_is_applied(daemon, tmp_path):
     assert reply["sources"]["late"] == 99 and "lacks_wal" not in reply
 
 
+@pytest.mark.parametrize("give_name", [os.rename, os.link, os.symlink])
+def test_a_loaded_file_under_a_second_name_waits_for_the_first_to_close(daemon, give_name):
+    start(daemon)
+    last = play(daemon, 20)
+    give_name(daemon.data / "w.db", daemon.data / "second.db")
+    # SQLite follows a symbolic link to the right WAL, so reading through one is safe.
+    for op in ["open", "close", "step"] + ["state", "ticks"] * (give_name is not os.symlink):
+        error = daemon.refusal(op=op, world="second")
+        assert error["code"] == "storage" and "loaded as w.db" in error["message"]
+    daemon.call(op="close", world="w")
+    assert standing(daemon.call(op="open", world="second")) == last
+    play(daemon, 1, "second")
+    assert "difference" not in verify(daemon, "second")
+
+
 # ---- backup and restore ----
 
 
