@@ -160,6 +160,8 @@ static collide_status read_world(service *host, request *asked, read_call *call)
     store_info info;
     store_reader_info(call->reader, &info, NULL);
     asked->origin.uid = call->origin.uid = info.uid;
+    if (info.lacks_wal)
+        wire_put_bool(wire_key(&call->reply, "lacks_wal"), true);
     call->path = path;
     status = check_uid(asked, &info.uid, call->error);
     if (status == COLLIDE_OK)

@@ -29,7 +29,7 @@ static collide_status copy_out(database *from, const store_info *info, const cha
     db_begin(&db);
     if (schema_format(&db) < STORE_FORMAT)
         schema_migrate(&db, &info->uid);
-    stamp_renew(&db, info->lacks_wal);
+    stamp_renew(&db, info->lacks_wal ? LATER_MISSING : LATER_NONE);
     db_end(&db);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     status = db_check(&db, error, "finish it");

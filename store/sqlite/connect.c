@@ -72,14 +72,13 @@ static bool is_format_1_in_use(database *db)
 /* A writer never empties the WAL of a file that is in use, but a reader may make an empty one. */
 static bool lacks_its_wal(database *db, wal_kind wal)
 {
-    if (db_file_size(db, SQLITE_FCNTL_JOURNAL_POINTER) > 0)
-        return false;
+    bool has_frames = db_file_size(db, SQLITE_FCNTL_JOURNAL_POINTER) > 0;
     if (schema_format(db) == 1)
-        return wal != WAL_OWN && is_format_1_in_use(db);
-    bool in_use = stamp_says_in_use(db);
+        return !has_frames && wal != WAL_OWN && is_format_1_in_use(db);
+    later_ticks later = stamp_read(db);
     if (db->failure == SQLITE_CORRUPT) /* the ticks may be sound all the same */
         db_check(db, NULL, "read it");
-    return in_use;
+    return later == LATER_MISSING || (later == LATER_IN_WAL && !has_frames);
 }
 
 collide_status reader_connect(database *db, const char *path, const char *vfs, bool *lacks_wal,

@@ -122,8 +122,7 @@ void maintenance_finish(store *file)
         maintenance_sync(file);
     if (place_is_spoilt(file))
         return;
-    /* Ticks that were missing still are, until the match goes on without them. */
-    writer_stamp(file, file->info.lacks_wal);
+    writer_stamp(file, false);
     sqlite3_busy_timeout(db->handle, READER_WAIT_MS);
     int code = db->failure ? SQLITE_OK
                            : sqlite3_wal_checkpoint_v2(db->handle, "main",

@@ -54,7 +54,7 @@ void schema_migrate(database *db, const store_uid *uid)
                   "CREATE TABLE stamp (value BLOB); INSERT INTO stamp VALUES (NULL);"
                   "CREATE TABLE clock_runs (first_tick INTEGER PRIMARY KEY)");
     db_run(db, "INSERT INTO world VALUES (1, ?)", DB_VALUES(DB_TEXT(uid->text)));
-    stamp_renew(db, false);
+    stamp_renew(db, LATER_NONE);
     schema_start_clock_run(db, db_number(db, "SELECT max(tick) FROM log", NULL, 0) + 1);
     db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }

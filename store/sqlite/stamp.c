@@ -9,7 +9,7 @@
 typedef struct stamp {
     char magic[sizeof MAGIC - 1];
     uint8_t previous[8], number[8];
-    uint8_t in_use;
+    uint8_t later;
 } stamp;
 
 static stamp read_stamp(database *db)
@@ -23,9 +23,9 @@ static stamp read_stamp(database *db)
     return found;
 }
 
-void stamp_renew(database *db, bool in_use)
+void stamp_renew(database *db, later_ticks later)
 {
-    stamp old = read_stamp(db), new = {.in_use = in_use};
+    stamp old = read_stamp(db), new = {.later = (uint8_t)later};
     memcpy(new.magic, MAGIC, sizeof new.magic);
     memcpy(new.previous, old.number, sizeof new.previous);
     sqlite3_randomness(sizeof new.number, new.number);
@@ -33,9 +33,9 @@ void stamp_renew(database *db, bool in_use)
     db_run(db, "UPDATE stamp SET value = ?", DB_VALUES(DB_BLOB(value)));
 }
 
-bool stamp_says_in_use(database *db)
+later_ticks stamp_read(database *db)
 {
-    return read_stamp(db).in_use;
+    return (later_ticks)read_stamp(db).later;
 }
 
 /* The table is one leaf page with one cell, in which the value follows four bytes of lengths. */

@@ -9,9 +9,12 @@
 
 #include "store/sqlite/frames.h"
 
-/* Inside a transaction. `in_use` says that later ticks may be in a WAL. */
-void stamp_renew(database *db, bool in_use);
-bool stamp_says_in_use(database *db);
+/* What a stamp says of the ticks after the file's last. The values are part of the format. */
+typedef enum later_ticks { LATER_NONE, LATER_IN_WAL, LATER_MISSING } later_ticks;
+
+/* Inside a transaction. */
+void stamp_renew(database *db, later_ticks later);
+later_ticks stamp_read(database *db);
 
 /* These read the main file directly, and take no lock. */
 bool stamp_is_in_wal_mode(sqlite3_file *main);

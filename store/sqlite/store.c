@@ -141,7 +141,10 @@ void writer_end(store *file)
 void writer_stamp(store *file, bool in_use)
 {
     begin_transaction(file);
-    stamp_renew(&file->db, in_use);
+    /* Ticks that were missing still are, until the match goes on without them. */
+    stamp_renew(&file->db, file->info.lacks_wal ? LATER_MISSING
+                           : in_use             ? LATER_IN_WAL
+                                                : LATER_NONE);
     writer_end(file);
     file->maintenance.stamp_due = file->db.failure != 0;
 }
@@ -244,6 +247,8 @@ static void commit_row(store *file, const store_tick *tick)
         schema_write_row(db, &row, stream_written(&file->log->coder.row));
     if (tick->time_ms < file->last_time_ms)
         schema_start_clock_run(db, tick->outcome.tick);
+    if (file->info.lacks_wal)
+        stamp_renew(db, LATER_IN_WAL);
     if (file->queued > 0)
         db_run(db, "DELETE FROM queue", NULL);
     writer_end_promise(file);

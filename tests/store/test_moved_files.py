@@ -244,6 +244,27 @@ def test_ticks_stay_missing_through_backup_restore_and_close(daemon):
     assert "difference" not in verify(daemon, "again")
 
 
+def test_every_read_says_that_ticks_are_missing_until_the_match_goes_on(daemon):
+    def notes():
+        commands = [["state"], ["state", "--at", 0], ["sql", "SELECT 1"], ["verify"]]
+        said = [collidectl(*c, "-w", "copy", "-e", daemon.listen, status=None) for c in commands]
+        return {done.stderr.count("copy lacks its -wal") for done in said}
+
+    start(daemon)
+    shutil.copy(daemon.data / "w.db", daemon.data / "copy.db")
+    assert notes() == {1}
+    daemon.call(op="open", world="copy")
+    assert notes() == {1}
+    path = daemon.call(op="backup", world="copy")["path"]
+    assert "are missing" in collidectl("verify", path, status=1).stdout
+    daemon.restart(signal.SIGKILL)
+    assert notes() == {1}
+    daemon.call(op="step", world="copy")
+    assert notes() == {0}
+    daemon.restart(signal.SIGKILL)
+    assert notes() == {0}
+
+
 def test_a_format_1_file_in_wal_mode_with_no_wal_says_so(tmp_path):
     copy = shutil.copy(FIXTURE, tmp_path / "copy.db")
     with connect(copy) as db:

@@ -114,9 +114,6 @@ bool ctl_pages_unless_busy(ctl *c, json_t *request,
 uint64_t whole_at(const json_t *object, const char *key);
 const char *text_at(const json_t *object, const char *key);
 
-/* Says on standard error if a reply, or an entry of `worlds`, has `lacks_wal`. */
-void remark_if_lacks_wal(const json_t *world, const char *name);
-
 /* ---- Bodies and moments, as people write them ---- */
 
 /* An id, or a tag. */

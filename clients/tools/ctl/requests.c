@@ -5,7 +5,6 @@
 #include "clients/tools/ctl/session.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,21 +19,6 @@ static const char *setting(const char *given, const char *variable)
     return value && (given || *value) ? value : NULL;
 }
 
-void remark_if_lacks_wal(const json_t *world, const char *name)
-{
-    if (json_is_true(json_object_get(world, "lacks_wal")))
-        ctl_note("%s lacks its -wal, so any ticks after %" PRIu64 " are missing.", name,
-                 whole_at(world, "tick"));
-}
-
-static void note_missing_ticks(ctl *c)
-{
-    collide_error ignored;
-    json_t *reply = ctl_try(c, json_pack("{ss}", "op", "worlds"), &ignored);
-    remark_if_lacks_wal(json_array_get(json_object_get(reply, "worlds"), 0), c->file);
-    json_decref(reply);
-}
-
 static bool start_private(ctl *c, int32_t timeout_ms)
 {
     struct stat file;
@@ -46,10 +30,7 @@ static bool start_private(ctl *c, int32_t timeout_ms)
                                       .arguments = c->daemon_arguments,
                                       .timeout_ms = timeout_ms};
     collide_error error;
-    if (collide_start(&options, &c->client, &error) != COLLIDE_OK)
-        return ctl_refused(c, &error);
-    note_missing_ticks(c);
-    return true;
+    return collide_start(&options, &c->client, &error) == COLLIDE_OK || ctl_refused(c, &error);
 }
 
 static bool connect_to_daemon(ctl *c, int32_t timeout_ms)
@@ -92,10 +73,22 @@ void ctl_disconnect(ctl *c)
     c->tags_uid = NULL;
 }
 
+static void note_missing_ticks(ctl *c, const json_t *request, const wire_value *answer)
+{
+    if (c->has_noted_missing_ticks || !wire_get(answer, "lacks_wal"))
+        return;
+    c->has_noted_missing_ticks = true;
+    ctl_note("%s lacks its -wal, so any ticks that were in that are missing.",
+             c->file ? c->file : text_at(request, "world"));
+}
+
 const wire_value *ctl_try_raw(ctl *c, const json_t *request, collide_error *error)
 {
     const wire_value *answer = NULL;
-    return client_call(c->client, request, &answer, error) == COLLIDE_OK ? answer : NULL;
+    if (client_call(c->client, request, &answer, error) != COLLIDE_OK)
+        return NULL;
+    note_missing_ticks(c, request, answer);
+    return answer;
 }
 
 json_t *ctl_try(ctl *c, json_t *request, collide_error *error)

@@ -36,7 +36,6 @@ static bool run_restore(ctl *c)
         if (json_object_get(reply, "kept"))
             printf("What it replaced is kept as %s.\n", phrase_at(reply, "kept").text);
     }
-    remark_if_lacks_wal(reply, backup ? backup : c->world);
     json_decref(reply);
     return done;
 }

@@ -24,6 +24,7 @@ struct ctl {
     const char *const *daemon_arguments; /* for a private daemon */
     collide_client *client;
     char only_world[WORLD_NAME_SIZE];
+    bool has_noted_missing_ticks;
 
     json_t *tags;         /* those looked up so far, by id; null for none */
     const char *tags_uid; /* if set, tags are asked only of this world */
