@@ -139,13 +139,23 @@ public sealed unsafe partial class World : Callbacks, IDisposable
             request["uid"] = Uid;
         try
         {
-            return client.Call(op, request);
+            var reply = client.Call(op, request);
+            if (op == "restore")
+                JoinAgain();
+            return reply;
         }
         catch (CollideException error) when (error is { Code: ErrorCode.Conflict, Path: "uid" })
         {
             State(ids: []); // moves the handle to the new world, and throws Undone
             throw;
         }
+    }
+
+    private void JoinAgain()
+    {
+        using var joined = client.Join(Name);
+        (handle, joined.handle) = (joined.handle, handle);
+        StepCount++; // the last tick's data goes with the old handle
     }
 
     /// <summary>Frees the handle. The world lives on in the daemon.</summary>

@@ -6,7 +6,7 @@ import { type PackedReply, type PackedTick, readPackedTick } from "./packed.js";
 import type * as Protocol from "./protocol.js";
 import { readTick } from "./protocol.js";
 import { type SubscribeOptions, Subscription } from "./subscription.js";
-import { type Origin, type Page, type Timeline, pages } from "./timeline.js";
+import { type Head, type Page, type Timeline, pages } from "./timeline.js";
 
 interface StatePage extends Page, Protocol.Stamp {
   bodies: Protocol.Body[];
@@ -124,8 +124,10 @@ export class World extends Callbacks {
     const request = { ...fields, op, world: this.name };
     // `open` may make the world, and so cannot name its uid.
     const through = op === "open" ? this.#timeline.connection : this.#timeline;
-    const reply = await through.call<Reply & Origin>(request);
-    if (reply.epoch && !["close", "drop", "fork"].includes(op)) {
+    const reply = await through.call<Reply & Head>(request);
+    if (op === "restore") {
+      this.#timeline.jump(reply);
+    } else if (reply.epoch && !["close", "drop", "fork"].includes(op)) {
       await this.#timeline.check(reply);
     }
     return reply;

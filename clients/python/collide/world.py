@@ -62,7 +62,9 @@ class BaseWorld(Callbacks):
         # `open` may make the world, and so cannot name its uid.
         through = self._connection if op == "open" else self._timeline
         reply = yield from through.call(self._request(op, fields))
-        if op not in ("close", "drop", "fork") and "epoch" in reply:
+        if op == "restore":
+            self._timeline.jump(reply)
+        elif op not in ("close", "drop", "fork") and "epoch" in reply:
             yield from self._timeline.check(reply)
         return reply
 

@@ -88,3 +88,14 @@ def test_a_subscriber_keeps_no_world_loaded(daemon, client):
 
     wait_for(has_asked_twice)
     assert looks[-1]["worlds_loaded"] == 0
+
+
+@pytest.mark.parametrize("source", ["arena", "other"])
+def test_a_handle_that_restores_its_world_goes_on_from_the_backup(daemon, client, source):
+    client.step(spawn=[PLAYER])
+    daemon.call(op="fork", world="arena", name="other")
+    uid = daemon.call(op="backup", world=source, name="saved")["uid"]
+    client.step()
+    assert client.call(name="restore", fields={"name": "saved"})["tick"] == 1
+    assert client.uids()[0] == uid
+    assert client.step()["tick"] == 2
