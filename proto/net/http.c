@@ -67,6 +67,11 @@ enum MHD_Result http_say(http_request *request, unsigned status, const char *tex
 
 /* ---- Connections ---- */
 
+int http_descriptor(http_request *request)
+{
+    return MHD_get_connection_info(request, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 static bool goes_before(const peer *a, const peer *b)
 {
     return a->standing != b->standing ? a->standing < b->standing : a->last_use < b->last_use;
@@ -120,9 +125,7 @@ static void follow_connection(void *self, http_request *connection, void **held,
                               enum MHD_ConnectionNotificationCode event)
 {
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        *held = add_peer(
-            self,
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *held = add_peer(self, http_descriptor(connection));
     else
         remove_peer(self, *held);
 }

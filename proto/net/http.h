@@ -34,6 +34,9 @@ collide_status http_start(int listener, const http_options *options, http_server
 /* Waits for the answers that are under way. It may be given NULL. */
 void http_stop(http_server *self);
 
+/* Of the request's connection. */
+int http_descriptor(http_request *request);
+
 enum MHD_Result http_respond(http_request *request, unsigned status, const char *content_type,
                              const void *body, size_t size);
 enum MHD_Result http_say(http_request *request, unsigned status, const char *text);

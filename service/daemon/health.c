@@ -2,10 +2,12 @@
 
 #include <string.h>
 
-static enum MHD_Result give_metrics(http_request *asked, service *logic)
+static enum MHD_Result give_metrics(http_request *asked, const health_pages *pages)
 {
     wire_buffer text = {0};
-    service_write_metrics(logic, &text);
+    bool with_names =
+        pages->is_public || users_admit(http_descriptor(asked), pages->group, NULL) == COLLIDE_OK;
+    service_write_metrics(pages->logic, with_names, &text);
     enum MHD_Result result =
         text.failed ? http_say(asked, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory\n")
                     : http_respond(asked, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
@@ -14,20 +16,21 @@ static enum MHD_Result give_metrics(http_request *asked, service *logic)
     return result;
 }
 
-static enum MHD_Result answer(void *logic, http_request *asked, const char *path)
+static enum MHD_Result answer(void *context, http_request *asked, const char *path)
 {
+    const health_pages *pages = context;
     if (strcmp(path, "/healthz") == 0)
-        return service_is_stuck(logic)
+        return service_is_stuck(pages->logic)
                    ? http_say(asked, MHD_HTTP_SERVICE_UNAVAILABLE, "a worker is stuck\n")
                    : http_say(asked, MHD_HTTP_OK, "ok\n");
     if (strcmp(path, "/metrics") == 0)
-        return give_metrics(asked, logic);
+        return give_metrics(asked, pages);
     return http_say(asked, MHD_HTTP_NOT_FOUND, "there are /healthz and /metrics\n");
 }
 
-collide_status health_start(int listener, service *logic, http_server **started,
+collide_status health_start(int listener, health_pages *pages, http_server **started,
                             collide_error *error)
 {
-    return http_start(listener, &(http_options){.answer = answer, .context = logic}, started,
+    return http_start(listener, &(http_options){.answer = answer, .context = pages}, started,
                       error);
 }

@@ -28,6 +28,7 @@ typedef struct program {
     int signals, folder_lock, http_listener;
     struct sockaddr_storage http_address;
     server sockets;
+    health_pages health;
     http_server *http;
 } program;
 
@@ -160,7 +161,9 @@ static collide_status start_service(program *self, collide_error *error)
     TRY(service_create(&logic, &self->sockets.logic, error));
     TRY(server_start(&self->sockets, given->threads, given->readers, error));
     if (given->http) {
-        TRY(health_start(self->http_listener, self->sockets.logic, &self->http, error));
+        self->health =
+            (health_pages){self->sockets.logic, given->http_public || given->insecure, self->group};
+        TRY(health_start(self->http_listener, &self->health, &self->http, error));
         log_event(LOG_INFO, "serving /healthz and /metrics on port %u",
                   ntohs(address_port(&self->http_address)));
     }

@@ -55,7 +55,7 @@ static const option table[] = {
     {"insecure", SWITCH, AT(insecure),
      .help = "admit whoever can connect over TCP, and bind beyond loopback with no keys"},
     {"http", TEXT, AT(http), "ADDRESS:PORT", .help = "serve /healthz and /metrics"},
-    {"http-public", SWITCH, AT(http_public), .help = "let --http bind beyond loopback"},
+    {"http-public", SWITCH, AT(http_public), .help = "let --http bind beyond loopback, and name worlds"},
     {"log-level", CHOICE, AT(log_level), "LEVEL", "info", .choices = log_level_names,
      .help = "error, warn, info or debug"},
     {"exit-with-stdin", SWITCH, AT(exit_with_stdin),

@@ -52,7 +52,8 @@ static void print_times(wire_buffer *out, metrics *counters)
               seconds(counters->stage_ns[i]));
 }
 
-static void print_worlds(wire_buffer *out, const world_summaries *worlds)
+/* Without names, each gauge is the greatest among the worlds, which is all that an alert needs. */
+static void print_worlds(wire_buffer *out, const world_summaries *worlds, bool with_names)
 {
     static const struct {
         const char *name, *help;
@@ -66,19 +67,24 @@ static void print_worlds(wire_buffer *out, const world_summaries *worlds)
     };
     for (size_t i = 0; i < COUNT_OF(gauges); i++) {
         declare(out, gauges[i].name, "gauge", gauges[i].help);
+        uint64_t greatest = 0;
         for (size_t w = 0; w < worlds->count; w++) {
             const world_summary *one = &worlds->items[w];
             uint64_t values[COUNT_OF(gauges)] = {
                 one->info.tick,       one->bodies,          one->contacts,
                 one->usage.log_bytes, one->usage.wal_bytes, one->stalled.code != COLLIDE_OK,
             };
-            print(out, "collided_%s{world=\"%s\"} %" PRIu64 "\n", gauges[i].name, one->name,
-                  values[i]);
+            greatest = values[i] > greatest ? values[i] : greatest;
+            if (with_names)
+                print(out, "collided_%s{world=\"%s\"} %" PRIu64 "\n", gauges[i].name, one->name,
+                      values[i]);
         }
+        if (!with_names)
+            print(out, "collided_%s %" PRIu64 "\n", gauges[i].name, greatest);
     }
 }
 
-void service_write_metrics(service *self, wire_buffer *out)
+void service_write_metrics(service *self, bool with_names, wire_buffer *out)
 {
     metrics *counters = &self->metrics;
     world_summaries worlds = {0};
@@ -108,6 +114,6 @@ void service_write_metrics(service *self, wire_buffer *out)
               counters->unsent_bytes);
     print_one(out, "memory_bytes", "Resident memory.", resident_bytes());
     print_one(out, "worlds_loaded", "Worlds in memory.", worlds.count);
-    print_worlds(out, &worlds);
+    print_worlds(out, &worlds, with_names);
     array_free(&worlds);
 }

@@ -96,6 +96,6 @@ void service_unsubscribe(service *self, wire_bytes prefix);
 
 struct metrics *service_metrics(service *self);
 /* Prometheus's text format. */
-void service_write_metrics(service *self, wire_buffer *out);
+void service_write_metrics(service *self, bool with_names, wire_buffer *out);
 
 #endif

@@ -21,7 +21,7 @@ static void print_metrics(void)
     wire_buffer text = {0};
     rig_init(&bench);
     CHECK(rig_start(&bench) == COLLIDE_OK);
-    service_write_metrics(bench.logic, &text);
+    service_write_metrics(bench.logic, true, &text);
     wire_put_raw(&text, "", 1);
     printf("\nmetrics");
     for (const char *at = text.data; (at = strstr(at, "# TYPE "));) {

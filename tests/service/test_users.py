@@ -2,6 +2,7 @@
 
 import contextlib
 import pwd
+import re
 import socket
 import subprocess
 import sys
@@ -149,6 +150,29 @@ def test_a_socket_closed_before_it_was_accepted_is_not_taken_for_roots(start_dae
     with daemon.paused():
         daemon.dial(daemon.listen).close()
     wait_for(lambda: "did not name the peer's user" in daemon.log(), "the refusal")
+
+
+SCRAPE = """
+import http.client, sys
+server = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+server.request("GET", "/metrics")
+print(server.getresponse().read().decode())
+"""
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_metrics_name_worlds_only_to_those_admitted(start_daemon, public):
+    need_root()
+    group = pwd.getpwuid(NOBODY).pw_gid
+    daemon = start_daemon("--http", "127.0.0.1:*", "--group", group, *["--http-public"] * public)
+    port = wait_for(lambda: re.search(r"on port (\d+)", daemon.log()))[1]
+    World(daemon).step()
+    daemon.call(op="open", world="quiet")
+    for user, sees_names in [(0, True), (NOBODY, True), (STRANGER, public)]:
+        command = [*as_user(user), sys.executable, "-c", SCRAPE, port]
+        text = subprocess.check_output(command, text=True, timeout=PATIENCE_S)
+        assert ("arena" in text) == sees_names
+        assert ("\ncollided_world_tick 1\n" in text) != sees_names
 
 
 REQUEST = msgpack.packb({"op": "open", "world": "knocked"})
