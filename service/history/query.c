@@ -75,7 +75,6 @@ static collide_status rebuild_at(answering *job, double at, wire_document *scrat
 {
     uint64_t tick = (uint64_t)at;
     collide_bodies held;
-    TRY(store_seek(job->reader, tick, job->error));
     TRY(store_bodies(job->reader, 0, SIZE_MAX, &held, job->error));
     if (at > (double)tick) {
         const store_tick *next;
@@ -92,7 +91,7 @@ static collide_status rebuild_at(answering *job, double at, wire_document *scrat
                            job->error);
 }
 
-/* They point into a world that is about to go. False if memory is short. */
+/* They point into a world that may be about to go. False if memory is short. */
 static bool keep_results(wire_document *arena, collide_results found, collide_results *kept)
 {
     collide_result *results = copy_of(arena, found.items, found.count, sizeof *results);
@@ -104,6 +103,27 @@ static bool keep_results(wire_document *arena, collide_results found, collide_re
             return false;
     }
     return results != NULL;
+}
+
+static void destroy_world(void *world)
+{
+    collide_world_destroy(world);
+}
+
+/* The reader keeps the world of a whole tick, so a finished match is rebuilt once and not for each
+ * request. Any other is the caller's to destroy. */
+static collide_status find_world(answering *job, double at, wire_document *scratch,
+                                 collide_world **world)
+{
+    bool is_whole = at == floor(at);
+    TRY(store_seek(job->reader, (uint64_t)at, job->error));
+    *world = is_whole ? store_memo_value(job->reader) : NULL;
+    if (*world)
+        return COLLIDE_OK;
+    TRY(rebuild_at(job, at, scratch, world));
+    if (is_whole)
+        store_keep_memo(job->reader, (store_memo){*world, destroy_world});
+    return COLLIDE_OK;
 }
 
 static collide_status ask(answering *job, collide_world *world, size_t index)
@@ -130,13 +150,14 @@ static collide_status answer_in_order(answering *job, const pending_query *pendi
         double at = pending[i].at;
         wire_document scratch = {0};
         collide_world *world = NULL;
-        status = rebuild_at(job, at, &scratch, &world);
+        status = find_world(job, at, &scratch, &world);
         for (; !status && i < count && pending[i].at == at; i++) {
             status = store_check_time(job->reader, job->error);
             if (!status)
                 status = ask(job, world, pending[i].index);
         }
-        collide_world_destroy(world);
+        if (world != store_memo_value(job->reader))
+            collide_world_destroy(world);
         wire_document_free(&scratch);
     }
     return status;

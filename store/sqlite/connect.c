@@ -136,6 +136,7 @@ store_reader *store_reader_create(const char *vfs)
 static void forget_state(store_reader *reader)
 {
     reader->has_state = reader->has_tail = false;
+    store_keep_memo(reader, (store_memo){0});
     replay_state_clear(&reader->state);
     index_free(&reader->tail);
     row_coder_free(&reader->coder);

@@ -68,6 +68,7 @@ collide_status store_next(store_reader *reader, const store_tick **tick, collide
     if (!reader_in_time(reader) || !schema_read_row(&reader->db, number, &row, &reader->row))
         return check_read(reader, number, error);
 
+    store_keep_memo(reader, (store_memo){0});
     reader->tick = (store_tick){.outcome.hash = row.summary.hash,
                                 .time_ms = row.summary.time_ms,
                                 .rules = (uint32_t)row.rules};
@@ -82,6 +83,7 @@ collide_status store_next(store_reader *reader, const store_tick **tick, collide
 
 static void load_snapshot(store_reader *reader, uint64_t tick)
 {
+    store_keep_memo(reader, (store_memo){0});
     reader->checksum = 0;
     reader->work_since_snapshot = 0;
     reader->has_state = schema_read_snapshot(&reader->db, tick, &reader->state);
@@ -152,6 +154,18 @@ store_state store_reached(const store_reader *reader)
 {
     const replay_state *state = &reader->state;
     return (store_state){state->tick, state->hash, state->bodies.count, state->contacts.count};
+}
+
+void store_keep_memo(store_reader *reader, store_memo memo)
+{
+    if (reader->memo.value)
+        reader->memo.destroy(reader->memo.value);
+    reader->memo = memo;
+}
+
+void *store_memo_value(const store_reader *reader)
+{
+    return reader->memo.value;
 }
 
 collide_status store_check_hash(const store_reader *reader, collide_error *error)

@@ -62,6 +62,17 @@ typedef struct store_state {
 
 store_state store_reached(const store_reader *reader);
 
+/* Something that the caller has built from the state, and would have to build again. The reader
+ * owns it, and destroys it on leaving that state. */
+typedef struct store_memo {
+    void *value;
+    void (*destroy)(void *value);
+} store_memo;
+
+void store_keep_memo(store_reader *reader, store_memo memo);
+/* NULL if there is none. */
+void *store_memo_value(const store_reader *reader);
+
 /* Hashes the whole state, and refuses if that is not the hash that was logged. */
 collide_status store_check_hash(const store_reader *reader, collide_error *error);
 

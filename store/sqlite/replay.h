@@ -24,6 +24,7 @@ struct store_reader {
     replay_state state;
     uint64_t checksum;            /* of the row that reached the state */
     uint64_t work_since_snapshot; /* the last that it started from */
+    store_memo memo;
     bool has_tail;
     index_tail tail;
 

@@ -143,6 +143,21 @@ def test_a_closed_world_answers_as_it_did_when_loaded(daemon, seed):
     assert answers() == before
 
 
+def test_a_reader_answers_from_the_world_that_it_kept_only_at_that_tick(start_daemon):
+    daemon = start_daemon("--readers", 1)
+    worlds = [World(daemon, name) for name in ("left", "right")]
+    for first, world in enumerate(worlds):
+        for tick in (1, 2):
+            world.step(spawn=[box(10 * first + tick, 0) | {"kind": "sensor"}])
+        world.call("close")
+    dice = random.Random(1)
+    for _ in range(60):
+        first, at = dice.randrange(2), dice.choice([1, 1.5, 2])
+        for _ in range(2):
+            (found,) = worlds[first].call("query", queries=[POINT | {"at": at}])["results"]
+            assert [one["id"] for one in found] == [10 * first + 1, 10 * first + 2][: int(at)]
+
+
 def test_a_closed_state_that_came_in_one_page_still_does(daemon):
     tiles = {"size": [1, 1], "columns": 2000, "cells": bytes(5_000_000)}
     world = World(daemon)
