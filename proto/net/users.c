@@ -125,11 +125,13 @@ static bool stands_for_outsiders(uid_t user)
 
 /* ---- Admission ---- */
 
+/* A look-up may go to a directory server while every peer waits, so it is not made twice just to
+ * count the groups. */
 static bool is_member(const struct passwd *account, gid_t group)
 {
-    int count = 0;
-    getgrouplist(account->pw_name, account->pw_gid, &(gid_t){0}, &count);
-    gid_t *groups = calloc((size_t)count + 1, sizeof *groups);
+    enum { KERNEL_MAX_GROUPS = 65536 };
+    int count = KERNEL_MAX_GROUPS;
+    gid_t *groups = malloc((size_t)count * sizeof *groups);
     bool is_found = false;
     if (groups && getgrouplist(account->pw_name, account->pw_gid, groups, &count) >= 0)
         for (int i = 0; i < count; i++)
