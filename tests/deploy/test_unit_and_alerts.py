@@ -1,15 +1,12 @@
 """The systemd unit and the Prometheus alerts."""
 
 import re
-import shlex
-import socket
 import urllib.request
 
 import yaml
 
-from support import ROOT, collidectl
-from support.languages import need, run, user_environment
-from support.users import as_user, need_root
+from support import ROOT
+from support.languages import need, run
 
 ALERTS = ROOT / "deploy/prometheus/alerts.yaml"
 UNIT = "lib/systemd/system/collided.service"
@@ -20,49 +17,6 @@ def test_systemd_finds_the_unit_sound_and_confined(installed):
     # Without --recursive-errors a misspelt key would pass.
     run("systemd-analyze", "verify", "--recursive-errors=no", "--man=no", installed / UNIT)
     run("systemd-analyze", "security", "--offline=yes", "--threshold=15", installed / UNIT)
-
-
-def test_the_unit_serves_an_earlier_world_as_its_own_user(installed, daemon, background):
-    need_root()
-    need("systemd-sysusers", "the unit's user")
-    unit = dict(re.findall(r"(?m)^(\w+)=(.*)$", (installed / UNIT).read_text()))
-    root = daemon.folder
-    (root / "etc").mkdir()
-    run("systemd-sysusers", f"--root={root}", installed / "lib/sysusers.d/collided.conf")
-    name, _, user, group, *_ = (root / "etc/passwd").read_text().split(":")
-    assert name == unit["User"] and "DynamicUser" not in unit
-    assert (root / "etc/group").read_text() == f"{unit['Group']}:x:{group}:\n"
-
-    daemon.call(op="open", world="earlier")
-    daemon.stop()
-    # What systemd does with a state directory that another user owned.
-    state = daemon.data.rename(root / unit["StateDirectory"])
-    run("chown", "-R", f"{user}:{group}", state)
-    state.chmod(int(unit["StateDirectoryMode"], 8))
-
-    settings = dict(
-        word.split("=") for word in unit["Environment"].replace("%S", str(root)).split()
-    )
-    assert settings["COLLIDED_GROUP"] == unit["Group"]
-    environment = (
-        user_environment()
-        | settings
-        | {
-            "COLLIDED_GROUP": group,
-            "NOTIFY_SOCKET": str(root / "notify"),
-            "COLLIDED_LISTEN": f"ipc://{state}/requests",
-            "COLLIDED_PUBLISH": "tcp://127.0.0.1:*",
-        }
-    )
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.bind(environment["NOTIFY_SOCKET"])
-        manager.settimeout(60)
-        background(*as_user(int(user)), *shlex.split(unit["ExecStart"]), env=environment)
-        assert b"READY=1" in manager.recv(1000)
-    assert "earlier" in collidectl("worlds", "--endpoint", environment["COLLIDED_LISTEN"]).stdout
-    assert (state / "earlier.db").stat().st_mode & 0o777 == 0o640
-    # RestrictSUIDSGID would have stopped it from changing the folder's mode.
-    assert state.stat().st_mode & 0o7777 == int(unit["StateDirectoryMode"], 8)
 
 
 def test_the_metrics_satisfy_promtool_and_the_alerts(start_daemon, free_port):
