@@ -2,7 +2,7 @@
 SERVICE_SOURCES := $(filter-out service/sql/extension%.c, \
 	$(wildcard $(patsubst %,service/%/*.c,common sql history publish worlds ops)))
 SERVICE_OBJECTS := $(call objects,$(SERVICE_SOURCES)) \
-	$(STORE_OBJECTS) $(CORE_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
+	$(STORE_OBJECTS) $(CORE_OBJECTS) $(CODEC_OBJECTS) $(FILES_OBJECTS) $(PROTO_OBJECTS)
 SERVICE_LIBS = $(STORE_LIBS) $(CODEC_LIBS) $(CORE_LIBS)
 
 DAEMON_OBJECTS := $(call objects,$(wildcard service/daemon/*.c)) $(NET_OBJECTS)

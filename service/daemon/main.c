@@ -8,6 +8,7 @@
 #include "service/daemon/options.h"
 #include "service/daemon/pages.h"
 #include "service/daemon/server.h"
+#include "service/history/history.h"
 #include "service/ops/table.h"
 
 #include <errno.h>
@@ -157,6 +158,7 @@ static collide_status start_service(program *self, collide_error *error)
     };
     if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)
         return refuse(error, COLLIDE_LIMIT, "cannot get random bytes: %s", strerror(errno));
+    history_sweep();
     TRY(server_prepare(&self->sockets, &logic.host, error));
     TRY(service_create(&logic, &self->sockets.logic, error));
     TRY(server_start(&self->sockets, given->threads, given->readers, error));

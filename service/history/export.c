@@ -4,10 +4,10 @@
 
 #include "proto/base/array.h"
 #include "proto/codec/limits.h"
+#include "proto/files/temporary.h"
 #include "store/sqlite/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -98,17 +98,32 @@ static void give_back(export_job *job, bool finished, uint64_t now_ns)
     pthread_mutex_unlock(&jobs_lock);
 }
 
-static collide_status make_file(export_job *job, collide_error *error)
+static const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && folder[0] ? folder : "/tmp";
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+static char *write_pattern(char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/collided-export.XXXXXX", temporary_folder());
+    return path;
+}
+
+void history_sweep(void)
+{
+    char pattern[PATH_MAX];
+    temporary_sweep(write_pattern(pattern));
+}
+
+static collide_status make_file(export_job *job, collide_error *error)
+{
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/collided-export-XXXXXX", folder);
-    job->descriptor = mkostemp(path, O_CLOEXEC);
+    job->descriptor = temporary_create(write_pattern(path));
     if (job->descriptor < 0)
         return refuse(error, COLLIDE_STORAGE,
                       "cannot make a temporary file in %s: %s; give the daemon another TMPDIR",
-                      folder, strerror(errno));
+                      temporary_folder(), strerror(errno));
     job->path = strdup(path);
     if (job->path)
         return COLLIDE_OK;

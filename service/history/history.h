@@ -36,6 +36,8 @@ collide_status history_resolve(read_call *call);
 collide_status history_timeline(read_call *call);
 collide_status history_export(read_call *call);
 
+/* Deletes the exports that a killed daemon was building. */
+void history_sweep(void);
 /* Deletes the exports that nobody finished fetching. Call it once the readers have stopped. */
 void history_shut_down(void);
 

@@ -1,4 +1,4 @@
-CTL_OBJECTS += $(call objects,$(wildcard clients/tools/ctl/*.c))
+CTL_OBJECTS += $(call objects,$(wildcard clients/tools/ctl/*.c)) $(FILES_OBJECTS)
 CTL_LIBS += $(CLIENT_LIBS) $(shell pkg-config --libs sqlite3)
 
 MAN_PAGES := $(BUILD)/man/collided.1 $(BUILD)/man/collidectl.1

@@ -31,6 +31,8 @@ void catch_interrupts(void)
     struct sigaction always = {.sa_handler = note_interruption};
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) /* as it is under nohup */
+        sigaction(SIGHUP, &once, NULL);
     sigaction(SIGPIPE, &always, NULL);
     signal(SIGXFSZ, SIG_IGN);
 }

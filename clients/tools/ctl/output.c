@@ -1,9 +1,9 @@
 #include "clients/tools/ctl/output.h"
 
 #include "clients/tools/ctl/session.h"
+#include "proto/files/temporary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,9 +35,9 @@ bool output_open(ctl *c, output *out)
     if (stat(path, &old) == 0 && !may_replace(c, path, &old))
         return false;
     char *draft;
-    if (asprintf(&draft, "%s.part-XXXXXX", path) < 0)
+    if (asprintf(&draft, "%s.collidectl-XXXXXX", path) < 0)
         return ctl_out_of_memory(c);
-    int file = mkostemp(draft, O_CLOEXEC);
+    int file = temporary_create(draft);
     mode_t mask = umask(0);
     umask(mask);
     FILE *stream = file >= 0 && fchmod(file, 0666 & ~mask) == 0 ? fdopen(file, "w") : NULL;

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -10,7 +11,7 @@ import msgpack
 import pytest
 import zmq
 
-from support import program, wait_for
+from support import PATIENCE_S, program, wait_for
 
 TABLES = ["ticks", "bodies", "positions", "contacts", "hits", "marks"]
 
@@ -76,6 +77,48 @@ def test_an_exported_world_file_stands_alone(ctl, daemon, arena):
     assert (
         ctl.rows("explain", "bug report.db", "player", "wall", "--at", 5)[0]["verdict"] == "begin"
     )
+
+
+@pytest.mark.parametrize("how", [signal.SIGHUP, signal.SIGKILL])
+def test_a_killed_export_leaves_nothing_past_the_next(ctl, daemon, arena, tmp_path, how):
+    # Only the requests that come before the file is made are passed on.
+    relay = zmq.Context.instance().socket(zmq.ROUTER)
+    daemon.sockets.append(relay)
+    relay.linger = 0
+    relay.bind(endpoint := f"ipc://{daemon.folder}/relay")
+    command = [program("collidectl"), "export", "-e", endpoint, "-o", "out.csv"]
+    with subprocess.Popen(["env", "--default-signal=HUP", *command], cwd=tmp_path) as export:
+        while relay.poll(PATIENCE_S * 1000) and not (drafts := os.listdir(tmp_path)):
+            *envelope, request = relay.recv_multipart()
+            relay.send_multipart([*envelope, msgpack.packb(daemon.send(request))])
+        ctl("export", "-o", "out.csv")
+        assert sorted(os.listdir(tmp_path)) == ["out.csv", *drafts]
+        export.send_signal(how)
+    assert len(os.listdir(tmp_path)) == 1 + (how == signal.SIGKILL)
+    ctl("export", "-o", "out.csv", "--force")
+    assert os.listdir(tmp_path) == ["out.csv"]
+
+
+def test_a_daemon_deletes_the_export_that_a_killed_one_was_building(start_daemon, tmp_path):
+    daemon = start_daemon(env={"TMPDIR": str(tmp_path)})
+    daemon.call(op="open", world="arena")
+    for _ in range(50):
+        daemon.call(op="step", world="arena", mark=[{"type": "x", "data": bytes(4000)}] * 20)
+    (tmp_path / "collided-export.mine").touch()
+
+    def is_caught_building():
+        daemon.socket.send(msgpack.packb({"op": "export", "world": "arena"}))
+        while not daemon.socket.poll(1):
+            with daemon.paused():
+                if any(tmp_path.glob("*-wal")):
+                    daemon.process.kill()
+                    return True
+        daemon.receive(daemon.socket)
+        return False
+
+    wait_for(is_caught_building, "an export to be under way")
+    daemon.restart()
+    assert os.listdir(tmp_path) == ["collided-export.mine"]
 
 
 def test_export_replaces_nothing_by_accident(ctl, daemon, arena, tmp_path):
