@@ -1,7 +1,7 @@
 /* The public functions that take a world. */
 #include "proto/base/error.h"
 #include "proto/model/hash.h"
-#include "service/core/geometry/contact.h"
+#include "service/core/query/open_contacts.h"
 #include "service/core/query/query.h"
 #include "service/core/step/edits.h"
 #include "service/core/step/resolve.h"
@@ -15,8 +15,8 @@ struct collide_world {
     world_state state;
     stepper stepper;
     querier querier;
-    id_array ids;                    /* the last that collide_world_ids gave */
-    ARRAY(collide_contact) contacts; /* and collide_world_contacts */
+    id_array ids; /* the last that collide_world_ids gave */
+    contact_lister contacts;
 };
 
 collide_world *collide_world_create(const collide_settings *settings)
@@ -25,10 +25,10 @@ collide_world *collide_world_create(const collide_settings *settings)
     collide_world *world = allocator_resize(&given.allocator, NULL, 0, sizeof *world);
     if (!world)
         return NULL;
-    *world = (collide_world){.ids.memory = &world->state.heap.memory,
-                             .contacts.memory = &world->state.heap.memory};
+    *world = (collide_world){.ids.memory = &world->state.heap.memory};
     world_init(&world->state, &given);
     stepper_init(&world->stepper, &world->state);
+    contact_lister_init(&world->contacts, &world->state.heap.memory);
     querier_init(&world->querier, &world->state);
     return world;
 }
@@ -38,7 +38,7 @@ void collide_world_destroy(collide_world *world)
     if (!world)
         return;
     array_free(&world->ids);
-    array_free(&world->contacts);
+    contact_lister_free(&world->contacts);
     querier_free(&world->querier);
     stepper_free(&world->stepper);
     world_free(&world->state);
@@ -131,6 +131,7 @@ void collide_world_commit(collide_world *world)
         return;
     querier_forget(&world->querier);
     stepper_commit(&world->stepper, &world->state);
+    contact_lister_trim(&world->contacts, &world->state);
 }
 
 void collide_world_rollback(collide_world *world)
@@ -199,43 +200,13 @@ collide_status collide_world_ids(collide_world *world, collide_ids *ids, collide
     return COLLIDE_OK;
 }
 
-static void describe_open_contact(const world_state *w, contact open, collide_contact *told)
-{
-    const slot_pair slots = contact_describe(&w->bodies, open, told);
-    const transient *first_touch = contact_transient(&w->contacts, open.key);
-    if (first_touch) {
-        told->normal = first_touch->normal;
-        told->depth = first_touch->depth;
-        told->brief = true;
-        return;
-    }
-    const body *a = body_at(&w->bodies, slots.a);
-    const body *b = body_at(&w->bodies, slots.b);
-    contact_measure(definition_collider(a->def, box_of(w, slots.a)), a->flags & IS_WALL,
-                    definition_collider(b->def, box_of(w, slots.b)), b->flags & IS_WALL, told);
-}
-
 collide_status collide_world_contacts(collide_world *world, collide_contacts *open,
                                       collide_error *error)
 {
-    const world_state *w = &world->state;
-    const size_t count = contacts_count(&w->contacts);
-    arena *scratch = stepper_scratch(&world->stepper);
-    sort_key *keys = sort_keys_in(scratch, count);
-    contact *all = arena_take(scratch, count, sizeof *all);
-    if (!keys || !all || !array_reserve(&world->contacts, count))
-        return out_of_memory(error);
-    contacts_list(&w->contacts, all);
-    for (size_t i = 0; i < count; i++) {
-        collide_contact told;
-        contact_describe(&w->bodies, all[i], &told);
-        keys[i] = (sort_key){told.a, told.b, (uint32_t)i};
-    }
-    sort_keys(keys, count);
-    for (size_t i = 0; i < count; i++)
-        describe_open_contact(w, all[keys[i].item], &world->contacts.items[i]);
-    *open = (collide_contacts){world->contacts.items, count};
-    return COLLIDE_OK;
+    return contact_lister_list(&world->contacts, &world->state, stepper_scratch(&world->stepper),
+                               open)
+               ? COLLIDE_OK
+               : out_of_memory(error);
 }
 
 collide_status collide_world_query(collide_world *world, const collide_query *queries, size_t count,
@@ -248,6 +219,8 @@ collide_status collide_world_query(collide_world *world, const collide_query *qu
 collide_stats collide_world_stats(const collide_world *world)
 {
     collide_stats stats = world->stepper.stats;
+    stats.contacts_measured = world->contacts.measured;
+    stats.bodies_seen = world->querier.bodies_seen;
     stats.bodies = world->state.bodies.count;
     stats.contacts = contacts_count(&world->state.contacts);
     return stats;

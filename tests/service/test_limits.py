@@ -55,6 +55,10 @@ PAST_THE_LIMIT = {
     },
     "queries": lambda most: {"queries": [POINT] * (most + 1)},
     "results": lambda most: {"spawn": crowd(1000), "queries": [EVERYWHERE] * (most // 1000 + 1)},
+    "looked_at": lambda most: {
+        "spawn": [box(id, kind="sensor", group=1) for id in range(4000)],
+        "queries": [{"type": "nearest", "pos": [0, 0]}] * (most // 4000 + 1),
+    },
     "marks": lambda most: {"mark": [{"type": "m"}] * (most + 1)},
     "mark_bytes": lambda most: {"mark": [{"type": "m", "data": bytes(most)}]},
 }

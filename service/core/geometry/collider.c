@@ -31,8 +31,7 @@ static int32_t last_tile(int64_t until, int32_t map_from, int32_t map_until, int
     return (int32_t)((uint32_t)(min_l(until, map_until - 1) - map_from) / (uint32_t)tile);
 }
 
-/* The columns and rows of a map that an area meets, ends included. It must meet the map. */
-static aabb span_under(const collider *c, aabb area)
+aabb collider_span_under(const collider *c, aabb area)
 {
     aabb map = c->whole.box;
     vec2 tile = c->parts->size;
@@ -45,7 +44,7 @@ int64_t collider_cells_under(const collider *c, aabb area)
 {
     if (!is_map(c) || !aabb_meets(c->whole.box, area))
         return 0;
-    aabb span = span_under(c, area);
+    aabb span = collider_span_under(c, area);
     return (aabb_width(span) + 1) * (aabb_height(span) + 1);
 }
 
@@ -59,7 +58,7 @@ void primitives_start(primitive_iterator *it, const collider *c, const swept_aab
         return;
     if (is_map(c)) {
         it->sweep = *sweep;
-        it->span = span_under(c, it->bounds);
+        it->span = collider_span_under(c, it->bounds);
     } else {
         it->end = c->parts ? c->parts->count : 1;
     }

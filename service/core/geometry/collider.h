@@ -97,6 +97,9 @@ static inline aabb tile_box(vec2 map_min, vec2 tile, uint32_t column, uint32_t r
     return (aabb){x0, y0, x0 + tile.x, y0 + tile.y};
 }
 
+/* The columns and rows of a map that an area meets, ends included. It must meet the map. */
+aabb collider_span_under(const collider *c, aabb area);
+
 /* How many cells of a map lie under an area. It is 0 for any other collider. */
 int64_t collider_cells_under(const collider *c, aabb area);
 

@@ -1,5 +1,5 @@
 /* A batch is answered from its newest moment to its oldest, so that all its queries share the work
- * of winding back. */
+ * of winding back. Within one tick, those with one mask come together. */
 #include "service/core/query/query.h"
 
 #include "proto/base/error.h"
@@ -8,20 +8,23 @@
 
 #include <inttypes.h>
 
-/* Bodies that one batch may look at, however few of them are results. */
-enum { MAX_LOOKED_AT = 16 * COLLIDE_MAX_RESULTS };
+/* Bodies that a mask shuts out are mostly spared by narrow views, and cost far less if not. Only a
+ * batch with very many masks can come across enough of them to matter. */
+enum { MASKED_OUT_FOR_ONE = 16 };
 
 void querier_init(querier *q, world_state *w)
 {
     *q = (querier){.results.memory = &w->heap.memory, .ignored.memory = &w->heap.memory};
     view_init(&q->present, w);
     view_init(&q->past, w);
+    narrow_views_init(&q->narrow, w);
 }
 
 void querier_free(querier *q)
 {
     view_free(&q->present);
     view_free(&q->past);
+    narrow_views_free(&q->narrow);
     array_free(&q->results);
     array_free(&q->ignored);
 }
@@ -82,10 +85,13 @@ typedef struct query_batch {
 
 /* Readies the view that serves a query, for it and for as many of the following as one span holds.
  */
-static view *view_for(querier *q, const query_batch *b, size_t at)
+static view *view_for(querier *q, query_batch *b, size_t at, narrow_view *narrow)
 {
     const uint32_t age = (uint32_t)b->order[at].key;
-    view *v = age == 0 ? &q->present : &q->past;
+    view *v = narrow_view_serves(narrow, &b->queries[b->order[at].item], &b->search.masked_out)
+                  ? &narrow->view
+              : age == 0 ? &q->present
+                         : &q->past;
     if (!v->is_valid || age < v->newest || age > v->oldest) {
         while (age > 0 && at + 1 < b->count && b->order[at + 1].key - age < MAX_VIEW_SPAN)
             at++;
@@ -100,7 +106,8 @@ static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_
 {
     const uint32_t number = b->order[at].item;
     const collide_query *query = &b->queries[number];
-    view *v = view_for(q, b, at);
+    narrow_view *narrow = narrow_view_of(&q->narrow, query->mask);
+    view *v = view_for(q, b, at, narrow);
     q->ignored.count = 0;
     if (!v || !array_append(&q->ignored, query->ignore.items, query->ignore.count))
         return out_of_memory(error);
@@ -115,14 +122,17 @@ static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_
     b->search.ignored =
         (collide_ids){q->ignored.items, ids_sort(q->ignored.items, q->ignored.count)};
     b->firsts[number] = q->results.count;
+    const size_t masked_out = b->search.masked_out;
     if (!probe_view(v, query, &b->search, &q->results))
         return out_of_memory(error);
+    narrow->masked_out += b->search.masked_out - masked_out;
     results[number].count = q->results.count - b->firsts[number];
-    if (q->results.count > COLLIDE_MAX_RESULTS || b->search.looked_at > MAX_LOOKED_AT)
+    if (q->results.count > COLLIDE_MAX_RESULTS ||
+        b->search.looked_at + b->search.masked_out / MASKED_OUT_FOR_ONE > COLLIDE_MAX_LOOKED_AT)
         return refuse(error, COLLIDE_LIMIT,
                       "one batch of queries may give %d results and look at %d bodies; narrow them "
                       "or send fewer",
-                      COLLIDE_MAX_RESULTS, MAX_LOOKED_AT);
+                      COLLIDE_MAX_RESULTS, COLLIDE_MAX_LOOKED_AT);
     return COLLIDE_OK;
 }
 
@@ -147,14 +157,15 @@ collide_status querier_answer(querier *q, const collide_query *queries, size_t c
     if (!order || !b.firsts)
         return out_of_memory(error);
     for (size_t i = 0; i < count; i++)
-        order[i] =
-            (sort_key){queries[i].at < 0 ? 0 : w->tick - (uint64_t)queries[i].at, i, (uint32_t)i};
+        order[i] = (sort_key){queries[i].at < 0 ? 0 : w->tick - (uint64_t)queries[i].at,
+                              (uint64_t)queries[i].mask << 32 | i, (uint32_t)i};
     sort_keys(order, count);
 
     array_reset(&q->results);
     for (size_t at = 0; !status && at < count; at++)
         status = in_query(answer_one(q, &b, at, results, error), error, order[at].item);
     wind_cells(w, b.cells_age, 0);
+    q->bodies_seen = b.search.looked_at + b.search.masked_out;
     for (size_t i = 0; !status && i < count; i++)
         results[i].items = results[i].count > 0 ? q->results.items + b.firsts[i] : NULL;
     return status;

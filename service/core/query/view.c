@@ -6,6 +6,8 @@ void view_init(view *v, world_state *w)
 {
     memory_source *heap = &w->heap.memory;
     *v = (view){.world = w,
+                .mask = ALL_LAYERS,
+                .members.memory = heap,
                 .entries.memory = heap,
                 .at_newest.memory = heap,
                 .entry_of.memory = heap,
@@ -22,6 +24,7 @@ void view_free(view *v)
     array_free(&v->at_newest);
     array_free(&v->entry_of);
     array_free(&v->found);
+    array_free(&v->members);
 }
 
 /* ---- Entries ---- */
@@ -29,6 +32,11 @@ void view_free(view *v)
 static const definition *if_tangible(const definition *def, uint32_t flags)
 {
     return (flags & (IS_TANGIBLE | IS_DEAD)) == IS_TANGIBLE ? def : NULL;
+}
+
+static inline bool lets_in(uint32_t mask, const definition *def)
+{
+    return def && def->layer & mask;
 }
 
 static view_entry present_entry(const world_state *w, uint32_t slot)
@@ -62,14 +70,17 @@ static bool start_at_present(view *v, bool will_wind)
 {
     const awake_set *set = &v->world->awake;
     const size_t slots = v->world->bodies.slots.count;
-    if (!array_reserve(&v->entries, set->count + 1) ||
+    will_wind |= v->is_narrow;
+    if (!array_reserve(&v->entries, (v->is_narrow ? v->members.count : set->count) + 1) ||
         (will_wind && !array_reserve(&v->entry_of, slots)))
         return false;
     while (will_wind && v->entry_of.count < slots)
         v->entry_of.items[v->entry_of.count++] = NO_INDEX;
 
     size_t count = 0;
-    for (uint32_t i = 0; i < set->count; i++) {
+    for (; v->is_narrow && count < v->members.count; count++)
+        v->entries.items[count] = present_entry(v->world, v->members.items[count]);
+    for (uint32_t i = 0; !v->is_narrow && i < set->count; i++) {
         v->entries.items[count] = (view_entry){set->definitions[i], set->ids[i], set->places[i].pos,
                                                .slot = set->slots[i]};
         count += (set->flags[i] & (IS_TANGIBLE | IS_BARRIER)) == IS_TANGIBLE;
@@ -164,7 +175,7 @@ static bool cover_entries(const view *v, coverage *c)
         c->left_out.items[i] = 1;
         view_entry later = v->age > v->newest ? present_entry(v->world, v->entries.items[i].slot)
                                               : (view_entry){0};
-        if (later.def)
+        if (lets_in(v->mask, later.def))
             cover(c, i, later.def, later.pos);
     }
     c->boxes.count = c->left_out.count = count;
@@ -172,7 +183,7 @@ static bool cover_entries(const view *v, coverage *c)
     const undo_frame *next_tick = v->age > 0 ? frame_of_age(v->world, v->age - 1) : NULL;
     for (size_t i = 0; i < count; i++) {
         const view_entry *entry = &v->entries.items[i];
-        if (!entry->def)
+        if (!lets_in(v->mask, entry->def))
             continue;
         cover(c, i, entry->def, entry->pos);
         if (!next_tick || entry->moved_at != v->age)
@@ -225,8 +236,9 @@ bool view_prepare(view *v, uint32_t newest, uint32_t oldest)
 
 /* ---- Searching ---- */
 
-static bool see(const view_search *search, uint64_t id, const definition *def, vec2 pos)
+static bool see(view_search *search, uint64_t id, const definition *def, vec2 pos)
 {
+    search->looked_at++;
     size_t at = first_not_below(search->ignored.items, search->ignored.count, sizeof id, id);
     if (at < search->ignored.count && search->ignored.items[at] == id)
         return true;
@@ -254,25 +266,27 @@ bool view_find(view *v, const swept_aabb *area, view_search *search)
     const world_state *w = v->world;
     index_array *found = &v->found;
     found->count = 0;
-    if (!grid_search(&w->barriers, area, found) || !grid_search(&w->sleeping, area, found))
+    if (!v->is_narrow &&
+        (!grid_search(&w->barriers, area, found) || !grid_search(&w->sleeping, area, found)))
         return false;
     const size_t in_grids = found->count;
     if (!sap_search(&v->index, area, found) || !grid_search(&v->oversize, area, found))
         return false;
-    search->looked_at += found->count;
+    const size_t most = search->looked_at + found->count;
 
     for (size_t i = 0; i < in_grids; i++) {
         const uint32_t slot = found->items[i];
         const body *b = body_at(&w->bodies, slot);
-        if (b->def->layer & search->mask && !find_entry(v, slot) &&
+        if (lets_in(search->mask, b->def) && !find_entry(v, slot) &&
             !see(search, b->id, b->def, place_of(w, slot).pos))
             return false;
     }
     for (size_t i = in_grids; i < found->count; i++) {
         const view_entry *entry = &v->entries.items[found->items[i]];
-        if (entry->def && entry->def->layer & search->mask &&
+        if (lets_in(search->mask, entry->def) &&
             !see(search, entry->id, entry->def, pos_at(v, entry, search->time)))
             return false;
     }
+    search->masked_out += most - search->looked_at;
     return true;
 }

@@ -2,7 +2,10 @@
  *
  * A view has an entry for each awake body, and for each body that the undo frames since its moment
  * have changed. Those are indexed afresh. Every other body is where the world's own grids have it.
- * A view only winds backward, and one index serves a whole span of ticks. */
+ * A view only winds backward, and one index serves a whole span of ticks.
+ *
+ * A narrow view serves one mask. It indexes every body that the mask lets in and no other, so a
+ * search for a few players need not go through a crowd. */
 #ifndef CORE_QUERY_VIEW_H
 #define CORE_QUERY_VIEW_H
 
@@ -10,6 +13,7 @@
 #include "service/core/world/world.h"
 
 enum { MAX_VIEW_SPAN = 16 };
+#define ALL_LAYERS UINT32_MAX
 
 typedef struct view_entry {
     const definition *def; /* NULL if the slot had no tangible body then */
@@ -27,6 +31,9 @@ typedef struct view {
     const world_state *world;
     arena memory, scratch;
     bool is_valid;
+    bool is_narrow;
+    uint32_t mask;           /* ALL_LAYERS unless it is narrow */
+    index_array members;     /* if it is narrow: the slots that the mask lets in at present */
     uint32_t age;            /* that the entries show */
     uint32_t newest, oldest; /* that the index serves */
     view_entry_array entries;
@@ -67,7 +74,7 @@ typedef struct view_search {
     collide_ids ignored; /* rising */
     bool (*handle)(void *context, const seen_body *seen);
     void *context;
-    size_t looked_at; /* is added to */
+    size_t looked_at, masked_out; /* bodies; both are added to */
 } view_search;
 
 /* Hands over each body that the mask lets in, that is not ignored, and that the sweep may meet. It

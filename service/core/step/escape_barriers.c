@@ -6,14 +6,9 @@
 #include "service/core/step/state/events.h"
 #include "service/core/step/state/pairs.h"
 
-/* Edits that may put one body inside another. */
-enum {
-    RESHAPING = COLLIDE_FIELD_POS | EDIT_SHIFTED | COLLIDE_FIELD_KIND | COLLIDE_FIELD_SHAPE |
-                COLLIDE_FIELD_OFFSET | COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_ONE_WAY,
-};
-
 typedef struct escape {
     step *step;
+    stuck_memory *stuck;
     index_array suspects; /* those with MAY_BE_INSIDE */
     index_array disturbed;
     ARRAY(obstacle) obstacles;
@@ -136,28 +131,6 @@ static void suspect_solid_partners(escape *e, uint32_t index)
 
 /* ---- What a body is inside ---- */
 
-static bool was_reshaped(const step *s, uint32_t slot)
-{
-    const edit *change = edit_of(s->world, slot);
-    return change && (change->version == NO_INDEX || change->what & RESHAPING);
-}
-
-/* The platform was over the actor when the last tick ended, and no command has put it there. */
-static bool is_crushing(const step *s, uint32_t platform, uint32_t index)
-{
-    const world_state *w = s->world;
-    const body *over = body_at(&w->bodies, platform);
-    uint32_t slot = slot_of(s, index);
-    if (!(over->flags & IS_PLATFORM) || !(body_of(s, index)->flags & IS_ACTOR) ||
-        !contact_is_open(&w->contacts, slot, platform) ||
-        contact_transient(&w->contacts, contact_key(slot, platform)) || was_reshaped(s, platform) ||
-        was_reshaped(s, slot) || state_of_slot(s, platform) & HAS_JUMPED)
-        return false;
-    collider own = collider_of(s, index);
-    collider other = definition_collider(over->def, box_of(w, platform));
-    return colliders_overlap(&own, &other);
-}
-
 /* For the primitives of one body. Returns whether `self` is inside any. */
 static bool add_obstacles(escape *e, const collider *self, primitives of_one)
 {
@@ -203,6 +176,11 @@ static bool survey(escape *e, uint32_t index, int64_t range)
     return inside;
 }
 
+static bool is_inside_something(escape *e, uint32_t index)
+{
+    return is_still_stuck(e->step, e->stuck, index) || survey(e, index, 0);
+}
+
 /* ---- Leaving ---- */
 
 static void jump(escape *e, uint32_t index, vec2l way)
@@ -226,7 +204,7 @@ static void leave(escape *e, uint32_t index)
 {
     const step *s = e->step;
     const int64_t side = aabb_longer_side(body_of(s, index)->box);
-    const int64_t limit = min_l(ESCAPE_RANGE * side, INT32_MAX);
+    const int64_t limit = escape_range_of(body_of(s, index));
     surroundings around = {
         .allowed = aabb_moved_saturating(positions_in_range(definition_of(s, index)->bounds),
                                          vec2l_neg(vec2l_of(position_of(s, index))))};
@@ -257,7 +235,7 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
     for (size_t i = 0; i < e->suspects.count && !worker_failed(s->workers); i++) {
         uint32_t index = e->suspects.items[i];
         const awake_body *b = body_of(s, index);
-        if (!(b->flags & kinds) || !survey(e, index, 0))
+        if (!(b->flags & kinds) || !is_inside_something(e, index))
             continue;
         if (b->state & NEAR_SOLID)
             suspect_solid_partners(e, index);
@@ -266,14 +244,21 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
                           ~id_of(s, index), .item = index});
     }
     events_sort(&turns);
-    for (size_t i = 0; i < turns.count && !step_failed(s); i++)
-        leave(e, turns.items[i].item);
+    for (size_t i = 0; i < turns.count && !step_failed(s); i++) {
+        const uint32_t index = turns.items[i].item;
+        if (is_still_stuck(s, e->stuck, index))
+            body_of(s, index)->state |= IS_STUCK;
+        else
+            leave(e, index);
+        if (body_of(s, index)->state & IS_STUCK)
+            remember_stuck(s, e->stuck, index);
+    }
 
     /* What held one may have left after it. */
     for (size_t i = 0; i < turns.count; i++) {
         uint32_t index = turns.items[i].item;
         awake_body *b = body_of(s, index);
-        if (b->state & IS_STUCK && !survey(e, index, 0))
+        if (b->state & IS_STUCK && !is_inside_something(e, index))
             b->state &= ~(uint32_t)IS_STUCK;
         if (b->state & IS_STUCK) {
             b->state |= IS_CRUSHED | STAYS_AWAKE | RETRIES_ESCAPE;
@@ -283,10 +268,10 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
     return turns.count > 0;
 }
 
-void escape_barriers(step *s)
+void escape_barriers(step *s, stuck_memory *stuck)
 {
     arena *scratch = step_scratch(s);
-    escape e = {s, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    escape e = {s, stuck, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     suspect_edited_and_trapped(&e);
     bool barriers_changed = disturb_around_edits(&e);
     if (barriers_changed)
@@ -294,4 +279,5 @@ void escape_barriers(step *s)
     if (leave_in_turn(&e, IS_PLATFORM) && !barriers_changed)
         suspect_isolated(&e);
     leave_in_turn(&e, IS_ACTOR | IS_PROJECTILE);
+    forget_the_rest(stuck);
 }

@@ -1,6 +1,8 @@
 /* The broadphase: sweep and prune among the awake bodies, and a search of the grid of sleeping
- * ones. */
+ * ones. A tick with a pile in it uses clusters instead. */
+#include "proto/base/error.h"
 #include "service/core/step/stages.h"
+#include "service/core/step/state/clusters.h"
 #include "service/core/step/state/pairs.h"
 
 typedef struct found_pairs {
@@ -129,6 +131,111 @@ static void bucket_by_shapes(step *s)
         list->items[starts[unsorted[i].flags & PAIR_SHAPES]++] = unsorted[i];
 }
 
+static void pair_by_sweeping(step *s)
+{
+    if (s->pairs.index.count > 0) {
+        pair_awake_bodies(s);
+        if (!step_failed(s))
+            pair_with_sleeping_bodies(s);
+    }
+    for (size_t i = 0; i < s->pairs.index.oversize.count && !step_failed(s); i++)
+        pairs_add_oversize(s, s->pairs.index.oversize.items[i]);
+}
+
+/* ---- By clusters ---- */
+
+/* Pairs a body with the members of a cluster, from `first` on. */
+static void pair_with_members(step *s, uint32_t index, uint32_t first)
+{
+    const filter own = filter_of_index(s, index);
+    size_t met = 0;
+    for (uint32_t other = first; other != NO_INDEX;
+         other = s->pairs.clusters->next_member[other], met++) {
+        if (aabb_meets(s->motions.fat[index], s->motions.fat[other]) &&
+            !filter_pair(own, filter_of_index(s, other)))
+            pairs_add(s, index, other);
+    }
+    count_boxes_met(s->workers, met);
+}
+
+static void pair_two_clusters(step *s, const cluster *one, const cluster *other)
+{
+    const cluster_set *all = s->pairs.clusters;
+    EACH_MEMBER_OF (all, one, index) {
+        if (!worker_failed(s->workers) && aabb_meets(s->motions.fat[index], other->bounds))
+            pair_with_members(s, index, one == other ? all->next_member[index] : other->first);
+    }
+}
+
+static void pair_cluster_with_sleeping_bodies(step *s, cluster *c)
+{
+    clusters_find_sleepers(s, c);
+    for (size_t i = 0; i < c->sleepers.count && !worker_failed(s->workers); i++) {
+        const uint32_t neighbour = pairs_adopt(s, c->sleepers.items[i]);
+        if (neighbour != NO_INDEX)
+            pair_with_members(s, neighbour, c->first);
+    }
+}
+
+/* Returns how many boxes it was spared. */
+static size_t pair_by_clusters(step *s)
+{
+    cluster_set *all = s->pairs.clusters = clusters_build(s);
+    size_t spared = 0;
+    for (uint32_t number = 0; all && number < all->list.count && !step_failed(s); number++) {
+        cluster *c = &all->list.items[number];
+        all->boxes_spared = 0;
+        clusters_search(s, c->filter, c->bounds);
+        all->boxes_spared *= c->size;
+        for (size_t i = 0; i < all->found.count; i++) {
+            if (all->found.items[i] <= number)
+                pair_two_clusters(s, c, &all->list.items[all->found.items[i]]);
+        }
+        pair_cluster_with_sleeping_bodies(s, c);
+        spared += all->boxes_spared;
+    }
+    for (size_t i = 0; all && i < s->pairs.index.oversize.count; i++)
+        pairs_add_oversize(s, s->pairs.index.oversize.items[i]);
+    return spared;
+}
+
+/* ---- Choosing ---- */
+
+/* In test builds sweeping gives up far sooner, so that random matches take both ways. */
+enum {
+    USUAL_BOXES_A_BODY = ASSERTS_ARE_ON ? 1 : 16,
+    FEW_BOXES = ASSERTS_ARE_ON ? 0 : 4096,
+    WORTHWHILE_GAIN = 4
+};
+
+static void allow_boxes(step *s, size_t count)
+{
+    for (worker *w = s->workers; w < s->workers + s->worker_count; w++)
+        w->boxes_allowed = count < COLLIDE_MAX_BOXES_MET ? count : COLLIDE_MAX_BOXES_MET;
+}
+
+static bool is_overwhelmed(trouble what)
+{
+    return what == TOO_MANY_BOXES || what == TOO_MANY_PAIRS;
+}
+
+/* Sweeping gives up if it meets many more boxes than bodies usually do. False if it has, and then
+ * it leaves no pairs. */
+static bool try_sweeping(step *s, size_t usual, const pair_hints *hints)
+{
+    allow_boxes(s, usual + 2 * hints->boxes_met);
+    pair_by_sweeping(s);
+    allow_boxes(s, COLLIDE_MAX_BOXES_MET);
+    if (!is_overwhelmed(step_trouble(s)))
+        return true;
+    for (worker *w = s->workers; w < s->workers + s->worker_count; w++) {
+        w->trouble = is_overwhelmed(w->trouble) ? NO_TROUBLE : w->trouble;
+        w->boxes_met = 0;
+    }
+    s->pairs.list.count = s->pairs.kinds = s->pairs.shapes = 0;
+    return false;
+}
+
 void find_pairs(step *s, pair_hints *hints)
 {
     const world_state *w = s->world;
@@ -139,15 +246,17 @@ void find_pairs(step *s, pair_hints *hints)
     if (!sap_build(&all->index, &input, step_memory(s), step_scratch(s)) ||
         !array_reserve(&all->list, hints->count + hints->count / 16))
         return;
-    if (all->index.count > 0) {
+    if (all->index.count > 0)
         hints->cell_size = 1U << min_l(all->index.row_shift, 31);
-        pair_awake_bodies(s);
-        pair_with_sleeping_bodies(s);
-    }
-    for (size_t i = 0; i < all->index.oversize.count && !step_failed(s); i++)
-        pairs_add_oversize(s, all->index.oversize.items[i]);
+
+    const size_t usual = USUAL_BOXES_A_BODY * (size_t)step_count(s) + FEW_BOXES;
+    const size_t spared =
+        !hints->uses_clusters && try_sweeping(s, usual, hints) ? 0 : pair_by_clusters(s);
     if (step_failed(s))
         return;
+    hints->uses_clusters = spared > usual && spared > WORTHWHILE_GAIN * step_boxes_met(s);
+    hints->boxes_met = hints->uses_clusters ? 0 : step_boxes_met(s) + spared;
+
     if (all->shapes & SIMPLE_CIRCLE_PAIRS && all->shapes & SIMPLE_BOX_PAIRS)
         bucket_by_shapes(s);
     if (w->census.solid_actors > 0 || s->motions.kinds & IS_PLATFORM)

@@ -15,6 +15,7 @@ void stepper_init(stepper *all, world_state *w)
     *all = (stepper){.workers_used = 1,
                      .move_order = {.ids.memory = memory, .order.memory = memory},
                      .push_order = {.ids.memory = memory, .order.memory = memory},
+                     .stuck = {.known.memory = memory, .next.memory = memory},
                      .neighbours = MIN_NEIGHBOURS};
     for (worker *each = all->workers; each < all->workers + MAX_WORKERS; each++) {
         arena_init(&each->memory, &w->heap.allocator);
@@ -28,6 +29,8 @@ void stepper_free(stepper *all)
         arena_free(&each->memory);
         arena_free(&each->scratch);
     }
+    array_free(&all->stuck.known);
+    array_free(&all->stuck.next);
     array_free(&all->move_order.ids);
     array_free(&all->move_order.order);
     array_free(&all->push_order.ids);
@@ -85,7 +88,7 @@ static bool run_stages(attempt *a)
     motion_changes moves;
     STAGE(INTENTS, apply_intents(s, &a->asked, kept->neighbours, &planned, &a->skipped));
     STAGE(PAIRS, find_pairs(s, &kept->pair_hints));
-    STAGE(EDITS, escape_barriers(s));
+    STAGE(EDITS, escape_barriers(s, &kept->stuck));
     STAGE(PLATFORMS, move_platforms(s, &planned));
     STAGE(ACTORS, move_actors(s));
     STAGE(PUSHING, kept->stats.push_passes = separate_actors(s, &planned));
@@ -98,6 +101,7 @@ static bool run_stages(attempt *a)
 
     kept->stats.active_bodies = step_count(s) - s->world->awake.vacant_count;
     kept->stats.near_pairs = kept->pair_hints.count = s->pairs.list.count;
+    kept->stats.boxes_met = step_boxes_met(s);
     kept->stats.cell_size = kept->pair_hints.cell_size;
     kept->neighbours = s->pairs.lent.count + s->pairs.lent.count / 4 + MIN_NEIGHBOURS;
     kept->sleepers = moves.sleepers;
@@ -124,6 +128,7 @@ static void start_step(step *s)
         *w = (worker){s,
                       w->memory,
                       w->scratch,
+                      .boxes_allowed = COLLIDE_MAX_BOXES_MET,
                       .widenings = IN_ARENA(own),
                       .bent = IN_ARENA(own),
                       .found = IN_ARENA(own),
@@ -139,6 +144,11 @@ static collide_status refuse_for(trouble what, collide_error *error)
                       "more than %d pairs of bodies would come near each other in this tick; "
                       "spread them out, or disable those not in use",
                       COLLIDE_MAX_NEAR_PAIRS);
+    if (what == TOO_MANY_BOXES)
+        return refuse(error, COLLIDE_LIMIT,
+                      "this tick's searches would come across more than %d bodies; spread them "
+                      "out, or disable those not in use",
+                      COLLIDE_MAX_BOXES_MET);
     if (what == TOO_MANY_CONTACTS)
         return refuse(error, COLLIDE_LIMIT,
                       "this tick would leave more than %d contacts; spread the bodies out, or keep "

@@ -11,6 +11,7 @@ typedef struct stepper {
     unsigned workers_used; /* the most that any tick has had */
     intent_order move_order, push_order;
     pair_hints pair_hints;
+    stuck_memory stuck;
     size_t neighbours;    /* the sleeping bodies that a tick is given room for */
     index_array sleepers; /* of the pending tick */
     collide_stats stats;  /* of the last tick */

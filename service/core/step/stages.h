@@ -4,10 +4,13 @@
 #define CORE_STEP_STAGES_H
 
 #include "service/core/step/intents/intents.h"
+#include "service/core/step/stuck.h"
 
 /* What the pair search keeps from one tick to the next. No result depends on it. */
 typedef struct pair_hints {
     size_t count;
+    size_t boxes_met; /* if clusters would not have spared most of them */
+    bool uses_clusters;
     unsigned taller;
     uint32_t cell_size; /* of the last tick in which anything was indexed */
 } pair_hints;
@@ -16,7 +19,7 @@ typedef struct pair_hints {
 void find_pairs(step *s, pair_hints *hints);
 
 /* Step 2. It reads the pending edits and the open contacts, and moves where bodies start from. */
-void escape_barriers(step *s);
+void escape_barriers(step *s, stuck_memory *stuck);
 
 /* Step 4. It moves platforms, the barrier grid with them, and actors by force. It ends by writing
  * `barriers`. */

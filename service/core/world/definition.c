@@ -102,8 +102,13 @@ static definition *map_definition(definitions *all, const collide_body *shared,
         return NULL;
     cells->references++;
     definition *def = definition_create(all, shared, cells);
-    if (!def)
+    if (!def) {
         map_cells_release(all, cells);
+        return NULL;
+    }
+    collide_body bare = *shared;
+    bare.shape.cells = NULL;
+    def->key = hash_body(&bare, 0);
     return def;
 }
 

@@ -57,7 +57,7 @@ typedef struct definition {
     aabb bounds; /* relative to the body's position */
     uint32_t layer, mask, group, flags;
     uint32_t references, size;
-    uint64_t key;
+    uint64_t key;             /* a hash of `body`, without a map's cells */
     struct definition *next;  /* in its bucket */
     map_cells *cells;         /* or NULL */
     collide_body body;        /* its shared fields; the others have their defaults */

@@ -133,11 +133,13 @@ static void count_body(census *c, uint32_t slot, const body *b, int sign)
         c->tiles += (size_t)sign * b->def->cells->count;
         list_map(c, slot, sign > 0 && is_in_barriers(b->flags));
     }
-    if (b->flags & IS_WALL || !(b->flags & IS_TANGIBLE))
+    if (!(b->flags & IS_TANGIBLE))
         return;
     for (uint32_t left = b->def->layer; left != 0; left &= left - 1) {
         int bit = __builtin_ctz(left);
-        c->on_layer[bit] += (uint32_t)sign;
+        c->layer_sizes[bit] += (uint32_t)sign;
+        c->layer_stamps[bit] += (uint64_t)(int64_t)sign * hash_mix(slot + UINT64_C(1));
+        c->on_layer[bit] += b->flags & IS_WALL ? 0 : (uint32_t)sign;
         c->layers_in_use = (c->layers_in_use & ~(1U << bit)) | (uint32_t)(c->on_layer[bit] > 0)
                                                                    << bit;
     }

@@ -23,6 +23,9 @@ typedef struct census {
     uint32_t map_count;
     uint32_t on_layer[32]; /* tangible bodies that are not walls */
     uint32_t layers_in_use;
+    /* Of all the tangible bodies on each layer: how many, and a sum of hashes of their slots. */
+    uint32_t layer_sizes[32];
+    uint64_t layer_stamps[32];
 } census;
 
 typedef struct world_state {

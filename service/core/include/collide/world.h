@@ -107,6 +107,9 @@ typedef struct collide_stats {
     uint32_t cell_size; /* steps; cells are aligned to the origin */
     uint32_t push_passes;
     uint64_t stage_ns[16]; /* by collide_stage */
+    size_t boxes_met; /* bodies and cells that its searches turned up, weighted by their cost */
+    size_t contacts_measured; /* with a map or a compound, by the last collide_world_contacts() */
+    size_t bodies_seen;       /* that the last collide_world_query() came across or listed */
 } collide_stats;
 
 COLLIDE_API collide_stats collide_world_stats(const collide_world *world);

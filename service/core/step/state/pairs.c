@@ -1,5 +1,7 @@
 #include "service/core/step/state/pairs.h"
 
+#include "service/core/step/state/clusters.h"
+
 static void link_pair(step *s, uint32_t at)
 {
     const pair *p = pair_at(s, at);
@@ -92,13 +94,42 @@ void pairs_find_nearby(step *s, aabb area)
     count_boxes_met(s->workers, awake->count + s->pairs.sleeping_nearby.count);
 }
 
+/* As pairs_find_nearby for a body's fat AABB, less some that a filter keeps from it. */
+static void find_nearby_in_clusters(step *s, uint32_t index, filter own)
+{
+    pair_set *all = &s->pairs;
+    const aabb area = s->motions.fat[index];
+    all->awake_nearby.count = all->sleeping_nearby.count = 0;
+    clusters_search(s, own, area);
+    for (size_t i = 0; i < all->clusters->found.count; i++) {
+        const cluster *c = &all->clusters->list.items[all->clusters->found.items[i]];
+        count_boxes_met(s->workers, c->size);
+        EACH_MEMBER_OF (all->clusters, c, other) {
+            if (aabb_meets(area, s->motions.fat[other]))
+                array_add(&all->awake_nearby, other);
+        }
+    }
+    cluster *home = &all->clusters->list.items[all->clusters->cluster_of[index]];
+    clusters_find_sleepers(s, home);
+    count_boxes_met(s->workers, home->sleepers.count);
+    for (size_t i = 0; i < home->sleepers.count; i++) {
+        const uint32_t slot = home->sleepers.items[i];
+        const uint32_t proxy = body_at(&s->world->bodies, slot)->proxy;
+        if (proxy != NO_INDEX && aabb_meets(area, grid_box(&s->world->sleeping, proxy)))
+            array_add(&all->sleeping_nearby, slot);
+    }
+}
+
 /* `old` is the fat AABB whose pairs it has already, if any: all of them if it was awake, and else
  * those with awake bodies. */
 static void pair_with_nearby(step *s, uint32_t index, const aabb *old, bool was_awake)
 {
     const pair_set *all = &s->pairs;
     const filter own = filter_of_index(s, index);
-    pairs_find_nearby(s, s->motions.fat[index]);
+    if (all->clusters)
+        find_nearby_in_clusters(s, index, own);
+    else
+        pairs_find_nearby(s, s->motions.fat[index]);
     for (size_t i = 0; i < all->awake_nearby.count; i++) {
         uint32_t other = all->awake_nearby.items[i];
         if (other != index && !(old && aabb_meets(*old, s->motions.fat[other])) &&
@@ -128,7 +159,8 @@ static void file_as_stray(step *s, uint32_t index)
 void pairs_add_oversize(step *s, uint32_t index)
 {
     file_as_stray(s, index);
-    pair_with_nearby(s, index, NULL, true);
+    if (!s->pairs.clusters)
+        pair_with_nearby(s, index, NULL, true);
 }
 
 void pairs_widen(step *s, uint32_t index, aabb area)
@@ -148,7 +180,8 @@ void pairs_widen(step *s, uint32_t index, aabb area)
     b->state = (b->state | IS_AWAKE) & ~(uint32_t)WALL_STATE;
     if (!is_isolated) {
         file_as_stray(s, index);
-        pair_with_nearby(s, index, &old, was_awake);
+        if (!s->pairs.clusters || clusters_refile(s, index, was_awake))
+            pair_with_nearby(s, index, &old, was_awake);
     }
 }
 
@@ -167,6 +200,8 @@ static bool may_search_on(const step *s, const index_pair_array *found)
 {
     if (found->count > COLLIDE_MAX_NEAR_PAIRS * (size_t)2)
         s->workers->trouble = TOO_MANY_PAIRS;
+    else if (found->count > s->workers->boxes_allowed)
+        s->workers->trouble = TOO_MANY_BOXES;
     return !worker_failed(s->workers);
 }
 

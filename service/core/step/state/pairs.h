@@ -121,7 +121,7 @@ static inline void pairs_request_widening(worker *w, uint32_t index, aabb area)
 
 void pairs_widen_requested(step *s);
 
-/* Makes an oversize body a stray, and finds its pairs. */
+/* Makes an oversize body a stray, and finds its pairs unless clusters have. */
 void pairs_add_oversize(step *s, uint32_t index);
 
 /* Fills `awake_nearby` and `sleeping_nearby`. It finds no barrier at rest, and nobody isolated. */

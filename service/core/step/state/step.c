@@ -6,15 +6,21 @@
  * awake already, and has its bodies in its cache. */
 enum { MIN_SHARE = 1024, MIN_SHARE_OF_LARGE_TICK = 256 };
 
+size_t step_boxes_met(const step *s)
+{
+    size_t sum = 0;
+    for (const worker *w = s->workers; w < s->workers + s->worker_count; w++)
+        sum += w->boxes_met;
+    return sum;
+}
+
 trouble step_trouble(const step *s)
 {
-    size_t boxes_met = 0;
     for (const worker *w = s->workers; w < s->workers + s->worker_count; w++) {
         if (worker_failed(w))
             return w->trouble ? w->trouble : SHORT_OF_MEMORY;
-        boxes_met += w->boxes_met;
     }
-    return boxes_met > MAX_BOXES_MET ? TOO_MANY_PAIRS : NO_TROUBLE;
+    return step_boxes_met(s) > COLLIDE_MAX_BOXES_MET ? TOO_MANY_BOXES : NO_TROUBLE;
 }
 
 unsigned step_parts_for(const step *s, size_t count)

@@ -65,9 +65,10 @@ typedef struct pair_set {
     uint32_t shapes; /* a bit for each value of PAIR_SHAPES among them */
     uint32_t *first; /* each body's first pair, once they are linked; else NULL */
     ARRAY(pair_link) links;
-    sap index;        /* the awake bodies, by the fat AABBs that they began with */
-    hash_grid strays; /* those that have outgrown that, were woken, or are oversize */
-    index_array lent; /* indexes that were given to sleeping neighbours */
+    sap index;                    /* the awake bodies, by the fat AABBs that they began with */
+    hash_grid strays;             /* those that have outgrown that, were woken, or are oversize */
+    struct cluster_set *clusters; /* if they have found the pairs; else NULL */
+    index_array lent;             /* indexes that were given to sleeping neighbours */
     index_array awake_nearby, sleeping_nearby; /* indexes and slots, from pairs_find_nearby */
 } pair_set;
 
@@ -113,6 +114,7 @@ static inline arena *step_scratch(const step *s)
         .memory = &(a)->memory \
     }
 
+size_t step_boxes_met(const step *s);
 trouble step_trouble(const step *s);
 static inline bool step_failed(const step *s)
 {

@@ -6,11 +6,7 @@
 #include "proto/base/array.h"
 #include "service/core/geometry/primitive.h"
 
-enum {
-    MAX_WORKERS = 16,
-    /* A box that a search turns up costs time even if a filter then keeps it apart. */
-    MAX_BOXES_MET = 16 * COLLIDE_MAX_NEAR_PAIRS,
-};
+enum { MAX_WORKERS = 16 };
 
 /* Why a tick cannot go on. A shortage of memory mostly shows in an arena's `failed` instead. */
 typedef enum trouble {
@@ -18,6 +14,7 @@ typedef enum trouble {
     SHORT_OF_MEMORY,
     AWAKE_SET_IS_FULL,
     TOO_MANY_PAIRS,
+    TOO_MANY_BOXES,
     TOO_MANY_CONTACTS
 } trouble;
 
@@ -40,7 +37,8 @@ typedef struct worker {
         memory; /* lasts until the next tick starts, and other threads may read it after a stage */
     arena scratch; /* lasts for one stage */
     trouble trouble;
-    size_t boxes_met, hits_made;
+    size_t boxes_met, boxes_allowed;
+    size_t hits_made;
 
     /* Left for worker 0 by the moves that this one has made. */
     ARRAY(widening) widenings;
@@ -59,10 +57,11 @@ static inline bool worker_failed(const worker *w)
     return w->trouble | w->memory.memory.failed | w->scratch.memory.failed;
 }
 
+/* A box that a search turns up costs time even if a filter then keeps it apart. */
 static inline void count_boxes_met(worker *w, size_t count)
 {
-    if ((w->boxes_met += count) > MAX_BOXES_MET)
-        w->trouble = TOO_MANY_PAIRS;
+    if ((w->boxes_met += count) > w->boxes_allowed)
+        w->trouble = TOO_MANY_BOXES;
 }
 
 /* Work goes to a kernel a batch at a time. The kernel settles the common cases, and leaves the rest
