@@ -9,6 +9,8 @@
 
 /* Replayed ticks are published under this prefix, which no world's name can begin with. */
 #define TOPIC_REPLAY_PREFIX "@replay/"
+/* Says when a match is opened, finished or dropped. */
+#define TOPIC_WORLDS "@worlds/"
 
 bool world_name_is_valid(const char *name, size_t size);
 collide_status world_name_read(const wire_value *value, char name[WORLD_NAME_SIZE],

@@ -24,7 +24,7 @@ typedef _Atomic uint64_t counter;
 typedef struct metrics {
     counter requests, refusals[COLLIDE_FORBIDDEN + 1];
     counter ticks, tick_ns, tick_buckets[TICK_BUCKETS], stage_ns[STAGE_COUNT];
-    counter clock_overruns, storage_failures;
+    counter clock_overruns, storage_failures, expired_worlds;
     counter published, dropped_replies, hang_ups;
     counter queued_bytes, unsent_bytes; /* these two also fall */
 } metrics;

@@ -20,7 +20,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, RESERVE_BYTES = 32 << 20 };
+enum { EXIT_USAGE = 2, RESERVE_BYTES = 32 << 20, MS_PER_DAY = 24 * 3600 * 1000 };
 
 typedef struct program {
     options given;
@@ -149,6 +149,10 @@ static collide_status start_service(program *self, collide_error *error)
         .max_worlds = self->descriptors.worlds,
         .reserve_bytes = RESERVE_BYTES,
         .idle_ns = (uint64_t)(given->idle_seconds * NS_PER_SECOND),
+        .min_free_bytes = given->min_free_bytes,
+        .keep_ms = (uint64_t)(given->keep_days * MS_PER_DAY),
+        .max_data_bytes = given->max_data_bytes,
+        .watches_folder = given->files.count == 0,
         .rewind_seconds = given->rewind_seconds,
         .store.full_sync = given->sync_full,
         .store.mode = self->group == NO_GROUP ? 0600 : 0640,
@@ -156,6 +160,13 @@ static collide_status start_service(program *self, collide_error *error)
         .allocator = page_allocator,
         .workers = {given->threads, pool_run, self->sockets.helpers},
     };
+    struct stat first;
+    if (given->files.count == 1 && stat(given->files.items[0], &first) == 0 &&
+        S_ISDIR(first.st_mode)) {
+        logic.folder = given->files.items[0];
+        logic.files.count = 0;
+        logic.folder_is_read_only = true;
+    }
     if (getrandom(&logic.seed, sizeof logic.seed, 0) != sizeof logic.seed)
         return refuse(error, COLLIDE_LIMIT, "cannot get random bytes: %s", strerror(errno));
     history_sweep();

@@ -3,12 +3,14 @@
 #include "proto/codec/read.h"
 #include "proto/codec/suggest.h"
 #include "service/common/log.h"
+#include "service/worlds/service.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 
-typedef enum option_type { TEXT, TEXTS, SWITCH, WHOLE, SECONDS, CHOICE } option_type;
+typedef enum option_type { TEXT, TEXTS, SWITCH, WHOLE, NUMBER, BYTES, CHOICE } option_type;
 
 typedef struct option {
     const char *name;
@@ -32,7 +34,7 @@ static const option table[] = {
     {"publish", TEXT, AT(publish), "ENDPOINT", "tcp://127.0.0.1:7421",
      .help = "where subscribers connect"},
     {"file", TEXTS, AT(files), "PATH",
-     .help = "serve this world file, read-only, instead of a folder; may be repeated"},
+     .help = "serve this world file, or a folder of them, read-only; may be repeated for files"},
     {"sync", CHOICE, AT(sync_full), "MODE", "normal", .choices = sync_names,
      .help =
          "normal: power loss costs at most a second; full: nothing, but ticks wait for the disk"},
@@ -42,10 +44,16 @@ static const option table[] = {
      .help = "threads that read history"},
     {"max-worlds", WHOLE, AT(max_worlds), "N", "1024", .min = 1, .max = 65536,
      .help = "the most worlds loaded at once, if descriptors allow"},
-    {"idle-seconds", SECONDS, AT(idle_seconds), "S", "300", .min = 0.01, .max = 1e9,
+    {"idle-seconds", NUMBER, AT(idle_seconds), "S", "300", .min = 0.01, .max = 1e9,
      .help = "unload a world that has had no open, step or submit for this long"},
-    {"rewind-seconds", SECONDS, AT(rewind_seconds), "S", "1", .min = 0, .max = 60,
+    {"rewind-seconds", NUMBER, AT(rewind_seconds), "S", "1", .min = 0, .max = 60,
      .help = "how far back queries are answered from memory and not from the log"},
+    {"keep-days", NUMBER, AT(keep_days), "N", .min = 1e-6, .max = 1e6,
+     .help = "delete worlds that have had no tick for this many days"},
+    {"max-data-bytes", BYTES, AT(max_data_bytes), "N", .min = 1,
+     .help = "delete the oldest finished worlds while all take more than this, such as 20G"},
+    {"min-free-bytes", BYTES, AT(min_free_bytes), "N",
+     .help = "refuse new worlds with less free (default: a tenth of the disk, at most 1G)"},
     {"group", TEXT, AT(group), "NAME",
      .help = "admit this group's members, and let them read the world files"},
     {"secret-key", TEXT, AT(secret_key), "FILE",
@@ -95,6 +103,25 @@ static collide_status set_switch(bool *out, const char *text, collide_error *err
     return refuse(error, COLLIDE_INVALID, "must be 1 or 0, got \"%s\"", text);
 }
 
+/* A number, and perhaps K, M, G or T for powers of 1,024, which may go on as in "Gi" and "GiB". */
+static collide_status set_bytes(uint64_t *out, double min, const char *text, collide_error *error)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double bytes = strtod(text, &end);
+    const char *unit = end != text && *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+        end += strcmp(end + 1, "iB") == 0 ? 3 : end[1] == 'i' ? 2 : 1;
+    }
+    if (end == text || *end != '\0' || !(bytes >= min && bytes < 0x1p62))
+        return refuse(error, COLLIDE_INVALID,
+                      "must be a size%s, such as 500000, 512M or 20G, got \"%s\"",
+                      min > 0 ? " above 0" : "", text);
+    *out = (uint64_t)bytes;
+    return COLLIDE_OK;
+}
+
 /* The text goes through the protocol's readers, so that a mistake is worded as in a request. */
 static collide_status set(options *out, const option *row, const char *text, collide_error *error)
 {
@@ -120,8 +147,10 @@ static collide_status set(options *out, const option *row, const char *text, col
         TRY(wire_read_uint(&value, (uint64_t)row->min, (uint64_t)row->max, &whole, error));
         *(unsigned *)member = (unsigned)whole;
         return COLLIDE_OK;
-    case SECONDS:
+    case NUMBER:
         return wire_read_number(&value, row->min, row->max, member, error);
+    case BYTES:
+        return set_bytes(member, row->min, text, error);
     case CHOICE:
         return wire_read_choice(&value, row->choices, member, error);
     }
@@ -179,7 +208,7 @@ static unsigned default_threads(void)
 collide_status options_read(options *out, int argc, char **argv, collide_error *error)
 {
     bool given[COUNT_OF(table)] = {0};
-    *out = (options){.threads = default_threads()};
+    *out = (options){.threads = default_threads(), .min_free_bytes = MIN_FREE_BY_DISK_SIZE};
     for (int at = 1; at < argc; at++)
         TRY(read_flag(out, argv, &at, given, error));
     if (out->help || out->version)
@@ -187,6 +216,10 @@ collide_status options_read(options *out, int argc, char **argv, collide_error *
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (!given[i])
             TRY(read_variable(out, &table[i], error));
+    if (out->files.count > 0) { /* the variables may be meant for the daemon that writes */
+        out->keep_days = 0;
+        out->max_data_bytes = 0;
+    }
     if (!out->secret_key != !out->allow)
         return refuse(error, COLLIDE_INVALID,
                       "--secret-key and --allow go together: the first encrypts, and the second "

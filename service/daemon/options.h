@@ -15,7 +15,8 @@ typedef struct options {
     option_list files;
     unsigned sync_full; /* the index of --sync's choice */
     unsigned threads, readers, max_worlds;
-    double idle_seconds, rewind_seconds;
+    double idle_seconds, rewind_seconds, keep_days;
+    uint64_t max_data_bytes, min_free_bytes;
     const char *group, *secret_key, *allow;
     bool insecure;
     const char *http;

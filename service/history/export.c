@@ -195,6 +195,10 @@ static collide_status build(read_call *call, export_job *job)
         if (job->next <= job->to && page_is_over(&out))
             return COLLIDE_OK;
     }
+    store_info info;
+    if (store_reader_info(call->reader, &info, NULL) == COLLIDE_OK && info.finished_ms > 0 &&
+        job->to == info.tick)
+        TRY(store_finish(job->copy, info.finished_ms, call->error));
     collide_status status = store_close(job->copy, call->error);
     job->copy = NULL;
     remove_file(job);

@@ -1,11 +1,9 @@
 /* What the daemon says of itself. */
 #include "service/ops/ops.h"
-#include "service/worlds/reply.h"
+#include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 
 #include <string.h>
-
-enum { MAX_WORLDS_IN_A_PAGE = 10000 };
 
 typedef struct named_count {
     const char *name;
@@ -41,6 +39,8 @@ collide_status op_hello(world_call *call)
         {"looked_at", COLLIDE_MAX_LOOKED_AT},
         {"marks", MAX_MARKS},
         {"mark_bytes", MAX_MARK_BYTES},
+        {"labels", STORE_MAX_LABELS},
+        {"label_bytes", STORE_MAX_LABEL_BYTES},
         {"submits", MAX_SUBMITS},
         {"submit_bytes", MAX_SUBMIT_BYTES},
         {"sources", STORE_MAX_SOURCES},
@@ -57,104 +57,11 @@ collide_status op_hello(world_call *call)
     wire_put_uint(wire_key(reply, "rules"), COLLIDE_RULES_VERSION);
     wire_put_text(wire_key(reply, "version"), COLLIDE_VERSION);
     wire_put_text(wire_key(reply, "publish"), options->publish_endpoint);
-    wire_put_bool(wire_key(reply, "read_only"), call->asked->read_only || options->files.count > 0);
+    wire_put_bool(wire_key(reply, "read_only"),
+                  call->asked->read_only || service_is_read_only(call->service));
     wire_map map = wire_begin_map(wire_key(reply, "limits"));
     counts_write(&map, limits, COUNT_OF(limits));
     return COLLIDE_OK;
-}
-
-/* ---- worlds ---- */
-
-static wire_map begin_entry(const wire_list *list, const char *name, const store_info *info,
-                            bool is_loaded)
-{
-    wire_map entry = wire_begin_map(wire_item(list));
-    wire_put_text(wire_key(&entry, "name"), name);
-    wire_put_bool(wire_key(&entry, "loaded"), is_loaded);
-    if (info) {
-        wire_put_text(wire_key(&entry, "uid"), info->uid.text);
-        info_write(&entry, info);
-        wire_put_bool(wire_key(&entry, "running"), is_loaded && info->settings.running);
-    }
-    return entry;
-}
-
-static void summary_write(const wire_list *list, const world_summary *summary)
-{
-    const named_count counts[] = {
-        {"bodies", summary->bodies},
-        {"contacts", summary->contacts},
-        {"queued", summary->queued},
-        {"overruns", summary->overruns},
-        {"log_bytes", summary->usage.log_bytes},
-        {"wal_bytes", summary->usage.wal_bytes},
-    };
-    wire_map entry = begin_entry(list, summary->name, &summary->info, true);
-    wire_put_hash(wire_key(&entry, "epoch"), summary->epoch);
-    counts_write(&entry, counts, COUNT_OF(counts));
-    wire_put_number(wire_key(&entry, "hash_cell_size"),
-                    (double)summary->hash_cell_size / summary->info.settings.precision);
-    if (summary->stalled.code != COLLIDE_OK)
-        refusal_write(wire_key(&entry, "stalled"), &summary->stalled);
-}
-
-static void file_write(const wire_list *list, read_call *call, const char *name)
-{
-    store_info info;
-    collide_error error;
-    collide_status status = files_describe(call->service, call->reader, name, &info, &error);
-    if (status == COLLIDE_OK) {
-        begin_entry(list, name, &info, false);
-    } else if (status != COLLIDE_NO_WORLD || call->service->options.files.count > 0) {
-        wire_map entry = begin_entry(list, name, NULL, false);
-        refusal_write(wire_key(&entry, "error"), &error);
-    }
-}
-
-static void page_write(read_call *call, const world_names *names, const world_summaries *loaded,
-                       const char *first)
-{
-    wire_list list = wire_begin_list(wire_key(&call->reply, "worlds"));
-    size_t written = 0, at = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i].text;
-        if (strcmp(name, first) < 0 || (i > 0 && strcmp(name, names->items[i - 1].text) == 0))
-            continue;
-        if (written == MAX_WORLDS_IN_A_PAGE ||
-            (written > 0 && call->now_ns() > call->deadline_ns)) {
-            wire_put_text(wire_key(&call->reply, "next"), name);
-            return;
-        }
-        while (at < loaded->count && strcmp(loaded->items[at].name, name) < 0)
-            at++;
-        if (at < loaded->count && strcmp(loaded->items[at].name, name) == 0)
-            summary_write(&list, &loaded->items[at]);
-        else
-            file_write(&list, call, name);
-        written++;
-    }
-}
-
-collide_status op_worlds(read_call *call)
-{
-    char first[WORLD_NAME_SIZE] = "";
-    TRY(WIRE_FIELD(call->error, call->request, "cursor", wire_read_string, first, sizeof first));
-    world_names names = {0};
-    world_summaries loaded = {0};
-    /* A loaded world is listed even if its file has gone, so most names come twice. */
-    bool has_room = registry_summarise(call->service, &loaded);
-    for (size_t i = 0; has_room && i < loaded.count; i++) {
-        world_name name;
-        memcpy(name.text, loaded.items[i].name, sizeof name.text);
-        has_room = array_push(&names, name);
-    }
-    collide_status status =
-        has_room ? files_list(call->service, &names, call->error) : out_of_memory(call->error);
-    if (status == COLLIDE_OK)
-        page_write(call, &names, &loaded, first);
-    array_free(&names);
-    array_free(&loaded);
-    return status;
 }
 
 /* ---- status ---- */
@@ -196,10 +103,8 @@ static void counters_write(const wire_map *reply, service *host)
 static void loaded_write(const wire_map *reply, const world_summaries *loaded)
 {
     world_summary total = {0};
-    wire_list list = wire_begin_list(wire_key(reply, "worlds"));
     for (size_t i = 0; i < loaded->count; i++) {
         const world_summary *one = &loaded->items[i];
-        summary_write(&list, one);
         total.bodies += one->bodies;
         total.contacts += one->contacts;
         total.usage.log_bytes += one->usage.log_bytes;
@@ -213,6 +118,19 @@ static void loaded_write(const wire_map *reply, const world_summaries *loaded)
     counts_write(reply, counts, COUNT_OF(counts));
 }
 
+static void storage_write(const wire_map *reply, service *host)
+{
+    catalog_totals totals = catalog_total(host);
+    free_space space = free_space_measure(host);
+    const named_count counts[] = {
+        {"data_bytes", totals.bytes},
+        {"expired_worlds", host->metrics.expired_worlds},
+        {"disk_free_bytes", space.bytes},
+    };
+    counts_write(reply, counts, COUNT_OF(counts));
+    wire_put_bool(wire_key(reply, "disk_low"), space.is_low);
+}
+
 collide_status op_status(world_call *call)
 {
     service *host = call->service;
@@ -224,5 +142,7 @@ collide_status op_status(world_call *call)
     counters_write(&call->reply, host);
     loaded_write(&call->reply, &loaded);
     array_free(&loaded);
+    storage_write(&call->reply, host);
+    loaded_worlds_write(host, wire_key(&call->reply, "worlds"));
     return is_whole ? COLLIDE_OK : out_of_memory(call->error);
 }

@@ -117,9 +117,12 @@ collide_status op_restore(world_call *call)
     world *subject = call->world;
     backup_place place;
     store_info info;
+    if (call->unloaded && call->unloaded->finished_ms > 0)
+        return world_refuse_finished(subject, call->error);
     TRY(find_backup(call, &place));
     TRY(swap_files(call, &place));
     registry_start_epoch(host, subject);
+    catalog_refresh(host, subject->name, NULL, NULL);
     log_event(LOG_INFO, "restored world %s from %s", subject->name, place.path);
 
     TRY(last_seen_refresh(host, subject, &info, call->error));

@@ -85,6 +85,9 @@ collide_status op_logged_state(read_call *call)
     TRY(history_state(call));
     TRY(store_reader_info(call->reader, &info, call->error));
     wire_put_uint(wire_key(&call->reply, "first_tick"), info.first_tick);
+    /* Another daemon may have made the last ticks since this request's turn. */
+    wire_put_bool(wire_key(&call->reply, "finished"),
+                  info.finished_ms > 0 && call->turn_tick >= info.tick);
     epoch_tick_write(&call->reply, &call->origin);
     settings_write(&call->reply, &info.settings);
     return COLLIDE_OK;

@@ -2,16 +2,23 @@
 #ifndef SERVICE_OPS_OPS_H
 #define SERVICE_OPS_OPS_H
 
+#include "service/common/labels.h"
 #include "service/worlds/call.h"
 
 /* about.c */
 collide_status op_hello(world_call *call);
 collide_status op_status(world_call *call);
+
+/* worlds.c */
+extern const wire_field worlds_fields[];
 collide_status op_worlds(read_call *call);
+/* The loaded worlds, as `worlds` lists them. */
+void loaded_worlds_write(service *host, wire_buffer *out);
 
 /* lifetime.c */
 collide_status op_open(world_call *call);
 collide_status op_close(world_call *call);
+collide_status op_finish(world_call *call);
 collide_status op_drop(world_call *call);
 collide_status op_fork(read_call *call);
 
@@ -42,7 +49,9 @@ collide_status settings_read(const wire_value *fields, store_settings *settings,
 collide_status settings_check_fixed(const store_settings *old, const store_settings *asked,
                                     collide_error *error);
 void settings_write(const wire_map *out, const store_settings *settings);
-/* `tick`, `first_tick`, `hash` and the settings. */
+/* `tick`, `first_tick`, `hash`, `finished` and the settings. */
 void info_write(const wire_map *out, const store_info *info);
+/* Those, and its times and labels. */
+void match_write(const wire_map *out, const store_info *info, const store_labels *labels);
 
 #endif

@@ -120,5 +120,16 @@ void info_write(const wire_map *out, const store_info *info)
     wire_put_hash(wire_key(out, "hash"), info->hash);
     if (info->lacks_wal)
         wire_put_bool(wire_key(out, "lacks_wal"), true);
+    wire_put_bool(wire_key(out, "finished"), info->finished_ms > 0);
     settings_write(out, &info->settings);
+}
+
+void match_write(const wire_map *out, const store_info *info, const store_labels *labels)
+{
+    info_write(out, info);
+    wire_put_uint(wire_key(out, "started_ms"), info->started_ms);
+    wire_put_uint(wire_key(out, "last_ms"), info->last_ms);
+    if (info->finished_ms > 0)
+        wire_put_uint(wire_key(out, "finished_ms"), info->finished_ms);
+    labels_write(wire_key(out, "labels"), labels);
 }

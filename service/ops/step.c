@@ -56,7 +56,7 @@ static collide_status check_tick(world_call *call, bool *is_retry)
 
 collide_status op_step(world_call *call)
 {
-    TRY(world_load(call->service, call->world, NULL, call->error));
+    TRY(call_load(call));
     loaded_world *loaded = call->world->loaded;
     call->asked->origin = world_origin(call->world);
     if (loaded->settings.auto_clock)
@@ -124,7 +124,7 @@ collide_status op_submit(world_call *call)
     char name[MAX_SOURCE_BYTES + 1] = "";
     uint64_t seq = 0, last_seq;
     TRY(source_read(call, name, &seq));
-    TRY(world_load(call->service, call->world, NULL, call->error));
+    TRY(call_load(call));
     loaded_world *loaded = call->world->loaded;
     wire_put_uint(wire_key(&call->reply, "tick"), collide_world_tick(loaded->core) + 1);
     if (*name && store_last_seq(loaded->file, name, &last_seq) && seq <= last_seq) {

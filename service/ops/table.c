@@ -4,7 +4,11 @@
 #include "service/ops/ops.h"
 
 static const wire_field no_fields[] = {{0}};
-static const wire_field open_fields[] = {{.name = "discard_queue"}, {.more = settings_fields}};
+static const wire_field open_fields[] = {
+    {.name = "labels"},
+    {.name = "discard_queue"},
+    {.more = settings_fields},
+};
 static const wire_field step_fields[] = {
     {.name = "tick"},   {.name = "dt"},      {.name = "want"},
     {.name = "packed"}, {.name = "queries"}, {.more = command_fields},
@@ -14,7 +18,6 @@ static const wire_field submit_fields[] = {
     {.name = "seq"},
     {.more = command_fields},
 };
-static const wire_field worlds_fields[] = {{.name = "cursor"}, {0}};
 static const wire_field fork_fields[] = {{.name = "name", .required = true}, {.name = "at"}, {0}};
 static const wire_field backup_fields[] = {{.name = "name"}, {0}};
 static const wire_field restore_fields[] = {{.name = "name"}, {.name = "path"}, {0}};
@@ -30,6 +33,7 @@ const operation operations[] = {
 
     {.name = "open", .fields = open_fields, .writes = true, .run = op_open},
     {.name = "close", .fields = no_fields, .writes = true, .run = op_close},
+    {.name = "finish", .fields = no_fields, .writes = true, .run = op_finish},
     {.name = "drop", .fields = no_fields, .writes = true, .run = op_drop},
     {.name = "fork", .fields = fork_fields, .writes = true, .read = op_fork},
     {.name = "backup",

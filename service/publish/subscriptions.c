@@ -85,6 +85,15 @@ size_t subscriptions_count(subscriptions *all)
     return held;
 }
 
+bool subscriptions_have(subscriptions *all, const char *whole_name)
+{
+    size_t at;
+    pthread_mutex_lock(&all->lock);
+    bool found = find(all, (wire_bytes){whole_name, strlen(whole_name)}, &at);
+    pthread_mutex_unlock(&all->lock);
+    return found;
+}
+
 /* The three plain streams, which any prefix of their names turns on. */
 static bool match_prefixes(const subscriptions *all, topic subject, topic_array *topics)
 {

@@ -23,6 +23,7 @@ void subscriptions_free(subscriptions *all);
 bool subscriptions_add(subscriptions *all, wire_bytes prefix);
 void subscriptions_remove(subscriptions *all, wire_bytes prefix);
 size_t subscriptions_count(subscriptions *all);
+bool subscriptions_have(subscriptions *all, const char *whole_name);
 
 /* Appends the world's topics that have a subscriber, once each. False if memory is short. */
 bool subscriptions_match(subscriptions *all, const char *world_name, bool replay,

@@ -52,7 +52,7 @@ static collide_status admit(const service *host, request *asked, collide_error *
     char name[WORLD_NAME_SIZE];
     TRY(wire_read_fields(root, named->names_no_world ? fields + 2 : fields, NULL, error));
     TRY(WIRE_FIELD(error, root, "world", world_name_read, name));
-    if (named->writes && (asked->read_only || host->options.files.count > 0))
+    if (named->writes && (asked->read_only || service_is_read_only(host)))
         return refuse(error, COLLIDE_FORBIDDEN, "`%s` changes things, and this %s is read-only",
                       named->name, asked->read_only ? "key" : "daemon");
     asked->operation = named;

@@ -33,6 +33,14 @@ static inline origin world_origin(const world *self)
     return (origin){self->epoch, self->epoch_tick, self->last.info.uid};
 }
 
+/* world_load(), which leaves the file of a finished world untouched. */
+static inline collide_status call_load(world_call *call)
+{
+    if (call->unloaded && call->unloaded->finished_ms > 0)
+        return world_refuse_finished(call->world, call->error);
+    return world_load(call->service, call->world, NULL, call->error);
+}
+
 /* Returns what it answered. */
 collide_status call_read(service *host, request *asked, store_reader *reader);
 

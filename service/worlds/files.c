@@ -1,4 +1,5 @@
 /* Where worlds' files are: in the data folder, or wherever --file said. */
+#include "proto/model/hash.h"
 #include "service/common/log.h"
 #include "service/worlds/state.h"
 
@@ -35,6 +36,17 @@ world_name files_name_of(const char *path)
         used += name.text[used] != '\0';
     }
     return used > 0 ? name : (world_name){"world"};
+}
+
+bool files_world_of(const char *file_name, world_name *name)
+{
+    const char *dot = strrchr(file_name, '.');
+    if (!dot || (strcmp(dot, EXTENSION) != 0 && strcmp(dot, EXTENSION "-wal") != 0) ||
+        !world_name_is_valid(file_name, (size_t)(dot - file_name)))
+        return false;
+    *name = (world_name){""};
+    memcpy(name->text, file_name, (size_t)(dot - file_name));
+    return true;
 }
 
 /* The count of names if it is not among them. */
@@ -106,11 +118,10 @@ static collide_status list_folder(const char *folder, world_names *names, collid
         return refuse(error, COLLIDE_STORAGE, "cannot list %s: %s", folder, strerror(errno));
     bool has_room = true;
     for (struct dirent *entry; has_room && (entry = readdir(entries));) {
-        const char *dot = strrchr(entry->d_name, '.');
-        if (!dot || strcmp(dot, EXTENSION) != 0 ||
-            !world_name_is_valid(entry->d_name, (size_t)(dot - entry->d_name)))
-            continue;
-        has_room = array_push(names, files_name_of(entry->d_name));
+        world_name name;
+        if (files_world_of(entry->d_name, &name) &&
+            strcmp(entry->d_name + strlen(name.text), EXTENSION) == 0)
+            has_room = array_push(names, name);
     }
     closedir(entries);
     return has_room ? COLLIDE_OK : out_of_memory(error);
@@ -133,21 +144,51 @@ collide_status files_list(const service *self, world_names *names, collide_error
     return COLLIDE_OK;
 }
 
-collide_status files_describe(const service *self, store_reader *reader, const char *name,
-                              store_info *info, collide_error *error)
+collide_status files_describe(const service *self, const char *name, store_info *info,
+                              store_labels *labels, collide_error *error)
 {
     char path[PATH_MAX];
     TRY(files_path(self, name, path, error));
-    TRY(store_reader_begin(reader, path, error));
-    collide_status status = store_reader_info(reader, info, error);
-    store_reader_end(reader);
+    store_reader *reader = store_reader_create(self->options.store.vfs);
+    collide_status status = reader ? store_reader_begin(reader, path, error) : out_of_memory(error);
+    if (status == COLLIDE_OK)
+        status = store_reader_info(reader, info, error);
+    if (status == COLLIDE_OK && labels)
+        status = store_read_labels(reader, labels, error);
+    store_reader_destroy(reader);
     return status;
+}
+
+/* False if there is no such file. */
+static bool add_facts(files_facts *facts, const char *path)
+{
+    struct stat file = {0};
+    bool exists = stat(path, &file) == 0;
+    const uint64_t numbers[] = {file.st_dev, file.st_ino, (uint64_t)file.st_size,
+                                (uint64_t)file.st_ctim.tv_sec, (uint64_t)file.st_ctim.tv_nsec};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        facts->digest = hash_mix(facts->digest ^ numbers[i]) + 1;
+    facts->bytes += (uint64_t)file.st_size;
+    return exists;
+}
+
+files_facts files_inspect(const service *self, const char *name)
+{
+    char path[PATH_MAX], wal_path[PATH_MAX + sizeof "-wal"];
+    collide_error error; /* reading the file will meet it too */
+    files_facts facts = {0};
+    if (files_path(self, name, path, &error) != COLLIDE_OK)
+        return facts;
+    snprintf(wal_path, sizeof wal_path, "%s-wal", path);
+    add_facts(&facts, path);
+    facts.has_wal = add_facts(&facts, wal_path);
+    return facts;
 }
 
 bool files_need_recovery(const service *self, const char *name)
 {
     char path[PATH_MAX], journal[PATH_MAX + sizeof "-journal"];
-    if (self->options.files.count > 0 || files_path(self, name, path, NULL) != COLLIDE_OK)
+    if (service_is_read_only(self) || files_path(self, name, path, NULL) != COLLIDE_OK)
         return false;
     snprintf(journal, sizeof journal, "%s-journal", path);
     return access(journal, F_OK) == 0 || store_has_stale_wal(path, self->options.store.vfs);

@@ -9,7 +9,7 @@
 /* A zeroed one knows nothing. While the world is loaded, only the uid is up to date. */
 typedef struct last_seen {
     store_info info;
-    uint64_t file_digest; /* of the inodes, sizes and change times of the file and its WAL */
+    uint64_t file_digest; /* as files_inspect() gives it */
     uint64_t digest_seen_ns;
     bool is_settled; /* `info` holds for as long as the digest does */
 } last_seen;

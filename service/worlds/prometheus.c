@@ -1,4 +1,5 @@
 /* The metrics in Prometheus's text format. */
+#include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 
 #include <inttypes.h>
@@ -84,6 +85,19 @@ static void print_worlds(wire_buffer *out, const world_summaries *worlds, bool w
     }
 }
 
+static void print_storage(wire_buffer *out, service *self)
+{
+    catalog_totals totals = catalog_total(self);
+    free_space space = free_space_measure(self);
+    print_one(out, "worlds", "Worlds in the data folder.", totals.worlds);
+    print_one(out, "worlds_finished", "Those that are finished.", totals.finished);
+    print_one(out, "data_bytes", "The size of their files and write-ahead logs.", totals.bytes);
+    print_one(out, "expired_worlds_total", "Worlds deleted by --keep-days or --max-data-bytes.",
+              self->metrics.expired_worlds);
+    print_one(out, "disk_free_bytes", "Free space on the data folder's disk.", space.bytes);
+    print_one(out, "disk_low", "1 while new worlds are refused for want of space.", space.is_low);
+}
+
 void service_write_metrics(service *self, bool with_names, wire_buffer *out)
 {
     metrics *counters = &self->metrics;
@@ -113,6 +127,7 @@ void service_write_metrics(service *self, bool with_names, wire_buffer *out)
     print_one(out, "unsent_bytes", "Replies and messages that wait for their peers.",
               counters->unsent_bytes);
     print_one(out, "memory_bytes", "Resident memory.", resident_bytes());
+    print_storage(out, self);
     print_one(out, "worlds_loaded", "Worlds in memory.", worlds.count);
     print_worlds(out, &worlds, with_names);
     array_free(&worlds);

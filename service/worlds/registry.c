@@ -130,3 +130,15 @@ bool registry_summarise(service *self, world_summaries *summaries)
         qsort(summaries->items, summaries->count, sizeof *summaries->items, compare_summaries);
     return has_room;
 }
+
+bool registry_summarise_one(service *self, const char *name, world_summary *summary)
+{
+    pthread_mutex_lock(&self->lock);
+    size_t at = place_of(self, name);
+    const world *found = at < self->known.count ? self->known.items[at] : NULL;
+    bool is_loaded = found && found->loaded && strcmp(found->name, name) == 0;
+    if (is_loaded)
+        *summary = found->loaded->summary;
+    pthread_mutex_unlock(&self->lock);
+    return is_loaded;
+}

@@ -61,8 +61,8 @@ static void set_alarm(service *self, uint64_t time_ns)
 static void wake_due_worlds(service *self, uint64_t now_ns)
 {
     uint64_t next_ns = NEVER;
-    for (size_t i = 0; i < self->loaded.count; i++) {
-        world *subject = self->loaded.items[i];
+    for (size_t i = 0; i <= self->loaded.count; i++) {
+        world *subject = i < self->loaded.count ? self->loaded.items[i] : &self->worldless;
         if (subject->due_ns <= now_ns)
             make_ready(self, subject);
         else if (subject->due_ns < next_ns)
@@ -92,7 +92,7 @@ static void settle(service *self, world *subject, uint64_t now_ns)
     if (subject->parked && subject->reads == 0)
         subject->parked = false;
     if ((subject->requests.length > 0 && !subject->parked) || subject->due_ns <= now_ns ||
-        (subject->is_leaving && subject->reads == 0))
+        subject->expires || (subject->is_leaving && subject->reads == 0))
         make_ready(self, subject);
     else if (subject->due_ns < self->alarm_ns)
         set_alarm(self, subject->due_ns);
@@ -134,7 +134,7 @@ void service_turn_away(service *self, request *asked)
 typedef struct turn {
     world *subject;
     request *asked; /* or NULL */
-    bool is_being_read, holds_reads, others_wait;
+    bool is_being_read, holds_reads, others_wait, expires;
 } turn;
 
 static turn take_turn(service *self)
@@ -150,6 +150,8 @@ static turn take_turn(service *self)
         taken.subject->stuck_ns = now_ns + STUCK_SECONDS * NS_PER_SECOND;
         taken.is_being_read = taken.subject->reads > 0;
         taken.holds_reads = taken.subject->held_reads.length > 0;
+        taken.expires = taken.subject->expires;
+        taken.subject->expires = false;
         taken.others_wait = self->first_ready != NULL;
     }
     pthread_mutex_unlock(&self->lock);
@@ -183,6 +185,23 @@ static void park(service *self, request *asked)
     pthread_mutex_unlock(&self->lock);
 }
 
+/* Gives a turn to the world that expiry chooses, if any. */
+static uint64_t review_expiry(service *self)
+{
+    const char *name = NULL;
+    uint64_t due_ns = expiry_review(self, &name);
+    if (!name)
+        return due_ns;
+    pthread_mutex_lock(&self->lock);
+    world *chosen = registry_enter(self, (wire_bytes){name, strlen(name)});
+    if (chosen) {
+        self->expiry.has_chosen = chosen->expires = true;
+        make_ready(self, chosen);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return due_ns;
+}
+
 bool service_work(service *self)
 {
     turn taken = take_turn(self);
@@ -201,7 +220,11 @@ bool service_work(service *self)
         else
             release(self, taken.asked);
     }
-    uint64_t due_ns = world_do_timed_work(self, subject, taken.is_being_read);
+    if (taken.expires)
+        expiry_apply(self, subject, taken.is_being_read || taken.holds_reads);
+    uint64_t due_ns = subject == &self->worldless
+                          ? review_expiry(self)
+                          : world_do_timed_work(self, subject, taken.is_being_read);
 
     uint64_t now_ns = service_now_ns(self);
     pthread_mutex_lock(&self->lock);
@@ -276,6 +299,12 @@ collide_status schedule_resume(service *self, const char *name, collide_error *e
         make_ready(self, subject);
     pthread_mutex_unlock(&self->lock);
     return subject ? world_load(self, subject, NULL, error) : out_of_memory(error);
+}
+
+void schedule_start(service *self)
+{
+    if (expiry_is_on(&self->options))
+        make_ready(self, &self->worldless);
 }
 
 static void drop_all(service *self, request_queue *queue)

@@ -2,24 +2,25 @@
 
 #include "service/common/log.h"
 #include "service/history/history.h"
+#include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 
-/* A file that cannot be read is reported, and keeps no other world from starting. */
-static collide_status resume_clocks(service *self, collide_error *error)
+/* Fills the catalog, and resumes the auto clocks. A file that cannot be read is reported, and keeps
+ * no other world from starting. */
+static collide_status read_folder(service *self, collide_error *error)
 {
     world_names names = {0};
-    store_reader *reader = store_reader_create(self->options.store.vfs);
-    collide_status status = reader ? files_list(self, &names, error) : out_of_memory(error);
+    collide_status status = files_list(self, &names, error);
     for (size_t i = 0; status == COLLIDE_OK && i < names.count; i++) {
         const char *name = names.items[i].text;
-        store_info info;
+        store_info info = {0};
         collide_error why;
         recover_world_file(self, name);
-        bool is_read = files_describe(self, reader, name, &info, &why) == COLLIDE_OK;
+        bool is_read = catalog_refresh(self, name, &info, &why) == COLLIDE_OK;
+        catalog_recall_finish(self, info.finished_ms);
         if (!is_read || (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK))
             log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
     }
-    store_reader_destroy(reader);
     array_free(&names);
     return status;
 }
@@ -43,15 +44,19 @@ collide_status service_create(const service_options *options, service **created,
     subscriptions_init(&self->publisher.subscriptions);
     syncs_init(&self->syncs);
     reserve_init(&self->reserve, options->folder,
-                 options->files.count > 0 ? 0 : options->reserve_bytes);
+                 service_is_read_only(self) ? 0 : options->reserve_bytes);
     /* A checkpoint needs as much room again as the WAL has, and pruning as much again. */
     self->options.store.max_wal_bytes = (uint64_t)self->reserve.wanted / 4;
 
-    if (options->files.count == 0)
+    catalog_init(self);
+
+    if (!service_is_read_only(self))
         files_sweep(self);
     collide_status status =
-        options->files.count > 0 ? files_name_served(self, error) : resume_clocks(self, error);
+        service_is_read_only(self) ? files_name_served(self, error) : read_folder(self, error);
     reserve_require(&self->reserve, NULL);
+    free_space_measure(self);
+    schedule_start(self);
     if (status == COLLIDE_OK)
         *created = self;
     else
@@ -73,6 +78,7 @@ bool service_destroy(service *self)
     array_free(&self->known);
     array_free(&self->loaded);
     array_free(&self->file_names);
+    catalog_free(self);
     syncs_free(&self->syncs);
     reserve_free(&self->reserve);
     subscriptions_free(&self->publisher.subscriptions);

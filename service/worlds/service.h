@@ -50,14 +50,20 @@ typedef struct service_host {
     void (*wake_at)(void *context, uint64_t time_ns);
 } service_host;
 
+#define MIN_FREE_BY_DISK_SIZE UINT64_MAX
+
 /* All that it points to must outlive the service. */
 typedef struct service_options {
     const operation *operations; /* a row with no name ends it */
     const char *folder;
     COLLIDE_LIST(char *const) files; /* if there are any, only these are served, read-only */
+    bool folder_is_read_only;
+    bool watches_folder; /* or else each listing of worlds looks at every file */
     const char *publish_endpoint;
     size_t max_worlds;
-    uint64_t reserve_bytes; /* of disk, kept for getting out of a full one */
+    uint64_t reserve_bytes;           /* of disk, kept for getting out of a full one */
+    uint64_t min_free_bytes;          /* that a new world needs */
+    uint64_t keep_ms, max_data_bytes; /* 0 keeps all */
     uint64_t idle_ns;
     double rewind_seconds;
     uint64_t seed; /* of epochs */

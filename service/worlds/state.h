@@ -3,6 +3,7 @@
 #define SERVICE_WORLDS_STATE_H
 
 #include "service/common/metrics.h"
+#include "service/worlds/expiry.h"
 #include "service/worlds/reserve.h"
 #include "service/worlds/world.h"
 
@@ -23,6 +24,9 @@ struct service {
     publisher publisher;
     sync_queue syncs;
     disk_reserve reserve;
+    _Atomic bool disk_is_low; /* as it was last logged */
+    catalog catalog;
+    expiry expiry;
 
     pthread_mutex_t lock;  /* guards the rest */
     ARRAY(world *) known;  /* by name */
@@ -38,6 +42,11 @@ static inline uint64_t service_now_ns(const service *self)
     return self->options.host.now_ns();
 }
 
+static inline bool service_is_read_only(const service *self)
+{
+    return self->options.files.count > 0 || self->options.folder_is_read_only;
+}
+
 /* Adds the time since `*since_ns` to a stage, and moves `*since_ns` on to now. */
 static inline void service_time_stage(service *self, stage which, uint64_t *since_ns)
 {
@@ -48,9 +57,11 @@ static inline void service_time_stage(service *self, stage which, uint64_t *sinc
 
 /* ---- schedule.c ---- */
 
-/* These two are for while no other thread runs. The first loads a world and gives it a turn. */
+/* These are for while no other thread runs. The first loads a world and gives it a turn. */
 collide_status schedule_resume(service *self, const char *name, collide_error *error);
 void schedule_drop_requests(service *self);
+/* Asks for the first turn of the timed work that belongs to no world. */
+void schedule_start(service *self);
 
 /* ---- registry.c: which worlds there are ---- */
 
@@ -70,11 +81,15 @@ void registry_update_summary(world *self);
 
 /* Appends a summary of each loaded world, by name. False if memory is short. */
 bool registry_summarise(service *self, world_summaries *summaries);
+/* False if it is not loaded. */
+bool registry_summarise_one(service *self, const char *name, world_summary *summary);
 
 /* ---- files.c: where they are ---- */
 
 /* The file's stem, with _ for each character that a name cannot hold. */
 world_name files_name_of(const char *path);
+/* Whose file or WAL has this name in the data folder. False if no world's has. */
+bool files_world_of(const char *file_name, world_name *name);
 collide_status files_name_served(service *self, collide_error *error);
 collide_status files_path(const service *self, const char *name, char path[PATH_MAX],
                           collide_error *error);
@@ -85,9 +100,18 @@ collide_status files_backup_path(const service *self, const char *name, char pat
 void files_sweep(const service *self);
 /* Appends every world's name, sorted. */
 collide_status files_list(const service *self, world_names *names, collide_error *error);
-/* Reads a world's tick and settings without loading it. */
-collide_status files_describe(const service *self, store_reader *reader, const char *name,
-                              store_info *info, collide_error *error);
+/* Reads a world's tick and settings without loading it. `labels` may be NULL. */
+collide_status files_describe(const service *self, const char *name, store_info *info,
+                              store_labels *labels, collide_error *error);
+
+/* What stat() says of a world's file and its WAL. */
+typedef struct files_facts {
+    uint64_t digest; /* of their inodes, sizes and change times */
+    uint64_t bytes;
+    bool has_wal;
+} files_facts;
+
+files_facts files_inspect(const service *self, const char *name);
 /* Whether a stale WAL or a journal lies beside the file, which only a writer can clear. */
 bool files_need_recovery(const service *self, const char *name);
 /* store_open(), store_set_settings() and store_close(), with the reserve to draw on. */

@@ -1,6 +1,7 @@
 #include "service/worlds/timed_work.h"
 
 #include "service/common/log.h"
+#include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 #include "service/worlds/tick.h"
 
@@ -82,6 +83,7 @@ static void maintain(service *host, world *self, uint64_t now_ns)
     if (was_timed || now_ns - loaded->measured_ns >= MEASURE_NS) {
         loaded->usage = store_measure(loaded->file);
         loaded->measured_ns = now_ns;
+        free_space_measure(host);
     }
     service_time_stage(host, STAGE_MAINTAIN, &now_ns);
 }

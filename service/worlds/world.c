@@ -1,6 +1,7 @@
 #include "service/worlds/world.h"
 
 #include "service/common/log.h"
+#include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 
 #include <inttypes.h>
@@ -40,11 +41,21 @@ static collide_status load_submit(void *context, store_bytes frame, collide_erro
                           loaded->settings.precision, error);
 }
 
-static collide_status read_file(service *host, const char *path, loaded_world *loaded,
-                                collide_error *error)
+collide_status world_refuse_finished(const world *self, collide_error *error)
+{
+    return refuse(
+        error, COLLIDE_CONFLICT,
+        "world \"%s\" is finished; `fork` it to play on, or `drop` it to use its name again",
+        self->name);
+}
+
+static collide_status read_file(service *host, const world *self, const char *path,
+                                loaded_world *loaded, collide_error *error)
 {
     TRY(files_open(host, path, &loaded->file, error));
     store_info info = store_describe(loaded->file);
+    if (info.finished_ms > 0)
+        return world_refuse_finished(self, error);
     loaded->settings = info.settings;
     collide_settings settings = core_settings(host, &info.settings);
     loaded->core = collide_world_create(&settings);
@@ -69,23 +80,25 @@ static collide_status discard(loaded_world *loaded, collide_error *error)
     return status;
 }
 
-static collide_status open_file(service *host, const world *self, const store_settings *settings,
+static collide_status open_file(service *host, const world *self, const world_recipe *recipe,
                                 loaded_world **opened, collide_error *error)
 {
     char path[PATH_MAX];
     TRY(files_path(host, self->name, path, error));
-    if (settings)
-        TRY(reserve_require(&host->reserve, error));
+    if (recipe)
+        TRY(free_space_admit_world(host, error));
     loaded_world *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return out_of_memory(error);
     loaded->next.workers = host->options.workers;
 
     collide_status status =
-        settings ? store_create(path, settings, &host->options.store, error) : COLLIDE_OK;
-    bool made_file = settings && status == COLLIDE_OK;
+        recipe ? store_create(path, &recipe->settings, &recipe->labels,
+                              host->options.host.wall_ms(), &host->options.store, error)
+               : COLLIDE_OK;
+    bool made_file = recipe && status == COLLIDE_OK;
     if (status == COLLIDE_OK)
-        status = read_file(host, path, loaded, error);
+        status = read_file(host, self, path, loaded, error);
     if (status == COLLIDE_OK) {
         *opened = loaded;
         return COLLIDE_OK;
@@ -99,16 +112,18 @@ static collide_status open_file(service *host, const world *self, const store_se
     return status;
 }
 
-collide_status world_load(service *host, world *self, const store_settings *settings,
+collide_status world_load(service *host, world *self, const world_recipe *recipe,
                           collide_error *error)
 {
     if (self->loaded)
         return COLLIDE_OK;
     loaded_world *loaded = NULL;
-    TRY(registry_reserve(host, self, error));
-    collide_status status = open_file(host, self, settings, &loaded, error);
+    TRY(catalog_claim(host, self->name, error));
+    collide_status status = registry_reserve(host, self, error);
+    if (status == COLLIDE_OK && (status = open_file(host, self, recipe, &loaded, error)))
+        registry_vacate(host, self, status != COLLIDE_NO_WORLD && !recipe);
     if (status != COLLIDE_OK) {
-        registry_vacate(host, self, status != COLLIDE_NO_WORLD && !settings);
+        catalog_release(host, self->name);
         if (status == COLLIDE_STORAGE)
             log_event(LOG_ERROR, "cannot load world %s: %s", self->name, error->message);
         return status;
@@ -123,7 +138,8 @@ collide_status world_load(service *host, world *self, const store_settings *sett
     loaded->used_ns = service_now_ns(host);
     auto_clock_start(&loaded->clock, loaded->settings.tick_rate, loaded->used_ns);
     registry_fill(host, self, loaded);
-    log_event(LOG_INFO, "%s world %s at tick %" PRIu64, settings ? "made" : "loaded", self->name,
+    catalog_note(host, self->name, loaded->file);
+    log_event(LOG_INFO, "%s world %s at tick %" PRIu64, recipe ? "made" : "loaded", self->name,
               info.tick);
     return COLLIDE_OK;
 }
@@ -134,12 +150,13 @@ collide_status world_abandon(service *host, world *self, collide_error *error)
     if (!loaded)
         return COLLIDE_OK;
     self->last = (last_seen){.info = store_describe(loaded->file)};
+    catalog_note(host, self->name, loaded->file);
 
-    /* It is listed as loaded until its file is closed, so that `worlds` does not open that. */
     syncs_cancel(host, &loaded->sync);
     collide_status status = files_close(host, loaded->file, error);
     loaded->file = NULL;
     registry_vacate(host, self, true);
+    catalog_release(host, self->name);
     discard(loaded, NULL);
     if (status == COLLIDE_OK)
         log_event(LOG_INFO, "closed world %s at tick %" PRIu64, self->name, self->last.info.tick);
@@ -175,6 +192,29 @@ collide_status world_unload(service *host, world *self, collide_error *error)
     return status;
 }
 
+collide_status world_drop(service *host, world *self, const char *cause, collide_error *error)
+{
+    char path[PATH_MAX];
+    TRY(files_path(host, self->name, path, error));
+    bool was_loaded = self->loaded != NULL;
+    /* What took the match's place may be the only copy of another. */
+    bool is_spared = was_loaded && store_was_replaced(self->loaded->file);
+    world_abandon(host, self, error); /* a file that will not close can still go */
+    collide_status status = is_spared ? COLLIDE_OK : store_delete(path, error);
+    catalog_refresh(host, self->name, NULL, NULL);
+    if (status == COLLIDE_NO_WORLD && !was_loaded)
+        return refuse_no_world(self->name, error);
+    if (status != COLLIDE_NO_WORLD)
+        TRY(status);
+
+    registry_vacate(host, self, is_spared);
+    registry_start_epoch(host, self);
+    log_event(LOG_INFO, "dropped world %s%s%s%s", self->name, cause ? " for " : "",
+              cause ? cause : "", is_spared ? ", and left the file that had taken its place" : "");
+    free_space_measure(host);
+    return COLLIDE_OK;
+}
+
 /* ---- While it is loaded ---- */
 
 collide_status world_may_grow(service *host, world *self, collide_error *error)
@@ -196,7 +236,7 @@ collide_status world_wrote(service *host, world *self, collide_status status)
     return status;
 }
 
-static bool same_settings(const store_settings *a, const store_settings *b)
+bool settings_equal(const store_settings *a, const store_settings *b)
 {
     return a->auto_clock == b->auto_clock && a->running == b->running &&
            a->keep_ticks == b->keep_ticks && a->keep_bytes == b->keep_bytes &&
@@ -207,7 +247,7 @@ collide_status world_configure(service *host, world *self, const store_settings 
                                collide_error *error)
 {
     loaded_world *loaded = self->loaded;
-    if (same_settings(settings, &loaded->settings))
+    if (settings_equal(settings, &loaded->settings))
         return COLLIDE_OK;
     TRY(world_wrote(host, self, files_configure(host, loaded->file, settings, error)));
     loaded->make_room_ns = 0;
@@ -216,5 +256,19 @@ collide_status world_configure(service *host, world *self, const store_settings 
     loaded->settings = *settings;
     collide_settings tuned = core_settings(host, settings);
     collide_world_tune(loaded->core, &tuned);
+    return COLLIDE_OK;
+}
+
+collide_status world_label(service *host, world *self, const store_labels *labels,
+                           collide_error *error)
+{
+    store *file = self->loaded->file;
+    if (labels_equal(labels, store_list_labels(file)))
+        return COLLIDE_OK;
+    bool lent = reserve_lend(&host->reserve);
+    collide_status status = store_set_labels(file, labels, error);
+    reserve_take_back(&host->reserve, lent);
+    TRY(world_wrote(host, self, status));
+    catalog_note(host, self->name, file);
     return COLLIDE_OK;
 }

@@ -63,20 +63,32 @@ typedef struct world {
     bool is_leaving;          /* it is idle, and will be unloaded when its reads end */
     bool scheduled;           /* ready for a turn, or having one */
     bool parked;              /* its first request waits for its reads to end */
+    bool expires;             /* expiry has chosen it */
     bool on_disk;
     unsigned reads; /* other threads that are using its file */
     uint64_t due_ns;
     uint64_t stuck_ns; /* when the turn that it is having will count as stuck, or 0 */
 } world;
 
-/* With `settings`, makes the file first. Does nothing to a world that is loaded. */
-collide_status world_load(service *host, world *self, const store_settings *settings,
+/* What a new world is made with. */
+typedef struct world_recipe {
+    store_settings settings;
+    store_labels labels;
+} world_recipe;
+
+/* With a `recipe`, makes the file first. Does nothing to a world that is loaded, and refuses one
+ * that is finished. */
+collide_status world_load(service *host, world *self, const world_recipe *recipe,
                           collide_error *error);
+collide_status world_refuse_finished(const world *self, collide_error *error);
 /* The world is unloaded even if closing its file fails. But one whose file was lost is first
  * rescued to the backups folder, and stays loaded if that fails. */
 collide_status world_unload(service *host, world *self, collide_error *error);
 /* The same with no rescue, so it never stays loaded. */
 collide_status world_abandon(service *host, world *self, collide_error *error);
+
+/* Deletes a world that nobody is reading. `cause` is for the log, and may be NULL. */
+collide_status world_drop(service *host, world *self, const char *cause, collide_error *error);
 
 /* As store_rescue(). */
 collide_status world_rescue(world *self, const char *path, char kept[PATH_MAX],
@@ -85,9 +97,15 @@ collide_status world_rescue(world *self, const char *path, char kept[PATH_MAX],
 /* Call it before a tick or a submit. It refuses while the disk is full. */
 collide_status world_may_grow(service *host, world *self, collide_error *error);
 
+/* Of those that may change. */
+bool settings_equal(const store_settings *a, const store_settings *b);
+
 /* Saves the settings, and starts or stops the auto clock to match. */
 collide_status world_configure(service *host, world *self, const store_settings *settings,
                                collide_error *error);
+
+collide_status world_label(service *host, world *self, const store_labels *labels,
+                           collide_error *error);
 
 /* Call it after each write, with what the store said, which it passes on. */
 collide_status world_wrote(service *host, world *self, collide_status status);

@@ -43,8 +43,17 @@ typedef struct store_info {
     store_settings settings;
     uint64_t first_tick; /* the oldest that can be read: 0 until something is pruned */
     uint64_t tick, hash; /* the latest */
+    /* Since 1970: when it was made, when it last had a tick or else was made, and when it was
+     * finished, which is 0 until then. */
+    uint64_t started_ms, last_ms, finished_ms;
     bool lacks_wal; /* it was in use and its WAL is not beside it, so later ticks may be missing */
 } store_info;
+
+/* A fork begins with a tick that is older than itself. */
+static inline void store_info_note_time(store_info *info, uint64_t latest_tick_ms)
+{
+    info->last_ms = latest_tick_ms > info->started_ms ? latest_tick_ms : info->started_ms;
+}
 
 /* One `submit`. The name is empty if it gave no source. */
 typedef struct store_source {

@@ -28,7 +28,7 @@ static collide_status copy_out(database *from, const store_info *info, const cha
     db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
     db_begin(&db);
     if (schema_format(&db) < STORE_FORMAT)
-        schema_migrate(&db, &info->uid);
+        schema_migrate(&db, info);
     stamp_renew(&db, info->lacks_wal ? LATER_MISSING : LATER_NONE);
     db_end(&db);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
@@ -45,7 +45,7 @@ static collide_status copy_file(const char *from, const char *draft, const char 
     collide_status status = reader_connect(&db, from, vfs, &info.lacks_wal, error);
     if (status)
         return status;
-    schema_read_uid(&db, &info.uid);
+    schema_read_world(&db, &info);
     db_script(&db, "COMMIT");
     sqlite3_db_config(db.handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
     status = copy_out(&db, &info, draft, vfs, error);
@@ -230,8 +230,7 @@ static collide_status write_rescue(store *file, const char *draft, collide_error
         return copy_out(&file->db, &file->info, draft, file->options.vfs, error);
     if (!file->log->has_state)
         return refuse(error, COLLIDE_STORAGE, "%s: nothing is left of it to rescue", file->db.name);
-    return write_start(draft, &file->info.uid, &file->info.settings, &file->log->state,
-                       &file->options, error);
+    return write_start(draft, &file->info, &file->labels, &file->log->state, &file->options, error);
 }
 
 collide_status store_rescue(store *file, const char *path, char kept[PATH_MAX],

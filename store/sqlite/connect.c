@@ -176,10 +176,11 @@ static void read_extent(store_reader *reader)
     check_length(db);
     reader->base = db_number(db, "SELECT min(tick) FROM snapshots", NULL, UINT64_MAX);
     sqlite3_stmt *last =
-        db_select(db, "SELECT tick, hash FROM log ORDER BY tick DESC LIMIT 1", NULL);
+        db_select(db, "SELECT tick, hash, time_ms FROM log ORDER BY tick DESC LIMIT 1", NULL);
     bool has_rows = db_next(db, last);
     info->tick = has_rows ? db_column(last, 0) : reader->base;
     info->hash = has_rows ? db_column(last, 1) : 0;
+    store_info_note_time(info, has_rows ? db_column(last, 2) : 0);
     db_stop(last);
     if (info->tick > COLLIDE_MAX_ID || reader->base > info->tick)
         db_fail(db, SQLITE_CORRUPT, "it has no snapshot to start from");
@@ -230,7 +231,7 @@ collide_status store_reader_begin(store_reader *reader, const char *path, collid
         reader_connect(&reader->db, path, reader->vfs, &reader->info.lacks_wal, error);
     if (status)
         return status;
-    schema_read_uid(&reader->db, &reader->info.uid);
+    schema_read_world(&reader->db, &reader->info);
     return read_file_info(reader, path, error);
 }
 
@@ -264,6 +265,12 @@ collide_status store_reader_info(const store_reader *reader, store_info *info, c
     if (reader->damage.code && error)
         *error = reader->damage;
     return reader->damage.code;
+}
+
+collide_status store_read_labels(store_reader *reader, store_labels *labels, collide_error *error)
+{
+    schema_read_labels(&reader->db, labels);
+    return db_check(&reader->db, error, "read its labels");
 }
 
 void store_reader_limit(store_reader *reader, bool (*expired)(void *context), void *context)

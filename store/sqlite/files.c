@@ -109,6 +109,22 @@ void store_sweep(const char *folder)
     closedir(entries);
 }
 
+void store_sweep_stale_wals(const char *folder, uint64_t before_ms)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (struct dirent *entry; (entry = readdir(entries));) {
+        const char *number = strrchr(entry->d_name, '-');
+        struct stat found;
+        if (fnmatch("*.db-wal-stale-[1-9]*", entry->d_name, 0) == 0 && !strchr(number, '.') &&
+            fstatat(dirfd(entries), entry->d_name, &found, AT_SYMLINK_NOFOLLOW) == 0 &&
+            (uint64_t)found.st_mtime < before_ms / 1000)
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    }
+    closedir(entries);
+}
+
 static collide_status check_vacant(const char *path, collide_error *error)
 {
     struct stat found;
@@ -146,14 +162,14 @@ collide_status finish_draft(collide_status status, const char *draft, const char
     return status;
 }
 
-collide_status write_start(const char *path, const store_uid *uid, const store_settings *settings,
+collide_status write_start(const char *path, const store_info *info, const store_labels *labels,
                            const replay_state *state, const store_options *options,
                            collide_error *error)
 {
     database db;
     db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
     db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
-    schema_create(&db, uid, settings);
+    schema_create(&db, info, labels);
     schema_write_snapshot(&db, state);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     collide_status status = db_check(&db, error, "create it");
@@ -162,30 +178,32 @@ collide_status write_start(const char *path, const store_uid *uid, const store_s
 }
 
 collide_status store_create(const char *path, const store_settings *settings,
+                            const store_labels *labels, uint64_t started_ms,
                             const store_options *options, collide_error *error)
 {
     options = options ? options : &usual_options;
     char draft[PATH_MAX];
-    store_uid uid;
-    collide_status status = schema_make_uid(&uid, error);
+    store_info info = {.settings = *settings, .started_ms = started_ms};
+    collide_status status = schema_make_uid(&info.uid, error);
     if (!status)
         status = start_draft(path, options, draft, error);
     if (status)
         return status;
     replay_state empty = replay_state_empty();
-    status = write_start(draft, &uid, settings, &empty, options, error);
+    status = write_start(draft, &info, labels, &empty, options, error);
     return finish_draft(status, draft, path, false, error);
 }
 
-static collide_status open_excerpt(store_reader *reader, const store_uid *uid, const char *path,
+static collide_status open_excerpt(store_reader *reader, store_info info,
+                                   const store_labels *labels, const char *path,
                                    const store_options *options, store **opened,
                                    collide_error *error)
 {
-    store_settings settings = reader->info.settings;
-    settings.auto_clock = settings.running = false;
-    settings.keep_ticks = settings.keep_bytes = 0;
+    info.finished_ms = 0;
+    info.settings.auto_clock = info.settings.running = false;
+    info.settings.keep_ticks = info.settings.keep_bytes = 0;
     options = options ? options : &usual_options;
-    collide_status status = write_start(path, uid, &settings, &reader->state, options, error);
+    collide_status status = write_start(path, &info, labels, &reader->state, options, error);
     return status ? status : store_open(path, options, opened, error);
 }
 
@@ -193,35 +211,41 @@ collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error)
 {
-    return open_excerpt(reader, &reader->info.uid, path, options, opened, error);
+    store_labels labels = {0};
+    /* Ticks can be salvaged without them. */
+    collide_status status = store_read_labels(reader, &labels, error);
+    if (!status || status == COLLIDE_STORAGE)
+        status = open_excerpt(reader, reader->info, &labels, path, options, opened, error);
+    array_free(&labels);
+    return status;
 }
 
 /* The fork holds the tick's own row too, so that it reads as any world does. */
 static collide_status write_fork(store_reader *reader, uint64_t tick, const char *path,
-                                 const store_options *options, collide_error *error)
+                                 uint64_t started_ms, const store_options *options,
+                                 collide_error *error)
 {
     store *fork = NULL;
     const store_tick *last = NULL;
-    store_settings settings = reader->info.settings;
-    settings.auto_clock = settings.running = false;
-    store_uid uid;
-    collide_status status = schema_make_uid(&uid, error);
+    store_info info = {.settings = reader->info.settings, .started_ms = started_ms};
+    info.settings.auto_clock = info.settings.running = false;
+    collide_status status = schema_make_uid(&info.uid, error);
     if (!status)
         status = store_seek(reader, tick > 0 ? tick - 1 : 0, error);
     if (!status)
-        status = open_excerpt(reader, &uid, path, options, &fork, error);
+        status = open_excerpt(reader, info, NULL, path, options, &fork, error);
     if (!status && tick > 0)
         status = store_next(reader, &last, error);
     if (!status && last)
         status = store_append(fork, last, error);
     if (!status)
-        status = store_set_settings(fork, &settings, error);
+        status = store_set_settings(fork, &info.settings, error);
     collide_status closed = store_close(fork, status ? NULL : error);
     return status ? status : closed;
 }
 
 collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
-                          const store_options *options, collide_error *error)
+                          uint64_t started_ms, const store_options *options, collide_error *error)
 {
     options = options ? options : &usual_options;
     char draft[PATH_MAX];
@@ -232,5 +256,6 @@ collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
         status = start_draft(path, options, draft, error);
     if (status)
         return status;
-    return finish_draft(write_fork(reader, tick, draft, options, error), draft, path, false, error);
+    return finish_draft(write_fork(reader, tick, draft, started_ms, options, error), draft, path,
+                        false, error);
 }

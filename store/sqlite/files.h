@@ -19,7 +19,7 @@ collide_status set_wal_aside(const char *path, collide_error *error);
 collide_status start_draft(const char *path, const store_options *options, char draft[PATH_MAX],
                            collide_error *error);
 /* Makes an empty file a world that starts from `state`. */
-collide_status write_start(const char *path, const store_uid *uid, const store_settings *settings,
+collide_status write_start(const char *path, const store_info *info, const store_labels *labels,
                            const replay_state *state, const store_options *options,
                            collide_error *error);
 /* Moves the draft into place if `status` says that it is whole, and otherwise deletes it. */

@@ -101,7 +101,7 @@ void maintenance_start(store *file)
     sqlite3_busy_timeout(db->handle, RESTART_WAIT_MS);
     if (schema_format(db) < STORE_FORMAT) {
         writer_begin(file);
-        schema_migrate(db, &file->info.uid);
+        schema_migrate(db, &file->info);
         writer_end(file);
     }
     /* Power loss can leave sound frames beyond a hole in the WAL. Writing the same bytes into the

@@ -6,6 +6,7 @@
 #ifndef STORE_SQLITE_READER_H
 #define STORE_SQLITE_READER_H
 
+#include "store/format/labels.h"
 #include "store/format/tick.h"
 
 typedef struct store_reader store_reader;
@@ -19,7 +20,8 @@ void store_reader_destroy(store_reader *reader);
  * release can read. A damaged world does begin, so that its sound ticks can be copied out: see
  * store_reader_info(). */
 collide_status store_reader_begin(store_reader *reader, const char *path, collide_error *error);
-/* The same over someone else's connection, as the SQL tables need. It does not read the uid. */
+/* The same over someone else's connection, as the SQL tables need. It does not read the uid, or
+ * when the world started and finished. */
 collide_status store_reader_borrow(store_reader *reader, struct sqlite3 *db, collide_error *error);
 void store_reader_end(store_reader *reader);
 struct sqlite3 *store_reader_connection(const store_reader *reader);
@@ -28,6 +30,9 @@ struct sqlite3 *store_reader_connection(const store_reader *reader);
  * settings are filled in even then. */
 collide_status store_reader_info(const store_reader *reader, store_info *info,
                                  collide_error *error);
+
+/* Replaces what `labels` held. */
+collide_status store_read_labels(store_reader *reader, store_labels *labels, collide_error *error);
 
 /* Until the next end, long calls ask `expired` now and then, and give up with COLLIDE_BUSY. */
 void store_reader_limit(store_reader *reader, bool (*expired)(void *context), void *context);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #define APPLICATION_ID 1129270340 /* "COLD" */
@@ -48,25 +49,29 @@ static const char format_1_tables[] =
     " CASE WHEN keep_ticks THEN (SELECT max(tick) FROM log) - keep_ticks ELSE 0 END"
     " FROM settings);";
 
-void schema_migrate(database *db, const store_uid *uid)
+void schema_migrate(database *db, const store_info *info)
 {
-    db_script(db, "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), uid TEXT);"
+    db_script(db, "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), uid TEXT,"
+                  " started_ms INTEGER, finished_ms INTEGER);"
+                  "CREATE TABLE labels (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;"
                   "CREATE TABLE stamp (value BLOB); INSERT INTO stamp VALUES (NULL);"
                   "CREATE TABLE clock_runs (first_tick INTEGER PRIMARY KEY)");
-    db_run(db, "INSERT INTO world VALUES (1, ?)", DB_VALUES(DB_TEXT(uid->text)));
+    db_run(db, "INSERT INTO world VALUES (1, ?, ?, ?)",
+           DB_VALUES(DB_TEXT(info->uid.text), DB_INT(info->started_ms), DB_INT(info->finished_ms)));
     stamp_renew(db, LATER_NONE);
     schema_start_clock_run(db, db_number(db, "SELECT max(tick) FROM log", NULL, 0) + 1);
     db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }
 
-void schema_create(database *db, const store_uid *uid, const store_settings *settings)
+void schema_create(database *db, const store_info *info, const store_labels *labels)
 {
     db_script(db, PRAGMA("page_size", PAGE_SIZE_BYTES));
     db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; BEGIN");
     db_script(db, PRAGMA("application_id", APPLICATION_ID));
     db_script(db, format_1_tables);
-    schema_migrate(db, uid);
-    schema_write_settings(db, settings);
+    schema_migrate(db, info);
+    schema_write_settings(db, &info->settings);
+    schema_write_labels(db, labels);
     db_end(db);
 }
 
@@ -128,22 +133,63 @@ static store_uid derive_uid(database *db)
     return uid_of(XXH3_128bits_withSeed(checksums, sizeof checksums, seed));
 }
 
-void schema_read_uid(database *db, store_uid *uid)
+/* The time of the oldest tick, or with none that of the file. */
+static uint64_t derive_start_ms(database *db)
 {
-    *uid = (store_uid){0};
+    struct stat file = {0};
+    stat(sqlite3_db_filename(db->handle, "main"), &file);
+    uint64_t start_ms = db_number(db, "SELECT time_ms FROM log ORDER BY tick LIMIT 1", NULL,
+                                  (uint64_t)file.st_mtime * 1000);
+    if (db->failure == SQLITE_CORRUPT) /* as for the uid */
+        db_check(db, NULL, "read it");
+    return start_ms;
+}
+
+void schema_read_world(database *db, store_info *info)
+{
+    info->uid = (store_uid){0};
+    info->started_ms = info->finished_ms = 0;
     if (db->failure)
         return;
     if (schema_format(db) == 1) {
-        *uid = derive_uid(db);
+        info->uid = derive_uid(db);
+        info->started_ms = derive_start_ms(db);
         return;
     }
-    sqlite3_stmt *row = db_select(db, "SELECT uid FROM world", NULL);
+    sqlite3_stmt *row = db_select(db, "SELECT uid, started_ms, finished_ms FROM world", NULL);
     const char *text = db_next(db, row) ? db_column_text(db, row, 0) : "";
-    if (strlen(text) == STORE_UID_DIGITS && strspn(text, "0123456789abcdef") == STORE_UID_DIGITS)
-        memcpy(uid->text, text, sizeof uid->text);
-    else
+    if (strlen(text) == STORE_UID_DIGITS && strspn(text, "0123456789abcdef") == STORE_UID_DIGITS) {
+        memcpy(info->uid.text, text, sizeof info->uid.text);
+        info->started_ms = db_column(row, 1);
+        info->finished_ms = db_column(row, 2);
+    } else {
         db_fail(db, SQLITE_CORRUPT, "its uid is missing");
+    }
     db_stop(row);
+}
+
+void schema_read_labels(database *db, store_labels *labels)
+{
+    labels->count = 0;
+    if (schema_format(db) == 1)
+        return;
+    sqlite3_stmt *rows = db_select(db, "SELECT name, value FROM labels", NULL);
+    for (size_t count = 1; db_next(db, rows); count++) {
+        store_label label = {db_column_text(db, rows, 0), db_column_text(db, rows, 1)};
+        if (count > STORE_MAX_LABELS || strlen(label.name) > STORE_MAX_LABEL_NAME_BYTES ||
+            strlen(label.value) > STORE_MAX_LABEL_BYTES)
+            db_fail(db, SQLITE_CORRUPT, "its labels are out of range");
+        else if (!labels_put(labels, label))
+            db_fail(db, SQLITE_NOMEM, NULL);
+    }
+}
+
+void schema_write_labels(database *db, const store_labels *labels)
+{
+    db_run(db, "DELETE FROM labels", NULL);
+    for (store_label label = {0}; labels && labels_next(labels, &label);)
+        db_run(db, "INSERT INTO labels VALUES (?, ?)",
+               DB_VALUES(DB_TEXT(label.name), DB_TEXT(label.value)));
 }
 
 void schema_read_settings(database *db, store_settings *settings)

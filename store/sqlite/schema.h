@@ -10,18 +10,22 @@
 #define PAGE_SIZE_BYTES 4096
 
 /* Run it on an empty file, outside a transaction. */
-void schema_create(database *db, const store_uid *uid, const store_settings *settings);
+void schema_create(database *db, const store_info *info, const store_labels *labels);
 
 uint64_t schema_format(database *db);
-/* Inside a transaction: brings a format 1 file up to date. `uid` is what it was read with. */
-void schema_migrate(database *db, const store_uid *uid);
+/* Inside a transaction: brings a format 1 file up to date. `info` is what it was read with. */
+void schema_migrate(database *db, const store_info *info);
 
 /* Refuses a file that is not a world's, or is of a newer format. */
 collide_status schema_recognise(database *db, collide_error *error);
 
 collide_status schema_make_uid(store_uid *uid, collide_error *error);
-/* A format 1 file has no uid of its own, so it is given one that follows from its oldest ticks. */
-void schema_read_uid(database *db, store_uid *uid);
+/* The uid, and when the world started and finished. A format 1 file has none of these, so the first
+ * two follow from its oldest ticks. */
+void schema_read_world(database *db, store_info *info);
+
+void schema_read_labels(database *db, store_labels *labels);
+void schema_write_labels(database *db, const store_labels *labels);
 
 void schema_read_settings(database *db, store_settings *settings);
 void schema_write_settings(database *db, const store_settings *settings);

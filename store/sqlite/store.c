@@ -44,7 +44,8 @@ static collide_status open_for_writing(store *file, const char *path, collide_er
         return status;
     if (db_number(db, "PRAGMA page_size", NULL, 0) != PAGE_SIZE_BYTES)
         db_fail(db, SQLITE_CORRUPT, "its page size was changed");
-    schema_read_uid(db, &file->log->info.uid);
+    schema_read_world(db, &file->log->info);
+    schema_read_labels(db, &file->labels);
     status = db_check(db, error, "read it");
     if (!status)
         status = writer_recover(file, error);
@@ -83,6 +84,7 @@ static void release(store *file)
     vfs_stop(&file->vfs);
     claim_release(&file->claim);
     queue_free(file);
+    array_free(&file->labels);
     free(file);
 }
 
@@ -183,6 +185,48 @@ collide_status store_set_settings(store *file, const store_settings *settings, c
         file->maintenance.review_due = true;
     }
     return status;
+}
+
+const store_labels *store_list_labels(const store *file)
+{
+    return &file->labels;
+}
+
+collide_status store_set_labels(store *file, const store_labels *labels, collide_error *error)
+{
+    if (!array_reserve(&file->labels, labels->count))
+        return out_of_memory(error);
+    writer_begin_promise(file);
+    schema_write_labels(&file->db, labels);
+    writer_end_promise(file);
+    collide_status status = db_check(&file->db, error, "save its labels");
+    if (!status)
+        labels_copy(&file->labels, labels);
+    return status;
+}
+
+size_t store_count_queued(const store *file)
+{
+    return file->queued;
+}
+
+collide_status store_finish(store *file, uint64_t finished_ms, collide_error *error)
+{
+    database *db = &file->db;
+    CHECK(file->queued == 0 && finished_ms > 0);
+    writer_begin_promise(file);
+    db_run(db, "UPDATE world SET finished_ms = ?", DB_VALUES(DB_INT(finished_ms)));
+    db_run(db, "UPDATE settings SET running = 0", NULL);
+    writer_end_promise(file);
+    collide_status status = db_check(db, error, "finish it");
+    if (status)
+        return status;
+    file->info.finished_ms = file->log->info.finished_ms = finished_ms;
+    file->info.settings.running = false;
+    /* Whoever hears of it stops following the world. After a failure, closing syncs again. */
+    maintenance_sync(file);
+    db_check(db, NULL, "sync it");
+    return COLLIDE_OK;
 }
 
 collide_status store_load(store *file, store_loader *load, void *context, collide_error *error)
@@ -306,6 +350,7 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*s
     file->info.hash = tick->outcome.hash;
     file->info.lacks_wal = log->info.lacks_wal = false;
     file->last_time_ms = tick->time_ms;
+    store_info_note_time(&file->info, tick->time_ms);
     file->queued = 0;
     row_coder_trim(&log->coder);
     return COLLIDE_OK;

@@ -27,12 +27,14 @@ typedef struct store_options {
 } store_options;
 
 /* These two make a file whole under another name and then move it to `path`, which must not
- * exist (COLLIDE_CONFLICT). `options` may be NULL, here and below. */
+ * exist (COLLIDE_CONFLICT). `labels` and `options` may be NULL, here and below. */
 collide_status store_create(const char *path, const store_settings *settings,
+                            const store_labels *labels, uint64_t started_ms,
                             const store_options *options, collide_error *error);
-/* A world that holds `tick` of the reader's and goes on from it, on a manual clock. */
+/* A world that holds `tick` of the reader's and goes on from it, on a manual clock and with no
+ * labels. */
 collide_status store_fork(store_reader *reader, uint64_t tick, const char *path,
-                          const store_options *options, collide_error *error);
+                          uint64_t started_ms, const store_options *options, collide_error *error);
 
 /* ---- Backups ----
  *
@@ -62,14 +64,17 @@ collide_status store_finish_restore(const char *backup, const char *path,
 /* ---- One file ---- */
 
 /* Makes the empty file at `path` a world that starts from the state that the reader has reached,
- * and opens it. It has the same uid. Append at least the reader's next tick, unless that state is
- * tick 0. */
+ * and opens it. It has the same uid, start and labels, and is not finished. Append at least the
+ * reader's next tick, unless that state is tick 0. */
 collide_status store_open_excerpt(store_reader *reader, const char *path,
                                   const store_options *options, store **opened,
                                   collide_error *error);
 
 /* Deletes the unfinished files that a crash left in a folder, where none is being made now. */
 void store_sweep(const char *folder);
+
+/* Deletes the WALs that were set aside as stale, and last written before this time since 1970. */
+void store_sweep_stale_wals(const char *folder, uint64_t before_ms);
 
 /* Deletes a file that nobody is writing, and what SQLite keeps beside it. */
 collide_status store_delete(const char *path, collide_error *error);
@@ -92,6 +97,13 @@ bool store_was_replaced(store *file);
 store_info store_describe(const store *file);
 collide_status store_set_settings(store *file, const store_settings *settings,
                                   collide_error *error);
+
+/* They last until they are next set. */
+const store_labels *store_list_labels(const store *file);
+collide_status store_set_labels(store *file, const store_labels *labels, collide_error *error);
+
+/* Marks the match as over, and its clock as stopped. The queue must be empty. Close it next. */
+collide_status store_finish(store *file, uint64_t finished_ms, collide_error *error);
 
 /* Calls `load` with the latest state, as collide_world_load() takes it. */
 typedef collide_status store_loader(void *context, uint64_t tick, collide_bodies bodies,
@@ -118,6 +130,7 @@ typedef collide_status store_queue_visitor(void *context, store_bytes request,
                                            collide_error *error);
 collide_status store_read_queue(store *file, store_queue_visitor *visit, void *context,
                                 collide_error *error);
+size_t store_count_queued(const store *file);
 /* Throws the queued requests away. Their sources keep their `seq`. */
 collide_status store_clear_queue(store *file, collide_error *error);
 

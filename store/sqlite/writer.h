@@ -53,6 +53,7 @@ struct store {
      * no state, memory and disk may disagree, and nothing is written until it has recovered. */
     store_reader *log;
     store_info info;
+    store_labels labels;
     uint64_t base;         /* the oldest snapshot */
     uint64_t last_time_ms; /* of the latest tick */
     maintenance maintenance;

@@ -103,3 +103,15 @@ def test_a_reserve_that_a_copy_made_sparse_is_filled_again(daemon):
     os.truncate(reserve, size)
     daemon.start()
     assert reserve.stat().st_blocks * 512 >= size > 0
+
+
+def test_new_worlds_are_refused_before_ticks_are(cramped):
+    cramped.call(op="open", world="running")
+    while not cramped.call(op="status")["disk_low"]:
+        assert step(cramped, "running")["ok"]
+    assert "the disk is low" in cramped.refusal(op="open", world="new")["message"]
+    assert all(step(cramped, "running")["ok"] for _ in range(3))
+    cramped.call(op="finish", world="running")
+    cramped.call(op="drop", world="running")
+    cramped.call(op="open", world="new")
+    assert "new worlds are refused" in cramped.log() and "has room" in cramped.log()

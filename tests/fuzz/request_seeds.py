@@ -68,5 +68,6 @@ WORLD_REQUESTS = [
 
 requests = [{"world": "w"} | request for request in WORLD_REQUESTS]
 requests += [{"op": "hello"}, {"op": "status"}, {"op": "worlds", "cursor": "w"}]
+requests += [{"op": "worlds", "labels": {"a": "b"}, "label_words": {"a": "b"}, "since_ms": 1}]
 for number, request in enumerate(requests):
     Path(sys.argv[1], f"{request['op']}-{number}").write_bytes(msgpack.packb(request))

@@ -4,6 +4,8 @@ import doctest
 import re
 import subprocess
 
+import pytest
+
 from service.talk import World
 from support import ROOT, program
 
@@ -31,8 +33,10 @@ def tables():
     return {name: words for name, *words in map(str.split, lines)}
 
 
-def test_the_examples_run(daemon):
-    example = doctest.DocTestParser().get_doctest(PROTOCOL, {"call": daemon.ask}, "", "", 0)
+@pytest.mark.parametrize("page", ["protocol", "matches"])
+def test_the_examples_run(daemon, page):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    example = doctest.DocTestParser().get_doctest(text, {"call": daemon.ask}, "", "", 0)
     outcome = doctest.DocTestRunner().run(example)
     assert outcome.attempted > 0 and outcome.failed == 0
 

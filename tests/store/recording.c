@@ -50,7 +50,7 @@ void recording_start(recording *r, const collide_settings *rules, const store_se
     chosen.tick_rate = r->rules.tick_rate > 0 ? r->rules.tick_rate : 60;
     chosen.precision = r->rules.precision ? r->rules.precision : 1024;
     chosen.down = r->rules.down;
-    assert_ok(store_create(r->path, &chosen, NULL, &last_error));
+    assert_ok(store_create(r->path, &chosen, NULL, 0, NULL, &last_error));
     recording_reopen(r);
 }
 
