@@ -7,6 +7,10 @@ enum {
     /* Blocks that one move is followed through. The rest of the move is dropped. */
     MAX_BLOCKS = 16,
 
+    /* Legs that a walker follows the ground for. A change of slope takes two, or for a round foot
+     * up to about thirty. The rest of the move is dropped. */
+    MAX_WALK_LEGS = 262144,
+
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
 

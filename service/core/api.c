@@ -5,6 +5,7 @@
 #include "service/core/query/query.h"
 #include "service/core/step/edits.h"
 #include "service/core/step/resolve.h"
+#include "service/core/world/standing.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,7 @@ struct collide_world {
     querier querier;
     id_array ids; /* the last that collide_world_ids gave */
     contact_lister contacts;
+    ground_array ground;
 };
 
 collide_world *collide_world_create(const collide_settings *settings)
@@ -25,7 +27,8 @@ collide_world *collide_world_create(const collide_settings *settings)
     collide_world *world = allocator_resize(&given.allocator, NULL, 0, sizeof *world);
     if (!world)
         return NULL;
-    *world = (collide_world){.ids.memory = &world->state.heap.memory};
+    *world = (collide_world){.ids.memory = &world->state.heap.memory,
+                             .ground.memory = &world->state.heap.memory};
     world_init(&world->state, &given);
     stepper_init(&world->stepper, &world->state);
     contact_lister_init(&world->contacts, &world->state.heap.memory);
@@ -39,6 +42,7 @@ void collide_world_destroy(collide_world *world)
         return;
     array_free(&world->ids);
     contact_lister_free(&world->contacts);
+    array_free(&world->ground);
     querier_free(&world->querier);
     stepper_free(&world->stepper);
     world_free(&world->state);
@@ -207,6 +211,15 @@ collide_status collide_world_contacts(collide_world *world, collide_contacts *op
                                open)
                ? COLLIDE_OK
                : out_of_memory(error);
+}
+
+collide_status collide_world_ground(collide_world *world, collide_grounds *ground,
+                                    collide_error *error)
+{
+    if (!world_find_ground(&world->state, stepper_scratch(&world->stepper), &world->ground))
+        return out_of_memory(error);
+    *ground = (collide_grounds){world->ground.items, world->ground.count};
+    return COLLIDE_OK;
 }
 
 collide_status collide_world_query(collide_world *world, const collide_query *queries, size_t count,

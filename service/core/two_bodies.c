@@ -1,30 +1,44 @@
-/* The public functions about two bodies, which need no world. History asks them of a log's bodies.
- */
+/* The public functions about bodies that are in no world. History asks them of a log's bodies. */
+#include "proto/base/error.h"
+#include "service/core/geometry/body_collider.h"
 #include "service/core/geometry/contact.h"
 #include "service/core/world/filter.h"
+#include "service/core/world/standing.h"
 
-static collider collider_at_world_pos(const collide_body *b)
+static bool place_body(body_collider *c, const collide_body *b)
 {
-    aabb bounds = shape_bounds(&b->shape, b->offset);
-    return collider_of_body(b, bounds, aabb_moved(bounds, vec2l_of(b->world_pos)));
+    return body_collider_init(c, b, b->world_pos, NULL);
 }
 
-void collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *contact)
+bool collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *told)
 {
-    contact->layers[0] = a->layer;
-    contact->layers[1] = b->layer;
-    contact_measure(collider_at_world_pos(a), a->kind == COLLIDE_WALL, collider_at_world_pos(b),
-                    b->kind == COLLIDE_WALL, contact);
+    body_collider one;
+    body_collider other;
+    const bool are_placed = place_body(&one, a) & place_body(&other, b);
+    told->layers[0] = a->layer;
+    told->layers[1] = b->layer;
+    if (are_placed)
+        contact_measure(one.shape, a->kind == COLLIDE_WALL, other.shape, b->kind == COLLIDE_WALL,
+                        told);
+    body_collider_free(&one);
+    body_collider_free(&other);
+    return are_placed;
 }
 
 double collide_pair_gap(const collide_body *a, const collide_body *b)
 {
-    if ((shape_traits(&a->shape) | shape_traits(&b->shape)) & SHAPE_IS_EMPTY)
+    if ((shape_traits(a) | shape_traits(b)) & SHAPE_IS_EMPTY)
         return INFINITY;
-    collider one = collider_at_world_pos(a);
-    collider other = collider_at_world_pos(b);
-    one.whole.face = other.whole.face = COLLIDE_NO_DIRECTION;
-    return colliders_distance(&one, &other, INFINITY);
+    body_collider one;
+    body_collider other;
+    const bool are_placed = place_body(&one, a) & place_body(&other, b);
+    one.shape.whole.face = other.shape.whole.face = COLLIDE_NO_DIRECTION;
+    uint32_t cell = 0;
+    const double gap =
+        are_placed ? colliders_distance(&one.shape, &other.shape, INFINITY, &cell) : NAN;
+    body_collider_free(&one);
+    body_collider_free(&other);
+    return gap;
 }
 
 static filter filter_of_body(const collide_body *b)
@@ -35,4 +49,46 @@ static filter filter_of_body(const collide_body *b)
 collide_filter collide_pair_filter(const collide_body *a, const collide_body *b)
 {
     return filter_pair(filter_of_body(a), filter_of_body(b));
+}
+
+/* ---- Ground ---- */
+
+typedef struct surroundings {
+    ARRAY(body_collider) placed;
+    ARRAY(footing) footings; /* in the same order */
+} surroundings;
+
+static bool add_footing(surroundings *around, const collide_body *other)
+{
+    if (!array_push(&around->placed, (body_collider){0}))
+        return false;
+    body_collider *c = &around->placed.items[around->placed.count - 1];
+    return place_body(c, other) && array_push(&around->footings, (footing){c->shape, other->id});
+}
+
+collide_status collide_find_ground(const collide_body *actor, const collide_body *const *touching,
+                                   size_t count, collide_direction down, collide_ground *ground,
+                                   collide_error *error)
+{
+    *ground = (collide_ground){.id = actor->id, .other = COLLIDE_NO_ID};
+    const uint32_t flags = flags_of_body(actor, (aabb){0});
+    surroundings around = {0};
+    body_collider own;
+    bool is_placed = place_body(&own, actor);
+    for (size_t i = 0; is_placed && down && i < count; i++) {
+        if (may_stand_on(flags, flags_of_body(touching[i], (aabb){0})))
+            is_placed = add_footing(&around, touching[i]);
+    }
+    if (is_placed && around.footings.count > 0) {
+        const stance s = stance_of(actor, down);
+        support best;
+        if (find_support(&own.shape, &s, around.footings.items, around.footings.count, &best))
+            *ground = ground_of_support(actor->id, &best);
+    }
+    for (size_t i = 0; i < around.placed.count; i++)
+        body_collider_free(&around.placed.items[i]);
+    array_free(&around.placed);
+    array_free(&around.footings);
+    body_collider_free(&own);
+    return is_placed ? COLLIDE_OK : out_of_memory(error);
 }

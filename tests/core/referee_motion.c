@@ -124,6 +124,40 @@ static void check_escape(referee *r, const figure *f)
     }
 }
 
+/* How deep a moving projectile's centre began inside a wall. It is negative for any other body. */
+static double depth_of_shot(const referee *r, const figure *f)
+{
+    collide_vec carried;
+    double deepest = -1;
+    point centre = along(f->outline.bounds.least, f->outline.bounds.most, 0.5);
+    if (f->body.kind != COLLIDE_PROJECTILE || same_place(wanted_end(r, f, &carried), f->start))
+        return deepest;
+    for (const figure *wall = r->now->figures.items;
+         wall < r->now->figures.items + r->now->figures.count; wall++) {
+        if (wall->body.kind != COLLIDE_WALL || wall->body.one_way ||
+            ignore_each_other(&wall->body, &f->body) || !blocks(&wall->body, &f->body))
+            continue;
+        point at = minus(centre, minus(wall->end, point_of(f->edited.world_pos)));
+        for (size_t i = 0; i < wall->outline.pieces.count; i++)
+            deepest = larger(deepest, -signed_distance(&wall->outline.pieces.items[i], at));
+    }
+    return deepest;
+}
+
+static void check_backing_out(referee *r, const figure *f)
+{
+    collide_vec carried;
+    point move = minus(wanted_end(r, f, &carried), f->start);
+    point way = minus(f->start, point_of(f->edited.world_pos));
+    expect(r->failure,
+           f->crushed ? f->hits > 0
+                      : way.x * move.x + way.y * move.y < 0 &&
+                            fabs(way.x * move.y - way.y * move.x) <= hypot(move.x, move.y),
+           BODY " began in a wall, and neither hit it nor backed out: it jumped by %g, %g for a "
+                "move of %g, %g",
+           f->body.id, way.x, way.y, move.x, move.y);
+}
+
 static void check_child(referee *r, const figure *f)
 {
     const figure *parent = find_figure(r->now, f->body.parent);
@@ -143,7 +177,10 @@ void check_motion(referee *r, const figure *f)
     if (!same_place(f->start, point_of(f->edited.world_pos)) || (f->crushed && !f->pushers))
         expect(r->failure, began_inside_something(r, f),
                BODY " jumped or is crushed, but was inside nothing", f->body.id);
-    if (f->jumped && f->body.shape.type != COLLIDE_CIRCLE)
+    const double depth = depth_of_shot(r, f);
+    if (depth > 0)
+        check_backing_out(r, f);
+    else if (depth < 0 && f->jumped && f->body.shape.type != COLLIDE_CIRCLE)
         check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
@@ -180,8 +217,8 @@ static void check_wall(referee *r, const figure *wall, const figure *f)
     }
     expect(r->failure, !outlines_overlap(solid, &f->outline, minus(f->end, wall->end)),
            BODY " ends inside wall %" PRIu64, id, wall_id);
-    expect(r->failure,
-           side_of(wall, f, point_of(f->edited.world_pos)) * side_of(wall, f, f->end) >= 0,
+    point began = depth_of_shot(r, f) >= 0 ? f->start : point_of(f->edited.world_pos);
+    expect(r->failure, side_of(wall, f, began) * side_of(wall, f, f->end) >= 0,
            BODY " got to the other side of wall %" PRIu64, id, wall_id);
 
     double time;

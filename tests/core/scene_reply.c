@@ -116,6 +116,23 @@ static json_t *results_json(collide_world *world, const collide_query *query, do
     return list;
 }
 
+static void add_ground(json_t *reply, collide_world *world)
+{
+    json_t *ground = json_array(), *grounded = json_array();
+    collide_grounds found;
+    CHECK(collide_world_ground(world, &found, NULL) == COLLIDE_OK);
+    for (const collide_ground *g = found.items; g && g < found.items + found.count; g++) {
+        json_t *entry = json_pack("{sI sI so}", "id", (json_int_t)g->id, "other",
+                                  (json_int_t)g->other, "normal", vec_json(g->normal, COLLIDE_ONE));
+        if (g->cell.value)
+            json_object_set_new(entry, "cell", cell_json(g->cell));
+        json_array_append_new(ground, entry);
+        json_array_append_new(grounded, json_integer((json_int_t)g->id));
+    }
+    json_object_set_new(reply, "ground", ground);
+    json_object_set_new(reply, "grounded", grounded);
+}
+
 json_t *scene_reply(collide_world *world, const collide_outcome *outcome, const scene_step *step)
 {
     double precision = step->precision;
@@ -129,6 +146,12 @@ json_t *scene_reply(collide_world *world, const collide_outcome *outcome, const 
     json_object_set_new(reply, "at_edge", ids_json(outcome->at_edge));
     json_object_set_new(reply, "skipped", ids_json(outcome->skipped));
     json_object_set_new(reply, "bodies", bodies_json(world, precision));
+    add_ground(reply, world);
+
+    json_t *moved = json_array();
+    for (size_t i = 0; i < outcome->moved.count; i++)
+        json_array_append_new(moved, json_integer((json_int_t)outcome->moved.items[i].id));
+    json_object_set_new(reply, "moved", moved);
 
     collide_contacts open;
     CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);

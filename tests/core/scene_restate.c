@@ -73,8 +73,26 @@ static void map_cell(const restating *r, json_t *cell, const json_t *map_id)
     json_array_set_new(cell, 1, json_integer(at.y));
 }
 
+static void map_object(const restating *r, json_t *object);
+
+/* A tile's shape is relative to its least corner, which a mirror changes. */
+static void map_tile_shape(const restating *r, json_t *shape, const json_t *size)
+{
+    json_t *items = json_object_get(shape, json_object_get(shape, "boxes") ? "boxes" : "polygon");
+    for (size_t i = 0; i < 2 * json_array_size(items); i++) {
+        json_t *item = json_array_get(items, i / 2);
+        bool is_mirrored = i % 2 ? r->variant->mirror_y : r->variant->mirror_x;
+        json_array_set_new(
+            item, i % 2, json_real(number_at(item, i % 2) - is_mirrored * number_at(size, i % 2)));
+    }
+    map_object(r, shape);
+}
+
 static void map_tiles(const restating *r, json_t *tiles)
 {
+    const json_t *shapes = json_object_get(tiles, "shapes");
+    for (size_t i = 0; i < json_array_size(shapes); i++)
+        map_tile_shape(r, json_array_get(shapes, i), json_object_get(tiles, "size"));
     collide_vec grid = grid_of(tiles);
     int32_t columns = r->variant->transpose ? grid.y : grid.x;
     json_t *cells = json_object_get(tiles, "cells"), *old = json_copy(cells);
@@ -102,7 +120,24 @@ static void map_pos(const restating *r, json_t *pos, size_t first, const json_t 
     map_pair(r, pos, first, spawned_field(r, id, "parent") ? 0 : r->shift);
 }
 
-static void map_field(const restating *r, const json_t *object, const char *key, json_t *value)
+/* By row and then column. Equal cells keep their order. */
+static void sort_cells(json_t *cells)
+{
+    for (size_t i = 1; i < json_array_size(cells); i++) {
+        json_t *cell = json_incref(json_array_get(cells, i));
+        size_t at = i;
+        for (; at > 0; at--) {
+            const json_t *before = json_array_get(cells, at - 1);
+            size_t axis = number_at(before, 1) != number_at(cell, 1);
+            if (number_at(before, axis) <= number_at(cell, axis))
+                break;
+        }
+        json_array_remove(cells, i);
+        json_array_insert_new(cells, at, cell);
+    }
+}
+
+static void map_field(const restating *r, json_t *object, const char *key, json_t *value)
 {
     size_t i;
     json_t *item;
@@ -118,18 +153,26 @@ static void map_field(const restating *r, const json_t *object, const char *key,
     } else if (is(key, "tiles")) {
         map_tiles(r, value);
     } else if (is(key, "cell")) {
-        map_cell(r, value, json_object_get(object, "other"));
+        map_cell(r, value,
+                 json_object_get(object, json_object_get(object, "other") ? "other" : "id"));
+    } else if (is(key, "angle") &&
+               (r->variant->mirror_x + r->variant->mirror_y + r->variant->transpose) % 2) {
+        json_object_set_new(object, key, json_real(-json_number_value(value)));
     }
     json_array_foreach (value, i, item) {
         if (is(key, "boxes")) {
             map_pair(r, item, 0, 0);
             swap_pair(r, item, 2);
+        } else if (is(key, "polygon") || is(key, "chain")) {
+            map_pair(r, item, 0, 0);
         } else if (is(key, "cells")) {
             map_cell(r, item, json_object_get(object, "id"));
         } else if (is(key, "ignore")) {
             map_id(r, item);
         }
     }
+    if (is(key, "cells"))
+        sort_cells(value);
 }
 
 /* A body, query, hit, result or event. */

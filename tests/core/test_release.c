@@ -1,5 +1,6 @@
 /* Holds this core against a released one, whose shared library is the argument. Every refusal,
- * outcome, state and query result of every random match must be the same bits. */
+ * outcome, state and query result of every random match must be the same bits, until a tick in
+ * which a rule applies that the changelog lists as changed. */
 #include <dlfcn.h>
 
 #include "tests/core/digest.h"
@@ -8,7 +9,36 @@
 
 static core_functions released;
 
-static void compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
+static bool is_projectile(const collide_world *world, uint64_t id)
+{
+    collide_body body;
+    return collide_world_body(world, id, &body) && body.kind == COLLIDE_PROJECTILE;
+}
+
+static bool is_circle(const collide_world *world, uint64_t id)
+{
+    collide_body body;
+    return collide_world_body(world, id, &body) && body.shape.type == COLLIDE_CIRCLE;
+}
+
+/* A body that slid on a curve may now stop in a wedge, and a projectile in a wall backs out of it.
+ */
+static bool rules_have_changed_for(const collide_world *world, const collide_outcome *outcome)
+{
+    bool changed = false;
+    for (size_t i = 0; i < outcome->hits.count; i++)
+        changed |= is_circle(world, outcome->hits.items[i].id) ||
+                   is_circle(world, outcome->hits.items[i].other);
+    for (size_t i = 0; i < outcome->knots.count; i++)
+        changed |=
+            outcome->knots.items[i].time == 0 && is_projectile(world, outcome->knots.items[i].id);
+    for (size_t i = 0; i < outcome->crushed.count; i++)
+        changed |= is_projectile(world, outcome->crushed.items[i]);
+    return changed;
+}
+
+/* False if the two have rightly parted. */
+static bool compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
 {
     collide_outcome outcome;
     const collide_status wanted_status = released.step(old, &t->commands, &outcome, NULL);
@@ -17,10 +47,12 @@ static void compare_tick(collide_world *old, collide_world *world, const turn *t
     expect(f, status == wanted_status, "its status is %d, and the release's is %d", (int)status,
            (int)wanted_status);
     if (f->rule)
-        return;
+        return false;
     if (status == COLLIDE_OK) {
         const digest got = digest_outcome(&outcome);
         const char *part = digest_difference(&wanted, &got);
+        if (part && rules_have_changed_for(world, &outcome))
+            return false;
         if (part)
             violate(f, "it differs from the release in %s", part);
     }
@@ -30,6 +62,7 @@ static void compare_tick(collide_world *old, collide_world *world, const turn *t
         expect(f, digest_query_in(&released, old, query) == digest_query(world, query),
                "they differ in query %zu", i);
     }
+    return true;
 }
 
 static void play_both(const match *m, failure *f)
@@ -41,9 +74,9 @@ static void play_both(const match *m, failure *f)
     collide_world *old = released.create(&portable), *world = world_or_abort(&m->settings);
     CHECK(old);
     turn t = {0};
-    while (!f->rule && f->tick < m->ticks) {
+    for (bool agree = true; agree && !f->rule && f->tick < m->ticks;) {
         turn_read(&t, m, ++f->tick);
-        compare_tick(old, world, &t, f);
+        agree = compare_tick(old, world, &t, f);
     }
     turn_free(&t);
     collide_world_destroy(world);

@@ -117,8 +117,19 @@ static bool matches_in_any_order(json_t *got, const json_t *want)
     return same;
 }
 
+static bool have_none_in_common(const json_t *one, const json_t *other)
+{
+    for (size_t i = 0; i < json_array_size(one) * json_array_size(other); i++)
+        if (json_equal(json_array_get(one, i % json_array_size(one)),
+                       json_array_get(other, i / json_array_size(one))))
+            return false;
+    return true;
+}
+
 static bool holds(const json_t *reply, const char *key, json_t *want)
 {
+    if (strcmp(key, "still") == 0)
+        return have_none_in_common(json_object_get(reply, "moved"), want);
     json_t *got = json_object_get(reply, key);
     if (got)
         return strcmp(key, "results") == 0 ? matches(got, want) : matches_in_any_order(got, want);

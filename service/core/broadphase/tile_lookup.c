@@ -1,7 +1,5 @@
 #include "service/core/broadphase/tile_lookup.h"
 
-#include "proto/model/shape.h"
-
 static int32_t exact_log(int32_t length)
 {
     return length & (length - 1) ? -1 : __builtin_ctz((uint32_t)length);
@@ -9,8 +7,8 @@ static int32_t exact_log(int32_t length)
 
 bool tile_lookup_init(tile_lookup *map, const collider *c, uint32_t slot)
 {
-    const collide_shape *shape = c->parts;
-    if (!shape || shape_cell_count(shape) == 0 || c->whole.face ||
+    const collide_shape *shape = c->parts ? c->parts->map : NULL;
+    if (!shape || c->parts->by_value || c->whole.face ||
         max_l(shape->size.x, shape->size.y) > MAX_KERNEL_LENGTH)
         return false;
     *map = (tile_lookup){c->whole.box,

@@ -34,6 +34,7 @@ static inline void tile_lookup_tile(const tile_lookup *map, uint32_t column, uin
     tile->radius = 0;
     tile->cell = row * map->columns + column;
     tile->slot = map->slot;
+    tile->polygon = NULL;
 }
 
 /* Writes the filled cells that an area meets, row by row, and returns the end of them. It needs

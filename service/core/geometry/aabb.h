@@ -60,6 +60,12 @@ static inline aabb aabb_grown(aabb r, int64_t by)
                   (int32_t)min_l(r.x1 + by, INT32_MAX), (int32_t)min_l(r.y1 + by, INT32_MAX)};
 }
 
+/* `by` is at most half the shorter side. */
+static inline aabb aabb_shrunk(aabb r, int32_t by)
+{
+    return (aabb){r.x0 + by, r.y0 + by, r.x1 - by, r.y1 - by};
+}
+
 static inline aabb aabb_union(aabb a, aabb b)
 {
     return (aabb){a.x0 < b.x0 ? a.x0 : b.x0, a.y0 < b.y0 ? a.y0 : b.y0, a.x1 > b.x1 ? a.x1 : b.x1,

@@ -62,6 +62,7 @@ bool box_sweep_bounds(const minkowski *m, vec2l move, impact *found)
     bool by_x = enter_x > enter_y; /* so a corner that is met exactly blocks y */
     found->inside = x.enter < 0 && y.enter < 0;
     found->corner = enter_x == enter_y;
+    found->is_curve = false;
     found->share =
         (double)max_l(by_x ? x.enter : y.enter, 0) / (double)(by_x ? x.length : y.length);
     found->normal =

@@ -3,21 +3,36 @@
 /* Rows of fewer cells than this are quicker to read whole than to narrow. */
 enum { MIN_NARROWED_COLUMNS = 4 };
 
-collider collider_of_body(const collide_body *body, aabb bounds, aabb box)
+collider collider_of_shape(uint32_t traits, collide_direction one_way, const shape_parts *parts,
+                           aabb box)
 {
-    uint32_t traits = shape_traits(&body->shape);
     collider c = {.whole = primitive_filling(box, simple_type(traits))};
-    c.whole.face = (uint8_t)body->one_way;
     if (traits & SHAPE_IS_COMPOUND) {
-        c.parts = &body->shape;
-        c.origin = vec2l_between(aabb_min(bounds), body->offset);
+        c.parts = parts;
+    } else if (traits & SHAPE_IS_GENERAL) {
+        c.whole = parts->own.whole.items[0];
+        c.whole.box = box;
     }
+    c.whole.face = parts ? parts->face : (uint16_t)one_way;
     return c;
 }
 
-static bool is_map(const collider *c)
+collider collider_of_primitives(primitives list, shape_parts *room)
 {
-    return c->parts && c->parts->type == COLLIDE_TILES;
+    const aabb everywhere = {-INT32_MAX, -INT32_MAX, INT32_MAX, INT32_MAX};
+    room->own.whole = (part_list){list.items, .count = (uint32_t)list.count};
+    room->map = NULL;
+    room->bounds = everywhere;
+    return (collider){.whole.box = everywhere, .parts = room};
+}
+
+void collider_keep_faces(collider *c, aabb began, aabb other_began, collide_direction exempt)
+{
+    for (collide_direction face = COLLIDE_MINUS_X; face <= COLLIDE_PLUS_Y; face++) {
+        int64_t inset =
+            aabb_extent(began, face) + aabb_extent(other_began, direction_opposite(face));
+        c->min_inset[face - 1] = face == exempt ? 0 : (uint32_t)clamp_l(inset, 0, UINT32_MAX);
+    }
 }
 
 /* An area that starts on a seam touches the tile before it too. */
@@ -34,7 +49,7 @@ static int32_t last_tile(int64_t until, int32_t map_from, int32_t map_until, int
 aabb collider_span_under(const collider *c, aabb area)
 {
     aabb map = c->whole.box;
-    vec2 tile = c->parts->size;
+    vec2 tile = c->parts->map->size;
     return (aabb){first_tile(area.x0, map.x0, tile.x), first_tile(area.y0, map.y0, tile.y),
                   last_tile(area.x1, map.x0, map.x1, tile.x),
                   last_tile(area.y1, map.y0, map.y1, tile.y)};
@@ -42,10 +57,17 @@ aabb collider_span_under(const collider *c, aabb area)
 
 int64_t collider_cells_under(const collider *c, aabb area)
 {
-    if (!is_map(c) || !aabb_meets(c->whole.box, area))
+    if (!collider_is_map(c) || !aabb_meets(c->whole.box, area))
         return 0;
     aabb span = collider_span_under(c, area);
     return (aabb_width(span) + 1) * (aabb_height(span) + 1);
+}
+
+static void start_list(primitive_iterator *it, const part_set *set, vec2l origin)
+{
+    it->list = it->collider->whole.face && set->one_way ? set->faces : set->whole;
+    it->item = 0;
+    it->origin = origin;
 }
 
 void primitives_start(primitive_iterator *it, const collider *c, const swept_aabb *sweep)
@@ -53,14 +75,18 @@ void primitives_start(primitive_iterator *it, const collider *c, const swept_aab
     it->collider = c;
     it->bounds = swept_bounds(*sweep);
     it->span = (aabb){.y1 = -1};
-    it->next = it->end = it->row = 0;
+    it->next = it->end = it->row = it->item = it->list.count = 0;
     if (!aabb_meets(c->whole.box, it->bounds))
         return;
-    if (is_map(c)) {
+    if (collider_is_map(c)) {
         it->sweep = *sweep;
         it->span = collider_span_under(c, it->bounds);
+    } else if (c->parts) {
+        start_list(it, &c->parts->own,
+                   vec2l_between(aabb_min(c->parts->bounds), aabb_min(c->whole.box)));
     } else {
-        it->end = c->parts ? c->parts->count : 1;
+        it->list = (part_list){&c->whole, .count = 1};
+        it->origin = (vec2l){0, 0};
     }
 }
 
@@ -73,7 +99,7 @@ static void start_row(primitive_iterator *it)
         return;
 
     const aabb map = it->collider->whole.box;
-    const vec2 tile = it->collider->parts->size;
+    const vec2 tile = it->collider->parts->map->size;
     aabb line = tile_box(aabb_min(map), tile, 0, it->row);
     int64_t x0 = it->bounds.x0;
     int64_t x1 = it->bounds.x1;
@@ -83,35 +109,107 @@ static void start_row(primitive_iterator *it)
     it->end = meets ? (uint32_t)last_tile(x1, map.x0, map.x1, tile.x) + 1 : 0;
 }
 
-/* A one-way map has a face wherever a cell has an empty cell on that side. */
-static bool face_is_exposed(const collide_shape *map, uint32_t column, uint32_t cell,
-                            collide_direction face)
+/* How many items from the present one on can be passed over, because their group is not near. */
+static uint32_t items_out_of_reach(const primitive_iterator *it)
 {
-    switch (face) {
+    const aabb *groups = it->list.groups;
+    const aabb *larger = groups + group_count(it->list.count) + it->item / (GROUP * GROUP);
+    if (it->item % (GROUP * GROUP) == 0 && !aabb_meets(aabb_moved(*larger, it->origin), it->bounds))
+        return GROUP * GROUP;
+    return aabb_meets(aabb_moved(groups[it->item / GROUP], it->origin), it->bounds) ? 0 : GROUP;
+}
+
+static inline bool next_in_list(primitive_iterator *it, primitive *found)
+{
+    while (it->item < it->list.count) {
+        const uint32_t skipped =
+            it->list.groups && it->item % GROUP == 0 ? items_out_of_reach(it) : 0;
+        const primitive *item = &it->list.items[it->item];
+        const aabb box = aabb_moved(item->box, it->origin);
+        it->item += skipped > 0 ? skipped : 1;
+        if (skipped == 0 && aabb_meets(box, it->bounds)) {
+            *found = *item;
+            found->box = box;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The value of the next cell on one side, or 0 beyond the map. */
+static uint8_t value_beside(const collide_shape *map, uint32_t column, uint32_t cell,
+                            collide_direction side)
+{
+    switch (side) {
     case COLLIDE_MINUS_X:
-        return column == 0 || !map->cells[cell - 1];
+        return column == 0 ? 0 : map->cells[cell - 1];
     case COLLIDE_PLUS_X:
-        return column + 1 == map->columns || !map->cells[cell + 1];
+        return column + 1 == map->columns ? 0 : map->cells[cell + 1];
     case COLLIDE_MINUS_Y:
-        return cell < map->columns || !map->cells[cell - map->columns];
+        return cell < map->columns ? 0 : map->cells[cell - map->columns];
     case COLLIDE_PLUS_Y:
-        return cell + map->columns >= map->count || !map->cells[cell + map->columns];
+        return cell + map->columns >= map->count ? 0 : map->cells[cell + map->columns];
     default:
-        return true;
+        return 0;
     }
 }
 
+static inline const part_set *shape_of_value(const shape_parts *parts, uint8_t value)
+{
+    return parts->by_value ? parts->by_value[value] : NULL;
+}
+
+static inline bool has_own_outline(const part_set *set)
+{
+    return set && set->whole.count > 0;
+}
+
+/* A shaped tile's face is covered if it lies along the edge of a whole tile. */
+static bool next_of_shaped_tile(primitive_iterator *it, primitive *found)
+{
+    const shape_parts *parts = it->collider->parts;
+    while (next_in_list(it, found)) {
+        const uint32_t column = it->next - 1;
+        const collide_direction face = found->face;
+        found->cell = it->row * parts->map->columns + column;
+        const uint8_t beside = value_beside(parts->map, column, found->cell, face);
+        if (!beside || has_own_outline(shape_of_value(parts, beside)))
+            return true;
+        const aabb cell =
+            tile_box(aabb_min(it->collider->whole.box), parts->map->size, column, it->row);
+        if (aabb_extent(found->box, face) != aabb_extent(cell, face) ||
+            (found->polygon && aabb_shorter_side(found->box) > 0))
+            return true;
+    }
+    return false;
+}
+
+/* A whole tile has its one-way face only if the next cell on that side is empty. */
 static bool next_tile(primitive_iterator *it, primitive *found)
 {
     const primitive *whole = &it->collider->whole;
-    const collide_shape *map = it->collider->parts;
+    const shape_parts *parts = it->collider->parts;
+    const collide_shape *map = parts->map;
+    if (it->item < it->list.count && next_of_shaped_tile(it, found))
+        return true;
     for (;;) {
         while (it->next < it->end) {
-            uint32_t column = it->next++;
-            uint32_t cell = it->row * map->columns + column;
-            if (map->cells[cell] && face_is_exposed(map, column, cell, whole->face)) {
-                *found = (primitive){tile_box(aabb_min(whole->box), map->size, column, it->row),
-                                     PRIMITIVE_BOX, whole->face, .cell = cell};
+            const uint32_t column = it->next++;
+            const uint32_t cell = it->row * map->columns + column;
+            if (!map->cells[cell])
+                continue;
+            const part_set *set = shape_of_value(parts, map->cells[cell]);
+            const aabb box = tile_box(aabb_min(whole->box), map->size, column, it->row);
+            if (has_own_outline(set)) {
+                start_list(it, set, vec2l_of(aabb_min(box)));
+                if (next_of_shaped_tile(it, found))
+                    return true;
+                continue;
+            }
+            const collide_direction face =
+                whole->face ? (set ? set : &parts->own)->one_way : COLLIDE_NO_DIRECTION;
+            if (!value_beside(map, column, cell, face)) {
+                *found = (primitive){box, PRIMITIVE_BOX, (uint16_t)face, .cell = cell};
                 return true;
             }
         }
@@ -121,29 +219,18 @@ static bool next_tile(primitive_iterator *it, primitive *found)
     }
 }
 
-static bool next_part(primitive_iterator *it, primitive *found)
+static bool face_exists(const collider *c, const primitive *p)
 {
-    const collider *c = it->collider;
-    while (it->next < it->end) {
-        *found = c->whole;
-        found->cell = it->next++;
-        if (!c->parts)
-            return true;
-        found->box = compound_box(&c->parts->boxes[found->cell],
-                                  vec2l_add(vec2l_of(aabb_min(c->whole.box)), c->origin));
-        if (aabb_meets(found->box, it->bounds))
-            return true;
-    }
-    return false;
+    return !c->lacks_faces &&
+           (p->polygon || aabb_extent(c->whole.box, p->face) - aabb_extent(p->box, p->face) >=
+                              c->min_inset[p->face - 1]);
 }
 
 bool primitives_next(primitive_iterator *it, primitive *found)
 {
     const collider *c = it->collider;
-    collide_direction face = c->whole.face;
-    while (is_map(c) ? next_tile(it, found) : next_part(it, found)) {
-        if (!face ||
-            aabb_extent(c->whole.box, face) - aabb_extent(found->box, face) >= c->min_inset)
+    while (collider_is_map(c) ? next_tile(it, found) : next_in_list(it, found)) {
+        if (!found->face || face_exists(c, found))
             return true;
     }
     return false;

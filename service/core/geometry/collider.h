@@ -2,13 +2,16 @@
 #ifndef CORE_GEOMETRY_COLLIDER_H
 #define CORE_GEOMETRY_COLLIDER_H
 
-#include "service/core/geometry/shape.h"
+#include "service/core/geometry/parts.h"
 
 typedef struct collider {
-    primitive whole;            /* itself if it is convex; else only `box` and `face` count */
-    const collide_shape *parts; /* of a compound or a map; else NULL */
-    vec2l origin;      /* what a compound's boxes are relative to, from the minimum corner */
-    int64_t min_inset; /* one-way faces nearer than this to the AABB's do not exist */
+    /* Itself if it is one primitive, and else only `box` and `face` count. Clear `face` to see the
+     * whole of a one-way shape. */
+    primitive whole;
+    const shape_parts *parts; /* of a compound or a map; else NULL */
+    /* By direction: the faces of boxes that are nearer than this to the AABB's do not exist. */
+    uint32_t min_inset[4];
+    bool lacks_faces;
 } collider;
 
 static inline collider collider_of_primitive(primitive p)
@@ -16,8 +19,12 @@ static inline collider collider_of_primitive(primitive p)
     return (collider){.whole = p};
 }
 
-/* For a valid body whose shape has these bounds, with its AABB at `box`. It points into `body`. */
-collider collider_of_body(const collide_body *body, aabb bounds, aabb box);
+/* For a valid body with these traits and its AABB at `box`. A simple shape has no `parts`. */
+collider collider_of_shape(uint32_t traits, collide_direction one_way, const shape_parts *parts,
+                           aabb box);
+
+/* Any primitives as one collider, each with its own `face`. It points into `room`. */
+collider collider_of_primitives(primitives list, shape_parts *room);
 
 static inline void collider_move(collider *c, vec2l by)
 {
@@ -30,12 +37,15 @@ static inline collider collider_moved(collider c, vec2l by)
     return c;
 }
 
-/* Leaves only the one-way faces that another body began the tick flush with or outside of. Both
- * boxes are as the tick began. */
-static inline void collider_keep_faces(collider *c, aabb began, aabb other_began)
+/* Of the one-way faces of boxes, leaves only those that another body began the tick flush with or
+ * outside of. Both boxes are as the tick began. Those that face `exempt` all stay. */
+void collider_keep_faces(collider *c, aabb began, aabb other_began, collide_direction exempt);
+
+/* Leaves none of its one-way faces, and returns whether there is anything else of it. */
+static inline bool collider_drop_faces(collider *c)
 {
-    collide_direction face = c->whole.face;
-    c->min_inset = aabb_extent(began, face) + aabb_extent(other_began, direction_opposite(face));
+    c->lacks_faces = true;
+    return c->whole.face == FACES_BY_TILE;
 }
 
 /* Whether it is one primitive, and all of that exists. */
@@ -51,8 +61,11 @@ typedef struct primitive_iterator {
     swept_aabb sweep;
     aabb bounds;
     aabb span;          /* of a map: the rows that are left, and the columns, ends included */
-    uint32_t next, end; /* boxes, or the columns of the present row */
+    uint32_t next, end; /* the columns of the present row */
     uint32_t row;
+    part_list list; /* of a compound, or of the present cell */
+    uint32_t item;
+    vec2l origin; /* of that list */
 } primitive_iterator;
 
 void primitives_start(primitive_iterator *it, const collider *c, const swept_aabb *sweep);
@@ -99,6 +112,19 @@ static inline aabb tile_box(vec2 map_min, vec2 tile, uint32_t column, uint32_t r
 
 /* The columns and rows of a map that an area meets, ends included. It must meet the map. */
 aabb collider_span_under(const collider *c, aabb area);
+
+static inline bool collider_is_map(const collider *c)
+{
+    return c->parts && c->parts->map;
+}
+
+/* The column, row and value of a primitive's `cell`. It is zero unless the collider is a map. */
+static inline collide_cell collider_cell(const collider *c, uint32_t cell)
+{
+    const collide_shape *map = collider_is_map(c) ? c->parts->map : NULL;
+    return map ? (collide_cell){cell % map->columns, cell / map->columns, map->cells[cell]}
+               : (collide_cell){0, 0, 0};
+}
 
 /* How many cells of a map lie under an area. It is 0 for any other collider. */
 int64_t collider_cells_under(const collider *c, aabb area);

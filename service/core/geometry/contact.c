@@ -1,12 +1,6 @@
 #include "service/core/geometry/contact.h"
 
-bool primitive_touches_face(const primitive *a, const primitive *b)
-{
-    minkowski m = minkowski_of(a, b);
-    int64_t gap = -minkowski_exit(&m, b->face);
-    bool is_over_it = direction_is_along_x(b->face) ? m.y0 < 0 && m.y1 > 0 : m.x0 < 0 && m.x1 > 0;
-    return is_over_it && gap >= 0 && gap <= (primitive_is_curved(a) ? TOUCH_GAP : 0);
-}
+#include "service/core/geometry/seams.h"
 
 bool colliders_in_contact(const collider *a, const collider *b, bool by_area)
 {
@@ -24,7 +18,7 @@ static penetration primitives_penetration(const primitive *a, const primitive *b
 {
     penetration found = {.point = primitives_point(a, b)};
     if (b->face) {
-        found.normal = direction_normal(b->face);
+        found.normal = face_normal_toward(a, b);
     } else {
         minkowski m = minkowski_of(a, b);
         found.depth = max_l(round_up(minkowski_depth(&m, &found.normal)), 0);
@@ -41,7 +35,7 @@ static int64_t furthest_exit(const collider *a, const collider *b, vec2l move,
     for (primitive_pairs_start_moving(&it, a, b, move, (vec2l){0, 0}, 0);
          primitive_pairs_next(&it);) {
         minkowski m = minkowski_after(minkowski_of(&it.a, &it.b), move);
-        if (minkowski_overlaps(&m))
+        if (!it.b.face && minkowski_overlaps(&m))
             furthest = max_l(furthest, minkowski_exit(&m, direction));
     }
     return furthest;
@@ -53,7 +47,7 @@ static int64_t exit_distance(const collider *a, const collider *b, collide_direc
 {
     int64_t distance = 0;
     for (int jump = 0; jump < MAX_EXIT_JUMPS && distance < enough; jump++) {
-        vec2l move = vec2l_nearest(vec2d_scale(direction_normal(direction), (double)distance));
+        vec2l move = direction_steps(direction, distance);
         int64_t further = furthest_exit(a, b, move, direction);
         if (further == 0)
             return distance;
@@ -68,7 +62,7 @@ static bool overlap_after(const collider *a, const collider *b, vec2l move)
     for (primitive_pairs_start_moving(&it, a, b, move, (vec2l){0, 0}, 0);
          primitive_pairs_next(&it);) {
         minkowski m = minkowski_of(&it.a, &it.b);
-        if (minkowski_overlaps_after(&m, move))
+        if (!it.b.face && minkowski_overlaps_after(&m, move))
             return true;
     }
     return false;
@@ -109,7 +103,7 @@ penetration colliders_penetration(const collider *a, const collider *b)
             continue;
         minkowski m = minkowski_of(&it.a, &it.b);
         vec2d normal;
-        double depth = it.b.face ? 0 : minkowski_depth(&m, &normal);
+        double depth = it.b.face && !it.b.polygon ? 0 : minkowski_depth(&m, &normal);
         int64_t edge = aabb_shared_edge(it.a.box, it.b.box);
         if (depth > best_depth || (depth == best_depth && edge > best_edge)) {
             best_depth = depth;
@@ -119,6 +113,8 @@ penetration colliders_penetration(const collider *a, const collider *b)
         }
     }
     penetration deepest = primitives_penetration(&best_a, &best_b);
+    if (best_depth == 0 && !best_b.face)
+        uncover_normal(a, b, &deepest.normal);
     return best_depth > 0 ? way_out_of_all(a, b, deepest) : deepest;
 }
 
@@ -132,7 +128,7 @@ void contact_measure(collider a, bool a_is_wall, collider b, bool b_is_wall,
     contact->depth = (uint32_t)found.depth;
 }
 
-double colliders_distance(const collider *a, const collider *b, double within)
+double colliders_distance(const collider *a, const collider *b, double within, uint32_t *cell)
 {
     /* Look ever wider, so that only the near part of a large map is read. */
     const double limit = min_d(within, 4.0 * COLLIDE_MAX_COORDINATE);
@@ -144,7 +140,9 @@ double colliders_distance(const collider *a, const collider *b, double within)
         pair_iterator it;
         for (primitive_pairs_start(&it, a, b, round_up(range)); primitive_pairs_next(&it);) {
             minkowski m = minkowski_of(&it.a, &it.b);
-            best = min_d(best, minkowski_distance(&m));
+            const double distance = minkowski_distance(&m);
+            *cell = distance < best ? it.b.cell : *cell;
+            best = min_d(best, distance);
         }
         if (best <= range)
             return best;
@@ -152,20 +150,4 @@ double colliders_distance(const collider *a, const collider *b, double within)
             return INFINITY;
         range = min_d(best, range * 4);
     }
-}
-
-bool collider_holds_point(const collider *c, vec2 point)
-{
-    const collider probe =
-        collider_of_primitive(primitive_filling(aabb_of_point(point), PRIMITIVE_BOX));
-    unsigned quadrants = 0;
-    pair_iterator it;
-    for (primitive_pairs_start(&it, &probe, c, 0); primitive_pairs_next(&it);) {
-        minkowski m = minkowski_of(&it.a, &it.b);
-        if (it.b.type != PRIMITIVE_BOX)
-            return minkowski_overlaps(&m);
-        unsigned columns = (m.x0 < 0 ? 5U : 0) | (m.x1 > 0 ? 10U : 0);
-        quadrants |= columns & ((m.y0 < 0 ? 3U : 0) | (m.y1 > 0 ? 12U : 0));
-    }
-    return quadrants == 15;
 }

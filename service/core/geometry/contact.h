@@ -6,7 +6,7 @@
 #define CORE_GEOMETRY_CONTACT_H
 
 #include "service/core/geometry/collider.h"
-#include "service/core/geometry/minkowski.h"
+#include "service/core/geometry/face.h"
 
 /* Moving the first collider by normal × depth parts them. */
 typedef struct penetration {
@@ -21,15 +21,29 @@ static inline bool minkowski_in_contact(const minkowski *m, bool by_area)
     return by_area ? minkowski_overlaps(m) : minkowski_touches(m);
 }
 
-/* Nothing overlaps a one-way face. It is touched, or not met at all. */
-bool primitive_touches_face(const primitive *a, const primitive *b);
-
 static inline bool primitives_in_contact(const primitive *a, const primitive *b, bool by_area)
 {
     if (b->face)
         return !by_area && primitive_touches_face(a, b);
     minkowski m = minkowski_of(a, b);
     return minkowski_in_contact(&m, by_area);
+}
+
+/* Whether `other` blocks a move. What is inside it, as a crushed body is, may leave but not go
+ * deeper. */
+static inline bool primitive_is_blocked(const primitive *own, const primitive *other, vec2l move,
+                                        impact *found)
+{
+    minkowski m = minkowski_of(own, other);
+    if (!minkowski_is_approached(&m, move, 0))
+        return false;
+    if (minkowski_overlaps(&m)) {
+        *found = (impact){.inside = true};
+        minkowski_depth(&m, &found->normal);
+        return !other->face && dot(vec2d_of(move), found->normal) < 0;
+    }
+    return minkowski_sweep(&m, move, found) &&
+           (!other->face || face_is_met(other, &m, (vec2d){0, 0}, vec2d_of(move), found));
 }
 
 bool colliders_in_contact(const collider *a, const collider *b, bool by_area);
@@ -58,10 +72,8 @@ static inline penetration contact_penetration(const collider *a, const collider 
 void contact_measure(collider a, bool a_is_wall, collider b, bool b_is_wall,
                      collide_contact *contact);
 
-/* The distance between them, or INFINITY if it is over `within`. */
-double colliders_distance(const collider *a, const collider *b, double within);
-
-/* A point on a seam is inside if there is something on every side of it. */
-bool collider_holds_point(const collider *c, vec2 point);
+/* The distance between them, or INFINITY if it is over `within`. `cell` is that of the first of the
+ * nearest primitives of `b`. */
+double colliders_distance(const collider *a, const collider *b, double within, uint32_t *cell);
 
 #endif

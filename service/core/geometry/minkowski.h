@@ -15,14 +15,16 @@ typedef struct minkowski {
     int64_t x0, y0, x1, y1; /* its bounds */
     int64_t radius;         /* of its corners */
     const shape_pair *pair;
+    const convex *mover, *other; /* each primitive's polygon, if it has one */
 } minkowski;
 
 /* When and how a move meets it. The normal points out of it, at the primitive that moved. */
 typedef struct impact {
     double share; /* of the move */
     vec2d normal;
-    bool corner; /* a face that is met at the same instant wins over it */
-    bool inside; /* the move began overlapping, and the normal is the shortest way out */
+    bool corner;   /* a face that is met at the same instant wins over it */
+    bool is_curve; /* that corner is a round one */
+    bool inside;   /* the move began overlapping, and the normal is the shortest way out */
 } impact;
 
 typedef enum meet_rule {
@@ -55,43 +57,60 @@ struct shape_pair {
     vec2 (*point)(const primitive *a, const primitive *b);
 };
 
-extern const shape_pair BOX_AND_BOX, BOX_AND_CIRCLE, CIRCLE_AND_CIRCLE;
+extern const shape_pair BOX_AND_BOX, BOX_AND_CIRCLE, CIRCLE_AND_CIRCLE, ROUNDED_AND_UPRIGHT,
+    POLYGON_AND_ANY;
 
 static inline const shape_pair *shape_pair_of(const primitive *a, const primitive *b)
 {
     static const shape_pair *const SHAPE_PAIRS[PRIMITIVE_TYPES][PRIMITIVE_TYPES] = {
-        [PRIMITIVE_BOX] = {&BOX_AND_BOX, &BOX_AND_CIRCLE},
-        [PRIMITIVE_CIRCLE] = {&BOX_AND_CIRCLE, &CIRCLE_AND_CIRCLE},
+        [PRIMITIVE_BOX] = {&BOX_AND_BOX, &BOX_AND_CIRCLE, &ROUNDED_AND_UPRIGHT, &POLYGON_AND_ANY},
+        [PRIMITIVE_CIRCLE] = {&BOX_AND_CIRCLE, &CIRCLE_AND_CIRCLE, &ROUNDED_AND_UPRIGHT,
+                              &POLYGON_AND_ANY},
+        [PRIMITIVE_ROUNDED] = {&ROUNDED_AND_UPRIGHT, &ROUNDED_AND_UPRIGHT, &ROUNDED_AND_UPRIGHT,
+                               &POLYGON_AND_ANY},
+        [PRIMITIVE_POLYGON] = {&POLYGON_AND_ANY, &POLYGON_AND_ANY, &POLYGON_AND_ANY,
+                               &POLYGON_AND_ANY},
     };
     return SHAPE_PAIRS[a->type][b->type];
 }
 
 static inline minkowski minkowski_of_boxes(aabb mover, aabb other)
 {
-    return (minkowski){(int64_t)other.x0 - mover.x1,
-                       (int64_t)other.y0 - mover.y1,
-                       (int64_t)other.x1 - mover.x0,
-                       (int64_t)other.y1 - mover.y0,
-                       0,
-                       &BOX_AND_BOX};
+    return (minkowski){(int64_t)other.x0 - mover.x1, (int64_t)other.y0 - mover.y1,
+                       (int64_t)other.x1 - mover.x0, (int64_t)other.y1 - mover.y0,
+                       .pair = &BOX_AND_BOX};
 }
+
+/* As if neither were one-way. */
+static inline minkowski minkowski_of_whole(const primitive *mover, const primitive *other)
+{
+    minkowski m = minkowski_of_boxes(mover->box, other->box);
+    m.radius = (int64_t)mover->radius + other->radius;
+    m.pair = shape_pair_of(mover, other);
+    m.mover = mover->polygon;
+    m.other = other->polygon;
+    return m;
+}
+
+/* The part of a primitive that meets the one-way face of a box. */
+aabb primitive_against_face(const primitive *p, collide_direction face);
 
 /* Only the second may be one-way. */
 static inline minkowski minkowski_of(const primitive *mover, const primitive *other)
 {
-    if (other->face)
+    if (other->face && !other->polygon)
         return minkowski_of_boxes(primitive_against_face(mover, other->face), other->box);
-    minkowski m = minkowski_of_boxes(mover->box, other->box);
-    m.radius = (int64_t)mover->radius + other->radius;
-    m.pair = shape_pair_of(mover, other);
-    return m;
+    return minkowski_of_whole(mover, other);
 }
 
 /* As it would be after the first primitive made this move. */
 static inline minkowski minkowski_after(minkowski m, vec2l move)
 {
-    return (minkowski){m.x0 - move.x, m.y0 - move.y, m.x1 - move.x,
-                       m.y1 - move.y, m.radius,      m.pair};
+    m.x0 -= move.x;
+    m.y0 -= move.y;
+    m.x1 -= move.x;
+    m.y1 -= move.y;
+    return m;
 }
 
 /* How far apart the two AABBs are, on the axis that parts them most. */
@@ -201,6 +220,9 @@ static inline bool impact_precedes(const impact *a, const impact *b)
 {
     return a->share < b->share || (a->share == b->share && !a->corner && b->corner);
 }
+
+/* The `point` of the pairs that have no simpler way to it. */
+vec2 point_between_fronts(const primitive *a, const primitive *b);
 
 /* The middle of where two primitives meet. */
 static inline vec2 primitives_point(const primitive *a, const primitive *b)

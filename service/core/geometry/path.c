@@ -1,5 +1,8 @@
 #include "service/core/geometry/path.h"
 
+#include "service/core/geometry/face.h"
+#include "service/core/geometry/seams.h"
+
 #include <collide/world.h>
 
 static inline vec2d point_on_leg(const waypoint *end, double time)
@@ -45,13 +48,8 @@ static inline bool primitives_meet(const primitive *a, const primitive *b, const
                                    impact *found)
 {
     minkowski m = minkowski_of(a, b);
-    if (!minkowski_meet(&m, leg, found))
-        return false;
-    if (!b->face)
-        return true;
-    if (found->corner)
-        found->normal = direction_normal(b->face);
-    return !found->inside && vec2d_equal(found->normal, direction_normal(b->face));
+    return minkowski_meet(&m, leg, found) &&
+           (!b->face || face_is_met(b, &m, leg->from, vec2d_sub(leg->to, leg->from), found));
 }
 
 static bool parts_meet(const collider *a, const collider *b, const meet_query *leg, impact *first,
@@ -70,6 +68,11 @@ static bool parts_meet(const collider *a, const collider *b, const meet_query *l
             found->a = it.a;
             found->b = it.b;
         }
+    }
+    if (met && first->corner && !first->is_curve && !found->b.face) {
+        const vec2d way = vec2d_sub(leg->to, leg->from);
+        normal_at_corner(a, b, vec2d_add(leg->from, vec2d_scale(way, first->share)), way,
+                         &first->normal);
     }
     return met;
 }

@@ -1,19 +1,45 @@
-/* A convex shape standing somewhere. Every collider is made of these. */
+/* A convex shape standing somewhere. Every collider is made of these.
+ *
+ * A primitive is all that lies within `radius` of its core. The core is a convex polygon, or else
+ * the box that is left when `box` is shrunk by the radius. */
 #ifndef CORE_GEOMETRY_PRIMITIVE_H
 #define CORE_GEOMETRY_PRIMITIVE_H
 
 #include "service/core/geometry/aabb.h"
 
-typedef enum primitive_type { PRIMITIVE_BOX, PRIMITIVE_CIRCLE, PRIMITIVE_TYPES } primitive_type;
+typedef enum primitive_type {
+    PRIMITIVE_BOX,
+    PRIMITIVE_CIRCLE,
+    PRIMITIVE_ROUNDED, /* an upright box with round corners */
+    PRIMITIVE_POLYGON,
+    PRIMITIVE_TYPES
+} primitive_type;
+
+typedef struct convex_corner {
+    uint32_t x, y;   /* from the minimum corner of the polygon's bounds */
+    bool is_outline; /* the edge to the next corner is not a cut through a concave shape */
+} convex_corner;
+
+/* Its corners turn from +x toward +y, and no three are in line. With two, it is a segment. */
+typedef struct convex {
+    uint32_t count, width, height;
+    convex_corner corners[];
+} convex;
 
 typedef struct primitive {
     aabb box;
-    uint16_t type;  /* a primitive_type */
-    uint16_t face;  /* if it is one-way, the collide_direction of the only face that exists */
-    int32_t radius; /* of its corners */
-    uint32_t cell;  /* its index in a compound or a map */
-    uint32_t slot;  /* of its body, where primitives of several are mixed */
+    uint16_t type;         /* a primitive_type */
+    uint16_t face;         /* if it is one-way, the collide_direction that it faces; see face.h */
+    int32_t radius;        /* of its corners */
+    uint32_t cell;         /* its index in a compound or a map */
+    uint32_t slot;         /* of its body, where primitives of several are mixed */
+    const convex *polygon; /* with PRIMITIVE_POLYGON, and else NULL */
 } primitive;
+
+typedef struct primitives {
+    const primitive *items;
+    size_t count;
+} primitives;
 
 /* The box or the circle that fills an AABB. */
 static inline primitive primitive_filling(aabb box, primitive_type type)
@@ -26,17 +52,6 @@ static inline primitive primitive_filling(aabb box, primitive_type type)
 static inline bool primitive_is_curved(const primitive *p)
 {
     return p->radius > 0;
-}
-
-/* The part of a primitive that meets a one-way face. For a circle that is its foremost point, so it
- * never hangs on a corner that does not exist. */
-static inline aabb primitive_against_face(const primitive *p, collide_direction face)
-{
-    int32_t inset = p->radius > 0 ? p->radius - 1 : 0;
-    int32_t inset_x = direction_is_along_x(face) ? 0 : inset;
-    int32_t inset_y = inset - inset_x;
-    return (aabb){p->box.x0 + inset_x, p->box.y0 + inset_y, p->box.x1 - inset_x,
-                  p->box.y1 - inset_y};
 }
 
 #endif

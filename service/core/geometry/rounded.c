@@ -1,9 +1,7 @@
-/* A circle and a box, whose Minkowski difference is a box with rounded corners, and two circles,
- * whose difference is a circle. A move is tested against the bounds, and then against the corner
- * that it enters them by. */
+/* Boxes, circles and upright rounded boxes, whose Minkowski difference is a box with rounded
+ * corners. For two circles it is a circle. A move is tested against the bounds, and then against
+ * the corner that it enters them by. */
 #include "service/core/geometry/boxes.h"
-
-__extension__ typedef __int128 int128;
 
 /* From the nearest point of the box that joins the corners' centres, to the origin. */
 static inline vec2l offset_from_core(const minkowski *m)
@@ -72,17 +70,17 @@ static double rounded_support(const minkowski *m, vec2d normal)
 
 static bool sweep_corner(vec2l centre, int64_t radius, vec2l move, impact *found)
 {
-    int128 toward = (int128)centre.x * move.x + (int128)centre.y * move.y;
+    int128 toward = exact_dot(centre, move);
     if (toward <= 0)
         return false;
-    int128 aside = (int128)centre.x * move.y - (int128)centre.y * move.x;
+    int128 aside = exact_cross(centre, move);
     int128 length = (int128)squared_length(move);
     int128 room = (int128)radius * radius * length - aside * aside;
     if (room <= 0)
         return false;
     if (toward >= length) {
         vec2l left = vec2l_sub(centre, move);
-        if ((int128)left.x * left.x + (int128)left.y * left.y >= (int128)radius * radius)
+        if (exact_dot(left, left) >= (int128)radius * radius)
             return false;
     }
 
@@ -91,7 +89,7 @@ static bool sweep_corner(vec2l centre, int64_t radius, vec2l move, impact *found
     found->share = min_d(max_d(share, found->share), 1);
     found->normal =
         vec2d_unit(vec2d_sub(vec2d_scale(vec2d_of(move), found->share), vec2d_of(centre)));
-    found->corner = true;
+    found->corner = found->is_curve = true;
     return true;
 }
 
@@ -121,7 +119,7 @@ static bool meet_corner(vec2d centre, double radius, vec2d move, meet_rule rule,
     double outside = dot(centre, centre) - radius * radius;
     double toward = dot(centre, move);
     double length = dot(move, move);
-    found->corner = true;
+    found->corner = found->is_curve = true;
     found->inside = outside < 0;
     if (outside < 0 || (outside == 0 && (rule == MEET_TOUCH || (closed && length == 0)))) {
         found->share = 0;
@@ -234,3 +232,5 @@ const shape_pair BOX_AND_CIRCLE = {ROUNDED_ANSWERS, .clearance = rounded_clearan
                                    .point = rounded_point};
 const shape_pair CIRCLE_AND_CIRCLE = {ROUNDED_ANSWERS, .clearance = circle_clearance,
                                       .point = circle_point};
+const shape_pair ROUNDED_AND_UPRIGHT = {ROUNDED_ANSWERS, .clearance = rounded_clearance,
+                                        .point = point_between_fronts};

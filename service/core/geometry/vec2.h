@@ -76,6 +76,17 @@ static inline uint64_t squared_length(vec2l v)
     return (uint64_t)v.x * (uint64_t)v.x + (uint64_t)v.y * (uint64_t)v.y;
 }
 
+__extension__ typedef __int128 int128;
+
+static inline int128 exact_dot(vec2l a, vec2l b)
+{
+    return (int128)a.x * b.x + (int128)a.y * b.y;
+}
+static inline int128 exact_cross(vec2l a, vec2l b)
+{
+    return (int128)a.x * b.y - (int128)a.y * b.x;
+}
+
 static inline vec2d vec2d_of(vec2l v)
 {
     return (vec2d){(double)v.x, (double)v.y};
@@ -131,6 +142,15 @@ static inline bool is_axis_aligned(vec2d direction)
 {
     return direction.x == 0 || direction.y == 0;
 }
+
+/* The order of equal ways: x before y, and negative before positive. */
+static inline bool normal_precedes(vec2d a, vec2d b)
+{
+    if (fabs(a.x) != fabs(b.x))
+        return fabs(a.x) > fabs(b.x);
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
+}
+
 static inline int32_t millionths(double value)
 {
     return (int32_t)round_nearest(value * COLLIDE_ONE);
@@ -144,6 +164,26 @@ static inline vec2d direction_normal(collide_direction direction)
 {
     return (vec2d){(direction == COLLIDE_PLUS_X) - (direction == COLLIDE_MINUS_X),
                    (direction == COLLIDE_PLUS_Y) - (direction == COLLIDE_MINUS_Y)};
+}
+
+static inline vec2l direction_steps(collide_direction direction, int64_t steps)
+{
+    return (vec2l){steps * ((direction == COLLIDE_PLUS_X) - (direction == COLLIDE_MINUS_X)),
+                   steps * ((direction == COLLIDE_PLUS_Y) - (direction == COLLIDE_MINUS_Y))};
+}
+
+/* How far a move goes that way. */
+static inline int64_t steps_toward(vec2l move, collide_direction direction)
+{
+    const vec2l unit = direction_steps(direction, 1);
+    return move.x * unit.x + move.y * unit.y;
+}
+
+/* One of the two that are square to it. */
+static inline collide_direction direction_across(collide_direction direction)
+{
+    return direction == COLLIDE_MINUS_X || direction == COLLIDE_PLUS_X ? COLLIDE_PLUS_Y
+                                                                       : COLLIDE_PLUS_X;
 }
 
 static inline collide_direction direction_opposite(collide_direction direction)
@@ -169,6 +209,11 @@ static inline unsigned side_of(vec2d normal)
 {
     return (fabs(normal.x) < fabs(normal.y)) * SIDE_ALONG_Y +
            (normal.x + normal.y > 0) * SIDE_POSITIVE;
+}
+
+static inline collide_direction direction_of_side(unsigned side)
+{
+    return (collide_direction)(COLLIDE_MINUS_X + (side & SIDE_ALONG_Y) * 2 + (side >> 1));
 }
 
 static inline vec2d side_normal(unsigned side)

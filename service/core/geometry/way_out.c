@@ -2,6 +2,8 @@
  * same in y. So for each such x, the search goes both ways along y until it is free. */
 #include "service/core/geometry/way_out.h"
 
+#include "service/core/geometry/face.h"
+
 typedef struct way_search {
     const surroundings *s;
     bool found;
@@ -30,7 +32,7 @@ static bool is_worth_trying(const way_search *search, vec2l way)
 static bool holds_after(const obstacle *o, vec2l way, minkowski *after)
 {
     *after = minkowski_after(o->shape, way);
-    return !o->face && minkowski_overlaps(after);
+    return !o->other.face && minkowski_overlaps(after);
 }
 
 static void accept_unless_it_crosses(way_search *search, vec2l way)
@@ -40,7 +42,7 @@ static void accept_unless_it_crosses(way_search *search, vec2l way)
         impact found;
         if (!o->may_be_crossed && !minkowski_overlaps(&o->shape) &&
             minkowski_sweep(&o->shape, way, &found) &&
-            (!o->face || vec2d_equal(found.normal, direction_normal(o->face))))
+            (!o->other.face || face_has_normal(&o->other, found.normal)))
             return;
     }
     search->found = true;
@@ -50,7 +52,6 @@ static void accept_unless_it_crosses(way_search *search, vec2l way)
 static void try_along(way_search *search, vec2l way, collide_direction direction)
 {
     const surroundings *s = search->s;
-    vec2l unit = vec2l_nearest(direction_normal(direction));
     for (int jump = 0; jump < MAX_EXIT_JUMPS && is_worth_trying(search, way); jump++) {
         int64_t further = 0;
         for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
@@ -62,7 +63,7 @@ static void try_along(way_search *search, vec2l way, collide_direction direction
             accept_unless_it_crosses(search, way);
             return;
         }
-        way = vec2l_add(way, (vec2l){unit.x * further, unit.y * further});
+        way = vec2l_add(way, direction_steps(direction, further));
     }
 }
 
@@ -126,4 +127,31 @@ bool shortest_way_out(const surroundings *s, vec2l *way)
     try_along_normals(&search);
     *way = search.best;
     return search.found;
+}
+
+bool way_out_along(const surroundings *s, vec2d direction, vec2l *way)
+{
+    const way_search search = {.s = s};
+    const double beyond = (double)s->range + 1;
+    double gone = 0;
+    *way = (vec2l){0, 0};
+    for (int jump = 0; jump < MAX_EXIT_JUMPS && is_worth_trying(&search, *way); jump++) {
+        /* It comes back from beyond the range to find where each obstacle ends. */
+        const meet_query back = {vec2d_scale(direction, beyond), .rule = MEET_OVERLAP};
+        double next = -1;
+        for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+            minkowski after;
+            impact found = {.share = 1};
+            if (!holds_after(o, *way, &after))
+                continue;
+            next = max_d(next, gone + 0.5);
+            if (minkowski_meet(&o->shape, &back, &found))
+                next = max_d(next, beyond * (1 - found.share));
+        }
+        if (next < 0)
+            return true;
+        gone = next;
+        *way = vec2l_nearest(vec2d_scale(direction, gone));
+    }
+    return false;
 }

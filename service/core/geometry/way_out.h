@@ -7,7 +7,7 @@
 /* One primitive of the body against one of something that blocks it. */
 typedef struct obstacle {
     minkowski shape;
-    collide_direction face;
+    primitive other;
     bool may_be_crossed; /* it is part of a body that is being left */
     uint64_t id;         /* of its body */
 } obstacle;
@@ -21,5 +21,8 @@ typedef struct surroundings {
 
 /* Of equal ways, x comes before y and negative before positive. False if none is in range. */
 bool shortest_way_out(const surroundings *s, vec2l *way);
+
+/* The first free place along a unit direction. False if none is in range. */
+bool way_out_along(const surroundings *s, vec2d direction, vec2l *way);
 
 #endif

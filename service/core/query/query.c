@@ -14,7 +14,8 @@ enum { MASKED_OUT_FOR_ONE = 16 };
 
 void querier_init(querier *q, world_state *w)
 {
-    *q = (querier){.results.memory = &w->heap.memory, .ignored.memory = &w->heap.memory};
+    *q = (querier){.found.results.memory = &w->heap.memory, .ignored.memory = &w->heap.memory};
+    arena_init(&q->found.cells, &w->heap.allocator);
     view_init(&q->present, w);
     view_init(&q->past, w);
     narrow_views_init(&q->narrow, w);
@@ -25,7 +26,8 @@ void querier_free(querier *q)
     view_free(&q->present);
     view_free(&q->past);
     narrow_views_free(&q->narrow);
-    array_free(&q->results);
+    array_free(&q->found.results);
+    arena_free(&q->found.cells);
     array_free(&q->ignored);
 }
 
@@ -106,7 +108,7 @@ static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_
 {
     const uint32_t number = b->order[at].item;
     const collide_query *query = &b->queries[number];
-    narrow_view *narrow = narrow_view_of(&q->narrow, query->mask);
+    narrow_view *narrow = narrow_view_of(&q->narrow, query->mask | query->cover);
     view *v = view_for(q, b, at, narrow);
     q->ignored.count = 0;
     if (!v || !array_append(&q->ignored, query->ignore.items, query->ignore.count))
@@ -121,16 +123,17 @@ static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_
     b->search.mask = query->mask;
     b->search.ignored =
         (collide_ids){q->ignored.items, ids_sort(q->ignored.items, q->ignored.count)};
-    b->firsts[number] = q->results.count;
+    b->firsts[number] = q->found.results.count;
     const size_t masked_out = b->search.masked_out;
-    if (!probe_view(v, query, &b->search, &q->results))
+    if (!probe_view(v, query, &b->search, &q->found))
         return out_of_memory(error);
     narrow->masked_out += b->search.masked_out - masked_out;
-    results[number].count = q->results.count - b->firsts[number];
-    if (q->results.count > COLLIDE_MAX_RESULTS ||
+    results[number].count = q->found.results.count - b->firsts[number];
+    if (q->found.results.count + q->found.cell_count > COLLIDE_MAX_RESULTS ||
         b->search.looked_at + b->search.masked_out / MASKED_OUT_FOR_ONE > COLLIDE_MAX_LOOKED_AT)
         return refuse(error, COLLIDE_LIMIT,
-                      "one batch of queries may give %d results and look at %d bodies; narrow them "
+                      "one batch of queries may give %d results and cells, and look at %d bodies; "
+                      "narrow them "
                       "or send fewer",
                       COLLIDE_MAX_RESULTS, COLLIDE_MAX_LOOKED_AT);
     return COLLIDE_OK;
@@ -157,16 +160,19 @@ collide_status querier_answer(querier *q, const collide_query *queries, size_t c
     if (!order || !b.firsts)
         return out_of_memory(error);
     for (size_t i = 0; i < count; i++)
-        order[i] = (sort_key){queries[i].at < 0 ? 0 : w->tick - (uint64_t)queries[i].at,
-                              (uint64_t)queries[i].mask << 32 | i, (uint32_t)i};
+        order[i] =
+            (sort_key){queries[i].at < 0 ? 0 : w->tick - (uint64_t)queries[i].at,
+                       (uint64_t)(queries[i].mask | queries[i].cover) << 32 | i, (uint32_t)i};
     sort_keys(order, count);
 
-    array_reset(&q->results);
+    array_reset(&q->found.results);
+    arena_trim(&q->found.cells);
+    q->found.cell_count = 0;
     for (size_t at = 0; !status && at < count; at++)
         status = in_query(answer_one(q, &b, at, results, error), error, order[at].item);
     wind_cells(w, b.cells_age, 0);
     q->bodies_seen = b.search.looked_at + b.search.masked_out;
     for (size_t i = 0; !status && i < count; i++)
-        results[i].items = results[i].count > 0 ? q->results.items + b.firsts[i] : NULL;
+        results[i].items = results[i].count > 0 ? q->found.results.items + b.firsts[i] : NULL;
     return status;
 }

@@ -9,7 +9,7 @@
 typedef struct querier {
     view present, past;
     narrow_views narrow;
-    result_array results;
+    findings found;
     id_array ignored;
     size_t bodies_seen; /* by the last batch */
 } querier;

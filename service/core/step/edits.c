@@ -71,13 +71,34 @@ static collide_status despawn_batch(editor *e, collide_ids ids)
 
 /* ---- What spawning and setting share ---- */
 
-static collide_status check_tiles_fit(size_t tiles, collide_error *error)
+/* What the world's shapes would add up to. */
+typedef struct shape_totals {
+    size_t tiles, corners;
+} shape_totals;
+
+static shape_totals present_totals(const editor *e)
 {
-    if (tiles <= COLLIDE_MAX_TILES)
-        return COLLIDE_OK;
-    return refuse(error, COLLIDE_LIMIT,
-                  "a world's maps hold at most %d cells; use larger tiles or despawn a map",
-                  COLLIDE_MAX_TILES);
+    return (shape_totals){e->world->census.tiles, e->world->census.corners};
+}
+
+/* What a valid body needs of the world that it joins. It is added to the totals. */
+static collide_status check_fits(const editor *e, const collide_body *given, shape_totals *totals)
+{
+    totals->tiles += shape_cell_count(&given->shape);
+    totals->corners += shape_corner_count(&given->shape);
+    if (totals->tiles > COLLIDE_MAX_TILES)
+        return refuse(e->error, COLLIDE_LIMIT,
+                      "a world's maps hold at most %d cells; use larger tiles or despawn a map",
+                      COLLIDE_MAX_TILES);
+    if (totals->corners > COLLIDE_MAX_CORNERS)
+        return refuse(e->error, COLLIDE_LIMIT,
+                      "a world's polygons, chains and tile shapes have at most %d corners in all; "
+                      "simplify them, or use a tile map",
+                      COLLIDE_MAX_CORNERS);
+    if (given->response == COLLIDE_WALK && !e->world->settings.down)
+        return refuse_field(e->error, COLLIDE_INVALID, "response",
+                            "walk needs a world that has down; open one with it, or use slide");
+    return COLLIDE_OK;
 }
 
 /* Stores a valid body in a slot that is new or withdrawn. `fields` are those that may differ. */
@@ -215,12 +236,12 @@ static collide_status check_spawns(const editor *e, collide_bodies list)
         return refuse_field(e->error, COLLIDE_LIMIT, "spawn",
                             "a world holds at most %d bodies; use several worlds",
                             COLLIDE_MAX_BODIES);
-    size_t tiles = e->world->census.tiles;
+    shape_totals totals = present_totals(e);
     for (size_t i = 0; i < list.count; i++) {
         collide_status status =
             validate_body(&list.items[i], e->world->settings.precision, e->error);
         if (!status)
-            status = check_tiles_fit(tiles += shape_cell_count(&list.items[i].shape), e->error);
+            status = check_fits(e, &list.items[i], &totals);
         if (status)
             return in_entry(status, e->error, "spawn", i);
     }
@@ -265,8 +286,8 @@ static collide_status rewrite(editor *e, uint32_t slot, collide_body *merged,
                               const collide_change *change, uint32_t parent)
 {
     world_withdraw(e->world, slot);
-    collide_status status =
-        check_tiles_fit(e->world->census.tiles + shape_cell_count(&merged->shape), e->error);
+    shape_totals totals = present_totals(e);
+    collide_status status = check_fits(e, merged, &totals);
     if (!status)
         status = store(e, slot, merged, change->fields, parent);
     for (size_t i = 0; !status && i < change->cells.count; i++) {

@@ -1,6 +1,7 @@
 /* Step 2: a body that overlaps something that blocks it takes the shortest way out, or is stuck. */
 #include "service/core/geometry/contact.h"
 #include "service/core/geometry/way_out.h"
+#include "service/core/step/back_out.h"
 #include "service/core/step/move/barriers.h"
 #include "service/core/step/stages.h"
 #include "service/core/step/state/events.h"
@@ -140,9 +141,9 @@ static bool add_obstacles(escape *e, const collider *self, primitives of_one)
     primitive own;
     for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
         for (const primitive *other = of_one.items; other < of_one.items + of_one.count; other++) {
-            obstacle o = {minkowski_of(&own, other), other->face, false,
+            obstacle o = {minkowski_of(&own, other), *other, false,
                           body_at(&e->step->world->bodies, other->slot)->id};
-            inside |= !o.face && minkowski_overlaps(&o.shape);
+            inside |= !other->face && minkowski_overlaps(&o.shape);
             if (e->obstacles.count <= MAX_ESCAPE_PIECES)
                 array_add(&e->obstacles, o);
         }
@@ -200,8 +201,9 @@ static void jump(escape *e, uint32_t index, vec2l way)
 }
 
 /* It looks ever wider, since most bodies are only just inside. */
-static void leave(escape *e, uint32_t index)
+static void leave(escape *e, uint32_t index, bool only_backward)
 {
+    const vec2d move = vec2d_of(vec2l_of(e->step->motions.moves[index].move));
     const step *s = e->step;
     const int64_t side = aabb_longer_side(body_of(s, index)->box);
     const int64_t limit = escape_range_of(body_of(s, index));
@@ -216,7 +218,8 @@ static void leave(escape *e, uint32_t index)
         if (around.count > MAX_ESCAPE_PIECES || step_failed(s))
             break;
         vec2l way;
-        if (shortest_way_out(&around, &way)) {
+        if (only_backward ? way_out_along(&around, vec2d_unit(vec2d_neg(move)), &way)
+                          : shortest_way_out(&around, &way)) {
             jump(e, index, way);
             return;
         }
@@ -224,6 +227,24 @@ static void leave(escape *e, uint32_t index)
             break;
     }
     body_of(s, index)->state |= IS_STUCK;
+}
+
+static void take_turn(escape *e, uint32_t index)
+{
+    step *s = e->step;
+    primitive wall;
+    const embedding how =
+        body_of(s, index)->flags & IS_PROJECTILE ? embedding_of(s, index, &wall) : NOT_EMBEDDED;
+    if (how == STAYS_EMBEDDED || (how == NOT_EMBEDDED && is_still_stuck(s, e->stuck, index)))
+        body_of(s, index)->state |= IS_STUCK;
+    else
+        leave(e, index, how == BACKS_OUT);
+    if (!(body_of(s, index)->state & IS_STUCK))
+        return;
+    if (how == NOT_EMBEDDED)
+        remember_stuck(s, e->stuck, index);
+    else
+        hit_from_inside(s, index, &wall);
 }
 
 /* Of two actors that block each other, the one that is not solid leaves, or else the one that was
@@ -244,15 +265,8 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
                           ~id_of(s, index), .item = index});
     }
     events_sort(&turns);
-    for (size_t i = 0; i < turns.count && !step_failed(s); i++) {
-        const uint32_t index = turns.items[i].item;
-        if (is_still_stuck(s, e->stuck, index))
-            body_of(s, index)->state |= IS_STUCK;
-        else
-            leave(e, index);
-        if (body_of(s, index)->state & IS_STUCK)
-            remember_stuck(s, e->stuck, index);
-    }
+    for (size_t i = 0; i < turns.count && !step_failed(s); i++)
+        take_turn(e, turns.items[i].item);
 
     /* What held one may have left after it. */
     for (size_t i = 0; i < turns.count; i++) {

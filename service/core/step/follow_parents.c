@@ -36,13 +36,13 @@ static void bring_children(step *s, uint32_t parent)
     }
 }
 
-void follow_parents(step *s)
+void follow_parents(step *s, uint32_t kinds)
 {
     if (s->world->census.children == 0)
         return;
     for (uint32_t index = 0; index < step_count(s); index++) {
         const awake_body *b = body_of(s, index);
-        if (b->state & IS_AWAKE && !(b->flags & IS_CHILD) &&
+        if (b->state & IS_AWAKE && b->flags & kinds && !(b->flags & IS_CHILD) &&
             (b->state & (HAS_JUMPED | IS_BENT) || !vec2_equal(b->corner, origin_of(s, index))))
             bring_children(s, index);
     }

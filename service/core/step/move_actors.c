@@ -33,9 +33,10 @@ static bool next_meeting(const step *s, const pair *p, double since, meeting *me
     if (!colliders_meet(&a, &b, (meeting_query){MEET_DEEPEN, -SLACK, since}, &sure))
         return false;
 
-    /* Curves stop a step short, which leaves room to round both bodies to whole steps. */
-    double margin =
-        primitive_is_curved(&a.shape.whole) || primitive_is_curved(&b.shape.whole) ? 1 : 0;
+    /* Curves and slants stop a step short, which leaves room to round both bodies to whole steps.
+     */
+    double margin = primitive_is_curved(&sure.a) || primitive_is_curved(&sure.b) ||
+                    !is_axis_aligned(sure.normal);
     if (!colliders_meet(&a, &b, (meeting_query){MEET_DEEPEN, margin, since}, met) ||
         dot(met->normal, sure.normal) <= 0)
         *met = sure;

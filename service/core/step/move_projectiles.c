@@ -21,15 +21,25 @@ static void cover_whole_paths(step *s)
     }
 }
 
-/* A projectile that begins inside an actor hits it at once, unless they were in contact already.
- * Either way, that actor blocks it no more. */
+/* A projectile's own sensors go where it turns out to go, so they stop no other. */
+static bool is_stopped_by(const step *s, uint32_t index, uint32_t sensor)
+{
+    const body_table *all = &s->world->bodies;
+    return definition_of(s, sensor)->layer & definition_of(s, index)->body.stopped_by &&
+           !(body_at(all, family_head(all, slot_of(s, sensor)))->flags & IS_PROJECTILE);
+}
+
+/* A projectile that begins inside an actor or a sensor hits it at once, unless they were in contact
+ * already. Either way, that body blocks it no more. */
 static bool meet_target(const step *s, const pair *p, uint32_t index, const moving_collider *own,
                         double since, meeting *met)
 {
     const uint32_t target = partner_in(p, index);
+    if (body_of(s, target)->flags & IS_SENSOR && !is_stopped_by(s, index, target))
+        return false;
     collider own_began = collider_at(s, index, origin_of(s, index));
     collider other_began = collider_at(s, target, origin_of(s, target));
-    if (body_of(s, target)->flags & IS_ACTOR && colliders_overlap(&own_began, &other_began)) {
+    if (!(body_of(s, target)->flags & IS_PLATFORM) && colliders_overlap(&own_began, &other_began)) {
         if (p->flags & PAIR_PIERCED || since > 0 ||
             contact_is_open(&s->world->contacts, slot_of(s, index), slot_of(s, target)))
             return false;
@@ -115,6 +125,9 @@ void move_projectiles(step *s)
 {
     move_all_as_requested(s, IS_PROJECTILE | IS_SENSOR);
     cover_whole_paths(s);
+    /* Those that may stop a projectile must be in their places first. */
+    if (s->motions.kinds & HAS_STOPPERS)
+        follow_parents(s, ANY_KIND & ~(uint32_t)IS_PROJECTILE);
     if (!(s->pairs.kinds & PAIR_STOPS) || step_failed(s) || !pairs_link(s))
         return;
     for (uint32_t index = 0; index < step_count(s); index++) {

@@ -93,7 +93,7 @@ static bool run_stages(attempt *a)
     STAGE(ACTORS, move_actors(s));
     STAGE(PUSHING, kept->stats.push_passes = separate_actors(s, &planned));
     STAGE(PROJECTILES, move_projectiles(s));
-    STAGE(PROJECTILES, follow_parents(s));
+    STAGE(PROJECTILES, follow_parents(s, ANY_KIND));
     STAGE(CONTACTS, diff_contacts(s, &contacts));
     STAGE(OUTCOME,
           (report_edits(s, &a->skipped, &a->outcome), report_motion(s, &moves, &a->outcome)));

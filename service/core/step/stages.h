@@ -32,7 +32,8 @@ void move_actors(step *s);
 /* Step 7. It makes the requested moves of projectiles and sensors, and reads the open contacts. */
 void move_projectiles(step *s);
 
-/* The end of step 7. It reads the parents' motions, and moves their children. */
-void follow_parents(step *s);
+/* The end of step 7. It reads the motions of the parents of these kinds, and moves their children.
+ * Doing so twice changes nothing. */
+void follow_parents(step *s, uint32_t kinds);
 
 #endif

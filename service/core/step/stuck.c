@@ -10,7 +10,8 @@
 /* Edits that may put one body inside another. */
 enum {
     RESHAPING = COLLIDE_FIELD_POS | EDIT_SHIFTED | COLLIDE_FIELD_KIND | COLLIDE_FIELD_SHAPE |
-                COLLIDE_FIELD_OFFSET | COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_ONE_WAY,
+                COLLIDE_FIELD_OFFSET | COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_ONE_WAY |
+                COLLIDE_FIELD_ANGLE,
 };
 
 bool was_reshaped(const step *s, uint32_t slot)

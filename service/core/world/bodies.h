@@ -98,6 +98,14 @@ body_extra *bodies_own_extra(body_table *all, uint32_t slot);
 /* Stores the fields, in an extra if they need one, and sets the flags that follow from them. */
 void bodies_set_own(body_table *all, uint32_t slot, const own_fields *own);
 
+/* The ancestor that has no parent, which may be the body itself. */
+static inline uint32_t family_head(const body_table *all, uint32_t slot)
+{
+    while (body_at(all, slot)->flags & IS_CHILD)
+        slot = extra_of(all, slot)->own.parent;
+    return slot;
+}
+
 /* ---- registry.c ---- */
 
 /* A body is taken out of the look-ups by id, expiry and parent, changed, and put back. Its parent

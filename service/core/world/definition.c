@@ -12,21 +12,23 @@ static uint32_t flag_if(bool condition, uint32_t flag)
 uint32_t flags_of_body(const collide_body *body, aabb bounds)
 {
     collide_response response = collide_response_of(body->kind, body->response);
-    uint32_t shape = shape_traits(&body->shape);
+    uint32_t shape = shape_traits(body);
     bool is_child = body->parent != COLLIDE_NO_ID;
     bool is_tangible = body->enabled && !(shape & SHAPE_IS_EMPTY);
     return shape | 1U << (KIND_SHIFT + body->kind) | response << RESPONSE_SHIFT |
            flag_if(body->enabled, IS_ENABLED) | flag_if(is_tangible, IS_TANGIBLE) |
            flag_if(body->solid, IS_SOLID) | flag_if(body->ghost, IS_GHOST) |
-           flag_if(body->one_way, IS_ONE_WAY) |
+           flag_if(shape_face(body), IS_ONE_WAY) |
            flag_if(response == COLLIDE_PASS || body->kind == COLLIDE_SENSOR || !is_tangible,
                    PASSES) |
            flag_if(body->kind == COLLIDE_ACTOR && response == COLLIDE_BOUNCE, BOUNCES) |
            flag_if(body->mass != 1, HAS_MASS) |
            flag_if(is_child || body->group != 0 || !(body->layer & body->mask & 1), IS_SELECTIVE) |
            flag_if(aabb_longer_side(bounds) > MAX_KERNEL_LENGTH ||
-                       !aabb_contains(bounds, (aabb){0}),
+                       !aabb_contains(bounds, (aabb){0}) || response == COLLIDE_WALK ||
+                       body->nudge > 0,
                    NEEDS_SCALAR) |
+           flag_if(body->kind == COLLIDE_PROJECTILE && body->stopped_by, HAS_STOPPERS) |
            flag_if(is_child, IS_CHILD) |
            flag_if(body->velocity.x != 0 || body->velocity.y != 0, HAS_VELOCITY);
 }
@@ -78,7 +80,7 @@ static definition *definition_create(definitions *all, const collide_body *share
     if (!def)
         return NULL;
 
-    aabb bounds = shape_bounds(&shared->shape, shared->offset);
+    aabb bounds = shape_bounds(shared);
     *def = (definition){bounds,
                         shared->layer,
                         shared->mask,
@@ -92,6 +94,11 @@ static definition *definition_create(definitions *all, const collide_body *share
     def->body.shape.cells = cells ? cells->values : NULL;
     if (shared->tag)
         def->body.tag = memcpy(def->bytes + shape_bytes, shared->tag, tag_bytes);
+    if (def->flags & SHAPE_IS_GENERAL &&
+        !(def->parts = shape_parts_create(&def->body, all->buckets.memory))) {
+        memory_free(all->buckets.memory, def, size);
+        return NULL;
+    }
     return def;
 }
 
@@ -177,5 +184,6 @@ void definition_release(definitions *all, definition *def)
         all->count--;
     }
     map_cells_release(all, def->cells);
+    shape_parts_free(def->parts, all->buckets.memory);
     memory_free(all->buckets.memory, def, def->size);
 }

@@ -26,14 +26,17 @@ enum body_flag {
     BOUNCES = 1 << 16,      /* an actor whose response is `bounce` */
     HAS_MASS = 1 << 17,     /* other than 1 */
     IS_SELECTIVE = 1 << 18, /* a layer, mask, group or parent may keep it from another */
-    NEEDS_SCALAR = 1 << 19, /* it is too large for kernels, or its AABB does not hold its `pos` */
-    RESPONSE_SHIFT = 20,    /* three bits: the response in force */
+    /* It is too large for kernels, its AABB does not hold its `pos`, or it walks or is nudged. */
+    NEEDS_SCALAR = 1 << 19,
+    RESPONSE_SHIFT = 20, /* three bits: the response in force */
 
     /* These belong to the body, and not to its definition. */
     IS_CHILD = 1 << 23,
     HAS_VELOCITY = 1 << 24,
     IS_SPENT = 1 << 25, /* spawned with no time to live, so it meets nothing */
     IS_DEAD = 1 << 26,  /* despawned; its slot is freed when the tick is committed */
+
+    HAS_STOPPERS = 1 << 27, /* a projectile with `stopped_by`; this is the definition's */
     BODY_FLAG_BITS = 28
 };
 
@@ -60,6 +63,7 @@ typedef struct definition {
     uint64_t key;             /* a hash of `body`, without a map's cells */
     struct definition *next;  /* in its bucket */
     map_cells *cells;         /* or NULL */
+    shape_parts *parts;       /* or NULL, if its shape is simple */
     collide_body body;        /* its shared fields; the others have their defaults */
     _Alignas(8) char bytes[]; /* what `body` points to */
 } definition;
@@ -89,7 +93,7 @@ static inline collider definition_collider(const definition *def, aabb box)
 {
     if (def->flags & SHAPE_IS_SIMPLE && !(def->flags & IS_ONE_WAY))
         return collider_of_primitive(primitive_filling(box, simple_type(def->flags)));
-    return collider_of_body(&def->body, def->bounds, box);
+    return collider_of_shape(def->flags, def->body.one_way, def->parts, box);
 }
 
 /* For a map. */

@@ -64,6 +64,9 @@ static collide_status check_role(const collide_body *body, collide_error *error)
         return invalid(
             error, "one_way",
             "only a wall or a platform can be one-way; set its kind, or clear one_way with false");
+    if (body->response == COLLIDE_WALK && body->kind != COLLIDE_ACTOR)
+        return invalid(error, "response",
+                       "only an actor can walk; set its kind, or give it another response");
     if (body->parent != COLLIDE_NO_ID && body->kind != COLLIDE_SENSOR)
         return invalid(error, "parent",
                        "only a sensor can have a parent; set its kind, or clear parent with false");
@@ -75,7 +78,7 @@ static collide_status check_role(const collide_body *body, collide_error *error)
 static collide_status check_range(const collide_body *body, uint32_t precision,
                                   collide_error *error)
 {
-    aabb bounds = shape_bounds(&body->shape, body->offset);
+    aabb bounds = shape_bounds(body);
     if (!aabb_contains(COORDINATE_RANGE, bounds))
         return refuse_out_of_range(SHAPE_TYPES[body->shape.type].key, precision, error);
     /* A child is held within the range wherever its parent goes. */

@@ -77,6 +77,10 @@ COLLIDE_API collide_status collide_world_ids(collide_world *world, collide_ids *
 COLLIDE_API collide_status collide_world_contacts(collide_world *world, collide_contacts *contacts,
                                                   collide_error *error);
 
+/* What each actor stands on, by id. It is empty in a world with no `down`. */
+COLLIDE_API collide_status collide_world_ground(collide_world *world, collide_grounds *ground,
+                                                collide_error *error);
+
 /* Fills results[i] for each query. An `at` outside collide_world_rewind_start() to
  * collide_world_tick() is COLLIDE_NOT_RECORDED. */
 COLLIDE_API collide_status collide_world_query(collide_world *world, const collide_query *queries,
@@ -115,14 +119,25 @@ typedef struct collide_stats {
 COLLIDE_API collide_stats collide_world_stats(const collide_world *world);
 COLLIDE_API const char *collide_stage_name(collide_stage stage);
 
-/* ---- Two bodies, with no world. Each stands at its `world_pos`. ---- */
+/* ---- Bodies with no world. Each is valid, and stands at its `world_pos`. ----
+ *
+ * These take what memory they need from the C library. */
 
-/* Fills in the layers, normal and depth that a `continue` between them reports. */
-COLLIDE_API void collide_pair_measure(const collide_body *a, const collide_body *b,
+/* Fills in the layers, normal and depth that a `continue` between them reports. False if memory is
+ * short. */
+COLLIDE_API bool collide_pair_measure(const collide_body *a, const collide_body *b,
                                       collide_contact *contact);
 
-/* The distance between their shapes in steps: 0 if they meet, infinite if one has no collider. */
+/* The distance between their shapes in steps: 0 if they meet, infinite if one has no collider,
+ * and NAN if memory is short. */
 COLLIDE_API double collide_pair_gap(const collide_body *a, const collide_body *b);
+
+/* What an actor stands on, of the bodies that it has an open contact with that is not brief. The
+ * ground's `other` is COLLIDE_NO_ID if it stands on none. */
+COLLIDE_API collide_status collide_find_ground(const collide_body *actor,
+                                               const collide_body *const *touching, size_t count,
+                                               collide_direction down, collide_ground *ground,
+                                               collide_error *error);
 
 typedef enum collide_filter {
     COLLIDE_FILTER_NONE,

@@ -1,6 +1,7 @@
 #include "service/core/step/intents/intents.h"
 
 #include "proto/model/intent.h"
+#include "service/core/geometry/ground.h"
 
 /* ---- Who takes part ---- */
 
@@ -85,6 +86,18 @@ static aabb fat_aabb_for(const awake_body *b, vec2 move)
                       (b->flags & (IS_ACTOR | IS_CHILD) ? margin : 0) + TOUCH_GAP);
 }
 
+/* A walker looks for steps around it, and mostly climbs or drops no further than it goes across. */
+static aabb fat_aabb_of_walker(const step *s, uint32_t index, aabb fat)
+{
+    const stance own = stance_of(&definition_of(s, index)->body, s->world->settings.down);
+    const vec2l move = vec2l_of(s->motions.moves[index].move);
+    const vec2l climb = direction_steps(own.up, steps_toward(move, direction_across(own.up)));
+    const aabb across = swept_bounds((swept_aabb){body_of(s, index)->box, move});
+    const aabb area = aabb_union(swept_bounds((swept_aabb){across, climb}),
+                                 swept_bounds((swept_aabb){across, vec2l_neg(climb)}));
+    return aabb_union(fat, aabb_grown(area, 2 * stance_reach(&own) + TOUCH_GAP));
+}
+
 static inline vec2l take_steps(vec2l fine, vec2 *remainder)
 {
     return (vec2l){intent_take_steps(fine.x, &remainder->x),
@@ -105,6 +118,8 @@ static void start_body(step *s, uint32_t index, vec2l fine)
                  (flags ? IS_AWAKE : 0) | (moves_on ? STAYS_AWAKE : 0));
     s->motions.moves[index].move = vec2_saturated(move);
     s->motions.fat[index] = fat_aabb_for(body_of(s, index), s->motions.moves[index].move);
+    if (response_of(flags) == COLLIDE_WALK && !vec2l_is_zero(move))
+        s->motions.fat[index] = fat_aabb_of_walker(s, index, s->motions.fat[index]);
 }
 
 typedef struct start_job {

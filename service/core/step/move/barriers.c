@@ -167,12 +167,12 @@ static uint32_t find_any_walls(worker *w, uint32_t index)
         add_primitives(w, &barrier, w->found.items[i], &fat, MAX_LISTED + 1);
         if (w->primitives.count > MAX_LISTED)
             return WALLS_TOO_MANY;
-        are_boxes &=
-            !(body_at(&s->world->bodies, w->found.items[i])->flags & (IS_PLATFORM | IS_ONE_WAY));
+        are_boxes &= !(body_at(&s->world->bodies, w->found.items[i])->flags & IS_PLATFORM);
     }
     for (const primitive *p = w->primitives.items;
          p && p < w->primitives.items + w->primitives.count; p++)
-        are_boxes &= p->type == PRIMITIVE_BOX && aabb_longer_side(p->box) <= 8 * MAX_KERNEL_LENGTH;
+        are_boxes &= p->type == PRIMITIVE_BOX && !p->face &&
+                     aabb_longer_side(p->box) <= 8 * MAX_KERNEL_LENGTH;
     return are_boxes ? WALLS_ARE_BOXES : 0;
 }
 

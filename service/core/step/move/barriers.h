@@ -8,11 +8,6 @@
 
 #include "service/core/step/state/step.h"
 
-typedef struct primitives {
-    const primitive *items;
-    size_t count;
-} primitives;
-
 /* On worker 0, at the end of step 4. */
 void barriers_survey(step *s);
 

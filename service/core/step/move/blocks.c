@@ -1,5 +1,8 @@
 #include "service/core/step/move/blocks.h"
 
+#include "service/core/geometry/contact.h"
+#include "service/core/geometry/seams.h"
+
 void offer_block(worker *w, impact *first, const impact *found, const block *candidate)
 {
     if (w->blocks.count == 0 || impact_precedes(found, first)) {
@@ -55,39 +58,29 @@ void rank_blocks(worker *w)
     }
 }
 
-/* A body that is inside something, as a crushed one is, may leave but not go deeper. */
-static inline bool sweep_primitive(const primitive *own, const primitive *other, vec2l move,
-                                   impact *found)
-{
-    minkowski m = minkowski_of(own, other);
-    if (!minkowski_is_approached(&m, move, 0))
-        return false;
-    if (minkowski_overlaps(&m)) {
-        *found = (impact){.inside = true};
-        minkowski_depth(&m, &found->normal);
-        return !other->face && dot(vec2d_of(move), found->normal) < 0;
-    }
-    if (!minkowski_sweep(&m, move, found))
-        return false;
-    if (!other->face)
-        return true;
-    vec2d outward = direction_normal(other->face);
-    if (found->corner && dot(vec2d_of(move), outward) < 0)
-        found->normal = outward;
-    return vec2d_equal(found->normal, outward);
-}
-
 static void sweep_against_all(worker *w, const primitive *own, vec2l move, primitives near,
                               impact *first)
 {
     for (size_t i = 0; i < near.count; i++) {
         impact found;
-        if (!sweep_primitive(own, &near.items[i], move, &found))
+        if (!primitive_is_blocked(own, &near.items[i], move, &found))
             continue;
         block candidate = {*own, near.items[i], found.normal};
         candidate.own.box = aabb_moved(own->box, share_of_move(move, found.share));
         offer_block(w, first, &found, &candidate);
     }
+}
+
+static void correct_for_seams(worker *w, const collider *self, vec2l move, primitives near,
+                              impact *first)
+{
+    shape_parts room;
+    const collider all = collider_of_primitives(near, &room);
+    if (!normal_at_corner(self, &all, vec2d_scale(vec2d_of(move), first->share), vec2d_of(move),
+                          &first->normal))
+        return;
+    for (block *b = w->blocks.items; b < w->blocks.items + w->blocks.count; b++)
+        b->normal = b->other.face ? b->normal : first->normal;
 }
 
 bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, impact *first)
@@ -101,15 +94,31 @@ bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, i
         for (primitives_start_all(&it, self); primitives_next(&it, &own);)
             sweep_against_all(w, &own, move, near, first);
     }
+    if (w->blocks.count > 0 && first->corner && !first->is_curve)
+        correct_for_seams(w, self, move, near, first);
     rank_blocks(w);
     return w->blocks.count > 0;
+}
+
+/* A polygon may be thinner than a step, so being outside it is not enough. Rounding must not have
+ * led across it, or behind its face. */
+static bool has_crossed(const primitive *own, const primitive *other, minkowski m, vec2l offset)
+{
+    impact found;
+    m = minkowski_after(m, offset);
+    return minkowski_bounds_gap(&m) <= TOUCH_GAP &&
+           primitive_is_blocked(own, other, offset, &found) && !found.inside &&
+           minkowski_distance(&m) <= TOUCH_GAP;
 }
 
 static bool primitive_enters(const primitive *own, vec2l offset, primitives near)
 {
     for (size_t i = 0; i < near.count; i++) {
         minkowski m = minkowski_of(own, &near.items[i]);
-        if (!near.items[i].face && minkowski_overlaps_after(&m, offset) && !minkowski_overlaps(&m))
+        if (m.pair == &POLYGON_AND_ANY
+                ? has_crossed(own, &near.items[i], m, offset)
+                : !near.items[i].face && minkowski_overlaps_after(&m, offset) &&
+                      !minkowski_overlaps(&m))
             return true;
     }
     return false;

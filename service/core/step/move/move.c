@@ -2,49 +2,7 @@
 #include "service/core/step/move/move.h"
 
 #include "proto/base/error.h"
-#include "service/core/step/move/blocks.h"
-#include "service/core/step/state/pairs.h"
-
-/* A leg for each block, for each redirection after the last block, and for the turns with no block.
- */
-enum { MAX_LEGS = 3 * MAX_BLOCKS + 8 };
-
-typedef struct mover {
-    worker *worker;
-    uint32_t index;
-    collide_response response;
-    bool forced, with_actors;
-    unsigned held;
-    vec2d last_normal;
-    aabb area;     /* all that it has passed over */
-    collider self; /* at the corner of `now` */
-    leg now;
-    size_t leg_count;
-    leg legs[MAX_LEGS];
-} mover;
-
-/* slide_xy spends the first half of the tick on x. */
-static double leg_ends(const leg *l)
-{
-    return l->x_first ? 0.5 : 1;
-}
-static vec2l leg_move(const leg *l)
-{
-    return (vec2l){l->aim.x - l->corner.x, l->x_first ? 0 : l->aim.y - l->corner.y};
-}
-
-static void halt(leg *l)
-{
-    l->aim = vec2l_of(l->corner);
-    l->x_first = false;
-}
-
-static void advance(mover *m, vec2l by)
-{
-    m->now.corner = vec2_add(m->now.corner, by);
-    collider_move(&m->self, by);
-    m->area = aabb_union(m->area, m->self.whole.box);
-}
+#include "service/core/step/move/mover.h"
 
 /* Of several legs that start at one instant, only the last is kept. */
 static void note_leg(mover *m)
@@ -83,9 +41,53 @@ static void deflect(leg *l, vec2d normal, double speed, vec2d slip, double rebou
         (vec2l){clamp_l(l->aim.x, -furthest, furthest), clamp_l(l->aim.y, -furthest, furthest)};
 }
 
-/* Applies the response to the worker's blocks, which the move has just reached. */
-static void respond(mover *m, vec2d normal, double speed, vec2d slip)
+/* Rounding outward on each axis could leave a body two steps off a slanted face and out of touch.
+ * So it aims at the nearest whole step that is outside. `gap` is how far off the face it is now. */
+static void slide_along_face(leg *l, vec2d normal, double gap)
 {
+    const double rounding = 1e-7;
+    const vec2d move = vec2d_of(leg_move(l));
+    const double into = dot(move, normal) + gap;
+    const vec2d exact = vec2d_sub(move, vec2d_scale(normal, into));
+    if (into >= 0)
+        return;
+    const vec2l outward = vec2l_toward(exact, normal);
+    const vec2l inward = vec2l_toward(exact, vec2d_neg(normal));
+    const vec2l choices[3] = {inward, {inward.x, outward.y}, {outward.x, inward.y}};
+    vec2l best = outward;
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        const vec2d error = vec2d_sub(vec2d_of(choices[i]), exact);
+        const vec2d least = vec2d_sub(vec2d_of(best), exact);
+        const double gain = dot(least, least) - dot(error, error);
+        if (dot(error, normal) > -rounding &&
+            (gain > rounding ||
+             (gain > -rounding && squared_length(choices[i]) < squared_length(best))))
+            best = choices[i];
+    }
+    l->aim = vec2l_add(vec2l_of(l->corner), best);
+}
+
+static bool slides(const mover *m)
+{
+    return m->response == COLLIDE_SLIDE || m->response == COLLIDE_SLIDE_XY ||
+           m->response == COLLIDE_WALK;
+}
+
+/* What a move has reached. */
+typedef struct obstruction {
+    vec2d normal;
+    double speed; /* along the normal, in steps a tick */
+    vec2d slip;   /* as for deflect */
+    bool is_still, is_slanted_face;
+    double gap; /* from a slanted face */
+} obstruction;
+
+/* Applies the response to the worker's blocks, which the move has just reached. */
+static void respond(mover *m, const obstruction *by)
+{
+    const vec2d normal = by->normal;
+    const double speed = by->speed;
+    const vec2d slip = by->slip;
     const step *s = m->worker->step;
     leg *l = &m->now;
     const collide_velocity before = l->velocity;
@@ -98,40 +100,97 @@ static void respond(mover *m, vec2d normal, double speed, vec2d slip)
         double bounciness = definition_of(s, m->index)->body.bounciness;
         deflect(l, normal, speed, slip, bounciness);
         bounce_velocity(l, normal, speed == 0 ? 0 : speed / s->dt, bounciness);
-    } else {
-        deflect(l, normal, speed, slip, 0);
     }
-    if (++l->blocks >= MAX_BLOCKS)
-        halt(l);
-
     hit model = {l->hits, .time = millionths(l->time),
                  .has_velocity = !velocity_equal(before, l->velocity), .velocity = l->velocity};
     l->hits = record_hits(m->worker, model, stops, m->forced);
+
+    if (m->response == COLLIDE_WALK)
+        walker_meet(m, normal, by->is_still);
+    if (slides(m) && !(l->on_ground && !is_axis_aligned(normal))) {
+        if (by->is_slanted_face && !l->x_first)
+            slide_along_face(l, normal, by->gap);
+        else
+            deflect(l, normal, speed, slip, 0);
+    }
+    if (++l->blocks >= MAX_BLOCKS)
+        halt(l);
     if (is_axis_aligned(normal))
         m->held |= 1U << side_opposite(side_of(normal));
 }
 
-static void meet_wall(mover *m, vec2l move, double share, primitives near)
+/* Whether two surfaces between them take all of the move, so that sliding along either only leads
+ * into the other. */
+static bool form_a_wedge(const mover *m, vec2d one, vec2d other)
+{
+    const vec2d back = vec2d_neg(vec2d_of(
+        m->response == COLLIDE_SLIDE_XY && m->asked.y != 0 ? (vec2l){0, m->asked.y} : m->asked));
+    const double turn = cross(one, other);
+    return !(is_axis_aligned(one) && is_axis_aligned(other)) && fabs(turn) > 1e-9 &&
+           cross(one, back) * turn >= 0 && cross(back, other) * turn >= 0;
+}
+
+/* What is left of a move may be only rounding, which would hide the wedge's other side. */
+static bool is_about_to_wedge(mover *m, vec2d normal)
+{
+    const vec2d asked = vec2d_of(m->asked);
+    const vec2d along = vec2d_sub(asked, vec2d_scale(normal, dot(asked, normal)));
+    if (dot(vec2d_of(leg_move(&m->now)), asked) > 0 || dot(along, along) < 1e-12)
+        return false;
+    const vec2l probe = vec2l_toward(vec2d_scale(vec2d_unit(along), TOUCH_GAP), normal);
+    return stays_in_range(m, probe) &&
+           !is_free(m, (vec2l){0, 0}, probe, blockers_around(m, 0, probe)) &&
+           form_a_wedge(m, normal, m->worker->blocks.items[0].normal);
+}
+
+static void stop_if_wedged(mover *m, vec2d normal)
+{
+    if (form_a_wedge(m, m->last_normal, normal) ||
+        (!is_axis_aligned(normal) && is_about_to_wedge(m, normal))) {
+        m->is_wedged = true;
+        halt(&m->now);
+    }
+    m->last_normal = normal;
+}
+
+/* `made` is the whole step that stands for the exact place of the block. */
+static obstruction obstruction_at(const block *decisive, const impact *first, vec2l move,
+                                  vec2l made)
+{
+    obstruction by = {decisive->normal, .is_still = true};
+    if (is_axis_aligned(by.normal))
+        return by;
+    const minkowski there = minkowski_after(minkowski_of(&decisive->own, &decisive->other),
+                                            vec2l_sub(made, share_of_move(move, first->share)));
+    if (first->is_curve || first->inside) {
+        /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
+        minkowski_depth(&there, &by.normal);
+    } else {
+        by.is_slanted_face = true;
+        by.gap =
+            dot(vec2d_sub(vec2d_of(made), vec2d_scale(vec2d_of(move), first->share)), by.normal);
+    }
+    return by;
+}
+
+static void meet_wall(mover *m, vec2l move, const impact *first, primitives near)
 {
     const block *decisive = &m->worker->blocks.items[0];
-    vec2d normal = decisive->normal;
-    vec2l made = whole_step_near(&m->self, vec2d_scale(vec2d_of(move), share), normal, near);
+    const vec2d normal = decisive->normal;
+    const vec2l made =
+        whole_step_near(&m->self, vec2d_scale(vec2d_of(move), first->share), normal, near);
+    const obstruction by = obstruction_at(decisive, first, move, made);
+    const collide_body *own = &definition_of(m->worker->step, m->index)->body;
     advance(m, made);
-    if (!is_axis_aligned(normal)) {
-        /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
-        minkowski there = minkowski_after(minkowski_of(&decisive->own, &decisive->other),
-                                          vec2l_sub(made, share_of_move(move, share)));
-        minkowski_depth(&there, &normal);
+    if (own->nudge > 0 && own->kind == COLLIDE_ACTOR && !m->forced && slides(m) &&
+        is_axis_aligned(normal) && m->now.blocks + 1 < MAX_BLOCKS && nudge_past(m, normal)) {
+        m->now.blocks++;
+        return;
     }
-    respond(m, normal, 0, (vec2d){0, 0});
-
-    /* In a wedge, sliding off one side only leads back into the other. */
-    bool made_no_headway = max_l(abs_l(made.x), abs_l(made.y)) <= TOUCH_GAP;
-    bool slides = m->response == COLLIDE_SLIDE || m->response == COLLIDE_SLIDE_XY;
-    if (slides && made_no_headway && !m->now.x_first && dot(m->last_normal, normal) < 0.9 &&
-        dot(vec2d_of(leg_move(&m->now)), m->last_normal) < 0)
-        halt(&m->now);
-    m->last_normal = m->now.x_first ? (vec2d){0, 0} : normal;
+    const bool x_first = m->now.x_first;
+    respond(m, &by);
+    if (slides(m) && !x_first && !m->now.on_ground)
+        stop_if_wedged(m, by.normal);
 }
 
 /* ---- Following ---- */
@@ -166,16 +225,12 @@ static bool follow_leg(mover *m)
     const double in_range = keep_in_range(m, &move);
     const double duration = (leg_ends(l) - l->time) * in_range;
     if (!vec2l_is_zero(move)) {
-        const swept_aabb swept = {m->self.whole.box, move};
-        if (m->with_actors)
-            pairs_widen(w->step, m->index, swept_bounds(swept));
-        primitives near = body_of(w->step, m->index)->flags & PASSES
-                              ? (primitives){0}
-                              : blockers_along(w, m->index, &swept, m->with_actors);
+        primitives near = body_of(w->step, m->index)->flags & PASSES ? (primitives){0}
+                                                                     : blockers_around(m, 0, move);
         impact first;
         if (near.count > 0 && find_blocks(w, &m->self, move, near, &first)) {
             l->time = min_d(l->time + duration * first.share, leg_ends(l));
-            meet_wall(m, move, first.share, near);
+            meet_wall(m, move, &first, near);
             return true;
         }
         advance(m, move);
@@ -219,17 +274,36 @@ static void place_collider(mover *m)
     m->area = m->self.whole.box;
 }
 
+/* Rounding must not rock a wedged body to and fro, so it keeps only a move that got it somewhere.
+ */
+static void return_unless_it_gained(mover *m, const leg *began, size_t leg_count)
+{
+    const vec2l made = vec2l_between(began->corner, m->now.corner);
+    if (exact_dot(made, m->asked) > 0)
+        return;
+    advance(m, vec2l_neg(made));
+    halt(&m->now);
+    m->now.time = began->time;
+    m->leg_count = leg_count;
+    if (!m->forced)
+        note_leg(m);
+}
+
+/* From where `self` has been placed. */
 static void follow(mover *m)
 {
     worker *w = m->worker;
     step *s = w->step;
     awake_body *b = body_of(s, m->index);
     const leg *l = &m->now;
-    place_collider(m);
+    const leg began = *l;
+    const size_t earlier_legs = m->leg_count;
     do {
         if (!m->forced)
             note_leg(m);
-    } while (follow_leg(m) && !worker_failed(w));
+    } while ((l->on_ground ? walk_leg(m) : follow_leg(m)) && !worker_failed(w));
+    if (m->is_wedged)
+        return_unless_it_gained(m, &began, earlier_legs);
 
     move_box_to(b, l->corner);
     b->state |= fits_kernels(vec2l_between(origin_of(s, m->index), l->corner)) ? 0 : WENT_FAR;
@@ -241,7 +315,7 @@ static void follow(mover *m)
     } else {
         s->motions.moves[m->index].move =
             vec2_add(l->corner, vec2l_neg(vec2l_of(base_of(s, m->index))));
-        if (m->leg_count > 1 || l->blocks > 0 || l->at_edge)
+        if (m->leg_count > 1 || l->blocks > 0 || l->at_edge || m->response == COLLIDE_WALK)
             keep_legs(m);
     }
     pairs_request_widening(w, m->index, m->area);
@@ -253,7 +327,9 @@ static void start_move(mover *m, worker *w, uint32_t index, vec2 corner, vec2l m
     m->worker = w;
     m->index = index;
     m->response = COLLIDE_SLIDE;
-    m->forced = m->with_actors = false;
+    m->forced = m->with_actors = m->is_wedged = false;
+    m->asked = move;
+    m->gait = (gait){.stride = INT64_MAX};
     m->held = 0;
     m->last_normal = (vec2d){0, 0};
     m->leg_count = 0;
@@ -278,6 +354,10 @@ void move_as_requested(worker *w, uint32_t index)
         return;
     mover m;
     start_requested_move(&m, w, index);
+    place_collider(&m);
+    if (m.response == COLLIDE_WALK && steps_toward(m.asked, w->step->world->settings.down) >= 0 &&
+        mover_stands(&m))
+        start_walking(&m);
     follow(&m);
 }
 
@@ -298,6 +378,7 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
     m.forced = true;
     m.with_actors = w->step->world->census.solid_actors > 0 && b->flags & IS_ACTOR;
     m.now.time = when == AT_THE_END;
+    place_collider(&m);
     follow(&m);
     return m.held;
 }
@@ -320,6 +401,24 @@ static void resume(mover *m, worker *w, uint32_t index, double time)
         m->now = noted->legs[i];
         note_leg(m);
     }
+    m->asked = vec2l_sub(noted->legs[0].aim, vec2l_of(base_of(w->step, index)));
+}
+
+/* A walker's path only approximates the ground, so it walks that part of the leg again. */
+static void walk_again(mover *m, vec2l by, double time)
+{
+    leg *l = &m->now;
+    const collide_direction across = direction_across(m->worker->step->world->settings.down);
+    const vec2l part = direction_steps(across, steps_toward(by, across));
+    const vec2l rest = vec2l_sub(leg_move(l), part);
+    const size_t leg_count = m->leg_count;
+    const leg first = *l;
+    l->aim = vec2l_add(vec2l_of(l->corner), part);
+    while (l->on_ground && !worker_failed(m->worker) && walk_leg(m))
+        m->leg_count = leg_count;
+    m->legs[(m->leg_count = leg_count) - 1] = first;
+    l->aim = vec2l_add(l->aim, rest);
+    l->time = time;
 }
 
 void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response)
@@ -341,13 +440,23 @@ void move_redirect(worker *w, uint32_t index, double time, double speed, collide
     if (!is_axis_aligned(normal) && body_of(s, index)->flags & IS_PROJECTILE)
         rounded = vec2l_toward(exact, normal);
     place_collider(&m);
-    primitives near = blockers_along(w, index, &(swept_aabb){m.self.whole.box, rounded}, false);
-    vec2l made = whole_step_near(&m.self, vec2d_of(rounded), normal, near);
-    l->corner =
-        nearest_corner_in_range(definition_of(s, index), vec2l_add(vec2l_of(l->corner), made));
-    l->time = time;
+    const vec2 from = l->corner;
+    if (l->on_ground) {
+        const block by = w->blocks.items[0];
+        walk_again(&m, rounded, time);
+        w->blocks.items[0] = by;
+        w->blocks.count = 1;
+    } else {
+        primitives near = blockers_along(w, index, &(swept_aabb){m.self.whole.box, rounded}, false);
+        vec2l made = whole_step_near(&m.self, vec2d_of(rounded), normal, near);
+        l->corner =
+            nearest_corner_in_range(definition_of(s, index), vec2l_add(vec2l_of(from), made));
+        l->time = time;
+    }
 
-    respond(&m, normal, speed, speed == 0 ? (vec2d){0, 0} : vec2d_sub(exact, vec2d_of(made)));
+    const vec2d slip = vec2d_sub(exact, vec2d_of(vec2l_between(from, l->corner)));
+    place_collider(&m);
+    respond(&m, &(obstruction){normal, speed, .slip = speed == 0 ? (vec2d){0, 0} : slip});
     follow(&m);
     pairs_wake(s, index);
     pairs_widen_requested(s);

@@ -86,6 +86,7 @@ typedef struct leg {
     const hit *hits; /* the latest so far, so cutting a path short takes back the rest */
     uint8_t blocks;
     bool x_first, vanished, at_edge;
+    bool on_ground; /* a walker follows it, and `aim` is level with `corner` */
 } leg;
 
 /* State that few bodies need, so it is allocated on demand. Each field counts only with the state

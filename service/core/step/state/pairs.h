@@ -17,7 +17,8 @@ static inline uint32_t pair_roles(uint32_t a, uint32_t b)
     uint32_t projectile = a & IS_PROJECTILE ? a : b;
     if (!(projectile & IS_PROJECTILE) || projectile & PASSES)
         return 0;
-    return (either & IS_ACTOR && !(either & IS_GHOST)) || either & IS_PLATFORM ? PAIR_STOPS : 0;
+    const uint32_t targets = projectile & HAS_STOPPERS ? IS_ACTOR | IS_SENSOR : IS_ACTOR;
+    return (either & targets && !(either & IS_GHOST)) || either & IS_PLATFORM ? PAIR_STOPS : 0;
 }
 
 static inline uint32_t pair_shapes(uint32_t a, uint32_t b)

@@ -88,10 +88,7 @@ void walked_path(const step *s, uint32_t index, path *p)
 /* A child's path is that of the body at the head of its family. */
 static uint32_t head_of_family(const step *s, uint32_t index)
 {
-    const body_table *all = &s->world->bodies;
-    uint32_t slot = slot_of(s, index);
-    while (body_at(all, slot)->flags & IS_CHILD)
-        slot = extra_of(all, slot)->own.parent;
+    const uint32_t slot = family_head(&s->world->bodies, slot_of(s, index));
     return index_of_slot(s, slot) == NO_INDEX ? index : index_of_slot(s, slot);
 }
 

@@ -314,14 +314,16 @@ static inline void walked_collider(const step *s, uint32_t index, moving_collide
     walked_path(s, index, &c->path);
 }
 
-/* Applies the one-way rule to a barrier that began the tick at `began`. False if no face of it
- * exists for this body. */
+/* Applies the one-way rule to a barrier that began the tick at `began`. False if nothing of it
+ * exists for this body. A walker may go up a slope and onto a face within one tick. */
 static inline bool keep_faces_for(const step *s, uint32_t index, collider *barrier, aabb began)
 {
     if (!barrier->whole.face)
         return true;
-    collider_keep_faces(barrier, began, origin_box(s, index));
-    return !(body_of(s, index)->state & DROPS_THROUGH);
+    const bool walks = response_of(body_of(s, index)->flags) == COLLIDE_WALK;
+    collider_keep_faces(barrier, began, origin_box(s, index),
+                        walks ? direction_opposite(s->world->settings.down) : COLLIDE_NO_DIRECTION);
+    return !(body_of(s, index)->state & DROPS_THROUGH) || collider_drop_faces(barrier);
 }
 
 /* As the tick began, and as it is now. */

@@ -1,0 +1,215 @@
+#include "service/core/geometry/ground.h"
+
+#include "service/core/geometry/contact.h"
+#include "service/core/geometry/hull.h"
+
+stance stance_of(const collide_body *actor, collide_direction down)
+{
+    /* The limit itself counts, though a slope's corners have been rounded to whole steps. */
+    const double leeway_degrees = 0.01;
+    return (stance){direction_opposite(down), turn_of(actor->max_slope + leeway_degrees).x,
+                    actor->response == COLLIDE_WALK ? actor->step_height : 0};
+}
+
+static double level_of(const stance *s, vec2d normal)
+{
+    return dot(normal, direction_normal(s->up));
+}
+
+/* ---- Ledges ---- */
+
+typedef struct lip {
+    vec2l corner; /* of the primitive's core */
+    double height;
+    double level; /* of the walkable edge that starts there, or 1 */
+} lip;
+
+/* It goes from the top of the primitive down the near side, for as long as that is walkable. */
+static lip lip_of(const primitive *p, const stance *s, collide_direction ahead)
+{
+    hull h;
+    hull_of_primitive(p, &h);
+    int at = 0;
+    for (int i = 1; i < h.count; i++) {
+        const vec2l way = vec2l_sub(h.corners[i], h.corners[at]);
+        const int64_t rise = steps_toward(way, s->up);
+        at = rise > 0 || (rise == 0 && steps_toward(way, ahead) < 0) ? i : at;
+    }
+    const bool goes_on = cross(direction_normal(s->up), direction_normal(ahead)) < 0;
+    double level = 1;
+    while (p->polygon && h.count > 1) {
+        const int edge = goes_on ? at : (at + h.count - 1) % h.count;
+        const vec2d normal = hull_normal(&h, edge);
+        if (!is_walkable(s, normal) || !p->polygon->corners[edge].is_outline)
+            break;
+        level = level_of(s, normal);
+        at = goes_on ? (at + 1) % h.count : edge;
+    }
+    return (lip){h.corners[at],
+                 (double)steps_toward(h.corners[at], s->up) + p->radius * s->min_level, level};
+}
+
+bool is_past_lip(const primitive *p, const stance *s, collide_direction ahead, vec2d normal)
+{
+    const double rounding = 1e-12;
+    return is_walkable(s, normal) && (dot(normal, direction_normal(ahead)) >= 0 ||
+                                      level_of(s, normal) + rounding >= lip_of(p, s, ahead).level);
+}
+
+/* Whether a box of one step that stands at the corner can go on over it. */
+static bool is_uncovered(vec2l corner, const stance *s, collide_direction ahead,
+                         const footing *bodies, size_t count)
+{
+    const vec2l move = direction_steps(ahead, 1);
+    const vec2l opposite = vec2l_add(vec2l_sub(corner, move), direction_steps(s->up, 1));
+    const collider probe = collider_of_primitive(primitive_filling(
+        aabb_union(aabb_of_point(vec2_saturated(corner)), aabb_of_point(vec2_saturated(opposite))),
+        PRIMITIVE_BOX));
+    for (const footing *body = bodies; body < bodies + count; body++) {
+        pair_iterator it;
+        for (primitive_pairs_start(&it, &probe, &body->shape, 1); primitive_pairs_next(&it);) {
+            impact found;
+            if (primitive_is_blocked(&it.a, &it.b, move, &found) &&
+                (found.inside || !is_walkable(s, found.normal)))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool is_low_ledge(const primitive *p, const stance *s, collide_direction ahead, double foot,
+                  const footing *bodies, size_t count)
+{
+    const lip top = lip_of(p, s, ahead);
+    return top.height - foot <= (double)s->step_height &&
+           (p->radius > 0 || top.height <= foot ||
+            is_uncovered(top.corner, s, ahead, bodies, count));
+}
+
+bool is_touched_at_corner(const primitive *p, vec2d normal, vec2l *corner)
+{
+    hull h;
+    hull_of_primitive(p, &h);
+    const hull_feature touched = hull_furthest(&h, normal);
+    *corner = touched.first;
+    return p->radius == 0 && vec2l_is_zero(vec2l_sub(touched.first, touched.last));
+}
+
+/* ---- Standing ---- */
+
+typedef struct search {
+    const collider *actor;
+    const stance *stance;
+    const footing *bodies;
+    size_t count;
+    support *best; /* with no `body` until one is found */
+} search;
+
+/* A walker that is part of the way up a step stands on it. The riser itself must be no larger than
+ * a step, or the top of every steep slope would be one. */
+static bool is_on_a_step(const search *all, const primitive *other, vec2d normal)
+{
+    const stance *s = all->stance;
+    if (s->step_height == 0 || level_of(s, normal) <= 0)
+        return false;
+    collide_direction ahead = direction_across(s->up);
+    ahead = dot(normal, direction_normal(ahead)) < 0 ? ahead : direction_opposite(ahead);
+    hull h;
+    hull_of_primitive(other, &h);
+    const hull_feature riser = hull_furthest(&h, normal);
+    const vec2l top = lip_of(other, s, ahead).corner;
+    for (int i = 0; i < 2; i++) {
+        const vec2l size = vec2l_sub(top, i == 0 ? riser.first : riser.last);
+        if (max_l(abs_l(size.x), abs_l(size.y)) > s->step_height)
+            return false;
+    }
+    return is_low_ledge(other, s, ahead, foot_height(all->actor, s), all->bodies, all->count);
+}
+
+/* Whether the actor is over a corner that is only a seam in a higher surface. */
+static bool is_over_a_seam(const search *all, const primitive *other, heading way,
+                           const surface *below)
+{
+    const double ahead = below->at_corner ? 0.25 : 0;
+    vec2l corner;
+    if ((below->height >= 0 && !below->at_corner) ||
+        !is_touched_at_corner(other, below->normal, &corner))
+        return false;
+    const primitive point = primitive_filling(aabb_of_point(vec2_saturated(corner)), PRIMITIVE_BOX);
+    for (const footing *body = all->bodies; body < all->bodies + all->count; body++) {
+        pair_iterator it;
+        for (primitive_pairs_start(&it, all->actor, &body->shape, TOUCH_GAP);
+             primitive_pairs_next(&it);) {
+            const minkowski m = minkowski_of(&it.a, &it.b);
+            const minkowski from_corner = minkowski_of_whole(&point, &it.b);
+            surface higher;
+            if (find_surface(&m, &it.b, way, &higher) && higher.height <= SAME_HEIGHT &&
+                higher.height - below->height + (higher.slope - below->slope) * ahead >
+                    SAME_HEIGHT &&
+                minkowski_distance(&from_corner) <= 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Within one body, the primitive that is most under the actor decides between equals. */
+static bool outranks(const stance *s, const support *a, const support *b)
+{
+    const int32_t of_a = millionths(level_of(s, a->normal));
+    const int32_t of_b = millionths(level_of(s, b->normal));
+    if (of_a != of_b || a->body != b->body)
+        return of_a != of_b ? of_a > of_b : a->body->id < b->body->id;
+    return aabb_shared_edge(a->own.box, a->other.box) > aabb_shared_edge(b->own.box, b->other.box);
+}
+
+static bool would_be_best(const search *all, const support *candidate)
+{
+    return !all->best->body || outranks(all->stance, candidate, all->best);
+}
+
+/* Returns whether there is another slope just behind, which must be tried too. */
+static bool try_surface(const search *all, support candidate, const minkowski *m, heading way)
+{
+    surface below;
+    if (!find_surface(m, &candidate.other, way, &below) || !below.is_under)
+        return false;
+    candidate.normal = below.normal;
+    const bool rests_on_it = below.height == 0 || (below.height > -1 && below.slope != 0);
+    if (below.height <= SAME_HEIGHT && would_be_best(all, &candidate) &&
+        (is_walkable(all->stance, below.normal) ||
+         is_on_a_step(all, &candidate.other, below.normal)) &&
+        (rests_on_it || primitives_in_contact(&candidate.own, &candidate.other, false)) &&
+        !is_over_a_seam(all, &candidate.other, way, &below))
+        *all->best = candidate;
+    return below.at_corner;
+}
+
+static void try_pair(const search *all, support candidate)
+{
+    const stance *s = all->stance;
+    const minkowski m = minkowski_of(&candidate.own, &candidate.other);
+    if (minkowski_overlaps(&m)) {
+        minkowski_depth(&m, &candidate.normal);
+        if (!candidate.other.face && is_walkable(s, candidate.normal) &&
+            would_be_best(all, &candidate))
+            *all->best = candidate;
+        return;
+    }
+    const collide_direction across = direction_across(s->up);
+    if (try_surface(all, candidate, &m, (heading){s->up, across}))
+        try_surface(all, candidate, &m, (heading){s->up, direction_opposite(across)});
+}
+
+bool find_support(const collider *actor, const stance *s, const footing *bodies, size_t count,
+                  support *found)
+{
+    const search all = {actor, s, bodies, count, found};
+    found->body = NULL;
+    for (const footing *body = bodies; body < bodies + count; body++) {
+        pair_iterator it;
+        for (primitive_pairs_start(&it, actor, &body->shape, TOUCH_GAP); primitive_pairs_next(&it);)
+            try_pair(&all, (support){body, it.a, it.b, {0, 0}});
+    }
+    return found->body != NULL;
+}
