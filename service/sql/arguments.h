@@ -4,7 +4,7 @@
  * Only the table can test that, on the conditions that SQLite hands over. To test any other
  * condition, or to show the column, SQLite reads one value from it. That is right if the statement
  * has fixed the argument to one value. Otherwise rows would be lost, so the statement is refused.
- */
+ * Trying each value in turn would repeat rows instead, as SQLite never says which rows it kept. */
 #ifndef SERVICE_SQL_ARGUMENTS_H
 #define SERVICE_SQL_ARGUMENTS_H
 

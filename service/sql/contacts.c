@@ -1,4 +1,5 @@
-/* `contacts`: each from its begin to its end, straight from the index.
+/* `contacts`: each from its begin to its end, straight from the index. `contact_ticks`: the same,
+ * with a row for each of its two bodies at each of its ticks.
  *
  * With IN on `body` or `tick` it makes one search for each listed body at each listed tick, and
  * gives a contact only in the first search that finds it. */
@@ -12,15 +13,15 @@
 
 enum { PAIR, A, B, BEGIN, END, BODY, TICK, COLUMNS };
 
-static const sql_column columns[COLUMNS + 1] = {
-    [PAIR] = {"pair", "TEXT", KEY_PAIR, false},
-    [A] = {"a", "INTEGER", KEY_A, false},
-    [B] = {"b", "INTEGER", KEY_B, false},
-    [BEGIN] = {"begin_tick", "INTEGER", KEY_BEGIN, false},
-    [END] = {"end_tick", "INTEGER", KEY_END, false},
-    [BODY] = {"body", "INTEGER", KEY_BODY, true},
-    [TICK] = {"tick", "INTEGER", KEY_TICK, true},
-};
+#define CONTACT_COLUMNS(are_arguments)                                                           \
+    [PAIR] = {"pair", "TEXT", KEY_PAIR, false}, [A] = {"a", "INTEGER", KEY_A, false},            \
+    [B] = {"b", "INTEGER", KEY_B, false}, [BEGIN] = {"begin_tick", "INTEGER", KEY_BEGIN, false}, \
+    [END] = {"end_tick", "INTEGER", KEY_END, false},                                             \
+    [BODY] = {"body", "INTEGER", KEY_BODY, are_arguments},                                       \
+    [TICK] = {"tick", "INTEGER", KEY_TICK, are_arguments}
+
+static const sql_column columns[COLUMNS + 1] = {CONTACT_COLUMNS(true)};
+static const sql_column tick_columns[COLUMNS + 1] = {CONTACT_COLUMNS(false)};
 
 typedef struct contacts_cursor {
     sql_cursor base;
@@ -30,6 +31,7 @@ typedef struct contacts_cursor {
     store_spans left;
     bool found_all;
     store_span row;
+    uint64_t body, tick, last_tick; /* of `contact_ticks`; `tick` is 0 before its first row */
 } contacts_cursor;
 
 static void start(sql_cursor *base)
@@ -130,10 +132,32 @@ static collide_status next(sql_cursor *base)
     return COLLIDE_OK;
 }
 
+static collide_status next_body_or_tick(sql_cursor *base)
+{
+    contacts_cursor *cursor = (contacts_cursor *)base;
+    const store_span *row = &cursor->row;
+    sql_bounds bodies = base->bounds[KEY_BODY], ticks = base->bounds[KEY_TICK];
+    if (cursor->tick > 0 && cursor->body == row->a && is_within(bodies, row->b)) {
+        cursor->body = row->b;
+        return COLLIDE_OK;
+    }
+    for (cursor->tick++; cursor->tick > cursor->last_tick;) {
+        TRY(next(base));
+        if (base->done)
+            return COLLIDE_OK;
+        cursor->tick = row->begin > ticks.min ? row->begin : ticks.min;
+        cursor->last_tick = row->end - 1 < ticks.max ? row->end - 1 : ticks.max;
+    }
+    cursor->body = is_within(bodies, row->a) ? row->a : row->b;
+    return COLLIDE_OK;
+}
+
 static void column(sql_cursor *base, sqlite3_context *out, int index)
 {
-    const store_span *row = &((contacts_cursor *)base)->row;
-    const uint64_t numbers[] = {[A] = row->a, [B] = row->b, [BEGIN] = row->begin, [END] = row->end};
+    const contacts_cursor *cursor = (contacts_cursor *)base;
+    const store_span *row = &cursor->row;
+    const uint64_t numbers[] = {[A] = row->a,     [B] = row->b,          [BEGIN] = row->begin,
+                                [END] = row->end, [BODY] = cursor->body, [TICK] = cursor->tick};
     if (index == PAIR)
         result_pair(out, row->a, row->b);
     else if (index != END || row->end <= base->info.tick)
@@ -145,9 +169,21 @@ const sql_table contacts_table = {
     .columns = columns,
     .primary_key = "begin_tick, a, b",
     .order = KEY_BEGIN,
-    .without_arguments = "use `a`, `b`, `begin_tick` and `end_tick` for anything else",
+    .without_arguments = "for anything else, SELECT DISTINCT from contact_ticks",
     .cursor_size = sizeof(contacts_cursor),
     .start = start,
     .next = next,
+    .column = column,
+};
+
+const sql_table contact_ticks_table = {
+    .name = "contact_ticks",
+    .columns = tick_columns,
+    .primary_key = "tick, body, a, b, begin_tick",
+    .order = KEY_BEGIN,
+    .repeats_each_tick = true,
+    .cursor_size = sizeof(contacts_cursor),
+    .start = start,
+    .next = next_body_or_tick,
     .column = column,
 };

@@ -41,7 +41,7 @@ static int touch_tables(sqlite3 *db)
     sqlite3_stmt *statement;
     int code = sqlite3_prepare_v2(db,
                                   "SELECT 1 FROM bodies, latest_bodies, positions, contacts, hits,"
-                                  " marks, json_each('0'), json_tree('0')",
+                                  " contact_ticks, marks, json_each('0'), json_tree('0')",
                                   -1, &statement, NULL);
     sqlite3_finalize(statement);
     return code;

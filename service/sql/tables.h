@@ -1,5 +1,5 @@
-/* The virtual tables over a world's packed log: bodies, latest_bodies, positions, contacts, hits
- * and marks. */
+/* The virtual tables over a world's packed log: bodies, latest_bodies, positions, contacts,
+ * contact_ticks, hits and marks. */
 #ifndef SERVICE_SQL_TABLES_H
 #define SERVICE_SQL_TABLES_H
 

@@ -89,7 +89,16 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
     for op, key in [("ticks", "ticks"), ("contacts", "contacts"), ("timeline", "buckets")]:
         assert gather(daemon, key, op=op, world="new") == []
     assert daemon.call(op="verify", world="new")["verified"] == 0
-    for table in ("ticks", "bodies", "latest_bodies", "positions", "contacts", "hits", "marks"):
+    for table in (
+        "ticks",
+        "bodies",
+        "latest_bodies",
+        "positions",
+        "contacts",
+        "contact_ticks",
+        "hits",
+        "marks",
+    ):
         assert sql(daemon, "new", f"SELECT * FROM {table}") == []
     daemon.call(op="fork", world="new", name="newer")
     assert daemon.call(op="step", world="newer")["tick"] == 1

@@ -24,6 +24,7 @@ KEYS = {
     "latest_bodies": ["tick", "id"],
     "positions": ["tick", "body"],
     "contacts": ["begin_tick", "a", "b"],
+    "contact_ticks": ["tick", "body", "a", "b", "begin_tick"],
     "hits": ["tick", "ordinal"],
     "marks": ["tick", "ordinal"],
 }
@@ -43,6 +44,7 @@ COLUMNS = {
     "marks": {"tick": "tick", "ordinal": "small"},
 }
 ARGUMENTS = {"body": "body", "tick": "tick"}
+COLUMNS["contact_ticks"] = COLUMNS["contacts"] | ARGUMENTS
 ODD_VALUES = ["NULL", "'x'", "''", "x'31'", "-1", "-0.5", "0", "1e30", "9223372036854775807"]
 
 
@@ -95,6 +97,8 @@ class Author:
         self.unusual = False
         count = dice.choice([1, 1, 2, 2, 3])
         self.tables = [dice.choice([*KEYS, "bodies", "contacts"]) for _ in range(count)]
+        if count == 3 or arguments:  # the join would be too large to be quick
+            self.tables = [table.replace("contact_ticks", "contacts") for table in self.tables]
         self.with_arguments = dice.randrange(count) if arguments else None
         if arguments:
             self.tables[self.with_arguments] = "contacts"
@@ -248,12 +252,17 @@ def hold_against_plain(match, run, arguments):
 @pytest.mark.parametrize("arguments", [False, True])
 def test_the_daemon_gives_what_plain_tables_do(match, arguments):
     def in_daemon(statement):
-        reply = match.daemon.ask(op="sql", world="w", sql=statement)
-        if not reply["ok"] and reply["error"]["code"] == "busy":
-            raise TimeoutError
-        if not reply["ok"]:
-            raise Refused(reply["error"]["message"])
-        return sql(match.daemon, "w", statement) if "next" in reply else reply["rows"]
+        rows, cursor = [], {}
+        while True:
+            reply = match.daemon.ask(op="sql", world="w", sql=statement, **cursor)
+            if not reply["ok"] and reply["error"]["code"] == "busy":
+                raise TimeoutError
+            if not reply["ok"]:
+                raise Refused(reply["error"]["message"])
+            rows += reply["rows"]
+            if "next" not in reply:
+                return rows
+            cursor = {"cursor": reply["next"]}
 
     hold_against_plain(match, in_daemon, arguments)
 
@@ -276,7 +285,7 @@ def test_the_extension_gives_what_plain_tables_do(match, arguments):
 def test_the_export_holds_the_same_values_of_the_same_types(match, tmp_path):
     collidectl("export", match.daemon.data / "w.db", "--output", tmp_path / "w.sqlite")
     with closing(sqlite3.connect(tmp_path / "w.sqlite")) as db:
-        for table in KEYS:
+        for table in KEYS.keys() - {"contact_ticks"}:
             exported = db.execute(f"SELECT * FROM {table} WHERE {KEYS[table][0]} >= '0'")
             names = ", ".join(column[0] for column in exported.description)
             right = match.plain.execute(f"SELECT {names} FROM {table}").fetchall()
@@ -305,6 +314,7 @@ def test_bodies_has_every_tick_and_latest_bodies_the_last(match):
         "tick BETWEEN 50 AND 90 AND (a = 1 OR b = 1)",
         "(a IN (1, 2) OR b IN (1, 2)) AND (tick < 60 OR tick > 110)",
         "body = 1 OR a = 0",
+        "(tick > 70 AND a = 1) OR (tick > 70 AND b = 1)",
         "end_tick IS NULL OR tick = 70",
         "body = 2 AND body % 2 = 0 AND body IN (1, 2)",
         "body IN (SELECT id FROM latest_bodies) AND tick IN (SELECT tick FROM marks)",
@@ -329,4 +339,38 @@ def test_a_contact_is_given_once_however_many_terms_it_meets(match, condition):
 def test_an_argument_with_no_one_value_is_refused(match, statement):
     error = match.daemon.refusal(op="sql", world="w", sql=statement)
     assert (error["code"], error["path"]) == ("invalid", "sql")
-    assert "`begin_tick`" in error["message"]
+    assert "contact_ticks" in error["message"]
+    rows = sql(match.daemon, "w", statement.replace("contacts", "contact_ticks"))
+    right = match.plain.execute(statement.replace("contacts", "held"))
+    assert sorted(map(tuple, rows)) == sorted(right)
+
+
+def test_contact_ticks_has_each_body_of_a_contact_at_each_of_its_ticks(match):
+    copied, right = (match.plain.execute(f"SELECT * FROM {t}") for t in ("contact_ticks", "held"))
+    assert Counter(copied) == Counter(right) != Counter()
+
+
+def test_alternatives_of_distinct_comparisons_are_never_refused(match):
+    dice = random.Random(match.seen.ticks[-1]["hash"])
+    columns = [(name, kind) for name, kind in COLUMNS["contact_ticks"].items() if kind != "pair"]
+
+    def comparison():
+        name, kind = dice.choice([*columns, *ARGUMENTS.items()])
+        one, two = (dice.choice(match.values[kind]) for _ in range(2))
+        tests = [f"{sign} {one}" for sign in ("=", "<", "<=", ">", ">=")]
+        return f"{name} {dice.choice([*tests, f'IN ({one}, {two})', f'BETWEEN {one} AND {two}'])}"
+
+    for _ in range(STATEMENTS // 8):
+        branches = [
+            [comparison() for _ in range(dice.randint(1, 3))] for _ in range(dice.randint(2, 4))
+        ]
+        # SQLite lifts a bound that two branches share out of the OR, and may then not split it.
+        bounds = [
+            (t.split()[0], value) for terms in branches for t in terms for value in t.split()[2::2]
+        ]
+        if len(set(bounds)) < len(bounds):
+            continue
+        condition = " OR ".join(map(" AND ".join, branches))
+        right = match.plain.execute(f"SELECT DISTINCT a, b, begin_tick FROM held WHERE {condition}")
+        rows = sql(match.daemon, "w", f"SELECT a, b, begin_tick FROM contacts WHERE {condition}")
+        assert sorted(map(tuple, rows)) == sorted(right), condition
