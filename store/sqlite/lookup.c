@@ -250,23 +250,31 @@ static uint64_t search_run(store_reader *reader, uint64_t first, uint64_t last, 
     return low > first ? low - 1 : 0;
 }
 
+/* After the clock was set back, several runs have a tick at or before the time. The latest wins,
+ * unless an earlier one's is much nearer: the later run may not have passed through that time. */
 static uint64_t search_times(store_reader *reader, uint64_t time_ms)
 {
+    enum { MUCH_NEARER_MS = 1000 };
     database *db = &reader->db;
     uint64_t first = reader->info.first_tick > 0 ? reader->info.first_tick : 1;
-    uint64_t last = reader->info.tick, found = 0;
+    uint64_t last = reader->info.tick, found = 0, to_beat_ms = 0;
     if (schema_format(db) > 1) {
         sqlite3_stmt *runs = db_select(db,
                                        "SELECT max(first_tick, ?) FROM clock_runs WHERE first_tick "
                                        "<= ? ORDER BY first_tick DESC",
                                        DB_VALUES(DB_INT(first), DB_INT(last)));
-        while (!found && last >= first && db_next(db, runs)) {
-            found = search_run(reader, db_column(runs, 0), last, time_ms);
+        while (to_beat_ms <= time_ms && last >= first && db_next(db, runs)) {
+            uint64_t tick = search_run(reader, db_column(runs, 0), last, time_ms);
+            uint64_t made_ms = time_of(reader, tick);
+            if (tick > 0 && made_ms >= to_beat_ms) {
+                found = tick;
+                to_beat_ms = made_ms + MUCH_NEARER_MS;
+            }
             last = db_column(runs, 0) - 1;
         }
         db_stop(runs);
     }
-    /* Format 1 did not note when the clock was set back. */
+    /* Format 1 did not note when the clock was set back, so its ticks take a scan. */
     return found ? found
                  : db_number(db,
                              "SELECT tick FROM log WHERE tick BETWEEN ? AND ? AND time_ms <= ?"

@@ -276,16 +276,21 @@ static void an_owed_sync_falls_due_within_a_second(void **state)
     recording_finish(&r);
 }
 
+enum { FORMAT_1_TICKS = 60 };
+
 static void assert_times_resolve(const recording *r, const uint64_t *times)
 {
     store_reader *reader = store_reader_create(NULL);
     store_info info;
     assert_ok(store_reader_begin(reader, r->path, &last_error));
     assert_ok(store_reader_info(reader, &info, &last_error));
-    for (uint64_t asked_ms = 0; asked_ms < 1500; asked_ms += 7) {
+    for (uint64_t asked_ms = 0; asked_ms < 15000; asked_ms += 70) {
         uint64_t right = 0, time_ms = asked_ms, tick = 0;
-        for (uint64_t each = info.first_tick > 0 ? info.first_tick : 1; each <= info.tick; each++)
-            right = times[each] <= asked_ms ? each : right;
+        for (uint64_t each = info.tick; each > 0 && each >= info.first_tick; each--) {
+            bool is_much_nearer = each > FORMAT_1_TICKS && times[each] >= times[right] + 1000;
+            if (times[each] <= asked_ms && (!right || is_much_nearer))
+                right = each;
+        }
         collide_status status = store_find_time(reader, &time_ms, &tick, NULL);
         assert_int_equal(status, right ? COLLIDE_OK : COLLIDE_NOT_RECORDED);
         assert_true(!right || (tick == right && time_ms == times[right]));
@@ -305,13 +310,13 @@ static void a_time_finds_its_tick_though_the_clock_was_set_back(void **state)
             store_tick tick = recording_resolve(&r, &(collide_commands){0});
             bool jumps = dice_one_in(&d, 20) || number % 60 == 1;
             tick.time_ms = times[number] =
-                jumps ? 100 + dice_below(&d, 1000) : times[number - 1] + dice_below(&d, 9);
+                jumps ? 1000 + dice_below(&d, 10000) : times[number - 1] + dice_below(&d, 90);
             assert_ok(recording_commit(&r, &tick));
             assert_ok(store_maintain(r.file, 0, &due_ms, &last_error));
             if (number % 60 != 0)
                 continue;
             recording_close(&r);
-            if (number == 60) {
+            if (number == FORMAT_1_TICKS) {
                 ask_file(&r, "DROP TABLE world");
                 ask_file(&r, "DROP TABLE stamp");
                 ask_file(&r, "DROP TABLE clock_runs");
