@@ -246,7 +246,8 @@ void db_sync(database *db, int which)
     sqlite3_file *file = db->failure ? NULL : db_file(db, which);
     int code = file ? file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) : SQLITE_OK;
     if (code != SQLITE_OK)
-        db_fail(db, code, sqlite3_errstr(code));
+        db_fail(db, code,
+                code == SQLITE_IOERR_FSYNC ? "the disk failed a sync" : sqlite3_errstr(code));
 }
 
 uint64_t db_file_size(database *db, int which)
