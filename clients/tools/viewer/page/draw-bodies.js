@@ -1,10 +1,12 @@
 // The ground, the bodies and their tags.
 
 import { drawTiles } from "viewer/draw-tiles.js";
-import { FONT, INK, KINDS } from "viewer/palette.js";
+import { CHAIN_LINE, FONT, INK, KINDS, LINE, ONE_WAY_LINE } from "viewer/palette.js";
+import { QUARTER, facesOf } from "viewer/shapes.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Body, Scene } from "./scene.js" */
+/** @import { Outline } from "./shapes.js" */
 /** @import { Bounds, Vector } from "./types.js" */
 /** @typedef {CanvasRenderingContext2D} Context */
 
@@ -81,63 +83,58 @@ export function drawCells(context, camera, scene, size) {
 }
 
 /**
- * The boxes of its shape, or its bounds if it has none.
- * @param {Body} body
- * @returns {Bounds[]}
+ * Makes the outlines the current path. A `margin` of pixels goes round boxes and circles only.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {{x: number, y: number, outlines: Outline[]}} shape
  */
-function boxesOf(body) {
-  const { boxes, offset = [0, 0] } = body.fields;
-  if (!boxes?.length) return [body.bounds];
-  const [originX, originY] = [body.x + offset[0], body.y + offset[1]];
-  return boxes.map(([x, y, width, height]) => [
-    originX + x - width / 2,
-    originY + y - height / 2,
-    originX + x + width / 2,
-    originY + y + height / 2,
-  ]);
+export function trace(context, camera, { x, y, outlines }, margin = 0) {
+  const sign = camera.yUp ? -1 : 1;
+  context.beginPath();
+  for (const { type, points, radius, turn } of outlines) {
+    const reach = type === "box" ? radius * camera.zoom + margin : 0;
+    for (const [index, point] of points.entries()) {
+      const [atX, atY] = camera.toScreen(x + point[0], y + point[1]);
+      const from = sign * (turn + index * QUARTER);
+      if (index === 0) context.moveTo(atX + reach * Math.cos(from), atY + reach * Math.sin(from));
+      if (reach > 0) context.arc(atX, atY, reach, from, from + sign * QUARTER, camera.yUp);
+      else context.lineTo(atX, atY);
+    }
+    if (type !== "chain") context.closePath();
+  }
 }
 
 /**
- * Makes the body's shape the current path.
+ * A chain has no inside to tell its sides by, so its faces are drawn beside it.
  * @param {Context} context
  * @param {Camera} camera
  * @param {Body} body
+ * @param {Vector} oneWay
  */
-export function trace(context, camera, body, margin = 0) {
-  const { radius } = body.fields;
+function traceFaces(context, camera, body, oneWay) {
+  const shift = body.fields.chain ? (ONE_WAY_LINE + 1) / camera.zoom : 0;
+  const [x, y] = [body.x + shift * oneWay[0], body.y + shift * oneWay[1]];
   context.beginPath();
-  if (radius) {
-    context.arc(...camera.toScreen(...body.centre), radius * camera.zoom + margin, 0, 2 * Math.PI);
-    return;
-  }
-  for (const [left, top, right, bottom] of boxesOf(body)) {
-    const [x, y] = camera.toScreen(left, camera.yUp ? bottom : top);
-    const [width, height] = [(right - left) * camera.zoom, (bottom - top) * camera.zoom];
-    context.rect(x - margin, y - margin, width + 2 * margin, height + 2 * margin);
-  }
-}
-
-/** @param {Context} context @param {Camera} camera @param {Body} body @param {Vector} face */
-function traceFace(context, camera, body, [across, down]) {
-  context.beginPath();
-  for (const [left, top, right, bottom] of boxesOf(body)) {
-    context.moveTo(...camera.toScreen(across > 0 ? right : left, down > 0 ? bottom : top));
-    context.lineTo(...camera.toScreen(across < 0 ? left : right, down < 0 ? top : bottom));
+  for (const [from, to] of body.outlines.flatMap((outline) => facesOf(outline, oneWay))) {
+    context.moveTo(...camera.toScreen(x + from[0], y + from[1]));
+    context.lineTo(...camera.toScreen(x + to[0], y + to[1]));
   }
 }
 
 /** @param {Context} context @param {Camera} camera @param {Body} body @param {boolean} outlined */
 function drawBody(context, camera, body, outlined) {
-  const { tiles, one_way: oneWay, enabled } = body.fields;
+  const { tiles, chain, one_way: oneWay, enabled } = body.fields;
   const alpha = enabled === false ? 0.3 : 1;
   context.globalAlpha = alpha;
-  context.lineWidth = oneWay ? 3 : 1.25;
   if (tiles) return drawTiles(context, camera, body, tiles);
   trace(context, camera, body);
   context.globalAlpha = oneWay ? alpha / 2 : alpha;
-  context.fill();
+  context.lineWidth = CHAIN_LINE;
+  if (chain) context.stroke();
+  else context.fill();
   context.globalAlpha = alpha;
-  if (oneWay) traceFace(context, camera, body, oneWay);
+  context.lineWidth = oneWay ? ONE_WAY_LINE : LINE;
+  if (oneWay) traceFaces(context, camera, body, oneWay);
   if (outlined || body.kind === "sensor") context.stroke();
 }
 

@@ -3,6 +3,7 @@
 import { trace } from "viewer/draw-bodies.js";
 import { ids } from "viewer/packed.js";
 import { INK, PHASES } from "viewer/palette.js";
+import { outlinesOf } from "viewer/shapes.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Body, Contact, Scene } from "./scene.js" */
@@ -154,11 +155,10 @@ export function drawMoves(context, camera, scene, bodies) {
 }
 
 /** @param {Context} context @param {Camera} camera @param {Query} query @param {Vector} at */
-function strokeProbe(context, camera, { size, radius }, at) {
-  const [x, y] = camera.toScreen(...at);
-  const [width, height] = [(size?.[0] ?? 0) * camera.zoom, (size?.[1] ?? 0) * camera.zoom];
-  if (size) return context.strokeRect(x - width / 2, y - height / 2, width, height);
-  circle(context, [x, y], radius ? radius * camera.zoom : 2);
+function strokeProbe(context, camera, query, [x, y]) {
+  if (query.size ?? query.radius ?? query.polygon)
+    trace(context, camera, { x, y, outlines: outlinesOf(query) });
+  else circle(context, camera.toScreen(x, y), 2);
   context.stroke();
 }
 

@@ -13,13 +13,13 @@ const MOST_ROWS = 12;
 /** @param {unknown} value @returns {string} */
 function show(value) {
   if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toFixed(4));
-  if (!Array.isArray(value)) return String(value);
-  return value.some(Array.isArray) ? `${value.length} boxes` : value.map(show).join(", ");
+  return Array.isArray(value) ? value.map(show).join(", ") : String(value);
 }
 
 /** @param {Tiles} tiles */
-function showTiles({ columns, cells, size }) {
-  return `${columns} × ${cells.length / columns} of ${size.map(show).join(" × ")}`;
+function showTiles({ columns, cells, size, shapes }) {
+  const grid = `${columns} × ${cells.length / columns} of ${size.map(show).join(" × ")}`;
+  return shapes ? `${grid}, with shapes for ${show(shapes.map(({ value }) => value))}` : grid;
 }
 
 /**
@@ -187,6 +187,9 @@ export class Inspector {
       tag: undefined,
       pos: fields.parent === undefined ? [body.endX, body.endY] : fields.pos,
       tiles: fields.tiles && showTiles(fields.tiles),
+      boxes: fields.boxes && `${fields.boxes.length} boxes`,
+      polygon: fields.polygon && `${fields.polygon.length} corners`,
+      chain: fields.chain && `${fields.chain.length} points`,
     };
     return [
       make("section", "", title, table(values)),

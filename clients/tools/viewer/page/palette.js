@@ -1,4 +1,4 @@
-// The colours and type of what is drawn on a canvas.
+// The colours, lines and type of what is drawn on a canvas.
 
 /** In the order in which they are drawn. */
 export const KINDS = {
@@ -25,5 +25,10 @@ export const INK = {
   mark: "#b4a2ff",
   crushed: "#ef4444",
 };
+
+// Widths in pixels.
+export const LINE = 1.25;
+export const CHAIN_LINE = 2;
+export const ONE_WAY_LINE = 3;
 
 export const FONT = '11px system-ui, "Segoe UI", sans-serif';

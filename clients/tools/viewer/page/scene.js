@@ -1,7 +1,9 @@
 // The world at one tick, and what that tick did. It applies logged facts, and knows no rules.
 
 import * as packed from "viewer/packed.js";
+import { boundsOf, outlineCovers, outlinesOf, tileOutlines } from "viewer/shapes.js";
 
+/** @import { Outline } from "./shapes.js" */
 /** @import * as T from "./types.js" */
 
 /**
@@ -16,22 +18,12 @@ import * as packed from "viewer/packed.js";
  * @property {T.Vector} [point] where it began
  */
 
-/** @param {T.Fields} fields @returns {T.Bounds} */
-function shapeBounds({ size, radius = 0, boxes, tiles }) {
-  if (tiles) {
-    const rows = tiles.cells.length / tiles.columns;
-    return [0, 0, tiles.columns * tiles.size[0], rows * tiles.size[1]];
-  }
-  if (boxes?.length) {
-    return [
-      Math.min(...boxes.map(([x, , width]) => x - width / 2)),
-      Math.min(...boxes.map(([, y, , height]) => y - height / 2)),
-      Math.max(...boxes.map(([x, , width]) => x + width / 2)),
-      Math.max(...boxes.map(([, y, , height]) => y + height / 2)),
-    ];
-  }
-  const [width, height] = size ?? [2 * radius, 2 * radius];
-  return [-width / 2, -height / 2, width / 2, height / 2];
+/** @param {T.Fields} fields @returns {T.Bounds} from its position */
+function shapeBounds(fields) {
+  const { tiles, offset: [x, y] = [0, 0] } = fields;
+  if (!tiles) return boundsOf(outlinesOf(fields));
+  const rows = tiles.cells.length / tiles.columns;
+  return [x, y, x + tiles.columns * tiles.size[0], y + rows * tiles.size[1]];
 }
 
 export class Body {
@@ -50,6 +42,8 @@ export class Body {
   bottom = 0;
   /** @type {T.Kind} */
   kind = "actor";
+  /** @type {Outline[] | undefined} */
+  #outlines;
 
   /** @param {T.Fields} fields */
   constructor(fields) {
@@ -67,9 +61,18 @@ export class Body {
     const cells = fields.tiles?.cells ?? this.fields.tiles?.cells ?? [];
     this.fields = fields.tiles ? { ...fields, tiles: { ...fields.tiles, cells } } : fields;
     this.kind = fields.kind ?? "actor";
-    const [left, top, right, bottom] = shapeBounds(this.fields);
-    const [x, y] = fields.offset ?? [0, 0];
-    [this.left, this.top, this.right, this.bottom] = [left + x, top + y, right + x, bottom + y];
+    [this.left, this.top, this.right, this.bottom] = shapeBounds(this.fields);
+    this.#outlines = undefined;
+  }
+
+  /** From its position. Those of a tile map are its bounds. */
+  get outlines() {
+    const { fields, left, top, right, bottom } = this;
+    return (this.#outlines ??= outlinesOf(
+      fields.tiles
+        ? { size: [right - left, bottom - top], offset: [(left + right) / 2, (top + bottom) / 2] }
+        : fields,
+    ));
   }
 
   get name() {
@@ -95,19 +98,21 @@ export class Body {
    * @param {T.Vector} point
    */
   covers([worldX, worldY], slack = 0) {
-    const { tiles, boxes, radius, offset = [0, 0] } = this.fields;
-    const x = worldX - this.x - offset[0];
-    const y = worldY - this.y - offset[1];
-    if (radius) return Math.hypot(x, y) <= radius + slack;
-    if (tiles) {
-      const column = Math.floor(x / tiles.size[0]);
-      const index = Math.floor(y / tiles.size[1]) * tiles.columns + column;
-      return column >= 0 && column < tiles.columns && Boolean(tiles.cells[index]);
-    }
-    return (boxes?.length ? boxes : [[0, 0, ...(this.fields.size ?? [0, 0])]]).some(
-      ([boxX = 0, boxY = 0, width = 0, height = 0]) =>
-        Math.abs(x - boxX) <= width / 2 + slack && Math.abs(y - boxY) <= height / 2 + slack,
-    );
+    const [x, y] = [worldX - this.x - this.left, worldY - this.y - this.top];
+    const [width, height] = [this.right - this.left, this.bottom - this.top];
+    if (x < -slack || y < -slack || x > width + slack || y > height + slack) return false;
+    const { tiles } = this.fields;
+    if (!tiles)
+      return this.outlines.some((one) => outlineCovers(one, [x + this.left, y + this.top], slack));
+
+    const [column, row] = [Math.floor(x / tiles.size[0]), Math.floor(y / tiles.size[1])];
+    const value =
+      column >= 0 && column < tiles.columns && tiles.cells[row * tiles.columns + column];
+    /** @type {T.Vector} */
+    const inCell = [x - column * tiles.size[0], y - row * tiles.size[1]];
+    return value
+      ? tileOutlines(tiles, value).some((one) => outlineCovers(one, inCell, slack))
+      : false;
   }
 }
 

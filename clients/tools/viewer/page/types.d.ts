@@ -7,10 +7,20 @@ export type Bounds = [left: number, top: number, right: number, bottom: number];
 export type Kind = "wall" | "platform" | "actor" | "projectile" | "sensor";
 export type Phase = "begin" | "continue" | "end";
 
+export type Box = [x: number, y: number, width: number, height: number];
+
+export interface TileShape {
+  value: number;
+  polygon?: Vector[];
+  boxes?: Box[];
+  one_way?: Vector;
+}
+
 export interface Tiles {
   size: Vector;
   columns: number;
   cells: Uint8Array | number[];
+  shapes?: TileShape[];
 }
 
 export interface Fields {
@@ -19,15 +29,24 @@ export interface Fields {
   kind?: Kind;
   size?: Vector;
   radius?: number;
-  boxes?: [x: number, y: number, width: number, height: number][];
+  boxes?: Box[];
   tiles?: Tiles;
+  polygon?: Vector[];
+  chain?: Vector[];
   offset?: Vector;
+  angle?: number;
   velocity?: Vector;
   one_way?: Vector;
   parent?: Id;
   enabled?: boolean;
   tag?: string;
 }
+
+/** Of a body that is no tile map, of a query, or of a tile. */
+export type Shape = Pick<
+  Fields,
+  "size" | "radius" | "boxes" | "polygon" | "chain" | "offset" | "angle"
+>;
 
 export interface ContactEvent {
   pair: string;
@@ -52,14 +71,12 @@ export interface Mark {
   data?: unknown;
 }
 
-export interface Query {
+export interface Query extends Shape {
   type: string;
   from?: Vector;
   to?: Vector;
   pos?: Vector;
   move?: Vector;
-  size?: Vector;
-  radius?: number;
 }
 
 export interface State {
