@@ -1,4 +1,7 @@
-/* Resolves the logged commands again, and holds the outcomes against the logged ones. */
+/* Resolves the logged commands again, and holds the outcomes against the logged ones.
+ *
+ * A tick of older rules is resolved under today's too. That it comes out otherwise is no fault of
+ * the log, so it is only counted, and the next tick starts from the logged state. */
 #include "service/history/compare.h"
 #include "service/history/page.h"
 #include "service/history/rebuild.h"
@@ -19,6 +22,9 @@ typedef struct verification {
     uint64_t other_rules[MAX_OTHER_RULES];
     size_t other_count;
     difference found;
+    uint64_t unchanged; /* ticks of older rules that today's resolve to the same outcome */
+    uint64_t first_changed_tick;
+    difference first_change;
     collide_error error; /* or the words for what was found */
 } verification;
 
@@ -69,21 +75,47 @@ static collide_status resolve_again(verification *run, const store_tick *logged)
     return COLLIDE_OK;
 }
 
+static void drop_world(verification *run)
+{
+    collide_world_destroy(run->world);
+    run->world = NULL;
+}
+
+static void compare_with_todays_rules(verification *run, const store_tick *logged)
+{
+    collide_outcome outcome;
+    difference change = {"commands", COLLIDE_NO_ID};
+    if (collide_world_step(run->world, &logged->commands, &outcome, NULL) == COLLIDE_OK)
+        change = outcomes_compare(&logged->outcome, &outcome);
+    if (!change.field) {
+        run->unchanged++;
+        return;
+    }
+    if (!run->first_change.field) {
+        run->first_change = change;
+        run->first_changed_tick = run->tick;
+    }
+    drop_world(run);
+}
+
 static collide_status check_tick(verification *run)
 {
     const store_tick *logged;
     TRY(store_seek(run->reader, run->tick - 1, &run->error));
-    uint64_t rules = 0;
-    if (!run->world)
+    if (!run->world) {
+        uint64_t rules = 0;
         TRY(store_find_rules(run->reader, run->tick, &rules, &run->error));
-    if (rules == COLLIDE_RULES_VERSION)
-        TRY(rebuild_before(run));
+        if (rules <= COLLIDE_RULES_VERSION)
+            TRY(rebuild_before(run));
+    }
     TRY(store_next(run->reader, &logged, &run->error));
     TRY(store_check_derived(run->reader, run->tick, run->tick, &run->error));
     if (logged->rules == COLLIDE_RULES_VERSION && run->world)
         return resolve_again(run, logged);
-    collide_world_destroy(run->world);
-    run->world = NULL;
+    if (logged->rules < COLLIDE_RULES_VERSION && run->world)
+        compare_with_todays_rules(run, logged);
+    else
+        drop_world(run);
     run->checksummed++;
     note_other_rules(run, logged->rules);
     return COLLIDE_OK;
@@ -98,7 +130,7 @@ static collide_status check_page(verification *run, const page *out, uint64_t to
         if (page_is_over(out))
             break;
     }
-    /* That the logged outcomes add up to the logged hash is all there is for other rules. */
+    /* That the logged outcomes add up to the logged hash is all that other rules must meet. */
     bool checked_any = run->verified + run->checksummed > 0;
     return checked_any && !run->found.field ? store_check_hash(run->reader, &run->error)
                                             : COLLIDE_OK;
@@ -115,16 +147,18 @@ static void note_missing_ticks(verification *run, uint64_t last)
         last);
 }
 
-static void write_difference(wire_buffer *out, const verification *run)
+/* `message` may be NULL. */
+static void write_difference(wire_buffer *out, uint64_t tick, difference found, const char *message)
 {
     wire_map entry = wire_begin_map(out);
-    wire_put_uint(wire_key(&entry, "tick"), run->tick);
-    if (run->found.body == COLLIDE_NO_ID)
+    wire_put_uint(wire_key(&entry, "tick"), tick);
+    if (found.body == COLLIDE_NO_ID)
         wire_put_nil(wire_key(&entry, "body"));
     else
-        wire_put_uint(wire_key(&entry, "body"), run->found.body);
-    wire_put_text(wire_key(&entry, "field"), run->found.field);
-    wire_put_text(wire_key(&entry, "message"), run->error.message);
+        wire_put_uint(wire_key(&entry, "body"), found.body);
+    wire_put_text(wire_key(&entry, "field"), found.field);
+    if (message)
+        wire_put_text(wire_key(&entry, "message"), message);
 }
 
 collide_status history_verify(read_call *call)
@@ -154,8 +188,12 @@ collide_status history_verify(read_call *call)
     wire_put_uint(wire_key(reply, "checksummed"), run.checksummed);
     wire_put_uint(wire_key(reply, "rules"), COLLIDE_RULES_VERSION);
     wire_put_ids(wire_key(reply, "other_rules"), (collide_ids){run.other_rules, run.other_count});
+    wire_put_uint(wire_key(reply, "unchanged"), run.unchanged);
+    if (run.first_change.field)
+        write_difference(wire_key(reply, "first_change"), run.first_changed_tick, run.first_change,
+                         NULL);
     if (run.found.field)
-        write_difference(wire_key(reply, "difference"), &run);
+        write_difference(wire_key(reply, "difference"), run.tick, run.found, run.error.message);
     else if (run.tick < range.to)
         history_put_next(call, &range, run.tick + 1);
     return COLLIDE_OK;

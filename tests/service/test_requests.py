@@ -54,6 +54,8 @@ BAD_STEPS = [
     ({"spawn": [box(3, one_way=[1, 1])]}, "invalid", "spawn[0].one_way", "[0, -1]"),
     ({"spawn": [box(3, remainder=[1, 0])]}, "invalid", "spawn[0].remainder", "half a step"),
     ({"spawn": [box(3, velocity=[math.inf, 0])]}, "invalid", "spawn[0].velocity", "finite"),
+    ({"spawn": [box(3, kind="wall", velocity=[0, 1])]}, "invalid", "spawn[0].velocity", "no use"),
+    ({"set": [{"id": 2, "kind": "wall", "velocity": [1, 0]}]}, "invalid", "set[0].velocity", "use"),
     ({"spawn": [7]}, "invalid", "spawn[0]", "a map"),
     ({"spawn": box(3)}, "invalid", "spawn", "a list"),
     ({"spawn": [box(3), box(2)]}, "conflict", "spawn[1].id", "in use"),

@@ -10,6 +10,8 @@ import pytest
 from witness import Witness, export, gather, sql, state, verify
 from world_file import FIXTURE, connect, join, replace_row, reseal, row_bytes, sections
 
+from support import collidectl
+
 
 def facts_of(fixture):
     return json.loads(gzip.decompress(fixture.with_suffix(".json.gz").read_bytes()))
@@ -84,6 +86,44 @@ def test_ticks_of_other_rules_answer_everything_and_are_only_checksummed(daemon,
     checked = verify(daemon, "old")
     assert "difference" not in checked
     assert (checked["checksummed"], checked["verified"], checked["other_rules"]) == (LAST, 3, [77])
+
+
+def test_a_match_of_rules_1_goes_on_and_verify_says_what_rules_2_make_of_it(daemon, path):
+    for _ in range(3):
+        daemon.call(op="step", world="old", move=[[1, 5, 5]])
+    rules = sql(daemon, "old", "SELECT rules, count(*) FROM ticks GROUP BY rules")
+    assert rules == [[1, LAST], [2, 3]]
+    checked = verify(daemon, "old")
+    assert "difference" not in checked
+    assert (checked["checksummed"], checked["verified"], checked["other_rules"]) == (LAST, 3, [1])
+    alone = [verify(daemon, "old", **{"from": n, "to": n}) for n in range(1, LAST + 1)]
+    changes = [one["first_change"] for one in alone if one["first_change"]]
+    assert 0 < checked["unchanged"] == LAST - len(changes)
+    assert checked["first_change"] == (changes[0] if changes else None)
+
+
+def test_a_wall_that_1_0_0_gave_a_velocity_keeps_it_and_its_world_goes_on(daemon):
+    """1.0.0 wrote the file: tick 1 spawns the wall with body 2 on top, and tick 2 moves that."""
+    shutil.copy(FIXTURE.with_name("format-1-wall-velocity.db"), daemon.data / "old.db")
+    daemon.call(op="step", world="old", set=[{"id": 1, "tag": "belt"}])
+    daemon.call(op="fork", world="old", name="twin")
+    for world in ("old", "twin"):
+        assert daemon.call(op="step", world=world, move=[[2, 0, 5]])["moved"] == []
+        assert state(daemon, world)["bodies"][0]["velocity"] == [60, 0]
+    error = daemon.refusal(op="step", world="old", set=[{"id": 1, "velocity": [9, 0]}])
+    assert error["path"] == "set[0].velocity"
+    daemon.call(op="step", world="old", set=[{"id": 1, "velocity": [0, 0]}])
+
+    checked = verify(daemon, "old")
+    assert "difference" not in checked
+    assert [checked[key] for key in ("checksummed", "unchanged", "verified")] == [2, 1, 3]
+    assert checked["first_change"] == {"tick": 1, "body": None, "field": "commands"}
+    daemon.call(op="close", world="old")
+    assert collidectl("verify", daemon.data / "old.db").stdout.splitlines()[1:] == [
+        "2 could only be checksummed: they were made under rules version 1, and this is version 2.",
+        "1 of those come out the same under this version. The first that does not is tick 1, in "
+        "`commands`. That is no fault of the log.",
+    ]
 
 
 def test_verify_names_the_first_tick_and_body_that_resolve_otherwise(daemon):

@@ -17,6 +17,7 @@ LIVE_LISTS = [
     "skipped",
 ]
 EDIT_LISTS = ["spawned", "changed", "cells", "marks"]
+COUNTS = ("verified", "checksummed", "unchanged")
 TAGS = ["player", "bat", "coin", "čaj 'x'"]
 MAP, COLUMNS = 0, 12
 EDGE = 2**20  # of the range, at the default precision
@@ -54,8 +55,9 @@ def export(daemon, world, path, **request):
 
 def verify(daemon, world, **request):
     replies = list(pages(daemon, op="verify", world=world, **request))
-    counts = {key: sum(reply[key] for reply in replies) for key in ("verified", "checksummed")}
-    return replies[-1] | counts
+    counts = {key: sum(reply[key] for reply in replies) for key in COUNTS}
+    changes = [reply["first_change"] for reply in replies if "first_change" in reply]
+    return replies[-1] | counts | {"first_change": changes[0] if changes else None}
 
 
 class Witness:

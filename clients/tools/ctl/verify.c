@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 typedef struct tally {
-    uint64_t verified, checksummed, rules;
-    json_t *other_rules, *difference;
+    uint64_t verified, checksummed, unchanged, rules;
+    json_t *other_rules, *difference, *first_change;
 } tally;
 
 static bool holds(const json_t *list, const json_t *value)
@@ -22,6 +22,9 @@ static bool count_page(ctl *c, json_t *reply, void *context)
     tally *sum = context;
     sum->verified += whole_at(reply, "verified");
     sum->checksummed += whole_at(reply, "checksummed");
+    sum->unchanged += whole_at(reply, "unchanged");
+    if (!sum->first_change)
+        sum->first_change = json_incref(json_object_get(reply, "first_change"));
     sum->rules = whole_at(reply, "rules");
     json_t *version, *difference = json_object_get(reply, "difference");
     size_t index;
@@ -34,14 +37,29 @@ static bool count_page(ctl *c, json_t *reply, void *context)
     return true;
 }
 
+static void describe_other_rules(const tally *sum)
+{
+    printf("%" PRIu64 " could only be checksummed: they were made under rules version %s, and "
+           "this is version %" PRIu64 ".\n",
+           sum->checksummed, phrase_of(sum->other_rules).text, sum->rules);
+    if (sum->unchanged == 0 && !sum->first_change)
+        return;
+    printf("%" PRIu64 " of those come out the same under this version.", sum->unchanged);
+    const json_t *body = json_object_get(sum->first_change, "body");
+    if (sum->first_change)
+        printf(" The first that does not is tick %s, in `%s`%s%s. That is no fault of the log.",
+               phrase_at(sum->first_change, "tick").text,
+               phrase_at(sum->first_change, "field").text, json_is_integer(body) ? " at body " : "",
+               json_is_integer(body) ? phrase_of(body).text : "");
+    putchar('\n');
+}
+
 static void describe(ctl *c, const tally *sum)
 {
     printf("%s: %" PRIu64 " tick%s resolved again to the logged outcome.\n", c->world,
            sum->verified, sum->verified == 1 ? "" : "s");
     if (sum->checksummed)
-        printf("%" PRIu64 " could only be checksummed: they were made under rules version %s, and "
-               "this is version %" PRIu64 ".\n",
-               sum->checksummed, phrase_of(sum->other_rules).text, sum->rules);
+        describe_other_rules(sum);
     if (!sum->difference)
         return;
     const json_t *body = json_object_get(sum->difference, "body");
@@ -71,9 +89,10 @@ static bool run_verify(ctl *c)
         ctl_pages(c, ctl_ticks_request(c, "verify", to > 0 ? from : 0, to), count_page, &sum);
     ctl_progress_end(c);
     if (done && ctl_switch(c, "json")) {
-        json_t *result = json_pack("{sI sI sO sO?}", "verified", (json_int_t)sum.verified,
+        json_t *result = json_pack("{sI sI sO sO? sI sO?}", "verified", (json_int_t)sum.verified,
                                    "checksummed", (json_int_t)sum.checksummed, "other_rules",
-                                   sum.other_rules, "difference", sum.difference);
+                                   sum.other_rules, "difference", sum.difference, "unchanged",
+                                   (json_int_t)sum.unchanged, "first_change", sum.first_change);
         done = print_json(c, stdout, result);
         json_decref(result);
     } else if (done) {
@@ -82,6 +101,7 @@ static bool run_verify(ctl *c)
     done = done && !sum.difference;
     json_decref(sum.other_rules);
     json_decref(sum.difference);
+    json_decref(sum.first_change);
     return done;
 }
 
@@ -89,7 +109,8 @@ const ctl_command verify_command = {
     .name = "verify",
     .summary = "Resolve the logged commands again, and name the first difference",
     .details = "Ticks made under another rules version can only be checksummed, and are counted "
-               "apart. The exit status is 1 if a tick differs, is damaged or is missing.",
+               "apart. Of older ones it also says how many come out the same today. The exit "
+               "status is 1 if a tick differs, is damaged or is missing.",
     .example = "verify collided-data/dungeon.db",
     .traits = CTL_READS | CTL_RANGE,
     .options = (const ctl_option[]){JSON_OPTION, {0}},

@@ -21,7 +21,7 @@ extern "C" {
 
 #define COLLIDE_VERSION "1.0.0"
 #define COLLIDE_PROTOCOL_VERSION 1
-#define COLLIDE_RULES_VERSION 1
+#define COLLIDE_RULES_VERSION 2
 
 /* Times and normals are whole millionths, so an outcome is the same bits on every machine. */
 #define COLLIDE_ONE 1000000

@@ -14,6 +14,7 @@ typedef struct editor {
     arena *scratch;
     index_array doomed; /* slots that are about to be despawned */
     collide_error *error;
+    bool is_loading;
 } editor;
 
 static collide_status in_entry(collide_status status, collide_error *error, const char *list,
@@ -99,6 +100,16 @@ static collide_status check_fits(const editor *e, const collide_body *given, sha
         return refuse_field(e->error, COLLIDE_INVALID, "response",
                             "walk needs a world that has down; open one with it, or use slide");
     return COLLIDE_OK;
+}
+
+/* For what a command gives. A saved wall may have a velocity, which rules version 1 allowed. */
+static collide_status check_wall_is_still(const collide_body *given, collide_error *error)
+{
+    if (given->kind != COLLIDE_WALL || (given->velocity.x == 0 && given->velocity.y == 0))
+        return COLLIDE_OK;
+    return refuse_field(error, COLLIDE_INVALID, "velocity",
+                        "a wall has no use for a velocity: it neither moves nor carries. Leave it "
+                        "out, or make the body a platform");
 }
 
 /* Stores a valid body in a slot that is new or withdrawn. `fields` are those that may differ. */
@@ -240,6 +251,8 @@ static collide_status check_spawns(const editor *e, collide_bodies list)
     for (size_t i = 0; i < list.count; i++) {
         collide_status status =
             validate_body(&list.items[i], e->world->settings.precision, e->error);
+        if (!status && !e->is_loading)
+            status = check_wall_is_still(&list.items[i], e->error);
         if (!status)
             status = check_fits(e, &list.items[i], &totals);
         if (status)
@@ -319,8 +332,12 @@ static collide_status set(editor *e, const collide_change *change, vec2 kept_pos
         merged.pos = kept_pos;
     if (change->fields & COLLIDE_FIELD_POS)
         merged.remainder = merged.push_remainder = (vec2){0, 0};
+    if (change->fields & COLLIDE_FIELD_KIND && change->body.kind == COLLIDE_WALL)
+        merged.velocity = (collide_velocity){0, 0};
     body_copy_fields(&merged, &change->body, change->fields);
     collide_status status = validate_body(&merged, e->world->settings.precision, e->error);
+    if (!status && change->fields & COLLIDE_FIELD_VELOCITY)
+        status = check_wall_is_still(&merged, e->error);
     if (status || (status = check_cells(&merged.shape, change, e->error)))
         return status;
 
@@ -368,7 +385,8 @@ static collide_status set_batch(editor *e, const collide_batch *batch, uint32_t 
 collide_status edits_apply(world_state *w, const collide_batch *batches, size_t count,
                            id_array *skipped, arena *scratch, collide_error *error)
 {
-    editor e = {w, &w->bodies, skipped, scratch, {.memory = &scratch->memory}, error};
+    editor e = {w,     &w->bodies,         skipped, scratch, {.memory = &scratch->memory},
+                error, .is_loading = false};
     if (!bodies_expired(&w->bodies, w->tick + 1, &e.doomed))
         return out_of_memory(error);
     collide_status status = despawn_doomed(&e, 0);
@@ -386,7 +404,8 @@ collide_status edits_load(world_state *w, collide_bodies saved, arena *scratch,
                           collide_error *error)
 {
     id_array skipped = {.memory = &scratch->memory};
-    editor e = {w, &w->bodies, &skipped, scratch, {.memory = &scratch->memory}, error};
+    editor e = {w,     &w->bodies,        &skipped, scratch, {.memory = &scratch->memory},
+                error, .is_loading = true};
     collide_status status = spawn_batch(&e, saved);
     if (status)
         return status;
