@@ -172,6 +172,7 @@ collide_status decode_tick(const wire_value *reply, wire_document *arena, collid
         {"crushed", sizeof(uint64_t), &tick->crushed},
         {"at_edge", sizeof(uint64_t), &tick->at_edge},
         {"skipped", sizeof(uint64_t), &tick->skipped},
+        {"ground", sizeof(collide_packed_ground), &tick->ground},
     };
     const wire_value *sizes = wire_get(reply, "sizes");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -245,6 +246,7 @@ collide_event decode_contact(const wire_value *value, collide_event_type type, u
     };
 }
 
+/* Or an entry of `ground`, which has some of the same fields. */
 static collide_event decode_hit(const wire_value *value)
 {
     return (collide_event){
@@ -278,6 +280,7 @@ bool decode_events(const wire_value *tick, wire_document *arena, event_array *ev
         {"end", COLLIDE_EVENT_END},           {"begin", COLLIDE_EVENT_BEGIN},
         {"continue", COLLIDE_EVENT_CONTINUE}, {"hits", COLLIDE_EVENT_HIT},
         {"crushed", COLLIDE_EVENT_CRUSHED},   {"marks", COLLIDE_EVENT_MARK},
+        {"ground", COLLIDE_EVENT_GROUND},
     };
     uint64_t number = reply_whole(tick, "tick");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -285,7 +288,7 @@ bool decode_events(const wire_value *tick, wire_document *arena, event_array *ev
         wire_values list = reply_list(tick, lists[i].name);
         for (size_t j = 0; j < list.count; j++) {
             collide_event event = {0};
-            if (type == COLLIDE_EVENT_HIT)
+            if (type == COLLIDE_EVENT_HIT || type == COLLIDE_EVENT_GROUND)
                 event = decode_hit(&list.items[j]);
             else if (type == COLLIDE_EVENT_CRUSHED)
                 event.a = as_whole(&list.items[j]);

@@ -71,3 +71,33 @@ collide_event collide_hit_at(const collide_tick *tick, size_t index)
         .cell = {hit.cell_column, hit.cell_row, hit.cell_value},
     };
 }
+
+collide_event collide_ground_at(const collide_tick *tick, size_t index)
+{
+    collide_packed_ground ground;
+    READ_RECORD(ground, tick->ground, index);
+    return (collide_event){
+        .type = COLLIDE_EVENT_GROUND,
+        .tick = tick->tick,
+        .a = ground.id,
+        .b = ground.other,
+        .normal = normal_of(ground.normal),
+        .cell = {ground.cell_column, ground.cell_row, ground.cell_value},
+    };
+}
+
+bool collide_ground_of(const collide_tick *tick, uint64_t id, collide_event *ground)
+{
+    size_t low = 0, high = tick->ground.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (collide_id_at(&tick->ground, middle) < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool stands = low < tick->ground.count && collide_id_at(&tick->ground, low) == id;
+    if (stands && ground)
+        *ground = collide_ground_at(tick, low);
+    return stands;
+}

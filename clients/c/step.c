@@ -14,7 +14,7 @@
 
 #define BUSY_PAUSE_MS 5
 
-_Static_assert((int)COLLIDE_WANT_SKIPPED == (int)WANT_SKIPPED, "the bits index want_names");
+_Static_assert((int)COLLIDE_WANT_GROUND == (int)WANT_GROUND, "the bits index want_names");
 
 /* Keys and values with no header, as commands_seal() takes them. */
 typedef struct request_fields {
@@ -113,8 +113,8 @@ collide_status collide_step_send(collide_remote *world, const collide_step_optio
     wire_put_bool(add_field(&fields, "packed"), true);
     if (options && options->dt != 0)
         wire_put_number(add_field(&fields, "dt"), options->dt);
-    if (options && options->want)
-        put_want(add_field(&fields, "want"), options->want & WANT_STEP_DEFAULT);
+    if (options && options->want && options->want != COLLIDE_WANT_DEFAULT)
+        put_want(add_field(&fields, "want"), options->want & (WANT_STEP_DEFAULT | WANT_GROUND));
     if (options && options->query_count)
         put_queries(add_field(&fields, "queries"), options->queries, options->query_count);
     TRY(seal(world, "step", &fields, &world->step, error));

@@ -316,7 +316,7 @@ static collide_status choose_topic(collide_subscriber *s, const char *world, con
     if ((size_t)length >= sizeof name || !topic_parse(name, (size_t)length, &s->subject) ||
         s->subject.packed)
         return refuse(error, COLLIDE_INVALID,
-                      "the topic must be contacts, changes, bodies, body/ID, pair/HASH or "
+                      "the topic must be contacts, changes, bodies, ground, body/ID, pair/HASH or "
                       "layer/BIT, got \"%s\"",
                       stream);
     return COLLIDE_OK;

@@ -18,6 +18,9 @@ public enum EventType
 
     /// <summary>The ticks from Since to Tick left the log before they were read.</summary>
     Pruned,
+
+    /// <summary>A stands on B, and Normal is the surface's. Only Topic.Ground has these.</summary>
+    Ground,
 }
 
 public enum EndReason { Apart, Despawned, Filtered }
@@ -45,7 +48,7 @@ public readonly record struct Event
     /// <summary>A hit's new velocity, if it changed.</summary>
     public Vec? Velocity { get; init; }
 
-    /// <summary>The tile that a hit met, if B is a tile map.</summary>
+    /// <summary>The tile of a hit or of the ground, if B is a tile map.</summary>
     public Cell? Cell { get; init; }
 
     /// <summary>A mark's type.</summary>

@@ -145,6 +145,9 @@ internal static unsafe partial class Native
         public nuint EventCount;
         public List<Found>* Answers;
         public nuint AnswerCount;
+        public nint Reply;
+        public nuint ReplySize;
+        public Records Ground;
     }
 
     public struct StateData

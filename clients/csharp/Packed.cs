@@ -37,6 +37,18 @@ public readonly struct Hit
     public Vector2? Velocity => (flags & HasVelocity) != 0 ? velocity : null;
 }
 
+/// <summary>Actor Id stands on Other, whose surface has this normal.</summary>
+[StructLayout(LayoutKind.Sequential, Pack = 1, Size = 40)]
+public readonly struct Ground
+{
+    public readonly ulong Id, Other;
+    public readonly Vector2 Normal;
+    private readonly Cell cell;
+
+    /// <summary>The tile that it stands on, if Other is a tile map.</summary>
+    public Cell? Cell => cell.Value == 0 ? null : cell;
+}
+
 /// <summary>A is less than B, the normal points from A to B, and Depth is in steps.</summary>
 [StructLayout(LayoutKind.Sequential, Pack = 1)]
 public readonly record struct Begin(

@@ -17,6 +17,9 @@ public sealed record Topic
     /// <summary>Spawns, changes and moves. Read it with Subscription.NextJson.</summary>
     public static Topic Bodies { get; } = new("bodies");
 
+    /// <summary>What each actor stands on, every tick.</summary>
+    public static Topic Ground { get; } = new("ground");
+
     public static Topic Body(ulong id) => new($"body/{id}");
 
     public static Topic Pair(ulong hash) => new($"pair/{hash:x16}");

@@ -6,7 +6,6 @@ namespace Collide;
 [Flags]
 public enum Want : uint
 {
-    All = 0,
     Moved = 1 << 0,
     Hits = 1 << 1,
     Begins = 1 << 2,
@@ -16,6 +15,10 @@ public enum Want : uint
     Crushed = 1 << 6,
     AtEdge = 1 << 7,
     Skipped = 1 << 8,
+
+    /// <summary>All of the above, which is what a step sends by default. Ground must be added.</summary>
+    All = (1 << 9) - 1,
+    Ground = 1 << 9,
 }
 
 /// <summary>
@@ -53,6 +56,22 @@ public readonly unsafe struct Tick
     public ReadOnlySpan<ulong> Crushed => Read<ulong>(Data->Crushed);
     public ReadOnlySpan<ulong> AtEdge => Read<ulong>(Data->AtEdge);
     public ReadOnlySpan<ulong> Skipped => Read<ulong>(Data->Skipped);
+
+    /// <summary>What each actor stands on, by id. It is empty without Want.Ground.</summary>
+    public ReadOnlySpan<Ground> Ground => Read<Ground>(Data->Ground);
+
+    /// <summary>What this actor stands on, or null. It needs Want.Ground.</summary>
+    public Ground? GroundOf(ulong id)
+    {
+        var all = Ground;
+        var index = all.BinarySearch(new ById(id));
+        return index < 0 ? null : all[index];
+    }
+
+    private readonly struct ById(ulong id) : IComparable<Ground>
+    {
+        public int CompareTo(Ground other) => id.CompareTo(other.Id);
+    }
 
     /// <summary>What the step's query of this index found.</summary>
     public Result[] Results(int query)

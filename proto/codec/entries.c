@@ -100,6 +100,41 @@ static void hit_pack(char *record, const void *entry, uint32_t precision)
     memcpy(record, &packed, sizeof packed);
 }
 
+/* ---- Ground ---- */
+
+static entry_subject ground_subject(const void *entry)
+{
+    const collide_ground *ground = entry;
+    return (entry_subject){.id = ground->id, .other = ground->other};
+}
+
+static void ground_write(wire_buffer *out, const void *entry, uint32_t precision)
+{
+    const collide_ground *ground = entry;
+    (void)precision;
+    wire_map map = wire_begin_map(out);
+    wire_put_uint(wire_key(&map, "id"), ground->id);
+    wire_put_uint(wire_key(&map, "other"), ground->other);
+    normal_write(wire_key(&map, "normal"), ground->normal);
+    if (ground->cell.value != 0)
+        cell_write(wire_key(&map, "cell"), ground->cell);
+}
+
+static void ground_pack(char *record, const void *entry, uint32_t precision)
+{
+    const collide_ground *ground = entry;
+    (void)precision;
+    collide_packed_ground packed = {
+        .id = ground->id,
+        .other = ground->other,
+        .normal = {(float)fraction(ground->normal.x), (float)fraction(ground->normal.y)},
+        .cell_column = ground->cell.column,
+        .cell_row = ground->cell.row,
+        .cell_value = ground->cell.value,
+    };
+    memcpy(record, &packed, sizeof packed);
+}
+
 /* ---- Contacts ---- */
 
 static entry_subject contact_subject(const void *entry)
@@ -207,5 +242,7 @@ const entry_type continue_entries = {sizeof(collide_contact), sizeof(collide_pac
                                      contact_subject, continue_write, continue_pack};
 const entry_type end_entries = {sizeof(collide_contact), sizeof(collide_packed_end),
                                 contact_subject, end_write, end_pack};
+const entry_type ground_entries = {sizeof(collide_ground), sizeof(collide_packed_ground),
+                                   ground_subject, ground_write, ground_pack};
 const entry_type body_entries = {sizeof(collide_body), 0, leading_id, whole_body_write, NULL};
 const entry_type cell_entries = {sizeof(collide_cell_edit), 0, leading_id, edit_write, NULL};

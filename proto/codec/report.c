@@ -6,9 +6,9 @@
 #include <string.h>
 
 const char *const want_names[] = {
-    "moved",    "hits",    "begin",   "continue", "end",   "despawned", "crushed",
-    "at_edge",  "skipped", "spawned", "changed",  "cells", "marks",     "time_ms",
-    "commands", "queries", "results", "paths",    NULL,
+    "moved",   "hits",     "begin",   "continue", "end",     "despawned", "crushed",
+    "at_edge", "skipped",  "ground",  "spawned",  "changed", "cells",     "marks",
+    "time_ms", "commands", "queries", "results",  "paths",   NULL,
 };
 
 collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *want,
@@ -22,11 +22,16 @@ collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *wa
 
     wire_values list = {0};
     TRY(wire_read_list(value, &list, error));
+    const uint32_t usual = *want;
     *want = 0;
     for (size_t i = 0; i < list.count; i++) {
         const wire_value *name = &list.items[i];
         if (wire_is_text(name, "tick") || wire_is_text(name, "hash"))
             continue;
+        if (wire_is_text(name, "default")) {
+            *want |= usual;
+            continue;
+        }
         unsigned bit = 0;
         TRY(wire_in_item(wire_read_choice(name, names, &bit, error), i, error));
         *want |= 1U << bit;
@@ -187,8 +192,9 @@ size_t report_write(const wire_map *out, const tick_report *report, const report
         LIST(begin_entries, outcome->begin),  LIST(continue_entries, report->contacts),
         LIST(end_entries, outcome->end),      LIST(id_entries, outcome->despawned),
         LIST(id_entries, outcome->crushed),   LIST(id_entries, outcome->at_edge),
-        LIST(id_entries, outcome->skipped),   LIST(body_entries, outcome->spawned),
-        LIST(body_entries, outcome->changed), LIST(cell_entries, outcome->cells),
+        LIST(id_entries, outcome->skipped),   LIST(ground_entries, report->ground),
+        LIST(body_entries, outcome->spawned), LIST(body_entries, outcome->changed),
+        LIST(cell_entries, outcome->cells),
     };
 #undef LIST
 

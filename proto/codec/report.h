@@ -16,28 +16,30 @@ enum want {
     WANT_CRUSHED = 1 << 6,
     WANT_AT_EDGE = 1 << 7,
     WANT_SKIPPED = 1 << 8,
-    WANT_SPAWNED = 1 << 9,
-    WANT_CHANGED = 1 << 10,
-    WANT_CELLS = 1 << 11,
-    WANT_MARKS = 1 << 12,
-    WANT_TIME_MS = 1 << 13,
+    WANT_GROUND = 1 << 9,
+    WANT_SPAWNED = 1 << 10,
+    WANT_CHANGED = 1 << 11,
+    WANT_CELLS = 1 << 12,
+    WANT_MARKS = 1 << 13,
+    WANT_TIME_MS = 1 << 14,
     /* report_write() leaves these to its caller. */
-    WANT_COMMANDS = 1 << 14,
-    WANT_QUERIES = 1 << 15,
-    WANT_RESULTS = 1 << 16,
-    WANT_PATHS = 1 << 17,
+    WANT_COMMANDS = 1 << 15,
+    WANT_QUERIES = 1 << 16,
+    WANT_RESULTS = 1 << 17,
+    WANT_PATHS = 1 << 18,
 
     WANT_STEP_DEFAULT = (1 << 9) - 1,
-    WANT_TICKS_DEFAULT = (1 << 14) - 1,
-    WANT_ANY = (1 << 18) - 1
+    WANT_REPORTED = (1 << 15) - 1,
+    WANT_TICKS_DEFAULT = WANT_REPORTED & ~WANT_GROUND,
+    WANT_ANY = (1 << 19) - 1
 };
 
-enum { PACKED_LISTS = 9 };
+enum { PACKED_LISTS = 10 };
 
 extern const char *const want_names[];
 
 /* A list of names, each of which must be in `allowed`. "tick" and "hash" are always sent, and
- * naming them does no harm. */
+ * naming them does no harm. "default" stands for what `*want` holds to begin with. */
 collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *want,
                          collide_error *error);
 
@@ -73,6 +75,7 @@ typedef struct tick_report {
     uint64_t time_ms;
     /* For WANT_CONTINUE: contacts open after the tick. Those that began in it are passed over. */
     collide_contacts contacts;
+    collide_grounds ground; /* for WANT_GROUND */
     /* msgpack maps one after another, as marks_read() writes them. */
     wire_bytes marks;
     size_t mark_count;

@@ -16,7 +16,12 @@ bool world_name_is_valid(const char *name, size_t size);
 collide_status world_name_read(const wire_value *value, char name[WORLD_NAME_SIZE],
                                collide_error *error);
 
-typedef enum topic_stream { TOPIC_CONTACTS, TOPIC_CHANGES, TOPIC_BODIES } topic_stream;
+typedef enum topic_stream {
+    TOPIC_CONTACTS,
+    TOPIC_CHANGES,
+    TOPIC_BODIES,
+    TOPIC_GROUND
+} topic_stream;
 
 /* A topic with a filter is plain, and its stream is TOPIC_CONTACTS. */
 typedef struct topic {

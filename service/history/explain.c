@@ -17,6 +17,7 @@ const wire_field history_explain_fields[] = {
 typedef struct explanation {
     read_call *call;
     uint32_t precision;
+    collide_direction down;
     uint64_t tick;
     trajectory motions[2];
     char names[2][128];
@@ -69,6 +70,7 @@ static collide_status gather(explanation *story, const uint64_t ids[2])
         TRY(store_next(reader, &tick, error));
     for (int side = 0; side < 2; side++) {
         trajectory_finish(&story->motions[side], reader, &tick->outcome);
+        TRY(trajectory_find_ground(&story->motions[side], reader, story->down, error));
         name_body(story, side);
     }
 
@@ -93,6 +95,17 @@ static void tell_blocks(explanation *story)
         if (hit)
             say(story, " %s was blocked by %" PRIu64 " at time %g.", story->names[side], hit->other,
                 (double)hit->time / COLLIDE_ONE);
+    }
+}
+
+/* A walker makes no hit on its ground, so the blocks alone would leave this out. */
+static void tell_ground(explanation *story)
+{
+    for (int side = 0; side < 2; side++) {
+        const trajectory *motion = &story->motions[side];
+        if (motion->stands && motion->ground.other == story->motions[!side].id)
+            say(story, " %s ended the tick standing on %s.", story->names[side],
+                story->names[!side]);
     }
 }
 
@@ -132,6 +145,14 @@ static void tell_filter(explanation *story, collide_filter filter)
         say(story, " Walls and platforms make no contacts among themselves.");
 }
 
+static bool has_one_way_face(const collide_body *body)
+{
+    bool found = body->one_way;
+    for (size_t i = 0; i < body->shape.tile_shapes.count; i++)
+        found |= body->shape.tile_shapes.items[i].one_way != COLLIDE_NO_DIRECTION;
+    return found;
+}
+
 static void tell_miss(explanation *story)
 {
     const trajectory *a = &story->motions[0], *b = &story->motions[1];
@@ -147,7 +168,7 @@ static void tell_miss(explanation *story)
     wire_put_number(wire_key(&entry, "distance"), distance);
     if (distance > 0)
         say(story, " They missed by %g, at time %g.", distance, time);
-    else if (a->body.one_way || b->body.one_way)
+    else if (has_one_way_face(&a->body) || has_one_way_face(&b->body))
         say(story, " Their shapes met, but a one-way face counts only for a body that began the "
                    "tick outside it and is not dropping through.");
     else if (a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR)
@@ -204,6 +225,7 @@ static const char *tell(explanation *story)
     if (!verdict)
         tell_miss(story);
     tell_blocks(story);
+    tell_ground(story);
     return verdict ? verdict : "missed";
 }
 
@@ -229,6 +251,7 @@ collide_status history_explain(read_call *call)
     TRY(history_begin(call, &info));
     TRY(history_read_at(call, &info, &story.tick));
     story.precision = info.settings.precision;
+    story.down = info.settings.down;
     TRY(gather(&story, ids));
 
     const wire_map *reply = &call->reply;

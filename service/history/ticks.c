@@ -98,7 +98,7 @@ static tick_scan plan_scan(store_reader *reader, const history_range *range,
                            const report_form *form)
 {
     const uint32_t of_contacts =
-        WANT_HITS | WANT_BEGIN | WANT_CONTINUE | WANT_END | WANT_MARKS | WANT_TIME_MS;
+        WANT_HITS | WANT_BEGIN | WANT_CONTINUE | WANT_END | WANT_GROUND | WANT_MARKS | WANT_TIME_MS;
     bool by_pair = form->filter.type == FILTER_PAIR;
     bool touching = by_pair || (form->filter.type == FILTER_BODY && !(form->want & ~of_contacts));
     return (tick_scan){

@@ -1,6 +1,7 @@
 #include "service/history/trajectory.h"
 
 #include "proto/codec/entries.h"
+#include "store/sqlite/ground.h"
 
 #include <collide/world.h>
 #include <math.h>
@@ -49,6 +50,19 @@ void trajectory_finish(trajectory *motion, const store_reader *reader,
     motion->hits.items = own.hits.items;
 }
 
+collide_status trajectory_find_ground(trajectory *motion, store_reader *reader,
+                                      collide_direction down, collide_error *error)
+{
+    ground_array named = {0};
+    collide_status status = store_ground(reader, down, motion->id, &named, error);
+    collide_grounds own = {named.items, named.count};
+    motion->stands = narrow_to_id(&own, motion->id) > 0;
+    if (motion->stands)
+        motion->ground = *own.items;
+    array_free(&named);
+    return status;
+}
+
 static bool jumps(const trajectory *motion)
 {
     return motion->knots.count > 0 && motion->knots.items->time == 0;
@@ -87,6 +101,8 @@ void trajectory_write(wire_buffer *out, const trajectory *motion, uint32_t preci
     wire_put_array(wire_key(&entry, "hits"), motion->hits.count);
     for (size_t i = 0; i < motion->hits.count; i++)
         hit_entries.write(out, &motion->hits.items[i], precision);
+    if (motion->stands)
+        ground_entries.write(wire_key(&entry, "ground"), &motion->ground, precision);
 }
 
 static collide_body body_at(const trajectory *motion, int32_t time)

@@ -13,12 +13,17 @@ typedef struct trajectory {
     double requested[2], push[2]; /* steps */
     COLLIDE_LIST(collide_knot) knots;
     COLLIDE_LIST(collide_hit) hits;
+    bool stands; /* after the tick, on `ground` */
+    collide_ground ground;
 } trajectory;
 
-/* Call the first with the reader just before the tick, and the second just after it. */
+/* Call the first with the reader just before the tick, and the others just after it. */
 trajectory trajectory_start(const store_reader *reader, uint64_t id);
 void trajectory_finish(trajectory *motion, const store_reader *reader,
                        const collide_outcome *outcome);
+
+collide_status trajectory_find_ground(trajectory *motion, store_reader *reader,
+                                      collide_direction down, collide_error *error);
 
 void trajectory_write(wire_buffer *out, const trajectory *motion, uint32_t precision);
 

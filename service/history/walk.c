@@ -2,6 +2,7 @@
 #include "service/history/page.h"
 
 #include "proto/base/array.h"
+#include "store/sqlite/ground.h"
 
 #include <collide/world.h>
 
@@ -53,12 +54,16 @@ collide_status history_scan(tick_scan *scan, const report_form *form, history_vi
 {
     store_info info;
     contact_array contacts = {0};
+    ground_array ground = {0};
+    const uint64_t about = form->filter.type == FILTER_BODY ? form->filter.value : COLLIDE_NO_ID;
     const store_tick *tick;
     collide_status status = store_reader_info(scan->reader, &info, error);
     for (bool more = true; !status && more;) {
         status = scan_next(scan, &tick, error);
         if (!status && tick && form->want & WANT_CONTINUE)
             status = list_continuing(scan->reader, form->filter, &contacts, error);
+        if (!status && tick && form->want & WANT_GROUND)
+            status = store_ground(scan->reader, info.settings.down, about, &ground, error);
         if (status || !tick)
             break;
         tick_report report = {
@@ -66,6 +71,7 @@ collide_status history_scan(tick_scan *scan, const report_form *form, history_vi
             .precision = info.settings.precision,
             .time_ms = tick->time_ms,
             .contacts = {contacts.items, contacts.count},
+            .ground = {ground.items, ground.count},
             .marks = {tick->marks.data, tick->marks.size},
             .mark_count = tick->mark_count,
             .layer_of = layer_of,
@@ -74,6 +80,7 @@ collide_status history_scan(tick_scan *scan, const report_form *form, history_vi
         status = visit(context, tick, &report, &more, error);
     }
     array_free(&contacts);
+    array_free(&ground);
     return status;
 }
 

@@ -27,7 +27,7 @@ static collide_status order_read(world_call *call, pending_level before, tick_or
         .has_queries = wire_get(call->request, "queries") != NULL,
     };
     TRY(WIRE_FIELD(error, call->request, "dt", dt_read, &order->dt));
-    TRY(WIRE_FIELD(error, call->request, "want", want_read, WANT_TICKS_DEFAULT | WANT_RESULTS,
+    TRY(WIRE_FIELD(error, call->request, "want", want_read, WANT_REPORTED | WANT_RESULTS,
                    &order->form.want));
     order->form.want &= ~(uint32_t)WANT_RESULTS; /* they come whenever there are queries */
     TRY(WIRE_FIELD(error, call->request, "packed", wire_read_bool, &order->form.packed));

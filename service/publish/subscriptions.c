@@ -94,7 +94,7 @@ bool subscriptions_have(subscriptions *all, const char *whole_name)
     return found;
 }
 
-/* The three plain streams, which any prefix of their names turns on. */
+/* The first three plain streams, which any prefix of their names turns on. */
 static bool match_prefixes(const subscriptions *all, topic subject, topic_array *topics)
 {
     for (subject.stream = TOPIC_CONTACTS; subject.stream <= TOPIC_BODIES; subject.stream++) {
@@ -120,7 +120,9 @@ static bool match_whole_names(const subscriptions *all, topic subject, topic_arr
         if (name.size < length || memcmp(name.data, stem, length) != 0)
             break;
         if (topic_parse(name.data, name.size, &subject) &&
-            (subject.packed || subject.filter.type != FILTER_NONE) && !array_push(topics, subject))
+            (subject.packed || subject.stream == TOPIC_GROUND ||
+             subject.filter.type != FILTER_NONE) &&
+            !array_push(topics, subject))
             return false;
     }
     return true;

@@ -26,6 +26,12 @@ enum {
     RESPONSE,
     MASS,
     TTL,
+    ANGLE,
+    MAX_SLOPE,
+    STEP_HEIGHT,
+    NUDGE,
+    STOPPED_BY,
+    POINTS,
     COLUMNS
 };
 
@@ -50,6 +56,13 @@ static const sql_column columns[COLUMNS + 1] = {
     [RESPONSE] = {.name = "response", .type = "TEXT"},
     [MASS] = {.name = "mass", .type = "REAL"},
     [TTL] = {.name = "ttl", .type = "INTEGER"},
+    [ANGLE] = {.name = "angle", .type = "REAL"},
+    [MAX_SLOPE] = {.name = "max_slope", .type = "REAL"},
+    [STEP_HEIGHT] = {.name = "step_height", .type = "REAL"},
+    [NUDGE] = {.name = "nudge", .type = "REAL"},
+    [STOPPED_BY] = {.name = "stopped_by", .type = "INTEGER"},
+    /* Hidden, or SELECT * would repeat a level's outlines for every tick. */
+    [POINTS] = {.name = "points", .type = "TEXT", .is_hidden = true},
 };
 
 typedef struct bodies_cursor {
@@ -119,6 +132,21 @@ static const char *text_of(const collide_body *body, int index)
     }
 }
 
+/* As JSON. */
+static void result_points(sqlite3_context *out, const collide_shape *shape, double precision)
+{
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    for (size_t i = 0; i < shape->count; i++)
+        sqlite3_str_appendf(text, "%c[%!.17g,%!.17g]", i == 0 ? '[' : ',',
+                            shape->points[i].x / precision, shape->points[i].y / precision);
+    sqlite3_str_appendall(text, "]");
+    char *json = sqlite3_str_finish(text);
+    if (json)
+        sqlite3_result_text(out, json, -1, sqlite3_free);
+    else
+        sqlite3_result_error_nomem(out);
+}
+
 static void column(sql_cursor *base, sqlite3_context *out, int index)
 {
     const collide_body *body = ((bodies_cursor *)base)->body;
@@ -132,20 +160,29 @@ static void column(sql_cursor *base, sqlite3_context *out, int index)
         [PARENT] = body->parent,
         [ENABLED] = body->enabled,
         [TTL] = body->ttl,
+        [STOPPED_BY] = body->stopped_by,
     };
     const double lengths[COLUMNS] = {
-        [X] = body->world_pos.x,         [Y] = body->world_pos.y,  [WIDTH] = shape->size.x,
-        [HEIGHT] = shape->size.y,        [RADIUS] = shape->radius, [VELOCITY_X] = body->velocity.x,
-        [VELOCITY_Y] = body->velocity.y,
+        [X] = body->world_pos.x,         [Y] = body->world_pos.y,
+        [WIDTH] = shape->size.x,         [HEIGHT] = shape->size.y,
+        [RADIUS] = shape->radius,        [VELOCITY_X] = body->velocity.x,
+        [VELOCITY_Y] = body->velocity.y, [STEP_HEIGHT] = body->step_height,
+        [NUDGE] = body->nudge,
     };
-    bool is_null = ((index == WIDTH || index == HEIGHT) && shape->type != COLLIDE_BOX) ||
-                   (index == RADIUS && shape->type != COLLIDE_CIRCLE) ||
+    const double plain[COLUMNS] = {
+        [MASS] = body->mass, [ANGLE] = body->angle, [MAX_SLOPE] = body->max_slope};
+    bool is_box = shape->type == COLLIDE_BOX || shape->type == COLLIDE_ROUNDED;
+    bool is_null = ((index == WIDTH || index == HEIGHT) && !is_box) ||
+                   (index == RADIUS && !SHAPE_TYPES[shape->type].has_radius) ||
+                   (index == POINTS && !shape->points) ||
                    (index == PARENT && body->parent == COLLIDE_NO_ID) ||
                    (index == TTL && body->ttl == COLLIDE_NO_TTL);
     if (is_null)
         sqlite3_result_null(out);
-    else if (index == MASS)
-        sqlite3_result_double(out, body->mass);
+    else if (index == MASS || index == ANGLE || index == MAX_SLOPE)
+        sqlite3_result_double(out, plain[index]);
+    else if (index == POINTS)
+        result_points(out, shape, base->info.settings.precision);
     else if (columns[index].type[0] == 'T')
         sqlite3_result_text(out, text_of(body, index), -1, SQLITE_TRANSIENT);
     else if (columns[index].type[0] == 'R')

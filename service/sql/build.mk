@@ -6,7 +6,7 @@ PRODUCTS += $(SQL_EXTENSION)
 EXTENSION_SOURCES := $(filter-out service/sql/guard%,$(wildcard service/sql/*.c)) \
 	$(STORE_READER_SOURCES)
 EXTENSION_OBJECTS := $(patsubst %.c,$(BUILD)/obj/extension/%.o,$(EXTENSION_SOURCES)) \
-	$(call objects,$(wildcard store/format/*.c) store/sqlite/scan.c)
+	$(call objects,$(wildcard store/format/*.c) store/sqlite/ground.c store/sqlite/scan.c)
 
 $(BUILD)/obj/extension/%.o: %.c
 	@mkdir -p $(@D)
@@ -14,7 +14,8 @@ $(BUILD)/obj/extension/%.o: %.c
 	@$(COMPILE) -DCOLLIDE_EXTENSION -MMD -MP -c $< -o $@
 
 # It stays loaded, because each thread that used it frees its zstd state as it ends.
-$(SQL_EXTENSION): $(EXTENSION_OBJECTS) $(PROTO_OBJECTS) $(CODEC_OBJECTS)
+# It calls its own copy of the core, whatever libcollide the program has.
+$(SQL_EXTENSION): $(EXTENSION_OBJECTS) $(CORE_OBJECTS) $(PROTO_OBJECTS) $(CODEC_OBJECTS)
 	@echo "link $@"
-	@$(LINK) -shared -Wl,-z,nodelete -o $@ $^ $(shell pkg-config --libs libzstd libxxhash) \
-		$(CODEC_LIBS)
+	@$(LINK) -shared -Wl,-z,nodelete,-Bsymbolic -o $@ $^ $(shell pkg-config --libs libzstd libxxhash) \
+		$(CODEC_LIBS) $(CORE_LIBS)

@@ -38,12 +38,15 @@ static int check_clock(void *guard)
 /* A virtual table's first use looks like a write to the authorizer. */
 static int touch_tables(sqlite3 *db)
 {
-    sqlite3_stmt *statement;
-    int code = sqlite3_prepare_v2(db,
-                                  "SELECT 1 FROM bodies, latest_bodies, positions, contacts, hits,"
-                                  " contact_ticks, marks, json_each('0'), json_tree('0')",
-                                  -1, &statement, NULL);
+    sqlite3_str *text = sqlite3_str_new(db);
+    sqlite3_str_appendall(text, "SELECT 1 FROM json_each('0'), json_tree('0')");
+    for (size_t i = 0; sql_table_name(i); i++)
+        sqlite3_str_appendf(text, ", %s", sql_table_name(i));
+    char *sql = sqlite3_str_finish(text);
+    sqlite3_stmt *statement = NULL;
+    int code = sql ? sqlite3_prepare_v2(db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
     sqlite3_finalize(statement);
+    sqlite3_free(sql);
     return code;
 }
 

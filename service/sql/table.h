@@ -86,7 +86,7 @@ typedef struct sql_table {
 } sql_table;
 
 extern const sql_table bodies_table, latest_bodies_table, positions_table, contacts_table,
-    contact_ticks_table, hits_table, marks_table;
+    contact_ticks_table, hits_table, ground_table, marks_table;
 
 /* The first tick within the bounds that has a row: tick 0 has none. */
 static inline uint64_t first_row(const sql_cursor *cursor)

@@ -9,7 +9,7 @@
 
 static const sql_table *const all_tables[] = {
     &bodies_table,        &latest_bodies_table, &positions_table, &contacts_table,
-    &contact_ticks_table, &hits_table,          &marks_table};
+    &contact_ticks_table, &hits_table,          &ground_table,    &marks_table};
 
 typedef struct virtual_table {
     sqlite3_vtab base;
@@ -214,4 +214,9 @@ int sql_add_tables(sqlite3 *db, sql_guard *guard)
         code = sqlite3_create_module_v2(db, all_tables[i]->name, &module, model, free);
     }
     return code;
+}
+
+const char *sql_table_name(size_t index)
+{
+    return index < COUNT_OF(all_tables) ? all_tables[index]->name : NULL;
 }

@@ -1,5 +1,4 @@
-/* The virtual tables over a world's packed log: bodies, latest_bodies, positions, contacts,
- * contact_ticks, hits and marks. */
+/* The virtual tables over a world's packed log. */
 #ifndef SERVICE_SQL_TABLES_H
 #define SERVICE_SQL_TABLES_H
 
@@ -31,5 +30,8 @@ static inline bool sql_out_of_time(sql_guard *guard)
 
 /* Adds the tables to a connection whose main database is a world's file. `guard` may be NULL. */
 int sql_add_tables(sqlite3 *db, sql_guard *guard);
+
+/* NULL past the last table. */
+const char *sql_table_name(size_t index);
 
 #endif

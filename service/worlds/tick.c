@@ -111,13 +111,15 @@ static void write_results(const loaded_world *loaded, const tick_order *order,
                       loaded->settings.precision);
 }
 
-/* Adds the open contacts to the report if `want` needs them and it lacks them. */
+/* Adds the open contacts and the ground to the report, if `want` needs them and it lacks them. */
 static collide_status complete(tick_report *report, loaded_world *loaded, uint32_t want,
                                collide_error *error)
 {
-    if (!(want & WANT_CONTINUE) || report->contacts.items)
-        return COLLIDE_OK;
-    return collide_world_contacts(loaded->core, &report->contacts, error);
+    if (want & WANT_CONTINUE && !report->contacts.items)
+        TRY(collide_world_contacts(loaded->core, &report->contacts, error));
+    if (want & WANT_GROUND && !report->ground.items)
+        TRY(collide_world_ground(loaded->core, &report->ground, error));
+    return COLLIDE_OK;
 }
 
 static void fill_reply(void *blanks)
@@ -250,7 +252,7 @@ collide_status tick_repeat(service *host, world *self, const tick_order *order,
         return refuse_other_commands(tick, error);
 
     /* The other lists pointed into the step's request, which is gone. */
-    if (loaded->remembers_step && !(order->form.want & ~WANT_STEP_DEFAULT)) {
+    if (loaded->remembers_step && !(order->form.want & ~(WANT_STEP_DEFAULT | WANT_GROUND))) {
         tick_report report = report_of(loaded, &loaded->last_outcome);
         const collide_results *results = NULL;
         TRY(answer_queries(host, self, order, &results, error));

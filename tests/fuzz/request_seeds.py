@@ -7,6 +7,9 @@ from pathlib import Path
 import msgpack
 
 BOX = {"id": 10, "pos": [20.5, 24], "size": [4, 6]}
+WEDGE = [[0, 4], [4, 0], [4, 4]]
+SHAPES = [{"value": 1, "polygon": WEDGE}, {"value": 2, "boxes": [[2, 1, 4, 2]], "one_way": [0, -1]}]
+SHAPED_TILES = {"size": [4, 4], "columns": 2, "cells": [1, 2], "shapes": SHAPES}
 BODIES = [
     BOX | {"velocity": [90, 1e4], "response": "bounce", "bounciness": 0.5, "mass": 3, "tag": "é"},
     BOX | {"solid": True, "ghost": False, "ttl": 2, "layer": 3, "mask": 7, "group": 1},
@@ -21,8 +24,15 @@ BODIES = [
         "pos": [8, 8],
         "tiles": {"size": [4, 4], "columns": 2, "cells": [1, 0, 0, 255]},
     },
+    {"id": 7, "pos": [9, 0], "size": [4, 8], "radius": 2, "response": "walk", "max_slope": 60}
+    | {"step_height": 2, "nudge": 1},
+    {"id": 8, "kind": "projectile", "pos": [0, 9], "polygon": WEDGE, "angle": 30, "stopped_by": 1},
+    {"id": 9, "kind": "platform", "pos": [20, 20], "chain": WEDGE, "one_way": [0, -1]},
+    {"id": 10, "kind": "wall", "pos": [16, 16], "tiles": SHAPED_TILES},
 ]
 QUERIES = [
+    {"type": "cast", "pos": [0, 24], "size": [2, 6], "radius": 1, "angle": 45, "move": [50, 0]},
+    {"type": "overlap", "pos": [20, 20], "polygon": WEDGE, "cover": 1},
     {"type": "ray", "from": [-9, 24], "to": [90, 25], "all": True, "ignore": [1], "at": 3.5},
     {"type": "cast", "pos": [0, 24], "radius": 2, "move": [50, 0], "mask": 1},
     {"type": "cast", "pos": [0, 24], "size": [2, 2], "move": [50, 9], "at": 1},
@@ -43,7 +53,7 @@ WORLD_REQUESTS = [
     *({"op": "submit", "source": "a", "seq": 1, **commands} for commands in COMMANDS[-5:]),
     *({"op": "query", "queries": [query]} for query in QUERIES),
     {"op": "step", "tick": 5, "dt": 0.5, "packed": True, "queries": QUERIES, "ref": [1]},
-    {"op": "step", "tick": 4, "want": ["continue", "spawned"]},
+    {"op": "step", "tick": 4, "want": ["continue", "spawned", "ground"]},
     {"op": "open", "clock": "auto", "keep_ticks": 2, "keep_bytes": 9999, "cell_size": 8},
     {"op": "open", "world": "x", "tick_rate": 30, "precision": 1, "down": [0, 1]},
     {"op": "open", "world": "fast", "clock": "auto", "tick_rate": 4000},
@@ -52,7 +62,7 @@ WORLD_REQUESTS = [
     {"op": "state", "uid": "0123456789abcdef" * 2},
     {"op": "ticks", "cursor": "2@" + "0123456789abcdef" * 2},
     {"op": "state", "at": 2, "limit": 3},
-    {"op": "ticks", "want": ["commands", "paths", "hits"], "body": 3, **RANGE},
+    {"op": "ticks", "want": ["commands", "paths", "hits", "ground"], "body": 3, **RANGE},
     {"op": "ticks", "layer": 0, "packed": True, "cursor": "2"},
     {"op": "contacts", "pair": "0123456789abcdef", **RANGE},
     {"op": "track", "body": 3, **RANGE},

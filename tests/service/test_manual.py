@@ -68,7 +68,7 @@ def test_the_vocabulary_is_documented():
 
 
 def test_replies_are_documented(daemon):
-    sizes = World(daemon).step(packed=True)["sizes"]
+    sizes = World(daemon).step(packed=True, want=["default", "ground"])["sizes"]
     packed = rows(PROTOCOL, "Packed list")
     assert {name: int(size) for cell, size, _ in packed for name in names(cell)} == sizes
     status = daemon.call(op="status")

@@ -9,7 +9,7 @@ from witness import EDIT_LISTS, LIVE_LISTS, TAGS, Witness, export, gather, sql, 
 
 from support import pair_hash
 
-EVENTS = ["hits", "begin", "continue", "end"]
+EVENTS = ["hits", "begin", "continue", "end", "ground"]
 
 
 def subjects(entry):
@@ -159,6 +159,33 @@ class Audit:
         ]
         assert [tick for b in timeline for tick in range(b["from"], b["to"] + 1)] == [*self.all]
 
+    def ground(self):
+        rows = [
+            [tick, on["id"], on["other"], *on["normal"], *on.get("cell", [None] * 3)]
+            for tick in self.all
+            for on in self.seen.ticks[tick]["ground"]
+        ]
+        assert self.sql("SELECT * FROM ground") == rows
+        for index, column in enumerate(["tick", "body", "other"] if rows else []):
+            value = self.dice.choice(rows)[index]
+            found = self.sql(f"SELECT * FROM ground WHERE {column} = ?", value)
+            assert found == [row for row in rows if row[index] == value]
+
+    def shapes(self):
+        at = self.dice.choice(self.all)
+        usual = {"angle": 0, "max_slope": 50, "step_height": 0, "nudge": 0, "stopped_by": 0}
+        statement = f"SELECT {', '.join(usual)}, width, points FROM bodies WHERE tick = ?"
+        assert [
+            [*row, json.loads(points or "null")] for *row, points in self.sql(statement, at)
+        ] == [
+            [
+                *(body.get(key, value) for key, value in usual.items()),
+                body.get("size", [None])[0],
+                body.get("polygon") or body.get("chain"),
+            ]
+            for body in self.seen.states[at]["bodies"]
+        ]
+
     def tags(self):
         def carriers(ticks, tag):
             bodies = (body for tick in ticks for body in self.seen.states[tick]["bodies"])
@@ -189,6 +216,8 @@ class Audit:
             self.filtered_ticks,
             self.contacts,
             self.tracks,
+            self.ground,
+            self.shapes,
             self.tags,
             self.explanations,
         ) * 4:

@@ -97,6 +97,7 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
         "contacts",
         "contact_ticks",
         "hits",
+        "ground",
         "marks",
     ):
         assert sql(daemon, "new", f"SELECT * FROM {table}") == []

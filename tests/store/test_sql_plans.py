@@ -26,6 +26,7 @@ KEYS = {
     "contacts": ["begin_tick", "a", "b"],
     "contact_ticks": ["tick", "body", "a", "b", "begin_tick"],
     "hits": ["tick", "ordinal"],
+    "ground": ["tick", "body"],
     "marks": ["tick", "ordinal"],
 }
 COLUMNS = {
@@ -41,6 +42,7 @@ COLUMNS = {
         "pair": "pair",
     },
     "hits": {"tick": "tick", "body": "body", "other": "body", "pair": "pair", "ordinal": "small"},
+    "ground": {"tick": "tick", "body": "body", "other": "body"},
     "marks": {"tick": "tick", "ordinal": "small"},
 }
 ARGUMENTS = {"body": "body", "tick": "tick"}

@@ -64,6 +64,23 @@ def test_the_fixture_uses_every_field():
             assert db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] > 0, table
 
 
+def test_the_fixture_of_format_2_uses_what_that_added():
+    ticks = facts_of(FIXTURE.with_name("format-2.db"))["ticks"]
+
+    def keys(entries):
+        return {key for entry in entries for key in entry}
+
+    bodies = [body for tick in ticks for body in tick["spawned"]]
+    added = {"polygon", "chain", "angle", "max_slope", "step_height", "nudge", "stopped_by"}
+    assert keys(bodies) >= added
+    assert "shapes" in keys(body.get("tiles", {}) for body in bodies)
+    assert any({"size", "radius"} <= set(body) for body in bodies)
+    assert "cell" in keys(on for tick in ticks for on in tick["ground"])
+    assert "cover" in keys(query for tick in ticks for query in tick["queries"])
+    results = [one for tick in ticks for found in tick.get("results", []) for one in found]
+    assert keys(results) >= {"cell", "cells"}
+
+
 @pytest.mark.parametrize("name", ["format-1.db", "format-2.db"])
 def test_a_file_of_each_format_opens_whole_and_goes_on(daemon, name):
     facts = facts_of(FIXTURE.with_name(name))

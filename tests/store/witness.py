@@ -15,10 +15,17 @@ LIVE_LISTS = [
     "crushed",
     "at_edge",
     "skipped",
+    "ground",
 ]
 EDIT_LISTS = ["spawned", "changed", "cells", "marks"]
 COUNTS = ("verified", "checksummed", "unchanged")
 TAGS = ["player", "bat", "coin", "čaj 'x'"]
+WEDGE = [[0, 10], [10, 0], [10, 10]]
+TILE_SHAPES = [
+    {"value": 7, "polygon": WEDGE},
+    {"value": 5, "one_way": [0, -1]},
+    {"value": 6, "boxes": [[5, 7.5, 10, 5]]},
+]
 MAP, COLUMNS = 0, 12
 EDGE = 2**20  # of the range, at the default precision
 
@@ -112,6 +119,7 @@ class Witness:
             "enabled": dice.random() < 0.6,
             "remainder": [2**-12, 0],
             "push_remainder": [0, -(2**-13)],
+            "angle": dice.choice([90, -33.3]),
         }
         fields = {name: value for name, value in choices.items() if dice.random() < 0.12}
         return fields | ({"tag": dice.choice(TAGS)} if dice.random() < 0.5 else {})
@@ -122,10 +130,17 @@ class Witness:
         shape = dice.choice(
             [{"size": [10, 12]}] * 3
             + [{"radius": 6}, {"boxes": [[0, 0, 14, 4], [2, 5, 4, 8]]}, {"boxes": []}]
+            + [{"size": [8, 14], "radius": 4}, {"polygon": [[-6, -6], [0, -2], [6, -6], [0, 7]]}]
+            + [{"chain": [[-15, 0], [0, -6], [15, 2]]}] * 3 * (kind in ("wall", "platform"))
         )
         body = {"id": id, "kind": kind, "pos": self.place(), **shape}
         if kind in ("wall", "platform") and "size" in shape and dice.random() < 0.5:
             body["one_way"] = [0, -1]
+        if kind == "actor" and dice.random() < 0.4:
+            body |= {"response": "walk", "velocity": [20, 300], "max_slope": 60}
+            body |= {"step_height": 2.5, "nudge": 1}
+        if kind == "projectile" and dice.random() < 0.5:
+            body["stopped_by"] = 3
         if kind == "sensor" and parents and dice.random() < 0.7:
             return body | {"parent": dice.choice(parents), "pos": [7, 0]}
         return body if kind == "wall" else body | self.some_fields()
@@ -133,7 +148,8 @@ class Witness:
     def level(self):
         ends = (0, COLUMNS - 1)
         cells = [int(x in ends or y in ends) for y in range(COLUMNS) for x in range(COLUMNS)]
-        tiles = {"size": [10, 10], "columns": COLUMNS, "cells": cells}
+        cells[-2 * COLUMNS + 4 : -2 * COLUMNS + 7] = [7, 5, 6]
+        tiles = {"size": [10, 10], "columns": COLUMNS, "cells": cells, "shapes": TILE_SHAPES}
         return [
             {"id": MAP, "kind": "wall", "pos": [0, 0], "tiles": tiles},
             {"id": 90, "pos": [EDGE - 20, 0], "size": [4, 4], "velocity": [200, 0], "ttl": 9},
@@ -183,6 +199,7 @@ class Witness:
             },
             {"type": "overlap", "pos": self.place(), "size": [40, 30]},
             {"type": "nearest", "pos": self.place(), "count": 4, "within": 70},
+            {"type": "overlap", "pos": self.place(), "polygon": WEDGE, "angle": 200, "cover": 2},
         ]
 
     def commands(self):

@@ -86,6 +86,14 @@ def check(expect: Message, reply: Message, bodies: dict[int, Message]) -> None:
             check_contacts(key, reply[key], want)
         elif key == "hits":
             check_list(key, reply[key], sorted(want, key=lambda hit: hit["id"]))
+        elif key == "ground":
+            check_list(key, reply[key], sorted(want, key=lambda entry: entry["id"]))
+        elif key == "grounded":
+            standing = [entry["id"] for entry in reply["ground"]]
+            assert standing == sorted(want), f"{standing} stand, expected {want}"
+        elif key == "still":
+            moved = {entry[0] for entry in reply["moved"]} & set(want)
+            assert not moved, f"{moved} moved"
         elif key == "results":
             assert len(reply[key]) == len(want), (
                 f"{len(reply[key])} result lists, expected {len(want)}"
@@ -102,7 +110,7 @@ def play(daemon: Daemon, world: str, scene: Message) -> None:
     for entry in scene["ticks"]:
         times = entry.get("times", 1)
         for turn in range(1, times + 1):
-            reply = daemon.call(op="step", world=world, **entry["send"])
+            reply = daemon.call(op="step", world=world, want=["default", "ground"], **entry["send"])
             state = daemon.call(op="state", world=world)
             bodies = {body["id"]: body for body in state["bodies"]}
             try:

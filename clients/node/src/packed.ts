@@ -2,7 +2,18 @@
 
 import { canonical, checkWidth } from "./codec.js";
 import { CollideError } from "./errors.js";
-import type { Begin, Continue, End, Hit, Id, Pair, Result, Stamp, Vector } from "./protocol.js";
+import type {
+  Begin,
+  Continue,
+  End,
+  Ground,
+  Hit,
+  Id,
+  Pair,
+  Result,
+  Stamp,
+  Vector,
+} from "./protocol.js";
 
 const INTENT_BYTES = 16;
 const HIT_HAS_CELL = 1;
@@ -111,6 +122,17 @@ function readHit(view: DataView, at: number, unit: number): Hit {
   return hit;
 }
 
+function readGround(view: DataView, at: number): Ground {
+  const ground: Ground = {
+    id: readId(view, at),
+    other: readId(view, at + 8),
+    normal: readFloats(view, at + 16),
+  };
+  const value = view.getUint32(at + 32, true);
+  if (value) ground.cell = [view.getUint32(at + 24, true), view.getUint32(at + 28, true), value];
+  return ground;
+}
+
 function readPair(view: DataView, at: number): Pair {
   return {
     pair: view.getBigUint64(at, true).toString(16).padStart(16, "0"),
@@ -159,6 +181,7 @@ export interface PackedTick extends Stamp {
   crushed: Records<Id>;
   at_edge: Records<Id>;
   skipped: Records<Id>;
+  ground: Records<Ground>;
   results: Result[][];
 }
 
@@ -186,6 +209,7 @@ export function readPackedTick(reply: PackedReply): PackedTick {
     crushed: list("crushed", readId),
     at_edge: list("at_edge", readId),
     skipped: list("skipped", readId),
+    ground: list("ground", readGround),
     results: reply.results ?? [],
   };
 }

@@ -138,6 +138,14 @@ export interface Hit {
   velocity?: Vector;
 }
 
+/** Actor `id` stands on `other`, whose surface has this normal. */
+export interface Ground {
+  id: Id;
+  other: Id;
+  normal: Vector;
+  cell?: Cell;
+}
+
 /** Two bodies, with a < b. A normal points from a to b. */
 export interface Pair {
   pair: string;
@@ -177,6 +185,8 @@ export interface Tick {
   crushed: Id[];
   at_edge: Id[];
   skipped: Id[];
+  /** By id. It is sent only if `want` names it. */
+  ground: Ground[];
   results: Result[][];
   marks: Mark[];
   spawned: Body[];
@@ -197,6 +207,7 @@ export function readTick(message: Stamp): Tick {
     crushed: [],
     at_edge: [],
     skipped: [],
+    ground: [],
     results: [],
     marks: [],
     spawned: [],

@@ -13,6 +13,7 @@ const FIELDS = {
   contacts: ["begin", "continue", "end", "hits", "crushed", "marks"],
   changes: ["begin", "end", "hits", "crushed", "marks"],
   bodies: ["spawned", "changed", "cells", "despawned", "moved"],
+  ground: ["ground"],
 } as const;
 // A dropped message with none after it shows no gap, so after this much silence we ask.
 const SILENCE_MS = 250;

@@ -19,7 +19,7 @@ from .errors import (
     UnreachableError,
     WrongTickError,
 )
-from .outcomes import Contact, Hit, Result, Span, State, Tick
+from .outcomes import Contact, Ground, Hit, Result, Span, State, Tick
 from .packed import INTENT_DTYPE, PackedTick, pack_intents
 from .subscription import AsyncSubscription, Subscription
 from .world import AsyncWorld, World
@@ -40,6 +40,7 @@ __all__ = [
     "ConflictError",
     "Contact",
     "ForbiddenError",
+    "Ground",
     "Hit",
     "INTENT_DTYPE",
     "InvalidError",

@@ -78,6 +78,20 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class Ground:
+    """Actor `id` stands on `other`, whose surface has this normal."""
+
+    id: int
+    other: int
+    normal: Point
+    cell: Cell | None
+
+    @classmethod
+    def _read(cls, entry: Message) -> Ground:
+        return cls(entry["id"], entry["other"], _tuple(entry, "normal"), _tuple(entry, "cell"))
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     """One body that a query found. Rays and casts give time, point and normal.
 
@@ -158,6 +172,11 @@ class Tick:
     @cached_property
     def hits(self) -> list[Hit]:
         return [Hit._read(hit) for hit in self._list("hits")]
+
+    @cached_property
+    def ground(self) -> dict[int, Ground]:
+        """What each actor stands on, by id. It is sent only if `want` names it."""
+        return {entry["id"]: Ground._read(entry) for entry in self._list("ground")}
 
     @cached_property
     def begin(self) -> list[Contact]:

@@ -25,6 +25,7 @@ _LAYOUTS = {
     "begin": f"{_PAIR} normal:2f depth:I time:f point:2i",
     "continue": f"{_PAIR} normal:2f depth:I reserved:I since:Q",
     "end": f"{_PAIR} since:Q reason:I",
+    "ground": "id:Q other:Q normal:2f cell_column:I cell_row:I cell_value:I",
     "ids": "id:Q",
 }
 
@@ -108,6 +109,10 @@ class PackedTick:
     @property
     def end(self) -> Any:
         return self._records("end")
+
+    @property
+    def ground(self) -> Any:
+        return self._records("ground")
 
     @property
     def despawned(self) -> Any:

@@ -29,12 +29,13 @@ from .callbacks import Callbacks
 from .commands import Filter
 from .outcomes import Message, Tick
 
-StreamName = Literal["contacts", "changes", "bodies"]
+StreamName = Literal["contacts", "changes", "bodies", "ground"]
 
 _FIELDS = {
     "contacts": ["begin", "continue", "end", "hits", "crushed", "marks"],
     "changes": ["begin", "end", "hits", "crushed", "marks"],
     "bodies": ["spawned", "changed", "cells", "despawned", "moved"],
+    "ground": ["ground"],
 }
 # A dropped message with none after it shows no gap, so after this much silence we ask.
 _SILENCE_S = 0.25

@@ -8,6 +8,7 @@
 
 #define WINDOW_TICKS 4096
 #define ROWS_SHOWN 20
+#define CELL_BYTES 60
 
 typedef struct side {
     ctl run; /* each has its own connection, as either may be a file */
@@ -109,16 +110,66 @@ static bool compare_states(side sides[2], uint64_t tick, json_t *rows)
     return true;
 }
 
+static bool is_long(const json_t *value)
+{
+    wire_buffer text = {0};
+    write_json(value, &text);
+    bool is_too_long = text.size > CELL_BYTES;
+    wire_buffer_free(&text);
+    return is_too_long;
+}
+
+/* Moves both values to the first part in which they differ, and adds its name to `path`. False
+ * unless they are two maps or two lists, and both have that part. */
+static bool enter_difference(json_t **first, json_t **second, wire_buffer *path)
+{
+    const char *key;
+    json_t *part, *other;
+    size_t index;
+    json_object_foreach (*first, key, part) {
+        if ((other = json_object_get(*second, key)) && !json_equal(part, other)) {
+            buffer_append(path, ".");
+            buffer_append(path, key);
+            *first = part, *second = other;
+            return true;
+        }
+    }
+    json_array_foreach (*first, index, part) {
+        if ((other = json_array_get(*second, index)) && !json_equal(part, other)) {
+            char place[24];
+            snprintf(place, sizeof place, "[%zu]", index);
+            buffer_append(path, place);
+            *first = part, *second = other;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Exactly, since the least difference matters here. A field at its default is not sent. */
 static json_t *value_cell(const json_t *value)
 {
     wire_buffer text = {0};
     write_json(value, &text);
-    json_t *cell = json_is_null(value) ? json_string("default")
-                   : text.size > 60    ? json_string("(too long; see --json)")
-                                       : json_string_nocheck(buffer_text(&text));
+    json_t *cell = json_is_null(value)      ? json_string("default")
+                   : text.size > CELL_BYTES ? json_string("(too long; see --json)")
+                                            : json_string_nocheck(buffer_text(&text));
     wire_buffer_free(&text);
     return cell;
+}
+
+/* Of an outline or a map that is too long to show, it shows the first part that differs. */
+static json_t *difference_cells(const json_t *row)
+{
+    json_t *first = json_object_get(row, "first"), *second = json_object_get(row, "second");
+    wire_buffer path = {0};
+    buffer_append(&path, text_at(row, "field"));
+    while ((is_long(first) || is_long(second)) && enter_difference(&first, &second, &path))
+        continue;
+    json_t *cells = json_pack("[OOsoo]", json_object_get(row, "what"), json_object_get(row, "tag"),
+                              buffer_text(&path), value_cell(first), value_cell(second));
+    wire_buffer_free(&path);
+    return cells;
 }
 
 static bool print_differences(ctl *c, const side sides[2], const json_t *rows)
@@ -128,13 +179,8 @@ static bool print_differences(ctl *c, const side sides[2], const json_t *rows)
                                      json_string_nocheck(sides[0].name),
                                      json_string_nocheck(sides[1].name)));
     size_t count = json_array_size(rows);
-    for (size_t i = 0; i < count && i < ROWS_SHOWN; i++) {
-        json_t *row = json_array_get(rows, i);
-        table_add(&t, json_pack("[OOOoo]", json_object_get(row, "what"),
-                                json_object_get(row, "tag"), json_object_get(row, "field"),
-                                value_cell(json_object_get(row, "first")),
-                                value_cell(json_object_get(row, "second"))));
-    }
+    for (size_t i = 0; i < count && i < ROWS_SHOWN; i++)
+        table_add(&t, difference_cells(json_array_get(rows, i)));
     bool printed = table_finish(
         c, &t, true, "Their bodies and contacts read the same, so their precision differs.");
     if (count > ROWS_SHOWN)

@@ -5,7 +5,7 @@ static void print_field(const char *title, const json_t *object, const char *key
 {
     const json_t *value = json_object_get(object, key);
     if (value && !json_is_null(value))
-        printf("  %-11s%s\n", title, phrase_of(value).text);
+        printf("  %-10s %s\n", title, phrase_of(value).text);
 }
 
 static bool is_zero(const json_t *vector)
@@ -53,8 +53,14 @@ static void print_body(const ctl *c, const json_t *side)
                phrase_at(hit, "time").text, phrase_at(hit, "normal").text);
         print_field("  in cell", hit, "cell");
     }
-    static const char *const filters[] = {"layer",   "mask",  "group",  "parent",
-                                          "enabled", "ghost", "one_way"};
+    const json_t *ground = json_object_get(side, "ground");
+    if (ground)
+        printf("  stands on  %s, normal %s\n", label_of(c, whole_at(ground, "other")).text,
+               phrase_at(ground, "normal").text);
+    print_field("  in cell", ground, "cell");
+    static const char *const filters[] = {"layer",   "mask",      "group",       "parent",
+                                          "enabled", "ghost",     "one_way",     "stopped_by",
+                                          "angle",   "max_slope", "step_height", "nudge"};
     for (size_t i = 0; i < sizeof filters / sizeof *filters; i++)
         print_field(filters[i], body, filters[i]);
 }
@@ -66,6 +72,7 @@ static bool print_explanation(ctl *c, const json_t *reply)
     size_t index;
     for (size_t i = 0; i < 2; i++) {
         json_array_append(ids, json_object_get(sides[i], "id"));
+        json_array_append(ids, json_object_get(json_object_get(sides[i], "ground"), "other"));
         json_array_foreach (json_object_get(sides[i], "hits"), index, hit)
             json_array_append(ids, json_object_get(hit, "other"));
     }

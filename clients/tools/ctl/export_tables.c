@@ -29,6 +29,7 @@ static const table_plan plans[] = {
     {.name = "contacts",
      .rows = "contacts WHERE " IN_WINDOW " AND begin_tick >= iif(?1 = ?3, 0, ?1)"},
     {.name = "hits", .rows = "hits WHERE " IN_WINDOW},
+    {.name = "ground", .rows = "ground WHERE " IN_WINDOW},
     {.name = "marks", .rows = "marks WHERE " IN_WINDOW},
 };
 
@@ -157,7 +158,7 @@ bool export_csv_table(ctl *c, export_range *range, const output *out)
     }
     return ctl_misuse(c,
                       "--table takes events, ticks, bodies, latest_bodies, positions, contacts, "
-                      "hits or marks, not '%s'",
+                      "hits, ground or marks, not '%s'",
                       name);
 }
 

@@ -29,7 +29,7 @@ const ctl_command sql_command = {
     .operands = "STATEMENT",
     .summary = "Run read-only SQL over the history",
     .details = "The tables are ticks, bodies, latest_bodies, positions, contacts, contact_ticks, "
-               "hits and marks. Conditions on tick, body and pair use the log's indexes.",
+               "hits, ground and marks. Conditions on tick, body and pair use the log's indexes.",
     .example = "sql dungeon 'SELECT other, count(*) FROM hits WHERE body = 2 GROUP BY other'",
     .traits = CTL_READS | CTL_TABLE,
     .options =

@@ -57,4 +57,12 @@ typedef struct collide_packed_end {
     uint32_t reserved;
 } collide_packed_end;
 
+typedef struct collide_packed_ground {
+    uint64_t id, other;
+    float normal[2];
+    uint32_t cell_column, cell_row;
+    uint32_t cell_value; /* 0 unless `other` is a tile map */
+    uint32_t reserved;
+} collide_packed_ground;
+
 #endif

@@ -181,7 +181,9 @@ static json_t *play_step(collide_remote *world)
 {
     const wire_value *entry;
     collide_query_def queries[MAX_SCENE_QUERIES];
-    collide_step_options options = {.dt = number_at(&asked.root, "dt"), .queries = queries};
+    collide_step_options options = {.dt = number_at(&asked.root, "dt"),
+                                    .queries = queries,
+                                    .want = COLLIDE_WANT_DEFAULT | COLLIDE_WANT_GROUND};
     EACH("queries")
     {
         CHECK(options.query_count < MAX_SCENE_QUERIES);
@@ -193,16 +195,25 @@ static json_t *play_step(collide_remote *world)
 
     static const char *const phases[] = {"begin", "continue", "end"};
     json_t *reply =
-        json_pack("{sI s[] s[] s[] s[] s[] so so so so}", "tick", WHOLE(tick->tick), "begin",
-                  "continue", "end", "hits", "results", "despawned", ids_json(&tick->despawned),
-                  "crushed", ids_json(&tick->crushed), "at_edge", ids_json(&tick->at_edge),
-                  "skipped", ids_json(&tick->skipped));
+        json_pack("{sI s[] s[] s[] s[] s[] s[] s[] so so so so}", "tick", WHOLE(tick->tick),
+                  "begin", "continue", "end", "hits", "ground", "moved", "results", "despawned",
+                  ids_json(&tick->despawned), "crushed", ids_json(&tick->crushed), "at_edge",
+                  ids_json(&tick->at_edge), "skipped", ids_json(&tick->skipped));
     for (size_t i = 0; i < tick->event_count; i++) {
         collide_event event = collide_event_at(tick, i);
         json_array_append_new(json_object_get(reply, phases[event.type]), event_json(event));
     }
     for (size_t i = 0; i < tick->hits.count; i++)
         json_array_append_new(json_object_get(reply, "hits"), event_json(collide_hit_at(tick, i)));
+    for (size_t i = 0; i < tick->ground.count; i++) {
+        collide_event ground;
+        CHECK(collide_ground_of(tick, collide_ground_at(tick, i).a, &ground));
+        json_array_append_new(json_object_get(reply, "ground"), event_json(ground));
+    }
+    CHECK(!collide_ground_of(tick, COLLIDE_NO_ID, NULL));
+    for (size_t i = 0; i < tick->moved.count; i++)
+        json_array_append_new(json_object_get(reply, "moved"),
+                              json_pack("[I]", WHOLE(collide_moved_at(tick, i).id)));
     for (size_t i = 0; i < tick->answer_count; i++)
         json_array_append_new(json_object_get(reply, "results"), answer_json(tick->answers[i]));
     return reply;

@@ -54,7 +54,8 @@ object? Serve(JsonNode request)
         case "step":
             Gather(request);
             var queries = request["queries"] is null ? null : Each(request["queries"], ReadQuery);
-            (previous, latest) = (latest, world.Step((double?)request["dt"] ?? 0, queries: queries));
+            var want = request["want"] is null ? Want.All : Want.All | Want.Ground;
+            (previous, latest) = (latest, world.Step((double?)request["dt"] ?? 0, want, queries));
             return Write(latest, queries?.Length ?? 0);
         case "read_previous_tick":
             return previous.Moved.Length;

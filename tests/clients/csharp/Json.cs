@@ -40,7 +40,10 @@ internal static class Json
         (ulong?)map["body"] is { } body ? Topic.Body(body)
         : (uint?)map["layer"] is { } bit ? Topic.Layer(bit)
         : (string?)map["pair"] is { } pair ? Topic.Pair(Convert.ToUInt64(pair, 16))
-        : (string?)map["stream"] switch { "changes" => Topic.Changes, "bodies" => Topic.Bodies, _ => Topic.Contacts };
+        : (string?)map["stream"] switch
+        {
+            "changes" => Topic.Changes, "bodies" => Topic.Bodies, "ground" => Topic.Ground, _ => Topic.Contacts,
+        };
 
     public static Clear ReadClear(JsonNode map) => Enum.GetValues<Clear>()
         .Where(field => map[Name(field)]?.GetValueKind() == JsonValueKind.False)
@@ -203,6 +206,10 @@ internal static class Json
         {
             pair = $"{c.Pair:x16}", a = c.A, b = c.B, layers = new[] { c.LayerA, c.LayerB },
             since = c.Since, reason = Name(c.Reason),
+        }),
+        ground = tick.Ground.ToArray().Select(listed => tick.GroundOf(listed.Id)!.Value).Select(on => new
+        {
+            id = on.Id, other = on.Other, normal = Write(on.Normal), cell = Write(on.Cell),
         }),
         despawned = tick.Despawned.ToArray(),
         crushed = tick.Crushed.ToArray(),

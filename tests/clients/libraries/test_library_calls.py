@@ -47,8 +47,27 @@ def test_large_ids_stay_whole(client, form):
     assert client.contacts(body=BIG) == [[2**53 + 1, BIG, 1, None]]
 
 
+def test_a_subscriber_gets_the_ground_from_the_log_and_from_the_stream(daemon, library):
+    floor = {"id": 1, "kind": "wall", "pos": [0, 10], "size": [100, 10]}
+    daemon.call(op="open", world="w", down=[0, 1])
+    daemon.call(op="step", world="w", spawn=[floor, {"id": 2, "pos": [0, 0], "size": [10, 10]}])
+    library.connect(endpoint=daemon.listen)
+    library.join(world="w")
+    library.subscribe(stream="ground", from_tick=1)
+    assert library.drain(until=1) == [[1, "ground", 2, 1]]
+    for dy in (0, -5, 9):
+        daemon.call(op="step", world="w", move=[[2, 0, dy]])
+    assert library.drain(until=4) == [[2, "ground", 2, 1], [4, "ground", 2, 1]]
+
+
 def test_every_body_field_goes_and_comes_back(client):
-    tiles = {"size": [8, 8], "columns": 2, "cells": [0, 7]}
+    wedge = [[0, 8], [8, 0], [8, 8]]
+    shapes = [
+        {"value": 2, "polygon": wedge},
+        {"value": 3, "boxes": [[4, 6, 8, 4]], "one_way": [0, -1]},
+        {"value": 7},
+    ]
+    tiles = {"size": [8, 8], "columns": 2, "cells": [0, 7], "shapes": shapes}
     bodies = [
         {"id": 0, "pos": [1, 2], "radius": 3, "offset": [4, 5], "mass": 2, "bounciness": 0}
         | {"response": "slide_xy", "solid": True, "layer": 0, "mask": 0, "group": 9, "tag": "é✓"},
@@ -61,10 +80,17 @@ def test_every_body_field_goes_and_comes_back(client):
             "boxes": [],
             "ghost": True,
             "enabled": False,
+            "stopped_by": 6,
         },
+        {"id": 4, "pos": [0, 90], "size": [8, 16], "radius": 4, "response": "walk"}
+        | {"max_slope": 0, "step_height": 2.5, "nudge": 3},
+        {"id": 5, "pos": [50, 90], "polygon": wedge, "angle": -30.5},
+        {"id": 6, "kind": "wall", "pos": [90, 90], "chain": wedge},
     ]
     client.step(spawn=bodies)
     state = client.state()["bodies"]
+    got = state[2]["tiles"]
+    got["shapes"] = [{key: tile[key] for key in tile if tile[key]} for tile in got["shapes"]]
     assert [
         {name: got[name] for name in sent} for sent, got in zip(bodies, state, strict=True)
     ] == bodies

@@ -14,6 +14,7 @@ function events(ticks: collide.Tick[]): unknown[] {
       tick[phase].map(({ a, b }) => [tick.tick, phase, a, b]),
     ),
     ...tick.marks.map(({ type, data }) => [tick.tick, "mark", type, data]),
+    ...tick.ground.map(({ id, other }) => [tick.tick, "ground", id, other]),
   ]);
 }
 

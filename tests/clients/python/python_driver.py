@@ -34,7 +34,7 @@ def unpacked(record, precision):
         record._asdict() if MODE == "bare" else {n: record[n].tolist() for n in record.dtype.names}
     )
     flags = entry.pop("flags", 0)
-    if flags & 1:
+    if flags & 1 or entry.get("cell_value"):
         entry["cell"] = [entry["cell_column"], entry["cell_row"], entry["cell_value"]]
     if not flags & 2:
         entry.pop("velocity", None)
@@ -53,9 +53,11 @@ def outcome(tick):
     reply |= {name: list(map(int, getattr(tick, name))) for name in ID_LISTS}
     if isinstance(tick, collide.Tick):
         reply["moved"] = [[id, *pos] for id, pos in tick.moved.items()]
+        reply["ground"] = list(map(fields, tick.ground.values()))
         return reply | {name: list(map(fields, getattr(tick, LISTS[name]))) for name in LISTS}
     scale = tick.precision
     reply["moved"] = [[int(m.id), int(m.x) / scale, int(m.y) / scale] for m in tick.moved]
+    reply["ground"] = [unpacked(record, scale) for record in tick.ground]
     return reply | {
         name: [unpacked(r, scale) for r in getattr(tick, LISTS[name])] for name in LISTS
     }
@@ -66,6 +68,7 @@ def events(ticks):
     for tick in ticks:
         listed += [[tick.tick, event.phase, event.a, event.b] for event in tick.events]
         listed += [[tick.tick, "mark", mark["type"], mark.get("data")] for mark in tick.marks]
+        listed += [[tick.tick, "ground", on.id, on.other] for on in tick.ground.values()]
     return listed
 
 

@@ -253,7 +253,8 @@ typedef enum collide_event_type {
     /* From subscribers only. After either, the stream goes on from `tick` + 1. A new world of the
      * same name undoes every tick. */
     COLLIDE_EVENT_UNDONE, /* ticks after `tick` that were delivered did not happen after all */
-    COLLIDE_EVENT_PRUNED  /* ticks from `since` to `tick` left the log before they were read */
+    COLLIDE_EVENT_PRUNED, /* ticks from `since` to `tick` left the log before they were read */
+    COLLIDE_EVENT_GROUND  /* `a` stands on `b`; `normal` is the surface's */
 } collide_event_type;
 
 /* Fields that the protocol does not give for its type are zero. A begin's `since` is its tick. */
@@ -266,7 +267,7 @@ typedef struct collide_event {
     collide_xy point;
     double depth, time;
     collide_xy velocity; /* a hit's new velocity, if `has_velocity` */
-    collide_cell cell;   /* a hit's tile; its value is 0 for any other body */
+    collide_cell cell;   /* the tile of a hit or of the ground; its value is 0 for any other body */
     bool has_velocity;
     const char *mark, *json; /* a mark's type, and its data */
     uint64_t reserved[2];
@@ -285,12 +286,14 @@ enum collide_want {
     COLLIDE_WANT_DESPAWNED = 1 << 5,
     COLLIDE_WANT_CRUSHED = 1 << 6,
     COLLIDE_WANT_AT_EDGE = 1 << 7,
-    COLLIDE_WANT_SKIPPED = 1 << 8
+    COLLIDE_WANT_SKIPPED = 1 << 8,
+    COLLIDE_WANT_DEFAULT = (1 << 9) - 1, /* all of the above */
+    COLLIDE_WANT_GROUND = 1 << 9
 };
 
 typedef struct collide_step_options {
     double dt;     /* seconds: 1 / tick_rate */
-    uint32_t want; /* COLLIDE_WANT_ bits: all */
+    uint32_t want; /* COLLIDE_WANT_ bits: COLLIDE_WANT_DEFAULT */
     uint32_t query_count;
     const collide_query_def *queries; /* asked after the tick, and logged with it */
     uint64_t reserved[4];
@@ -313,6 +316,7 @@ typedef struct collide_tick {
     const collide_answer *answers;                        /* one for each query */
     size_t answer_count;
     collide_bytes reply;
+    collide_records ground; /* by id; empty unless it was wanted */
 } collide_tick;
 
 /* Makes the next tick from the gathered commands, exactly once, through any restart.
@@ -355,6 +359,10 @@ static inline uint64_t collide_id_at(const collide_records *ids, size_t index)
 /* The ends, then the begins, then the continues; `index` is below `event_count`. */
 COLLIDE_API collide_event collide_event_at(const collide_tick *tick, size_t index);
 COLLIDE_API collide_event collide_hit_at(const collide_tick *tick, size_t index);
+COLLIDE_API collide_event collide_ground_at(const collide_tick *tick, size_t index);
+
+/* Whether that actor stands. If it does, and `ground` is not NULL, that says on what. */
+COLLIDE_API bool collide_ground_of(const collide_tick *tick, uint64_t id, collide_event *ground);
 
 /* ---- State and history ----
  *
@@ -404,7 +412,8 @@ COLLIDE_API collide_status collide_read_track(collide_remote *world, uint64_t id
 /* ---- Subscribers ---- */
 
 typedef struct collide_subscribe_options {
-    /* "contacts" (the default), "changes", "bodies", "body/ID", "pair/HASH" or "layer/BIT" */
+    /* "contacts" (the default), "changes", "bodies", "ground", "body/ID", "pair/HASH" or
+     * "layer/BIT" */
     const char *topic;
     uint64_t from;        /* the first tick to deliver: the next one made */
     uint32_t queue_limit; /* messages that ZeroMQ may hold; the log supplies the rest: 1000 */
@@ -420,8 +429,9 @@ COLLIDE_API void collide_unsubscribe(collide_subscriber *subscriber);
 
 /* Takes the events that have come, waiting up to `wait_ms` for the first tick (0: not at all;
  * negative: for ever), and calls their bodies' handlers. A long backlog comes over several calls.
- * Each tick gives its ends, begins, continues, hits, crushed and marks. They last until the next
- * call, and `events` may be NULL. A daemon that is down is no error: nothing comes. */
+ * Each tick gives its ends, begins, continues, hits, crushed and marks, or on the topic "ground"
+ * its ground. They last until the next call, and `events` may be NULL. A daemon that is down is no
+ * error: nothing comes. */
 COLLIDE_API collide_status collide_drain(collide_subscriber *subscriber, int32_t wait_ms,
                                          collide_events *events, collide_error *error);
 

@@ -1,0 +1,99 @@
+"""Shapes as requests spell them, and `ground` in replies, topics and explanations."""
+
+import struct
+
+import pytest
+
+from service.talk import Subscriber, World
+
+WEDGE = [[0, 16], [16, 0], [16, 16]]
+GRID = {"size": [16, 16], "columns": 2, "cells": [1, 2]}
+LEVEL = {"id": 1, "kind": "wall", "pos": [0, 0], "tiles": GRID}
+PLAYER = {"id": 2, "pos": [24, -4], "size": [8, 8], "response": "walk", "tag": "hero"}
+STANDING = [{"id": 2, "other": 1, "normal": [0, -1], "cell": [1, 0, 2]}]
+
+
+def spawned(daemon, precision, **shape):
+    daemon.call(op="open", world="w", precision=precision)
+    body = {"id": 1, "kind": "wall", "pos": [0, 0], **shape}
+    return daemon.call(op="step", world="w", spawn=[body], want=["spawned"])["spawned"][0]
+
+
+@pytest.mark.parametrize(("precision", "width", "radius"), [(1, 15, 7), (1024, 0.3, 153 / 1024)])
+def test_rounding_does_not_spoil_a_capsule(daemon, precision, width, radius):
+    assert spawned(daemon, precision, size=[width, 40], radius=width / 2)["radius"] == radius
+
+
+def test_a_box_with_a_radius_of_zero_is_a_box(daemon):
+    assert "radius" not in spawned(daemon, 1, size=[4, 4], radius=0)
+
+
+def shaped(*shapes):
+    return {"tiles": GRID | {"shapes": list(shapes)}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "code", "path", "words"),
+    [
+        ({"polygon": WEDGE[:2]}, "invalid", "polygon", "3 to 256 points"),
+        ({"polygon": WEDGE * 86}, "limit", "polygon", "got 258"),
+        ({"polygon": [*WEDGE, [1]]}, "invalid", "polygon[3]", "[x, y]"),
+        ({"chain": WEDGE * 1366}, "limit", "chain", "2 to 4096"),
+        ({"chain": WEDGE, "radius": 1}, "invalid", "chain", "only one of"),
+        ({"size": [4, 4], "radius": 3}, "invalid", "radius", "half"),
+        ({"size": [4, 4], "nudge": -1}, "invalid", "nudge", "from 0"),
+        ({"size": [4, 4], "max_slope": 90}, "invalid", "max_slope", "89"),
+        (shaped({"value": 0}), "invalid", "tiles.shapes[0].value", "1 to 255"),
+        (shaped({"value": 1, "boxes": []}), "invalid", "tiles.shapes[0].boxes", "whole cell"),
+        (shaped({"value": 1, "poligon": WEDGE}), "invalid", "tiles.shapes[0].poligon", "polygon"),
+    ],
+)
+def test_a_bad_shape_is_named(daemon, fields, code, path, words):
+    daemon.call(op="open", world="w")
+    body = {"id": 1, "kind": "wall", "pos": [0, 0], **fields}
+    error = daemon.refusal(op="step", world="w", spawn=[body])
+    assert (error["code"], error["path"]) == (code, f"spawn[0].{path}")
+    assert words in error["message"]
+
+
+def test_an_overlap_that_finds_too_many_cells_says_so_from_memory_and_from_the_log(daemon):
+    daemon.call(op="open", world="w")
+    level = LEVEL | {"tiles": {"size": [1, 1], "columns": 70, "cells": bytes([3] * 4900)}}
+    queries = [{"type": "overlap", "pos": [35, 35], "size": [80, 80]}]
+    results = daemon.call(op="step", world="w", spawn=[level], queries=queries)["results"]
+    cells = [[index % 70, index // 70, 3] for index in range(4096)]
+    assert results == [[{"id": 1, "cells": cells, "has_more_cells": True}]]
+    daemon.call(op="close", world="w")
+    assert daemon.call(op="query", world="w", queries=queries)["results"] == results
+    assert daemon.call(op="ticks", world="w", want=["results"])["ticks"][0]["results"] == results
+
+
+@pytest.fixture
+def world(daemon):
+    world = World(daemon, down=[0, 1])
+    assert "ground" not in world.step(spawn=[LEVEL, PLAYER])
+    return world
+
+
+def test_ground_is_sent_when_wanted_and_again_for_a_retry(daemon, world):
+    request = {"op": "step", "world": world.name, "tick": 2, "want": ["default", "ground"]}
+    reply = daemon.call(**request)
+    assert (reply["ground"], reply["moved"], len(reply["continue"])) == (STANDING, [], 1)
+    assert daemon.call(**request)["ground"] == STANDING
+    daemon.restart()
+    packed = daemon.call(**request, packed=True)
+    assert packed["repeated"] and packed["sizes"]["ground"] == 40
+    assert struct.unpack("<QQffIIII", packed["ground"]) == (2, 1, 0, -1, 1, 0, 2, 0)
+
+
+def test_the_ground_topic_tells_every_tick(daemon, world):
+    subscriber = Subscriber(daemon, f"{world.name}/ground/")
+    world.step()
+    world.step(move=[[2, 0, -5]])
+    assert [message["ground"] for message in subscriber.take(2)] == [STANDING, []]
+
+
+def test_explain_says_who_stands_on_whom(daemon, world):
+    told = daemon.call(op="explain", world=world.name, a=1, b=2)
+    assert "ground" not in told["a"] and [told["b"]["ground"]] == STANDING
+    assert told["summary"].endswith("2 (hero) ended the tick standing on 1.")
