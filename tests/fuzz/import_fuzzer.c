@@ -40,6 +40,15 @@ static void check_lengths(const json_t *list, size_t from, double least, uint32_
     }
 }
 
+static void check_points(const json_t *list, size_t least, size_t most, uint32_t precision)
+{
+    CHECK(!list || (json_array_size(list) >= least && json_array_size(list) <= most));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        check_lengths(json_array_get(list, i), 0, -COLLIDE_MAX_COORDINATE, precision);
+        CHECK(i == 0 || !json_equal(json_array_get(list, i), json_array_get(list, i - 1)));
+    }
+}
+
 static void check_body(const json_t *body, uint32_t precision)
 {
     const json_t *boxes = json_object_get(body, "boxes"), *tiles = json_object_get(body, "tiles");
@@ -50,6 +59,8 @@ static void check_body(const json_t *body, uint32_t precision)
     check_lengths(json_object_get(tiles ? tiles : body, "size"), 0, 1, precision);
     for (size_t i = 0; i < json_array_size(boxes); i++)
         check_lengths(json_array_get(boxes, i), 2, 1, precision);
+    check_points(json_object_get(body, "polygon"), 3, COLLIDE_MAX_POLYGON_CORNERS, precision);
+    check_points(json_object_get(body, "chain"), 2, COLLIDE_MAX_CHAIN_POINTS, precision);
     if (tiles) {
         size_t columns = (size_t)json_integer_value(json_object_get(tiles, "columns"));
         CHECK(columns > 0 && json_array_size(json_object_get(tiles, "cells")) % columns == 0);
@@ -70,7 +81,8 @@ static void import_and_check(const import_options *options)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const import_choice choices[] = {
-        {IMPORT_WALLS, "Walls"}, {IMPORT_ONE_WAY, "Things"}, {IMPORT_SENSORS, "Walls:2,ladder"}};
+        {IMPORT_WALLS, "Walls"}, {IMPORT_ONE_WAY, "Things"}, {IMPORT_SENSORS, "Walls:2-4,ladder"}};
+    static const import_level_name levels[] = {"Cave", "Shaft"};
     input all = {(const char *)data, size};
     import_options options = import_options_default();
     options.read_file = read_part;
@@ -79,7 +91,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     options.choices.items = choices;
     options.choices.count = COUNT_OF(choices);
-    options.level = size % 3 == 0 ? "Cave" : NULL;
+    options.levels.items = levels;
+    options.levels.count = size % 3;
+    options.has_depth = size % 5 == 0;
+    options.plain_tiles = IMPORT_PLAIN_SOLID;
     options.precision = 1;
     options.y_up = true;
     import_and_check(&options);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define MAX_CHOICES 64
+#define MAX_LEVELS 1024
 
 static bool read_choices(ctl *c, import_choice *choices, size_t *count)
 {
@@ -20,6 +21,23 @@ static bool read_choices(ctl *c, import_choice *choices, size_t *count)
             choices[(*count)++] = (import_choice){role, ctl_nth_value(c, names[role], i)};
         }
     return true;
+}
+
+static bool read_levels(ctl *c, import_level_name *levels, import_options *options)
+{
+    for (const char *name; (name = ctl_nth_value(c, "level", options->levels.count));) {
+        if (options->levels.count == MAX_LEVELS)
+            return ctl_misuse(c, "at most %d levels can be named", MAX_LEVELS);
+        levels[options->levels.count++] = name;
+    }
+    const char *depth = ctl_value(c, "depth");
+    options->has_depth = depth != NULL;
+    if (!depth)
+        return true;
+    char *end;
+    options->depth = strtoll(depth, &end, 10);
+    return (end != depth && *end == '\0') ||
+           ctl_misuse(c, "--depth takes a whole number, such as 0 or -1, not '%s'", depth);
 }
 
 /* Reads "A", or "A" and "B" on either side of one of `marks`. Gives how many it read, or 0. */
@@ -64,20 +82,23 @@ static bool read_either(ctl *c, const char *option, const char *first, const cha
 static bool read_options(ctl *c, import_options *options)
 {
     uint64_t precision = options->precision;
-    int y, plain_tiles;
+    int y, plain_tiles, large_tiles;
     if (!ctl_whole(c, "first-id", 0, COLLIDE_MAX_ID, &options->first_id) ||
         !ctl_whole(c, "precision", 1, 65536, &precision) || !read_placement(c, options) ||
         !read_either(c, "y", "down", "up", &y) ||
-        !read_either(c, "plain-tiles", "solid", "empty", &plain_tiles))
+        !read_either(c, "plain-tiles", "solid", "empty", &plain_tiles) ||
+        !read_either(c, "large-tiles", "drawn", "cell", &large_tiles))
         return false;
     if (precision & (precision - 1))
         return ctl_misuse(c, "--precision takes a power of two, not %" PRIu64, precision);
     options->precision = (uint32_t)precision;
     options->y_up = y == 2;
-    options->plain_tiles = plain_tiles == 0   ? IMPORT_PLAIN_BY_TILESET
+    options->plain_tiles = plain_tiles == 0   ? IMPORT_PLAIN_BY_LEVEL
                            : plain_tiles == 1 ? IMPORT_PLAIN_SOLID
                                               : IMPORT_PLAIN_EMPTY;
-    options->level = ctl_value(c, "level");
+    options->large_tiles = large_tiles == 0   ? IMPORT_LARGE_BY_LEVEL
+                           : large_tiles == 1 ? IMPORT_LARGE_AS_DRAWN
+                                              : IMPORT_LARGE_ONE_CELL;
     options->strict = ctl_switch(c, "strict");
     return true;
 }
@@ -141,31 +162,72 @@ static bool take_precision(ctl *c, import_options *options)
     return true;
 }
 
+static double item_of(const json_t *numbers, size_t index)
+{
+    return json_number_value(json_array_get(numbers, index));
+}
+
+static collide_xy pair_from(const json_t *numbers, size_t first)
+{
+    return (collide_xy){item_of(numbers, first), item_of(numbers, first + 1)};
+}
+
+/* Room for the shape of one tile value. */
+typedef union tile_outline {
+    collide_xy corners[COLLIDE_MAX_POLYGON_CORNERS];
+    collide_box_def boxes[COLLIDE_MAX_BOXES];
+} tile_outline;
+
+static collide_tile_shape_def define_tile_shape(const json_t *shape, tile_outline *room)
+{
+    const json_t *polygon = json_object_get(shape, "polygon");
+    const json_t *list = polygon ? polygon : json_object_get(shape, "boxes");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        if (polygon)
+            room->corners[i] = pair_from(item, 0);
+        else
+            room->boxes[i] = (collide_box_def){pair_from(item, 0), pair_from(item, 2)};
+    }
+    return (collide_tile_shape_def){.value = (uint32_t)whole_at(shape, "value"),
+                                    .polygon = polygon ? room->corners : NULL,
+                                    .boxes = polygon ? NULL : room->boxes,
+                                    .count = (uint32_t)json_array_size(list)};
+}
+
 /* Its cells go as one bin: a request may hold far more bytes than values. */
 static bool gather_tile_map(collide_remote *world, json_t *body)
 {
-    json_t *tiles = json_object_get(body, "tiles"), *list = json_object_get(tiles, "cells");
+    const json_t *tiles = json_object_get(body, "tiles"), *list = json_object_get(tiles, "cells");
+    const json_t *shape_list = json_object_get(tiles, "shapes");
+    collide_tile_shape_def shapes[UINT8_MAX];
     uint8_t *cells = malloc(json_array_size(list));
-    if (!cells)
-        return false;
-    for (size_t i = 0; i < json_array_size(list); i++)
+    tile_outline *outlines = malloc((json_array_size(shape_list) + 1) * sizeof *outlines);
+    bool has_room = cells && outlines;
+    for (size_t i = 0; has_room && i < json_array_size(list); i++)
         cells[i] = (uint8_t)json_integer_value(json_array_get(list, i));
-    json_int_t face = json_integer_value(json_array_get(json_object_get(body, "one_way"), 1));
+    for (size_t i = 0; has_room && i < json_array_size(shape_list); i++)
+        shapes[i] = define_tile_shape(json_array_get(shape_list, i), &outlines[i]);
+    double face = item_of(json_object_get(body, "one_way"), 1);
     collide_body_def map = {
         .id = whole_at(body, "id"),
         .kind = strcmp(text_at(body, "kind"), "sensor") == 0 ? COLLIDE_SENSOR : COLLIDE_WALL,
         .tag = json_string_value(json_object_get(body, "tag")),
+        .pos = pair_from(json_object_get(body, "pos"), 0),
+        .size = pair_from(json_object_get(tiles, "size"), 0),
         .cells = cells,
         .count = (uint32_t)json_array_size(list),
         .columns = (uint32_t)whole_at(tiles, "columns"),
+        .tile_shapes = shapes,
+        .tile_shape_count = (uint32_t)json_array_size(shape_list),
     };
     if (face != 0)
         map.one_way = face < 0 ? COLLIDE_MINUS_Y : COLLIDE_PLUS_Y;
-    CHECK(json_unpack(body, "{s[FF]s{s[FF]}}", "pos", &map.pos.x, &map.pos.y, "tiles", "size",
-                      &map.size.x, &map.size.y) == 0);
-    collide_spawn(world, &map);
+    if (has_room)
+        collide_spawn(world, &map);
     free(cells);
-    return true;
+    free(outlines);
+    return has_room;
 }
 
 static bool gather_shape(collide_remote *world, json_t *body)
@@ -228,10 +290,12 @@ static bool run(ctl *c)
 {
     import_options options = import_options_default();
     import_choice choices[MAX_CHOICES];
+    import_level_name levels[MAX_LEVELS];
     options.choices.items = choices;
+    options.levels.items = levels;
     bool prints = ctl_switch(c, "print");
-    if (!read_choices(c, choices, &options.choices.count) || !read_options(c, &options) ||
-        (!prints && !take_precision(c, &options)))
+    if (!read_choices(c, choices, &options.choices.count) || !read_levels(c, levels, &options) ||
+        !read_options(c, &options) || (!prints && !take_precision(c, &options)))
         return false;
     import_result level;
     bool done = read_level(c, &options, &level) &&
@@ -244,9 +308,11 @@ const ctl_command import_command = {
     .name = "import",
     .operands = "FILE",
     .summary = "Load a Tiled, LDtk or CSV level into a world",
-    .details = "LAYER:value,value takes only those IntGrid values, tile classes or object classes. "
-               "Each layer option may be given again. With none, the layer that is named for "
-               "collision becomes the walls.",
+    .details =
+        "LAYER:value,value takes a part of a layer, by class or name, by number or range "
+        "(grid:54-83), or by property (Ground:collides=true). Each layer option may be given "
+        "again, and so may --level. With no layer option, the layers that are named or marked "
+        "for collision become the walls.",
     .example = "import cave.tmx --world arena --walls Rock --sensors Things:coin",
     .traits = CTL_DAEMON | CTL_WORLD,
     .options =
@@ -254,7 +320,8 @@ const ctl_command import_command = {
             {"walls", "LAYER", "Make walls of this layer"},
             {"one-way", "LAYER", "Make walls that block only from above"},
             {"sensors", "LAYER", "Make sensors of this layer"},
-            {"level", "NAME", "Take one level or world of an LDtk project"},
+            {"level", "NAME", "Take this level or world of an LDtk project"},
+            {"depth", "DEPTH", "Take the LDtk levels at this depth"},
             {"print", NULL, "Write the bodies as JSON; needs no daemon"},
             {"strict", NULL, "Refuse a level that cannot be held exactly as drawn"},
             {"submit", NULL, "Queue the bodies for the game's next step, and make no tick"},
@@ -264,7 +331,8 @@ const ctl_command import_command = {
             {"origin", "X,Y", "Where the level's top left corner goes (0,0)"},
             {"precision", "STEPS", "Round to this many steps a unit (the world's, or 1024)"},
             {"tile-size", "PIXELS", "The size of a CSV cell, such as 16x8 (16)"},
-            {"plain-tiles", "solid|empty", "What a Tiled tile with no collision shape is"},
+            {"plain-tiles", "solid|empty", "What a tile with no collision shape or mark is"},
+            {"large-tiles", "drawn|cell", "What such a tile fills if it is larger than a cell"},
             {0},
         },
     .run = run,

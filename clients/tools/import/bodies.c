@@ -1,63 +1,13 @@
 #include "clients/tools/import/bodies.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#define BLOCK_BITS 4 /* a block is 16 cells square */
-
-/* Edges are rounded, and not centres and sizes, so shapes that were drawn flush stay flush. */
-typedef struct step_box {
-    int64_t min[2], max[2];
-} step_box;
-
-static int64_t to_steps(importer *in, double units)
-{
-    double steps = floor(units * in->options->precision + 0.5);
-    if (fabs(steps) <= COLLIDE_MAX_COORDINATE)
-        return (int64_t)steps;
-    import_fail(in,
-                "a shape reaches %g, and a world of precision %" PRIu32 " ends at %" PRIu32
-                "; use a smaller --scale or a lower precision",
-                units, in->options->precision, COLLIDE_MAX_COORDINATE / in->options->precision);
-    return 0;
-}
-
-static step_box place(importer *in, rectangle pixels)
-{
-    const import_options *options = in->options;
-    double min_y = options->y_up ? -pixels.max.y : pixels.min.y;
-    double max_y = options->y_up ? -pixels.min.y : pixels.max.y;
-    step_box box;
-    box.min[0] = to_steps(in, options->origin[0] + pixels.min.x * options->scale);
-    box.min[1] = to_steps(in, options->origin[1] + min_y * options->scale);
-    box.max[0] = to_steps(in, options->origin[0] + pixels.max.x * options->scale);
-    box.max[1] = to_steps(in, options->origin[1] + max_y * options->scale);
-    return box;
-}
-
-/* A shape thinner than a step must still block. */
-static int64_t side(step_box box, int axis)
-{
-    return box.max[axis] > box.min[axis] ? box.max[axis] - box.min[axis] : 1;
-}
-
-static int64_t centre(step_box box, int axis)
-{
-    return box.min[axis] + side(box, axis) / 2;
-}
-
-static json_t *length(const importer *in, int64_t steps)
-{
-    int64_t precision = in->options->precision;
-    return steps % precision == 0 ? json_integer(steps / precision)
-                                  : json_real((double)steps / (double)precision);
-}
-
-static json_t *vector(const importer *in, int64_t x, int64_t y)
-{
-    return json_pack("[oo]", length(in, x), length(in, y));
-}
+typedef struct maker {
+    importer *in;
+    import_role role;
+    const char *tag;
+} maker;
 
 /* Cuts at a character's edge. A file's name need not be UTF-8, and then makes no tag. */
 static json_t *make_tag(const char *text)
@@ -68,9 +18,7 @@ static json_t *make_tag(const char *text)
     return size > 0 ? json_stringn(text, size) : NULL;
 }
 
-/* Takes `pos` and `shape`, either of which may be NULL for want of memory. */
-static bool add_body(importer *in, import_role role, const char *tag, json_t *pos,
-                     const char *shape_field, json_t *shape)
+bool body_add(importer *in, import_role role, const char *tag, step_point pos, json_t *shape)
 {
     size_t count = json_array_size(in->result->bodies);
     if (count == IMPORT_MAX_BODIES)
@@ -78,10 +26,11 @@ static bool add_body(importer *in, import_role role, const char *tag, json_t *po
     uint64_t id = in->options->first_id + count;
     if (id > COLLIDE_MAX_ID)
         import_fail(in, "its ids would pass the largest; use a lower --first-id");
-    json_t *body = json_pack("{sIssso*soso}", "id", (json_int_t)id, "kind",
+    json_t *body = json_pack("{sIssso*so}", "id", (json_int_t)id, "kind",
                              role == IMPORT_SENSORS ? "sensor" : "wall", "tag", make_tag(tag),
-                             "pos", pos, shape_field, shape);
-    if (json_array_append_new(in->result->bodies, body) != 0)
+                             "pos", vector_json(in, pos));
+    bool has_shape = json_object_update_new(body, shape) == 0;
+    if (json_array_append_new(in->result->bodies, body) != 0 || !has_shape)
         return import_out_of_memory(in);
     int up = in->options->y_up ? 1 : -1;
     if (role == IMPORT_ONE_WAY && json_object_set_new(body, "one_way", json_pack("[ii]", 0, up)))
@@ -89,197 +38,136 @@ static bool add_body(importer *in, import_role role, const char *tag, json_t *po
     return !in->failed;
 }
 
-/* ---- Boxes and circles ---- */
-
-static bool add_boxes(importer *in, import_role role, const char *tag, const rectangle *boxes,
-                      size_t count)
+bool bodies_count_corners(importer *in, size_t count)
 {
-    step_box placed[COLLIDE_MAX_BOXES];
-    step_box all = placed[0] = place(in, boxes[0]);
-    for (size_t i = 1; i < count; i++) {
-        placed[i] = place(in, boxes[i]);
-        for (int axis = 0; axis < 2; axis++) {
-            if (placed[i].min[axis] < all.min[axis])
-                all.min[axis] = placed[i].min[axis];
-            if (placed[i].max[axis] > all.max[axis])
-                all.max[axis] = placed[i].max[axis];
-        }
-    }
-    int64_t x = centre(all, 0), y = centre(all, 1);
-    if (count == 1)
-        return add_body(in, role, tag, vector(in, x, y), "size",
-                        vector(in, side(all, 0), side(all, 1)));
-
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *box = json_pack("[oooo]", length(in, centre(placed[i], 0) - x),
-                                length(in, centre(placed[i], 1) - y),
-                                length(in, side(placed[i], 0)), length(in, side(placed[i], 1)));
-        if (json_array_append_new(list, box) != 0)
-            import_out_of_memory(in);
-    }
-    return add_body(in, role, tag, vector(in, x, y), "boxes", list);
+    in->corners_made += count;
+    if (in->corners_made > COLLIDE_MAX_CORNERS)
+        import_fail(in, "it makes over %d corners, the most that a world holds",
+                    COLLIDE_MAX_CORNERS);
+    return !in->failed;
 }
 
-static bool add_circle(importer *in, import_role role, const char *tag, circle round)
+primitives primitives_for(import_role role)
 {
-    point at = round.centre;
-    double reach = round.radius;
-    place(in, (rectangle){{at.x - reach, at.y - reach}, {at.x + reach, at.y + reach}});
-    step_box middle = place(in, (rectangle){at, at});
-    int64_t radius = to_steps(in, reach * in->options->scale);
-    return add_body(in, role, tag, vector(in, middle.min[0], middle.min[1]), "radius",
-                    length(in, radius > 0 ? radius : 1));
+    return (primitives){.no_curves = role == IMPORT_ONE_WAY};
+}
+
+static void add(const maker *to, step_point pos, json_t *shape)
+{
+    body_add(to->in, to->role, to->tag, pos, shape);
+}
+
+static void add_boxes(const maker *to, const rectangle *boxes, size_t count)
+{
+    importer *in = to->in;
+    step_box placed[COLLIDE_MAX_BOXES];
+    step_box all = placed[0] = place_box(in, world_frame(in), boxes[0]);
+    for (size_t i = 1; i < count; i++) {
+        placed[i] = place_box(in, world_frame(in), boxes[i]);
+        all = box_around(all, placed[i]);
+    }
+    step_point pos = box_centre(all);
+    add(to, pos,
+        count == 1 ? json_pack("{so}", "size", vector_json(in, box_size(all)))
+                   : json_pack("{so}", "boxes", boxes_json(in, placed, count, pos)));
+}
+
+static int64_t place_thickness(importer *in, double pixels)
+{
+    int64_t steps = place_length(in, pixels);
+    return steps > 0 ? steps : 1;
+}
+
+static json_t *angle_json(const importer *in, double degrees)
+{
+    degrees = in->options->y_up ? -degrees : degrees;
+    return degrees == floor(degrees) ? json_integer((json_int_t)degrees) : json_real(degrees);
+}
+
+static void add_figure(const maker *to, figure drawn)
+{
+    importer *in = to->in;
+    transform at = transform_shift((point){-drawn.size.x / 2, -drawn.size.y / 2});
+    at = transform_then(transform_then(at, transform_turn(drawn.degrees)),
+                        transform_shift(drawn.centre));
+    step_box bounds = place_box(in, world_frame(in), rectangle_bounds(drawn.size, at));
+    step_point pos = place_point(in, world_frame(in), drawn.centre);
+    if (drawn.is_round && fabs(drawn.size.x - drawn.size.y) <= 2 * SAME_PIXELS) {
+        add(to, pos,
+            json_pack("{so}", "radius", length_json(in, place_thickness(in, drawn.size.x / 2))));
+        return;
+    }
+
+    bool is_turned = drawn.degrees != 0;
+    step_point size = box_size(bounds);
+    if (is_turned) {
+        size.x = place_thickness(in, drawn.size.x);
+        size.y = place_thickness(in, drawn.size.y);
+    }
+    int64_t radius = drawn.is_round ? (size.x < size.y ? size.x : size.y) / 2 : 0;
+    add(to, is_turned ? pos : box_centre(bounds),
+        json_pack("{soso*so*}", "size", vector_json(in, size), "radius",
+                  radius > 0 ? length_json(in, radius) : NULL, "angle",
+                  is_turned ? angle_json(in, drawn.degrees) : NULL));
+}
+
+static void add_points(const maker *to, const char *key, const step_point *points, size_t count)
+{
+    step_point pos = box_centre(points_bounds(points, count));
+    if (bodies_count_corners(to->in, count))
+        add(to, pos, json_pack("{so}", key, points_json(to->in, points, count, pos)));
+}
+
+/* A long line becomes several chains, each starting at the last one's end. */
+static void add_part(void *context, const step_points *part, bool is_line)
+{
+    if (!is_line)
+        add_points(context, "polygon", part->items, part->count);
+    for (size_t done = 0; is_line && done + 1 < part->count; done += COLLIDE_MAX_CHAIN_POINTS - 1) {
+        size_t left = part->count - done;
+        add_points(context, "chain", part->items + done,
+                   left < COLLIDE_MAX_CHAIN_POINTS ? left : COLLIDE_MAX_CHAIN_POINTS);
+    }
+}
+
+static void add_outline(maker *to, const step_points *placed, bool is_closed)
+{
+    importer *in = to->in;
+    size_t before = json_array_size(in->result->bodies);
+    if (placed->count == 1) /* smaller than a step */
+        add(to, placed->items[0], json_pack("{so}", "size", vector_json(in, (step_point){1, 1})));
+    else if (!is_closed || polygon_is_simple(placed))
+        add_part(to, placed, !is_closed);
+    else
+        polygon_split(in, placed, add_part, to);
+    if (json_array_size(in->result->bodies) <= before + 1)
+        return;
+    if (is_closed)
+        import_note(in,
+                    "a polygon of \"%.100s\" has edges that meet, or over %d corners, so it is "
+                    "several bodies",
+                    to->tag, COLLIDE_MAX_POLYGON_CORNERS);
+    else
+        import_note(in, "a polyline of \"%.100s\" has over %d points, so it is several bodies",
+                    to->tag, COLLIDE_MAX_CHAIN_POINTS);
 }
 
 bool bodies_from_primitives(importer *in, import_role role, const char *tag, primitives *shapes)
 {
+    maker to = {in, role, tag};
     for (size_t done = 0; done < shapes->boxes.count && !in->failed; done += COLLIDE_MAX_BOXES) {
         size_t left = shapes->boxes.count - done;
-        add_boxes(in, role, tag, shapes->boxes.items + done,
+        add_boxes(&to, shapes->boxes.items + done,
                   left < COLLIDE_MAX_BOXES ? left : COLLIDE_MAX_BOXES);
     }
-    for (size_t i = 0; i < shapes->circles.count && !in->failed; i++)
-        add_circle(in, role, tag, shapes->circles.items[i]);
-    shapes->boxes.count = shapes->circles.count = 0;
-    return !in->failed;
-}
-
-void primitives_free(primitives *shapes)
-{
-    array_free(&shapes->boxes);
-    array_free(&shapes->circles);
-}
-
-/* ---- Tile maps ---- */
-
-static int compare_blocks(const grid_cell *a, const grid_cell *b)
-{
-    int rows = (a->row >> BLOCK_BITS) - (b->row >> BLOCK_BITS);
-    return rows ? rows : (a->column >> BLOCK_BITS) - (b->column >> BLOCK_BITS);
-}
-
-static int compare_cells(const void *left, const void *right)
-{
-    const grid_cell *a = left, *b = right;
-    int blocks = compare_blocks(a, b);
-    return blocks ? blocks : a->row != b->row ? a->row - b->row : a->column - b->column;
-}
-
-void cells_sort_by_block(grid_cells *cells)
-{
-    if (cells->count > 1)
-        qsort(cells->items, cells->count, sizeof *cells->items, compare_cells);
-}
-
-size_t cells_block_end(const grid_cells *cells, size_t start)
-{
-    size_t end = start + 1;
-    while (end < cells->count && compare_blocks(&cells->items[start], &cells->items[end]) == 0)
-        end++;
-    return end;
-}
-
-bool grid_add(importer *in, grid *to, int64_t column, int64_t row, int64_t number)
-{
-    uint32_t cell = number < 1 ? 1 : number > UINT8_MAX ? UINT8_MAX : (uint32_t)number;
-    return array_push(&to->cells, (grid_cell){(int32_t)column, (int32_t)row, cell}) ||
-           import_out_of_memory(in);
-}
-
-typedef struct extent {
-    int64_t column, row, columns, rows;
-} extent;
-
-static extent extent_of(const grid_cell *cells, size_t count)
-{
-    grid_cell min = cells[0], max = cells[0];
-    for (size_t i = 1; i < count; i++) {
-        min.column = cells[i].column < min.column ? cells[i].column : min.column;
-        min.row = cells[i].row < min.row ? cells[i].row : min.row;
-        max.column = cells[i].column > max.column ? cells[i].column : max.column;
-        max.row = cells[i].row > max.row ? cells[i].row : max.row;
-    }
-    return (extent){min.column, min.row, (int64_t)max.column - min.column + 1,
-                    (int64_t)max.row - min.row + 1};
-}
-
-static json_t *cell_list(const importer *in, extent area, const grid_cell *cells, size_t count)
-{
-    /* Equal cells share one JSON number, which makes a large map a fifth of the size. */
-    json_t *numbers[UINT8_MAX + 1] = {json_integer(0)};
-    json_t *list = json_array();
-    bool whole = true;
-    for (int64_t i = 0; whole && i < area.columns * area.rows; i++)
-        whole = json_array_append(list, numbers[0]) == 0;
-    for (size_t i = 0; whole && i < count; i++) {
-        int64_t row = cells[i].row - area.row;
-        row = in->options->y_up ? area.rows - 1 - row : row;
-        json_t **number = &numbers[cells[i].value];
-        *number = *number ? *number : json_integer(cells[i].value);
-        size_t index = (size_t)(row * area.columns + cells[i].column - area.column);
-        whole = json_array_set(list, index, *number) == 0;
-    }
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        json_decref(numbers[i]);
-    if (whole)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
-static bool add_tile_map(importer *in, import_role role, const char *tag, const grid *from,
-                         extent area, const grid_cell *cells, size_t count)
-{
-    in->cells_made += (size_t)(area.columns * area.rows);
-    if (in->cells_made > IMPORT_MAX_CELLS)
-        return import_fail(in, "it makes over %d cells, the most that a world holds",
-                           IMPORT_MAX_CELLS);
-    point size = from->tile_size;
-    point min = {from->corner.x + (double)area.column * size.x,
-                 from->corner.y + (double)area.row * size.y};
-    point max = {min.x + (double)area.columns * size.x, min.y + (double)area.rows * size.y};
-    step_box whole = place(in, (rectangle){min, max});
-    int64_t width = to_steps(in, size.x * in->options->scale);
-    int64_t height = to_steps(in, size.y * in->options->scale);
-    if (width < 1 || height < 1)
-        import_fail(in, "its tiles are smaller than one step of the world; use a larger --scale");
-    if (in->failed)
-        return false;
-    if (llabs(width * area.columns - side(whole, 0)) > 1 ||
-        llabs(height * area.rows - side(whole, 1)) > 1)
-        import_warn(in,
-                    "the tiles of \"%s\" are not a whole number of steps, and were made %.10g by "
-                    "%.10g; a --scale such as 1/32 keeps them exact",
-                    tag, (double)width / in->options->precision,
-                    (double)height / in->options->precision);
-    json_t *tiles = json_pack("{sosIso}", "size", vector(in, width, height), "columns",
-                              (json_int_t)area.columns, "cells", cell_list(in, area, cells, count));
-    return add_body(in, role, tag, vector(in, whole.min[0], whole.min[1]), "tiles", tiles);
-}
-
-/* Islands far apart in a map with no edge would make one vast and empty tile map. */
-static bool is_sparse(extent area, size_t filled)
-{
-    double cells = (double)area.columns * (double)area.rows;
-    return cells > (1 << 20) && (cells > IMPORT_MAX_CELLS || cells > 256.0 * (double)filled);
-}
-
-bool bodies_from_grid(importer *in, import_role role, const char *tag, grid *from)
-{
-    grid_cells *cells = &from->cells;
-    if (cells->count > 0 && !in->failed) {
-        extent area = from->columns > 0 ? (extent){0, 0, from->columns, from->rows}
-                                        : extent_of(cells->items, cells->count);
-        bool split = from->columns == 0 && is_sparse(area, cells->count);
-        if (split)
-            cells_sort_by_block(cells);
-        for (size_t start = 0, end; start < cells->count && !in->failed; start = end) {
-            end = split ? cells_block_end(cells, start) : cells->count;
-            area = split ? extent_of(cells->items + start, end - start) : area;
-            add_tile_map(in, role, tag, from, area, cells->items + start, end - start);
-        }
-    }
-    array_free(cells);
+    for (size_t i = 0; i < shapes->figures.count && !in->failed; i++)
+        add_figure(&to, shapes->figures.items[i]);
+    step_points placed = {0};
+    for (size_t i = 0; i < shapes->outlines.count && !in->failed; i++)
+        if (place_outline(in, world_frame(in), shapes, i, &placed))
+            add_outline(&to, &placed, shapes->outlines.items[i].is_closed);
+    array_free(&placed);
+    shapes->boxes.count = shapes->figures.count = 0;
+    shapes->outlines.count = shapes->corners.count = 0;
     return !in->failed;
 }

@@ -6,19 +6,23 @@
 
 #define MAX_MAGNITUDE 1e15 /* past any level, and far from overflow in the transforms */
 
+double number_of(const json_t *field)
+{
+    const char *text = json_string_value(field);
+    if (!text)
+        return json_is_number(field) ? json_number_value(field) : NAN;
+    char *end;
+    double number = strtod(text, &end);
+    return end == text || *end != '\0' ? NAN : number;
+}
+
 double field_number(importer *in, const json_t *object, const char *key, double fallback)
 {
     const json_t *field = json_object_get(object, key);
-    if (!field || json_is_null(field))
+    if (!field)
         return fallback;
-    double number = json_is_number(field) ? json_number_value(field) : NAN;
+    double number = number_of(field);
     const char *text = json_string_value(field);
-    if (text) {
-        char *end;
-        number = strtod(text, &end);
-        if (end == text || *end != '\0')
-            number = NAN;
-    }
     if (fabs(number) <= MAX_MAGNITUDE)
         return number;
     if (isfinite(number))
@@ -26,7 +30,7 @@ double field_number(importer *in, const json_t *object, const char *key, double 
     else if (text)
         import_fail(in, "\"%s\" must be a number, got \"%.40s\"", key, text);
     else
-        import_fail(in, "\"%s\" must be a number", key);
+        import_fail(in, "\"%s\" must be a number%s", key, json_is_null(field) ? ", got null" : "");
     return fallback;
 }
 

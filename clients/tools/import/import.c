@@ -19,8 +19,9 @@ static bool read_level(importer *in, document level)
         return import_fail(in, "this is a Tiled %s; import the map that uses it", type);
     if (!json_is_string(root) && strcmp(type, "map") != 0 && !json_object_get(root, "layers"))
         return import_fail(in, "this is not a Tiled map, an LDtk project or a CSV grid");
-    if (in->options->level)
-        return import_fail(in, "--level chooses among an LDtk project's levels, and this is %s",
+    if (in->options->levels.count > 0 || in->options->has_depth)
+        return import_fail(in, "--%s chooses among an LDtk project's levels, and this is %s",
+                           in->options->levels.count > 0 ? "level" : "depth",
                            json_is_string(root) ? "a CSV grid" : "a Tiled map");
     return json_is_string(root) ? csv_import(in, level) : tiled_import(in, level);
 }
@@ -35,10 +36,11 @@ bool import_level(const char *path, const import_options *options, import_result
                    .result = result,
                    .file = path,
                    .documents = json_object(),
+                   .properties = json_object(),
                    .warned = json_object()};
     document level;
     if (!result->bodies || !result->warnings || !result->notes || !result->choices ||
-        !in.documents || !in.warned)
+        !in.documents || !in.properties || !in.warned)
         import_out_of_memory(&in);
     else if (document_open(&in, path, &level))
         read_level(&in, level);
@@ -53,6 +55,7 @@ bool import_level(const char *path, const import_options *options, import_result
     if (in.failed)
         json_array_clear(result->bodies);
     json_decref(in.documents);
+    json_decref(in.properties);
     json_decref(in.warned);
     return !in.failed;
 }

@@ -1,4 +1,4 @@
-/* An import's failure, warnings and limit on cells. */
+/* An import's failure, warnings and limits. */
 #include "clients/tools/import/importer.h"
 
 #include <stdarg.h>
@@ -82,4 +82,12 @@ bool import_count_cells(importer *in, int64_t columns, int64_t rows)
                            IMPORT_MAX_CELLS);
     in->cells_read += (size_t)(columns * rows);
     return true;
+}
+
+bool import_count_shapes(importer *in, size_t count)
+{
+    in->shapes_read += count;
+    if (in->shapes_read > IMPORT_MAX_SHAPES)
+        import_fail(in, "the chosen layers have over %d shapes and corners", IMPORT_MAX_SHAPES);
+    return !in->failed;
 }

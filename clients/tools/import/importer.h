@@ -1,7 +1,7 @@
 /* What the parts of the importer share.
  *
  * A format's reader lists its layers; choose.c says which are wanted and as what; the reader then
- * hands their cells and shapes, in the editor's pixels, to bodies.c.
+ * hands their cells and shapes, in the editor's pixels, to grid.c and bodies.c.
  *
  * Only the first failure is kept. A field that cannot be read fails the import and gives its
  * fallback, so a reader takes several fields and then looks at `failed` once. */
@@ -19,10 +19,11 @@ typedef struct point {
 typedef struct importer {
     const import_options *options;
     import_result *result;
-    const char *file;  /* the one that messages name */
-    json_t *documents; /* by path: each file is parsed once */
-    json_t *warned;    /* the set of warnings and notes so far */
-    size_t bytes_read, cells_read, cells_made, shapes_made;
+    const char *file;   /* the one that messages name */
+    json_t *documents;  /* by path: each file is parsed once */
+    json_t *properties; /* by the address of their list: each is read once */
+    json_t *warned;     /* the set of warnings and notes so far */
+    size_t bytes_read, cells_read, cells_made, shapes_read, corners_made, sweep_work;
     bool failed;
 } importer;
 
@@ -39,9 +40,11 @@ void import_offer(importer *in, const char *format, ...) PRINTF_LIKE(2);
 
 /* Counts a grid against IMPORT_MAX_CELLS, before memory is taken for it. */
 bool import_count_cells(importer *in, int64_t columns, int64_t rows);
+bool import_count_shapes(importer *in, size_t count); /* against IMPORT_MAX_SHAPES */
 
-/* ---- fields.c: XML gives numbers as text, so these take either ---- */
+/* ---- fields.c: XML gives numbers as text, so these take either. A null is no number ---- */
 
+double number_of(const json_t *field); /* NAN if it is none */
 double field_number(importer *in, const json_t *object, const char *key, double fallback);
 int64_t field_integer(importer *in, const json_t *object, const char *key, int64_t min,
                       int64_t max); /* absent means 0 */
@@ -61,59 +64,6 @@ typedef struct document {
 bool document_open(importer *in, const char *path, document *out);
 bool document_follow(importer *in, const char *from, const char *reference, const char *what,
                      document *out);
-
-/* ---- choose.c ---- */
-
-#define LAYER_MAX_PATH_BYTES 1024
-
-typedef struct pick pick;
-
-typedef struct layer {
-    const char *name;
-    char *path;       /* with the groups that hold it: "Castle/Walls" */
-    const char *type; /* for people */
-    const char *file;
-    const json_t *node;
-    const char *level; /* or NULL */
-    point offset;
-} layer;
-
-typedef struct chooser {
-    ARRAY(layer) layers;
-    ARRAY(pick) picks;
-    json_t *names;      /* of the values that were met */
-    bool any_name_fits; /* a CSV grid's one layer has no name of its own */
-} chooser;
-
-/* One layer in one role. */
-typedef struct selection {
-    chooser *chooser;
-    pick *pick;
-    const layer *layer;
-    import_role role;
-    bool has_values;
-} selection;
-
-/* What a cell or an object can be picked by. Any name may be NULL or empty. */
-typedef struct value {
-    bool has_number;
-    int64_t number;
-    const char *name, *other_name;
-    const json_t *more_names;
-} value;
-
-/* Copies the layer, and makes its path from `group`, which may be NULL. */
-bool chooser_add(importer *in, chooser *from, const char *group, layer found);
-
-/* Calls `read` for each chosen layer, then refuses a value that named nothing. */
-bool chooser_run(importer *in, chooser *from,
-                 bool (*read)(importer *in, const selection *chosen, void *format), void *format);
-void chooser_free(chooser *from);
-
-bool selection_takes(importer *in, const selection *chosen, value candidate);
-
-/* Says that the level defines a value, so that choosing it is no mistake though nothing uses it. */
-void selection_knows(importer *in, const selection *chosen, value defined);
 
 /* ---- The formats ---- */
 

@@ -1,152 +1,15 @@
-/* An LDtk project, or one of its level files. */
-#include "clients/tools/import/bodies.h"
+/* The worlds and levels of an LDtk project, or one of its level files. */
+#include "clients/tools/import/ldtk_layer.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <string.h>
 
-#define MAX_VALUES 1024 /* of one IntGrid layer */
-
-/* ---- Layers ---- */
-
-static const json_t *find_by(const json_t *list, const char *key, const json_t *wanted)
-{
-    for (size_t i = 0; wanted && i < json_array_size(list); i++)
-        if (json_equal(json_object_get(json_array_get(list, i), key), wanted))
-            return json_array_get(list, i);
-    return NULL;
-}
-
-/* An IntGrid value goes by its number, its name and its group's name. */
-static value value_of(const json_t *definition, const json_t *number)
-{
-    const json_t *named = find_by(json_object_get(definition, "intGridValues"), "value", number);
-    const json_t *group = find_by(json_object_get(definition, "intGridValuesGroups"), "uid",
-                                  json_object_get(named, "groupUid"));
-    return (value){.has_number = json_is_integer(number),
-                   .number = json_integer_value(number),
-                   .name = field_text(named, "identifier"),
-                   .other_name = field_text(group, "identifier")};
-}
-
-static bool read_int_grid(importer *in, const selection *chosen, const json_t *defs, grid *cells)
-{
-    const json_t *node = chosen->layer->node;
-    const json_t *definition =
-        find_by(json_object_get(defs, "layers"), "uid", json_object_get(node, "layerDefUid"));
-    const json_t *values = json_object_get(definition, "intGridValues");
-    if (json_array_size(values) > MAX_VALUES ||
-        json_array_size(json_object_get(definition, "intGridValuesGroups")) > MAX_VALUES)
-        return import_fail(in, "layer \"%.100s\" has over %d values", chosen->layer->name,
-                           MAX_VALUES);
-    for (size_t i = 0; i < json_array_size(values); i++)
-        selection_knows(in, chosen,
-                        value_of(definition, json_object_get(json_array_get(values, i), "value")));
-
-    const json_t *list = json_object_get(node, "intGridCsv");
-    size_t columns = (size_t)cells->columns, count = columns * (size_t)cells->rows;
-    if (!list && json_object_get(node, "intGrid"))
-        return import_fail(in, "it is from an LDtk older than 0.8; open it and save it again");
-    if (json_array_size(list) != count)
-        return import_fail(in, "layer \"%.100s\" has %zu cells, and its size says %zu",
-                           chosen->layer->name, json_array_size(list), count);
-    json_int_t last = 0;
-    bool taken = false;
-    for (size_t i = 0; i < count && !in->failed; i++) {
-        const json_t *cell = json_array_get(list, i);
-        json_int_t number = json_integer_value(cell);
-        if (!json_is_integer(cell) || number < 0)
-            return import_fail(in, "layer \"%.100s\": cell %zu is not an IntGrid value",
-                               chosen->layer->name, i);
-        if (number != 0 && number != last) {
-            taken = selection_takes(in, chosen, value_of(definition, cell));
-            last = number;
-        }
-        if (number != 0 && taken)
-            grid_add(in, cells, (int64_t)(i % columns), (int64_t)(i / columns), number);
-    }
-    return !in->failed;
-}
-
-static point pair_of(importer *in, const json_t *node, const char *key)
-{
-    double x = 0, y = 0;
-    if (json_unpack(json_object_get(node, key), "[FF]", &x, &y) != 0)
-        import_fail(in, "\"%s\" must be two numbers", key);
-    return (point){x, y};
-}
-
-/* A layer of pictures is solid wherever it has one. */
-static bool read_pictures(importer *in, const selection *chosen, const char *key, grid *cells)
-{
-    const json_t *tiles = field_array(in, chosen->layer->node, key);
-    for (size_t i = 0; i < json_array_size(tiles) && !in->failed; i++) {
-        const json_t *tile = json_array_get(tiles, i);
-        point at = pair_of(in, tile, "px");
-        double column = at.x / cells->tile_size.x, row = at.y / cells->tile_size.y;
-        value candidate = {.has_number = true,
-                           .number = field_integer(in, tile, "t", 0, INT32_MAX)};
-        if (column >= 0 && column < cells->columns && row >= 0 && row < cells->rows &&
-            selection_takes(in, chosen, candidate))
-            grid_add(in, cells, (int64_t)column, (int64_t)row, candidate.number + 1);
-    }
-    return !in->failed;
-}
-
-static bool read_entities(importer *in, const selection *chosen, const json_t *defs)
-{
-    const json_t *kinds = json_object_get(defs, "entities");
-    for (size_t i = 0; i < json_array_size(kinds); i++) {
-        const json_t *kind = json_array_get(kinds, i);
-        selection_knows(in, chosen,
-                        (value){.name = field_text(kind, "identifier"),
-                                .more_names = json_object_get(kind, "tags")});
-    }
-    const json_t *entities = field_array(in, chosen->layer->node, "entityInstances");
-    primitives shape = {0};
-    for (size_t i = 0; i < json_array_size(entities) && !in->failed; i++) {
-        const json_t *entity = json_array_get(entities, i);
-        const char *name = field_text(entity, "__identifier");
-        if (!selection_takes(
-                in, chosen, (value){.name = name, .more_names = json_object_get(entity, "__tags")}))
-            continue;
-        point at = pair_of(in, entity, "px"), pivot = pair_of(in, entity, "__pivot");
-        point size = field_point(in, entity, "width", "height"), offset = chosen->layer->offset;
-        point min = {offset.x + at.x - pivot.x * size.x, offset.y + at.y - pivot.y * size.y};
-        if (size.x <= 0 || size.y <= 0)
-            import_warn(in, "level \"%s\", entity \"%s\" at (%g, %g) has no area, and was left out",
-                        chosen->layer->level, name, at.x, at.y);
-        else if (array_push(&shape.boxes, (rectangle){min, {min.x + size.x, min.y + size.y}}))
-            bodies_from_primitives(in, chosen->role, name, &shape);
-        else
-            import_out_of_memory(in);
-    }
-    primitives_free(&shape);
-    return !in->failed;
-}
-
-static bool read_layer(importer *in, const selection *chosen, void *defs)
-{
-    const layer *from = chosen->layer;
-    if (strcmp(from->type, "Entities") == 0)
-        return read_entities(in, chosen, defs);
-    grid cells = {.corner = from->offset};
-    cells.tile_size.x = (double)field_integer(in, from->node, "__gridSize", 1, INT32_MAX);
-    cells.tile_size.y = cells.tile_size.x;
-    cells.columns = (int32_t)field_integer(in, from->node, "__cWid", 1, INT32_MAX);
-    cells.rows = (int32_t)field_integer(in, from->node, "__cHei", 1, INT32_MAX);
-    if (in->failed || !import_count_cells(in, cells.columns, cells.rows))
-        return false;
-    if (strcmp(from->type, "IntGrid") == 0)
-        read_int_grid(in, chosen, defs, &cells);
-    else
-        read_pictures(in, chosen, strcmp(from->type, "Tiles") ? "autoLayerTiles" : "gridTiles",
-                      &cells);
-    char tag[2 * COLLIDE_MAX_TAG_BYTES];
-    snprintf(tag, sizeof tag, "%s/%s", from->level, from->name);
-    return bodies_from_grid(in, chosen->role, tag, &cells);
-}
-
-/* ---- Levels ---- */
+/* A world, and the levels that were chosen from it. */
+typedef struct level_choice {
+    const json_t *world;
+    bool is_whole;
+    ARRAY(const json_t *) named;
+} level_choice;
 
 static bool list_layers(importer *in, chooser *layers, const json_t *level, point corner)
 {
@@ -160,6 +23,8 @@ static bool list_layers(importer *in, chooser *layers, const json_t *level, poin
     const json_t *list = field_array(in, source.root, "layerInstances");
     if (!list)
         import_fail(in, "level \"%.100s\" has no \"layerInstances\"", name);
+    if (!array_push(&layers->levels, name))
+        import_out_of_memory(in);
     for (size_t i = 0; i < json_array_size(list) && !in->failed; i++) {
         const json_t *node = json_array_get(list, i);
         point offset = field_point(in, node, "__pxTotalOffsetX", "__pxTotalOffsetY");
@@ -175,24 +40,60 @@ static bool list_layers(importer *in, chooser *layers, const json_t *level, poin
     return !in->failed;
 }
 
-/* A linear layout gives its levels no position: together they go end to end, and one alone goes
- * at the origin. `only` is NULL for all of them. */
-static bool list_world(importer *in, chooser *layers, const json_t *world, const json_t *only)
+static int64_t depth_of(importer *in, const json_t *level)
 {
-    bool in_row = strcmp(field_text(world, "worldLayout"), "LinearHorizontal") == 0;
-    bool in_column = strcmp(field_text(world, "worldLayout"), "LinearVertical") == 0;
-    const json_t *levels = field_array(in, world, "levels");
+    return field_integer(in, level, "worldDepth", INT32_MIN, INT32_MAX);
+}
+
+static bool is_chosen(importer *in, const level_choice *chosen, const json_t *level)
+{
+    bool is_at_depth = !in->options->has_depth || depth_of(in, level) == in->options->depth;
+    for (size_t i = 0; i < chosen->named.count; i++)
+        if (chosen->named.items[i] == level)
+            return is_at_depth ||
+                   import_fail(in, "level \"%.100s\" is at depth %" PRId64 ", and not %" PRId64,
+                               field_text(level, "identifier"), depth_of(in, level),
+                               in->options->depth);
+    return chosen->is_whole && is_at_depth;
+}
+
+/* Levels at different depths lie over each other, so a whole world must have only one. */
+static bool check_depths(importer *in, const level_choice *chosen, const json_t *levels)
+{
+    size_t count = 0;
+    bool differ = false;
+    for (size_t i = 0; i < json_array_size(levels); i++) {
+        const json_t *level = json_array_get(levels, i);
+        count += is_chosen(in, chosen, level);
+        differ |= depth_of(in, level) != depth_of(in, json_array_get(levels, 0));
+    }
+    if (in->failed || (in->options->has_depth ? count > 0 : !differ || !chosen->is_whole))
+        return !in->failed;
+    for (size_t i = 0; i < json_array_size(levels); i++) {
+        const json_t *level = json_array_get(levels, i);
+        import_offer(in, "%s (depth %" PRId64 ")", field_text(level, "identifier"),
+                     depth_of(in, level));
+    }
+    if (in->options->has_depth)
+        return import_fail(
+            in, "it has no level at depth %" PRId64 ". Its levels are:", in->options->depth);
+    return import_fail(in,
+                       "its levels are at several depths. Choose with --depth or --level from:");
+}
+
+/* A linear layout gives its levels no position, so the chosen ones go end to end. */
+static bool list_world(importer *in, chooser *layers, const level_choice *chosen)
+{
+    const char *layout = field_text(chosen->world, "worldLayout");
+    bool in_row = strcmp(layout, "LinearHorizontal") == 0;
+    bool in_column = strcmp(layout, "LinearVertical") == 0;
+    const json_t *levels = field_array(in, chosen->world, "levels");
+    check_depths(in, chosen, levels);
     point next = {0, 0};
     for (size_t i = 0; i < json_array_size(levels) && !in->failed; i++) {
         const json_t *level = json_array_get(levels, i);
-        if (only && level != only)
+        if (!is_chosen(in, chosen, level))
             continue;
-        if (!only && field_number(in, level, "worldDepth", 0) !=
-                         field_number(in, json_array_get(levels, 0), "worldDepth", 0))
-            import_warn(in,
-                        "level \"%s\" is at another depth than the first, and was put in the "
-                        "same plane; --level takes one level",
-                        field_text(level, "identifier"));
         list_layers(in, layers, level,
                     in_row || in_column ? next : field_point(in, level, "worldX", "worldY"));
         next.x += in_row ? field_number(in, level, "pxWid", 0) : 0;
@@ -224,9 +125,10 @@ static void offer_levels(importer *in, const json_t *worlds)
     }
 }
 
-static bool list_chosen_levels(importer *in, chooser *layers, const json_t *worlds)
+/* `wanted` is NULL for the only world. */
+static bool choose_level(importer *in, const json_t *worlds, const char *wanted,
+                         level_choice *chosen)
 {
-    const char *wanted = in->options->level;
     const json_t *world = NULL, *level = NULL;
     size_t found = 0;
     for (size_t i = 0; i < json_array_size(worlds); i++) {
@@ -244,8 +146,15 @@ static bool list_chosen_levels(importer *in, chooser *layers, const json_t *worl
                 found++;
             }
     }
-    if (found == 1)
-        return list_world(in, layers, world, level);
+    if (found == 1 && chosen->world && chosen->world != world)
+        return import_fail(in,
+                           "\"%.100s\" is in another world than \"%.100s\"; import each on its own",
+                           wanted, in->options->levels.items[0]);
+    if (found == 1) {
+        chosen->world = world;
+        chosen->is_whole |= !level;
+        return !level || array_push(&chosen->named, level) || import_out_of_memory(in);
+    }
     offer_levels(in, worlds);
     if (!wanted)
         return import_fail(in, "it has several worlds. Choose with --level from:");
@@ -253,12 +162,29 @@ static bool list_chosen_levels(importer *in, chooser *layers, const json_t *worl
                        found ? "several levels" : "no level", wanted);
 }
 
+static bool list_chosen_levels(importer *in, chooser *layers, const json_t *worlds)
+{
+    level_choice chosen = {0};
+    if (in->options->levels.count == 0)
+        choose_level(in, worlds, NULL, &chosen);
+    for (size_t i = 0; i < in->options->levels.count && !in->failed; i++)
+        choose_level(in, worlds, in->options->levels.items[i], &chosen);
+    if (!in->failed)
+        list_world(in, layers, &chosen);
+    array_free(&chosen.named);
+    return !in->failed;
+}
+
 /* A level's own file does not say its world's layout, but a linear one leaves it at (-1, -1). */
 static bool list_lone_level(importer *in, chooser *layers, const json_t *level)
 {
-    const char *wanted = in->options->level, *name = field_text(level, "identifier");
-    if (wanted && !names_level(wanted, NULL, level))
-        return import_fail(in, "it holds the level \"%.100s\", and not \"%.100s\"", name, wanted);
+    const char *name = field_text(level, "identifier");
+    for (size_t i = 0; i < in->options->levels.count; i++)
+        if (!names_level(in->options->levels.items[i], NULL, level))
+            return import_fail(in, "it holds the level \"%.100s\", and not \"%.100s\"", name,
+                               in->options->levels.items[i]);
+    if (!is_chosen(in, &(level_choice){.named = {.items = &level, .count = 1}}, level))
+        return false;
     point corner = field_point(in, level, "worldX", "worldY");
     return list_layers(in, layers, level,
                        corner.x == -1 && corner.y == -1 ? (point){0, 0} : corner);
@@ -276,8 +202,10 @@ bool ldtk_import(importer *in, document project)
         list_lone_level(in, &layers, project.root);
     else
         list_chosen_levels(in, &layers, worlds);
+    ldtk_definitions known = {.defs = json_object_get(project.root, "defs")};
     if (!in->failed)
-        chooser_run(in, &layers, read_layer, json_object_get(project.root, "defs"));
+        chooser_run(in, &layers, ldtk_read_layer, &known);
+    json_decref(known.tile_tags);
     chooser_free(&layers);
     json_decref(worlds);
     return !in->failed;

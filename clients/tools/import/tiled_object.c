@@ -26,8 +26,8 @@ static bool find_tile(importer *in, tiled_map *map, const object *shape, placed_
     return !in->failed;
 }
 
-static fitted fit_tile_object(importer *in, const object *shape, const placed_tile *placed,
-                              import_role role, transform at, primitives *out)
+static void fit_tile_object(importer *in, const object *shape, const placed_tile *placed,
+                            import_role role, transform at, primitives *out)
 {
     point size = object_size(in, shape);
     size.x = size.x != 0 ? size.x : placed->tile.size.x;
@@ -35,13 +35,8 @@ static fitted fit_tile_object(importer *in, const object *shape, const placed_ti
     point anchor = placed->set->anchor;
     at = transform_then(transform_shift((point){-anchor.x * size.x, -anchor.y * size.y}), at);
     at = transform_then(tile_transform(placed, size), at);
-    if (!placed->tile.shapes) {
-        fit box = fit_rectangle(in, placed->tile.size, at, out);
-        return (fitted){box, box == FIT_STRIPS ? "a rotated tile" : "a tile"};
-    }
-    tile_fit_shapes(in, placed, role, at, out);
-    bool slants = at.across.x != 0 && at.across.y != 0;
-    return (fitted){slants ? FIT_STRIPS : FIT_EXACT, "a rotated tile"};
+    if (!tile_fit_shapes(in, placed, role, at, out))
+        fit_rectangle(in, placed->tile.size, at, out);
 }
 
 static bool read_object(importer *in, const selection *chosen, tiled_map *map, const json_t *node,
@@ -54,15 +49,21 @@ static bool read_object(importer *in, const selection *chosen, tiled_map *map, c
     const char *name = object_name(&shape);
     const char *class = tiled_class(*tiled_class(node) ? node : shape.base);
     class = *class ? class : placed.tile.class;
-    if (!selection_takes(in, chosen, (value){.name = class, .other_name = name}))
-        return true;
+    value candidate = {.name = class,
+                       .other_name = name,
+                       .properties = {properties_of(in, node), properties_of(in, shape.base),
+                                      placed.tile.properties,
+                                      placed.set ? placed.set->properties : NULL}};
+    if (!selection_takes(in, chosen, candidate))
+        return !in->failed;
 
     transform at = object_transform(in, &shape, transform_shift(chosen->layer->offset));
-    fitted result = placed.set ? fit_tile_object(in, &shape, &placed, chosen->role, at, shapes)
-                               : object_fit(in, &shape, chosen->role, at, shapes);
     char owner[160];
     snprintf(owner, sizeof owner, "layer \"%.100s\"", chosen->layer->name);
-    object_warn_of_fit(in, result, &shape, owner);
+    if (placed.set)
+        fit_tile_object(in, &shape, &placed, chosen->role, at, shapes);
+    else
+        object_fit(in, &shape, owner, at, shapes);
     const char *tag = *name ? name : *class ? class : chosen->layer->name;
     return bodies_from_primitives(in, chosen->role, tag, shapes);
 }
@@ -70,7 +71,7 @@ static bool read_object(importer *in, const selection *chosen, tiled_map *map, c
 bool tiled_read_objects(importer *in, const selection *chosen, tiled_map *map)
 {
     const json_t *objects = field_array(in, chosen->layer->node, "objects");
-    primitives shapes = {0};
+    primitives shapes = primitives_for(chosen->role);
     for (size_t i = 0; i < json_array_size(objects) && !in->failed; i++)
         read_object(in, chosen, map, json_array_get(objects, i), &shapes);
     primitives_free(&shapes);

@@ -63,55 +63,56 @@ transform object_transform(importer *in, const object *shape, transform parent)
 
 /* ---- Shapes ---- */
 
-static fit fit_corners(importer *in, const object *shape, const char *key, transform at,
-                       primitives *out)
+static bool fit_corners(importer *in, const object *shape, const char *key, transform at,
+                        primitives *out)
 {
     const json_t *list = field_array(in, object_holder_of(shape, key), key);
     size_t count = json_array_size(list);
-    if (count > IMPORT_MAX_CORNERS) {
-        import_fail(in, "a %s has over %d corners", key, IMPORT_MAX_CORNERS);
-        return FIT_NOTHING;
-    }
-    point corners[IMPORT_MAX_CORNERS];
+    point *corners = calloc(count + 1, sizeof *corners);
+    if (!corners)
+        return import_out_of_memory(in);
     for (size_t i = 0; i < count; i++)
         corners[i] = field_point(in, json_array_get(list, i), "x", "y");
-    return (strcmp(key, "polygon") == 0 ? fit_polygon : fit_polyline)(in, corners, count, at, out);
+    bool added = fit_outline(in, corners, count, strcmp(key, "polygon") == 0, at, out);
+    free(corners);
+    return added;
 }
 
-fitted object_fit(importer *in, const object *shape, import_role role, transform at,
-                  primitives *out)
+static const char *type_of(const object *shape)
 {
+    static const char *const types[] = {"point",    "text",    "polygon",
+                                        "polyline", "ellipse", "capsule"};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (object_is(shape, types[i]))
+            return types[i];
+    return "rectangle";
+}
+
+static bool fit_shape(importer *in, const object *shape, transform at, primitives *out)
+{
+    const char *type = type_of(shape);
     point size = object_size(in, shape);
-    if (!count_shapes(in, 1) || object_is(shape, "point"))
-        return (fitted){FIT_NOTHING, "a point"};
-    if (object_is(shape, "text"))
-        return (fitted){FIT_NOTHING, "a text"};
-    if (object_is(shape, "polygon"))
-        return (fitted){fit_corners(in, shape, "polygon", at, out), "a polygon"};
-    if (object_is(shape, "polyline"))
-        return (fitted){fit_corners(in, shape, "polyline", at, out), "a polyline"};
-    if (object_is(shape, "ellipse") || (object_is(shape, "capsule") && size.x == size.y))
-        return (fitted){fit_ellipse(in, size, at, role != IMPORT_ONE_WAY, out),
-                        role == IMPORT_ONE_WAY ? "a one-way ellipse" : "an ellipse"};
-    fit box = fit_rectangle(in, size, at, out);
-    if (object_is(shape, "capsule"))
-        return (fitted){box == FIT_EXACT ? FIT_BOUNDS : box, "a capsule"};
-    return (fitted){box, box == FIT_STRIPS ? "a rotated rectangle" : "a rectangle"};
+    if (!import_count_shapes(in, 1))
+        return false;
+    if (strcmp(type, "polygon") == 0 || strcmp(type, "polyline") == 0)
+        return fit_corners(in, shape, type, at, out);
+    if (strcmp(type, "ellipse") == 0)
+        return fit_ellipse(in, size, at, out);
+    if (strcmp(type, "capsule") == 0)
+        return fit_capsule(in, size, at, out);
+    return strcmp(type, "rectangle") == 0 && fit_rectangle(in, size, at, out);
 }
 
-void object_warn_of_fit(importer *in, fitted result, const object *shape, const char *owner)
+bool object_fit(importer *in, const object *shape, const char *owner, transform at, primitives *out)
 {
-    static const char *const remedies[] = {
-        [FIT_STRIPS] = "was covered with boxes",
-        [FIT_BOUNDS] = "was replaced by its bounding box",
-        [FIT_NOTHING] = "has no area, and was left out",
-    };
-    if (result.fit == FIT_EXACT || in->failed)
-        return;
-    const char *name = object_name(shape);
-    import_warn(in, "%s, object %.0f%s%.100s%s: %s %s", owner,
-                field_number(in, shape->own, "id", 0), *name ? " \"" : "", name, *name ? "\"" : "",
-                result.what, remedies[result.fit]);
+    if (fit_shape(in, shape, at, out))
+        return true;
+    const char *name = object_name(shape), *type = type_of(shape);
+    if (!in->failed)
+        import_warn(in, "%s, object %.0f%s%.100s%s: %s %s has no area, and was left out", owner,
+                    field_number(in, shape->own, "id", 0), *name ? " \"" : "", name,
+                    *name ? "\"" : "", *type == 'e' ? "an" : "a", type);
+    return false;
 }
 
 bool tile_has_one_full_shape(importer *in, const char *file, const tile *described)
@@ -122,8 +123,7 @@ bool tile_has_one_full_shape(importer *in, const char *file, const tile *describ
         return false;
     primitives found = {0};
     transform at = object_transform(in, &shape, transform_shift((point){0, 0}));
-    bool full =
-        object_fit(in, &shape, IMPORT_WALLS, at, &found).fit == FIT_EXACT && found.boxes.count == 1;
+    bool full = fit_shape(in, &shape, at, &found) && found.boxes.count == 1;
     if (full) {
         rectangle box = found.boxes.items[0];
         full = box.min.x == 0 && box.min.y == 0 && box.max.x == described->size.x &&
@@ -133,23 +133,31 @@ bool tile_has_one_full_shape(importer *in, const char *file, const tile *describ
     return full;
 }
 
+static bool is_marked_open(importer *in, const object *shape)
+{
+    const char *name;
+    value own = {.properties = {properties_of(in, shape->own), properties_of(in, shape->base)}};
+    return value_mark(&own, &name) == MARKED_OPEN;
+}
+
 bool tile_fit_shapes(importer *in, const placed_tile *placed, import_role role, transform at,
                      primitives *out)
 {
     const char *outer = in->file;
     in->file = placed->set->file;
+    char owner[160];
+    snprintf(owner, sizeof owner, "tileset \"%.100s\", tile %u", placed->set->name,
+             placed->tile.id);
+    bool any = false;
     for (size_t i = 0; i < json_array_size(placed->tile.shapes) && !in->failed; i++) {
         object shape;
         if (!object_open(in, in->file, json_array_get(placed->tile.shapes, i), &shape))
             break;
-        fitted result = object_fit(in, &shape, role, object_transform(in, &shape, at), out);
-        if (result.fit == FIT_EXACT)
-            continue;
-        char owner[160];
-        snprintf(owner, sizeof owner, "tileset \"%.100s\", tile %u", placed->set->name,
-                 placed->tile.id);
-        object_warn_of_fit(in, result, &shape, owner);
+        if (role != IMPORT_SENSORS && is_marked_open(in, &shape))
+            any = import_count_shapes(in, 1);
+        else
+            any |= object_fit(in, &shape, owner, object_transform(in, &shape, at), out);
     }
     in->file = outer;
-    return !in->failed;
+    return any;
 }

@@ -10,18 +10,14 @@ typedef struct object {
     document template;
 } object;
 
-typedef struct fitted {
-    fit fit;
-    const char *what;
-} fitted;
-
 bool object_open(importer *in, const char *file, const json_t *node, object *out);
 const json_t *object_holder_of(const object *shape, const char *key);
 const char *object_name(const object *shape);
 point object_size(importer *in, const object *shape);
 transform object_transform(importer *in, const object *shape, transform parent);
-fitted object_fit(importer *in, const object *shape, import_role role, transform at,
-                  primitives *out);
-void object_warn_of_fit(importer *in, fitted result, const object *shape, const char *owner);
+
+/* Adds its shape. If it is no more than a point, it warns instead, naming `owner`. */
+bool object_fit(importer *in, const object *shape, const char *owner, transform at,
+                primitives *out);
 
 #endif

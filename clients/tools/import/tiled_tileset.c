@@ -32,30 +32,47 @@ static point size_of(importer *in, const tileset *set, const json_t *node)
                                           : set->tile_size;
 }
 
-static void add_tile(importer *in, tileset *set, const json_t *node, int64_t id)
+static void add_tile(importer *in, tileset *set, const json_t *node, int64_t id,
+                     const json_t *properties)
 {
     tile described = {.id = (uint32_t)id, .class = tiled_class(node)};
     described.size = size_of(in, set, node);
     const json_t *shapes = field_array(in, json_object_get(node, "objectgroup"), "objects");
     described.shapes = json_array_size(shapes) > 0 ? shapes : NULL;
-    described.is_full = tile_has_one_full_shape(in, set->file, &described);
-    set->outlines_solid |= described.is_full;
+    described.properties = properties;
+    const char *name;
+    set->marks_solid |= properties_mark(described.properties, &name) == MARKED_SOLID ||
+                        tile_has_one_full_shape(in, set->file, &described);
     if (!array_push(&set->tiles, described))
         import_out_of_memory(in);
+}
+
+/* Before Tiled 1.2, JSON had the tiles by id, and their properties in an object of their own. */
+static void read_tiles_by_id(importer *in, tileset *set, json_t *tiles, json_t *apart)
+{
+    const char *id;
+    json_t *node;
+    json_object_foreach (tiles, id, node) {
+        json_t *list = json_object_get(apart, id);
+        add_tile(in, set, node, strtoll(id, NULL, 10),
+                 list ? properties_in(in, list) : properties_of(in, node));
+    }
+    json_object_foreach (apart, id, node)
+        if (!json_object_get(tiles, id))
+            add_tile(in, set, NULL, strtoll(id, NULL, 10), properties_in(in, node));
 }
 
 static void read_tiles(importer *in, tileset *set)
 {
     json_t *tiles = json_object_get(set->node, "tiles");
-    if (json_is_object(tiles)) { /* by id, before Tiled 1.2 */
-        for (void *at = json_object_iter(tiles); at; at = json_object_iter_next(tiles, at))
-            add_tile(in, set, json_object_iter_value(at),
-                     strtoll(json_object_iter_key(at), NULL, 10));
+    if (json_is_object(tiles) || !tiles) {
+        read_tiles_by_id(in, set, tiles, json_object_get(set->node, "tileproperties"));
     } else {
         tiles = field_array(in, set->node, "tiles");
         for (size_t i = 0; i < json_array_size(tiles) && !in->failed; i++) {
             const json_t *node = json_array_get(tiles, i);
-            add_tile(in, set, node, field_integer(in, node, "id", 0, GID_NUMBER));
+            add_tile(in, set, node, field_integer(in, node, "id", 0, GID_NUMBER),
+                     properties_of(in, node));
         }
     }
     if (set->tiles.count > 1)
@@ -90,6 +107,7 @@ static const tileset *read_tileset(importer *in, tiled_map *map, document source
     set->anchor = anchor_of(field_text(node, "objectalignment"));
     set->fills_grid = strcmp(field_text(node, "tilerendersize"), "grid") == 0;
     set->keeps_aspect = strcmp(field_text(node, "fillmode"), "preserve-aspect-fit") == 0;
+    set->properties = properties_of(in, node);
     read_tiles(in, set);
     in->file = outer;
     return set;
@@ -154,18 +172,18 @@ void tiled_map_free(tiled_map *map)
 
 transform tile_transform(const placed_tile *placed, point size)
 {
-    point own = placed->tile.size;
-    transform at = transform_shift((point){-own.x / 2, -own.y / 2});
-    if (placed->gid & GID_FLIP_DIAGONAL) { /* it comes before the other two */
-        at = transform_then(at, (transform){.across = {0, 1}, .down = {1, 0}});
-        own = (point){own.y, own.x};
-    }
-    point scale = {size.x / own.x, size.y / own.y};
+    point own = placed->tile.size, scale = {size.x / own.x, size.y / own.y};
     if (placed->set->keeps_aspect)
         scale.x = scale.y = fmin(scale.x, scale.y);
-    point middle = {size.x / 2 + placed->set->offset.x * scale.x,
-                    size.y / 2 + placed->set->offset.y * scale.y};
-    scale.x *= placed->gid & GID_FLIP_X ? -1 : 1;
-    scale.y *= placed->gid & GID_FLIP_Y ? -1 : 1;
-    return transform_then(transform_then(at, transform_scale(scale)), transform_shift(middle));
+    transform at = transform_shift((point){-own.x / 2, -own.y / 2});
+    at = transform_then(at, transform_scale(scale));
+    point middle = {size.x / 2, size.y / 2};
+    if (placed->gid & GID_FLIP_DIAGONAL) { /* it comes before the other two */
+        at = transform_then(at, (transform){.across = {0, 1}, .down = {1, 0}});
+        middle = (point){size.y / 2, size.y - size.x / 2};
+    }
+    middle.x += placed->set->offset.x * scale.x;
+    middle.y += placed->set->offset.y * scale.y;
+    point flip = {placed->gid & GID_FLIP_X ? -1 : 1, placed->gid & GID_FLIP_Y ? -1 : 1};
+    return transform_then(transform_then(at, transform_scale(flip)), transform_shift(middle));
 }

@@ -3,6 +3,7 @@
 #include "clients/tools/import/tiled.h"
 
 #include <expat.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef enum placing {
@@ -12,6 +13,7 @@ typedef enum placing {
     DATA,    /* its attributes and content belong to the parent */
     GID,     /* one cell of the parent's `data` */
     IMAGE,   /* its size is the parent's imagewidth and imageheight */
+    WRAPPER, /* its children belong to the parent */
 } placing;
 
 typedef struct element {
@@ -40,6 +42,8 @@ static const element elements[] = {
     {" tileset ", "tileoffset", MEMBER, "tileoffset", NULL},
     {" tile ", "image", IMAGE, NULL, NULL},
     {" tile ", "objectgroup", MEMBER, "objectgroup", NULL},
+    {" layer objectgroup group tileset tile object property ", "properties", WRAPPER, NULL, NULL},
+    {" properties ", "property", APPEND, "properties", NULL},
     {" template ", "tileset", MEMBER, "tileset", NULL},
     {" template ", "object", MEMBER, "object", NULL},
 };
@@ -60,12 +64,11 @@ typedef struct reader {
 
 static const element *find_element(const char *parent, const char *name)
 {
-    for (size_t i = 0; parent && i < COUNT_OF(elements); i++) {
-        const char *at =
-            strcmp(elements[i].name, name) ? NULL : strstr(elements[i].parents, parent);
-        if (at && at[-1] == ' ' && at[strlen(parent)] == ' ')
+    char word[32];
+    snprintf(word, sizeof word, " %s ", parent ? parent : "");
+    for (size_t i = 0; i < COUNT_OF(elements); i++)
+        if (strcmp(elements[i].name, name) == 0 && strstr(elements[i].parents, word))
             return &elements[i];
-    }
     return NULL;
 }
 
@@ -140,6 +143,8 @@ static json_t *place_element(reader *xml, const element *known, json_t *parent,
     } else if (known->placing == IMAGE) {
         set(xml, parent, "imagewidth", json_string(attribute(attributes, "width", "0")));
         set(xml, parent, "imageheight", json_string(attribute(attributes, "height", "0")));
+    } else if (known->placing == WRAPPER) {
+        return parent;
     } else if (known->placing == DATA) {
         set(xml, parent, "encoding", json_string(attribute(attributes, "encoding", "")));
         set(xml, parent, "compression", json_string(attribute(attributes, "compression", "")));

@@ -23,27 +23,45 @@ def refusal(path, *flags):
     return done.stderr
 
 
-def cells(found):
-    """{(x, y): value} for the least corner of each filled cell of the tile maps."""
-    filled = {}
+def each_cell(found):
+    """(x, y, value, its entry in `shapes` or {}) for the least corner of each filled cell."""
     for body in found:
         tiles = body.get("tiles", {"cells": []})
+        shapes = {shape["value"]: shape for shape in tiles.get("shapes", [])}
         for index, value in enumerate(tiles["cells"]):
             row, column = divmod(index, tiles["columns"])
             (x, y), (width, height) = body["pos"], tiles["size"]
             if value:
-                filled[x + column * width, y + row * height] = value
-    return filled
+                yield x + column * width, y + row * height, value, shapes.get(value, {})
+
+
+def cells(found):
+    return {(x, y): value for x, y, value, _ in each_cell(found)}
+
+
+def each_shape(found):
+    """(x, y, fields) for each body and each cell."""
+    yield from ((*body["pos"], body) for body in found)
+    yield from ((x, y, shape) for x, y, _, shape in each_cell(found))
 
 
 def boxes(found):
-    """(left, top, width, height) for each box, alone or in a compound."""
+    """(left, top, width, height) for each box, alone, in a compound or in a cell."""
     return sorted(
-        (body["pos"][0] + x - width / 2, body["pos"][1] + y - height / 2, width, height)
-        for body in found
-        for x, y, width, height in ([[0, 0, *body["size"]]] if "size" in body else [])
-        + body.get("boxes", [])
+        (left + x - width / 2, top + y - height / 2, width, height)
+        for left, top, shape in each_shape(found)
+        for x, y, width, height in ([[0, 0, *shape["size"]]] if "size" in shape else [])
+        + shape.get("boxes", [])
     )
+
+
+def outlines(found, key="polygon"):
+    """The points of each polygon or chain, where they stand in the world."""
+    return [
+        [(left + x, top + y) for x, y in shape[key]]
+        for left, top, shape in each_shape(found)
+        if key in shape
+    ]
 
 
 def write(folder, name, content):
@@ -64,11 +82,11 @@ def tmx(folder, content, tiles="", tileset="", attributes='orientation="orthogon
     )
 
 
-def tile_layer(*rows, name="Walls", attributes=""):
+def tile_layer(*rows, name="Walls", attributes="", inside=""):
     data = ",".join(str(gid) for row in rows for gid in row)
     return (
         f'<layer name="{name}" width="{len(rows[0])}" height="{len(rows)}" {attributes}>'
-        f'<data encoding="csv">{data}</data></layer>'
+        f'{inside}<data encoding="csv">{data}</data></layer>'
     )
 
 
@@ -78,3 +96,17 @@ def object_layer(objects, name="Walls"):
 
 def shaped_tile(shapes, number=0):
     return f'<tile id="{number}"><objectgroup>{shapes}</objectgroup></tile>'
+
+
+def outline(points, key="polygon", attributes=""):
+    text = " ".join(f"{x},{y}" for x, y in points)
+    return f'<object {attributes}><{key} points="{text}"/></object>'
+
+
+def properties(**given):
+    rows = "".join(f'<property name="{name}" value="{text}"/>' for name, text in given.items())
+    return f"<properties>{rows}</properties>"
+
+
+def marked_tile(number, **given):
+    return f'<tile id="{number}">{properties(**given)}</tile>'

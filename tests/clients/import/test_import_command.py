@@ -70,12 +70,12 @@ def test_a_layers_name_may_hold_a_colon_or_differ_in_case(tmp_path):
 def test_scale_origin_and_y_move_every_shape_alike():
     flags = ["--scale", "1/16", "--y", "up", "--origin", "0,4", "--first-id", 2**62]
     found = bodies(*CAVE, *flags)
-    assert [body["id"] for body in found] == [2**62 + i for i in range(5)]
-    walls, step, ledges, door, coin = found
+    assert [body["id"] for body in found] == [2**62 + i for i in range(4)]
+    walls, ledges, door, coin = found
     assert cells([walls]) == {
         (x / 16, 3 - y / 16): value for (x, y), value in cells(bodies(*CAVE)[:1]).items()
     }
-    assert boxes([step, door]) == [(1, 1, 0.5, 0.25), (4, 3.25, 1, 0.75)]
+    assert boxes([walls, door]) == [(1, 1, 0.5, 0.25), (4, 3.25, 1, 0.75)]
     assert (cells([ledges]), ledges["one_way"]) == ({(2, 2): 4, (3, 2): 4}, [0, 1])
     assert (coin["pos"], coin["radius"]) == ([2.5, 1.5], 0.25)
 
@@ -86,7 +86,15 @@ def test_tiles_that_would_drift_are_named():
 
 @pytest.mark.parametrize(
     "flags",
-    ["--scale 0", "--scale 1/0", "--scale big", "--y left", "--origin 3", "--precision 3"],
+    [
+        "--scale 0",
+        "--scale 1/0",
+        "--scale big",
+        "--y left",
+        "--origin 3",
+        "--precision 3",
+        "--depth top",
+    ],
 )
 def test_a_bad_option_is_named(flags):
     assert flags.split()[0] in run(*CAVE, *flags.split(), status=2).stderr
@@ -141,13 +149,13 @@ def load(daemon, *flags, status=0):
 
 
 def test_an_imported_level_blocks_and_reports(daemon):
-    assert load(daemon, *CAVE).stdout == "5 bodies, ids 1 to 5, joined w at tick 1\n"
+    assert load(daemon, *CAVE).stdout == "4 bodies, ids 1 to 4, joined w at tick 1\n"
     hero = {"id": 9, "pos": [40, 0], "size": [4, 4]}
     fall = daemon.call(op="step", world="w", spawn=[hero], move=[[9, 0, 100]])
     assert fall["moved"] == [[9, 40, 14]]
     drop = daemon.call(op="step", world="w", move=[[9, 0, 100]], drop_through=[9])
     assert drop["moved"] == [[9, 40, 46]]
-    assert [(event["a"], event["b"]) for event in drop["begin"]] == [(1, 9), (5, 9)]
+    assert [(event["a"], event["b"]) for event in drop["begin"]] == [(1, 9), (4, 9)]
 
 
 def test_loading_gives_the_bodies_that_printing_does(daemon):
@@ -176,21 +184,21 @@ def test_odd_sizes_keep_their_edges_in_a_whole_pixel_world(daemon, tmp_path):
 def test_a_refused_level_loads_nothing(daemon, tmp_path):
     load(daemon, write(tmp_path, "bad.tmx", "<map"), status=1)
     assert daemon.call(op="worlds")["worlds"] == []
-    load(daemon, LEVELS / "cave.csv", "--first-id", 5)
+    load(daemon, LEVELS / "cave.csv", "--first-id", 4)
     assert "--first-id" in load(daemon, *CAVE, status=1).stderr
-    assert [body["id"] for body in daemon.call(op="state", world="w")["bodies"]] == [5]
+    assert [body["id"] for body in daemon.call(op="state", world="w")["bodies"]] == [4]
 
 
 def test_a_level_can_wait_for_the_games_own_step(daemon):
     assert "will join w at tick 1" in load(daemon, *CAVE, "--submit").stdout
     daemon.call(op="step", world="w", tick=1)
-    assert len(daemon.call(op="state", world="w")["bodies"]) == 5
+    assert len(daemon.call(op="state", world="w")["bodies"]) == 4
 
 
 def test_a_level_joins_a_world_on_the_auto_clock(daemon):
     daemon.call(op="open", world="w", clock="auto")
     load(daemon, *CAVE)
-    assert len(wait_for(lambda: daemon.call(op="state", world="w")["bodies"])) == 5
+    assert len(wait_for(lambda: daemon.call(op="state", world="w")["bodies"])) == 4
 
 
 def test_the_manuals_examples_run(daemon):

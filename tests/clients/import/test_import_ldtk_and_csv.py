@@ -29,7 +29,7 @@ def test_a_ladder_is_a_wall_only_on_request():
     assert cells(bodies(LEVELS / "cave.ldtk", "--walls", "Walls:ladder")) == ladder
 
 
-@pytest.mark.parametrize("values", ["dirt,stone", "1,3", "rock", "Dirt, 3"])
+@pytest.mark.parametrize("values", ["dirt,stone", "1,3", "rock", "Dirt, 3", "0-1,3-9"])
 def test_values_go_by_name_number_or_group(values):
     assert cells(bodies(LEVELS / "cave.ldtk", "--walls", f"Walls:{values}")) == CAVE | SHAFT
 
@@ -84,11 +84,87 @@ def test_one_of_several_worlds_must_be_chosen(tmp_path, project):
     assert cells(bodies(path, "--level", "Under")) == CAVE | SHAFT
     assert cells(bodies(path, "--level", "Cave")) == CAVE
     assert cells(bodies(path, "--level", "Over/Shaft")) == {(0, 0): 3}
+    assert "in another world" in refusal(path, "--level", "Cave", "--level", "Over/Shaft")
 
 
-def test_levels_at_other_depths_are_named(tmp_path, project):
-    project["levels"][1]["worldDepth"] = 1
-    assert 'level "Shaft" is at another depth' in refusal(saved(tmp_path, project), "--strict")
+def test_several_levels_can_be_named():
+    assert (
+        cells(bodies(LEVELS / "cave.ldtk", "--level", "Shaft", "--level", "Cave")) == CAVE | SHAFT
+    )
+    assert len(bodies(LEVELS / "cave.ldtk", "--level", "Cave", "--level", "cave")) == 1
+    assert "Shat" in refusal(LEVELS / "cave.ldtk", "--level", "Shat", "--level", "Cave")
+
+
+def test_one_of_several_depths_must_be_chosen(tmp_path, project):
+    project["levels"][1]["worldDepth"] = -1
+    path = saved(tmp_path, project)
+    assert "Choose with --depth or --level from:" in refusal(path)
+    assert cells(bodies(path, "--depth", 0, "--strict")) == CAVE
+    assert cells(bodies(path, "--depth", -1)) == SHAFT
+    assert cells(bodies(path, "--level", "Cave", "--level", "Shaft")) == CAVE | SHAFT
+    assert "Shaft (depth -1)" in refusal(path, "--depth", 2)
+    assert '"Shaft" is at depth -1, and not 0' in refusal(path, "--depth", 0, "--level", "Shaft")
+    assert "--depth chooses among an LDtk" in refusal(LEVELS / "cave.tmx", "--depth", 0)
+
+
+def test_a_level_that_lacks_the_layer_is_named(tmp_path, project):
+    warning = 'level "Shaft" has no layer named "Things"'
+    assert warning in run(LEVELS / "cave.ldtk", "--sensors", "Things").stderr
+    project["levels"][0]["layerInstances"] = []
+    assert 'level "Cave" has no layer named "Walls"' in refusal(
+        saved(tmp_path, project), "--strict"
+    )
+
+
+def test_whole_numbers_may_be_written_with_a_point(tmp_path, project):
+    floats = json.loads(json.dumps(project["levels"]), parse_int=float)
+    path = saved(tmp_path, project | {"levels": floats})
+    assert bodies(path) == bodies(LEVELS / "cave.ldtk")
+    floats[1]["layerInstances"][0]["intGridCsv"][0] = 1.5
+    assert "cell 0 is not an IntGrid" in refusal(saved(tmp_path, project | {"levels": floats}))
+
+
+def pictures(folder, tiles, tileset=None, pivot=0):
+    """One level of 4 by 4 cells of 8 pixels. Each tile is (x, y, id)."""
+    layer = {"__identifier": "Rock", "__type": "AutoLayer", "__gridSize": 8, "layerDefUid": 1}
+    layer |= {"__cWid": 4, "__cHei": 4, "__tilesetDefUid": 2}
+    layer["autoLayerTiles"] = [{"px": [x, y], "t": number} for x, y, number in tiles]
+    defs = {
+        "layers": [{"uid": 1, "tilePivotX": pivot, "tilePivotY": pivot}],
+        "tilesets": [{"uid": 2, "identifier": "Art", "tileGridSize": 8} | (tileset or {})],
+    }
+    return saved(folder, {"defs": defs, "levels": [{"identifier": "A", "layerInstances": [layer]}]})
+
+
+def test_a_tile_with_a_small_offset_keeps_its_cell(tmp_path):
+    path = pictures(tmp_path, [(-2, 6, 0), (19, 23, 1), (-8, 0, 2)])
+    assert cells(bodies(path, "--walls", "Rock")) == {(0, 8): 1, (16, 24): 2}
+
+
+@pytest.mark.parametrize(("pivot", "sides"), [(0, (8, 16)), (1, (0, 8))])
+def test_a_large_tile_fills_every_cell_under_it(tmp_path, pivot, sides):
+    path = pictures(tmp_path, [(8, 8, 0)], {"tileGridSize": 16}, pivot)
+    assert set(cells(bodies(path, "--walls", "Rock"))) == {(x, y) for x in sides for y in sides}
+    assert set(cells(bodies(path, "--walls", "Rock", "--large-tiles", "cell"))) == {(8, 8)}
+
+
+def test_a_tiles_tags_choose_it_and_mark_it(tmp_path):
+    tags = [{"enumValueId": "Solid", "tileIds": [0]}, {"enumValueId": "Ice", "tileIds": [0, 1]}]
+    path = pictures(tmp_path, [(0, 0, 0), (8, 0, 1), (16, 0, 2)], {"enumTags": tags})
+    assert cells(bodies(path, "--walls", "Rock:ice")) == {(0, 0): 1, (8, 0): 2}
+    assert "--plain-tiles solid or --plain-tiles empty" in refusal(path, "--walls", "Rock")
+    assert cells(bodies(path, "--walls", "Rock", "--plain-tiles", "empty")) == {(0, 0): 1}
+    assert len(cells(bodies(path, "--walls", "Rock", "--plain-tiles", "solid"))) == 3
+
+
+def test_an_entitys_fields_choose_it_and_mark_it(tmp_path, project):
+    entities = project["levels"][0]["layerInstances"][0]["entityInstances"]
+    fields = {"Solid": False, "holds": ["Key", "Gem"]}
+    listed = [{"__identifier": name, "__value": given} for name, given in fields.items()]
+    entities.append(entities[0] | {"__identifier": "Door", "fieldInstances": listed})
+    path = saved(tmp_path, project)
+    assert [body["tag"] for body in bodies(path, "--walls", "Things")] == ["Chest"]
+    assert [body["tag"] for body in bodies(path, "--sensors", "Things:holds=gem")] == ["Door"]
 
 
 def test_a_layer_of_pictures_is_solid_where_it_has_one(tmp_path, project):
@@ -120,6 +196,13 @@ def test_every_spelling_of_a_grid_gives_the_same_tile_map(tmp_path, text):
     found = bodies(write(tmp_path, "grid.csv", text))
     assert cells(found) == GRID
     assert found[0]["tiles"] == {"size": [16, 16], "columns": 3, "cells": [1, 0, 0, 1, 0, 2]}
+
+
+def test_a_range_takes_both_of_its_ends(tmp_path):
+    path = write(tmp_path, "grid.csv", "3,4,7\n5,2,6\n")
+    assert sorted(cells(bodies(path, "--walls", "grid:3-6")).values()) == [3, 4, 5, 6]
+    assert "the range 6-3 is empty" in refusal(path, "--walls", "grid:6-3")
+    assert "Choose by number" in refusal(path, "--walls", "grid:3-")
 
 
 def test_a_grids_values_and_cell_size_can_be_chosen():

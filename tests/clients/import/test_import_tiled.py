@@ -1,8 +1,6 @@
 import base64
 import gzip
 import json
-import math
-import random
 import struct
 import zlib
 
@@ -16,7 +14,6 @@ from importing import (
     cells,
     object_layer,
     refusal,
-    run,
     shaped_tile,
     tile_layer,
     tmx,
@@ -134,21 +131,60 @@ def test_a_tiles_shape_flips_with_it(tmp_path, flags, box):
 
 def test_plain_tiles_beside_a_shaped_one_stay(tmp_path):
     found = bodies(tmx(tmp_path, tile_layer([2, 1, 2]), shaped_tile(CORNER)))
-    assert (cells(found), boxes(found)) == ({(0, 0): 2, (32, 0): 2}, [(16, 0, 6, 2)])
+    assert (cells(found), boxes(found)) == ({(0, 0): 2, (16, 0): 1, (32, 0): 2}, [(16, 0, 6, 2)])
 
 
-def test_plain_tiles_are_open_where_the_tileset_outlines_its_solid_ones(tmp_path):
-    path = tmx(tmp_path, tile_layer([1, 2]), shaped_tile('<object width="16" height="16"/>'))
-    assert cells(bodies(path)) == {(0, 0): 1}
-    assert "--plain-tiles solid" in run(path).stderr
-    assert cells(bodies(path, "--plain-tiles", "solid")) == {(0, 0): 1, (16, 0): 2}
-
-
-def test_many_shaped_tiles_fit_the_limit_on_boxes(tmp_path):
-    two = shaped_tile(CORNER + '<object x="8" y="8" width="2" height="2"/>')
+def test_many_tiles_that_leave_their_cells_fit_the_limit_on_boxes(tmp_path):
+    two = shaped_tile(CORNER + '<object x="15" y="8" width="2" height="2"/>')
     found = bodies(tmx(tmp_path, tile_layer(*[[1] * 20] * 20), two))
     assert len(set(boxes(found))) == 800
     assert max(len(body["boxes"]) for body in found) == 256
+
+
+def test_a_layers_old_position_counts_in_cells(tmp_path):
+    layer = tile_layer([1], attributes='x="2" y="-1" offsetx="3"')
+    assert cells(bodies(tmx(tmp_path, layer))) == {(35, -16): 1}
+
+
+@pytest.mark.parametrize("key", ["x", "y", "width", "rotation"])
+def test_a_null_is_no_number(tmp_path, key):
+    box = {"x": 4, "y": 4, "width": 2, "height": 2, key: None}
+    path = tmj(tmp_path, {"type": "objectgroup", "name": "Walls", "objects": [box]})
+    assert f'"{key}" must be a number, got null' in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("size", "offset", "filled"),
+    [
+        ((32, 32), 0, {(0, -16), (16, -16), (0, 0), (16, 0)}),
+        ((16, 24), 0, {(0, -16), (0, 0)}),
+        ((18, 18), -1, {(0, 0)}),
+        ((4, 4), 0, {(0, 0)}),
+        ((16, 16), 16, {(16, 0)}),
+    ],
+)
+def test_a_plain_tile_fills_the_cells_that_it_is_drawn_over(tmp_path, size, offset, filled):
+    tileset = f'tilewidth="{size[0]}" tileheight="{size[1]}"'
+    path = tmx(tmp_path, tile_layer([1]), f'<tileoffset x="{offset}"/>', tileset)
+    assert set(cells(bodies(path))) == filled
+
+
+def test_large_tiles_that_overlap_need_a_decision(tmp_path):
+    tall = 'tilewidth="16" tileheight="32"'
+    assert len(cells(bodies(tmx(tmp_path, tile_layer([1], [0], [1]), tileset=tall)))) == 4
+    path = tmx(tmp_path, tile_layer([1], [1]), tileset=tall)
+    assert "tile 1 at column 0, row 1 has no shape and is drawn over" in refusal(path)
+    assert set(cells(bodies(path, "--large-tiles", "drawn"))) == {(0, -16), (0, 0), (0, 16)}
+    assert set(cells(bodies(path, "--large-tiles", "cell"))) == {(0, 0), (0, 16)}
+
+
+def test_a_diagonal_flip_swaps_the_sides_of_a_tile_that_is_drawn_at_the_grids_size(tmp_path):
+    tile = {"id": 0, "objectgroup": {"objects": [{"width": 8, "height": 4}]}}
+    tileset = {"firstgid": 1, "tilewidth": 8, "tileheight": 8, "tilerendersize": "grid"}
+    layer = {"type": "tilelayer", "name": "Walls", "width": 1, "height": 1}
+    layer["data"] = [1 | FLIP_DIAGONAL]
+    path = tmj(tmp_path, layer, tilewidth=32, tilesets=[tileset | {"tiles": [tile]}])
+    assert boxes(bodies(path)) == [(0, -16, 8, 32)]
 
 
 @pytest.mark.parametrize(
@@ -193,65 +229,6 @@ def test_a_template_brings_its_own_tileset_and_yields_to_the_object(tmp_path):
     found = bodies(tmx(tmp_path, object_layer(objects)), "--walls", "Walls:crate")
     assert boxes(found) == [(10, 0, 4, 4), (50, 0, 8, 8)]
     assert [body["tag"] for body in found] == ["crate", "big"]
-
-
-def test_circles_quarter_turns_and_square_cornered_polygons_are_exact(tmp_path):
-    objects = (
-        '<object x="10" y="10" width="8" height="8" rotation="90"><ellipse/></object>'
-        '<object x="50" y="0" width="8" height="2" rotation="-270"/>'
-        '<object x="100" y="0"><polygon points="0,0 4,0 4,6 10,6 10,8 0,8"/></object>'
-    )
-    found = bodies(tmx(tmp_path, object_layer(objects)), "--strict")
-    assert (found[0]["pos"], found[0]["radius"]) == ([6, 14], 4)
-    assert boxes(found) == [(48, 0, 2, 8), (100, 0, 4, 6), (100, 6, 10, 2)]
-
-
-@pytest.mark.parametrize(
-    ("rest", "warning"),
-    [
-        ('><polygon points="0,0 9,0 0,9"/>', "a polygon was covered with boxes"),
-        ('><polyline points="0,0 9,0 0,9"/>', "a polyline was covered with boxes"),
-        ('width="9" height="4"><ellipse/>', "an ellipse was covered with boxes"),
-        ('width="9" height="4" rotation="10">', "a rotated rectangle was covered with boxes"),
-        ('gid="1" rotation="10">', "a rotated tile was covered with boxes"),
-        ('width="9" height="4"><capsule/>', "a capsule was replaced by its bounding box"),
-        ("><point/>", "a point has no area, and was left out"),
-        ('width="9" height="4"><text>hi</text>', "a text has no area, and was left out"),
-        ('width="9">', "a rectangle has no area, and was left out"),
-    ],
-)
-def test_a_shape_that_cannot_be_held_is_named(tmp_path, rest, warning):
-    path = tmx(tmp_path, object_layer(f'{CORNER}<object id="7" name="ramp" {rest}</object>'))
-    line = f'map.tmx: layer "Walls", object 7 "ramp": {warning}'
-    assert line in run(path).stderr
-    assert len(bodies(path)) == (1 if "left out" in warning else 2)
-    assert line in refusal(path, "--strict")
-
-
-def test_a_tiles_inexact_shape_is_named_once(tmp_path):
-    slope = shaped_tile('<object id="3"><polygon points="0,16 16,16 16,0"/></object>')
-    messages = run(tmx(tmp_path, tile_layer([1, 1, 1]), slope)).stderr
-    assert messages.count('tileset "set", tile 0, object 3: a polygon was covered') == 1
-
-
-def test_the_boxes_for_a_polygon_leave_no_gap_in_it(tmp_path):
-    rng = random.Random(8)
-    stars = []
-    for _ in range(20):
-        count = rng.randint(4, 12)
-        spokes = [(math.tau * i / count, rng.uniform(5, 60)) for i in range(count)]
-        stars.append([(r * math.cos(angle), r * math.sin(angle)) for angle, r in spokes])
-    points = [" ".join(f"{x},{y}" for x, y in star) for star in stars]
-    objects = "".join(f'<object><polygon points="{text}"/></object>' for text in points)
-    for star, body in zip(stars, bodies(tmx(tmp_path, object_layer(objects))), strict=True):
-        cover = boxes([body])
-        for _ in range(100):
-            i, along, out = rng.randrange(len(star)), rng.random(), rng.random() ** 0.1
-            x, y = (out * (a + (b - a) * along) for a, b in zip(star[i - 1], star[i], strict=True))
-            assert any(
-                -0.002 <= x - left <= width + 0.002 and -0.002 <= y - top <= height + 0.002
-                for left, top, width, height in cover
-            )
 
 
 def test_a_long_name_is_cut_between_characters(tmp_path):
