@@ -9,6 +9,7 @@ enum { USUAL_PAGE_WORLDS = 100, MAX_PAGE_WORLDS = 10000 };
 enum { MAX_PAGE_VISITS = 16384 };
 
 const wire_field worlds_fields[] = {
+    {.name = "name"},
     {.name = "labels"},
     {.name = "label_words"},
     {.name = "since_ms"},
@@ -133,12 +134,15 @@ typedef struct listing {
     selection wanted;
     wire_list list;
     uint64_t limit, written, visited;
+    char name[WORLD_NAME_SIZE]; /* of the one world that is wanted, or empty */
+    bool is_past_name;
 } listing;
 
 static bool list_world(void *context, const catalog_entry *entry, const world_summary *loaded)
 {
     listing *page = context;
-    if (page->visited++ == MAX_PAGE_VISITS)
+    page->is_past_name = *page->name && strcmp(entry->name, page->name) != 0;
+    if (page->is_past_name || page->visited++ == MAX_PAGE_VISITS)
         return false;
     /* A file that cannot be read may be the one that is wanted. */
     if (!page->wanted.allows_loaded[loaded != NULL] ||
@@ -162,9 +166,14 @@ static collide_status page_write(read_call *call, listing *page)
                    &page->limit));
     TRY(WIRE_FIELD(call->error, call->request, "cursor", wire_read_string, scan.next,
                    sizeof scan.next));
+    TRY(WIRE_FIELD(call->error, call->request, "name", wire_read_string, page->name,
+                   sizeof page->name));
+    scan.is_lookup = *page->name != '\0';
+    if (scan.is_lookup)
+        memcpy(scan.next, page->name, sizeof scan.next);
     page->list = wire_begin_list(wire_key(&call->reply, "worlds"));
     TRY(catalog_visit(host, &scan, call->error));
-    if (*scan.next)
+    if (*scan.next && !page->is_past_name)
         wire_put_text(wire_key(&call->reply, "next"), scan.next);
     wire_put_uint(wire_key(&call->reply, "finished_through_ms"), scan.finished_through_ms);
     wire_put_hash(wire_key(&call->reply, "version"), host->options.seed + scan.version);

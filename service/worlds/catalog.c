@@ -359,7 +359,8 @@ collide_status catalog_visit(service *host, catalog_scan *scan, collide_error *e
     scan->finished_through_ms = self->finished_through_ms;
     follow_changes(self);
     /* With no watch that is always due, and once for all the pages is enough. */
-    if (self->misses != self->misses_mended && (!*scan->next || self->entries.count == 0))
+    bool is_first_page = !*scan->next || scan->is_lookup;
+    if (self->misses != self->misses_mended && (is_first_page || self->entries.count == 0))
         status = list_again(host, error);
     if (status == COLLIDE_OK) {
         size_t at = visit_entries(host, scan);

@@ -69,6 +69,7 @@ typedef struct catalog_scan {
     void *context;
     uint64_t deadline_ns; /* past it, the scan stops at the next file that would have to be read */
     char next[WORLD_NAME_SIZE]; /* where it starts, and then where it stopped; empty at each end */
+    bool is_lookup;             /* `next` is a wanted name, and not where a page ended */
 
     uint64_t finished_through_ms; /* every world that was finished by then is shown as finished */
     uint64_t version;             /* rises with each change, but for the ticks of loaded worlds */

@@ -201,6 +201,8 @@ def test_worlds_are_selected_by_label_time_and_state(daemon):
     assert names(daemon, labels={"map": "cave"}) == ["a", "c"]
     assert names(daemon, labels={"map": "cave", "players": "anna"}) == ["c"]
     assert names(daemon, labels={"mode": ""}) == []
+    assert [names(daemon, name=name) for name in ("b", "bb", "z")] == [["b"], [], []]
+    assert "next" not in daemon.call(op="worlds", name="a")
     assert names(daemon, label_words={"players": "ann"}) == ["a", "b"]
     assert names(daemon, since_ms=2000, until_ms=2000) == ["a", "b"]
     assert names(daemon, since_ms=2001, until_ms=2999) == ["a"]
