@@ -35,6 +35,20 @@ static bool record_pages(ctl *c, json_t *request, wire_buffer *recording)
     return false;
 }
 
+/* The world's other labels may name its players, and the page has no use for them. */
+static bool record_y_axis(ctl *c, const wire_map *header)
+{
+    json_t *request = ctl_bare_request(c, "worlds");
+    json_t *reply = ctl_call(c, ctl_with(c, request, "name", json_string(ctl_world(c))));
+    if (!reply)
+        return false;
+    const json_t *world = json_array_get(json_object_get(reply, "worlds"), 0);
+    wire_map labels = wire_begin_map(wire_key(header, "labels"));
+    wire_put_text(wire_key(&labels, "y_axis"), text_at(json_object_get(world, "labels"), "y_axis"));
+    json_decref(reply);
+    return true;
+}
+
 /* `start` is the tick of the first state: the one before `from`, if the log still has it. */
 static bool record_world(ctl *c, uint64_t from, uint64_t to, uint64_t *start,
                          wire_buffer *recording)
@@ -52,7 +66,7 @@ static bool record_world(ctl *c, uint64_t from, uint64_t to, uint64_t *start,
     if (json_is_array(json_object_get(world, "down")))
         wire_put_json(wire_key(&header, "down"), json_object_get(world, "down"));
     json_decref(world);
-    return true;
+    return record_y_axis(c, &header);
 }
 
 static json_t *ticks_request(ctl *c, uint64_t from, uint64_t to)

@@ -143,8 +143,34 @@ static json_t *open_world(ctl *c, uint32_t precision)
     return ctl_call(c, request);
 }
 
+static double item_of(const json_t *numbers, size_t index)
+{
+    return json_number_value(json_array_get(numbers, index));
+}
+
+/* The viewer goes by the same two signs. */
+static bool has_y_up(const json_t *world)
+{
+    double fall = item_of(json_object_get(world, "down"), 1);
+    const char *label = text_at(json_object_get(world, "labels"), "y_axis");
+    return fall != 0 ? fall < 0 : strcmp(label, "up") == 0;
+}
+
+/* A label tells the viewer, where `down` would also change how a top-down game's bodies move. */
+static void label_y_up(ctl *c)
+{
+    collide_error error;
+    json_t *request =
+        ctl_with(c, ctl_request(c, "open"), "labels", json_pack("{ss}", "y_axis", "up"));
+    json_t *reply = request ? ctl_try(c, request, &error) : NULL;
+    if (request && !reply)
+        ctl_note("warning: the world could not be labelled y_axis=up for the viewer: %s",
+                 error.message);
+    json_decref(reply);
+}
+
 /* A world that is not there yet is made only once the level has been read. */
-static bool take_precision(ctl *c, import_options *options)
+static bool follow_world(ctl *c, import_options *options)
 {
     collide_error error;
     json_t *request = ctl_request(c, "resolve");
@@ -158,13 +184,10 @@ static bool take_precision(ctl *c, import_options *options)
     if (!settings)
         return false;
     options->precision = (uint32_t)whole_at(settings, "precision");
+    if (!ctl_value(c, "y"))
+        options->y_up = has_y_up(settings);
     json_decref(settings);
     return true;
-}
-
-static double item_of(const json_t *numbers, size_t index)
-{
-    return json_number_value(json_array_get(numbers, index));
 }
 
 static collide_xy pair_from(const json_t *numbers, size_t first)
@@ -273,10 +296,13 @@ static bool load_bodies(ctl *c, const import_options *options, const json_t *bod
     if (!settings)
         return false;
     bool submits = ctl_switch(c, "submit") || strcmp(text_at(settings, "clock"), "auto") == 0;
+    bool needs_label = options->y_up && !has_y_up(settings);
     json_decref(settings);
     uint64_t tick = 0;
     if (!spawn_bodies(c, bodies, submits, &tick))
         return false;
+    if (needs_label)
+        label_y_up(c);
     if (count == 1)
         printf("1 body, id %" PRIu64 ",", options->first_id);
     else
@@ -295,7 +321,7 @@ static bool run(ctl *c)
     options.levels.items = levels;
     bool prints = ctl_switch(c, "print");
     if (!read_choices(c, choices, &options.choices.count) || !read_levels(c, levels, &options) ||
-        !read_options(c, &options) || (!prints && !take_precision(c, &options)))
+        !read_options(c, &options) || (!prints && !follow_world(c, &options)))
         return false;
     import_result level;
     bool done = read_level(c, &options, &level) &&
@@ -327,7 +353,7 @@ const ctl_command import_command = {
             {"submit", NULL, "Queue the bodies for the game's next step, and make no tick"},
             {"first-id", "ID", "Number the bodies from here (1)"},
             {"scale", "UNITS", "The length of a pixel, such as 1/32 (1)"},
-            {"y", "down|up", "The direction in which the world's y grows (down)"},
+            {"y", "down|up", "The direction in which the world's y grows (as it says, or down)"},
             {"origin", "X,Y", "Where the level's top left corner goes (0,0)"},
             {"precision", "STEPS", "Round to this many steps a unit (the world's, or 1024)"},
             {"tile-size", "PIXELS", "The size of a CSV cell, such as 16x8 (16)"},

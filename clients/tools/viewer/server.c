@@ -68,7 +68,7 @@ static enum MHD_Result ask_daemon(viewer_server *server, http_request *to,
 
 static enum MHD_Result serve_read(viewer_server *server, http_request *to, const char *op)
 {
-    static const char *const reads[] = {"status", "state",   "ticks",    "contacts",
+    static const char *const reads[] = {"status", "worlds",  "state",    "ticks",  "contacts",
                                         "track",  "resolve", "timeline", "explain"};
     size_t known = 0;
     while (known < COUNT_OF(reads) && strcmp(op, reads[known]) != 0)
@@ -83,11 +83,12 @@ static enum MHD_Result serve_read(viewer_server *server, http_request *to, const
         json_decref(fields);
         return http_say(to, MHD_HTTP_BAD_REQUEST, "q must be a JSON object with no op or world\n");
     }
+    const char *name_key = strcmp(op, "worlds") == 0 ? "name" : "world";
     wire_buffer request = {0};
     request.failed =
         json_object_set_new(fields, "op", json_string(op)) != 0 ||
         (strcmp(op, "status") != 0 &&
-         json_object_set_new(fields, "world", json_string_nocheck(server->world)) != 0);
+         json_object_set_new(fields, name_key, json_string_nocheck(server->world)) != 0);
     wire_put_json(&request, fields);
     json_decref(fields);
     enum MHD_Result result = request.failed ? MHD_NO : ask_daemon(server, to, &request);

@@ -166,6 +166,27 @@ def test_loading_gives_the_bodies_that_printing_does(daemon):
     assert daemon.call(op="state", world="w")["hash"] == printed["hash"]
 
 
+@pytest.mark.parametrize(
+    ("world", "flags", "y", "labels"),
+    [
+        ({}, [], "down", {}),
+        ({}, ["--y", "up"], "up", {"y_axis": "up"}),
+        ({"down": [0, -1]}, [], "up", {}),
+        ({"down": [0, -1]}, ["--y", "down"], "down", {}),
+        ({"labels": {"y_axis": "up"}}, [], "up", {"y_axis": "up"}),
+        ({"labels": {"y_axis": "up"}, "down": [0, 1]}, [], "down", {"y_axis": "up"}),
+    ],
+)
+def test_a_level_and_its_world_agree_on_which_way_is_up(daemon, world, flags, y, labels):
+    daemon.call(op="open", world="w", **world)
+    load(daemon, *CAVE, *flags)
+    daemon.call(op="open", world="printed", **world)
+    printed = daemon.call(op="step", world="printed", spawn=bodies(*CAVE, "--y", y))
+    opened = daemon.call(op="open", world="w")
+    assert (opened["hash"], opened["labels"]) == (printed["hash"], labels)
+    assert opened["down"] == world.get("down")
+
+
 def test_a_map_may_have_more_cells_than_a_request_has_values(daemon, tmp_path):
     load(daemon, write(tmp_path, "plain.csv", ("," * 2047 + "1\n") * 2048))
     tiles = daemon.call(op="state", world="w")["bodies"][0]["tiles"]

@@ -301,6 +301,26 @@ def test_rays_meet_each_shape_where_it_was_drawn(daemon, tmp_path):
     assert [found[0]["point"][1] for found in results] == pytest.approx([*tops.values()], abs=0.01)
 
 
+@pytest.mark.parametrize("precision", [1, 1024])
+@pytest.mark.parametrize("fall", [1, -1])
+@pytest.mark.parametrize("drawn_as", ["tiles", "polygon", "polyline"])
+def test_a_walker_crosses_an_imported_hill(daemon, tmp_path, drawn_as, fall, precision):
+    hill = [(0, 16), (16, 16), (32, 0), (48, 0), (64, 16), (80, 16)]
+    layer = {
+        "tiles": tile_layer([0, 1, 2, 1 | FLIP_X, 0], [2] * 5),
+        "polygon": object_layer(outline([*hill, (80, 32), (0, 32)])),
+        "polyline": object_layer(outline(hill, "polyline")),
+    }[drawn_as]
+    daemon.call(op="open", world="w", down=[0, fall], precision=precision)
+    load(daemon, tmx(tmp_path, layer, shaped_tile(outline([(0, 16), (16, 0), (16, 16)]))))
+    hero = {"id": 9, "pos": [4, 12 * fall], "size": [4, 8], "response": "walk"}
+    daemon.call(op="step", world="w", spawn=[hero])
+    for x in range(7, 77, 3):
+        ground = min(16, max(0, abs(x - 40) - 10))  # under its higher corner
+        [moved] = daemon.call(op="step", world="w", move=[[9, 3, fall]])["moved"]
+        assert moved == pytest.approx([9, x, (ground - 4) * fall], abs=1 / precision)
+
+
 def test_a_one_way_slope_blocks_only_from_above(daemon, tmp_path):
     load(daemon, tmx(tmp_path, tile_layer([1]), SLOPE), "--one-way", "Walls")
     hero = {"id": 9, "pos": [7, 30], "size": [2, 2], "response": "stop"}

@@ -325,6 +325,19 @@ def test_a_pruned_log_starts_at_its_oldest_tick(page, daemon):
         assert page.colours(30, 30) == {ACTOR}
 
 
+def test_a_level_that_is_imported_with_y_up_looks_as_in_the_editor(page, daemon, tmp_path):
+    level, exported = tmp_path / "level.csv", tmp_path / "level.html"
+    level.write_text("1,0\n0,1\n")
+    world = ["--endpoint", daemon.listen, "--world", "w"]
+    collidectl("import", level, "--y", "up", *world)
+    daemon.call(op="close", world="w")
+    exported.write_text(collidectl("export", "--html", daemon.data / "w.db").stdout)
+    with serve(*world) as served:
+        for url in [served, exported.as_uri()]:
+            page.open(url, view=(0, 0, 4), tick=1, show="")
+            assert page.colours(8, 8) == page.colours(24, 24) == {WALL}
+
+
 def test_an_exported_range_seeks_across_its_keyframes(page, daemon, tmp_path):
     daemon.call(op="open", world="w", down=[0, -1])
     daemon.call(op="step", world="w", spawn=[{"id": 1, "pos": [0, 9], "size": [8, 8]}])

@@ -61,6 +61,8 @@ def test_the_page_names_nothing_outside_itself(port):
 def test_a_read_is_about_the_one_world(port):
     assert msgpack.unpackb(fetch(port, "/api/state")[1])["bodies"][0]["tag"] == "shown"
     assert fetch(port, "/api/state", world="other")[0] == 400
+    listed = msgpack.unpackb(fetch(port, "/api/worlds", name="other")[1])["worlds"]
+    assert [world["name"] for world in listed] == ["shown"]
 
 
 @pytest.mark.parametrize(

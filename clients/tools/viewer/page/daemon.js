@@ -68,6 +68,8 @@ async function list(op, name, request, enough = Infinity) {
 export class Daemon {
   /** @type {number | undefined} */
   #cellSize;
+  /** @type {T.World["labels"]} */
+  #labels;
   #cellSizeDueMs = 0;
 
   /** @param {string} name */
@@ -87,6 +89,9 @@ export class Daemon {
       // A tick in which nothing moved used no cells, so the last size stands.
       const size = worlds.find(({ name }) => name === this.name)?.hash_cell_size;
       this.#cellSize = size || this.#cellSize;
+      /** @type {{worlds: {labels?: T.World["labels"]}[]}} */
+      const described = await call("worlds");
+      this.#labels = described.worlds[0]?.labels;
       this.#cellSizeDueMs = performance.now() + STATUS_MS;
     }
     const cellSize = this.#cellSize;
@@ -97,6 +102,7 @@ export class Daemon {
       rate: tick_rate,
       epoch,
       down,
+      labels: this.#labels,
       cellSize,
     };
   }

@@ -21,7 +21,7 @@ export class Stage {
   following = false;
   /** Until the user moves the camera, it fits the first bodies that it sees. */
   placed = false;
-  /** Whether y points the other way than the world's `down` suggests. */
+  /** Whether y points the other way than the world's `down` or its label `y_axis` says. */
   flipped = false;
   #canvas = find("stage", HTMLCanvasElement);
   /** @type {events.Marker[]} */
@@ -72,7 +72,8 @@ export class Stage {
     const { camera, player } = this;
     player.scene?.pose(player.share);
     this.selection.notePlace();
-    camera.yUp = (player.world?.down?.[1] === -1) !== this.flipped;
+    const fall = player.world?.down?.[1];
+    camera.yUp = (fall ? fall < 0 : player.world?.labels?.y_axis === "up") !== this.flipped;
     if (!this.placed && camera.width > 1) {
       const { following } = this;
       this.fit();

@@ -118,6 +118,7 @@ export interface World {
   rate: number;
   epoch?: string;
   down?: Vector;
+  labels?: Record<string, string>;
   cellSize?: number;
 }
 
