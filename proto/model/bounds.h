@@ -11,6 +11,9 @@ enum {
      * up to about thirty. The rest of the move is dropped. */
     MAX_WALK_LEGS = 262144,
 
+    /* Changes of slope that a walker's reported path keeps. They are the sharpest. */
+    MAX_GROUND_LEGS = MAX_BLOCKS + 2,
+
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
 

@@ -1,7 +1,7 @@
 core_test_objects = $(call objects,$(patsubst %,tests/core/%.c,$(1)))
-MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_generate match_steady names digest)
+MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_shapes match_generate match_steady names digest)
 MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
-PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry) $(MATCH_OBJECTS)
+PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline) $(MATCH_OBJECTS)
 
 CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds refusals memory costs)
 GOLDEN := $(BUILD)/tests/golden

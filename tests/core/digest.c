@@ -154,7 +154,12 @@ const char *digest_difference(const digest *a, const digest *b)
 }
 
 #define NAME(name) .name = collide_world_##name,
-const core_functions THIS_CORE = {EACH_CORE_FUNCTION(NAME)};
+const core_functions THIS_CORE = {EACH_CORE_FUNCTION(NAME).has_ground_and_cells = true};
+
+static uint64_t add_cell(uint64_t sum, collide_cell cell)
+{
+    return ADD(sum, cell.column, cell.row, cell.value);
+}
 
 uint64_t digest_state_in(const core_functions *core, collide_world *world)
 {
@@ -166,20 +171,34 @@ uint64_t digest_state_in(const core_functions *core, collide_world *world)
         CHECK(core->body(world, ids.items[i], &body));
         sum = digest_add(sum, hash_body(&body, tick));
     }
+    collide_grounds ground = {0};
+    CHECK(!core->has_ground_and_cells || collide_world_ground(world, &ground, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < ground.count; i++) {
+        const collide_ground *g = &ground.items[i];
+        sum = add_cell(ADD(sum, g->id, g->other, hash_vec_bits(g->normal)), g->cell);
+    }
     collide_contacts contacts;
     CHECK(core->contacts(world, &contacts, NULL) == COLLIDE_OK);
     return add_contacts(sum, contacts);
 }
 
-uint64_t digest_results(collide_results results)
+static uint64_t of_results(collide_results results, bool with_cells)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < results.count; i++) {
         const collide_result *r = &results.items[i];
         sum = ADD(sum, r->id, bits_of(r->time), bits_of(r->distance), hash_vec_bits(r->point),
                   hash_vec_bits(r->normal));
+        sum = with_cells ? add_cell(sum, r->cell) : sum;
+        for (size_t j = 0; with_cells && j < r->cells.count; j++)
+            sum = add_cell(sum, r->cells.items[j]);
     }
     return sum;
+}
+
+uint64_t digest_results(collide_results results)
+{
+    return of_results(results, true);
 }
 
 uint64_t digest_query_in(const core_functions *core, collide_world *world,
@@ -187,5 +206,5 @@ uint64_t digest_query_in(const core_functions *core, collide_world *world,
 {
     collide_results results;
     collide_status status = core->query(world, query, 1, &results, NULL);
-    return status ? status : digest_results(results);
+    return status ? status : of_results(results, core->has_ground_and_cells);
 }

@@ -27,11 +27,12 @@ typedef struct core_functions {
     __typeof__(collide_world_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
     EACH_CORE_FUNCTION(DECLARE)
 #undef DECLARE
+    bool has_ground_and_cells; /* which 1.0.0 lacks */
 } core_functions;
 
 extern const core_functions THIS_CORE;
 
-/* Every body and open contact. */
+/* Every body, open contact and ground. */
 uint64_t digest_state_in(const core_functions *core, collide_world *world);
 
 uint64_t digest_results(collide_results results);

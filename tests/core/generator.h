@@ -1,4 +1,4 @@
-/* What match_bodies.c and match_generate.c share. */
+/* What the files that make a match share. */
 #ifndef TESTS_CORE_GENERATOR_H
 #define TESTS_CORE_GENERATOR_H
 
@@ -25,7 +25,16 @@ typedef enum feature {
     WITH_GRAVITY,
     WITH_FENCES,
     WITH_WIDE_IDS,
-    WITH_RESHAPING
+    WITH_RESHAPING,
+    /* Release 1.0.0 has none from here on. */
+    WITH_POLYGONS,
+    WITH_CHAINS,
+    WITH_CAPSULES,
+    WITH_ANGLES,
+    WITH_WALKERS,
+    WITH_NUDGES,
+    WITH_STOPPERS,
+    WITH_COVER
 } feature;
 
 /* A body as it was last described. The world may have despawned it since. */
@@ -69,10 +78,22 @@ uint64_t generator_new_id(generator *g);
 
 void generate_steady_crowd(generator *g, match_size size);
 
+static inline bool is_ground(collide_kind kind)
+{
+    return kind == COLLIDE_WALL || kind == COLLIDE_PLATFORM;
+}
+
+int32_t random_length(generator *g, int32_t least, int32_t most);
 collide_vec random_vec(generator *g, int32_t most);
 collide_vec random_place(generator *g);
 collide_vec random_size(generator *g, int32_t most);
 collide_intent random_intent(generator *g, uint64_t id);
+collide_direction random_face(generator *g);
+
+collide_shape random_shape(generator *g, const collide_body *body);
+collide_points random_polygon_within(generator *g, collide_vec size);
+int32_t random_rounding(generator *g, collide_vec size);
+double random_angle(generator *g, const collide_shape *shape, collide_vec offset);
 
 /* For the member at `index`. Only those before it may be its parent, so there is no cycle. */
 member random_member(generator *g, uint64_t id, size_t index);

@@ -2,35 +2,52 @@
 
 #include <math.h>
 
-#include "tests/core/match.h"
-#include "tests/core/names.h"
+/* Stands for the depth of a point that is on a segment. */
+static const double JUST_INSIDE = -1e-9;
 
-enum { CIRCLE_TOUCH_STEPS = 2 };
+/* ---- Making pieces ---- */
 
 piece box_piece(collide_vec centre, collide_vec size)
 {
     point least = {centre.x - floor(size.x / 2.0), centre.y - floor(size.y / 2.0)};
-    return (piece){least, {least.x + size.x, least.y + size.y}, 0, true};
+    return (piece){.least = least, .most = plus(least, point_of(size))};
 }
 
-static bool is_filled(const collide_shape *map, int64_t column, int64_t row)
+static int compare_points(const void *left, const void *right)
 {
-    return column >= 0 && column < map->columns && row >= 0 && row < map->count / map->columns &&
-           map->cells[row * map->columns + column];
+    const point *a = left, *b = right;
+    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
-static void add_tiles(outline *out, const collide_body *body)
+/* Andrew's monotone chain. */
+piece piece_around(point *points, int count, double radius)
 {
-    const collide_shape *map = &body->shape;
-    collide_vec side = direction_vec(body->one_way);
-    for (int64_t i = 0; i < map->count; i++) {
-        int64_t column = i % map->columns, row = i / map->columns;
-        point least = {(double)(column * map->size.x), (double)(row * map->size.y)};
-        piece tile = {least, {least.x + map->size.x, least.y + map->size.y}, 0, false};
-        tile.has_face = !is_filled(map, column + side.x, row + side.y);
-        if (map->cells[i])
-            push_or_abort(&out->pieces, tile);
+    qsort(points, (size_t)count, sizeof *points, compare_points);
+    piece p = piece_at(points[0]);
+    point hull[2 * MAX_PIECE_CORNERS];
+    int kept = 0;
+    for (int i = 0, fixed = 1; i < 2 * count - 1; i++) {
+        const point next = points[i < count ? i : 2 * count - 2 - i];
+        fixed = i == count ? kept : fixed;
+        while (kept > fixed &&
+               cross_of(minus(hull[kept - 1], hull[kept - 2]), minus(next, hull[kept - 2])) <= 0)
+            kept--;
+        hull[kept++] = next;
+        p.least = (point){smaller(p.least.x, next.x), smaller(p.least.y, next.y)};
+        p.most = (point){larger(p.most.x, next.x), larger(p.most.y, next.y)};
     }
+    p.radius = radius;
+    p.count = same_place(p.least, p.most) ? 0 : kept - 1;
+    memcpy(p.corners, hull, (size_t)p.count * sizeof *hull);
+    return p;
+}
+
+int corners_of(const piece *p, point *corners)
+{
+    const point box[4] = {p->least, {p->most.x, p->least.y}, p->most, {p->least.x, p->most.y}};
+    const int count = p->count ? p->count : 4;
+    memcpy(corners, p->count ? p->corners : box, (size_t)count * sizeof *corners);
+    return count;
 }
 
 void bounds_include(piece *bounds, const piece *p)
@@ -41,34 +58,21 @@ void bounds_include(piece *bounds, const piece *p)
     bounds->most.y = larger(bounds->most.y, p->most.y + p->radius);
 }
 
-void outline_of(outline *out, const collide_body *body)
-{
-    const collide_shape *shape = &body->shape;
-    out->pieces.count = 0;
-    if (shape->type == COLLIDE_BOX)
-        push_or_abort(&out->pieces, box_piece((collide_vec){0, 0}, shape->size));
-    if (shape->type == COLLIDE_CIRCLE)
-        push_or_abort(&out->pieces, (piece){.radius = shape->radius});
-    for (uint32_t i = 0; shape->type == COLLIDE_BOXES && i < shape->count; i++)
-        push_or_abort(&out->pieces, box_piece(shape->boxes[i].centre, shape->boxes[i].size));
-    if (shape->type == COLLIDE_TILES)
-        add_tiles(out, body);
-
-    point back = minus((point){0, 0}, point_of(body->offset));
-    out->bounds = (piece){.least = {INFINITY, INFINITY}, .most = {-INFINITY, -INFINITY}};
-    for (size_t i = 0; i < out->pieces.count; i++) {
-        piece *p = &out->pieces.items[i];
-        p->least = minus(p->least, back);
-        p->most = minus(p->most, back);
-        bounds_include(&out->bounds, p);
-    }
-}
-
 piece difference(const piece *a, const piece *b)
 {
-    return (piece){minus(a->least, b->most), minus(a->most, b->least), a->radius + b->radius,
-                   false};
+    if (!a->count && !b->count)
+        return (piece){.least = minus(a->least, b->most),
+                       .most = minus(a->most, b->least),
+                       .radius = a->radius + b->radius};
+    point of_a[MAX_PIECE_CORNERS], of_b[MAX_PIECE_CORNERS];
+    point all[MAX_PIECE_CORNERS * MAX_PIECE_CORNERS];
+    const int in_a = corners_of(a, of_a), in_b = corners_of(b, of_b);
+    for (int i = 0; i < in_a * in_b; i++)
+        all[i] = minus(of_a[i / in_b], of_b[i % in_b]);
+    return piece_around(all, in_a * in_b, a->radius + b->radius);
 }
+
+/* ---- Distances ---- */
 
 /* How far outside the box on each axis. */
 static point outside(const piece *p, point at)
@@ -77,15 +81,60 @@ static point outside(const piece *p, point at)
                    larger(p->least.y - at.y, at.y - p->most.y)};
 }
 
+point normal_of_edge(point from, point to)
+{
+    const point edge = minus(to, from);
+    return times((point){edge.y, -edge.x}, 1 / sqrt(dot_of(edge, edge)));
+}
+
+/* The distance to a polygon's core, and the way from its nearest point. */
+static double distance_to_polygon(const piece *p, point at, point *normal)
+{
+    double least = INFINITY;
+    bool is_inside = p->count > 2, is_abreast = false;
+    for (int i = 0; i < p->count; i++) {
+        const point from = p->corners[i], to = p->corners[(i + 1) % p->count];
+        const point edge = minus(to, from), away = minus(at, from);
+        const double aside = cross_of(away, edge) / sqrt(dot_of(edge, edge));
+        const bool is_between = dot_of(away, edge) > 0 && dot_of(minus(at, to), edge) < 0;
+        const double distance = is_between ? fabs(aside) : sqrt(dot_of(away, away));
+        is_inside &= aside < 0;
+        if (distance < least || (distance == least && is_between && aside > 0)) {
+            least = distance;
+            is_abreast = is_between;
+            *normal = is_between ? normal_of_edge(from, to)
+                                 : times(away, distance > 0 ? 1 / distance : 0);
+        }
+    }
+    if (p->count == 2 && least == 0 && is_abreast && p->radius == 0)
+        return JUST_INSIDE;
+    return is_inside ? -least : least;
+}
+
 double signed_distance(const piece *p, point at)
 {
     point d = outside(p, at);
+    if (p->count)
+        return distance_to_polygon(p, at, &d) - p->radius;
     return (d.x > 0 && d.y > 0 ? sqrt(d.x * d.x + d.y * d.y) : larger(d.x, d.y)) - p->radius;
+}
+
+static point polygon_normal(const piece *p, point at)
+{
+    point normal = {0, 0};
+    distance_to_polygon(p, at, &normal);
+    for (int i = 0; p->radius == 0 && i < p->count; i++) {
+        if (hypot(at.x - p->corners[i].x, at.y - p->corners[i].y) < 1e-3)
+            return (point){0, 0};
+    }
+    return normal;
 }
 
 point outward_normal(const piece *p, point at)
 {
     point d = outside(p, at), side = minus(at, along(p->least, p->most, 0.5));
+    if (p->count)
+        return polygon_normal(p, at);
     if (p->radius > 0)
         d = (point){larger(d.x, 0), larger(d.y, 0)};
     else if (fabs(d.x - d.y) > 1e-3)
@@ -96,33 +145,48 @@ point outward_normal(const piece *p, point at)
     return (point){copysign(d.x / length, side.x), copysign(d.y / length, side.y)};
 }
 
-/* The distance is convex along a line, so it is least at an end, abreast of a corner, or where
- * the nearest side changes: on a corner's diagonal or on a middle line. */
+typedef struct approach {
+    const piece *piece;
+    point way;
+    double least, share;
+} approach;
+
+static void try_share(approach *a, double share)
+{
+    const double distance =
+        share >= 0 && share <= 1 ? signed_distance(a->piece, times(a->way, share)) : INFINITY;
+    if (distance < a->least) {
+        a->least = distance;
+        a->share = share;
+    }
+}
+
+/* The distance is convex along a line, so it is least at an end, abreast of a corner, or where two
+ * edges are equally near. */
 double closest_approach(const piece *p, point from, point to, double *share)
 {
-    point way = minus(to, from), middle = minus(along(p->least, p->most, 0.5), from);
-    double shares[12] = {0, 1, middle.x / way.x, middle.y / way.y};
-    for (int i = 0; i < 4; i++) {
-        point corner = {i & 1 ? p->most.x : p->least.x, i & 2 ? p->most.y : p->least.y};
-        point c = minus(corner, from);
-        double slope = i == 0 || i == 3 ? 1 : -1;
-        shares[4 + i] = (c.x * way.x + c.y * way.y) / (way.x * way.x + way.y * way.y);
-        shares[8 + i] = (c.y - slope * c.x) / (way.y - slope * way.x);
+    static const point SIDES[4] = {{0, -1}, {1, 0}, {0, 1}, {-1, 0}};
+    /* About `from`, so that a segment far from the origin loses no precision. */
+    piece near = *p;
+    near.least = minus(p->least, from);
+    near.most = minus(p->most, from);
+    for (int i = 0; i < p->count; i++)
+        near.corners[i] = minus(p->corners[i], from);
+
+    approach a = {&near, minus(to, from), INFINITY, 0};
+    point corners[MAX_PIECE_CORNERS], normals[MAX_PIECE_CORNERS];
+    const int count = corners_of(&near, corners);
+    try_share(&a, 0);
+    try_share(&a, 1);
+    for (int i = 0; i < count; i++) {
+        normals[i] = p->count ? normal_of_edge(corners[i], corners[(i + 1) % count]) : SIDES[i];
+        try_share(&a, dot_of(corners[i], a.way) / dot_of(a.way, a.way));
+        for (int j = 0; j < i; j++)
+            try_share(&a, (dot_of(corners[i], normals[i]) - dot_of(corners[j], normals[j])) /
+                              dot_of(minus(normals[i], normals[j]), a.way));
     }
-    double least = INFINITY;
-    *share = 0;
-    for (size_t i = 0; i < COUNT_OF(shares); i++) {
-        if (!(shares[i] >= 0 && shares[i] <= 1))
-            continue;
-        /* About `from`, so that a segment far from the origin loses no precision. */
-        piece near = {minus(p->least, from), minus(p->most, from), p->radius, false};
-        double distance = signed_distance(&near, along((point){0, 0}, way, shares[i]));
-        if (distance < least) {
-            least = distance;
-            *share = shares[i];
-        }
-    }
-    return least;
+    *share = a.share;
+    return a.least;
 }
 
 double first_within(const piece *p, point from, point to, double level)
@@ -139,29 +203,38 @@ double first_within(const piece *p, point from, point to, double level)
     return after;
 }
 
-static bool stays_beyond(const piece *p, point from, point to, double limit)
+/* ---- Outlines ---- */
+
+static bool stay_apart(const piece *a, const piece *b, point from, point to, double limit)
 {
-    limit += p->radius;
-    return smaller(from.x, to.x) > p->most.x + limit || larger(from.x, to.x) < p->least.x - limit ||
-           smaller(from.y, to.y) > p->most.y + limit || larger(from.y, to.y) < p->least.y - limit;
+    const point least = minus(a->least, b->most), most = minus(a->most, b->least);
+    limit += a->radius + b->radius;
+    return smaller(from.x, to.x) > most.x + limit || larger(from.x, to.x) < least.x - limit ||
+           smaller(from.y, to.y) > most.y + limit || larger(from.y, to.y) < least.y - limit;
+}
+
+static double gap_between(const piece *a, size_t in_a, const piece *b, size_t in_b, point from,
+                          point to, double limit)
+{
+    double least = INFINITY, share;
+    for (size_t i = 0; i < in_a; i++) {
+        for (size_t j = 0; j < in_b; j++) {
+            if (stay_apart(&a[i], &b[j], from, to, limit))
+                continue;
+            const piece both = difference(&a[i], &b[j]);
+            least = smaller(least, same_place(from, to) ? signed_distance(&both, from)
+                                                        : closest_approach(&both, from, to, &share));
+        }
+    }
+    return least;
 }
 
 double outline_swept_gap(const outline *a, const outline *b, point from, point to, double limit)
 {
-    double least = INFINITY, share;
-    piece both = difference(&a->bounds, &b->bounds);
-    if (stays_beyond(&both, from, to, limit))
-        return least;
-    bool still = from.x == to.x && from.y == to.y;
-    for (size_t i = 0; i < a->pieces.count; i++) {
-        for (size_t j = 0; j < b->pieces.count; j++) {
-            both = difference(&a->pieces.items[i], &b->pieces.items[j]);
-            if (!stays_beyond(&both, from, to, limit))
-                least = smaller(least, still ? signed_distance(&both, from)
-                                             : closest_approach(&both, from, to, &share));
-        }
-    }
-    return least;
+    return stay_apart(&a->bounds, &b->bounds, from, to, limit)
+               ? INFINITY
+               : gap_between(a->pieces.items, a->pieces.count, b->pieces.items, b->pieces.count,
+                             from, to, limit);
 }
 
 double outline_gap(const outline *a, const outline *b, point at, double limit)
@@ -169,18 +242,35 @@ double outline_gap(const outline *a, const outline *b, point at, double limit)
     return outline_swept_gap(a, b, at, at, limit);
 }
 
+static bool is_near_a_slant(const outline *a, const outline *b, point at)
+{
+    return gap_between(a->slants.items, a->slants.count, b->pieces.items, b->pieces.count, at, at,
+                       TOUCH_STEPS) <= TOUCH_STEPS;
+}
+
+static bool is_at_a_corner(const piece *p, point at)
+{
+    point corners[MAX_PIECE_CORNERS];
+    for (int i = corners_of(p, corners); i-- > 0;) {
+        if (same_place(corners[i], at))
+            return true;
+    }
+    return false;
+}
+
 bool outlines_touch(const outline *a, const outline *b, point at)
 {
-    if (outline_gap(a, b, at, CIRCLE_TOUCH_STEPS) > CIRCLE_TOUCH_STEPS)
+    if (outline_gap(a, b, at, TOUCH_STEPS) > TOUCH_STEPS)
         return false;
     for (size_t i = 0; i < a->pieces.count; i++) {
         for (size_t j = 0; j < b->pieces.count; j++) {
-            piece both = difference(&a->pieces.items[i], &b->pieces.items[j]);
-            point d = outside(&both, at);
-            if (both.radius > 0 ? signed_distance(&both, at) <= CIRCLE_TOUCH_STEPS
-                                : d.x <= 0 && d.y <= 0 && (d.x < 0 || d.y < 0))
+            if (stay_apart(&a->pieces.items[i], &b->pieces.items[j], at, at, TOUCH_STEPS))
+                continue;
+            const piece both = difference(&a->pieces.items[i], &b->pieces.items[j]);
+            const double gap = signed_distance(&both, at);
+            if (both.radius > 0 ? gap <= TOUCH_STEPS : gap <= 0 && !is_at_a_corner(&both, at))
                 return true;
         }
     }
-    return false;
+    return is_near_a_slant(a, b, at) || is_near_a_slant(b, a, times(at, -1));
 }

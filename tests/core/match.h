@@ -63,6 +63,9 @@ typedef struct match_size {
 } match_size;
 
 match match_generate(uint64_t seed, match_size size);
+
+/* With nothing that 1.0.0 lacks. */
+match match_generate_as_released(uint64_t seed, match_size size);
 void match_free(match *m);
 
 /* As a scene file, which the `scenes` program plays. */

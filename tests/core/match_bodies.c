@@ -1,7 +1,7 @@
 /* Random bodies, and random changes to them that a world must accept. */
 #include "tests/core/generator.h"
 
-static int32_t random_length(generator *g, int32_t least, int32_t most)
+int32_t random_length(generator *g, int32_t least, int32_t most)
 {
     return dice_between(&g->dice, least / g->snap, most / g->snap) * g->snap;
 }
@@ -46,55 +46,6 @@ collide_intent random_intent(generator *g, uint64_t id)
     return intent;
 }
 
-static collide_shape random_tiles(generator *g)
-{
-    uint32_t columns = 1 + dice_below(&g->dice, 8);
-    uint32_t count = columns * (1 + dice_below(&g->dice, 8));
-    uint32_t odds = 2 + dice_below(&g->dice, 4);
-    uint8_t *cells = generator_allocate(g, count, 1);
-    for (uint32_t i = 0; i < count; i++)
-        if (dice_one_in(&g->dice, odds))
-            cells[i] = (uint8_t)dice_between(&g->dice, 1, 255);
-    return (collide_shape){.type = COLLIDE_TILES,
-                           .size = random_size(g, g->width * 3 / 2),
-                           .columns = columns,
-                           .count = count,
-                           .cells = cells};
-}
-
-static collide_shape random_compound(generator *g, int32_t most)
-{
-    uint32_t count = dice_below(&g->dice, 5);
-    collide_box *boxes = generator_allocate(g, count, sizeof *boxes);
-    for (uint32_t i = 0; i < count; i++) {
-        boxes[i].centre = random_vec(g, most / 2);
-        boxes[i].size = random_size(g, most);
-    }
-    return (collide_shape){.type = COLLIDE_BOXES, .count = count, .boxes = boxes};
-}
-
-static bool is_ground(collide_kind kind)
-{
-    return kind == COLLIDE_WALL || kind == COLLIDE_PLATFORM;
-}
-
-static collide_shape random_shape(generator *g, const collide_body *body)
-{
-    bool may_tile = body->kind == COLLIDE_WALL || body->kind == COLLIDE_SENSOR;
-    int32_t most = is_ground(body->kind) || dice_one_in(&g->dice, 10) ? 4 * g->width : g->width;
-    if (may_tile && sometimes(g, WITH_TILES, 3))
-        return random_tiles(g);
-    if (sometimes(g, WITH_COMPOUNDS, 5))
-        return random_compound(g, most);
-    collide_shape shape = {.size = random_size(g, most)};
-    if ((!body->one_way && sometimes(g, WITH_CIRCLES, 3)) ||
-        (g->all_round && !is_ground(body->kind)))
-        return (collide_shape){.type = COLLIDE_CIRCLE, .radius = (shape.size.x + 1) / 2};
-    if (is_ground(body->kind) && dice_one_in(&g->dice, 4))
-        *(dice_one_in(&g->dice, 2) ? &shape.size.x : &shape.size.y) = 1;
-    return shape;
-}
-
 static collide_kind random_kind(generator *g)
 {
     if (dice_one_in(&g->dice, 4))
@@ -111,6 +62,18 @@ static collide_velocity random_velocity(generator *g)
     collide_intent intent = random_intent(g, 0);
     return (collide_velocity){(double)intent.x * 60 / COLLIDE_FINE,
                               (double)intent.y * 60 / COLLIDE_FINE};
+}
+
+static void random_gait(generator *g, collide_body *body)
+{
+    static const double slopes[] = {0, 30, 45, 50, 60, 89};
+    if (g->match->settings.down && has(g, WITH_WALKERS) && !dice_one_in(&g->dice, 3)) {
+        body->response = COLLIDE_WALK;
+        body->max_slope = slopes[dice_below(&g->dice, COUNT_OF(slopes))];
+        body->step_height = dice_one_in(&g->dice, 2) ? 0 : random_length(g, 0, g->width / 2);
+    }
+    if (sometimes(g, WITH_NUDGES, 2))
+        body->nudge = random_length(g, 0, g->width / 2);
 }
 
 static void random_behaviour(generator *g, collide_body *body)
@@ -130,6 +93,12 @@ static void random_behaviour(generator *g, collide_body *body)
     body->ghost = (is_actor || body->kind == COLLIDE_PROJECTILE) && sometimes(g, WITH_GHOSTS, 5);
     if (sometimes(g, WITH_VELOCITY, 3))
         body->velocity = random_velocity(g);
+    if (is_actor)
+        random_gait(g, body);
+    else if (body->response == COLLIDE_WALK)
+        body->response = COLLIDE_SLIDE;
+    if (body->kind == COLLIDE_PROJECTILE && sometimes(g, WITH_STOPPERS, 2))
+        body->stopped_by = dice_one_in(&g->dice, 2) ? UINT32_MAX : (uint32_t)dice_next(&g->dice);
 }
 
 static void random_filter(generator *g, collide_body *body)
@@ -140,7 +109,7 @@ static void random_filter(generator *g, collide_body *body)
     body->enabled = !sometimes(g, WITH_FILTERS, 12);
 }
 
-static collide_direction random_face(generator *g)
+collide_direction random_face(generator *g)
 {
     if (g->match->settings.down == COLLIDE_PLUS_Y && dice_one_in(&g->dice, 2))
         return COLLIDE_MINUS_Y;
@@ -170,6 +139,7 @@ member random_member(generator *g, uint64_t id, size_t index)
     body->shape = random_shape(g, body);
     if (dice_one_in(&g->dice, 6))
         body->offset = random_vec(g, g->width);
+    body->angle = random_angle(g, &body->shape, body->offset);
     if (body->kind != COLLIDE_WALL && body->parent == COLLIDE_NO_ID)
         random_behaviour(g, body);
     random_filter(g, body);
@@ -189,13 +159,22 @@ static void random_cell_edit(generator *g, const collide_shape *map, collide_cha
     change->cells.count = 1;
 }
 
+static bool may_be_any_kind(const collide_body *body)
+{
+    return body->shape.type != COLLIDE_TILES && body->shape.type != COLLIDE_CHAIN;
+}
+
 static uint32_t change_behaviour(generator *g, collide_body *body)
 {
     if (body->kind == COLLIDE_WALL || body->parent != COLLIDE_NO_ID)
         return 0;
     uint32_t fields = COLLIDE_FIELD_RESPONSE | COLLIDE_FIELD_BOUNCINESS | COLLIDE_FIELD_MASS |
                       COLLIDE_FIELD_SOLID | COLLIDE_FIELD_GHOST | COLLIDE_FIELD_VELOCITY;
-    if (body->kind != COLLIDE_SENSOR && !body->one_way && dice_one_in(&g->dice, 3)) {
+    if (has(g, WITH_WALKERS) || has(g, WITH_NUDGES) || has(g, WITH_STOPPERS))
+        fields |= COLLIDE_FIELD_MAX_SLOPE | COLLIDE_FIELD_STEP_HEIGHT | COLLIDE_FIELD_NUDGE |
+                  COLLIDE_FIELD_STOPPED_BY;
+    if (body->kind != COLLIDE_SENSOR && !body->one_way && may_be_any_kind(body) &&
+        dice_one_in(&g->dice, 3)) {
         collide_kind kind = random_kind(g);
         body->kind = kind == COLLIDE_SENSOR || kind == COLLIDE_WALL ? COLLIDE_ACTOR : kind;
         fields |= COLLIDE_FIELD_KIND;
@@ -233,12 +212,17 @@ void random_change(generator *g, size_t index, collide_change *change)
     uint32_t choice = dice_below(&g->dice, 9);
     if (body->shape.type == COLLIDE_TILES && choice > 4) {
         random_cell_edit(g, &body->shape, change);
-    } else if (g->changes_kinds && body->shape.type != COLLIDE_TILES && choice > 4) {
+    } else if (g->changes_kinds && may_be_any_kind(body) && choice > 4) {
         change->fields = change_kind(g, body);
     } else if (choice == 0 && has(g, WITH_RESHAPING)) {
         body->shape = random_shape(g, body);
         body->offset = random_vec(g, g->width / 2);
-        change->fields = COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_OFFSET;
+        body->angle = random_angle(g, &body->shape, body->offset);
+        change->fields = COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_OFFSET |
+                         (has(g, WITH_ANGLES) ? COLLIDE_FIELD_ANGLE : 0);
+    } else if (choice == 6 && has(g, WITH_ANGLES) && has(g, WITH_RESHAPING)) {
+        body->angle = random_angle(g, &body->shape, body->offset);
+        change->fields = COLLIDE_FIELD_ANGLE;
     } else if (choice == 1) {
         random_filter(g, body);
         change->fields =

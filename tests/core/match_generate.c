@@ -100,10 +100,18 @@ static void random_probe(generator *g, collide_query *query)
     if (query->type == COLLIDE_OVERLAP && dice_one_in(&g->dice, 4))
         return;
     collide_vec size = random_size(g, 3 * g->width);
-    if (sometimes(g, WITH_CIRCLES, 2))
+    collide_shape shape = {.size = size};
+    if (sometimes(g, WITH_POLYGONS, 3)) {
+        query->polygon = random_polygon_within(g, size);
+        shape = (collide_shape){COLLIDE_POLYGON, .count = (uint32_t)query->polygon.count,
+                                .points = query->polygon.items};
+    } else if (sometimes(g, WITH_CIRCLES, 2)) {
         query->radius = (size.x + 1) / 2;
-    else
+    } else {
         query->size = size;
+        query->radius = sometimes(g, WITH_CAPSULES, 2) ? random_rounding(g, size) : 0;
+    }
+    query->angle = random_angle(g, &shape, (collide_vec){0, 0});
 }
 
 static void add_query(generator *g)
@@ -126,6 +134,8 @@ static void add_query(generator *g)
     }
     if (sometimes(g, WITH_FILTERS, 4))
         query->mask = (uint32_t)dice_next(&g->dice);
+    if (query->type >= COLLIDE_OVERLAP && sometimes(g, WITH_COVER, 2))
+        query->cover = dice_one_in(&g->dice, 2) ? UINT32_MAX : (uint32_t)dice_next(&g->dice);
     if (dice_one_in(&g->dice, 4)) {
         uint64_t *id = generator_allocate(g, 1, sizeof *id);
         *id = g->members.items[dice_below(&g->dice, g->members.count)].body.id;
@@ -183,7 +193,7 @@ static void generate_wild_match(generator *g, match_size size)
         add_tick(g);
 }
 
-match match_generate(uint64_t seed, match_size size)
+static match generate(uint64_t seed, match_size size, uint32_t allowed)
 {
     match m = {.seed = seed, .ticks = size.ticks};
     m.settings = (collide_settings){.precision = 1, .rewind_ticks = MATCH_REWIND_TICKS};
@@ -193,6 +203,7 @@ match match_generate(uint64_t seed, match_size size)
         g.features |= (uint32_t)dice_next(&g.dice);
     if (size.variety == EVERY_FEATURE)
         g.features = UINT32_MAX;
+    g.features &= allowed;
     g.changes_kinds = size.variety == CHANGING_KINDS;
     if (g.changes_kinds)
         g.features =
@@ -211,4 +222,14 @@ match match_generate(uint64_t seed, match_size size)
     (size.variety >= STEADY_CROWD ? generate_steady_crowd : generate_wild_match)(&g, size);
     array_free(&g.members);
     return m;
+}
+
+match match_generate(uint64_t seed, match_size size)
+{
+    return generate(seed, size, UINT32_MAX);
+}
+
+match match_generate_as_released(uint64_t seed, match_size size)
+{
+    return generate(seed, size, (1u << WITH_POLYGONS) - 1);
 }

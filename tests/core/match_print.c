@@ -19,36 +19,62 @@ static json_t *direction_json(collide_direction direction)
     return direction ? vec_json(direction_vec(direction)) : json_false();
 }
 
-static void put_shape(json_t *object, const collide_shape *shape)
+static json_t *points_json(collide_points points)
 {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < shape->count; i++) {
-        if (shape->type == COLLIDE_TILES) {
-            json_array_append_new(list, json_integer(shape->cells[i]));
-            continue;
-        }
-        collide_box box = shape->boxes[i];
+    for (size_t i = 0; i < points.count; i++)
+        json_array_append_new(list, vec_json(points.items[i]));
+    return list;
+}
+
+static json_t *boxes_json(const collide_box *boxes, size_t count)
+{
+    json_t *list = json_array();
+    for (const collide_box *box = boxes; count-- > 0; box++)
         json_array_append_new(
-            list, json_pack("[iiii]", box.centre.x, box.centre.y, box.size.x, box.size.y));
+            list, json_pack("[iiii]", box->centre.x, box->centre.y, box->size.x, box->size.y));
+    return list;
+}
+
+static json_t *tiles_json(const collide_shape *map)
+{
+    json_t *cells = json_array(), *shapes = json_array();
+    for (uint32_t i = 0; i < map->count; i++)
+        json_array_append_new(cells, json_integer(map->cells[i]));
+    for (size_t i = 0; i < map->tile_shapes.count; i++) {
+        const collide_tile_shape *tile = &map->tile_shapes.items[i];
+        json_array_append_new(
+            shapes,
+            json_pack("{si so* so* so*}", "value", tile->value, "polygon",
+                      tile->polygon.count ? points_json(tile->polygon) : NULL, "boxes",
+                      tile->boxes.count ? boxes_json(tile->boxes.items, tile->boxes.count) : NULL,
+                      "one_way", tile->one_way ? direction_json(tile->one_way) : NULL));
     }
-    if (shape->type == COLLIDE_BOX)
+    return json_pack("{so si so so}", "size", vec_json(map->size), "columns", map->columns, "cells",
+                     cells, "shapes", shapes);
+}
+
+static void put_shape(json_t *object, const collide_shape *shape)
+{
+    const collide_shape_type type = shape->type;
+    if (type == COLLIDE_BOX || type == COLLIDE_ROUNDED)
         json_object_set_new(object, "size", vec_json(shape->size));
-    else if (shape->type == COLLIDE_CIRCLE)
+    if (type == COLLIDE_CIRCLE || type == COLLIDE_ROUNDED)
         json_object_set_new(object, "radius", json_integer(shape->radius));
-    else if (shape->type == COLLIDE_BOXES)
-        json_object_set(object, "boxes", list);
-    else
-        json_object_set_new(object, "tiles",
-                            json_pack("{so si sO}", "size", vec_json(shape->size), "columns",
-                                      shape->columns, "cells", list));
-    json_decref(list);
+    if (type == COLLIDE_BOXES)
+        json_object_set_new(object, "boxes", boxes_json(shape->boxes, shape->count));
+    if (type == COLLIDE_TILES)
+        json_object_set_new(object, "tiles", tiles_json(shape));
+    if (type == COLLIDE_POLYGON || type == COLLIDE_CHAIN)
+        json_object_set_new(object, type == COLLIDE_CHAIN ? "chain" : "polygon",
+                            points_json((collide_points){shape->points, shape->count}));
 }
 
 /* Every field that the generator sets. */
 static json_t *fields_json(const collide_body *body)
 {
     collide_response response = collide_response_of(body->kind, body->response);
-    return json_pack("{so ss so s[ff] ss sf sf sb sb so so sI sI sI so sb so}", "pos",
+    return json_pack("{so ss so s[ff] ss sf sf sb sb so so sI sI sI so sb so sf sf si si sI}", "pos",
                      vec_json(body->pos), "kind", kind_names[body->kind], "offset",
                      vec_json(body->offset), "velocity", body->velocity.x, body->velocity.y,
                      "response", response_names[response], "bounciness", body->bounciness, "mass",
@@ -57,7 +83,8 @@ static json_t *fields_json(const collide_body *body)
                      body->ttl == COLLIDE_NO_TTL ? json_false() : json_integer(body->ttl), "layer",
                      (json_int_t)body->layer, "mask", (json_int_t)body->mask, "group",
                      (json_int_t)body->group, "parent", id_json(body->parent), "enabled",
-                     body->enabled, "tag", body->tag ? json_string(body->tag) : json_false());
+                     body->enabled, "tag", body->tag ? json_string(body->tag) : json_false(),
+ "angle", body->angle, "max_slope", body->max_slope, "step_height", body->step_height, "nudge", body->nudge, "stopped_by", (json_int_t)body->stopped_by);
 }
 
 /* A spawn leaves out what is at its default. */
@@ -102,6 +129,12 @@ static json_t *query_json(const collide_query *query)
         json_object_set_new(object, "size", vec_json(query->size));
     if (query->radius)
         json_object_set_new(object, "radius", json_integer(query->radius));
+    if (query->polygon.count)
+        json_object_set_new(object, "polygon", points_json(query->polygon));
+    if (query->angle != 0)
+        json_object_set_new(object, "angle", json_real(query->angle));
+    if (query->cover)
+        json_object_set_new(object, "cover", json_integer(query->cover));
     if (query->all)
         json_object_set_new(object, "all", json_true());
     if (query->within >= 0)

@@ -123,6 +123,13 @@ static void shrink(shrinking *s)
     }
 }
 
+static bool only_released;
+
+void keep_to_released_features(void)
+{
+    only_released = true;
+}
+
 static volatile uint64_t running_seed;
 
 static void name_the_seed(int signal)
@@ -136,7 +143,7 @@ static void hold_once(property *holds, uint64_t seed, match_size size)
 {
     running_seed = seed;
     signal(SIGABRT, name_the_seed);
-    match m = match_generate(seed, size);
+    match m = (only_released ? match_generate_as_released : match_generate)(seed, size);
     shrinking s = {.holds = holds, .least = &m};
     s.budget = MOST_SHRINK_ORDERS_PLAYED / (1 + size.bodies / 100);
     holds(&m, &s.failure);

@@ -28,6 +28,9 @@ typedef void property(const match *m, failure *f);
 void hold_in_small_worlds(property *holds, uint64_t usual_ticks);
 void hold_in_worlds_of(property *holds, match_size size, uint32_t matches);
 
+/* From now on, matches have nothing that 1.0.0 lacks. */
+void keep_to_released_features(void);
+
 /* A refusal is a failure. */
 bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome, failure *f);
 collide_world *world_or_abort(const collide_settings *settings);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "proto/model/bounds.h"
 #include "proto/model/hash.h"
-#include "tests/core/names.h"
 
 /* For anything that starts with an id. */
 static int compare_ids(const void *a, const void *b)
@@ -71,10 +71,12 @@ bool blocks(const collide_body *obstacle, const collide_body *mover)
         return true;
     if (mover->kind == COLLIDE_PLATFORM)
         return false;
-    if (obstacle->kind != COLLIDE_ACTOR)
-        return obstacle->kind == COLLIDE_PLATFORM;
-    if (obstacle->ghost || mover->ghost)
+    if (obstacle->kind == COLLIDE_PLATFORM)
+        return true;
+    if (obstacle->kind == COLLIDE_PROJECTILE || obstacle->ghost || mover->ghost)
         return false;
+    if (obstacle->kind == COLLIDE_SENSOR)
+        return mover->kind == COLLIDE_PROJECTILE && mover->stopped_by & obstacle->layer;
     return mover->kind == COLLIDE_PROJECTILE ||
            ((obstacle->solid || mover->solid) && !passes(obstacle));
 }
@@ -133,7 +135,7 @@ static double top_speed(const figure *f)
 double nearest_on_paths(const figure *a, const figure *b, double *error)
 {
     /* A circle stops up to two steps short, and each path's corners are rounded by up to a step. */
-    *error = 4 + 2 * (top_speed(a) + top_speed(b));
+    *error = 1 + path_error(a) + path_error(b) + 2 * (top_speed(a) + top_speed(b));
     double least = INFINITY, a_time, b_time;
     point from = minus(b->start, a->start);
     for (size_t i = 1, j = 1; i <= a->knots.count + 1 && j <= b->knots.count + 1;) {
@@ -151,15 +153,13 @@ double nearest_on_paths(const figure *a, const figure *b, double *error)
     return least;
 }
 
-facing face_to(const figure *ledge, const piece *face, const piece *other, point at)
+double path_error(const figure *f)
 {
-    collide_vec normal = direction_vec(ledge->body.one_way);
-    piece both = difference(face, other);
-    point below = minus(both.least, at), above = minus(at, both.most);
-    point ahead = normal.x + normal.y < 0 ? below : above;
-    if (normal.x)
-        return (facing){ahead.x - both.radius, -larger(below.y, above.y)};
-    return (facing){ahead.y - both.radius, -larger(below.x, above.x)};
+    /* Corners are rounded. A walker's path keeps only so many, and leaves out slight ones. */
+    const bool walks = f->body.response == COLLIDE_WALK;
+    if (walks && f->knots.count + 2 >= MAX_GROUND_LEGS)
+        return INFINITY;
+    return 1.5 + walks + f->chord_error + (f->body.kind == COLLIDE_ACTOR && f->body.nudge ? f->body.nudge + 1 : 0);
 }
 
 /* ---- Reading a tick ---- */
@@ -236,20 +236,33 @@ static void count_pushers(referee *r, const collide_contact *contacts, size_t co
 static void measure_sweep(figure *f)
 {
     double time;
-    piece path = {f->start, f->start, 0, false};
+    piece path = piece_at(f->start);
     for (size_t i = 1; i <= f->knots.count + 1; i++) {
         point at = path_corner(f, i, &time);
-        bounds_include(&path, &(piece){at, at, 0, false});
+        bounds_include(&path, &(piece){.least = at, .most = at});
     }
     const piece *own = &f->outline.bounds;
     f->swept.least = (point){path.least.x + own->least.x, path.least.y + own->least.y};
     f->swept.most = (point){path.most.x + own->most.x, path.most.y + own->most.y};
 }
 
+/* A walker's path goes round a curve by chords. */
+static void allow_for_chords(frame *all)
+{
+    double largest = 0;
+    for (size_t i = 0; i < all->figures.count; i++)
+        largest = larger(largest, all->figures.items[i].body.shape.radius);
+    for (size_t i = 0; i < all->figures.count; i++) {
+        figure *f = &all->figures.items[i];
+        if (f->body.response == COLLIDE_WALK)
+            f->chord_error = (f->body.shape.radius + largest) / 256;
+    }
+}
+
 static void clear_frame(frame *f)
 {
     for (size_t i = 0; i < f->figures.count; i++) {
-        array_free(&f->figures.items[i].outline.pieces);
+        outline_free(&f->figures.items[i].outline);
         array_free(&f->figures.items[i].knots);
     }
     f->figures.count = f->contacts.count = 0;
@@ -289,6 +302,7 @@ static void read_tick(referee *r, const turn *t)
            "the hash is not the sum over bodies and contacts");
     read_knots(r);
     read_commands(r, t);
+    allow_for_chords(r->now);
     count_pushers(r, r->now->contacts.items, r->now->contacts.count);
     count_pushers(r, r->outcome->end.items, r->outcome->end.count);
     for (size_t i = 0; i < r->now->figures.count; i++)
@@ -335,6 +349,8 @@ static void check_tick(referee *r, const turn *t)
         if (!came_near(a, b))
             check_contact(r, a, b);
     }
+    if (!r->failure->rule)
+        check_ground(r);
     for (size_t i = 0; i < count; i++)
         check_motion(r, &figures[i]);
     for (size_t i = 0; i < t->queries.count; i++)
@@ -344,7 +360,7 @@ static void check_tick(referee *r, const turn *t)
 void referee_match(const match *m, failure *f)
 {
     collide_outcome outcome;
-    referee r = {.world = world_or_abort(&m->settings), .failure = f, .outcome = &outcome};
+    referee r = {.world = world_or_abort(&m->settings), .down = m->settings.down, .failure = f, .outcome = &outcome};
     turn t = {0};
     while (!f->rule && f->tick < m->ticks) {
         turn_read(&t, m, ++f->tick);

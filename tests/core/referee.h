@@ -15,6 +15,8 @@ typedef struct figure {
     ARRAY(collide_knot) knots;
     collide_intent move;
     bool is_new, jumped, pushed, dropping, crushed, at_edge;
+    collide_ground ground; /* zero unless it stands */
+    double chord_error; /* how far the chords of its path may cut into a curve */
     uint32_t hits;
     uint32_t pushers; /* the actors and platforms that may have displaced it */
 } figure;
@@ -26,6 +28,7 @@ typedef struct frame {
 
 typedef struct referee {
     collide_world *world;
+    collide_direction down;
     failure *failure;
     const collide_outcome *outcome;
     frame frames[MATCH_REWIND_TICKS + 1]; /* a ring, by tick */
@@ -76,14 +79,21 @@ point place_on_path(const figure *f, double time);
 /* How near their paths bring them, and by how much the paths' rounding may have changed that. */
 double nearest_on_paths(const figure *a, const figure *b, double *error);
 
-/* How far a piece whose body is `at` this place, relative to a one-way body, is in front of one
- * of its faces, and by how much the two overlap sideways. A circle counts as its foremost point. */
-typedef struct facing {
-    double ahead, abreast;
-} facing;
+/* How far from its reported path it may really have gone, if it went by that. */
+double path_error(const figure *f);
 
-facing face_to(const figure *ledge, const piece *face, const piece *other, point at);
+static inline bool stands(const figure *f)
+{
+    return f->ground.normal.x != 0 || f->ground.normal.y != 0;
+}
 
+typedef enum verdict { APART, IN_CONTACT, EITHER } verdict;
+
+/* Whether the other ends the tick in contact with one of the ledge's one-way faces. */
+verdict one_way_verdict(const referee *r, const figure *ledge, const figure *other);
+
+void check_ledge(referee *r, const figure *ledge, const figure *f);
+void check_ground(referee *r);
 void check_lifecycle(referee *r);
 void check_contact(referee *r, const figure *a, const figure *b);
 void check_motion(referee *r, const figure *f);

@@ -107,47 +107,25 @@ void check_lifecycle(referee *r)
     }
 }
 
-typedef enum verdict { APART, IN_CONTACT, EITHER } verdict;
-
-/* Certain where the body rests on a face that exists for it, or is near none that does. */
-static verdict one_way_verdict(const figure *ledge, const figure *other)
-{
-    verdict result = APART;
-    if (other->dropping)
-        return APART;
-    for (size_t i = 0; i < ledge->outline.pieces.count; i++) {
-        const piece *face = &ledge->outline.pieces.items[i];
-        for (size_t j = 0; face->has_face && j < other->outline.pieces.count; j++) {
-            const piece *part = &other->outline.pieces.items[j];
-            facing began = face_to(ledge, face, part, minus(other->start, ledge->start));
-            facing ended = face_to(ledge, face, part, minus(other->end, ledge->end));
-            if (began.ahead < 0 || ended.abreast < 0 || ended.ahead > (part->radius > 0 ? 2 : 0))
-                continue;
-            if (ended.ahead >= 0 && ended.abreast > 0 && other->body.kind != COLLIDE_SENSOR &&
-                other->outline.pieces.count == 1 && !other->jumped)
-                return IN_CONTACT;
-            result = EITHER;
-        }
-    }
-    return result;
-}
-
-/* Whether the other meets only its one-way faces. A wall blocks the whole of any platform. */
+/* Whether the other meets only the faces of its one-way parts. A wall blocks the whole of any
+ * platform. */
 static bool is_ledge_to(const figure *f, const figure *other)
 {
-    return f->body.one_way && other->body.kind != COLLIDE_WALL;
+    return f->outline.solid_count < f->outline.pieces.count && other->body.kind != COLLIDE_WALL;
 }
 
-static verdict verdict_at_end(const figure *a, const figure *b)
+static verdict verdict_at_end(const referee *r, const figure *a, const figure *b)
 {
-    point at = minus(b->end, a->end);
+    if (is_ledge_to(b, a) && (!is_ledge_to(a, b) || b->body.kind == COLLIDE_WALL))
+        return verdict_at_end(r, b, a);
+    const point at = minus(b->end, a->end);
+    const bool by_area = a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR;
+    const outline solid = is_ledge_to(a, b) ? solid_part(&a->outline) : a->outline;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
-    if (is_ledge_to(a, b) || is_ledge_to(b, a))
-        return is_ledge_to(a, b) ? one_way_verdict(a, b) : one_way_verdict(b, a);
-    if (a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR)
-        return outlines_overlap(&a->outline, &b->outline, at) ? IN_CONTACT : APART;
-    return IN_CONTACT;
+    if (by_area ? outlines_overlap(&solid, &b->outline, at) : outlines_touch(&solid, &b->outline, at))
+        return is_ledge_to(a, b) && solid.slants.count > 0 && !by_area ? EITHER : IN_CONTACT;
+    return is_ledge_to(a, b) ? one_way_verdict(r, a, b) : APART;
 }
 
 static void check_penetration(referee *r, const figure *a, const figure *b,
@@ -156,7 +134,7 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
     point at = minus(b->end, a->end);
     point normal = {(double)c->normal.x / COLLIDE_ONE, (double)c->normal.y / COLLIDE_ONE};
     point parted = {at.x + normal.x * c->depth, at.y + normal.y * c->depth};
-    bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
+    bool round = !a->outline.is_upright || !b->outline.is_upright;
     double error = round ? 1.5 + 2.0 * c->depth / COLLIDE_ONE : 0;
     double depth = larger(-outline_gap(&a->outline, &b->outline, at, 0), 0);
     bool convex = a->outline.pieces.count == 1 && b->outline.pieces.count == 1;
@@ -220,7 +198,7 @@ void check_contact(referee *r, const figure *a, const figure *b)
         expect(r->failure, !c, PAIR " ignore each other but are in contact", x, y);
         return;
     }
-    verdict at_end = verdict_at_end(a, b);
+    verdict at_end = verdict_at_end(r, a, b);
     if (c && !c->brief) {
         expect(r->failure, at_end != APART, PAIR " are apart but said to be in contact", x, y);
         if (!is_ledge_to(a, b) && !is_ledge_to(b, a))

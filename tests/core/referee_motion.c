@@ -3,14 +3,10 @@
 
 #include "proto/model/bounds.h"
 #include "proto/model/intent.h"
+#include "tests/core/names.h"
 #include "tests/core/referee.h"
 
 #define BODY "body %" PRIu64
-
-static bool same_place(point a, point b)
-{
-    return a.x == b.x && a.y == b.y;
-}
 
 static void check_moved_list(referee *r, const figure *f)
 {
@@ -50,6 +46,37 @@ static void check_free_move(referee *r, const figure *f)
            BODY " met nothing, but its velocity changed", f->body.id);
 }
 
+/* The ground leads a walker, and a corner nudges a body, with no hit. */
+static bool touched_what_steers_it(const referee *r, const figure *f)
+{
+    if (f->body.kind != COLLIDE_ACTOR || (f->body.response != COLLIDE_WALK && !f->body.nudge))
+        return false;
+    for (const figure *other = r->now->figures.items;
+         other < r->now->figures.items + r->now->figures.count; other++) {
+        double error;
+        if (other != f && blocks(&other->body, &f->body) &&
+            !ignore_each_other(&other->body, &f->body) &&
+            (nearest_on_paths(other, f, &error) <= error || contact_now(r, other->body.id, f->body.id) ||
+             outline_gap(&other->outline, &f->outline, minus(f->start, other->end), TOUCH_STEPS) <=
+                 TOUCH_STEPS))
+            return true;
+    }
+    return false;
+}
+
+/* A walker that hit nothing has covered its part across exactly. */
+static void check_steered_move(referee *r, const figure *f)
+{
+    collide_vec carried;
+    const point off = minus(f->end, wanted_end(r, f, &carried));
+    const double most = (double)MAX_BLOCKS * f->body.nudge;
+    const point down = point_of(direction_vec(r->down));
+    expect(r->failure,
+           f->body.response == COLLIDE_WALK ? fabs(cross_of(down, off)) <= most
+                                            : larger(fabs(off.x), fabs(off.y)) <= most,
+           BODY " hit nothing, but ends %g, %g from where it asked to", f->body.id, off.x, off.y);
+}
+
 /* Only an overlap with something that blocks it makes a body jump, or stay crushed. */
 static bool began_inside_something(const referee *r, const figure *f)
 {
@@ -70,8 +97,8 @@ static bool began_inside_something(const referee *r, const figure *f)
 /* Anywhere in the rectangle that the way spans: a body need not aim past a corner to escape. */
 static bool is_in_the_way(const figure *other, const figure *f, point from, point to)
 {
-    piece span = {from, from, 0, false};
-    bounds_include(&span, &(piece){to, to, 0, false});
+    piece span = piece_at(from);
+    bounds_include(&span, &(piece){.least = to, .most = to});
     for (size_t i = 0; i < other->outline.pieces.count; i++) {
         for (size_t j = 0; j < f->outline.pieces.count; j++) {
             piece both = difference(&other->outline.pieces.items[i], &f->outline.pieces.items[j]);
@@ -91,8 +118,8 @@ static bool is_a_way_out(const referee *r, const figure *f, point from, point to
             !blocks(&other->body, &f->body))
             continue;
         point a = minus(from, other->start), b = minus(to, other->start);
-        bool is_wall = other->body.kind == COLLIDE_WALL && !other->body.one_way &&
-                       other->body.shape.type != COLLIDE_CIRCLE;
+        bool is_wall = other->body.kind == COLLIDE_WALL && other->outline.is_upright &&
+                       other->outline.solid_count == other->outline.pieces.count;
         if (is_wall && outlines_overlap(&other->outline, &f->outline, a)) {
             if (outlines_overlap(&other->outline, &f->outline, b))
                 return false;
@@ -134,11 +161,10 @@ static double depth_of_shot(const referee *r, const figure *f)
         return deepest;
     for (const figure *wall = r->now->figures.items;
          wall < r->now->figures.items + r->now->figures.count; wall++) {
-        if (wall->body.kind != COLLIDE_WALL || wall->body.one_way ||
-            ignore_each_other(&wall->body, &f->body) || !blocks(&wall->body, &f->body))
+        if (wall->body.kind != COLLIDE_WALL || ignore_each_other(&wall->body, &f->body) || !blocks(&wall->body, &f->body))
             continue;
         point at = minus(centre, minus(wall->end, point_of(f->edited.world_pos)));
-        for (size_t i = 0; i < wall->outline.pieces.count; i++)
+        for (size_t i = 0; i < wall->outline.solid_count; i++)
             deepest = larger(deepest, -signed_distance(&wall->outline.pieces.items[i], at));
     }
     return deepest;
@@ -180,12 +206,12 @@ void check_motion(referee *r, const figure *f)
     const double depth = depth_of_shot(r, f);
     if (depth > 0)
         check_backing_out(r, f);
-    else if (depth < 0 && f->jumped && f->body.shape.type != COLLIDE_CIRCLE)
+    else if (depth < 0 && f->jumped && f->outline.is_upright)
         check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
     else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)
-        check_free_move(r, f);
+        (touched_what_steers_it(r, f) ? check_steered_move : check_free_move)(r, f);
 }
 
 /* Which side of a wall too long to go round a body is on: -1, 1, or 0 if that is not clear. */
@@ -194,7 +220,7 @@ static int side_of(const figure *wall, const figure *f, point at)
     piece both = difference(&wall->outline.bounds, &f->outline.bounds);
     point size = minus(wall->outline.bounds.most, wall->outline.bounds.least);
     at = minus(at, wall->end);
-    if (wall->body.shape.type != COLLIDE_BOX ||
+    if (wall->body.shape.type != COLLIDE_BOX || wall->body.angle != 0 || wall->body.one_way ||
         larger(size.x, size.y) < 4000 * smaller(size.x, size.y))
         return 0;
     double length = larger(size.x, size.y);
@@ -209,7 +235,7 @@ static int side_of(const figure *wall, const figure *f, point at)
 static void check_wall(referee *r, const figure *wall, const figure *f)
 {
     uint64_t id = f->body.id, wall_id = wall->body.id;
-    const outline *solid = &wall->outline;
+    const outline part = solid_part(&wall->outline), *solid = &part;
     if (outlines_overlap(solid, &f->outline, minus(f->start, wall->end))) {
         expect(r->failure, f->crushed && same_place(f->start, f->end),
                BODY " did not leave wall %" PRIu64 ", yet moved or is not crushed", id, wall_id);
@@ -226,50 +252,22 @@ static void check_wall(referee *r, const figure *wall, const figure *f)
         point from = minus(path_corner(f, i, &time), wall->end);
         point to = minus(path_corner(f, i + 1, &time), wall->end);
         double gap = outline_swept_gap(solid, &f->outline, from, to, 0);
-        expect(r->failure, gap > -1.5, BODY " passed %g deep through wall %" PRIu64, id, -gap,
+        expect(r->failure, gap > -path_error(f), BODY " passed %g deep through wall %" PRIu64, id, -gap,
                wall_id);
     }
 }
 
-static bool crosses_face(const figure *ledge, const piece *face, const figure *f)
+/* A projectile's own sensors stop no other. */
+static bool is_held_by_a_projectile(const referee *r, const figure *f)
 {
-    const piece *part = &f->outline.pieces.items[0];
-    double time;
-    if (face_to(ledge, face, part, minus(f->start, ledge->end)).ahead < 0)
-        return false;
-    for (size_t i = 0; i <= f->knots.count; i++) {
-        point from = minus(path_corner(f, i, &time), ledge->end);
-        point to = minus(path_corner(f, i + 1, &time), ledge->end);
-        double before = face_to(ledge, face, part, from).ahead;
-        double after = face_to(ledge, face, part, to).ahead;
-        if (before < 0 || after >= 0)
-            continue;
-        /* It is through if it is well abreast of the face, both on it and a step behind it. */
-        point on = along(from, to, before / (before - after));
-        point behind = along(from, to, smaller((before + 1) / (before - after), 1));
-        point ahead = along(from, to, larger((before - 1) / (before - after), 0));
-        if (face_to(ledge, face, part, on).abreast > 1.5 &&
-            face_to(ledge, face, part, behind).abreast > 1.5 &&
-            face_to(ledge, face, part, ahead).abreast > 1.5)
-            return true;
-    }
-    return false;
-}
-
-static void check_ledge(referee *r, const figure *ledge, const figure *f)
-{
-    if (f->dropping || !went_by_its_path(f) || f->outline.pieces.count != 1)
-        return;
-    for (size_t i = 0; i < ledge->outline.pieces.count; i++) {
-        const piece *face = &ledge->outline.pieces.items[i];
-        expect(r->failure, !face->has_face || !crosses_face(ledge, face, f),
-               BODY " fell through one-way wall %" PRIu64, f->body.id, ledge->body.id);
-    }
+    while (f && f->body.parent != COLLIDE_NO_ID)
+        f = find_figure(r->now, f->body.parent);
+    return f && f->body.kind == COLLIDE_PROJECTILE;
 }
 
 static void check_projectile(referee *r, const figure *target, const figure *f)
 {
-    if (f->hits || f->crushed || f->at_edge || f->pushed || !is_seen_by_its_path(target) ||
+    if (is_held_by_a_projectile(r, target) || f->hits || f->crushed || f->at_edge || f->pushed || !is_seen_by_its_path(target) ||
         contact_before(r, target, f))
         return;
     double error, gap = nearest_on_paths(target, f, &error);
@@ -281,8 +279,10 @@ void check_blocking(referee *r, const figure *obstacle, const figure *mover)
 {
     uint64_t id = mover->body.id, other = obstacle->body.id;
     const outline *a = &obstacle->outline, *b = &mover->outline;
-    if (obstacle->body.kind == COLLIDE_WALL)
-        (obstacle->body.one_way ? check_ledge : check_wall)(r, obstacle, mover);
+    if (obstacle->body.kind == COLLIDE_WALL) {
+        check_wall(r, obstacle, mover);
+        check_ledge(r, obstacle, mover);
+    }
     if (obstacle->body.kind == COLLIDE_WALL || obstacle->body.one_way)
         return;
     bool inside = outlines_overlap(a, b, minus(mover->end, obstacle->end));
@@ -304,7 +304,8 @@ static bool is_otherwise_free(const figure *f)
 
 static bool walks_straight(const figure *f)
 {
-    return !f->pushed && f->body.response != COLLIDE_SLIDE_XY;
+    return !f->pushed && f->body.response != COLLIDE_SLIDE_XY &&
+           f->body.response != COLLIDE_WALK && !f->body.nudge;
 }
 
 /* Two that met on the way end flush along the normal of that meeting. A circle that has slid
@@ -321,9 +322,10 @@ static void check_sides(referee *r, const figure *a, const figure *b)
     point met = along(from, to, first_within(&both, from, to, -1e-6));
     point normal = outward_normal(&both, met), end = minus(minus(b->end, a->end), met);
     double gap = end.x * normal.x + end.y * normal.y, share;
-    double error = both.radius > 0 ? 2 + 1e-4 * hypot(end.x, end.y) : 0.01;
+    const bool round = both.radius > 0 || both.count > 0;
+    double error = round ? 2 + 1e-4 * hypot(end.x, end.y) : 0.01;
     bool flush = gap >= -error;
-    if (both.radius > 0 && !flush) {
+    if (round && !flush) {
         point at = minus(b->end, a->end), level = {at.x - normal.x * gap, at.y - normal.y * gap};
         flush = closest_approach(&both, at, level, &share) >= -error;
     }
@@ -343,7 +345,7 @@ void check_parting(referee *r, const figure *a, const figure *b)
     if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id))
         return;
     double gap = outline_gap(&a->outline, &b->outline, minus(b->end, a->end), 0);
-    bool round = a->body.shape.type == COLLIDE_CIRCLE || b->body.shape.type == COLLIDE_CIRCLE;
+    bool round = !a->outline.is_upright || !b->outline.is_upright;
     double slightest = smaller(width_of(a), width_of(b)) / SLIGHTEST_OVERLAP;
     expect(r->failure, gap >= -(round + slightest),
            "two free actors, %" PRIu64 " and %" PRIu64 ", still overlap by %g", a->body.id,

@@ -13,54 +13,70 @@ typedef struct claim {
     double least, most;
 } claim;
 
+static bool are_either_side(point from, point to, point a, point b)
+{
+    return cross_of(minus(to, from), minus(a, from)) * cross_of(minus(to, from), minus(b, from)) < 0;
+}
+
+static bool crosses_segment(const piece *p, point from, point to)
+{
+    return are_either_side(from, to, p->corners[0], p->corners[1]) &&
+           are_either_side(p->corners[0], p->corners[1], from, to);
+}
+
 static void claim_passage(claim *c, const collide_query *query, const piece *both, point from,
                           point to)
 {
     double share, nearest = closest_approach(both, from, to, &share);
-    double error = both->radius > 0 ? ROUND : EXACT, start = signed_distance(both, from);
+    const bool is_exact = both->radius == 0 && both->count == 0;
+    double error = is_exact ? EXACT : ROUND, start = signed_distance(both, from);
     bool enters = nearest < -error, certain = enters;
     if (nearest > error)
         return;
     if (query->type == COLLIDE_CAST) {
-        if (!enters && both->radius == 0)
+        if (!enters && is_exact)
             return;
     } else if (!enters && start == 0) {
         /* From a surface, it leaves, which is no hit, or runs along it, which may be. */
         double length = hypot(to.x - from.x, to.y - from.y);
         if (length > 0 && signed_distance(both, along(from, to, 0.25 / length)) > 0 &&
-            both->radius == 0)
+            is_exact)
             return;
-    } else if (both->radius == 0) {
+    } else if (is_exact) {
         certain = true;
     }
+    const bool crosses = both->count == 2 && both->radius == 0 && crosses_segment(both, from, to);
+    certain |= crosses;
     c->may = true;
     c->least = smaller(c->least, first_within(both, from, to, error));
     if (!certain)
         return;
     c->must = true;
     double latest = first_within(both, from, to, -error);
-    if (query->type == COLLIDE_RAY && both->radius == 0 && start != 0)
+    if (crosses)
+        latest = share + ROUND;
+    if (query->type == COLLIDE_RAY && is_exact && start != 0)
         latest = smaller(first_within(both, from, to, 0), share);
     c->most = smaller(c->most, latest);
 }
 
-static claim claim_of(const collide_query *query, const outline *shape, point at)
+static claim claim_of(const collide_query *query, const outline *probe, const piece *pieces,
+                      size_t count, point at)
 {
-    piece probe = box_piece((collide_vec){0, 0}, query->size);
-    probe.radius = query->radius;
     point from = minus(point_of(query->pos), at), to = minus(point_of(query->to), at);
-    bool is_point = query->size.x == 0 && query->radius == 0;
+    bool is_point = same_place(probe->bounds.least, probe->bounds.most);
     claim c = {.least = INFINITY, .most = INFINITY};
     double nearest = INFINITY;
-    for (size_t i = 0; i < shape->pieces.count; i++) {
-        piece both = difference(&shape->pieces.items[i], &probe);
+    for (size_t i = 0; i < count * probe->pieces.count; i++) {
+        piece both = difference(&pieces[i % count], &probe->pieces.items[i / count]);
         if (query->type == COLLIDE_RAY || query->type == COLLIDE_CAST)
             claim_passage(&c, query, &both, from, to);
         else
             nearest = smaller(nearest, signed_distance(&both, from));
     }
     if (query->type == COLLIDE_OVERLAP)
-        return (claim){nearest < 0, nearest < 0 || (is_point && nearest == 0), 0, 0};
+        return (claim){nearest < (is_point ? -EXACT : 0), nearest < 0 || (is_point && nearest == 0),
+                       0, 0};
     if (query->type == COLLIDE_NEAREST) {
         bool within = nearest < INFINITY && (query->within < 0 || nearest <= query->within);
         return (claim){within, within, larger(nearest, 0) - ROUND, larger(nearest, 0) + ROUND};
@@ -68,6 +84,17 @@ static claim claim_of(const collide_query *query, const outline *shape, point at
     c.least -= 1e-9;
     c.most += 1e-9;
     return c;
+}
+
+static void outline_of_probe(outline *out, const collide_query *query)
+{
+    collide_body body = {.angle = query->angle};
+    body.shape = (collide_shape){query->size.x ? COLLIDE_ROUNDED : COLLIDE_CIRCLE, query->size,
+                                 .radius = query->radius};
+    if (query->polygon.count > 0)
+        body.shape = (collide_shape){COLLIDE_POLYGON, .count = (uint32_t)query->polygon.count,
+                                     .points = query->polygon.items};
+    outline_of(out, &body);
 }
 
 static point place_at(referee *r, const figure *f, double at)
@@ -84,6 +111,47 @@ static point place_at(referee *r, const figure *f, double at)
     return place;
 }
 
+/* A map's bounds take in its empty cells. */
+static point centre_of(const figure *f)
+{
+    const collide_shape *map = &f->body.shape;
+    if (map->type != COLLIDE_TILES)
+        return along(f->outline.bounds.least, f->outline.bounds.most, 0.5);
+    const uint32_t rows = map->count / map->columns;
+    return plus(point_of(f->body.offset),
+                (point){map->size.x / 2.0 * map->columns, map->size.y / 2.0 * rows});
+}
+
+static bool is_seen(const figure *f, const collide_query *query, uint32_t mask)
+{
+    return f->body.enabled && f->body.layer & mask && !lists_id(query->ignore, f->body.id);
+}
+
+/* A body whose line passes well inside cover is left out, and one whose line is clear is not. */
+static void allow_for_cover(referee *r, const collide_query *query, const figure *target, double at,
+                            claim *c)
+{
+    const frame *seen = frame_at(r, (uint64_t)at);
+    const point from = point_of(query->pos);
+    const point to = plus(place_at(r, target, at), centre_of(target));
+    for (const figure *f = seen->figures.items; f < seen->figures.items + seen->figures.count; f++) {
+        if (f == target || !is_seen(f, query, query->cover))
+            continue;
+        const point place = place_at(r, f, at), a = minus(from, place), b = minus(to, place);
+        for (const piece *p = f->outline.pieces.items;
+             p && p < f->outline.pieces.items + f->outline.pieces.count; p++) {
+            double share, nearest = closest_approach(p, a, b, &share);
+            c->must &= nearest > ROUND;
+            c->may &= nearest > -ROUND && !(p->count == 2 && crosses_segment(p, a, b));
+        }
+    }
+}
+
+static bool same_cell(collide_cell a, collide_cell b)
+{
+    return a.column == b.column && a.row == b.row && a.value == b.value;
+}
+
 static double rank_of(const collide_query *query, const collide_result *result)
 {
     if (query->type == COLLIDE_OVERLAP)
@@ -98,8 +166,39 @@ static size_t most_results(const collide_query *query)
     return query->all || query->type == COLLIDE_OVERLAP ? SIZE_MAX : 1;
 }
 
-/* Returns whether the body is among the results. */
-static bool check_claim(referee *r, const collide_query *query, collide_results results,
+/* The cell that a result names gives that result alone, and an overlap lists all that it meets. */
+static void check_cells(referee *r, const collide_query *query, const outline *probe,
+                        const figure *f, point at, const collide_result *result)
+{
+    const bool is_map = f->body.shape.type == COLLIDE_TILES;
+    const collide_cell *cells = query->type == COLLIDE_OVERLAP ? result->cells.items : &result->cell;
+    const size_t count = query->type == COLLIDE_OVERLAP ? result->cells.count : cells->value != 0;
+    const double rank = rank_of(query, result);
+    expect(r->failure, is_map == (count > 0), "a result has cells where it should not, or none");
+    size_t explained = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_met = false;
+        for (const piece *p = f->outline.pieces.items;
+             p < f->outline.pieces.items + f->outline.pieces.count; p++) {
+            const claim c = same_cell(p->cell, cells[i]) ? claim_of(query, probe, p, 1, at) : (claim){0};
+            is_met |= c.may && rank >= c.least && rank <= c.most;
+        }
+        explained += is_met && (i == 0 || cells[i - 1].row < cells[i].row ||
+                                (cells[i - 1].row == cells[i].row && cells[i - 1].column < cells[i].column));
+    }
+    expect(r->failure, explained == count, "a query of %" PRIu64 " names a wrong cell", f->body.id);
+    for (size_t i = 0; is_map && query->type == COLLIDE_OVERLAP && i < f->outline.pieces.count; i++) {
+        const piece *p = &f->outline.pieces.items[i];
+        bool is_listed = false;
+        for (size_t j = 0; j < count; j++)
+            is_listed |= same_cell(p->cell, cells[j]);
+        expect(r->failure, is_listed || !claim_of(query, probe, p, 1, at).must,
+               "an overlap of %" PRIu64 " leaves out a cell", f->body.id);
+    }
+}
+
+/* Returns the body's result, if it has one. */
+static const collide_result *check_claim(referee *r, const collide_query *query, collide_results results,
                         uint64_t id, claim c)
 {
     for (size_t i = 0; i < results.count; i++) {
@@ -110,12 +209,12 @@ static bool check_claim(referee *r, const collide_query *query, collide_results 
         expect(r->failure, rank >= c.least && rank <= c.most,
                "a query found %" PRIu64 " at %.10g, not from %.10g to %.10g", id, rank, c.least,
                c.most);
-        return true;
+        return &results.items[i];
     }
     bool outranked = results.count == most_results(query) &&
                      rank_of(query, &results.items[results.count - 1]) <= c.most;
     expect(r->failure, !c.must || outranked, "a query missed %" PRIu64, id);
-    return false;
+    return NULL;
 }
 
 static void check_ranking(referee *r, const collide_query *query, collide_results results)
@@ -146,11 +245,20 @@ void check_query(referee *r, const collide_query *query)
     double at = query->at < 0 ? (double)r->outcome->tick : query->at;
     const frame *seen = frame_at(r, (uint64_t)at);
     size_t found = 0;
-    for (size_t i = 0; i < seen->figures.count; i++) {
-        const figure *f = &seen->figures.items[i];
-        if (f->body.enabled && f->body.layer & query->mask && !lists_id(query->ignore, f->body.id))
-            found += check_claim(r, query, results, f->body.id,
-                                 claim_of(query, &f->outline, place_at(r, f, at)));
+    outline probe = {0};
+    outline_of_probe(&probe, query);
+    for (const figure *f = seen->figures.items; f && f < seen->figures.items + seen->figures.count; f++) {
+        if (!is_seen(f, query, query->mask))
+            continue;
+        const point place = place_at(r, f, at);
+        claim c = claim_of(query, &probe, f->outline.pieces.items, f->outline.pieces.count, place);
+        if (query->cover && c.may)
+            allow_for_cover(r, query, f, at, &c);
+        const collide_result *result = check_claim(r, query, results, f->body.id, c);
+        if (result)
+            check_cells(r, query, &probe, f, place, result);
+        found += result != NULL;
     }
+    outline_free(&probe);
     expect(r->failure, found == results.count, "a query found a body that it cannot see");
 }

@@ -141,7 +141,7 @@ static void crowd_holds_its_shape(void **state)
 
     collide_world_destroy(world);
     for (uint32_t i = 0; i < c->count; i++)
-        array_free(&walkers[i].outline.pieces);
+        outline_free(&walkers[i].outline);
     free(walkers);
     free(sorted);
     turn_free(&t);
@@ -186,7 +186,7 @@ static void a_jam_travels_and_then_rests(void **state)
     assert_int_equal(collide_world_stats(world).active_bodies, 0);
     collide_world_destroy(world);
     for (uint32_t i = 0; i < COUNT; i++)
-        array_free(&walkers[i].outline.pieces);
+        outline_free(&walkers[i].outline);
     turn_free(&t);
 }
 

@@ -7,7 +7,7 @@
 #include "tests/core/property.h"
 #include "tests/support/unit.h"
 
-static core_functions released;
+static core_functions released, present;
 
 static bool is_projectile(const collide_world *world, uint64_t id)
 {
@@ -56,10 +56,10 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
         if (part)
             violate(f, "it differs from the release in %s", part);
     }
-    expect(f, digest_state_in(&released, old) == digest_state(world), "the states differ");
+    expect(f, digest_state_in(&released, old) == digest_state_in(&present, world), "the states differ");
     for (size_t i = 0; i < t->queries.count; i++) {
         const collide_query *query = &t->queries.items[i];
-        expect(f, digest_query_in(&released, old, query) == digest_query(world, query),
+        expect(f, digest_query_in(&released, old, query) == digest_query_in(&present, world, query),
                "they differ in query %zu", i);
     }
     return true;
@@ -114,6 +114,9 @@ int main(int count, char **arguments)
 #define LOAD(name) \
     CHECK((*(void **)&released.name = dlsym(library, "collide_world_" #name)) != NULL);
     EACH_CORE_FUNCTION(LOAD)
+    present = THIS_CORE;
+    present.has_ground_and_cells = false;
+    keep_to_released_features();
 
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_worlds_equal_the_release),

@@ -14,6 +14,16 @@ bool colliders_in_contact(const collider *a, const collider *b, bool by_area)
     return false;
 }
 
+uint32_t first_cell_overlapped(const collider *a, const collider *b)
+{
+    pair_iterator it;
+    for (primitive_pairs_start(&it, a, b, 0); primitive_pairs_next(&it);) {
+        if (primitives_in_contact(&it.a, &it.b, true))
+            return it.b.cell;
+    }
+    return 0;
+}
+
 static penetration primitives_penetration(const primitive *a, const primitive *b)
 {
     penetration found = {.point = primitives_point(a, b)};

@@ -7,7 +7,7 @@
 #include "service/core/geometry/minkowski.h"
 
 /* One for each block, and a few for the ends, slide_xy's turn and the edge of the range. */
-enum { MAX_WAYPOINTS = MAX_BLOCKS + 6 };
+enum { MAX_WAYPOINTS = MAX_GROUND_LEGS + 4 };
 
 typedef struct waypoint {
     double time;

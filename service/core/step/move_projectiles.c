@@ -45,6 +45,7 @@ static bool meet_target(const step *s, const pair *p, uint32_t index, const movi
             return false;
         penetration way = colliders_penetration(&own_began, &other_began);
         primitive point = primitive_filling(aabb_of_point(way.point), PRIMITIVE_BOX);
+        point.cell = first_cell_overlapped(&own_began, &other_began);
         *met = (meeting){.normal = way.normal, .inside = true, .a = point, .b = point};
         return true;
     }

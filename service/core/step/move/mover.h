@@ -8,7 +8,7 @@
 
 /* A leg for each block, for each redirection after the last block, and for the turns with no block.
  * A walker keeps a few more for the changes of slope. */
-enum { MAX_GROUND_LEGS = MAX_WAYPOINTS - 4, MAX_LEGS = 3 * MAX_BLOCKS + 8 + MAX_GROUND_LEGS };
+enum { MAX_LEGS = 3 * MAX_BLOCKS + 8 + MAX_GROUND_LEGS };
 
 /* What a walker keeps from one leg on the ground to the next. */
 typedef struct gait {
