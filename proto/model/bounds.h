@@ -17,10 +17,23 @@ enum {
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
 
+    /* Further passes of that kind, for a pile that has no intents. */
+    RELAXING_PASSES = 4,
+
+    /* Actors in a row that is solved exactly. A longer one is a crowd like any other. */
+    MAX_ROW = 32,
+
+    /* Actors that each began the tick deep inside this many others are laid out at once. It is a
+     * power of two. */
+    HEAP_DEPTH = 32,
+
+    /* Actors in a jam whose moves are shortened pair by pair. In a larger one, all are limited. */
+    MAX_YIELDING_JAM = 32,
+
     /* For actors that began the tick deep inside each other: pushing passes in all, and pairs
      * parted in the extra passes. The rest of the pile spreads in the next tick. */
     MAX_PUSH_PASSES = 64,
-    MAX_PARTINGS = 1000000,
+    MAX_PARTINGS = 250000,
 
     /* Times that an actor's move is shortened to keep it from sinking into another. The next time,
      * the whole move is taken back. */
@@ -50,5 +63,11 @@ enum {
 #define TOO_DEEP_32NDS 7
 #define TOO_DEEP (TOO_DEEP_32NDS / 32.0)
 #define DEEP_ENOUGH (5.0 / 32)
+
+/* No move in a large jam makes an overlap deeper than this. */
+#define JAMMED_DEPTH (6.0 / 32)
+
+/* The least that the heavier of two gives in a relaxing pass. */
+#define LEAST_SHARE (1.0 / 8)
 
 #endif

@@ -3,7 +3,7 @@ MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_shapes mat
 MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
 PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline) $(MATCH_OBJECTS)
 
-CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds refusals memory costs)
+CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds stacks refusals memory costs)
 GOLDEN := $(BUILD)/tests/golden
 UNIT_TESTS += $(CORE_TESTS) $(GOLDEN)
 THREAD_UNIT_TESTS += $(BUILD)/tests/twins

@@ -54,5 +54,5 @@ void hit_from_inside(step *s, uint32_t index, const primitive *wall)
     *move = (vec2){0, 0};
     w->blocks.count = 0;
     if (array_push(&w->blocks, by))
-        move_redirect(w, index, 0, 0, response_of(body_of(s, index)->flags));
+        move_redirect(w, index, 0, 0, response_of(body_of(s, index)->flags), false);
 }

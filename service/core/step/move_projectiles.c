@@ -115,7 +115,7 @@ static void strike_targets(step *s, uint32_t index)
         if (w->blocks.count == 0)
             return;
         skip_targets_just_hit(w, index, time > since);
-        move_redirect(w, index, time, surface_speed(s, &w->blocks.items[0], time), response);
+        move_redirect(w, index, time, surface_speed(s, &w->blocks.items[0], time), response, false);
         if (response == COLLIDE_STOP || response == COLLIDE_VANISH)
             return;
         since = time;

@@ -116,6 +116,8 @@ static void start_step(step *s)
 {
     arena *memory = step_memory(s);
     s->motions = (motions){0};
+    s->obstacles = (actor_obstacles){IN_ARENA(memory), NULL};
+    s->stacks = NULL;
     s->barriers = (barrier_set){.sightings = IN_ARENA(memory)};
     s->pairs = (pair_set){.list = IN_ARENA(memory),
                           .links = IN_ARENA(memory),

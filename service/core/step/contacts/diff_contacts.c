@@ -136,8 +136,7 @@ static bool touched(const step *s, couple *c, bool touching, touch *first)
 {
     if (find_first_touch(s, c, first))
         return true;
-    if (touching || !c->pair ||
-        (c->pair->flags & (PAIR_MET | PAIR_PUSHES)) != (PAIR_MET | PAIR_PUSHES))
+    if (touching || !c->pair || !(have_pushed(c->pair) || c->pair->flags & PAIR_TOUCHED))
         return false;
     *first = (touch){1,
                      {pair_normal(c->pair), 0,

@@ -230,7 +230,8 @@ primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bo
     const swept_aabb move = {aabb_grown(along->box, 1), along->move};
     const aabb area = swept_bounds(move);
     with_actors &= (body_of(s, index)->state & NEAR_SOLID) != 0;
-    if (s->barriers.have_moved && !with_actors && aabb_contains(s->motions.fat[index], area)) {
+    const bool has_obstacles = body_of(s, index)->state & IS_AMONG_ACTORS;
+    if (s->barriers.have_moved && !with_actors && !has_obstacles && aabb_contains(s->motions.fat[index], area)) {
         primitives listed = walls_near(w, index);
         if (!(body_of(s, index)->state & WALLS_TOO_MANY))
             return listed;
@@ -239,12 +240,17 @@ primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bo
     find_blocking_barriers(w, index, &move, &area);
     if (with_actors) {
         EACH_PAIR_OF (s, index, at) {
-            if (!(pair_at(s, at)->flags & PAIR_BLOCKS))
+            if ((pair_at(s, at)->flags & (PAIR_BLOCKS | PAIR_EXEMPT)) != PAIR_BLOCKS)
                 continue;
             uint32_t other = partner_in(pair_at(s, at), index);
             collider actor = collider_of(s, other);
             add_primitives(w, &actor, slot_of(s, other), &move, COLLIDE_MAX_NEAR_PAIRS);
         }
+    }
+    if (has_obstacles) {
+        const uint32_t first = s->obstacles.spans[index].first;
+        (void)array_append(&w->primitives, s->obstacles.primitives.items + first,
+                           s->obstacles.spans[index].end - first);
     }
     count_boxes_met(w, w->primitives.count * BARRIER_COST);
     if (w->primitives.count >= COLLIDE_MAX_NEAR_PAIRS)

@@ -64,7 +64,8 @@ void barriers_search(worker *w, const swept_aabb *area);
 bool barrier_for(const step *s, uint32_t index, uint32_t slot, collider *barrier);
 
 /* The primitives that may block a move, until the worker's next call. Those of one body are
- * together. Solid actors count too if asked for, and then the fat AABB must cover the move. */
+ * together. Solid actors count too if asked for, and then the fat AABB must cover the move. So do
+ * the actors that are its `obstacles`. */
 primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bool with_actors);
 
 #endif

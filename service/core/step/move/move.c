@@ -367,7 +367,7 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
     awake_body *b = body_of(w->step, index);
     if (b->state & IS_STUCK)
         return 0xf;
-    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID)) == IS_UNOBSTRUCTED && fits_kernels(move) &&
+    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_AMONG_ACTORS)) == IS_UNOBSTRUCTED && fits_kernels(move) &&
         aabb_contains(w->step->motions.fat[index],
                       aabb_grown(aabb_moved_saturating(b->box, move), TOUCH_GAP))) {
         b->box = aabb_moved(b->box, move);
@@ -422,7 +422,8 @@ static void walk_again(mover *m, vec2l by, double time)
     l->time = time;
 }
 
-void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response)
+void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response,
+                   bool halts)
 {
     step *s = w->step;
     path walked;
@@ -458,6 +459,8 @@ void move_redirect(worker *w, uint32_t index, double time, double speed, collide
     const vec2d slip = vec2d_sub(exact, vec2d_of(vec2l_between(from, l->corner)));
     place_collider(&m);
     respond(&m, &(obstruction){normal, speed, .slip = speed == 0 ? (vec2d){0, 0} : slip});
+    if (halts)
+        halt(l);
     follow(&m);
     pairs_wake(s, index);
     pairs_widen_requested(s);

@@ -20,8 +20,10 @@ void move_all_as_requested(step *s, uint32_t kinds);
 unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
 
 /* These two are for worker 0. The first blocks a requested move at `time` by the worker's `blocks`,
- * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew. */
-void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response);
+ * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew
+ * unless it `halts`. */
+void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response,
+                   bool halts);
 void move_set_velocity(worker *w, uint32_t index, collide_velocity velocity);
 
 #endif

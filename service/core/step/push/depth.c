@@ -84,11 +84,36 @@ static bool engage(const step *s, pair *p, const minkowski *now, uint32_t entry,
     return true;
 }
 
+/* The upper of a stacked pair has met the lower as a floor already, so only an overlap counts. */
+static double depth_in_stack(const step *s, pair *p)
+{
+    const collider a = collider_of(s, p->a);
+    const collider b = collider_of(s, p->b);
+    p->flags |= PAIR_NEAR;
+    if (!colliders_overlap(&a, &b))
+        return 0;
+    penetration way = colliders_penetration(&a, &b);
+    double depth = (double)way.depth;
+    if (!a.parts && !b.parts) {
+        const minkowski now = minkowski_of(&a.whole, &b.whole);
+        depth = minkowski_depth(&now, &way.normal);
+        if (!is_worth_parting(body_of(s, p->a), body_of(s, p->b), depth))
+            return 0;
+    }
+    pair_meet(p, way.normal);
+    return depth;
+}
+
 double pair_depth(const step *s, pair *p, uint32_t entry, bool requested)
 {
     const awake_body *a = body_of(s, p->a);
     const awake_body *b = body_of(s, p->b);
-    if ((a->flags | b->flags) & SHAPE_IS_COMPOUND || (requested && (a->state | b->state) & IS_BENT))
+    if (p->flags & PAIR_STACKED && (requested || (a->flags | b->flags) & SHAPE_IS_COMPOUND))
+        return depth_in_stack(s, p);
+
+    /* One that has been laid out of a heap has left its path behind. */
+    if ((a->flags | b->flags) & SHAPE_IS_COMPOUND ||
+        (requested && ((a->state | b->state) & (IS_BENT | IS_PILED)) == IS_BENT))
         return depth_by_paths(s, p);
     minkowski now = minkowski_of_pair(s, p);
     if (!(p->flags & PAIR_MET) && !engage(s, p, &now, entry, requested))

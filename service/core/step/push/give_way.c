@@ -195,20 +195,26 @@ static void give_way_in_part(void *context, unsigned number, size_t from, size_t
 static void list_jostled(solver *all, solver_part *part)
 {
     if (part->shoved.count == 0 ||
-        !array_reserve(&all->jostled, all->jostled.count + part->shoved.count))
+        !array_reserve(&all->jostled, all->jostled.count + part->shoved.count) ||
+        !array_reserve(&all->stalled, all->stalled.count + part->shoved.count))
         return;
     quad *asked = all->asked;
     uint8_t *orders = all->orders;
     const uint8_t *is_jostled = all->is_jostled;
     uint32_t *next = all->jostled.items + all->jostled.count;
+    uint32_t *next_stalled = all->stalled.items + all->stalled.count;
     for (const uint32_t *index = part->shoved.items, *end = index + part->shoved.count; index < end;
          index++) {
         const uint32_t at = *next = *index;
+        if (__builtin_expect(!is_jostled[at], 0) && quad_signs(asked[at] > 0))
+            *next_stalled++ = at;
         asked[at] = quad_of(0);
         orders[at] = 0;
         next += is_jostled[at];
     }
     all->jostled.count = (size_t)(next - all->jostled.items);
+    if (all->kind == SETTLING)
+        all->stalled.count = (size_t)(next_stalled - all->stalled.items);
 }
 
 void give_way(solver *all)

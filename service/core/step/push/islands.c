@@ -1,82 +1,105 @@
-/* Jammed islands, found by a breadth-first search of the pairs that have pushed. */
+/* An island is a group of actors that have pushed each other. Those that the settling passes have
+ * left unfinished are found by a breadth-first search, and sorted into rows, piles and the rest. */
 #include "service/core/step/push/solver.h"
+#include "service/core/step/state/events.h"
 
-/* Moving as one brings no two closer, unless a wall stops some of them. So an island does not flow
- * toward a wall that it presses on. `held` has the sides that stop any of its members. */
-static double flow_along(int64_t moved, unsigned axis, unsigned held, size_t count)
+/* What is known of an island. Once it is known to be neither a row nor at rest, the search stops. */
+enum island_trait {
+    PRESSED_ALONG_X = 1 << 0,
+    PRESSED_ALONG_Y = 1 << 1,
+    NO_ROW = PRESSED_ALONG_X | PRESSED_ALONG_Y,
+    IS_DRIVEN = 1 << 2, /* a member has moved by itself, by a platform or by a `push` */
+    ORDINARY = NO_ROW | IS_DRIVEN,
+    IS_SEEN = 1 << 3
+};
+
+typedef struct survey {
+    solver *solver;
+    uint8_t *traits; /* by index */
+    index_array members;
+    event_array rows;
+} survey;
+
+static unsigned traits_of_pair(const pair *p)
 {
-    return held >> (axis + (moved > 0) * SIDE_POSITIVE) & 1 ? 0 : (double)moved / (double)count;
+    return p->flags & PAIR_STACKED    ? 0
+           : p->flags & PAIR_SQUARELY ? PRESSED_ALONG_X << (pair_side(p) & SIDE_ALONG_Y)
+                                      : NO_ROW;
 }
 
-static void gather_island(solver *all, uint32_t first, uint32_t *members)
+/* Fills `members`, and returns the island's traits. */
+static unsigned search_island(survey *all, uint32_t first)
 {
-    const step *s = all->step;
-    const uint32_t island = (uint32_t)all->flows.count;
-    uint32_t *island_of = all->island_of;
+    enum { IN_THIS = 1 << 4 };
+    const step *s = all->solver->step;
+    uint32_t *members = all->members.items;
     size_t count = 0;
-    unsigned held = 0;
-    vec2l moved = {0, 0};
+    unsigned traits = 0;
     members[count++] = first;
-    island_of[first] = island;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t index = members[i];
-        held |= body_of(s, index)->held;
-        moved = vec2l_sub(moved, offset_to(s, index, base_of(s, index)));
+    all->traits[first] |= IN_THIS;
+    for (size_t i = 0; i < count && traits != ORDINARY; i++) {
+        const uint32_t index = members[i];
+        traits |= (all->traits[index] & ORDINARY) | (is_driven(s, index) ? IS_DRIVEN : 0) |
+                  (count > MAX_ROW ? NO_ROW : 0);
         EACH_PAIR_OF (s, index, at) {
             const pair *p = pair_at(s, at);
-            uint32_t other = members[count] = partner_in(p, index);
-            uint32_t joins = ((p->flags & (PAIR_PUSHES | PAIR_MET)) == (PAIR_PUSHES | PAIR_MET)) &
-                             (island_of[other] == NO_INDEX);
-            island_of[other] &= island | (joins - 1);
-            count += joins;
+            if (!have_pushed(p))
+                continue;
+            const uint32_t other = members[count] = partner_in(p, index);
+            traits |= traits_of_pair(p) | (all->traits[other] & ORDINARY);
+            count += !(all->traits[other] & IN_THIS);
+            all->traits[other] |= IN_THIS;
         }
     }
-    array_add(&all->flows, (vec2d){flow_along(moved.x, 0, held, count),
-                                   flow_along(moved.y, SIDE_ALONG_Y, held, count)});
+    for (size_t i = 0; i < count; i++)
+        all->traits[members[i]] = (uint8_t)(traits | IS_SEEN);
+    all->members.count = count;
+    return traits;
 }
 
-static bool is_too_deep(const step *s, const pair *p)
+/* Along `down`, the rules for stacks apply instead. */
+static bool is_row(const step *s, unsigned traits)
 {
-    pair copy = *p;
-    double depth = pair_depth(s, &copy, 0, false);
-    return depth > 0 && depth > smaller_side(body_of(s, p->a), body_of(s, p->b)) * TOO_DEEP;
+    const collide_direction down = s->world->settings.down;
+    const unsigned axes = traits & NO_ROW;
+    return axes != 0 && axes != NO_ROW &&
+           (!down || direction_is_along_x(down) != (axes == PRESSED_ALONG_X));
 }
 
-static uint32_t *start_islands(solver *all)
+static void sort_island(survey *all, uint32_t first)
+{
+    solver *owner = all->solver;
+    const step *s = owner->step;
+    if (all->traits[first] & IS_SEEN)
+        return;
+    const unsigned traits = search_island(all, first);
+    if (!(traits & IS_DRIVEN))
+        (void)array_append(&owner->resting, all->members.items, all->members.count);
+    if (!is_row(s, traits))
+        return;
+    for (size_t i = 0; i < all->members.count; i++)
+        first = id_of(s, all->members.items[i]) < id_of(s, first) ? all->members.items[i] : first;
+    array_add(&all->rows, (event){0, id_of(s, first), .item = first,
+                                  .detail = traits & PRESSED_ALONG_Y ? SIDE_ALONG_Y : 0});
+}
+
+void finish_islands(solver *all, const plans *planned)
 {
     step *s = all->step;
-    const size_t capacity = s->world->awake.capacity;
-    uint32_t *room =
-        pairs_link(s) ? arena_take(step_scratch(s), 2 * capacity + 1, sizeof *room) : NULL;
-    if (room)
-        all->island_of = memset(room, 0xff, capacity * sizeof *room);
-    return room ? room + capacity : NULL;
-}
+    arena *scratch = step_scratch(s);
+    survey found = {all, NULL, IN_ARENA(scratch), IN_ARENA(scratch)};
+    if (all->jostled.count + all->stalled.count == 0 || !pairs_link(s) ||
+        !(found.traits = arena_take_zeroed(scratch, step_count(s), 1)) ||
+        !array_reserve(&found.members, step_count(s) + 1))
+        return;
+    for (size_t i = 0; i < planned->pushes.count; i++)
+        found.traits[planned->pushes.items[i].index] = IS_DRIVEN;
+    for (size_t i = 0; i < all->jostled.count; i++)
+        sort_island(&found, all->jostled.items[i]);
+    for (size_t i = 0; i < all->stalled.count; i++)
+        sort_island(&found, all->stalled.items[i]);
 
-void find_jammed_islands(solver *all)
-{
-    const step *s = all->step;
-    uint32_t *members = NULL;
-    for (const solver_part *part = all->parts; part < all->parts + s->worker_count; part++) {
-        for (size_t i = 0; i < part->sunk.count; i++) {
-            const pair *p = pair_at(s, part->sunk.items[i]);
-            if ((members && all->island_of[p->a] != NO_INDEX) || !is_too_deep(s, p))
-                continue;
-            if (!members && !(members = start_islands(all)))
-                return;
-            gather_island(all, p->a, members);
-        }
-    }
-}
-
-/* If going with the island has not eased an actor, it falls back on standing still. */
-vec2d island_flow(const solver *all, const pair *p)
-{
-    uint32_t of_a = all->island_of ? all->island_of[p->a] : NO_INDEX;
-    uint32_t of_b =
-        all->island_of && all->island_of[p->b] != NO_INDEX ? all->island_of[p->b] : of_a;
-    if (of_b >= all->flows.count || (of_a != NO_INDEX && of_a != of_b) ||
-        max_l(all->yields[p->a], all->yields[p->b]) >= MAX_YIELDS * 2 / 3)
-        return (vec2d){0, 0};
-    return all->flows.items[of_b];
+    events_sort(&found.rows);
+    for (size_t i = 0; i < found.rows.count && !step_failed(s); i++)
+        solve_row(all, found.rows.items[i].item, found.rows.items[i].detail);
 }

@@ -47,14 +47,30 @@ static inline int64_t part_of(int64_t whole, double share, bool takes_odd_step)
 }
 
 static void ask_to_part(const step *s, const pair *p, const latest_moves *moves, double depth,
-                        shove_batch *shoves)
+                        bool relaxes, shove_batch *shoves)
 {
     /* One with its back to a wall gives nothing, and is as good as a wall to the next in line. */
     const vec2d normal = pair_normal(p);
     bool a_is_held = is_axis_aligned(normal) && body_of(s, p->a)->held >> side_of(normal) & 1;
     bool b_is_held =
         is_axis_aligned(normal) && body_of(s, p->b)->held >> side_opposite(side_of(normal)) & 1;
+
+    /* So is one that the other stands on, unless that is under a ceiling. */
+    if (may_be_stacked(s, p)) {
+        const bool holds_a = !a_is_held && could_stand_on(s, p->a, normal);
+        a_is_held |= !b_is_held && could_stand_on(s, p->b, vec2d_neg(normal));
+        b_is_held |= holds_a;
+    }
     double share = a_is_held != b_is_held ? b_is_held : share_by_mass(s, p);
+
+    /* Shares that are rounded to nothing can pass an overlap round a pile for ever. Moving both,
+     * and too far, is the relaxation method for inequalities, which ends if there is room. */
+    if (relaxes && a_is_held == b_is_held) {
+        share = max_d(LEAST_SHARE, min_d(share, 1 - LEAST_SHARE));
+        ask_along(shoves, p->a, normal, 0, false, steps_covering(normal, depth * share));
+        ask_along(shoves, p->b, normal, SIDE_POSITIVE, false, steps_covering(normal, depth * (1 - share)));
+        return;
+    }
 
     /* An odd step goes to the one that is being walked into. Otherwise an actor that moves by whole
      * pixels could never push, and a row that is one step too short would pass that step to and
@@ -73,12 +89,12 @@ static double advance_against(const step *s, uint32_t index, vec2d flow, vec2d n
     return max_d(0, dot(vec2d_add(vec2d_of(offset_to(s, index, base_of(s, index))), flow), normal));
 }
 
-/* Yielding only undoes an actor's own advance within its island, so unlike pushing it is sure to
+/* Yielding only undoes an actor's own advance within its jam, so unlike pushing it is sure to
  * end. It spreads outward from the middle of a crowd, and reaches each actor only a few times. */
 static void ask_to_yield(const solver *all, const pair *p, double excess, shove_batch *shoves)
 {
     const vec2d normal = pair_normal(p);
-    const vec2d flow = island_flow(all, p);
+    const vec2d flow = jam_flow(all, p);
     double of_a = advance_against(all->step, p->a, flow, normal);
     double of_b = advance_against(all->step, p->b, flow, vec2d_neg(normal));
     if (of_a + of_b == 0) {
@@ -94,6 +110,7 @@ static void ask_to_yield(const solver *all, const pair *p, double excess, shove_
 
 /* ---- Measuring ---- */
 
+/* Most that are too deep in the first pass are parted by it, so those wait for the second. */
 static void record_deep_overlap(const step *s, solver_part *part, uint32_t at)
 {
     pair *p = pair_at(s, at);
@@ -106,6 +123,11 @@ static void record_deep_overlap(const step *s, solver_part *part, uint32_t at)
     part->found_pile |= is_piled;
 }
 
+static inline bool is_relaxing(const solver *all, const pair *p)
+{
+    return all->kind == RELAXING && all->is_relaxing[p->a] | all->is_relaxing[p->b];
+}
+
 /* For a pair that overlaps by `depth`. */
 static void act_on_depth(const solver *all, solver_part *part, uint32_t entry, double depth,
                          shove_batch *shoves)
@@ -115,16 +137,17 @@ static void act_on_depth(const solver *all, solver_part *part, uint32_t entry, d
     const awake_body *a = body_of(s, p->a);
     const awake_body *b = body_of(s, p->b);
     const double side = smaller_side(a, b);
-    if (depth <= side * TOO_DEEP && all->kind != SETTLING)
+    const bool relaxes = is_relaxing(all, p);
+    if (depth <= side * TOO_DEEP && all->kind != SETTLING && !relaxes)
         return;
-    if (depth > side * TOO_DEEP && !(p->flags & PAIR_TOO_DEEP))
+    if (depth > side * TOO_DEEP && !(p->flags & PAIR_TOO_DEEP) && all->passes > 0)
         record_deep_overlap(s, part, entry & PAIR_NUMBER);
 
-    if (all->kind == SETTLING ||
+    if (all->kind == SETTLING || relaxes ||
         (all->kind == SPREADING && (p->flags & PAIR_PILED || (a->state | b->state) & IS_PILED))) {
         const latest_moves moves = latest_moves_of(s, p, entry);
         part->partings += all->kind == SPREADING;
-        ask_to_part(s, p, &moves, depth, shoves);
+        ask_to_part(s, p, &moves, depth, relaxes, shoves);
     } else if (all->kind == YIELDING && !(p->flags & PAIR_PILED) &&
                depth > min_d(p->depth_at_base + 1, side / 4)) {
         ask_to_yield(all, p, depth - side * DEEP_ENOUGH, shoves);
@@ -140,6 +163,22 @@ static void measure_pair(const solver *all, solver_part *part, uint32_t entry, s
         act_on_depth(all, part, entry, depth, shoves);
 }
 
+/* Takes from the batch the pairs that kernels know no rule for. */
+static void measure_special(const solver *all, solver_part *part, batch *entries,
+                            shove_batch *shoves)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const uint32_t entry = entries->items[kept] = entries->items[i];
+        const pair *p = pair_at(all->step, entry & PAIR_NUMBER);
+        if (may_be_stacked(all->step, p) || is_relaxing(all, p))
+            measure_pair(all, part, entry, shoves);
+        else
+            kept++;
+    }
+    entries->count = kept;
+}
+
 void measure_pairs(const solver *all, solver_part *part, batch *entries)
 {
     const step *s = all->step;
@@ -148,11 +187,13 @@ void measure_pairs(const solver *all, solver_part *part, batch *entries)
     kernel_results found;
     found.shoves.count = found.sinking.count = found.deep.count = 0;
     prefetch_pairs(s, entries);
+    if (s->world->settings.down || all->kind == RELAXING)
+        measure_special(all, part, entries, &found.shoves);
     if (s->pairs.shapes & SIMPLE_CIRCLE_PAIRS)
         RUN_KERNEL(s->world->simd, measure_circles_kernel, all, entries, &found);
     if (s->pairs.shapes & SIMPLE_BOX_PAIRS)
         RUN_KERNEL(s->world->simd, measure_boxes_kernel, all, entries, &found);
-    for (size_t i = 0; i < found.sinking.count; i++)
+    for (size_t i = 0; all->passes > 0 && i < found.sinking.count; i++)
         record_deep_overlap(s, part, found.sinking.items[i] & PAIR_NUMBER);
     for (size_t i = 0; i < found.deep.count; i++)
         act_on_depth(all, part, found.deep.items[i], found.depths[i], &found.shoves);

@@ -5,6 +5,7 @@
 
 #include "service/core/step/move/move.h"
 #include "service/core/step/push/solver.h"
+#include "service/core/step/solids/solids.h"
 #include "service/core/step/state/events.h"
 
 /* With fewer jostled actors than one for this many pairs, following links beats a scan. */
@@ -12,11 +13,6 @@ enum { PAIRS_A_LINK_WALK = 16 };
 
 /* ---- Which pairs a pass measures: only those with a member that has moved can have changed ----
  */
-
-static inline uint32_t entry_for(const uint8_t *is_jostled, const pair *pairs, uint32_t at)
-{
-    return at + (is_jostled[pairs[at].a] + 2U * is_jostled[pairs[at].b]) * A_MOVED;
-}
 
 /* These lie in any worker's range, so they are measured before the workers start. */
 static void measure_still_sunk(solver *all)
@@ -94,6 +90,7 @@ static void share_out_actors(solver *all, unsigned parts)
 static bool make_pass(solver *all)
 {
     step *s = all->step;
+    stacks_find(s);
     const size_t pair_count = s->pairs.list.count;
     const bool is_sparse =
         !all->everyone && (all->jostled.count == 0 ||
@@ -138,9 +135,40 @@ static bool may_go_on_spreading(const solver *all)
            !step_failed(all->step);
 }
 
+/* A large jam is limited half way, as more passes would not ease it, and then waits for the rest. */
+static void settle(solver *all)
+{
+    if (step_failed(all->step))
+        return;
+    make_pass(all);
+    for (size_t i = 0; i < all->stalled.count; i++)
+        jostle(all, all->stalled.items[i]);
+    all->stalled.count = 0;
+    while (all->jostled.count > 0 && all->passes < SETTLING_PASSES && !step_failed(all->step)) {
+        make_pass(all);
+        if (all->passes == SETTLING_PASSES / 2 && !step_failed(all->step))
+            limit_large_jams(all);
+    }
+}
+
+static void relax_piles(solver *all)
+{
+    step *s = all->step;
+    if (all->resting.count == 0 || step_failed(s) ||
+        !(all->is_relaxing = arena_take_zeroed(step_scratch(s), s->world->awake.capacity, 1)))
+        return;
+    for (size_t i = 0; i < all->resting.count; i++) {
+        all->is_relaxing[all->resting.items[i]] = 1;
+        jostle(all, all->resting.items[i]);
+    }
+    all->kind = RELAXING;
+    for (int pass = 0; pass < RELAXING_PASSES && make_pass(all); pass++) {
+    }
+}
+
 /* ---- Before the passes ---- */
 
-/* Front first, so that solid actors on one conveyor make room for each other. */
+/* Front first, so that solid or stacked actors on one conveyor make room for each other. */
 static void apply_pushes(solver *all, const plans *planned)
 {
     step *s = all->step;
@@ -152,18 +180,35 @@ static void apply_pushes(solver *all, const plans *planned)
         if (!vec2_is_zero(push->move))
             array_add(&turns, (event){-ahead, id_of(s, push->index), .item = i});
     }
-    if (s->world->census.solid_actors > 0)
+    if (s->world->census.solid_actors > 0 || s->world->settings.down)
         events_sort(&turns);
     for (size_t i = 0; i < turns.count; i++) {
         const forced_intent *push = &planned->pushes.items[turns.items[i].item];
         awake_body *b = body_of(s, push->index);
         b->from = b->corner;
-        move_by_force(s->workers, push->index, vec2l_of(push->move), THROUGH_THE_TICK);
+        stacks_find(s);
+        if (is_in_a_stack(s, push->index))
+            move_stopped_by(s, push->index, vec2l_of(push->move), LOWERS, THROUGH_THE_TICK);
+        else
+            move_by_force(s->workers, push->index, vec2l_of(push->move), THROUGH_THE_TICK);
         if (b->flags & IS_PROJECTILE)
             motion_rebase(s, push->index);
         all->is_jostled[push->index] = array_push(&all->jostled, push->index);
     }
     pairs_widen_requested(s);
+}
+
+/* Riders go with the pushes first, and then push others as their supports do. */
+static void carry_by_pushes(solver *all)
+{
+    step *s = all->step;
+    stacks_find(s);
+    uint32_t index;
+    for (size_t i = 0; (index = stacks_rider(s, i)) != NO_INDEX; i++) {
+        jostle(all, index);
+        body_of(s, index)->state |= WAS_FORCED;
+    }
+    stacks_settle(s, 0, THROUGH_THE_TICK);
 }
 
 /* Actors meet on their requested paths, before any push has moved them. */
@@ -178,6 +223,8 @@ static void meet_then_push(solver *all, const plans *planned)
         bounce_actors(s);
     apply_pushes(all, planned);
     all->requested = all->jostled.count == 0;
+    if (!all->requested)
+        carry_by_pushes(all);
 }
 
 /* Field by field, as most of the parts are never used. */
@@ -189,6 +236,7 @@ static bool start_solver(solver *all, step *s)
     all->step = s;
     all->requested = all->everyone = true;
     all->jostled.memory = all->still_sunk.memory = all->flows.memory = &scratch->memory;
+    all->unlimited.memory = all->stalled.memory = all->jammed.memory = all->resting.memory = &scratch->memory;
     for (unsigned i = 0; i < s->worker_count; i++) {
         arena *own = &s->workers[i].scratch;
         all->parts[i] =
@@ -210,10 +258,13 @@ uint32_t separate_actors(step *s, const plans *planned)
     if ((!(s->pairs.kinds & (PAIR_PUSHES | PAIR_BLOCKS)) && planned->pushes.count == 0) ||
         !start_solver(&all, s))
         return 0;
+    all.parts[0].found_pile = lay_out_heaps(s);
     if (planned->pushes.count > 0 || s->motions.kinds & BOUNCES)
         meet_then_push(&all, planned);
-    while (!step_failed(s) && make_pass(&all) && all.passes < SETTLING_PASSES) {
-    }
+    settle(&all);
+    if (!step_failed(s))
+        finish_islands(&all, planned);
+    relax_piles(&all);
     if (may_go_on_spreading(&all)) {
         change_kind(&all, SPREADING);
         while (make_pass(&all) && may_go_on_spreading(&all)) {
@@ -221,9 +272,13 @@ uint32_t separate_actors(step *s, const plans *planned)
     }
     if (step_failed(s))
         return all.passes;
-    find_jammed_islands(&all);
+    find_small_jams(&all);
+    resume_jams(&all);
     change_kind(&all, YIELDING);
     while (make_pass(&all)) {
     }
+    stacks_settle(s, OTHERS, AT_THE_END);
+    if (s->stacks)
+        undo_solid_overlaps(s);
     return all.passes;
 }

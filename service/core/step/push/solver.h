@@ -6,10 +6,12 @@
 #ifndef CORE_STEP_PUSH_SOLVER_H
 #define CORE_STEP_PUSH_SOLVER_H
 
-#include "service/core/step/state/pairs.h"
+#include "service/core/step/intents/intents.h"
+#include "service/core/step/stacks/stacks.h"
 
 typedef enum pass_kind {
     SETTLING,  /* every overlap is parted */
+    RELAXING,  /* in a pile that nothing drives, each of a pair gives at least a step */
     SPREADING, /* only deep ones are, in and around a pile */
     YIELDING   /* an actor that has sunk too deep has its own move shortened */
 } pass_kind;
@@ -64,14 +66,39 @@ typedef struct solver {
     uint8_t *orders;
     uint8_t *is_jostled; /* 1 if the last pass changed it */
     uint8_t *yields;
-    uint32_t *island_of; /* NO_INDEX if it is in no jammed island; NULL if there is none at all */
+    uint8_t *is_relaxing; /* NULL until there are relaxing passes */
+    uint32_t *jam_of; /* NO_INDEX if it is in none; NULL if there is none at all */
 
     index_array jostled;
+    index_array stalled; /* were asked to move in a settling pass, and did not */
+    index_array jammed; /* were jostled, and wait in a large jam for the yielding passes */
+    index_array unlimited; /* were in the other jams at that time */
+    index_array resting; /* are in an unfinished island that nothing drives */
     index_array still_sunk; /* pairs that the next pass measures, though neither member has moved */
-    ARRAY(vec2d) flows;     /* how each island has moved as a whole */
+    ARRAY(vec2d) flows;     /* how each jam has moved as a whole */
     unsigned part_count;    /* in this pass */
     solver_part parts[MAX_WORKERS];
 } solver;
+
+static inline uint32_t entry_for(const uint8_t *is_jostled, const pair *pairs, uint32_t at)
+{
+    return at + (is_jostled[pairs[at].a] + 2U * is_jostled[pairs[at].b]) * A_MOVED;
+}
+
+/* Between passes: has the next one measure its pairs. Call it before the actor is moved. */
+static inline void jostle(solver *all, uint32_t index)
+{
+    if (all->is_jostled[index])
+        return;
+    body_of(all->step, index)->from = body_of(all->step, index)->corner;
+    all->is_jostled[index] = array_push(&all->jostled, index);
+}
+
+/* Whether it has moved by itself or by a platform. */
+static inline bool is_driven(const step *s, uint32_t index)
+{
+    return !vec2_is_zero(s->motions.moves[index].move) || body_of(s, index)->state & HAS_OWN_ORIGIN;
+}
 
 /* ---- depth.c ---- */
 
@@ -126,14 +153,24 @@ DECLARE_KERNEL(give_way_kernel, const solver *all, batch *shoved, batch *unfinis
 /* Moves all who were shoved. Those for whom anything changed are then the only ones jostled. */
 void give_way(solver *all);
 
-/* ---- islands.c ---- */
+/* ---- What a few passes cannot finish, a file for each ---- */
 
-/* An island is a group of actors that push on each other. If some of them are too deep, their moves
- * are shortened as seen from the island, so that a horde which presses inward can still travel. */
-void find_jammed_islands(solver *all);
+/* heaps.c. Returns whether there was one. */
+bool lay_out_heaps(step *s);
 
-/* How far the pair's island has moved since step 5 began. */
-vec2d island_flow(const solver *all, const pair *p);
+/* islands.c. It solves the rows, and fills `resting`. */
+void finish_islands(solver *all, const plans *planned);
+
+/* rows.c. `axis` is 0 or SIDE_ALONG_Y. It moves nobody if the actor turns out to be in no row. */
+void solve_row(solver *all, uint32_t first, unsigned axis);
+
+/* jams.c. The members of large jams are no longer jostled, until resume_jams. */
+void limit_large_jams(solver *all);
+void resume_jams(solver *all);
+void find_small_jams(solver *all);
+
+/* How far the pair's jam has moved since step 5 began. */
+vec2d jam_flow(const solver *all, const pair *p);
 
 /* ---- bounce.c ---- */
 

@@ -87,6 +87,21 @@ static inline void pair_meet(pair *p, vec2d normal)
                 (is_axis_aligned(normal) ? PAIR_SQUARELY | side_of(normal) << PAIR_SIDE_SHIFT : 0);
 }
 
+/* Gives two actors a contact in this tick, whatever their paths. The normal points at `index`. */
+static inline void pair_touch(pair *p, uint32_t index, vec2d normal)
+{
+    if (!(p->flags & (PAIR_MET | PAIR_TOUCHED))) {
+        p->normal_x = (float)(p->a == index ? normal.x : -normal.x);
+        p->normal_y = (float)(p->a == index ? normal.y : -normal.y);
+    }
+    p->flags |= PAIR_TOUCHED | PAIR_NEAR;
+}
+
+static inline bool have_pushed(const pair *p)
+{
+    return (p->flags & (PAIR_PUSHES | PAIR_MET)) == (PAIR_PUSHES | PAIR_MET);
+}
+
 void pairs_add(step *s, uint32_t one, uint32_t other);
 
 /* Links each body's pairs into a list, if that is not done yet. False if memory is short. */

@@ -37,6 +37,14 @@ enum pair_flag {
     PAIR_PILED = 1 << 11,    /* they began deeper than the rules allow */
     PAIR_SPARED = 1 << 12,   /* it was the projectile's last block, so another must come first */
     PAIR_PIERCED = 1 << 13,  /* the projectile has had its hit, if it began inside */
+
+    /* One actor stands on the other. See stacks/stacks.h. */
+    PAIR_A_ON_B = 1 << 14,
+    PAIR_B_ON_A = 1 << 15,
+    PAIR_STACKED = PAIR_A_ON_B | PAIR_B_ON_A,
+    PAIR_LANDED = 1 << 16,  /* it did not as the tick began */
+    PAIR_EXEMPT = 1 << 17,  /* though solid, they do not block the move that is being made */
+    PAIR_TOUCHED = 1 << 18, /* one has carried or lifted the other, or passed a push on to it */
 };
 
 /* The bits of a tick's `shapes` that each pair kernel takes. */
@@ -65,6 +73,7 @@ typedef struct pair_set {
     uint32_t shapes; /* a bit for each value of PAIR_SHAPES among them */
     uint32_t *first; /* each body's first pair, once they are linked; else NULL */
     ARRAY(pair_link) links;
+    size_t seen_by_stacks; /* how many of them stacks_find has looked at */
     sap index;                    /* the awake bodies, by the fat AABBs that they began with */
     hash_grid strays;             /* those that have outgrown that, were woken, or are oversize */
     struct cluster_set *clusters; /* if they have found the pairs; else NULL */
@@ -89,12 +98,22 @@ typedef struct barrier_set {
     ARRAY(sighting) sightings;
 } barrier_set;
 
+/* The primitives of other actors that block the moves of those with IS_AMONG_ACTORS. */
+typedef struct actor_obstacles {
+    primitive_array primitives;
+    struct {
+        uint32_t first, end;
+    } *spans; /* by index */
+} actor_obstacles;
+
 typedef struct step {
     world_state *world;
     double dt;
     motions motions;
     pair_set pairs;
     barrier_set barriers;
+    actor_obstacles obstacles;
+    struct stack_set *stacks; /* NULL until it is needed */
     worker *workers;
     unsigned worker_count;
 } step;
@@ -181,6 +200,11 @@ static inline bool may_meet_slot(const step *s, uint32_t index, uint32_t slot)
 {
     return filter_pair(filter_of_index(s, index), filter_of(&s->world->bodies, slot)) ==
            COLLIDE_FILTER_NONE;
+}
+
+static inline bool is_movable_actor(const step *s, uint32_t index)
+{
+    return (body_of(s, index)->flags & (IS_ACTOR | PASSES)) == IS_ACTOR;
 }
 
 /* With HAS_NOTES. */

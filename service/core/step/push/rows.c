@@ -1,0 +1,357 @@
+/* A row is an island whose actors are pressed together along one axis only. Passes would need ever
+ * longer to carry a push along it, so it is solved exactly, by pooling adjacent violators: actors
+ * that overlap are joined into flush runs, and each run keeps its centre of mass as far as walls
+ * allow. Nothing moves until the whole row is known. */
+#include "service/core/step/move/blocks.h"
+#include "service/core/step/move/move.h"
+#include "service/core/step/push/solver.h"
+
+enum { MAX_LINKS = MAX_ROW * (MAX_ROW - 1) / 2 };
+_Static_assert(MAX_ROW <= 32, "a row's members are bits of one word");
+
+/* Far beyond any move, and exact in a double. */
+static const int64_t UNBOUNDED = (int64_t)1 << 40;
+
+typedef struct row_member {
+    uint32_t index;
+    int64_t least, most; /* the shifts that walls are known to allow */
+    int64_t shift, tried; /* `tried` is the last shift that was checked for things in the way */
+    uint32_t linked_to; /* a bit for each member */
+    uint32_t run;
+    int64_t offset; /* from its run's shift */
+} row_member;
+
+/* `ahead` is on the positive side of `behind`. The gap is negative if they overlap. */
+typedef struct row_link {
+    uint32_t behind, ahead;
+    int64_t gap;
+} row_link;
+
+typedef struct run {
+    double mass, moment;
+    int64_t least, most;
+    double shift;
+} run;
+
+typedef struct row {
+    solver *solver;
+    step *step;
+    unsigned axis; /* 0, or SIDE_ALONG_Y */
+    uint32_t count, linked, link_count;
+    row_member members[MAX_ROW];
+    run runs[MAX_ROW];
+    row_link links[MAX_LINKS];
+} row;
+
+static vec2l along_row(const row *r, int64_t steps)
+{
+    return r->axis ? (vec2l){0, steps} : (vec2l){steps, 0};
+}
+
+static bool is_along_row(const row *r, vec2d normal)
+{
+    return (r->axis ? normal.x : normal.y) == 0;
+}
+
+/* ---- Who is in it. These return false if it turns out to be no row. ---- */
+
+static uint32_t find_member(const row *r, uint32_t index)
+{
+    uint32_t at = 0;
+    while (at < r->count && r->members[at].index != index)
+        at++;
+    return at;
+}
+
+static bool is_linked(const row *r, uint32_t member, const pair *p)
+{
+    const uint32_t other = find_member(r, partner_in(p, r->members[member].index));
+    return other < r->count && r->members[member].linked_to >> other & 1;
+}
+
+/* MAX_ROW if there is no room. */
+static uint32_t join(row *r, uint32_t index)
+{
+    const uint32_t at = find_member(r, index);
+    if (at == r->count && at < MAX_ROW)
+        r->members[r->count++] = (row_member){index, .least = -UNBOUNDED, .most = UNBOUNDED};
+    return at;
+}
+
+/* The normal points at the pair's `a`. */
+static bool add_link(row *r, uint32_t at, vec2d normal, double depth)
+{
+    const pair *p = pair_at(r->step, at);
+    const uint32_t a = join(r, p->a);
+    const uint32_t b = join(r, p->b);
+    if (!is_along_row(r, normal) || a == MAX_ROW || b == MAX_ROW)
+        return false;
+    r->members[a].linked_to |= 1U << b;
+    r->members[b].linked_to |= 1U << a;
+    const bool a_is_ahead = normal.x + normal.y > 0;
+    r->links[r->link_count++] =
+        (row_link){a_is_ahead ? b : a, a_is_ahead ? a : b, -round_up(depth)};
+    return true;
+}
+
+static bool is_of_row(const pair *p)
+{
+    return (p->flags & (PAIR_PUSHES | PAIR_STACKED)) == PAIR_PUSHES;
+}
+
+static bool has_parts(const step *s, const pair *p)
+{
+    return (body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND;
+}
+
+/* Boxes that are end to end are taken in at once, which saves solving the row again for each. */
+static bool link_if_flush(row *r, uint32_t at)
+{
+    const awake_body *a = body_of(r->step, pair_at(r->step, at)->a);
+    const awake_body *b = body_of(r->step, pair_at(r->step, at)->b);
+    const minkowski m = minkowski_of_boxes(a->box, b->box);
+    if (!(a->flags & b->flags & SHAPE_IS_BOX) || minkowski_bounds_gap(&m) != 0 ||
+        !minkowski_touches(&m))
+        return true;
+    vec2d normal;
+    minkowski_depth(&m, &normal);
+    return !is_along_row(r, normal) || add_link(r, at, normal, 0);
+}
+
+static bool link_new_members(row *r)
+{
+    step *s = r->step;
+    for (; r->linked < r->count; r->linked++) {
+        const uint32_t index = r->members[r->linked].index;
+        pairs_wake(s, index);
+        stacks_find(s);
+        EACH_PAIR_OF (s, index, at) {
+            pair copy = *pair_at(s, at);
+            pair *p = &copy;
+            if (!is_of_row(p) || is_linked(r, r->linked, p))
+                continue;
+            const double depth = pair_depth(s, p, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
+            if (!(p->flags & PAIR_MET ? !has_parts(s, p) && add_link(r, at, pair_normal(p), depth)
+                                      : link_if_flush(r, at)))
+                return false;
+        }
+    }
+    return !worker_failed(s->workers);
+}
+
+/* ---- Solving ---- */
+
+static void place_run(run *joined)
+{
+    joined->shift =
+        max_d((double)joined->least, min_d(joined->moment / joined->mass, (double)joined->most));
+}
+
+static double exact_shift(const row *r, uint32_t member)
+{
+    return r->runs[r->members[member].run].shift + (double)r->members[member].offset;
+}
+
+/* Of the links that press on a run from behind, the deepest. NULL if none overlaps. */
+static const row_link *deepest_link_into(const row *r, uint32_t member, const uint32_t *rank)
+{
+    const uint32_t into = r->members[member].run;
+    const row_link *deepest = NULL;
+    double most = 0;
+    for (const row_link *l = r->links; l < r->links + r->link_count; l++) {
+        if (r->members[l->ahead].run != into || r->members[l->behind].run == into)
+            continue;
+        const double depth = exact_shift(r, l->behind) - exact_shift(r, l->ahead) - (double)l->gap;
+        if (depth > most ||
+            (depth == most && deepest &&
+             rank[l->behind] * MAX_ROW + rank[l->ahead] >
+                 rank[deepest->behind] * MAX_ROW + rank[deepest->ahead])) {
+            most = depth;
+            deepest = l;
+        }
+    }
+    return deepest;
+}
+
+/* By where their centres were before they moved, since the passes may have mixed them up. */
+static void order_members(const row *r, uint32_t *order, uint32_t *rank)
+{
+    const step *s = r->step;
+    int64_t centres[MAX_ROW];
+    for (uint32_t i = 0; i < r->count; i++) {
+        const uint32_t index = r->members[i].index;
+        const aabb box = body_of(s, index)->box;
+        centres[i] = r->axis ? 2 * (int64_t)base_of(s, index).y + aabb_height(box)
+                             : 2 * (int64_t)base_of(s, index).x + aabb_width(box);
+        uint32_t at = i;
+        for (; at > 0; at--) {
+            const uint32_t before = order[at - 1];
+            if (centres[before] != centres[i] ? centres[before] < centres[i]
+                                              : id_of(s, r->members[before].index) < id_of(s, index))
+                break;
+            order[at] = before;
+        }
+        order[at] = i;
+    }
+    for (uint32_t at = 0; at < r->count; at++)
+        rank[order[at]] = at;
+}
+
+/* False if walls leave the joined run no room. */
+static bool join_runs(row *r, const row_link *l)
+{
+    const row_member behind = r->members[l->behind];
+    const row_member ahead = r->members[l->ahead];
+    const int64_t offset = behind.offset - l->gap - ahead.offset;
+    for (row_member *m = r->members; m < r->members + r->count; m++) {
+        if (m->run == ahead.run) {
+            m->run = behind.run;
+            m->offset += offset;
+        }
+    }
+    run *kept = &r->runs[behind.run];
+    const run *added = &r->runs[ahead.run];
+    kept->mass += added->mass;
+    kept->moment += added->moment - added->mass * (double)offset;
+    kept->least = max_l(kept->least, added->least - offset);
+    kept->most = min_l(kept->most, added->most - offset);
+    place_run(kept);
+    return kept->least <= kept->most;
+}
+
+static bool solve(row *r)
+{
+    int64_t travelled = 0;
+    for (uint32_t i = 0; i < r->count; i++) {
+        row_member *m = &r->members[i];
+        const vec2l back = offset_to(r->step, m->index, base_of(r->step, m->index));
+        travelled -= r->axis ? back.y : back.x;
+        m->run = i;
+        m->offset = 0;
+        r->runs[i] = (run){definition_of(r->step, m->index)->body.mass, 0, m->least, m->most, 0};
+    }
+    uint32_t order[MAX_ROW];
+    uint32_t rank[MAX_ROW];
+    order_members(r, order, rank);
+    for (uint32_t at = 0; at < r->count; at++) {
+        for (const row_link *l; (l = deepest_link_into(r, order[at], rank));) {
+            if (!join_runs(r, l))
+                return false;
+        }
+    }
+
+    /* Half a step goes the way that the row is being pushed. */
+    for (row_member *m = r->members; m < r->members + r->count; m++) {
+        const double exact = r->runs[m->run].shift;
+        m->shift = m->offset + (travelled > 0 ? round_down(exact + 0.5) : round_up(exact - 0.5));
+    }
+    return true;
+}
+
+/* ---- What the solution would run into ---- */
+
+/* Returns whether a wall allows less than its shift. A slope does not, as it slides up that. */
+static bool meet_walls(const row *r, row_member *m)
+{
+    step *s = r->step;
+    const uint32_t state = body_of(s, m->index)->state;
+    if ((state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_STUCK)) == IS_UNOBSTRUCTED)
+        return false;
+    impact first = {.normal = side_normal(r->axis)};
+    if (!(state & IS_STUCK)) {
+        const collider self = collider_of(s, m->index);
+        const swept_aabb swept = {self.whole.box, along_row(r, m->shift)};
+        if (!find_blocks(s->workers, &self, swept.move,
+                         blockers_along(s->workers, m->index, &swept, true), &first) ||
+            !is_along_row(r, s->workers->blocks.items[0].normal))
+            return false;
+    }
+    const int64_t room = round_nearest((double)m->shift * first.share);
+    *(m->shift > 0 ? &m->most : &m->least) = room;
+    return room != m->shift;
+}
+
+/* Links a pair that the shifts would bring together. */
+static bool meet_actor(row *r, uint32_t at)
+{
+    const pair *p = pair_at(r->step, at);
+    const uint32_t a = find_member(r, p->a);
+    const uint32_t b = find_member(r, p->b);
+    const vec2l move = along_row(r, (a < r->count ? r->members[a].shift : 0) -
+                                        (b < r->count ? r->members[b].shift : 0));
+    minkowski m = minkowski_of_boxes(body_of(r->step, p->a)->box, body_of(r->step, p->b)->box);
+    if (!minkowski_is_approached(&m, move, -1))
+        return true;
+    if (has_parts(r->step, p))
+        return false;
+    m = minkowski_of_pair(r->step, p);
+    impact found;
+    return !minkowski_meet(&m, &(meet_query){.to = vec2d_of(move), .rule = MEET_DEEPEN}, &found) ||
+           add_link(r, at, found.normal, minkowski_clearance(&m, found.normal));
+}
+
+typedef enum verdict { IS_SOLVED, HAS_GROWN, IS_NO_ROW } verdict;
+
+/* Walls come first, since a row that they stop reaches nobody further on. */
+static verdict check_solution(row *r)
+{
+    step *s = r->step;
+    const uint32_t count = r->count;
+    const uint32_t links = r->link_count;
+    bool is_stopped = false;
+    for (row_member *m = r->members; m < r->members + count; m++) {
+        if (m->shift == 0 || m->shift == m->tried)
+            continue;
+        m->tried = m->shift;
+        pairs_widen(s, m->index,
+                    swept_bounds((swept_aabb){body_of(s, m->index)->box, along_row(r, m->shift)}));
+        is_stopped |= meet_walls(r, m);
+    }
+    if (is_stopped)
+        return HAS_GROWN;
+    stacks_find(s);
+    for (uint32_t i = 0; i < count; i++) {
+        if (r->members[i].shift == 0)
+            continue;
+        EACH_PAIR_OF (s, r->members[i].index, at) {
+            if (is_of_row(pair_at(s, at)) && !is_linked(r, i, pair_at(s, at)) && !meet_actor(r, at))
+                return IS_NO_ROW;
+        }
+    }
+    return r->link_count > links ? HAS_GROWN : IS_SOLVED;
+}
+
+/* One that is pressed against a wall is asked for a step more, which gives it its hit. */
+static void shift_members(const row *r)
+{
+    step *s = r->step;
+    for (const row_member *m = r->members; m < r->members + r->count; m++) {
+        const run *own = &r->runs[m->run];
+        const double wanted = own->moment / own->mass;
+        const int64_t pressing =
+            (m->shift == m->most && wanted > own->shift) - (m->shift == m->least && wanted < own->shift);
+        awake_body *b = body_of(s, m->index);
+        b->from = b->corner;
+        jostle(r->solver, m->index);
+        if (m->shift + pressing != 0)
+            b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing), AT_THE_END);
+    }
+    pairs_widen_requested(s);
+}
+
+void solve_row(solver *all, uint32_t first, unsigned axis)
+{
+    row r;
+    r.solver = all;
+    r.step = all->step;
+    r.axis = axis;
+    r.count = r.linked = r.link_count = 0;
+    join(&r, first);
+
+    /* Each round adds a link or finds a wall, and a member has a wall on each side at most. */
+    verdict found = HAS_GROWN;
+    while (found == HAS_GROWN)
+        found = link_new_members(&r) && solve(&r) ? check_solution(&r) : IS_NO_ROW;
+    if (found == IS_SOLVED)
+        shift_members(&r);
+}

@@ -1,0 +1,18 @@
+/* Actors that block each other because one of them is solid. Only worker 0 calls these. */
+#ifndef CORE_STEP_SOLIDS_SOLIDS_H
+#define CORE_STEP_SOLIDS_SOLIDS_H
+
+#include "service/core/step/state/step.h"
+
+/* Cuts short the requested moves that have been made, wherever two solid actors meet on them. */
+void block_solid_actors(step *s);
+
+/* Blocks an actor's requested move at `time`, and follows the rest anew. `other_speed` is along the
+ * block's normal. Returns whether its path has changed. */
+bool block_actor(step *s, uint32_t index, const block *by, double time, double other_speed,
+                 collide_response response, bool halts);
+
+/* Parts the solid actors that have come to overlap since their requested moves were to begin. */
+void undo_solid_overlaps(step *s);
+
+#endif

@@ -1,0 +1,216 @@
+/* The requested moves of actors that may stand or land on others.
+ *
+ * They move one at a time, lowest first, so each meets those under it where they have got to. A
+ * rider is carried only afterwards, so it sees them from its support, which then stands still. */
+#include "service/core/geometry/contact.h"
+#include "service/core/step/stacks/riders.h"
+#include "service/core/step/state/events.h"
+
+static int64_t step_height_of(const step *s, uint32_t index)
+{
+    return response_of(body_of(s, index)->flags) == COLLIDE_WALK
+               ? definition_of(s, index)->body.step_height
+               : 0;
+}
+
+/* A walker is above whatever it could step onto. */
+static int64_t level_of(const step *s, uint32_t index)
+{
+    const collider began = collider_at(s, index, base_of(s, index));
+    return foot_of(s, &began) - step_height_of(s, index);
+}
+
+/* For one that has yet to move. */
+static aabb reach_of(const step *s, uint32_t index, vec2 move)
+{
+    return aabb_grown(swept_bounds((swept_aabb){body_of(s, index)->box, vec2l_of(move)}),
+                      step_height_of(s, index));
+}
+
+/* ---- Who waits for those below ---- */
+
+/* Who waits must not depend on the margins of fat AABBs, so each must cover its reach. Only a step
+ * up, or a move that a platform has displaced, may not be covered yet. */
+static void cover_reaches(step *s)
+{
+    for (uint32_t index = 0; index < step_count(s); index++) {
+        const vec2 move = s->motions.moves[index].move;
+        if (is_movable_actor(s, index) && !vec2_is_zero(move) &&
+            (body_of(s, index)->state & HAS_OWN_ORIGIN || step_height_of(s, index) > 0))
+            pairs_widen(s, index, reach_of(s, index, move));
+    }
+}
+
+/* The member that may stand or land on the other, or NO_INDEX. */
+static uint32_t possible_upper(const step *s, const pair *p)
+{
+    if (p->flags & PAIR_STACKED)
+        return upper_in(p);
+    const int64_t b_is_lower_by = level_of(s, p->b) - level_of(s, p->a);
+    if (b_is_lower_by == 0)
+        return NO_INDEX;
+    const uint32_t upper = b_is_lower_by > 0 ? p->a : p->b;
+    const uint32_t lower = partner_in(p, upper);
+    const motion *moves = s->motions.moves;
+    return !vec2_is_zero(moves[upper].move) &&
+                   aabb_meets(aabb_grown(reach_of(s, upper, moves[upper].move), TOUCH_GAP),
+                              reach_of(s, lower, moves[lower].move))
+               ? upper
+               : NO_INDEX;
+}
+
+static void list_waiting(step *s, event_array *turns)
+{
+    uint8_t *is_listed = NULL;
+    for (uint32_t at = 0; at < s->pairs.list.count; at++) {
+        const pair *p = pair_at(s, at);
+        const uint32_t upper =
+            p->flags & (PAIR_PUSHES | PAIR_BLOCKS) ? possible_upper(s, p) : NO_INDEX;
+        if (upper == NO_INDEX)
+            continue;
+        if (!is_listed && !(is_listed = arena_take_zeroed(step_scratch(s), step_count(s), 1)))
+            return;
+        if (!is_listed[upper])
+            array_add(turns, (event){(double)-level_of(s, upper), id_of(s, upper), .item = upper});
+        is_listed[upper] = 1;
+    }
+    events_sort(turns);
+}
+
+/* ---- Its floors ---- */
+
+static vec2l due_to(const step *s, uint32_t index)
+{
+    const rider *r = rider_at(s, index);
+    return r ? r->due : (vec2l){0, 0};
+}
+
+/* The lower as the upper is to meet it. It rises only as far as the upper, which it will lift the
+ * rest of the way. If it has run into the upper from the side, it is met where it began. */
+static collider floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t lower)
+{
+    const collide_direction down = s->world->settings.down;
+    const collider began = collider_at(s, lower, base_of(s, lower));
+    vec2l move =
+        vec2l_sub(vec2l_add(moved_since_base(s, lower), due_to(s, lower)), due_to(s, upper));
+    const int64_t gap = -aabb_extent(began.whole.box, direction_opposite(down)) -
+                        aabb_extent(own->whole.box, down);
+    move = vec2l_add(move, steps_down(s, max_l(0, -along_down(s, move) - max_l(gap, 0))));
+    collider seen = began;
+    seen.whole.box = aabb_moved_saturating(began.whole.box, move);
+    const bool is_in_range = aabb_contains(COORDINATE_RANGE, seen.whole.box);
+    return vec2l_is_zero(move) || !is_in_range || colliders_overlap(own, &seen) ? began : seen;
+}
+
+/* One whose side is met is pushed, and is no floor. One that a straight move would miss may yet be
+ * met after a slide. */
+static bool is_floor(const step *s, const collider *own, const stance *how, vec2 move,
+                     const collider *lower)
+{
+    const int64_t clearance = -aabb_extent(lower->whole.box, how->up) -
+                              aabb_extent(own->whole.box, s->world->settings.down);
+    if (how->step_height > 0 && clearance >= -how->step_height)
+        return true;
+    moving_collider mover;
+    moving_collider still;
+    mover.shape = *own;
+    still.shape = *lower;
+    path_straight(&mover.path, (vec2l){0, 0}, vec2l_of(move));
+    path_straight(&still.path, (vec2l){0, 0}, (vec2l){0, 0});
+    meeting met;
+    if (!colliders_meet(&mover, &still, (meeting_query){.rule = MEET_DEEPEN}, &met))
+        return clearance >= 0;
+    return is_walkable(how, met.normal) && (!met.inside || stands_on(own, how, lower));
+}
+
+typedef struct floor_met {
+    uint32_t pair;
+    collider shape;
+} floor_met;
+
+typedef ARRAY(floor_met) floor_array;
+
+/* Fills `unmarked` with the floors that it does not stand on yet. */
+static void add_floors(step *s, uint32_t index, const stance *how, floor_array *unmarked)
+{
+    const collider own = collider_of(s, index);
+    const vec2 move = s->motions.moves[index].move;
+    const aabb reach = aabb_grown(reach_of(s, index, move), TOUCH_GAP);
+    const int64_t level = level_of(s, index);
+    unmarked->count = 0;
+    EACH_PAIR_OF (s, index, at) {
+        const pair *p = pair_at(s, at);
+        const uint32_t lower = partner_in(p, index);
+        const unsigned relation = relation_in(p, index);
+        if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS)) || relation == UPPERS)
+            continue;
+        const aabb box = body_of(s, lower)->box;
+        if (relation == OTHERS &&
+            (level_of(s, lower) <= level ||
+             !aabb_meets(reach, aabb_union(box, aabb_moved(box, offset_to(s, lower,
+                                                                          base_of(s, lower)))))))
+            continue;
+        const collider seen = floor_as_seen(s, index, &own, lower);
+        if (relation == OTHERS && !(is_floor(s, &own, how, move, &seen) &&
+                                    array_push(unmarked, (floor_met){at, seen})))
+            continue;
+        add_obstacle(s, index, lower, &seen, reach);
+    }
+}
+
+static void move_over_floors(step *s, uint32_t index, floor_array *unmarked)
+{
+    const stance how = stance_of_index(s, index);
+    if (!stacks_of(s) || !array_push(&s->stacks->floored, index))
+        return;
+    add_floors(s, index, &how, unmarked);
+    move_as_requested(s->workers, index);
+    pairs_widen_requested(s);
+    const collider own = collider_of(s, index);
+    for (size_t i = 0; i < unmarked->count; i++) {
+        const floor_met *met = &unmarked->items[i];
+        if (has_hit_actor(s, index, partner_in(pair_at(s, met->pair), index)) ||
+            stands_on(&own, &how, &met->shape))
+            mark_landed(s, met->pair, index);
+    }
+}
+
+static void foresee_carry(step *s, uint32_t index)
+{
+    rider *r = rider_at(s, index);
+    if (!r)
+        return;
+    EACH_PAIR_OF (s, index, at) {
+        const uint32_t lower = partner_in(pair_at(s, at), index);
+        const vec2l move = vec2l_add(moved_since_base(s, lower), due_to(s, lower));
+        if (relation_in(pair_at(s, at), index) != LOWERS || vec2l_is_zero(move))
+            continue;
+        find_support_of(s, r);
+        r->due = r->support == lower ? move : r->due;
+    }
+}
+
+void stacks_move_as_requested(step *s)
+{
+    event_array turns = IN_ARENA(step_scratch(s));
+    if (s->world->settings.down) {
+        cover_reaches(s);
+        stacks_find(s);
+        list_waiting(s, &turns);
+    }
+    vec2 *asked = turns.count > 0 ? arena_take(step_scratch(s), turns.count, sizeof *asked) : NULL;
+    for (size_t i = 0; asked && i < turns.count; i++) {
+        asked[i] = s->motions.moves[turns.items[i].item].move;
+        s->motions.moves[turns.items[i].item].move = (vec2){0, 0};
+    }
+    move_all_as_requested(s, IS_ACTOR);
+
+    floor_array unmarked = IN_ARENA(step_scratch(s));
+    for (size_t i = 0; asked && i < turns.count && !step_failed(s); i++) {
+        const uint32_t index = turns.items[i].item;
+        foresee_carry(s, index);
+        s->motions.moves[index].move = asked[i];
+        if (!vec2_is_zero(asked[i]))
+            move_over_floors(s, index, &unmarked);
+    }
+}

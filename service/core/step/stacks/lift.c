@@ -1,0 +1,211 @@
+/* Keeping stacked actors out of each other, by shock propagation: one sweep lifts each upper out of
+ * its lower, from the bottom up, and where a ceiling was in the way a second goes back down. */
+#include "service/core/geometry/contact.h"
+#include "service/core/step/move/blocks.h"
+#include "service/core/step/solids/solids.h"
+#include "service/core/step/stacks/riders.h"
+#include "service/core/step/state/events.h"
+
+/* How far an upper has sunk into its lower, and where. */
+typedef struct sinking {
+    int64_t steps;
+    primitive upper, lower;
+} sinking;
+
+/* How far the two have closed, but for the upper's own move: that may have taken it round the
+ * lower. */
+static int64_t closed_by_force(const step *s, uint32_t upper, uint32_t lower)
+{
+    const vec2 unforced = s->barriers.have_moved ? walked_to(s, upper) : base_of(s, upper);
+    return -along_down(s, vec2l_add(offset_to(s, upper, unforced), moved_since_base(s, lower)));
+}
+
+/* How far up it must go to rest on the shape, if it came down on that from `height` above. */
+static int64_t sunk_from(const step *s, const minkowski *now, const stance *how, int64_t height)
+{
+    const minkowski raised = minkowski_after(*now, steps_down(s, -height));
+    impact found;
+    if (height <= 0 || minkowski_overlaps(&raised) ||
+        !minkowski_sweep(&raised, steps_down(s, height), &found) || !is_walkable(how, found.normal))
+        return 0;
+    const int64_t steps = round_nearest((double)height * (1 - found.share));
+    return steps + minkowski_overlaps_after(now, steps_down(s, -steps));
+}
+
+static sinking sinking_in(const step *s, const pair *p)
+{
+    const uint32_t upper = upper_in(p);
+    const uint32_t lower = partner_in(p, upper);
+    const collide_direction down = s->world->settings.down;
+    sinking deepest = {0};
+    if (aabb_extent(body_of(s, upper)->box, down) <=
+        -aabb_extent(body_of(s, lower)->box, direction_opposite(down)))
+        return deepest;
+
+    const collider above = collider_of(s, upper);
+    const collider below = collider_of(s, lower);
+    const stance how = stance_of_index(s, upper);
+    const vec2l relative = vec2l_sub(moved_since_base(s, upper), moved_since_base(s, lower));
+    const int64_t closed = along_down(s, relative);
+    const int64_t forced = min_l(closed, closed_by_force(s, upper, lower));
+    const int64_t height = max_l(closed, 0);
+    pair_iterator it;
+    for (primitive_pairs_start_moving(&it, &above, &below, steps_down(s, -height),
+                                      steps_down(s, height), 0);
+         primitive_pairs_next(&it);) {
+        const minkowski now = minkowski_of(&it.a, &it.b);
+        const bool overlaps = minkowski_overlaps(&now);
+        int64_t steps = sunk_from(s, &now, &how, overlaps ? closed : forced);
+        if (steps == 0 && overlaps) {
+            vec2d normal;
+            const double depth = minkowski_depth(&now, &normal);
+            if (is_walkable(&how, normal) &&
+                (!vec2l_is_zero(relative) ||
+                 is_worth_parting(body_of(s, upper), body_of(s, lower), depth)))
+                steps = minkowski_exit(&now, how.up);
+        }
+        if (steps > deepest.steps)
+            deepest = (sinking){steps, it.a, it.b};
+    }
+    return deepest;
+}
+
+static event turn_for(const step *s, uint32_t at, double sign)
+{
+    const uint32_t upper = upper_in(pair_at(s, at));
+    const collider began = collider_at(s, upper, origin_of(s, upper));
+    return (event){sign * (double)foot_of(s, &began), id_of(s, upper),
+                   id_of(s, partner_in(pair_at(s, at), upper)), .item = at};
+}
+
+/* The stacked pairs that have sunk. With a `sign` of 1 the highest comes first. */
+static void queue_sunk(const step *s, double sign, event_array *queue)
+{
+    for (size_t i = 0; i < s->stacks->stacked.count; i++) {
+        const uint32_t at = s->stacks->stacked.items[i];
+        if (sinking_in(s, pair_at(s, at)).steps > 0)
+            events_push(queue, turn_for(s, at, sign));
+    }
+}
+
+/* Queues the pairs with those on one side of an actor that has moved. It takes only the ones that
+ * come later, so the sweep ends. */
+static void queue_next(step *s, const event *done, uint32_t index, enum stoppers side,
+                       event_array *queue)
+{
+    stacks_find(s);
+    EACH_PAIR_OF (s, index, at) {
+        if (relation_in(pair_at(s, at), index) != side)
+            continue;
+        const event next = turn_for(s, at, side == UPPERS ? -1 : 1);
+        if (event_precedes(done, &next))
+            events_push(queue, next);
+    }
+}
+
+static void straight_from_base(const step *s, uint32_t index, moving_collider *c)
+{
+    c->shape = collider_of(s, index);
+    path_straight(&c->path, offset_to(s, index, base_of(s, index)), (vec2l){0, 0});
+}
+
+/* Those that a rider has been raised into have landed on it. */
+static void catch_those_above(step *s, uint32_t index)
+{
+    if (along_down(s, moved_since_base(s, index)) >= 0)
+        return;
+    stacks_find(s);
+    moving_collider own;
+    moving_collider other;
+    straight_from_base(s, index, &own);
+    EACH_PAIR_OF (s, index, at) {
+        if ((pair_at(s, at)->flags & (PAIR_PUSHES | PAIR_STACKED)) != PAIR_PUSHES)
+            continue;
+        const uint32_t above = partner_in(pair_at(s, at), index);
+        straight_from_base(s, above, &other);
+        meeting met;
+        if (colliders_meet(&other, &own, (meeting_query){.rule = MEET_DEEPEN}, &met) &&
+            !met.inside && could_stand_on(s, above, met.normal))
+            mark_landed(s, at, above);
+    }
+}
+
+bool lift_uppers(step *s, force_time when)
+{
+    event_array queue = IN_ARENA(step_scratch(s));
+    for (size_t i = 0, count = s->stacks->riders.count; i < count; i++)
+        catch_those_above(s, s->stacks->riders.items[i].index);
+    queue_sunk(s, -1, &queue);
+    const bool any = queue.count > 0;
+    while (queue.count > 0 && !step_failed(s)) {
+        const event turn = events_pop(&queue);
+        const uint32_t upper = upper_in(pair_at(s, turn.item));
+        const vec2 from = body_of(s, upper)->corner;
+        move_stopped_by(s, upper, steps_down(s, -sinking_in(s, pair_at(s, turn.item)).steps), 0,
+                        when);
+        if (vec2_equal(from, body_of(s, upper)->corner))
+            continue;
+        note_support(s, turn.item);
+        catch_those_above(s, upper);
+        queue_next(s, &turn, upper, UPPERS, &queue);
+    }
+    return any;
+}
+
+/* ---- Under a ceiling ---- */
+
+/* When the actor's requested move first takes it more than so far up. */
+static double time_at_height(const step *s, uint32_t index, int64_t height)
+{
+    const vec2d up = vec2d_neg(direction_normal(s->world->settings.down));
+    path route;
+    walked_path(s, index, &route);
+    const double limit = dot(route.points[0].at, up) + (double)height;
+    const waypoint *end = route.points + 1;
+    while (end + 1 < route.points + route.count && dot(end->at, up) <= limit)
+        end++;
+    const double from = dot(end[-1].at, up);
+    return end[-1].time + (end->time - end[-1].time) * (limit - from) / (dot(end->at, up) - from);
+}
+
+/* The upper is a ceiling to the lower's own move, which has a hit and its response. */
+static void block_rise(step *s, uint32_t lower, uint32_t upper, const sinking *sunk)
+{
+    const int64_t own_rise = -along_down(s, vec2l_of(s->motions.moves[lower].move));
+    if (own_rise <= 0)
+        return;
+    const vec2l forced = vec2l_neg(offset_to(s, lower, walked_to(s, lower)));
+    block ceiling = {sunk->lower, sunk->upper, direction_normal(s->world->settings.down)};
+    ceiling.own.box = aabb_moved_saturating(ceiling.own.box, steps_down(s, sunk->steps));
+    ceiling.own.slot = slot_of(s, lower);
+    ceiling.other.slot = slot_of(s, upper);
+    if (block_actor(s, lower, &ceiling, time_at_height(s, lower, max_l(own_rise - sunk->steps, 0)),
+                    0, response_of(body_of(s, lower)->flags), false))
+        move_stopped_by(s, lower, forced, 0, AT_THE_END);
+}
+
+bool put_lowers_back(step *s, force_time when)
+{
+    event_array queue = IN_ARENA(step_scratch(s));
+    queue_sunk(s, 1, &queue);
+    bool any = false;
+    while (queue.count > 0 && !step_failed(s)) {
+        const event turn = events_pop(&queue);
+        const uint32_t upper = upper_in(pair_at(s, turn.item));
+        const uint32_t lower = partner_in(pair_at(s, turn.item), upper);
+        const vec2 from = body_of(s, lower)->corner;
+        const sinking sunk = sinking_in(s, pair_at(s, turn.item));
+        if (sunk.steps > 0 && s->stacks->moves_are_fresh)
+            block_rise(s, lower, upper, &sunk);
+
+        /* Only a rise is taken back, so nothing is pressed down. */
+        const int64_t steps = min_l(sinking_in(s, pair_at(s, turn.item)).steps,
+                                    -along_down(s, moved_since_base(s, lower)));
+        move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, when);
+        if (!vec2_equal(from, body_of(s, lower)->corner)) {
+            any = true;
+            queue_next(s, &turn, lower, LOWERS, &queue);
+        }
+    }
+    return any;
+}

@@ -1,0 +1,111 @@
+/* What the files of this folder share. */
+#ifndef CORE_STEP_STACKS_RIDERS_H
+#define CORE_STEP_STACKS_RIDERS_H
+
+#include "service/core/geometry/ground.h"
+#include "service/core/step/stacks/stacks.h"
+
+typedef struct rider {
+    uint32_t index;
+    uint32_t support; /* what it began the tick standing on; NO_INDEX if that is not moving */
+    uint32_t support_pair;
+    bool support_is_known;
+    uint32_t visit;              /* the last walk through the riders that reached it */
+    vec2 own_seen, support_seen; /* where the two were when the stacks were last settled */
+    vec2l lag;                   /* how far walls have kept it behind its support */
+    vec2l due;                   /* how far it is about to be carried */
+} rider;
+
+typedef struct stack_set {
+    ARRAY(rider) riders;
+    uint32_t *rider_of;  /* by index, or NO_INDEX */
+    index_array stacked; /* pairs */
+    index_array floored; /* actors that have floors */
+    uint32_t *pushed_as; /* by index, its place in a platform's push; stale ones are told by that */
+    bool moves_are_fresh; /* step 5 is not over, so a requested move may still be cut short */
+    uint32_t visit;
+    ARRAY(footing) footings; /* scratch */
+} stack_set;
+
+/* The tick's set, which is made on first use. NULL if memory is short. */
+stack_set *stacks_of(step *s);
+
+/* NULL if it is not one. It lasts until a rider is added. */
+static inline rider *rider_at(const step *s, uint32_t index)
+{
+    const stack_set *all = s->stacks;
+    return all && index != NO_INDEX && all->rider_of[index] != NO_INDEX
+               ? &all->riders.items[all->rider_of[index]]
+               : NULL;
+}
+
+static inline uint32_t upper_in(const pair *p)
+{
+    return p->flags & PAIR_A_ON_B ? p->a : p->b;
+}
+
+/* What the partner is to this member of a pair. */
+static inline enum stoppers relation_in(const pair *p, uint32_t index)
+{
+    return !(p->flags & PAIR_STACKED) ? OTHERS : upper_in(p) == index ? LOWERS : UPPERS;
+}
+
+static inline int64_t along_down(const step *s, vec2l move)
+{
+    const collide_direction down = s->world->settings.down;
+    const int64_t along = direction_is_along_x(down) ? move.x : move.y;
+    return down == COLLIDE_MINUS_X || down == COLLIDE_MINUS_Y ? -along : along;
+}
+
+static inline vec2l steps_down(const step *s, int64_t steps)
+{
+    const vec2d down = direction_normal(s->world->settings.down);
+    return (vec2l){(int64_t)down.x * steps, (int64_t)down.y * steps};
+}
+
+static inline vec2l moved_since_base(const step *s, uint32_t index)
+{
+    return vec2l_between(base_of(s, index), body_of(s, index)->corner);
+}
+
+/* How far down a collider reaches, less its rounding. An upper's is less than its lower's, so this
+ * orders a stack of boxes and circles of any sizes. */
+static inline int64_t foot_of(const step *s, const collider *c)
+{
+    return aabb_extent(c->whole.box, s->world->settings.down) - c->whole.radius;
+}
+
+static inline stance stance_of_index(const step *s, uint32_t index)
+{
+    return stance_of(&definition_of(s, index)->body, s->world->settings.down);
+}
+
+static inline void note_support(const step *s, uint32_t at)
+{
+    pair_touch(pair_at(s, at), upper_in(pair_at(s, at)),
+               direction_normal(direction_opposite(s->world->settings.down)));
+}
+
+/* ---- supports.c ---- */
+
+bool stands_on(const collider *upper, const stance *how, const collider *lower);
+void mark_landed(step *s, uint32_t at, uint32_t upper);
+
+/* Fills in its `support`, if that is not known yet. */
+void find_support_of(step *s, rider *r);
+
+/* ---- obstacles.c ---- */
+
+/* Makes a collider block the actor's moves, as far as they keep within `area`. One actor's are
+ * added together, and last until IS_AMONG_ACTORS is cleared. */
+void add_obstacle(step *s, uint32_t index, uint32_t other, const collider *shape, aabb area);
+
+bool has_hit_actor(const step *s, uint32_t index, uint32_t other);
+
+/* ---- lift.c ---- */
+
+/* Each returns whether it moved anything. */
+bool lift_uppers(step *s, force_time when);
+bool put_lowers_back(step *s, force_time when);
+
+#endif

@@ -1,0 +1,388 @@
+/* Seeded properties of stacks, rows and piles. */
+#include <math.h>
+
+#include "tests/core/geometry.h"
+#include "tests/core/property.h"
+#include "tests/support/unit.h"
+
+enum { MAX_BODIES = 400, FIRST_BARRIER = 1000 };
+
+/* Actors have the ids from 0, in a random order of place. */
+typedef struct trial {
+    dice dice;
+    failure failure;
+    int32_t width; /* of an ordinary body: whole pixels, or the usual precision */
+    collide_world *world;
+    collide_outcome outcome;
+    turn turn;
+    uint32_t count;
+    uint64_t ids[MAX_BODIES];
+} trial;
+
+static void start_trial(trial *t, collide_direction down, uint32_t count)
+{
+    t->world = world_or_abort(&(collide_settings){.down = down});
+    t->count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t other = dice_below(&t->dice, i + 1);
+        t->ids[i] = t->ids[other];
+        t->ids[other] = i;
+    }
+}
+
+static collide_body *add_box(trial *t, uint64_t id, collide_vec corner, collide_vec size)
+{
+    collide_body body = collide_body_default(id);
+    body.pos = (collide_vec){corner.x + size.x / 2, corner.y + size.y / 2};
+    body.shape.size = size;
+    body.kind = id < FIRST_BARRIER ? COLLIDE_ACTOR : COLLIDE_WALL;
+    push_or_abort(&t->turn.spawn, body);
+    return &t->turn.spawn.items[t->turn.spawn.count - 1];
+}
+
+static collide_intent intent_of(uint64_t id, int32_t x, int32_t y)
+{
+    return (collide_intent){id, (int64_t)x * COLLIDE_FINE, (int64_t)y * COLLIDE_FINE};
+}
+
+static void ask(trial *t, uint64_t id, int32_t x, int32_t y)
+{
+    push_or_abort(&t->turn.move, intent_of(id, x, y));
+}
+
+/* Sends what has been added and asked. False once the trial has failed. */
+static bool play(trial *t)
+{
+    turn *sent = &t->turn;
+    sent->batches[0].spawn = (collide_bodies){sent->spawn.items, sent->spawn.count};
+    sent->commands = (collide_commands){.batches = {sent->batches, sent->spawn.count > 0},
+                                        .move = {sent->move.items, sent->move.count},
+                                        .push = {sent->push.items, sent->push.count}};
+    sent->spawn.count = sent->move.count = sent->push.count = 0;
+    if (t->failure.rule)
+        return false;
+    t->failure.tick++;
+    return step_or_fail(t->world, sent, &t->outcome, &t->failure);
+}
+
+static collide_body body_of(const trial *t, uint64_t id)
+{
+    collide_body body;
+    CHECK(collide_world_body(t->world, id, &body));
+    return body;
+}
+
+static piece box_of(const trial *t, uint64_t id)
+{
+    const collide_body body = body_of(t, id);
+    return box_piece(body.pos, body.shape.size);
+}
+
+static double random_mass(trial *t)
+{
+    static const double masses[] = {0.001, 0.1, 1, 1, 2, 3, 50, 1000};
+    return masses[dice_below(&t->dice, COUNT_OF(masses))];
+}
+
+static void hold_in_trials(void (*run)(trial *), uint64_t usual_trials)
+{
+    const uint64_t trials = ticks_wanted(100 * usual_trials) / 100;
+    for (uint64_t seed = first_seed(); seed < first_seed() + trials; seed++) {
+        trial t = {.dice = {hash_mix(seed)}, .width = seed % 2 ? 16 : 16384};
+        run(&t);
+        collide_world_destroy(t.world);
+        turn_free(&t.turn);
+        if (t.failure.rule)
+            fail_msg("seed %" PRIu64 ", tick %u: %s", seed, t.failure.tick, t.failure.message);
+    }
+}
+
+/* ---- Piles ---- */
+
+static void add_pile(trial *t, int32_t spread)
+{
+    const uint32_t round_in_two = dice_below(&t->dice, 3);
+    const bool masses_vary = dice_one_in(&t->dice, 2), sizes_vary = dice_one_in(&t->dice, 2);
+    for (uint32_t i = 0; i < t->count; i++) {
+        const int32_t width = sizes_vary ? dice_between(&t->dice, t->width / 4, t->width) * 2 : t->width;
+        const int32_t x = dice_between(&t->dice, 0, spread), y = dice_between(&t->dice, 0, spread);
+        collide_body *body = add_box(t, i, (collide_vec){x, y}, (collide_vec){width, width});
+        body->mass = masses_vary ? random_mass(t) : 1;
+        if (dice_below(&t->dice, 2) < round_in_two)
+            body->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = width / 2};
+    }
+}
+
+static void leave_a_pile(trial *t)
+{
+    enum { PATIENCE = 600 };
+    const uint32_t count = dice_one_in(&t->dice, 8) ? 120 : 40;
+    start_trial(t, dice_one_in(&t->dice, 4) ? COLLIDE_PLUS_Y : COLLIDE_NO_DIRECTION,
+                3 + dice_below(&t->dice, count));
+    add_pile(t, t->width * dice_between(&t->dice, 0, 4));
+
+    /* In the open, against a wall, or in a corner. */
+    const int32_t far = 200 * t->width;
+    const uint32_t walls = dice_below(&t->dice, 3);
+    if (walls > 0)
+        add_box(t, FIRST_BARRIER, (collide_vec){-far, -far}, (collide_vec){far, 2 * far});
+    if (walls > 1)
+        add_box(t, FIRST_BARRIER + 1, (collide_vec){-far, -far}, (collide_vec){2 * far, far});
+
+    while (play(t) && collide_world_stats(t->world).active_bodies > 0)
+        expect(&t->failure, t->failure.tick < PATIENCE, "%zu of %u still move",
+               t->outcome.moved.count, t->count);
+    collide_contacts open;
+    CHECK(collide_world_contacts(t->world, &open, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < open.count; i++)
+        expect(&t->failure, open.items[i].depth <= (uint32_t)t->width / 1024,
+               "two rest %u deep in each other", open.items[i].depth);
+}
+
+static void piles_come_to_rest(void **state)
+{
+    (void)state;
+    hold_in_trials(leave_a_pile, 150);
+}
+
+/* ---- Stacks ---- */
+
+/* Each of them is over the middle of the one below. Returns the top. */
+static int32_t add_tower(trial *t)
+{
+    int32_t top = 0, middle = 0;
+    for (uint32_t i = 0; i < t->count; i++) {
+        const int32_t width = dice_between(&t->dice, t->width / 4, t->width) * 2;
+        const int32_t height = dice_between(&t->dice, t->width / 8, t->width) * 2;
+        const bool is_round = dice_one_in(&t->dice, 5);
+        top -= is_round ? width : height;
+        collide_body *body = add_box(t, t->ids[i], (collide_vec){middle - width / 2, top},
+                                     (collide_vec){width, is_round ? width : height});
+        body->mass = random_mass(t);
+        body->solid = dice_one_in(&t->dice, 4);
+        if (is_round)
+            body->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = width / 2};
+    }
+    return top;
+}
+
+static void drive_a_tower(trial *t)
+{
+    enum { BY_PLATFORM, BY_MOVE, BY_PUSH, GROUND = FIRST_BARRIER };
+    const int32_t far = 1000 * t->width;
+    start_trial(t, COLLIDE_PLUS_Y, 2 + dice_below(&t->dice, dice_one_in(&t->dice, 8) ? 100 : 6));
+    const uint32_t way = dice_below(&t->dice, 3);
+    const int32_t top = add_tower(t), headroom = dice_between(&t->dice, 0, 6 * t->width);
+    const int32_t pace = dice_one_in(&t->dice, 2) ? t->width / 4 : 4 * t->width;
+    const int32_t gravity = dice_one_in(&t->dice, 3) ? 0 : dice_between(&t->dice, 1, pace);
+    add_box(t, GROUND, (collide_vec){-far, 0}, (collide_vec){2 * far, far})->kind =
+        way == BY_PLATFORM ? COLLIDE_PLATFORM : COLLIDE_WALL;
+    add_box(t, GROUND + 1, (collide_vec){-far, top - headroom - far}, (collide_vec){2 * far, far});
+    play(t);
+
+    collide_vec began[MAX_BODIES] = {0}, moved = {0, 0};
+    for (uint32_t i = 0; i < t->count; i++)
+        began[i] = body_of(t, t->ids[i]).pos;
+    while (t->failure.tick < 40) {
+        collide_vec move = {dice_between(&t->dice, -pace, pace), dice_between(&t->dice, -pace, pace)};
+        if (way == BY_PLATFORM)
+            move.y = (int32_t)larger(move.y, -headroom - moved.y);
+        if (way == BY_PUSH)
+            push_or_abort(&t->turn.push, intent_of(t->ids[0], move.x, move.y));
+        else
+            ask(t, way == BY_PLATFORM ? GROUND : t->ids[0], move.x, move.y);
+        for (uint32_t i = way != BY_PLATFORM; i < t->count; i++)
+            ask(t, t->ids[i], 0, gravity);
+        if (!play(t))
+            return;
+        moved = (collide_vec){moved.x + move.x, (int32_t)larger(moved.y + move.y, -headroom)};
+        moved.y = way != BY_PLATFORM && moved.y > 0 ? 0 : moved.y;
+        expect(&t->failure, t->outcome.crushed.count == 0, "one is crushed");
+        for (uint32_t i = 0; i < t->count; i++) {
+            const collide_vec at = body_of(t, t->ids[i]).pos;
+            expect(&t->failure, at.x == began[i].x + moved.x && at.y == began[i].y + moved.y,
+                   "in way %u, level %u is out of place by %d, %d", way, i,
+                   at.x - began[i].x - moved.x, at.y - began[i].y - moved.y);
+        }
+    }
+}
+
+static void towers_move_as_one_and_never_sink(void **state)
+{
+    (void)state;
+    hold_in_trials(drive_a_tower, 300);
+}
+
+/* Boxes rain into a pit, walk about, and now and then jump. */
+static void fill_a_pit(trial *t)
+{
+    const int32_t far = 1000 * t->width, across = 6 * t->width;
+    start_trial(t, COLLIDE_PLUS_Y, 4 + dice_below(&t->dice, 16));
+    add_box(t, FIRST_BARRIER, (collide_vec){-far, 0}, (collide_vec){2 * far, far});
+    for (uint32_t i = 0; i < t->count; i++) {
+        const collide_vec corner = {dice_between(&t->dice, 0, across), -2 * t->width * (int32_t)(i + 1)};
+        collide_body *body = add_box(t, t->ids[i], corner, (collide_vec){t->width, t->width});
+        body->mass = random_mass(t);
+        body->solid = dice_one_in(&t->dice, 6);
+    }
+    while (play(t) && t->failure.tick < 150) {
+        for (uint32_t i = 0; i < t->count; i++) {
+            ask(t, i, 0, t->width / 2);
+            const piece own = box_of(t, i);
+            for (uint32_t j = 0; j < i; j++) {
+                const piece other = box_of(t, j);
+                const piece both = difference(&own, &other);
+                expect(&t->failure, signed_distance(&both, (point){0, 0}) >= 0,
+                       "%u and %u overlap", i, j);
+            }
+        }
+        ask(t, dice_below(&t->dice, t->count), 0, -t->width * dice_between(&t->dice, 0, 3));
+    }
+}
+
+static void falling_and_jumping_boxes_never_overlap(void **state)
+{
+    (void)state;
+    hold_in_trials(fill_a_pit, 60);
+}
+
+/* ---- Rows ---- */
+
+/* From x = 0 on, with gaps. Returns its length with none. */
+static int32_t add_row(trial *t, bool with_solids, int32_t *end)
+{
+    const int32_t gaps = dice_one_in(&t->dice, 2) ? 0 : t->width / 2;
+    const bool masses_vary = !dice_one_in(&t->dice, 3);
+    int32_t length = 0;
+    for (uint32_t i = 0; i < t->count; i++) {
+        const int32_t width = dice_between(&t->dice, t->width / 2, 2 * t->width);
+        const collide_vec corner = {*end, dice_between(&t->dice, 0, t->width / 4)};
+        collide_body *body = add_box(t, t->ids[i], corner, (collide_vec){width, t->width});
+        body->mass = masses_vary ? random_mass(t) : 1;
+        body->solid = with_solids && dice_one_in(&t->dice, 3);
+        *end += width + dice_between(&t->dice, 0, gaps);
+        length += width;
+    }
+    return length;
+}
+
+/* Returns the sum of the gaps. */
+static double check_row(trial *t, int32_t wall)
+{
+    double gaps = 0;
+    for (uint32_t i = 0; i < t->count; i++) {
+        const double next = i + 1 < t->count ? box_of(t, t->ids[i + 1]).least.x : wall;
+        const double gap = next - box_of(t, t->ids[i]).most.x;
+        expect(&t->failure, gap >= 0, "box %u of %u is %g into the next", i, t->count, -gap);
+        gaps += gap;
+    }
+    return gaps;
+}
+
+static void press_a_row(trial *t)
+{
+    start_trial(t, COLLIDE_NO_DIRECTION, 2 + dice_below(&t->dice, 31));
+    int32_t wall = 0;
+    add_row(t, false, &wall);
+    wall += dice_between(&t->dice, 0, 4 * t->width);
+    add_box(t, FIRST_BARRIER, (collide_vec){wall, -t->width}, (collide_vec){t->width, 4 * t->width});
+    const int32_t pace = dice_one_in(&t->dice, 3) ? 3 * t->width : t->width / 4;
+    while (play(t) && t->failure.tick < 30) {
+        check_row(t, wall);
+        ask(t, t->ids[0], dice_between(&t->dice, 0, pace), 0);
+        ask(t, dice_below(&t->dice, t->count), dice_between(&t->dice, -pace, pace), 0);
+    }
+
+    /* Whatever their masses, a move of all of them that is longer than the gaps closes those. */
+    const int32_t gaps = (int32_t)check_row(t, wall);
+    for (uint32_t i = 0; i < t->count; i++)
+        ask(t, i, gaps + 1, 0);
+    if (play(t))
+        expect(&t->failure, check_row(t, wall) == 0, "the row has not closed up to the wall");
+}
+
+static void rows_end_every_tick_flush(void **state)
+{
+    (void)state;
+    hold_in_trials(press_a_row, 400);
+}
+
+static void ram_a_row(trial *t)
+{
+    enum { RAM = FIRST_BARRIER + 1 };
+    start_trial(t, COLLIDE_NO_DIRECTION, 1 + dice_below(&t->dice, 100));
+    int32_t wall = 0, face = 0;
+    const int32_t length = add_row(t, true, &wall);
+    wall += dice_between(&t->dice, 0, 8 * t->width);
+    const collide_vec size = {t->width, 4 * t->width};
+    add_box(t, FIRST_BARRIER, (collide_vec){wall, -t->width}, size);
+    add_box(t, RAM, (collide_vec){-t->width, -t->width}, size)->kind = COLLIDE_PLATFORM;
+    while (play(t)) {
+        const collide_ids crushed = t->outcome.crushed;
+        const double gaps = check_row(t, wall);
+        if (face + length > wall) {
+            expect(&t->failure, gaps == 0 && crushed.count == 1 && crushed.items[0] == t->ids[0],
+                   "with no room, %zu are crushed and the gaps are %g", crushed.count, gaps);
+            return;
+        }
+        expect(&t->failure, crushed.count == 0 && box_of(t, t->ids[0]).least.x == face,
+               "with room, the first is not flush with the platform");
+        const int32_t move = (int32_t)smaller(dice_between(&t->dice, 1, 4 * t->width), wall - length - face + 1);
+        ask(t, RAM, move, 0);
+        face += move;
+    }
+}
+
+static void a_platform_crushes_a_row_only_when_it_has_no_room(void **state)
+{
+    (void)state;
+    hold_in_trials(ram_a_row, 150);
+}
+
+/* ---- Jams ---- */
+
+/* A crowd of circles heads for a door that is three of them wide, and walks on. */
+static void empty_a_room(trial *t)
+{
+    enum { ABREAST = 20, PATIENCE = 1500 };
+    const int32_t far = 200 * t->width, spacing = t->width * 9 / 8, door = 3 * t->width / 2;
+    start_trial(t, COLLIDE_NO_DIRECTION, MAX_BODIES);
+    add_box(t, FIRST_BARRIER, (collide_vec){0, door}, (collide_vec){t->width, far});
+    add_box(t, FIRST_BARRIER + 1, (collide_vec){0, -door - far}, (collide_vec){t->width, far});
+    for (int32_t i = 0; i < MAX_BODIES; i++) {
+        const collide_vec corner = {-(i / ABREAST + 2) * spacing + dice_between(&t->dice, 0, t->width / 8),
+                                    (i % ABREAST - ABREAST / 2) * spacing};
+        add_box(t, t->ids[i], corner, (collide_vec){t->width, t->width})->shape =
+            (collide_shape){.type = COLLIDE_CIRCLE, .radius = t->width / 2};
+    }
+    for (uint32_t inside = t->count; inside > 0 && play(t);) {
+        inside = 0;
+        for (uint32_t i = 0; i < t->count; i++) {
+            const collide_vec at = body_of(t, i).pos;
+            const point way = at.x > 0 ? (point){1, 0} : (point){t->width - at.x, -at.y};
+            const double scale = t->width / 8.0 / hypot(way.x, way.y) * COLLIDE_FINE;
+            push_or_abort(&t->turn.move, (collide_intent){i, (int64_t)(way.x * scale), (int64_t)(way.y * scale)});
+            inside += at.x <= 0;
+        }
+        expect(&t->failure, t->failure.tick < PATIENCE, "%u are still inside", inside);
+    }
+}
+
+static void a_jam_drains_through_a_door(void **state)
+{
+    (void)state;
+    hold_in_trials(empty_a_room, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(piles_come_to_rest),
+        cmocka_unit_test(towers_move_as_one_and_never_sink),
+        cmocka_unit_test(falling_and_jumping_boxes_never_overlap),
+        cmocka_unit_test(rows_end_every_tick_flush),
+        cmocka_unit_test(a_platform_crushes_a_row_only_when_it_has_no_room),
+        cmocka_unit_test(a_jam_drains_through_a_door),
+    };
+    return run_selected_tests(tests, COUNT_OF(tests));
+}
