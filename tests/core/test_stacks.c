@@ -311,7 +311,7 @@ static void ram_a_row(trial *t)
 {
     enum { RAM = FIRST_BARRIER + 1 };
     start_trial(t, COLLIDE_NO_DIRECTION, 1 + dice_below(&t->dice, 100));
-    int32_t wall = 0, face = 0;
+    int32_t wall = 0, front = 0;
     const int32_t length = add_row(t, true, &wall);
     wall += dice_between(&t->dice, 0, 8 * t->width);
     const collide_vec size = {t->width, 4 * t->width};
@@ -320,16 +320,16 @@ static void ram_a_row(trial *t)
     while (play(t)) {
         const collide_ids crushed = t->outcome.crushed;
         const double gaps = check_row(t, wall);
-        if (face + length > wall) {
+        if (front + length > wall) {
             expect(&t->failure, gaps == 0 && crushed.count == 1 && crushed.items[0] == t->ids[0],
                    "with no room, %zu are crushed and the gaps are %g", crushed.count, gaps);
             return;
         }
-        expect(&t->failure, crushed.count == 0 && box_of(t, t->ids[0]).least.x == face,
+        expect(&t->failure, crushed.count == 0 && box_of(t, t->ids[0]).least.x == front,
                "with room, the first is not flush with the platform");
-        const int32_t move = (int32_t)smaller(dice_between(&t->dice, 1, 4 * t->width), wall - length - face + 1);
+        const int32_t move = (int32_t)smaller(dice_between(&t->dice, 1, 4 * t->width), wall - length - front + 1);
         ask(t, RAM, move, 0);
-        face += move;
+        front += move;
     }
 }
 
