@@ -14,6 +14,9 @@ typedef struct point {
     double x, y;
 } point;
 
+/* A depth that is no more than this is that of a point on a line. */
+#define ON_THE_OUTLINE 1e-6
+
 /* All within `radius` of a core. A circle's core is a point. */
 typedef struct piece {
     point least, most; /* of the core */

@@ -123,6 +123,9 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
     const outline solid = is_ledge_to(a, b) ? solid_part(&a->outline) : a->outline;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
+    if (by_area && a->body.shape.type == COLLIDE_CHAIN && b->body.shape.type == COLLIDE_CHAIN &&
+        outline_gap(&a->outline, &b->outline, at, 0) > -ON_THE_OUTLINE)
+        return APART;
     if (by_area ? outlines_overlap(&solid, &b->outline, at) : outlines_touch(&solid, &b->outline, at))
         return is_ledge_to(a, b) && solid.slants.count > 0 && !by_area ? EITHER : IN_CONTACT;
     return is_ledge_to(a, b) ? one_way_verdict(r, a, b) : APART;

@@ -204,7 +204,7 @@ void check_motion(referee *r, const figure *f)
         expect(r->failure, began_inside_something(r, f),
                BODY " jumped or is crushed, but was inside nothing", f->body.id);
     const double depth = depth_of_shot(r, f);
-    if (depth > 0)
+    if (depth > ON_THE_OUTLINE)
         check_backing_out(r, f);
     else if (depth < 0 && f->jumped && f->outline.is_upright)
         check_escape(r, f);

@@ -38,6 +38,7 @@ static void push_actor(step *s, uint32_t at, uint32_t platform)
         if (vec2l_is_zero(push))
             return;
         vec2 aim = vec2_add(body_of(s, actor)->corner, push);
+        pair_touch(pair_at(s, at), actor, met.normal);
         pair_at(s, at)->flags |= PAIR_MET;
         if (!push_through_actors(s, actor, push))
             move_by_force(s->workers, actor, push, THROUGH_THE_TICK);

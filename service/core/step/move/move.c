@@ -308,9 +308,7 @@ static void follow(mover *m)
 
     move_box_to(b, l->corner);
     b->state |= fits_kernels(vec2l_between(origin_of(s, m->index), l->corner)) ? 0 : WENT_FAR;
-    b->state = (b->state & ~(uint32_t)HAS_HITS) | (l->hits ? HAS_HITS : 0);
-    if (l->hits)
-        own_notes(w, m->index)->hits = l->hits;
+    set_latest_hit(w, m->index, l->hits);
     if (m->forced) {
         b->state |= WAS_FORCED | (l->at_edge ? IS_AT_EDGE : 0);
     } else {

@@ -65,10 +65,14 @@ void undo_solid_overlaps(step *s)
     for (uint32_t at = 0; at < s->pairs.list.count; at++)
         queue_overlap(s, at, &queue);
     while (queue.count > 0 && !step_failed(s)) {
-        const pair p = *pair_at(s, events_pop(&queue).item);
+        const uint32_t at = events_pop(&queue).item;
+        const pair p = *pair_at(s, at);
         ease_apart(s, p.b, p.a);
         ease_apart(s, p.a, p.b);
         if (has_come_to_overlap(s, &p)) {
+            const collider a = collider_of(s, p.a);
+            const collider b = collider_of(s, p.b);
+            pair_touch(pair_at(s, at), p.a, colliders_penetration(&a, &b).normal);
             take_back_move(s, p.a, &queue);
             take_back_move(s, p.b, &queue);
         }

@@ -86,8 +86,10 @@ static vec2l due_to(const step *s, uint32_t index)
 }
 
 /* The lower as the upper is to meet it. It rises only as far as the upper, which it will lift the
- * rest of the way. If it has run into the upper from the side, it is met where it began. */
-static collider floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t lower)
+ * rest of the way. If it has run into the upper from the side, it is met where it began. So is one
+ * that has only now come underfoot, as it may yet be stopped short, and would do so in every tick. */
+static collider floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t lower,
+                              bool is_stood_on)
 {
     const collide_direction down = s->world->settings.down;
     const collider began = collider_at(s, lower, base_of(s, lower));
@@ -99,7 +101,10 @@ static collider floor_as_seen(const step *s, uint32_t upper, const collider *own
     collider seen = began;
     seen.whole.box = aabb_moved_saturating(began.whole.box, move);
     const bool is_in_range = aabb_contains(COORDINATE_RANGE, seen.whole.box);
-    return vec2l_is_zero(move) || !is_in_range || colliders_overlap(own, &seen) ? began : seen;
+    const bool is_new_underfoot = !is_stood_on && gap <= TOUCH_GAP;
+    return vec2l_is_zero(move) || !is_in_range || colliders_in_contact(own, &seen, !is_new_underfoot)
+               ? began
+               : seen;
 }
 
 /* One whose side is met is pushed, and is no floor. One that a straight move would miss may yet be
@@ -150,7 +155,7 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
              !aabb_meets(reach, aabb_union(box, aabb_moved(box, offset_to(s, lower,
                                                                           base_of(s, lower)))))))
             continue;
-        const collider seen = floor_as_seen(s, index, &own, lower);
+        const collider seen = floor_as_seen(s, index, &own, lower, relation == LOWERS);
         if (relation == OTHERS && !(is_floor(s, &own, how, move, &seen) &&
                                     array_push(unmarked, (floor_met){at, seen})))
             continue;

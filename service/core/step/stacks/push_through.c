@@ -6,6 +6,7 @@
 typedef struct pushed {
     uint32_t index;
     vec2 from;
+    const hit *hits; /* that it had there */
     vec2l move;
     uint32_t pair; /* with the first that pushed it */
     bool has_passed_on;
@@ -43,7 +44,7 @@ static void ask_to_move(push_wave *wave, uint32_t index, vec2l move, uint32_t by
     pushed *known = member_at(wave, index);
     if (known && !known->has_passed_on)
         known->move = (vec2l){longer_of(known->move.x, move.x), longer_of(known->move.y, move.y)};
-    if (known || !array_push(&wave->members, (pushed){index, body_of(s, index)->corner, move, by, false}))
+    if (known || !array_push(&wave->members, (pushed){index, body_of(s, index)->corner, latest_hit(s, index), move, by, false}))
         return;
     const uint32_t at = s->stacks->pushed_as[index] = (uint32_t)wave->members.count - 1;
     const vec2l ahead = vec2l_sub(doubled_centre(body_of(s, index)->box),
@@ -128,6 +129,17 @@ static void advance(const push_wave *wave)
     }
 }
 
+/* The first keeps its hits, since what held it is not met again. */
+static void take_back(const push_wave *wave)
+{
+    for (size_t i = 0; i < wave->members.count; i++) {
+        const pushed *member = &wave->members.items[i];
+        move_box_to(body_of(wave->step, member->index), member->from);
+        if (i > 0)
+            set_latest_hit(wave->step->workers, member->index, member->hits);
+    }
+}
+
 static bool has_actor_pairs(const step *s, uint32_t index)
 {
     EACH_PAIR_OF (s, index, at) {
@@ -157,8 +169,7 @@ bool push_through_actors(step *s, uint32_t index, vec2l move)
     /* If something held the first, the others have gone further than it pushed them. */
     const vec2l made = vec2l_neg(offset_to(s, index, wave.members.items[0].from));
     if ((made.x != move.x || made.y != move.y) && cross(vec2d_of(made), wave.direction) == 0) {
-        for (size_t i = 0; i < wave.members.count; i++)
-            move_box_to(body_of(s, wave.members.items[i].index), wave.members.items[i].from);
+        take_back(&wave);
         spread(&wave, index, made);
         advance(&wave);
     }

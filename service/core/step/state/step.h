@@ -232,6 +232,14 @@ static inline const hit *latest_hit(const step *s, uint32_t index)
     return body_of(s, index)->state & HAS_HITS ? notes_of(s, index)->hits : NULL;
 }
 
+static inline void set_latest_hit(worker *w, uint32_t index, const hit *latest)
+{
+    awake_body *b = body_of(w->step, index);
+    b->state = (b->state & ~(uint32_t)HAS_HITS) | (latest ? HAS_HITS : 0);
+    if (latest)
+        own_notes(w, index)->hits = latest;
+}
+
 /* Starts a body's motion where the last tick and the edits left it, with no move to make. */
 void motion_start(step *s, uint32_t index, uint32_t flags, uint32_t state);
 
