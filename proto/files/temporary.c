@@ -61,7 +61,8 @@ int temporary_create(char *pattern)
         int file = mkostemp(pattern, O_CLOEXEC);
         struct stat facts;
         /* Another process may sweep it away before it is locked. */
-        if (file < 0 || !lock(file, F_OFD_SETLKW, F_WRLCK) || fstat(file, &facts) != 0 || facts.st_nlink > 0)
+        if (file < 0 || !lock(file, F_OFD_SETLKW, F_WRLCK) || fstat(file, &facts) != 0 ||
+            facts.st_nlink > 0)
             return file;
         close(file);
         memcpy(random_part, RANDOM_PART, sizeof RANDOM_PART);

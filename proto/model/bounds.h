@@ -20,6 +20,13 @@ enum {
     /* Further passes of that kind, for a pile that has no intents. */
     RELAXING_PASSES = 4,
 
+    /* Such a pile must lose one part in this many of its overlap in a tick. If not, each member
+     * looks for a clear place, this many lengths of its longer side away at most. The search is
+     * given up once it has taken in this many boxes for each member. */
+    LEAST_PROGRESS = 64,
+    PILE_RANGE = 16,
+    OBSTACLES_A_MEMBER = 128,
+
     /* Actors in a row that is solved exactly. A longer one is a crowd like any other. */
     MAX_ROW = 32,
 

@@ -222,8 +222,9 @@ static double gap_between(const piece *a, size_t in_a, const piece *b, size_t in
             if (stay_apart(&a[i], &b[j], from, to, limit))
                 continue;
             const piece both = difference(&a[i], &b[j]);
-            least = smaller(least, same_place(from, to) ? signed_distance(&both, from)
-                                                        : closest_approach(&both, from, to, &share));
+            least =
+                smaller(least, same_place(from, to) ? signed_distance(&both, from)
+                                                    : closest_approach(&both, from, to, &share));
         }
     }
     return least;

@@ -74,17 +74,18 @@ static void put_shape(json_t *object, const collide_shape *shape)
 static json_t *fields_json(const collide_body *body)
 {
     collide_response response = collide_response_of(body->kind, body->response);
-    return json_pack("{so ss so s[ff] ss sf sf sb sb so so sI sI sI so sb so sf sf si si sI}", "pos",
-                     vec_json(body->pos), "kind", kind_names[body->kind], "offset",
-                     vec_json(body->offset), "velocity", body->velocity.x, body->velocity.y,
-                     "response", response_names[response], "bounciness", body->bounciness, "mass",
-                     body->mass, "solid", body->solid, "ghost", body->ghost, "one_way",
-                     direction_json(body->one_way), "ttl",
-                     body->ttl == COLLIDE_NO_TTL ? json_false() : json_integer(body->ttl), "layer",
-                     (json_int_t)body->layer, "mask", (json_int_t)body->mask, "group",
-                     (json_int_t)body->group, "parent", id_json(body->parent), "enabled",
-                     body->enabled, "tag", body->tag ? json_string(body->tag) : json_false(),
- "angle", body->angle, "max_slope", body->max_slope, "step_height", body->step_height, "nudge", body->nudge, "stopped_by", (json_int_t)body->stopped_by);
+    return json_pack(
+        "{so ss so s[ff] ss sf sf sb sb so so sI sI sI so sb so sf sf si si sI}", "pos",
+        vec_json(body->pos), "kind", kind_names[body->kind], "offset", vec_json(body->offset),
+        "velocity", body->velocity.x, body->velocity.y, "response", response_names[response],
+        "bounciness", body->bounciness, "mass", body->mass, "solid", body->solid, "ghost",
+        body->ghost, "one_way", direction_json(body->one_way), "ttl",
+        body->ttl == COLLIDE_NO_TTL ? json_false() : json_integer(body->ttl), "layer",
+        (json_int_t)body->layer, "mask", (json_int_t)body->mask, "group", (json_int_t)body->group,
+        "parent", id_json(body->parent), "enabled", body->enabled, "tag",
+        body->tag ? json_string(body->tag) : json_false(), "angle", body->angle, "max_slope",
+        body->max_slope, "step_height", body->step_height, "nudge", body->nudge, "stopped_by",
+        (json_int_t)body->stopped_by);
 }
 
 /* A spawn leaves out what is at its default. */

@@ -50,7 +50,8 @@ static collide_points random_polygon(generator *g, collide_vec least, collide_ve
     for (int tries = 0; tries < 20; tries++) {
         /* Every other corner of an upright outline only joins its neighbours. */
         const bool is_upright = dice_one_in(&g->dice, 4);
-        const size_t count = is_upright ? 4 + 2 * dice_below(&g->dice, 3) : 3 + dice_below(&g->dice, 4);
+        const size_t count =
+            is_upright ? 4 + 2 * dice_below(&g->dice, 3) : 3 + dice_below(&g->dice, 4);
         for (size_t i = 0; i < count; i++)
             p[i] = random_point(g, least, size);
         for (size_t i = 1; is_upright && i < count; i += 2)
@@ -169,7 +170,8 @@ collide_shape random_shape(generator *g, const collide_body *body)
         return (collide_shape){COLLIDE_POLYGON, .count = (uint32_t)p.count, .points = p.items};
     }
     if (sometimes(g, WITH_CAPSULES, 4))
-        return (collide_shape){COLLIDE_ROUNDED, shape.size, .radius = random_rounding(g, shape.size)};
+        return (collide_shape){COLLIDE_ROUNDED, shape.size,
+                               .radius = random_rounding(g, shape.size)};
     if ((!body->one_way && sometimes(g, WITH_CIRCLES, 3)) ||
         (g->all_round && !is_ground(body->kind)))
         return (collide_shape){.type = COLLIDE_CIRCLE, .radius = (shape.size.x + 1) / 2};

@@ -147,7 +147,8 @@ static void add_tile(placing how, const collide_shape *map, uint32_t column, uin
     collide_tile_shape shape = {0};
     how.cell = (collide_cell){column, row, map->cells[row * map->columns + column]};
     for (size_t i = 0; i < map->tile_shapes.count; i++)
-        shape = map->tile_shapes.items[i].value == how.cell.value ? map->tile_shapes.items[i] : shape;
+        shape =
+            map->tile_shapes.items[i].value == how.cell.value ? map->tile_shapes.items[i] : shape;
     how.offset = plus(how.offset, (point){(double)column * map->size.x, (double)row * map->size.y});
     how.one_way = shape.one_way ? shape.one_way : how.one_way;
     const collide_vec side = direction_vec(how.one_way);

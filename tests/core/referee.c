@@ -159,7 +159,8 @@ double path_error(const figure *f)
     const bool walks = f->body.response == COLLIDE_WALK;
     if (walks && f->knots.count + 2 >= MAX_GROUND_LEGS)
         return INFINITY;
-    return 1.5 + walks + f->chord_error + (f->body.kind == COLLIDE_ACTOR && f->body.nudge ? f->body.nudge + 1 : 0);
+    return 1.5 + walks + f->chord_error +
+           (f->body.kind == COLLIDE_ACTOR && f->body.nudge ? f->body.nudge + 1 : 0);
 }
 
 /* ---- Reading a tick ---- */
@@ -338,6 +339,8 @@ static void check_tick(referee *r, const turn *t)
     const figure *figures = r->now->figures.items;
     size_t count = r->now->figures.count;
     check_lifecycle(r);
+    if (!r->failure->rule)
+        check_ground(r);
     for (size_t i = 0; i < count && !r->failure->rule; i++) {
         for (size_t j = i + 1; j < count; j++)
             if (came_near(&figures[i], &figures[j]))
@@ -349,8 +352,6 @@ static void check_tick(referee *r, const turn *t)
         if (!came_near(a, b))
             check_contact(r, a, b);
     }
-    if (!r->failure->rule)
-        check_ground(r);
     for (size_t i = 0; i < count; i++)
         check_motion(r, &figures[i]);
     for (size_t i = 0; i < t->queries.count; i++)
@@ -360,7 +361,10 @@ static void check_tick(referee *r, const turn *t)
 void referee_match(const match *m, failure *f)
 {
     collide_outcome outcome;
-    referee r = {.world = world_or_abort(&m->settings), .down = m->settings.down, .failure = f, .outcome = &outcome};
+    referee r = {.world = world_or_abort(&m->settings),
+                 .down = m->settings.down,
+                 .failure = f,
+                 .outcome = &outcome};
     turn t = {0};
     while (!f->rule && f->tick < m->ticks) {
         turn_read(&t, m, ++f->tick);

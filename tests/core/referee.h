@@ -16,7 +16,7 @@ typedef struct figure {
     collide_intent move;
     bool is_new, jumped, pushed, dropping, crushed, at_edge;
     collide_ground ground; /* zero unless it stands */
-    double chord_error; /* how far the chords of its path may cut into a curve */
+    double chord_error;    /* how far the chords of its path may cut into a curve */
     uint32_t hits;
     uint32_t pushers; /* the actors and platforms that may have displaced it */
 } figure;
@@ -81,6 +81,11 @@ double nearest_on_paths(const figure *a, const figure *b, double *error);
 
 /* How far from its reported path it may really have gone, if it went by that. */
 double path_error(const figure *f);
+
+static inline bool is_chain(const figure *f)
+{
+    return f->body.shape.type == COLLIDE_CHAIN;
+}
 
 static inline bool stands(const figure *f)
 {

@@ -121,12 +121,16 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
     const point at = minus(b->end, a->end);
     const bool by_area = a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR;
     const outline solid = is_ledge_to(a, b) ? solid_part(&a->outline) : a->outline;
+    const bool is_flush = fabs(outline_gap(&a->outline, &b->outline, at, 1)) <= ON_THE_OUTLINE;
+    /* The pieces cannot tell a chain along a seam from one along an edge. A polygon's corner is
+     * widened against a one-way box. */
+    if (is_flush && (by_area ? is_chain(a) || is_chain(b)
+                             : is_ledge_to(a, b) && b->body.shape.type == COLLIDE_POLYGON))
+        return EITHER;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
-    if (by_area && a->body.shape.type == COLLIDE_CHAIN && b->body.shape.type == COLLIDE_CHAIN &&
-        outline_gap(&a->outline, &b->outline, at, 0) > -ON_THE_OUTLINE)
-        return APART;
-    if (by_area ? outlines_overlap(&solid, &b->outline, at) : outlines_touch(&solid, &b->outline, at))
+    if (by_area ? outlines_overlap(&solid, &b->outline, at)
+                : outlines_touch(&solid, &b->outline, at))
         return is_ledge_to(a, b) && solid.slants.count > 0 && !by_area ? EITHER : IN_CONTACT;
     return is_ledge_to(a, b) ? one_way_verdict(r, a, b) : APART;
 }
@@ -141,8 +145,9 @@ static void check_penetration(referee *r, const figure *a, const figure *b,
     double error = round ? 1.5 + 2.0 * c->depth / COLLIDE_ONE : 0;
     double depth = larger(-outline_gap(&a->outline, &b->outline, at, 0), 0);
     bool convex = a->outline.pieces.count == 1 && b->outline.pieces.count == 1;
-    expect(r->failure,
-           c->depth >= depth - error && (c->depth <= depth + error || (!convex && depth > 0)),
+    /* A chain may lie along a seam between two pieces, and so be inside while it enters neither. */
+    const bool may_be_deeper = !convex && (depth > 0 || is_chain(a) || is_chain(b));
+    expect(r->failure, c->depth >= depth - error && (c->depth <= depth + error || may_be_deeper),
            PAIR " have depth %u, not %g", c->a, c->b, c->depth, depth);
     expect(r->failure, outline_gap(&a->outline, &b->outline, parted, 0) >= -error,
            "normal (%d, %d) times depth %u does not part " PAIR, c->normal.x, c->normal.y, c->depth,

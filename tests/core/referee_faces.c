@@ -49,7 +49,8 @@ static facing face_to(const face *f, const piece *other, point at)
 }
 
 /* A box's side is gone for a body that began behind it, unless that may have walked up onto it. */
-static verdict verdict_on_side(const face *f, const piece *part, point began, point at, bool may_walk_up)
+static verdict verdict_on_side(const face *f, const piece *part, point began, point at,
+                               bool may_walk_up)
 {
     const facing ended = face_to(f, part, at);
     if ((face_to(f, part, began).ahead < 0 && !may_walk_up) || ended.abreast < 0 ||
@@ -75,17 +76,17 @@ static verdict verdict_on_edge(const face *f, const piece *part, point at)
 verdict one_way_verdict(const referee *r, const figure *ledge, const figure *other)
 {
     const point began = minus(other->start, ledge->start), at = minus(other->end, ledge->end);
-    const bool may_be_certain = other->body.kind != COLLIDE_SENSOR &&
-                                other->outline.pieces.count == 1 && !other->jumped;
+    const bool may_be_certain =
+        other->body.kind != COLLIDE_SENSOR && other->outline.pieces.count == 1 && !other->jumped;
     verdict result = APART;
     for (size_t i = 0; !other->dropping && i < ledge->outline.faces.count; i++) {
         const face *f = &ledge->outline.faces.items[i];
         const bool may_walk_up = other->body.response == COLLIDE_WALK &&
-            dot_of(normal_of_face(f), point_of(direction_vec(r->down))) < 0;
+                                 dot_of(normal_of_face(f), point_of(direction_vec(r->down))) < 0;
         for (size_t j = 0; j < other->outline.pieces.count; j++) {
             const piece *part = &other->outline.pieces.items[j];
-            const verdict found =
-                f->piece.count ? verdict_on_edge(f, part, at) : verdict_on_side(f, part, began, at, may_walk_up);
+            const verdict found = f->piece.count ? verdict_on_edge(f, part, at)
+                                                 : verdict_on_side(f, part, began, at, may_walk_up);
             if (found == IN_CONTACT && may_be_certain && !f->may_be_covered)
                 return IN_CONTACT;
             result = found == APART ? result : EITHER;
@@ -111,7 +112,8 @@ static bool crosses_face(const figure *ledge, const face *side, const figure *f)
         point on = along(from, to, before / (before - after));
         point behind = along(from, to, smaller((before + 1) / (before - after), 1));
         point ahead = along(from, to, larger((before - 1) / (before - after), 0));
-        if (face_to(side, part, on).abreast > error && face_to(side, part, behind).abreast > error &&
+        if (face_to(side, part, on).abreast > error &&
+            face_to(side, part, behind).abreast > error &&
             face_to(side, part, ahead).abreast > error)
             return true;
     }

@@ -22,7 +22,8 @@ static void check_listed(referee *r, const collide_ground *ground)
     const figure *other = find_figure(r->now, ground->other);
     const collide_contact *c = contact_now(r, ground->id, ground->other);
     if (!c || c->brief || !may_stand_on(actor, other)) {
-        violate(r->failure, "%" PRIu64 " cannot be standing on %" PRIu64, ground->id, ground->other);
+        violate(r->failure, "%" PRIu64 " cannot be standing on %" PRIu64, ground->id,
+                ground->other);
         return;
     }
     /* Part of the way up a step, a round foot stands on its corner. */

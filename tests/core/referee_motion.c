@@ -54,9 +54,14 @@ static bool touched_what_steers_it(const referee *r, const figure *f)
     for (const figure *other = r->now->figures.items;
          other < r->now->figures.items + r->now->figures.count; other++) {
         double error;
+        figure still = *other; /* platforms have finished moving when actors start */
+        still.start = still.end;
+        still.knots.count = 0;
         if (other != f && blocks(&other->body, &f->body) &&
             !ignore_each_other(&other->body, &f->body) &&
-            (nearest_on_paths(other, f, &error) <= error || contact_now(r, other->body.id, f->body.id) ||
+            (nearest_on_paths(&still, f, &error) <= error ||
+             nearest_on_paths(other, f, &error) <= error ||
+             contact_now(r, other->body.id, f->body.id) ||
              outline_gap(&other->outline, &f->outline, minus(f->start, other->end), TOUCH_STEPS) <=
                  TOUCH_STEPS))
             return true;
@@ -161,7 +166,8 @@ static double depth_of_shot(const referee *r, const figure *f)
         return deepest;
     for (const figure *wall = r->now->figures.items;
          wall < r->now->figures.items + r->now->figures.count; wall++) {
-        if (wall->body.kind != COLLIDE_WALL || ignore_each_other(&wall->body, &f->body) || !blocks(&wall->body, &f->body))
+        if (wall->body.kind != COLLIDE_WALL || ignore_each_other(&wall->body, &f->body) ||
+            !blocks(&wall->body, &f->body))
             continue;
         point at = minus(centre, minus(wall->end, point_of(f->edited.world_pos)));
         for (size_t i = 0; i < wall->outline.solid_count; i++)
@@ -236,6 +242,10 @@ static void check_wall(referee *r, const figure *wall, const figure *f)
 {
     uint64_t id = f->body.id, wall_id = wall->body.id;
     const outline part = solid_part(&wall->outline), *solid = &part;
+    /* Two chains that lie along each other have no area in common. */
+    if (is_chain(wall) && is_chain(f) &&
+        fabs(outline_gap(solid, &f->outline, minus(f->start, wall->end), 1)) <= ON_THE_OUTLINE)
+        return;
     if (outlines_overlap(solid, &f->outline, minus(f->start, wall->end))) {
         expect(r->failure, f->crushed && same_place(f->start, f->end),
                BODY " did not leave wall %" PRIu64 ", yet moved or is not crushed", id, wall_id);
@@ -252,8 +262,8 @@ static void check_wall(referee *r, const figure *wall, const figure *f)
         point from = minus(path_corner(f, i, &time), wall->end);
         point to = minus(path_corner(f, i + 1, &time), wall->end);
         double gap = outline_swept_gap(solid, &f->outline, from, to, 0);
-        expect(r->failure, gap > -path_error(f), BODY " passed %g deep through wall %" PRIu64, id, -gap,
-               wall_id);
+        expect(r->failure, gap > -path_error(f), BODY " passed %g deep through wall %" PRIu64, id,
+               -gap, wall_id);
     }
 }
 
@@ -267,8 +277,8 @@ static bool is_held_by_a_projectile(const referee *r, const figure *f)
 
 static void check_projectile(referee *r, const figure *target, const figure *f)
 {
-    if (is_held_by_a_projectile(r, target) || f->hits || f->crushed || f->at_edge || f->pushed || !is_seen_by_its_path(target) ||
-        contact_before(r, target, f))
+    if (is_held_by_a_projectile(r, target) || f->hits || f->crushed || f->at_edge || f->pushed ||
+        !is_seen_by_its_path(target) || contact_before(r, target, f))
         return;
     double error, gap = nearest_on_paths(target, f, &error);
     expect(r->failure, gap >= -error, "projectile %" PRIu64 " went into %" PRIu64 " with no hit",
@@ -304,8 +314,13 @@ static bool is_otherwise_free(const figure *f)
 
 static bool walks_straight(const figure *f)
 {
-    return !f->pushed && f->body.response != COLLIDE_SLIDE_XY &&
-           f->body.response != COLLIDE_WALK && !f->body.nudge;
+    return !f->pushed && f->body.response != COLLIDE_SLIDE_XY && f->body.response != COLLIDE_WALK &&
+           !f->body.nudge;
+}
+
+static bool stands_on(const figure *upper, const figure *lower)
+{
+    return stands(upper) && upper->ground.other == lower->body.id;
 }
 
 /* Two that met on the way end flush along the normal of that meeting. A circle that has slid
@@ -316,8 +331,8 @@ static void check_sides(referee *r, const figure *a, const figure *b)
     piece both = difference(a->outline.pieces.items, b->outline.pieces.items);
     point from = minus(b->start, a->start);
     point to = minus(wanted_end(r, b, &carried), wanted_end(r, a, &carried));
-    if (!walks_straight(a) || !walks_straight(b) || signed_distance(&both, from) < 0 ||
-        first_within(&both, from, to, -1) > 1)
+    if (stands_on(a, b) || stands_on(b, a) || !walks_straight(a) || !walks_straight(b) ||
+        signed_distance(&both, from) < 0 || first_within(&both, from, to, -1) > 1)
         return;
     point met = along(from, to, first_within(&both, from, to, -1e-6));
     point normal = outward_normal(&both, met), end = minus(minus(b->end, a->end), met);

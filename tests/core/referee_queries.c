@@ -15,7 +15,8 @@ typedef struct claim {
 
 static bool are_either_side(point from, point to, point a, point b)
 {
-    return cross_of(minus(to, from), minus(a, from)) * cross_of(minus(to, from), minus(b, from)) < 0;
+    return cross_of(minus(to, from), minus(a, from)) * cross_of(minus(to, from), minus(b, from)) <
+           0;
 }
 
 static bool crosses_segment(const piece *p, point from, point to)
@@ -39,8 +40,7 @@ static void claim_passage(claim *c, const collide_query *query, const piece *bot
     } else if (!enters && start == 0) {
         /* From a surface, it leaves, which is no hit, or runs along it, which may be. */
         double length = hypot(to.x - from.x, to.y - from.y);
-        if (length > 0 && signed_distance(both, along(from, to, 0.25 / length)) > 0 &&
-            is_exact)
+        if (length > 0 && signed_distance(both, along(from, to, 0.25 / length)) > 0 && is_exact)
             return;
     } else if (is_exact) {
         certain = true;
@@ -74,9 +74,11 @@ static claim claim_of(const collide_query *query, const outline *probe, const pi
         else
             nearest = smaller(nearest, signed_distance(&both, from));
     }
+    const bool may_be_on_a_seam =
+        is_point || (count > 0 && pieces->count == 2 && probe->pieces.count > 1);
     if (query->type == COLLIDE_OVERLAP)
-        return (claim){nearest < (is_point ? -EXACT : 0), nearest < 0 || (is_point && nearest == 0),
-                       0, 0};
+        return (claim){nearest < (is_point ? -EXACT : 0),
+                       nearest < 0 || (may_be_on_a_seam && nearest == 0), 0, 0};
     if (query->type == COLLIDE_NEAREST) {
         bool within = nearest < INFINITY && (query->within < 0 || nearest <= query->within);
         return (claim){within, within, larger(nearest, 0) - ROUND, larger(nearest, 0) + ROUND};
@@ -134,7 +136,8 @@ static void allow_for_cover(referee *r, const collide_query *query, const figure
     const frame *seen = frame_at(r, (uint64_t)at);
     const point from = point_of(query->pos);
     const point to = plus(place_at(r, target, at), centre_of(target));
-    for (const figure *f = seen->figures.items; f < seen->figures.items + seen->figures.count; f++) {
+    for (const figure *f = seen->figures.items; f < seen->figures.items + seen->figures.count;
+         f++) {
         if (f == target || !is_seen(f, query, query->cover))
             continue;
         const point place = place_at(r, f, at), a = minus(from, place), b = minus(to, place);
@@ -171,7 +174,8 @@ static void check_cells(referee *r, const collide_query *query, const outline *p
                         const figure *f, point at, const collide_result *result)
 {
     const bool is_map = f->body.shape.type == COLLIDE_TILES;
-    const collide_cell *cells = query->type == COLLIDE_OVERLAP ? result->cells.items : &result->cell;
+    const collide_cell *cells =
+        query->type == COLLIDE_OVERLAP ? result->cells.items : &result->cell;
     const size_t count = query->type == COLLIDE_OVERLAP ? result->cells.count : cells->value != 0;
     const double rank = rank_of(query, result);
     expect(r->failure, is_map == (count > 0), "a result has cells where it should not, or none");
@@ -180,14 +184,17 @@ static void check_cells(referee *r, const collide_query *query, const outline *p
         bool is_met = false;
         for (const piece *p = f->outline.pieces.items;
              p < f->outline.pieces.items + f->outline.pieces.count; p++) {
-            const claim c = same_cell(p->cell, cells[i]) ? claim_of(query, probe, p, 1, at) : (claim){0};
+            const claim c =
+                same_cell(p->cell, cells[i]) ? claim_of(query, probe, p, 1, at) : (claim){0};
             is_met |= c.may && rank >= c.least && rank <= c.most;
         }
-        explained += is_met && (i == 0 || cells[i - 1].row < cells[i].row ||
-                                (cells[i - 1].row == cells[i].row && cells[i - 1].column < cells[i].column));
+        explained +=
+            is_met && (i == 0 || cells[i - 1].row < cells[i].row ||
+                       (cells[i - 1].row == cells[i].row && cells[i - 1].column < cells[i].column));
     }
     expect(r->failure, explained == count, "a query of %" PRIu64 " names a wrong cell", f->body.id);
-    for (size_t i = 0; is_map && query->type == COLLIDE_OVERLAP && i < f->outline.pieces.count; i++) {
+    for (size_t i = 0; is_map && query->type == COLLIDE_OVERLAP && i < f->outline.pieces.count;
+         i++) {
         const piece *p = &f->outline.pieces.items[i];
         bool is_listed = false;
         for (size_t j = 0; j < count; j++)
@@ -198,8 +205,8 @@ static void check_cells(referee *r, const collide_query *query, const outline *p
 }
 
 /* Returns the body's result, if it has one. */
-static const collide_result *check_claim(referee *r, const collide_query *query, collide_results results,
-                        uint64_t id, claim c)
+static const collide_result *check_claim(referee *r, const collide_query *query,
+                                         collide_results results, uint64_t id, claim c)
 {
     for (size_t i = 0; i < results.count; i++) {
         if (results.items[i].id != id)
@@ -247,7 +254,8 @@ void check_query(referee *r, const collide_query *query)
     size_t found = 0;
     outline probe = {0};
     outline_of_probe(&probe, query);
-    for (const figure *f = seen->figures.items; f && f < seen->figures.items + seen->figures.count; f++) {
+    for (const figure *f = seen->figures.items; f && f < seen->figures.items + seen->figures.count;
+         f++) {
         if (!is_seen(f, query, query->mask))
             continue;
         const point place = place_at(r, f, at);

@@ -56,7 +56,8 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
         if (part)
             violate(f, "it differs from the release in %s", part);
     }
-    expect(f, digest_state_in(&released, old) == digest_state_in(&present, world), "the states differ");
+    expect(f, digest_state_in(&released, old) == digest_state_in(&present, world),
+           "the states differ");
     for (size_t i = 0; i < t->queries.count; i++) {
         const collide_query *query = &t->queries.items[i];
         expect(f, digest_query_in(&released, old, query) == digest_query_in(&present, world, query),

@@ -104,7 +104,8 @@ static void add_pile(trial *t, int32_t spread)
     const uint32_t round_in_two = dice_below(&t->dice, 3);
     const bool masses_vary = dice_one_in(&t->dice, 2), sizes_vary = dice_one_in(&t->dice, 2);
     for (uint32_t i = 0; i < t->count; i++) {
-        const int32_t width = sizes_vary ? dice_between(&t->dice, t->width / 4, t->width) * 2 : t->width;
+        const int32_t width =
+            sizes_vary ? dice_between(&t->dice, t->width / 4, t->width) * 2 : t->width;
         const int32_t x = dice_between(&t->dice, 0, spread), y = dice_between(&t->dice, 0, spread);
         collide_body *body = add_box(t, i, (collide_vec){x, y}, (collide_vec){width, width});
         body->mass = masses_vary ? random_mass(t) : 1;
@@ -117,8 +118,9 @@ static void leave_a_pile(trial *t)
 {
     enum { PATIENCE = 600 };
     const uint32_t count = dice_one_in(&t->dice, 8) ? 120 : 40;
-    start_trial(t, dice_one_in(&t->dice, 4) ? COLLIDE_PLUS_Y : COLLIDE_NO_DIRECTION,
-                3 + dice_below(&t->dice, count));
+    const uint32_t size = 3 + dice_below(&t->dice, count);
+    const collide_direction down = dice_one_in(&t->dice, 4) ? COLLIDE_PLUS_Y : COLLIDE_NO_DIRECTION;
+    start_trial(t, down, size);
     add_pile(t, t->width * dice_between(&t->dice, 0, 4));
 
     /* In the open, against a wall, or in a corner. */
@@ -184,7 +186,8 @@ static void drive_a_tower(trial *t)
     for (uint32_t i = 0; i < t->count; i++)
         began[i] = body_of(t, t->ids[i]).pos;
     while (t->failure.tick < 40) {
-        collide_vec move = {dice_between(&t->dice, -pace, pace), dice_between(&t->dice, -pace, pace)};
+        collide_vec move = {dice_between(&t->dice, -pace, pace),
+                            dice_between(&t->dice, -pace, pace)};
         if (way == BY_PLATFORM)
             move.y = (int32_t)larger(move.y, -headroom - moved.y);
         if (way == BY_PUSH)
@@ -220,7 +223,8 @@ static void fill_a_pit(trial *t)
     start_trial(t, COLLIDE_PLUS_Y, 4 + dice_below(&t->dice, 16));
     add_box(t, FIRST_BARRIER, (collide_vec){-far, 0}, (collide_vec){2 * far, far});
     for (uint32_t i = 0; i < t->count; i++) {
-        const collide_vec corner = {dice_between(&t->dice, 0, across), -2 * t->width * (int32_t)(i + 1)};
+        const collide_vec corner = {dice_between(&t->dice, 0, across),
+                                    -2 * t->width * (int32_t)(i + 1)};
         collide_body *body = add_box(t, t->ids[i], corner, (collide_vec){t->width, t->width});
         body->mass = random_mass(t);
         body->solid = dice_one_in(&t->dice, 6);
@@ -232,8 +236,8 @@ static void fill_a_pit(trial *t)
             for (uint32_t j = 0; j < i; j++) {
                 const piece other = box_of(t, j);
                 const piece both = difference(&own, &other);
-                expect(&t->failure, signed_distance(&both, (point){0, 0}) >= 0,
-                       "%u and %u overlap", i, j);
+                expect(&t->failure, signed_distance(&both, (point){0, 0}) >= 0, "%u and %u overlap",
+                       i, j);
             }
         }
         ask(t, dice_below(&t->dice, t->count), 0, -t->width * dice_between(&t->dice, 0, 3));
@@ -285,7 +289,8 @@ static void press_a_row(trial *t)
     int32_t wall = 0;
     add_row(t, false, &wall);
     wall += dice_between(&t->dice, 0, 4 * t->width);
-    add_box(t, FIRST_BARRIER, (collide_vec){wall, -t->width}, (collide_vec){t->width, 4 * t->width});
+    add_box(t, FIRST_BARRIER, (collide_vec){wall, -t->width},
+            (collide_vec){t->width, 4 * t->width});
     const int32_t pace = dice_one_in(&t->dice, 3) ? 3 * t->width : t->width / 4;
     while (play(t) && t->failure.tick < 30) {
         check_row(t, wall);
@@ -327,7 +332,8 @@ static void ram_a_row(trial *t)
         }
         expect(&t->failure, crushed.count == 0 && box_of(t, t->ids[0]).least.x == front,
                "with room, the first is not flush with the platform");
-        const int32_t move = (int32_t)smaller(dice_between(&t->dice, 1, 4 * t->width), wall - length - front + 1);
+        const int32_t move =
+            (int32_t)smaller(dice_between(&t->dice, 1, 4 * t->width), wall - length - front + 1);
         ask(t, RAM, move, 0);
         front += move;
     }
@@ -350,7 +356,8 @@ static void empty_a_room(trial *t)
     add_box(t, FIRST_BARRIER, (collide_vec){0, door}, (collide_vec){t->width, far});
     add_box(t, FIRST_BARRIER + 1, (collide_vec){0, -door - far}, (collide_vec){t->width, far});
     for (int32_t i = 0; i < MAX_BODIES; i++) {
-        const collide_vec corner = {-(i / ABREAST + 2) * spacing + dice_between(&t->dice, 0, t->width / 8),
+        const collide_vec corner = {-(i / ABREAST + 2) * spacing +
+                                        dice_between(&t->dice, 0, t->width / 8),
                                     (i % ABREAST - ABREAST / 2) * spacing};
         add_box(t, t->ids[i], corner, (collide_vec){t->width, t->width})->shape =
             (collide_shape){.type = COLLIDE_CIRCLE, .radius = t->width / 2};
@@ -361,7 +368,8 @@ static void empty_a_room(trial *t)
             const collide_vec at = body_of(t, i).pos;
             const point way = at.x > 0 ? (point){1, 0} : (point){t->width - at.x, -at.y};
             const double scale = t->width / 8.0 / hypot(way.x, way.y) * COLLIDE_FINE;
-            push_or_abort(&t->turn.move, (collide_intent){i, (int64_t)(way.x * scale), (int64_t)(way.y * scale)});
+            push_or_abort(&t->turn.move,
+                          (collide_intent){i, (int64_t)(way.x * scale), (int64_t)(way.y * scale)});
             inside += at.x <= 0;
         }
         expect(&t->failure, t->failure.tick < PATIENCE, "%u are still inside", inside);

@@ -233,6 +233,13 @@ static void step_after_a_reload(twin *t)
         step_plainly(t);
 }
 
+static bool is_stopped_by(const collide_body *shot, const collide_body *target)
+{
+    return shot->kind == COLLIDE_PROJECTILE &&
+           (target->kind == COLLIDE_ACTOR ||
+            (target->kind == COLLIDE_SENSOR && target->layer & shot->stopped_by));
+}
+
 /* Only in these two cases does motion depend on the contacts so far. */
 static bool depends_on_contacts(collide_world *world, const collide_outcome *last)
 {
@@ -242,8 +249,7 @@ static bool depends_on_contacts(collide_world *world, const collide_outcome *las
         collide_body a, b;
         CHECK(collide_world_body(world, contacts.items[i].a, &a));
         CHECK(collide_world_body(world, contacts.items[i].b, &b));
-        if (contacts.items[i].depth > 0 &&
-            (1 << a.kind | 1 << b.kind) == (1 << COLLIDE_ACTOR | 1 << COLLIDE_PROJECTILE))
+        if (contacts.items[i].depth > 0 && (is_stopped_by(&a, &b) || is_stopped_by(&b, &a)))
             return true;
     }
     return last->crushed.count > 0;

@@ -2,13 +2,20 @@
 
 #include "service/core/geometry/seams.h"
 
+static bool lies_in_seam(const collider *c, const primitive *p, const primitive *beside)
+{
+    return c->parts && primitive_is_segment(p) && !primitive_is_segment(beside) && !beside->face &&
+           primitives_in_contact(p, beside, false) && segment_is_in_seam(c, p);
+}
+
 bool colliders_in_contact(const collider *a, const collider *b, bool by_area)
 {
     if (!a->parts && collider_is_whole(b))
         return primitives_in_contact(&a->whole, &b->whole, by_area);
     pair_iterator it;
     for (primitive_pairs_start(&it, a, b, TOUCH_GAP); primitive_pairs_next(&it);) {
-        if (primitives_in_contact(&it.a, &it.b, by_area))
+        if (primitives_in_contact(&it.a, &it.b, by_area) ||
+            (by_area && (lies_in_seam(a, &it.b, &it.a) || lies_in_seam(b, &it.a, &it.b))))
             return true;
     }
     return false;

@@ -48,6 +48,12 @@ static inline primitive primitive_filling(aabb box, primitive_type type)
                        .radius = type == PRIMITIVE_CIRCLE ? (int32_t)(aabb_width(box) / 2) : 0};
 }
 
+/* A link of a chain that blocks from both sides. */
+static inline bool primitive_is_segment(const primitive *p)
+{
+    return p->polygon && p->polygon->count == 2 && p->radius == 0 && !p->face;
+}
+
 /* A curve seldom meets anything on a whole step, so the rules allow it a gap. */
 static inline bool primitive_is_curved(const primitive *p)
 {

@@ -133,22 +133,63 @@ bool collider_holds_point(const collider *c, vec2d point)
            (!find_uncovered(&s, normal, INFINITY, &normal) && s.is_on_an_edge);
 }
 
-bool collider_is_crossed(const collider *c, vec2d from, vec2d to)
+/* How far along a line it first goes into the collider by a seam. More than 1 if it never does. */
+static double share_into_seam(const collider *c, vec2d from, vec2d to, primitive *beside)
 {
     const collider probe = point_at_origin();
     const vec2d move = vec2d_sub(to, from);
     const double just_after = PROBE_ALONG / max_d(sqrt(dot(move, move)), PROBE_ALONG);
+    double first = INFINITY;
     pair_iterator it;
     for (primitive_pairs_start_moving(&it, &probe, c, vec2l_nearest(from), vec2l_nearest(move), 2);
          primitive_pairs_next(&it);) {
         const minkowski m = minkowski_of(&it.a, &it.b);
         impact found;
-        if (!minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_GRAZE}, &found))
-            continue;
-        const double share = found.share + just_after;
-        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_OVERLAP}, &found) ||
-            (share < 1 && collider_holds_point(c, vec2d_add(from, vec2d_scale(move, share)))))
+        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_GRAZE}, &found) &&
+            found.share < first && found.share + just_after < 1 &&
+            collider_holds_point(c, vec2d_add(from, vec2d_scale(move, found.share + just_after)))) {
+            first = found.share;
+            *beside = it.b;
+        }
+    }
+    return first;
+}
+
+bool collider_is_crossed(const collider *c, vec2d from, vec2d to)
+{
+    const collider probe = point_at_origin();
+    const vec2l move = vec2l_nearest(vec2d_sub(to, from));
+    pair_iterator it;
+    for (primitive_pairs_start_moving(&it, &probe, c, vec2l_nearest(from), move, 2);
+         primitive_pairs_next(&it);) {
+        const minkowski m = minkowski_of(&it.a, &it.b);
+        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_OVERLAP}, &(impact){0}))
             return true;
     }
-    return false;
+    return share_into_seam(c, from, to, &(primitive){0}) <= 1;
+}
+
+static vec2l segment_end(const primitive *segment, int end)
+{
+    const convex_corner corner = segment->polygon->corners[end];
+    return (vec2l){(int64_t)segment->box.x0 + corner.x, (int64_t)segment->box.y0 + corner.y};
+}
+
+bool segment_is_in_seam(const collider *c, const primitive *segment)
+{
+    return share_into_seam(c, vec2d_of(segment_end(segment, 0)), vec2d_of(segment_end(segment, 1)),
+                           &(primitive){0}) <= 1;
+}
+
+bool seam_meets_segment(const collider *c, vec2l move, const primitive *segment, impact *found,
+                        primitive *beside)
+{
+    const vec2l along = vec2l_sub(segment_end(segment, 1), segment_end(segment, 0));
+    if (exact_cross(along, move) != 0)
+        return false;
+    const vec2l nearer = segment_end(segment, exact_dot(along, move) < 0);
+    const double share =
+        share_into_seam(c, vec2d_of(nearer), vec2d_of(vec2l_sub(nearer, move)), beside);
+    *found = (impact){share, vec2d_unit(vec2d_of(vec2l_neg(move))), .corner = true};
+    return share <= 1;
 }

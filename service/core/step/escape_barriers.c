@@ -1,18 +1,18 @@
 /* Step 2: a body that overlaps something that blocks it takes the shortest way out, or is stuck. */
 #include "service/core/geometry/contact.h"
-#include "service/core/geometry/way_out.h"
 #include "service/core/step/back_out.h"
 #include "service/core/step/move/barriers.h"
 #include "service/core/step/stages.h"
 #include "service/core/step/state/events.h"
 #include "service/core/step/state/pairs.h"
+#include "service/core/step/surroundings.h"
 
 typedef struct escape {
     step *step;
     stuck_memory *stuck;
     index_array suspects; /* those with MAY_BE_INSIDE */
     index_array disturbed;
-    ARRAY(obstacle) obstacles;
+    obstacle_array obstacles;
 } escape;
 
 /* ---- Who may be inside something ---- */
@@ -130,56 +130,10 @@ static void suspect_solid_partners(escape *e, uint32_t index)
     }
 }
 
-/* ---- What a body is inside ---- */
-
-/* For the primitives of one body. Returns whether `self` is inside any. */
-static bool add_obstacles(escape *e, const collider *self, primitives of_one)
-{
-    const size_t first = e->obstacles.count;
-    bool inside = false;
-    primitive_iterator it;
-    primitive own;
-    for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
-        for (const primitive *other = of_one.items; other < of_one.items + of_one.count; other++) {
-            obstacle o = {minkowski_of(&own, other), *other, false,
-                          body_at(&e->step->world->bodies, other->slot)->id};
-            inside |= !other->face && minkowski_overlaps(&o.shape);
-            if (e->obstacles.count <= MAX_ESCAPE_PIECES)
-                array_add(&e->obstacles, o);
-        }
-    }
-    for (size_t i = first; i < e->obstacles.count; i++)
-        e->obstacles.items[i].may_be_crossed = inside;
-    return inside;
-}
-
-/* Lists the obstacles within `range`, and returns whether the body is inside any. */
-static bool survey(escape *e, uint32_t index, int64_t range)
-{
-    step *s = e->step;
-    const aabb area = aabb_grown(body_of(s, index)->box, range);
-    const bool with_actors =
-        s->world->census.solid_actors > 0 && body_of(s, index)->flags & IS_ACTOR;
-    if (with_actors)
-        pairs_widen(s, index, area);
-    primitives near = blockers_along(s->workers, index, &(swept_aabb){.box = area}, with_actors);
-    collider self = collider_of(s, index);
-    self.whole.face = COLLIDE_NO_DIRECTION;
-
-    bool inside = false;
-    e->obstacles.count = 0;
-    for (size_t first = 0, end = 0; first < near.count; first = end) {
-        while (end < near.count && near.items[end].slot == near.items[first].slot)
-            end++;
-        if (!is_crushing(s, near.items[first].slot, index))
-            inside |= add_obstacles(e, &self, (primitives){near.items + first, end - first});
-    }
-    return inside;
-}
-
 static bool is_inside_something(escape *e, uint32_t index)
 {
-    return is_still_stuck(e->step, e->stuck, index) || survey(e, index, 0);
+    return is_still_stuck(e->step, e->stuck, index) ||
+           obstacles_list(e->step, &e->obstacles, index, 0);
 }
 
 /* ---- Leaving ---- */
@@ -207,14 +161,10 @@ static void leave(escape *e, uint32_t index, bool only_backward)
     const step *s = e->step;
     const int64_t side = aabb_longer_side(body_of(s, index)->box);
     const int64_t limit = escape_range_of(body_of(s, index));
-    surroundings around = {
-        .allowed = aabb_moved_saturating(positions_in_range(definition_of(s, index)->bounds),
-                                         vec2l_neg(vec2l_of(position_of(s, index))))};
-    for (around.range = side / 16 + 1;; around.range = min_l(4 * around.range, limit)) {
-        if (!survey(e, index, around.range))
+    for (int64_t range = side / 16 + 1;; range = min_l(4 * range, limit)) {
+        if (!obstacles_list(e->step, &e->obstacles, index, range))
             return;
-        around.obstacles = e->obstacles.items;
-        around.count = e->obstacles.count;
+        const surroundings around = surroundings_of(s, &e->obstacles, index, range);
         if (around.count > MAX_ESCAPE_PIECES || step_failed(s))
             break;
         vec2l way;
@@ -223,7 +173,7 @@ static void leave(escape *e, uint32_t index, bool only_backward)
             jump(e, index, way);
             return;
         }
-        if (around.range == limit)
+        if (range == limit)
             break;
     }
     body_of(s, index)->state |= IS_STUCK;

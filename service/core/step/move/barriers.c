@@ -231,7 +231,8 @@ primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bo
     const aabb area = swept_bounds(move);
     with_actors &= (body_of(s, index)->state & NEAR_SOLID) != 0;
     const bool has_obstacles = body_of(s, index)->state & IS_AMONG_ACTORS;
-    if (s->barriers.have_moved && !with_actors && !has_obstacles && aabb_contains(s->motions.fat[index], area)) {
+    if (s->barriers.have_moved && !with_actors && !has_obstacles &&
+        aabb_contains(s->motions.fat[index], area)) {
         primitives listed = walls_near(w, index);
         if (!(body_of(s, index)->state & WALLS_TOO_MANY))
             return listed;

@@ -58,16 +58,31 @@ void rank_blocks(worker *w)
     }
 }
 
+static void offer_impact(worker *w, impact *first, const impact *found, const primitive *own,
+                         vec2l move, const primitive *other)
+{
+    block candidate = {*own, *other, found->normal};
+    candidate.own.box = aabb_moved(own->box, share_of_move(move, found->share));
+    offer_block(w, first, found, &candidate);
+}
+
+static void sweep_seams(worker *w, const collider *self, vec2l move, primitives near, impact *first)
+{
+    for (const primitive *other = near.items; other < near.items + near.count; other++) {
+        impact found;
+        primitive own;
+        if (primitive_is_segment(other) && seam_meets_segment(self, move, other, &found, &own))
+            offer_impact(w, first, &found, &own, move, other);
+    }
+}
+
 static void sweep_against_all(worker *w, const primitive *own, vec2l move, primitives near,
                               impact *first)
 {
     for (size_t i = 0; i < near.count; i++) {
         impact found;
-        if (!primitive_is_blocked(own, &near.items[i], move, &found))
-            continue;
-        block candidate = {*own, near.items[i], found.normal};
-        candidate.own.box = aabb_moved(own->box, share_of_move(move, found.share));
-        offer_block(w, first, &found, &candidate);
+        if (primitive_is_blocked(own, &near.items[i], move, &found))
+            offer_impact(w, first, &found, own, move, &near.items[i]);
     }
 }
 
@@ -93,6 +108,7 @@ bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, i
         primitive own;
         for (primitives_start_all(&it, self); primitives_next(&it, &own);)
             sweep_against_all(w, &own, move, near, first);
+        sweep_seams(w, self, move, near, first);
     }
     if (w->blocks.count > 0 && first->corner && !first->is_curve)
         correct_for_seams(w, self, move, near, first);

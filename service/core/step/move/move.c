@@ -365,7 +365,8 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
     awake_body *b = body_of(w->step, index);
     if (b->state & IS_STUCK)
         return 0xf;
-    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_AMONG_ACTORS)) == IS_UNOBSTRUCTED && fits_kernels(move) &&
+    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_AMONG_ACTORS)) == IS_UNOBSTRUCTED &&
+        fits_kernels(move) &&
         aabb_contains(w->step->motions.fat[index],
                       aabb_grown(aabb_moved_saturating(b->box, move), TOUCH_GAP))) {
         b->box = aabb_moved(b->box, move);

@@ -1,5 +1,6 @@
 /* A heap is a pile so dense that passes would take many ticks to spread it, each at the cost of all
- * its pairs. It is laid out in rows at once instead, with its members in the order that they had. */
+ * its pairs. It is laid out in rows at once instead, with its members in the order that they had.
+ */
 #include "proto/model/hash.h"
 #include "service/core/step/move/move.h"
 #include "service/core/step/push/solver.h"
@@ -44,12 +45,15 @@ static void join_heaps(heaps *all)
     const step *s = all->step;
     const pair_array *list = &s->pairs.list;
     for (uint32_t index = 0; index < step_count(s); index++) {
-        all->began[index] = aabb_moved(body_of(s, index)->box, offset_to(s, index, base_of(s, index)));
+        all->began[index] =
+            aabb_moved(body_of(s, index)->box, offset_to(s, index, base_of(s, index)));
         all->counts[index] = 0;
         all->leader[index] = index;
     }
     for (const pair *p = list->items; p < list->items + list->count; p++) {
-        const bool is_deep = began_deep(all, p) && !((body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND);
+        const bool is_deep =
+            began_deep(all, p) &&
+            !((body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND);
         all->counts[p->a] += is_deep;
         all->counts[p->b] += is_deep;
     }
@@ -108,17 +112,21 @@ static void lay_out(step *s, event *members, size_t count)
     const vec2l sum = size_of_row(s, members, count);
     const double abreast = (double)aabb_width(bounds) * (double)count / (double)sum.x;
     const double deep = (double)aabb_height(bounds) / (double)sum.y;
-    const size_t in_a_row = (size_t)clamp_l(round_up(sqrt((double)count * abreast / deep)), 1, (int64_t)count);
+    const size_t in_a_row =
+        (size_t)clamp_l(round_up(sqrt((double)count * abreast / deep)), 1, (int64_t)count);
     sort_along(s, members, count, true);
 
     int64_t height = 0;
     for (size_t first = 0; first < count; first += in_a_row)
-        height += size_of_row(s, members + first, (size_t)min_l((int64_t)in_a_row, (int64_t)(count - first))).y;
+        height += size_of_row(s, members + first,
+                              (size_t)min_l((int64_t)in_a_row, (int64_t)(count - first)))
+                      .y;
     int64_t y = bounds.y0 + (aabb_height(bounds) - height) / 2;
     for (size_t first = 0; first < count; first += in_a_row) {
         const size_t length = (size_t)min_l((int64_t)in_a_row, (int64_t)(count - first));
         const vec2l size = size_of_row(s, members + first, length);
-        lay_out_row(s, members + first, length, (vec2l){bounds.x0 + (aabb_width(bounds) - size.x) / 2, y});
+        lay_out_row(s, members + first, length,
+                    (vec2l){bounds.x0 + (aabb_width(bounds) - size.x) / 2, y});
         y += size.y;
     }
 }

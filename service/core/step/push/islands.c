@@ -3,7 +3,8 @@
 #include "service/core/step/push/solver.h"
 #include "service/core/step/state/events.h"
 
-/* What is known of an island. Once it is known to be neither a row nor at rest, the search stops. */
+/* What is known of an island. Once it is known to be neither a row nor at rest, the search stops.
+ */
 enum island_trait {
     PRESSED_ALONG_X = 1 << 0,
     PRESSED_ALONG_Y = 1 << 1,

@@ -88,8 +88,8 @@ static inline void note_excess(jam_member *m, vec2d normal, double slack)
 {
     const double excess = -dot(m->move, normal) - slack;
     if (excess > m->excess ||
-        (excess == m->excess && (normal.x != m->normal.x ? normal.x < m->normal.x
-                                                         : normal.y < m->normal.y))) {
+        (excess == m->excess &&
+         (normal.x != m->normal.x ? normal.x < m->normal.x : normal.y < m->normal.y))) {
         m->excess = excess;
         m->normal = normal;
     }
@@ -107,9 +107,9 @@ static void list_limits(jam *j)
         if (p->flags & (PAIR_PILED | PAIR_STACKED) || (a->state | b->state) & IS_PILED ||
             (a->flags | b->flags) & SHAPE_IS_COMPOUND)
             continue;
-        const minkowski began =
-            minkowski_after(minkowski_of_pair(s, p), vec2l_sub(offset_to(s, p->a, base_of(s, p->a)),
-                                                               offset_to(s, p->b, base_of(s, p->b))));
+        const minkowski began = minkowski_after(
+            minkowski_of_pair(s, p),
+            vec2l_sub(offset_to(s, p->a, base_of(s, p->a)), offset_to(s, p->b, base_of(s, p->b))));
         next->a = j->place_of[p->a];
         next->b = j->place_of[p->b];
         const double depth = minkowski_depth(&began, &next->normal);
@@ -147,9 +147,11 @@ static void limit_moves(jam *j, vec2d flow)
         if (members[i].excess == 0)
             continue;
         const vec2d allowed = vec2d_scale(members[i].move, members[i].share);
-        const vec2l whole = vec2l_add(vec2l_toward(allowed, vec2d_neg(allowed)), vec2l_nearest(flow));
+        const vec2l whole =
+            vec2l_add(vec2l_toward(allowed, vec2d_neg(allowed)), vec2l_nearest(flow));
         jostle(all, index);
-        move_by_force(s->workers, index, vec2l_add(whole, offset_to(s, index, base_of(s, index))), AT_THE_END);
+        move_by_force(s->workers, index, vec2l_add(whole, offset_to(s, index, base_of(s, index))),
+                      AT_THE_END);
     }
 }
 
@@ -178,7 +180,8 @@ static void find_jams(solver *all, void (*found)(jam *, vec2d flow))
 {
     const step *s = all->step;
     arena *scratch = step_scratch(s);
-    jam j = {all, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch), false};
+    jam j = {all,  NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch),
+             false};
     for (const solver_part *part = all->parts; part < all->parts + s->worker_count; part++) {
         for (size_t i = 0; i < part->sunk.count; i++) {
             const pair *p = pair_at(s, part->sunk.items[i]);

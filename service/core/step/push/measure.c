@@ -46,29 +46,33 @@ static inline int64_t part_of(int64_t whole, double share, bool takes_odd_step)
     return takes_odd_step ? round_down(exact + 0.5) : round_up(exact - 0.5);
 }
 
+/* One that stands on another does not press it down, unless a ceiling holds it. */
+static bool can_be_lifted(const step *s, uint32_t index, vec2d normal)
+{
+    const unsigned up = side_opposite(side_of(direction_normal(s->world->settings.down)));
+    return !(body_of(s, index)->held >> up & 1) && could_stand_on(s, index, normal);
+}
+
 static void ask_to_part(const step *s, const pair *p, const latest_moves *moves, double depth,
                         bool relaxes, shove_batch *shoves)
 {
     /* One with its back to a wall gives nothing, and is as good as a wall to the next in line. */
     const vec2d normal = pair_normal(p);
-    bool a_is_held = is_axis_aligned(normal) && body_of(s, p->a)->held >> side_of(normal) & 1;
-    bool b_is_held =
+    const bool a_is_held = is_axis_aligned(normal) && body_of(s, p->a)->held >> side_of(normal) & 1;
+    const bool b_is_held =
         is_axis_aligned(normal) && body_of(s, p->b)->held >> side_opposite(side_of(normal)) & 1;
-
-    /* So is one that the other stands on, unless that is under a ceiling. */
-    if (may_be_stacked(s, p)) {
-        const bool holds_a = !a_is_held && could_stand_on(s, p->a, normal);
-        a_is_held |= !b_is_held && could_stand_on(s, p->b, vec2d_neg(normal));
-        b_is_held |= holds_a;
-    }
-    double share = a_is_held != b_is_held ? b_is_held : share_by_mass(s, p);
+    const bool is_stacked = may_be_stacked(s, p);
+    const bool a_stays = a_is_held || (is_stacked && can_be_lifted(s, p->b, vec2d_neg(normal)));
+    const bool b_stays = b_is_held || (is_stacked && can_be_lifted(s, p->a, normal));
+    double share = a_stays != b_stays ? b_stays : share_by_mass(s, p);
 
     /* Shares that are rounded to nothing can pass an overlap round a pile for ever. Moving both,
      * and too far, is the relaxation method for inequalities, which ends if there is room. */
-    if (relaxes && a_is_held == b_is_held) {
+    if (relaxes && a_stays == b_stays) {
         share = max_d(LEAST_SHARE, min_d(share, 1 - LEAST_SHARE));
         ask_along(shoves, p->a, normal, 0, false, steps_covering(normal, depth * share));
-        ask_along(shoves, p->b, normal, SIDE_POSITIVE, false, steps_covering(normal, depth * (1 - share)));
+        ask_along(shoves, p->b, normal, SIDE_POSITIVE, false,
+                  steps_covering(normal, depth * (1 - share)));
         return;
     }
 

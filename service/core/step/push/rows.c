@@ -14,9 +14,9 @@ static const int64_t UNBOUNDED = (int64_t)1 << 40;
 
 typedef struct row_member {
     uint32_t index;
-    int64_t least, most; /* the shifts that walls are known to allow */
+    int64_t least, most;  /* the shifts that walls are known to allow */
     int64_t shift, tried; /* `tried` is the last shift that was checked for things in the way */
-    uint32_t linked_to; /* a bit for each member */
+    uint32_t linked_to;   /* a bit for each member */
     uint32_t run;
     int64_t offset; /* from its run's shift */
 } row_member;
@@ -130,7 +130,8 @@ static bool link_new_members(row *r)
             pair *p = &copy;
             if (!is_of_row(p) || is_linked(r, r->linked, p))
                 continue;
-            const double depth = pair_depth(s, p, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
+            const double depth =
+                pair_depth(s, p, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
             if (!(p->flags & PAIR_MET ? !has_parts(s, p) && add_link(r, at, pair_normal(p), depth)
                                       : link_if_flush(r, at)))
                 return false;
@@ -162,10 +163,9 @@ static const row_link *deepest_link_into(const row *r, uint32_t member, const ui
         if (r->members[l->ahead].run != into || r->members[l->behind].run == into)
             continue;
         const double depth = exact_shift(r, l->behind) - exact_shift(r, l->ahead) - (double)l->gap;
-        if (depth > most ||
-            (depth == most && deepest &&
-             rank[l->behind] * MAX_ROW + rank[l->ahead] >
-                 rank[deepest->behind] * MAX_ROW + rank[deepest->ahead])) {
+        if (depth > most || (depth == most && deepest &&
+                             rank[l->behind] * MAX_ROW + rank[l->ahead] >
+                                 rank[deepest->behind] * MAX_ROW + rank[deepest->ahead])) {
             most = depth;
             deepest = l;
         }
@@ -186,8 +186,9 @@ static void order_members(const row *r, uint32_t *order, uint32_t *rank)
         uint32_t at = i;
         for (; at > 0; at--) {
             const uint32_t before = order[at - 1];
-            if (centres[before] != centres[i] ? centres[before] < centres[i]
-                                              : id_of(s, r->members[before].index) < id_of(s, index))
+            if (centres[before] != centres[i]
+                    ? centres[before] < centres[i]
+                    : id_of(s, r->members[before].index) < id_of(s, index))
                 break;
             order[at] = before;
         }
@@ -328,13 +329,16 @@ static void shift_members(const row *r)
     for (const row_member *m = r->members; m < r->members + r->count; m++) {
         const run *own = &r->runs[m->run];
         const double wanted = own->moment / own->mass;
-        const int64_t pressing =
-            (m->shift == m->most && wanted > own->shift) - (m->shift == m->least && wanted < own->shift);
+        const int64_t pressing = (m->shift == m->most && wanted > own->shift) -
+                                 (m->shift == m->least && wanted < own->shift);
         awake_body *b = body_of(s, m->index);
-        b->from = b->corner;
         jostle(r->solver, m->index);
         if (m->shift + pressing != 0)
-            b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing), AT_THE_END);
+            b->held |=
+                move_by_force(s->workers, m->index, along_row(r, m->shift + pressing), AT_THE_END);
+
+        /* The passes may have left it past its neighbour, so its way here says nothing of sides. */
+        b->from = b->corner;
     }
     pairs_widen_requested(s);
 }

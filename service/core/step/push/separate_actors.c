@@ -135,7 +135,8 @@ static bool may_go_on_spreading(const solver *all)
            !step_failed(all->step);
 }
 
-/* A large jam is limited half way, as more passes would not ease it, and then waits for the rest. */
+/* A large jam is limited half way, as more passes would not ease it, and then waits for the rest.
+ */
 static void settle(solver *all)
 {
     if (step_failed(all->step))
@@ -236,7 +237,8 @@ static bool start_solver(solver *all, step *s)
     all->step = s;
     all->requested = all->everyone = true;
     all->jostled.memory = all->still_sunk.memory = all->flows.memory = &scratch->memory;
-    all->unlimited.memory = all->stalled.memory = all->jammed.memory = all->resting.memory = &scratch->memory;
+    all->unlimited.memory = all->stalled.memory = all->jammed.memory = all->resting.memory =
+        &scratch->memory;
     for (unsigned i = 0; i < s->worker_count; i++) {
         arena *own = &s->workers[i].scratch;
         all->parts[i] =
@@ -280,5 +282,7 @@ uint32_t separate_actors(step *s, const plans *planned)
     stacks_settle(s, OTHERS, AT_THE_END);
     if (s->stacks)
         undo_solid_overlaps(s);
+    if (!step_failed(s))
+        place_stalled_piles(&all, planned);
     return all.passes;
 }

@@ -67,13 +67,13 @@ typedef struct solver {
     uint8_t *is_jostled; /* 1 if the last pass changed it */
     uint8_t *yields;
     uint8_t *is_relaxing; /* NULL until there are relaxing passes */
-    uint32_t *jam_of; /* NO_INDEX if it is in none; NULL if there is none at all */
+    uint32_t *jam_of;     /* NO_INDEX if it is in none; NULL if there is none at all */
 
     index_array jostled;
-    index_array stalled; /* were asked to move in a settling pass, and did not */
-    index_array jammed; /* were jostled, and wait in a large jam for the yielding passes */
-    index_array unlimited; /* were in the other jams at that time */
-    index_array resting; /* are in an unfinished island that nothing drives */
+    index_array stalled;    /* were asked to move in a settling pass, and did not */
+    index_array jammed;     /* were jostled, and wait in a large jam for the yielding passes */
+    index_array unlimited;  /* were in the other jams at that time */
+    index_array resting;    /* are in an unfinished island that nothing drives */
     index_array still_sunk; /* pairs that the next pass measures, though neither member has moved */
     ARRAY(vec2d) flows;     /* how each jam has moved as a whole */
     unsigned part_count;    /* in this pass */
@@ -163,6 +163,9 @@ void finish_islands(solver *all, const plans *planned);
 
 /* rows.c. `axis` is 0 or SIDE_ALONG_Y. It moves nobody if the actor turns out to be in no row. */
 void solve_row(solver *all, uint32_t first, unsigned axis);
+
+/* stalled_piles.c, after the last pass. */
+void place_stalled_piles(solver *owner, const plans *planned);
 
 /* jams.c. The members of large jams are no longer jostled, until resume_jams. */
 void limit_large_jams(solver *all);

@@ -12,8 +12,8 @@ static const double SLACK = 1.0 / 256;
 /* What is kept of an actor while its meetings are found. */
 typedef struct solid_mover {
     moving_collider walked;
-    double stops_at; /* the time from which it stands still */
-    vec2d heading; /* the speed that it had before any solid actor blocked it */
+    double stops_at;               /* the time from which it stands still */
+    vec2d heading;                 /* the speed that it had before any solid actor blocked it */
     vec2d last_normal, last_place; /* of the last one that blocked it and was hardly moving */
 } solid_mover;
 
@@ -91,7 +91,8 @@ static void schedule(meetings *all, uint32_t at, double since)
     meeting met;
     double speed[2];
     if ((p->flags & (PAIR_BLOCKS | PAIR_STACKED)) == PAIR_BLOCKS &&
-        next_meeting(all, p, since, &met, speed) && !is_carried_by(s, p->a, p->b) && !is_carried_by(s, p->b, p->a))
+        next_meeting(all, p, since, &met, speed) && !is_carried_by(s, p->a, p->b) &&
+        !is_carried_by(s, p->b, p->a))
         events_push(&all->queue,
                     (event){met.time, id_of(s, p->a), id_of(s, p->b), at, version_of(s, p), since});
 }
@@ -105,7 +106,8 @@ bool block_actor(step *s, uint32_t index, const block *by, double time, double o
     if (redirections_of(s, index) >= 2 * MAX_BLOCKS || !array_push(&w->blocks, *by))
         return false;
     own_notes(w, index)->redirections++;
-    move_redirect(w, index, time, response == COLLIDE_BOUNCE ? 0 : min_d(other_speed, 0), response, halts);
+    move_redirect(w, index, time, response == COLLIDE_BOUNCE ? 0 : min_d(other_speed, 0), response,
+                  halts);
     return true;
 }
 
@@ -153,10 +155,11 @@ static void meet(meetings *all, const event *due)
     met.b.slot = slot_of(s, p.b);
     const bool both_bounce = body_of(s, p.a)->flags & body_of(s, p.b)->flags & BOUNCES;
     bool changed[2];
-    changed[0] = speed[0] < 0 && block_by_solid(all, p.a, &(block){met.a, met.b, met.normal}, met.time,
-                                             speed[1], both_bounce);
-    changed[1] = speed[1] > 0 && block_by_solid(all, p.b, &(block){met.b, met.a, vec2d_neg(met.normal)},
-                                             met.time, -speed[0], both_bounce);
+    changed[0] = speed[0] < 0 && block_by_solid(all, p.a, &(block){met.a, met.b, met.normal},
+                                                met.time, speed[1], both_bounce);
+    changed[1] =
+        speed[1] > 0 && block_by_solid(all, p.b, &(block){met.b, met.a, vec2d_neg(met.normal)},
+                                       met.time, -speed[0], both_bounce);
     if (both_bounce)
         pair_meet(pair_at(s, due->item), met.normal);
     for (int side = 0; side < 2; side++) {

@@ -137,7 +137,7 @@ static void note_places(step *s)
 bool stacks_settle(step *s, unsigned stoppers, force_time when)
 {
     stacks_find(s);
-    if (!s->stacks || s->stacks->riders.count == 0 || step_failed(s))
+    if (!s->stacks || s->stacks->riders.count + s->stacks->floored.count == 0 || step_failed(s))
         return false;
 
     /* A lower that has been put back takes its other riders with it. */

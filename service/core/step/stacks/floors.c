@@ -79,6 +79,14 @@ static void list_waiting(step *s, event_array *turns)
 
 /* ---- Its floors ---- */
 
+typedef struct floor_met {
+    uint32_t pair;
+    collider shape;
+    bool has_left; /* the lower is no longer where it is seen */
+} floor_met;
+
+typedef ARRAY(floor_met) floor_array;
+
 static vec2l due_to(const step *s, uint32_t index)
 {
     const rider *r = rider_at(s, index);
@@ -87,24 +95,25 @@ static vec2l due_to(const step *s, uint32_t index)
 
 /* The lower as the upper is to meet it. It rises only as far as the upper, which it will lift the
  * rest of the way. If it has run into the upper from the side, it is met where it began. So is one
- * that has only now come underfoot, as it may yet be stopped short, and would do so in every tick. */
-static collider floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t lower,
-                              bool is_stood_on)
+ * that has only now come underfoot, as it may yet be stopped short, and would do so in every tick.
+ */
+static floor_met floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t at)
 {
+    const uint32_t lower = partner_in(pair_at(s, at), upper);
+    const bool is_stood_on = relation_in(pair_at(s, at), upper) == LOWERS;
     const collide_direction down = s->world->settings.down;
     const collider began = collider_at(s, lower, base_of(s, lower));
     vec2l move =
         vec2l_sub(vec2l_add(moved_since_base(s, lower), due_to(s, lower)), due_to(s, upper));
-    const int64_t gap = -aabb_extent(began.whole.box, direction_opposite(down)) -
-                        aabb_extent(own->whole.box, down);
+    const int64_t gap =
+        -aabb_extent(began.whole.box, direction_opposite(down)) - aabb_extent(own->whole.box, down);
     move = vec2l_add(move, steps_down(s, max_l(0, -along_down(s, move) - max_l(gap, 0))));
     collider seen = began;
     seen.whole.box = aabb_moved_saturating(began.whole.box, move);
     const bool is_in_range = aabb_contains(COORDINATE_RANGE, seen.whole.box);
-    const bool is_new_underfoot = !is_stood_on && gap <= TOUCH_GAP;
-    return vec2l_is_zero(move) || !is_in_range || colliders_in_contact(own, &seen, !is_new_underfoot)
-               ? began
-               : seen;
+    return vec2l_is_zero(move) || !is_in_range || colliders_in_contact(own, &seen, is_stood_on)
+               ? (floor_met){at, began, !vec2l_is_zero(move)}
+               : (floor_met){at, seen, false};
 }
 
 /* One whose side is met is pushed, and is no floor. One that a straight move would miss may yet be
@@ -128,13 +137,6 @@ static bool is_floor(const step *s, const collider *own, const stance *how, vec2
     return is_walkable(how, met.normal) && (!met.inside || stands_on(own, how, lower));
 }
 
-typedef struct floor_met {
-    uint32_t pair;
-    collider shape;
-} floor_met;
-
-typedef ARRAY(floor_met) floor_array;
-
 /* Fills `unmarked` with the floors that it does not stand on yet. */
 static void add_floors(step *s, uint32_t index, const stance *how, floor_array *unmarked)
 {
@@ -152,14 +154,14 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
         const aabb box = body_of(s, lower)->box;
         if (relation == OTHERS &&
             (level_of(s, lower) <= level ||
-             !aabb_meets(reach, aabb_union(box, aabb_moved(box, offset_to(s, lower,
-                                                                          base_of(s, lower)))))))
+             !aabb_meets(reach,
+                         aabb_union(box, aabb_moved(box, offset_to(s, lower, base_of(s, lower)))))))
             continue;
-        const collider seen = floor_as_seen(s, index, &own, lower, relation == LOWERS);
-        if (relation == OTHERS && !(is_floor(s, &own, how, move, &seen) &&
-                                    array_push(unmarked, (floor_met){at, seen})))
+        const floor_met seen = floor_as_seen(s, index, &own, at);
+        if (relation == OTHERS &&
+            !(is_floor(s, &own, how, move, &seen.shape) && array_push(unmarked, seen)))
             continue;
-        add_obstacle(s, index, lower, &seen, reach);
+        add_obstacle(s, index, lower, &seen.shape, reach);
     }
 }
 
@@ -175,7 +177,7 @@ static void move_over_floors(step *s, uint32_t index, floor_array *unmarked)
     for (size_t i = 0; i < unmarked->count; i++) {
         const floor_met *met = &unmarked->items[i];
         if (has_hit_actor(s, index, partner_in(pair_at(s, met->pair), index)) ||
-            stands_on(&own, &how, &met->shape))
+            (!met->has_left && stands_on(&own, &how, &met->shape)))
             mark_landed(s, met->pair, index);
     }
 }

@@ -109,30 +109,66 @@ static void straight_from_base(const step *s, uint32_t index, moving_collider *c
     path_straight(&c->path, offset_to(s, index, base_of(s, index)), (vec2l){0, 0});
 }
 
+static bool may_land(const pair *p)
+{
+    return (p->flags & (PAIR_PUSHES | PAIR_STACKED)) == PAIR_PUSHES;
+}
+
+static bool share_a_column(const step *s, const pair *p)
+{
+    const collide_direction one_way = direction_across(s->world->settings.down);
+    const collide_direction other_way = direction_opposite(one_way);
+    const aabb a = body_of(s, p->a)->box;
+    const aabb b = body_of(s, p->b)->box;
+    return aabb_extent(a, one_way) + aabb_extent(b, other_way) > 0 &&
+           aabb_extent(b, one_way) + aabb_extent(a, other_way) > 0;
+}
+
+/* One that has gone on past the other's edge is left to be pushed. */
+static void land_if_met_from_above(step *s, uint32_t at, uint32_t above)
+{
+    if (!share_a_column(s, pair_at(s, at)))
+        return;
+    moving_collider upper;
+    moving_collider lower;
+    straight_from_base(s, above, &upper);
+    straight_from_base(s, partner_in(pair_at(s, at), above), &lower);
+    meeting met;
+    if (colliders_meet(&upper, &lower, (meeting_query){.rule = MEET_DEEPEN}, &met) && !met.inside &&
+        could_stand_on(s, above, met.normal))
+        mark_landed(s, at, above);
+}
+
 /* Those that a rider has been raised into have landed on it. */
 static void catch_those_above(step *s, uint32_t index)
 {
     if (along_down(s, moved_since_base(s, index)) >= 0)
         return;
     stacks_find(s);
-    moving_collider own;
-    moving_collider other;
-    straight_from_base(s, index, &own);
     EACH_PAIR_OF (s, index, at) {
-        if ((pair_at(s, at)->flags & (PAIR_PUSHES | PAIR_STACKED)) != PAIR_PUSHES)
+        if (may_land(pair_at(s, at)))
+            land_if_met_from_above(s, at, partner_in(pair_at(s, at), index));
+    }
+}
+
+/* A floor may end up higher than it was seen to be: it rose, or was not carried down after all. */
+static void land_on_higher_floors(step *s, uint32_t index)
+{
+    const collider own = collider_of(s, index);
+    EACH_PAIR_OF (s, index, at) {
+        if (!may_land(pair_at(s, at)))
             continue;
-        const uint32_t above = partner_in(pair_at(s, at), index);
-        straight_from_base(s, above, &other);
-        meeting met;
-        if (colliders_meet(&other, &own, (meeting_query){.rule = MEET_DEEPEN}, &met) &&
-            !met.inside && could_stand_on(s, above, met.normal))
-            mark_landed(s, at, above);
+        const collider other = collider_of(s, partner_in(pair_at(s, at), index));
+        if (colliders_overlap(&own, &other))
+            land_if_met_from_above(s, at, index);
     }
 }
 
 bool lift_uppers(step *s, force_time when)
 {
     event_array queue = IN_ARENA(step_scratch(s));
+    for (size_t i = 0; i < s->stacks->floored.count; i++)
+        land_on_higher_floors(s, s->stacks->floored.items[i]);
     for (size_t i = 0, count = s->stacks->riders.count; i < count; i++)
         catch_those_above(s, s->stacks->riders.items[i].index);
     queue_sunk(s, -1, &queue);

@@ -34,7 +34,9 @@ static unsigned relation_through_stack(step *s, const pair *p, uint32_t index)
     if (p->flags & PAIR_STACKED || !(p->flags & (PAIR_PUSHES | PAIR_BLOCKS)))
         return relation_in(p, index);
     const uint32_t other = partner_in(p, index);
-    return is_carried_by(s, other, index) ? UPPERS : is_carried_by(s, index, other) ? LOWERS : OTHERS;
+    return is_carried_by(s, other, index)   ? UPPERS
+           : is_carried_by(s, index, other) ? LOWERS
+                                            : OTHERS;
 }
 
 void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, force_time when)

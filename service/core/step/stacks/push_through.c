@@ -44,7 +44,8 @@ static void ask_to_move(push_wave *wave, uint32_t index, vec2l move, uint32_t by
     pushed *known = member_at(wave, index);
     if (known && !known->has_passed_on)
         known->move = (vec2l){longer_of(known->move.x, move.x), longer_of(known->move.y, move.y)};
-    if (known || !array_push(&wave->members, (pushed){index, body_of(s, index)->corner, latest_hit(s, index), move, by, false}))
+    if (known || !array_push(&wave->members, (pushed){index, body_of(s, index)->corner,
+                                                      latest_hit(s, index), move, by, false}))
         return;
     const uint32_t at = s->stacks->pushed_as[index] = (uint32_t)wave->members.count - 1;
     const vec2l ahead = vec2l_sub(doubled_centre(body_of(s, index)->box),
@@ -173,7 +174,8 @@ bool push_through_actors(step *s, uint32_t index, vec2l move)
         spread(&wave, index, made);
         advance(&wave);
     }
-    for (const pushed *m = wave.members.items + 1; m < wave.members.items + wave.members.count; m++) {
+    for (const pushed *m = wave.members.items + 1; m < wave.members.items + wave.members.count;
+         m++) {
         if (!vec2_equal(body_of(s, m->index)->corner, m->from))
             pair_touch(pair_at(s, m->pair), m->index, vec2d_unit(vec2d_of(m->move)));
     }

@@ -73,7 +73,7 @@ typedef struct pair_set {
     uint32_t shapes; /* a bit for each value of PAIR_SHAPES among them */
     uint32_t *first; /* each body's first pair, once they are linked; else NULL */
     ARRAY(pair_link) links;
-    size_t seen_by_stacks; /* how many of them stacks_find has looked at */
+    size_t seen_by_stacks;        /* how many of them stacks_find has looked at */
     sap index;                    /* the awake bodies, by the fat AABBs that they began with */
     hash_grid strays;             /* those that have outgrown that, were woken, or are oversize */
     struct cluster_set *clusters; /* if they have found the pairs; else NULL */
@@ -103,7 +103,7 @@ typedef struct actor_obstacles {
     primitive_array primitives;
     struct {
         uint32_t first, end;
-    } *spans; /* by index */
+    } * spans; /* by index */
 } actor_obstacles;
 
 typedef struct step {
@@ -235,9 +235,9 @@ static inline const hit *latest_hit(const step *s, uint32_t index)
 static inline void set_latest_hit(worker *w, uint32_t index, const hit *latest)
 {
     awake_body *b = body_of(w->step, index);
-    b->state = (b->state & ~(uint32_t)HAS_HITS) | (latest ? HAS_HITS : 0);
-    if (latest)
+    if (latest || b->state & HAS_HITS)
         own_notes(w, index)->hits = latest;
+    b->state = (b->state & ~(uint32_t)HAS_HITS) | (latest ? HAS_HITS : 0);
 }
 
 /* Starts a body's motion where the last tick and the edits left it, with no move to make. */

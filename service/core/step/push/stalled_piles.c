@@ -1,0 +1,261 @@
+/* Passes can hand an overlap round a pile for ever, or lock it between walls. So a pile that
+ * nothing drives must lose a share of its overlap in each tick. If it has not, its members are
+ * placed one by one, from the inside outward, each at the nearest place that is clear of those
+ * before it. */
+#include "service/core/geometry/contact.h"
+#include "service/core/step/push/solver.h"
+#include "service/core/step/state/events.h"
+#include "service/core/step/surroundings.h"
+
+enum member_state { UNSEEN, SEEN, QUEUED, PLACED };
+
+typedef struct displacement {
+    uint32_t index;
+    vec2 from;
+} displacement;
+
+typedef struct pile {
+    step *step;
+    uint8_t *states; /* by index */
+    index_array members;
+    event_array queue;
+    ARRAY(displacement) displaced;
+    obstacle_array obstacles;
+    primitive_array primitives;
+    vec2d anchor;
+    int64_t allowance; /* of obstacles */
+} pile;
+
+/* ---- Whether it has stalled ---- */
+
+/* 0 if it is too slight to part. */
+static int64_t overlap_at(const step *s, const pair *p, vec2 a_corner, vec2 b_corner)
+{
+    const collider a = collider_at(s, p->a, a_corner);
+    const collider b = collider_at(s, p->b, b_corner);
+    if (!(p->flags & PAIR_PUSHES) || !colliders_overlap(&a, &b))
+        return 0;
+    const int64_t depth = colliders_penetration(&a, &b).depth;
+    return a.parts || b.parts || is_worth_parting(body_of(s, p->a), body_of(s, p->b), (double)depth)
+               ? depth
+               : 0;
+}
+
+static int64_t overlap_now(const step *s, const pair *p)
+{
+    return overlap_at(s, p, body_of(s, p->a)->corner, body_of(s, p->b)->corner);
+}
+
+/* Fills `members` with all that are joined to the first by a push or an overlap. */
+static bool gather_undriven(pile *all, const uint8_t *is_pushed, uint32_t first)
+{
+    const step *s = all->step;
+    bool any_is_driven = false;
+    all->members.count = 0;
+    all->states[first] = SEEN;
+    array_add(&all->members, first);
+    for (size_t i = 0; i < all->members.count; i++) {
+        const uint32_t index = all->members.items[i];
+        any_is_driven |= is_driven(s, index) || is_pushed[index];
+        EACH_PAIR_OF (s, index, at) {
+            const uint32_t other = partner_in(pair_at(s, at), index);
+            if (all->states[other] == UNSEEN &&
+                (have_pushed(pair_at(s, at)) || overlap_now(s, pair_at(s, at)) > 0) &&
+                array_push(&all->members, other))
+                all->states[other] = SEEN;
+        }
+    }
+    return !any_is_driven;
+}
+
+/* Passes even overlaps out, which shows in the sum of their squares. */
+static bool has_stalled(const pile *all)
+{
+    const step *s = all->step;
+    int128 before = 0;
+    int128 after = 0;
+    for (size_t i = 0; i < all->members.count; i++) {
+        EACH_PAIR_OF (s, all->members.items[i], at) {
+            const pair *p = pair_at(s, at);
+            if (p->a != all->members.items[i])
+                continue;
+            const int64_t began = overlap_at(s, p, base_of(s, p->a), base_of(s, p->b));
+            const int64_t now = overlap_now(s, p);
+            before += (int128)began * began;
+            after += (int128)now * now;
+        }
+    }
+    return after > 0 && after * LEAST_PROGRESS > before * (LEAST_PROGRESS - 1);
+}
+
+/* ---- Placing its members ---- */
+
+static vec2d centre_of(aabb box)
+{
+    return (vec2d){((double)box.x0 + box.x1) / 2, ((double)box.y0 + box.y1) / 2};
+}
+
+static double anchor_along(unsigned held, int32_t least, int32_t most)
+{
+    const bool is_held_low = held & 1;
+    const bool is_held_high = held >> SIDE_POSITIVE & 1;
+    return is_held_low == is_held_high ? ((double)least + most) / 2 : is_held_low ? least : most;
+}
+
+/* The middle of the pile, or the side of it that is against a wall. */
+static vec2d anchor_of(const pile *all)
+{
+    aabb bounds = body_of(all->step, all->members.items[0])->box;
+    unsigned held = 0;
+    for (size_t i = 0; i < all->members.count; i++) {
+        bounds = aabb_union(bounds, body_of(all->step, all->members.items[i])->box);
+        held |= body_of(all->step, all->members.items[i])->held;
+    }
+    return (vec2d){anchor_along(held, bounds.x0, bounds.x1),
+                   anchor_along(held >> SIDE_ALONG_Y, bounds.y0, bounds.y1)};
+}
+
+/* Those that cannot move come first. */
+static void enqueue(pile *all, uint32_t index)
+{
+    const awake_body *b = body_of(all->step, index);
+    const vec2d off = vec2d_sub(centre_of(b->box), all->anchor);
+    all->states[index] = QUEUED;
+    all->allowance += OBSTACLES_A_MEMBER;
+    events_push(&all->queue, (event){b->state & IS_STUCK ? -1 : dot(off, off),
+                                     id_of(all->step, index), .item = index});
+}
+
+/* Adds the placed actors within range, which may be crossed. Returns whether it is inside any. */
+static bool add_placed(pile *all, uint32_t index, int64_t range)
+{
+    step *s = all->step;
+    const collider self = collider_of(s, index);
+    const aabb area = aabb_grown(self.whole.box, range);
+    const size_t first = all->obstacles.count;
+    bool inside = false;
+    pairs_widen(s, index, area);
+    EACH_PAIR_OF (s, index, at) {
+        const uint32_t other = partner_in(pair_at(s, at), index);
+        if (!(pair_at(s, at)->flags & PAIR_PUSHES) || all->states[other] != PLACED ||
+            !aabb_meets(area, body_of(s, other)->box))
+            continue;
+        const collider shape = collider_of(s, other);
+        primitive_iterator it;
+        primitive part;
+        all->primitives.count = 0;
+        for (primitives_start_all(&it, &shape); primitives_next(&it, &part);) {
+            part.slot = slot_of(s, other);
+            array_add(&all->primitives, part);
+        }
+        obstacles_add(s, &all->obstacles, &self,
+                      (primitives){all->primitives.items, all->primitives.count});
+        inside |= overlap_now(s, pair_at(s, at)) > 0;
+    }
+    for (size_t i = first; i < all->obstacles.count; i++)
+        all->obstacles.items[i].may_be_crossed = true;
+    return inside;
+}
+
+static bool find_clear_place(pile *all, uint32_t index, vec2l *way)
+{
+    step *s = all->step;
+    const awake_body *b = body_of(s, index);
+    const int64_t limit = min_l(PILE_RANGE * aabb_longer_side(b->box), INT32_MAX);
+    *way = (vec2l){0, 0};
+    all->obstacles.count = 0;
+    if (b->state & IS_STUCK || !add_placed(all, index, 0))
+        return true;
+    for (int64_t range = aabb_longer_side(b->box) / 4 + 1;; range = min_l(2 * range, limit)) {
+        obstacles_list(s, &all->obstacles, index, range);
+        add_placed(all, index, range);
+        const surroundings around = surroundings_of(s, &all->obstacles, index, range);
+        all->allowance -= (int64_t)around.count;
+        if (all->allowance < 0 || around.count > MAX_ESCAPE_PIECES || step_failed(s))
+            return false;
+        if (shortest_way_out(&around, way))
+            return true;
+        if (range == limit)
+            return false;
+    }
+}
+
+/* Any that it comes to overlap must be placed too. */
+static bool place_member(pile *all, uint32_t index)
+{
+    step *s = all->step;
+    awake_body *b = body_of(s, index);
+    vec2l way;
+    if (!find_clear_place(all, index, &way) ||
+        (!vec2l_is_zero(way) && !array_push(&all->displaced, (displacement){index, b->corner})))
+        return false;
+    b->box = aabb_moved(b->box, way);
+    all->states[index] = PLACED;
+    EACH_PAIR_OF (s, index, at) {
+        const uint32_t other = partner_in(pair_at(s, at), index);
+        if (all->states[other] < QUEUED && overlap_now(s, pair_at(s, at)) > 0)
+            enqueue(all, other);
+    }
+    return true;
+}
+
+/* One that has no room is left as it was. */
+static void place_members(pile *all)
+{
+    const step *s = all->step;
+    bool has_room = true;
+    all->anchor = anchor_of(all);
+    all->allowance = 0;
+    all->queue.count = all->displaced.count = 0;
+    for (size_t i = 0; i < all->members.count; i++)
+        enqueue(all, all->members.items[i]);
+    while (has_room && all->queue.count > 0)
+        has_room = place_member(all, events_pop(&all->queue).item);
+    for (size_t i = 0; i < all->displaced.count; i++) {
+        awake_body *b = body_of(s, all->displaced.items[i].index);
+        if (has_room)
+            b->state |=
+                WAS_FORCED | (fits_kernels(offset_to(s, all->displaced.items[i].index,
+                                                     origin_of(s, all->displaced.items[i].index)))
+                                  ? 0
+                                  : WENT_FAR);
+        else
+            move_box_to(b, all->displaced.items[i].from);
+    }
+}
+
+void place_stalled_piles(solver *owner, const plans *planned)
+{
+    step *s = owner->step;
+    arena *scratch = step_scratch(s);
+    const size_t capacity = s->world->awake.capacity;
+    event_array seeds = IN_ARENA(scratch);
+    uint32_t rider;
+    for (size_t i = 0; i < owner->resting.count; i++)
+        array_add(&seeds,
+                  (event){0, id_of(s, owner->resting.items[i]), .item = owner->resting.items[i]});
+    for (size_t i = 0; (rider = stacks_rider(s, i)) != NO_INDEX; i++) {
+        if (!is_driven(s, rider) && body_of(s, rider)->state & WAS_FORCED)
+            array_add(&seeds, (event){0, id_of(s, rider), .item = rider});
+    }
+    pile all = {s,
+                NULL,
+                IN_ARENA(scratch),
+                IN_ARENA(scratch),
+                IN_ARENA(scratch),
+                IN_ARENA(scratch),
+                IN_ARENA(scratch),
+                {0, 0},
+                0};
+    uint8_t *is_pushed = seeds.count > 0 ? arena_take_zeroed(scratch, capacity, 1) : NULL;
+    if (!is_pushed || !pairs_link(s) || !(all.states = arena_take_zeroed(scratch, capacity, 1)))
+        return;
+    for (size_t i = 0; i < planned->pushes.count; i++)
+        is_pushed[planned->pushes.items[i].index] = 1;
+    events_sort(&seeds);
+    for (size_t i = 0; i < seeds.count && !step_failed(s); i++) {
+        if (all.states[seeds.items[i].item] == UNSEEN &&
+            gather_undriven(&all, is_pushed, seeds.items[i].item) && has_stalled(&all))
+            place_members(&all);
+    }
+}
