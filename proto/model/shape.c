@@ -51,7 +51,9 @@ static bool tile_shapes_equal(const collide_shape *a, const collide_shape *b)
         return false;
     for (size_t i = 0; i < a->tile_shapes.count; i++) {
         const collide_tile_shape *one = &a->tile_shapes.items[i];
-        const collide_tile_shape *other = shape_of_tile(b, one->value);
+        const collide_tile_shape *other = &b->tile_shapes.items[i];
+        if (other->value != one->value)
+            other = shape_of_tile(b, one->value);
         if (!other || one->one_way != other->one_way ||
             !LISTS_EQUAL(one->polygon, other->polygon) || !LISTS_EQUAL(one->boxes, other->boxes))
             return false;

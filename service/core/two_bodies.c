@@ -1,20 +1,24 @@
 /* The public functions about bodies that are in no world. History asks them of a log's bodies. */
 #include "proto/base/error.h"
-#include "service/core/geometry/body_collider.h"
 #include "service/core/geometry/contact.h"
+#include "service/core/shape_cache.h"
 #include "service/core/world/filter.h"
 #include "service/core/world/standing.h"
 
-static bool place_body(body_collider *c, const collide_body *b)
+static bool place_pair(collide_shape_cache *cache, const collide_body *a, const collide_body *b,
+                       body_collider *one, body_collider *other)
 {
-    return body_collider_init(c, b, b->world_pos, NULL);
+    shape_cache_trim(cache);
+    const bool is_placed = shape_cache_place(cache, a, one);
+    return shape_cache_place(cache, b, other) && is_placed;
 }
 
-bool collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *told)
+bool collide_pair_measure_cached(collide_shape_cache *cache, const collide_body *a,
+                                 const collide_body *b, collide_contact *told)
 {
     body_collider one;
     body_collider other;
-    const bool are_placed = place_body(&one, a) & place_body(&other, b);
+    const bool are_placed = place_pair(cache, a, b, &one, &other);
     told->layers[0] = a->layer;
     told->layers[1] = b->layer;
     if (are_placed)
@@ -25,13 +29,19 @@ bool collide_pair_measure(const collide_body *a, const collide_body *b, collide_
     return are_placed;
 }
 
-double collide_pair_gap(const collide_body *a, const collide_body *b)
+bool collide_pair_measure(const collide_body *a, const collide_body *b, collide_contact *told)
+{
+    return collide_pair_measure_cached(NULL, a, b, told);
+}
+
+double collide_pair_gap_cached(collide_shape_cache *cache, const collide_body *a,
+                               const collide_body *b)
 {
     if ((shape_traits(a) | shape_traits(b)) & SHAPE_IS_EMPTY)
         return INFINITY;
     body_collider one;
     body_collider other;
-    const bool are_placed = place_body(&one, a) & place_body(&other, b);
+    const bool are_placed = place_pair(cache, a, b, &one, &other);
     one.shape.whole.face = other.shape.whole.face = COLLIDE_NO_DIRECTION;
     uint32_t cell = 0;
     const double gap =
@@ -39,6 +49,11 @@ double collide_pair_gap(const collide_body *a, const collide_body *b)
     body_collider_free(&one);
     body_collider_free(&other);
     return gap;
+}
+
+double collide_pair_gap(const collide_body *a, const collide_body *b)
+{
+    return collide_pair_gap_cached(NULL, a, b);
 }
 
 static filter filter_of_body(const collide_body *b)
@@ -54,6 +69,7 @@ collide_filter collide_pair_filter(const collide_body *a, const collide_body *b)
 /* ---- Ground ---- */
 
 typedef struct surroundings {
+    collide_shape_cache *cache;
     ARRAY(body_collider) placed;
     ARRAY(footing) footings; /* in the same order */
 } surroundings;
@@ -63,18 +79,21 @@ static bool add_footing(surroundings *around, const collide_body *other)
     if (!array_push(&around->placed, (body_collider){0}))
         return false;
     body_collider *c = &around->placed.items[around->placed.count - 1];
-    return place_body(c, other) && array_push(&around->footings, (footing){c->shape, other->id});
+    return shape_cache_place(around->cache, other, c) &&
+           array_push(&around->footings, (footing){c->shape, other->id});
 }
 
-collide_status collide_find_ground(const collide_body *actor, const collide_body *const *touching,
-                                   size_t count, collide_direction down, collide_ground *ground,
+collide_status collide_find_ground(collide_shape_cache *cache, const collide_body *actor,
+                                   const collide_body *const *touching, size_t count,
+                                   collide_direction down, collide_ground *ground,
                                    collide_error *error)
 {
     *ground = (collide_ground){.id = actor->id, .other = COLLIDE_NO_ID};
     const uint32_t flags = flags_of_body(actor, (aabb){0});
-    surroundings around = {0};
+    surroundings around = {.cache = cache};
+    shape_cache_trim(cache);
     body_collider own;
-    bool is_placed = place_body(&own, actor);
+    bool is_placed = shape_cache_place(cache, actor, &own);
     for (size_t i = 0; is_placed && down && i < count; i++) {
         if (may_stand_on(flags, flags_of_body(touching[i], (aabb){0})))
             is_placed = add_footing(&around, touching[i]);

@@ -80,7 +80,7 @@ static collide_status gather(explanation *story, const uint64_t ids[2])
     story->end = find_event(tick->outcome.end, a, b);
     TRY(store_contacts(reader, a, b, 1, &open, error));
     if (!story->begin && find_event(open, a, b))
-        story->held = history_measure(reader, open.items[0]);
+        TRY(history_measure(reader, open.items[0], &story->held, error));
     return COLLIDE_OK;
 }
 
@@ -214,7 +214,8 @@ static const char *tell(explanation *story)
         tell_absence(story);
         return verdict ? verdict : "absent";
     }
-    double gap = collide_pair_gap(&a->body, &b->body);
+    double gap =
+        collide_pair_gap_cached(store_shape_cache(story->call->reader), &a->body, &b->body);
     if (isfinite(gap))
         wire_put_number(wire_key(&story->call->reply, "gap"), gap / story->precision);
     collide_filter filter = collide_pair_filter(&a->body, &b->body);

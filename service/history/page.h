@@ -47,8 +47,9 @@ collide_status history_read_at(read_call *call, const store_info *info, uint64_t
 /* Adds `from` and `to`. */
 void history_put_range(read_call *call, const history_range *range);
 
-/* An open contact of the state reached, measured as `continue` reports it. */
-collide_contact history_measure(const store_reader *reader, collide_contact contact);
+/* Measures an open contact of the state reached, as `continue` reports it. */
+collide_status history_measure(store_reader *reader, collide_contact open,
+                               collide_contact *measured, collide_error *error);
 
 /* As history_walk(), over the ticks that the scan gives. */
 collide_status history_scan(tick_scan *scan, const report_form *form, history_visitor *visit,

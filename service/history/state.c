@@ -76,7 +76,8 @@ static collide_status write_contacts(state_page *out, const wire_list *list, col
                 continue;
             if (page_is_full(&out->page))
                 return COLLIDE_OK;
-            collide_contact contact = history_measure(out->reader, open.items[i]);
+            collide_contact contact;
+            TRY(history_measure(out->reader, open.items[i], &contact, error));
             continue_entries.write(wire_item(list), &contact, out->precision);
             out->page.entries++;
         }

@@ -124,7 +124,8 @@ approach trajectories_closest(const trajectory *a, const trajectory *b, read_cal
     for (int32_t stride = COLLIDE_ONE / FIRST_SAMPLES; stride > 0; stride /= CLOSER_SAMPLES / 2) {
         for (int32_t time = from; time <= to && !call_has_expired(call); time += stride) {
             collide_body first = body_at(a, time), second = body_at(b, time);
-            double distance = collide_pair_gap(&first, &second);
+            double distance =
+                collide_pair_gap_cached(store_shape_cache(call->reader), &first, &second);
             if (distance < best.distance)
                 best = (approach){time, distance};
         }

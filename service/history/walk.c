@@ -8,17 +8,19 @@
 
 typedef ARRAY(collide_contact) contact_array;
 
-collide_contact history_measure(const store_reader *reader, collide_contact contact)
+collide_status history_measure(store_reader *reader, collide_contact open,
+                               collide_contact *measured, collide_error *error)
 {
     collide_body a, b;
-    collide_contact measured = contact;
-    if (store_body(reader, contact.a, &a) && store_body(reader, contact.b, &b))
-        collide_pair_measure(&a, &b, &measured);
-    if (contact.brief) {
-        measured.normal = contact.normal;
-        measured.depth = contact.depth;
+    *measured = open;
+    if (store_body(reader, open.a, &a) && store_body(reader, open.b, &b) &&
+        !collide_pair_measure_cached(store_shape_cache(reader), &a, &b, measured))
+        return out_of_memory(error);
+    if (open.brief) {
+        measured->normal = open.normal;
+        measured->depth = open.depth;
     }
-    return measured;
+    return COLLIDE_OK;
 }
 
 static uint32_t layer_of(const void *reader, uint64_t id)
@@ -42,10 +44,14 @@ static collide_status list_continuing(store_reader *reader, report_filter filter
     TRY(store_contacts(reader, 0, 0, SIZE_MAX, &open, error));
     uint64_t tick = store_reached(reader).tick;
     measured->count = 0;
-    for (size_t i = 0; i < open.count; i++)
-        if (open.items[i].since < tick && may_pass(filter, &open.items[i]) &&
-            !array_push(measured, history_measure(reader, open.items[i])))
+    for (size_t i = 0; i < open.count; i++) {
+        if (open.items[i].since >= tick || !may_pass(filter, &open.items[i]))
+            continue;
+        collide_contact contact;
+        TRY(history_measure(reader, open.items[i], &contact, error));
+        if (!array_push(measured, contact))
             return out_of_memory(error);
+    }
     return COLLIDE_OK;
 }
 

@@ -137,6 +137,8 @@ static void forget_state(store_reader *reader)
 {
     reader->has_state = reader->has_tail = false;
     store_keep_memo(reader, (store_memo){0});
+    collide_shape_cache_destroy(reader->shapes);
+    reader->shapes = NULL;
     replay_state_clear(&reader->state);
     index_free(&reader->tail);
     row_coder_free(&reader->coder);

@@ -75,7 +75,8 @@ static collide_status find_support(ground_search *search, const touch *touches, 
         search->touching.items[held] = &search->bodies.items[held];
         held += store_body(search->reader, touches[i].other, &search->bodies.items[held]);
     }
-    return collide_find_ground(&actor, search->touching.items, held, search->down, found, error);
+    return collide_find_ground(store_shape_cache(search->reader), &actor, search->touching.items,
+                               held, search->down, found, error);
 }
 
 static collide_status find_all(ground_search *search, uint64_t about, ground_array *ground,

@@ -168,6 +168,13 @@ void *store_memo_value(const store_reader *reader)
     return reader->memo.value;
 }
 
+collide_shape_cache *store_shape_cache(store_reader *reader)
+{
+    if (!reader->shapes)
+        reader->shapes = collide_shape_cache_create();
+    return reader->shapes;
+}
+
 collide_status store_check_hash(const store_reader *reader, collide_error *error)
 {
     if (replay_compute_hash(&reader->state) == reader->state.hash)

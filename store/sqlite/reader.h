@@ -9,6 +9,8 @@
 #include "store/format/labels.h"
 #include "store/format/tick.h"
 
+#include <collide/world.h>
+
 typedef struct store_reader store_reader;
 struct sqlite3;
 
@@ -77,6 +79,9 @@ typedef struct store_memo {
 void store_keep_memo(store_reader *reader, store_memo memo);
 /* NULL if there is none. */
 void *store_memo_value(const store_reader *reader);
+
+/* For measuring the file's bodies. It lasts from tick to tick, and may be NULL. */
+collide_shape_cache *store_shape_cache(store_reader *reader);
 
 /* Hashes the whole state, and refuses if that is not the hash that was logged. */
 collide_status store_check_hash(const store_reader *reader, collide_error *error);

@@ -25,6 +25,7 @@ struct store_reader {
     uint64_t checksum;            /* of the row that reached the state */
     uint64_t work_since_snapshot; /* the last that it started from */
     store_memo memo;
+    collide_shape_cache *shapes;
     bool has_tail;
     index_tail tail;
 

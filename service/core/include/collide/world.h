@@ -132,9 +132,24 @@ COLLIDE_API bool collide_pair_measure(const collide_body *a, const collide_body 
  * and NAN if memory is short. */
 COLLIDE_API double collide_pair_gap(const collide_body *a, const collide_body *b);
 
+/* Dividing a polygon costs far more than measuring it. A cache keeps that work from call to call,
+ * and notices when a body's shape has changed. The bodies of one call must have different ids, and
+ * one thread uses a cache at a time. A NULL cache keeps nothing. */
+typedef struct collide_shape_cache collide_shape_cache;
+
+/* NULL if memory is short. */
+COLLIDE_API collide_shape_cache *collide_shape_cache_create(void);
+COLLIDE_API void collide_shape_cache_destroy(collide_shape_cache *cache);
+
+COLLIDE_API bool collide_pair_measure_cached(collide_shape_cache *cache, const collide_body *a,
+                                             const collide_body *b, collide_contact *contact);
+COLLIDE_API double collide_pair_gap_cached(collide_shape_cache *cache, const collide_body *a,
+                                           const collide_body *b);
+
 /* What an actor stands on, of the bodies that it has an open contact with that is not brief. The
  * ground's `other` is COLLIDE_NO_ID if it stands on none. */
-COLLIDE_API collide_status collide_find_ground(const collide_body *actor,
+COLLIDE_API collide_status collide_find_ground(collide_shape_cache *cache,
+                                               const collide_body *actor,
                                                const collide_body *const *touching, size_t count,
                                                collide_direction down, collide_ground *ground,
                                                collide_error *error);
