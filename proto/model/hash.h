@@ -34,10 +34,15 @@ static inline uint64_t hash_vec_bits(collide_vec v)
 }
 
 /* The part of a body's term that most ticks change. */
+static inline uint64_t hash_place_bits(uint64_t id, uint64_t world_pos, uint64_t remainder)
+{
+    return hash_mix(id * HASH_ID_FACTOR + world_pos * HASH_POS_FACTOR +
+                    remainder * HASH_REMAINDER_FACTOR + 1);
+}
+
 static inline uint64_t hash_place(uint64_t id, collide_vec world_pos, collide_vec remainder)
 {
-    return hash_mix(id * HASH_ID_FACTOR + hash_vec_bits(world_pos) * HASH_POS_FACTOR +
-                    hash_vec_bits(remainder) * HASH_REMAINDER_FACTOR + 1);
+    return hash_place_bits(id, hash_vec_bits(world_pos), hash_vec_bits(remainder));
 }
 
 /* The other parts that change without a whole new body. Each is 0 at its default. */

@@ -44,6 +44,7 @@ static void resize_table(hash_grid *grid, uint32_t number, uint32_t buckets)
     const grid_level old = grid->levels[number];
     grid->levels[number].heads = heads;
     grid->levels[number].mask = buckets - 1;
+    grid->levels[number].row_shift = 32 - bit_length(buckets - 1);
     for (uint32_t bucket = 0; bucket <= old.mask; bucket++) {
         for (uint32_t proxy = grid_heads(&old)[bucket], next; proxy != NO_INDEX; proxy = next) {
             next = grid->nodes.items[proxy].next;

@@ -8,6 +8,7 @@
 #define CORE_BROADPHASE_HASH_GRID_H
 
 #include "proto/base/array.h"
+#include "proto/base/kernel.h"
 #include "service/core/geometry/aabb.h"
 
 enum { GRID_LEVELS = 17 };
@@ -22,6 +23,7 @@ typedef struct grid_level {
     uint32_t *heads; /* NULL while `only_head` is the whole table */
     uint32_t only_head;
     uint32_t mask, count;
+    unsigned row_shift; /* leaves as many bits as the mask has */
     int64_t widest, tallest;
 } grid_level;
 
@@ -63,12 +65,17 @@ typedef struct index_pair {
 
 typedef ARRAY(index_pair) index_pair_array;
 
-enum { MAX_AREAS_AT_ONCE = 128 };
+enum { MAX_AREAS_AT_ONCE = 128, AREA_NUMBER_BITS = 22 };
 
-/* The same for between one and that many of `areas`, whose cache misses then overlap. Each pair has
- * an area's number and an item. */
-bool grid_search_each(const hash_grid *grid, const aabb *areas, const uint32_t *numbers,
-                      size_t count, index_pair_array *found);
+typedef struct area_numbers {
+    size_t count;
+    uint32_t items[MAX_AREAS_AT_ONCE + SIMD_PADDING];
+} area_numbers;
+
+/* The same for at least one of `areas`, whose cache misses then overlap. Each pair has an area's
+ * number and an item. */
+bool grid_search_each(const hash_grid *grid, simd_level simd, const aabb *areas,
+                      area_numbers *numbers, index_pair_array *found);
 
 /* ---- For the grid's own files ---- */
 
@@ -78,16 +85,28 @@ static inline unsigned grid_cell_shift(uint32_t level)
     return 2 * level + 1;
 }
 
-/* Neighbours in a row are neighbours in the table, so a search reads few cache lines. */
+/* Neighbours in a row are neighbours in the table, so a search reads few cache lines. Rows start
+ * where Fibonacci hashing puts them, which keeps near ones far apart. */
+#define GRID_ROW_FACTOR 0x9e3779b9U
+
 static inline uint32_t grid_bucket(const grid_level *level, int64_t column, int64_t row)
 {
-    uint64_t scattered = (uint64_t)row * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    return (uint32_t)((uint64_t)column + scattered) & level->mask;
+    return ((uint32_t)column + ((uint32_t)row * GRID_ROW_FACTOR >> level->row_shift)) & level->mask;
 }
 
 static inline const uint32_t *grid_heads(const grid_level *level)
 {
     return level->heads ? level->heads : &level->only_head;
 }
+
+typedef struct area_batch {
+    const aabb *areas;
+    const area_numbers *numbers; /* padded with copies of the first */
+} area_batch;
+
+/* Searches one level. `left` comes as a copy of the batch, and keeps the areas that were not
+ * searched. It clears `searched` if memory is short. */
+DECLARE_KERNEL(grid_search_kernel, const hash_grid *grid, uint32_t number, const area_batch *batch,
+               area_numbers *left, index_pair_array *found, bool *searched);
 
 #endif

@@ -161,6 +161,21 @@ static void counts_to_starts(uint32_t *counts, size_t buckets, size_t first)
 }
 
 /* Placing the keys moves each bucket's start on to its end, which is the start of the next. */
+static void sort_all_buckets(const uint64_t *keys, size_t count, unsigned shift, uint32_t *starts,
+                             size_t buckets, uint64_t *sorted)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        starts[keys[i] >> shift]++;
+    counts_to_starts(starts, buckets, 0);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key = keys[i];
+        sorted[starts[key >> shift]++] = key;
+    }
+}
+
+/* The same for one part, which must pick its own keys out of them all. */
 static void sort_buckets(void *context, unsigned part, size_t first_bucket, size_t end_bucket)
 {
     (void)part;
@@ -176,6 +191,11 @@ static void sort_buckets(void *context, unsigned part, size_t first_bucket, size
 
     memset(starts, 0, (size_t)buckets * sizeof *starts);
     size_t first = 0;
+    if (buckets == round->index->buckets) {
+        sort_all_buckets(keys, count, shift, starts, (size_t)buckets, sorted);
+        fill_entries(round, 0, count);
+        return;
+    }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         uint64_t bucket = (keys[i] >> shift) - first_bucket;

@@ -51,7 +51,7 @@ bool sap_search(const sap *index, const swept_aabb *area, index_array *found);
 
 /* Room for the pairs of a scan, as two arrays of one count. */
 typedef struct sap_pairs {
-    uint32_t *a, *b; /* items, perhaps with SAP_CONTINUED */
+    uint32_t *a, *b; /* items */
     size_t count;
 } sap_pairs;
 
@@ -76,6 +76,7 @@ enum {
     SAP_MAX_CELL_BITS = 64 - SAP_CELL_SHIFT
 };
 _Static_assert(2 * COLLIDE_MAX_BODIES < 1 << SAP_ITEM_BITS, "a key must hold any body's index");
+_Static_assert(2 * COLLIDE_MAX_BODIES < 1 << AREA_NUMBER_BITS, "so must the number of an area");
 
 static inline int64_t sap_row_of(const sap *index, int64_t y)
 {

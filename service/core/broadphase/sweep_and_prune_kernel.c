@@ -119,8 +119,8 @@ void KERNEL(sap_pairs_kernel)(const sap *index, size_t *at, size_t until, sap_pa
             vint apart = (other_x0 > box.x1) | (box.x0 > vint_load(s.x1 + other)) |
                          (vint_load(s.y0 + other) > box.y1) | (box.y0 > vint_load(s.y1 + other));
             lane_set met = lanes_where(same_row & ~(apart | (items & other_items)));
-            vint_store(firsts + count, vint_compress(items, met));
-            vint_store(seconds + count, vint_compress(other_items, met));
+            vint_store(firsts + count, vint_compress(items & INT32_MAX, met));
+            vint_store(seconds + count, vint_compress(other_items & INT32_MAX, met));
             count += met.count;
         }
     }

@@ -16,8 +16,8 @@ void sap_find_pairs(const sap *index, simd_level simd, size_t *at, size_t until,
         uint64_t last_column = sap_column_of(&s, s.x1[own]);
         for (size_t other = own + 1;
              s.row[other] == s.row[own] && sap_column_of(&s, s.x0[other]) <= last_column; other++) {
-            found->a[count] = s.item[own];
-            found->b[count] = s.item[other];
+            found->a[count] = s.item[own] & ~SAP_CONTINUED;
+            found->b[count] = s.item[other] & ~SAP_CONTINUED;
             /* Two that both began in earlier rows have met there already. */
             count += (s.x0[other] <= s.x1[own]) & (s.x0[own] <= s.x1[other]) &
                      (s.y0[other] <= s.y1[own]) & (s.y0[own] <= s.y1[other]) &

@@ -18,41 +18,61 @@ typedef struct scan_job {
 /* Only these can keep apart two bodies of the index, which are all tangible. */
 enum { NEEDS_FILTER = IS_SELECTIVE | IS_PLATFORM };
 
-static void keep_those_that_may_meet(const step *s, const sap_pairs *met, found_pairs *found)
+/* Takes out the pairs that a filter keeps apart. */
+static void filter_pairs(const step *s, sap_pairs *met)
 {
-    if (met->count == 0 || !array_reserve(&found->list, found->list.count + met->count))
-        return;
+    const uint32_t *flags = s->world->awake.flags;
+    size_t kept = 0;
+    for (size_t i = 0, count = met->count; i < count; i++) {
+        const uint32_t one = met->a[kept] = met->a[i];
+        const uint32_t other = met->b[kept] = met->b[i];
+        kept += !((flags[one] | flags[other]) & NEEDS_FILTER) ||
+                !filter_pair(filter_of_index(s, one), filter_of_index(s, other));
+    }
+    met->count = kept;
+}
+
+/* Most pairs are like the one before, so this makes a run of them that differ only in their shapes.
+ * Inlined, it would run short of registers. */
+__attribute__((noinline)) static size_t make_like_pairs(const step *s, const sap_pairs *met,
+                                                        size_t at, found_pairs *found)
+{
     const awake_body *bodies = s->motions.bodies;
     const uint64_t *ids = s->world->awake.ids;
+    const uint32_t *firsts = met->a;
+    const uint32_t *seconds = met->b;
+    const uint32_t like_one = bodies[firsts[at]].flags;
+    const uint32_t like_other = bodies[seconds[at]].flags;
+    const uint32_t roles = pair_roles(like_one, like_other);
+    const uint32_t shape_mask = pair_shapes(like_one | SHAPE_IS_SIMPLE, like_other);
     pair *next = found->list.items + found->list.count;
-    uint32_t last_one = 0;
-    uint32_t last_other = 0;
-    uint32_t roles = 0;
-    uint32_t shape_mask = 0;
     uint32_t shapes = 0;
-    for (size_t i = 0, count = met->count; i < count; i++) {
-        uint32_t one = met->a[i] & ~SAP_CONTINUED;
-        uint32_t other = met->b[i] & ~SAP_CONTINUED;
-        uint32_t of_one = bodies[one].flags;
-        uint32_t of_other = bodies[other].flags;
-        if ((of_one | of_other) & NEEDS_FILTER &&
-            filter_pair(filter_of_index(s, one), filter_of_index(s, other)))
-            continue;
-        /* Most pairs are like the one before. */
-        if (((of_one ^ last_one) | (of_other ^ last_other)) & ~(uint32_t)SHAPE_IS_SIMPLE) {
-            last_one = of_one;
-            last_other = of_other;
-            roles = pair_roles(of_one, of_other);
-            shape_mask = pair_shapes(of_one | SHAPE_IS_SIMPLE, of_other);
-            found->kinds |= roles;
-        }
-        uint32_t swap = (one ^ other) & -(uint32_t)(ids[one] > ids[other]);
-        uint32_t of_both = (of_one | of_other) & shape_mask;
+    for (const size_t count = met->count; at < count; at++) {
+        const uint32_t one = firsts[at];
+        const uint32_t other = seconds[at];
+        const uint32_t of_one = bodies[one].flags;
+        const uint32_t of_other = bodies[other].flags;
+        if (((of_one ^ like_one) | (of_other ^ like_other)) & ~(uint32_t)SHAPE_IS_SIMPLE)
+            break;
+        const uint32_t swap = (one ^ other) & -(uint32_t)(ids[one] > ids[other]);
+        const uint32_t of_both = (of_one | of_other) & shape_mask;
         *next++ = (pair){one ^ swap, other ^ swap, .flags = roles | of_both};
         shapes |= 1U << of_both;
     }
     found->list.count = (size_t)(next - found->list.items);
+    found->kinds |= roles;
     found->shapes |= shapes;
+    return at;
+}
+
+static void keep_those_that_may_meet(const step *s, sap_pairs *met, found_pairs *found)
+{
+    if (s->motions.kinds & NEEDS_FILTER)
+        filter_pairs(s, met);
+    if (met->count == 0 || !array_reserve(&found->list, found->list.count + met->count))
+        return;
+    for (size_t at = 0; at < met->count;)
+        at = make_like_pairs(s, met, at, found);
 }
 
 static void scan_range(void *context, unsigned part, size_t from, size_t until)
@@ -66,8 +86,8 @@ static void scan_range(void *context, unsigned part, size_t from, size_t until)
                      arena_take(&w->scratch, room, sizeof *met.b), 0};
     while (from < until && !worker_failed(w)) {
         sap_find_pairs(&s->pairs.index, s->world->simd, &from, until, &met);
-        keep_those_that_may_meet(s, &met, &found);
         count_boxes_met(w, met.count);
+        keep_those_that_may_meet(s, &met, &found);
         if (found.list.count > COLLIDE_MAX_NEAR_PAIRS)
             w->trouble = TOO_MANY_PAIRS;
     }

@@ -44,6 +44,7 @@ static bool lay_out(awake_set *set, size_t wanted, bool has_velocities)
         memcpy(next, old.array, old.count * sizeof *set->array); \
     next += capacity * sizeof *set->array;
     if (has_velocities) {
+        memset(next, 0, old.velocities ? 0 : old.count * sizeof *set->velocities);
         MOVE(velocities)
     }
     EACH_ARRAY(MOVE)
@@ -94,7 +95,7 @@ uint32_t awake_take_index(awake_set *set, body_table *all, uint32_t slot)
     set->ids[index] = b->id;
     set->definitions[index] = b->def ? b->def : &NO_DEFINITION;
     set->places[index] = set->next_places[index] = b->place;
-    if (b->flags & HAS_VELOCITY)
+    if (set->velocities)
         set->velocities[index] = extra_of(all, slot)->own.velocity;
     return index;
 }

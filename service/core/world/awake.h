@@ -26,7 +26,8 @@ typedef struct awake_set {
     place *places;      /* as the last tick left them */
     place *next_places; /* a tick fills these, and then the two are swapped */
 
-    /* Copies of the members' own, to be read in order. NULL until some body has had one. */
+    /* Copies of the members' own, to be read in order, and zero for those that have none. NULL
+     * until some body has had one. */
     collide_velocity *velocities;
 
     uint32_t *vacant;

@@ -152,7 +152,7 @@ static void copy_to_awake_set(world_state *w, uint32_t slot)
     const body *b = body_at(&w->bodies, slot);
     w->awake.flags[b->awake] = b->flags;
     w->awake.definitions[b->awake] = b->def;
-    if (b->flags & HAS_VELOCITY)
+    if (w->awake.velocities)
         w->awake.velocities[b->awake] = extra_of(&w->bodies, slot)->own.velocity;
 }
 

@@ -130,11 +130,16 @@ static void classify_pairs(finder *f, size_t from, size_t until)
 
 /* ---- Barriers that stand still ---- */
 
+static inline candidate candidate_with_barrier(const step *s, uint32_t index, uint32_t slot,
+                                               bool touching)
+{
+    return (candidate){contact_key(slot_of(s, index), slot),
+                       index | CANDIDATE_WITH_BARRIER | (touching ? CANDIDATE_TOUCHES : 0)};
+}
+
 static inline void add_barrier(finder *f, uint32_t index, uint32_t slot, bool touching)
 {
-    array_add(&f->found,
-              (candidate){contact_key(slot_of(f->worker->step, index), slot),
-                          index | CANDIDATE_WITH_BARRIER | (touching ? CANDIDATE_TOUCHES : 0)});
+    array_add(&f->found, candidate_with_barrier(f->worker->step, index, slot, touching));
 }
 
 static void classify_any_barrier(finder *f, uint32_t index, uint32_t slot)
@@ -230,38 +235,68 @@ static void classify_along_path(finder *f, uint32_t index)
     }
 }
 
-/* For the bodies whose flags, under `mask`, are `wanted`. */
-static void classify_barriers(finder *f, size_t from, size_t until, uint32_t mask, bool wanted)
+static void classify_barriers_of(finder *f, uint32_t index)
 {
-    const step *s = f->worker->step;
-    for (; from < until && s->world->barriers.count > 0 && !worker_failed(f->worker);
-         from += BATCH_SIZE) {
-        uint32_t indexes[BATCH_SIZE];
-        size_t count = 0;
-        const awake_body *bodies = s->motions.bodies;
-#pragma GCC unroll 4
-        for (size_t index = from, end = batch_end(from, until); index < end; index++) {
-            indexes[count] = (uint32_t)index;
-            count += (bodies[index].state & (IS_AWAKE | IS_UNOBSTRUCTED)) == IS_AWAKE;
-        }
-        for (size_t i = 0; i < count; i++) {
-            const awake_body *b = &bodies[indexes[i]];
-            if (b->flags & IS_WALL || ((b->flags & mask) != 0) != wanted)
-                continue;
-            primitives near = walls_near(f->worker, indexes[i]);
-            if (b->state & WALLS_TOO_MANY)
-                classify_along_path(f, indexes[i]);
-            else
-                classify_listed(f, indexes[i], near);
-        }
-    }
+    primitives near = walls_near(f->worker, index);
+    if (body_of(f->worker->step, index)->state & WALLS_TOO_MANY)
+        classify_along_path(f, index);
+    else
+        classify_listed(f, index, near);
 }
 
-/* ---- The jobs ---- */
+static inline bool may_be_obstructed(const awake_body *b)
+{
+    return (b->state & (IS_AWAKE | IS_UNOBSTRUCTED)) == IS_AWAKE;
+}
+
+static void add_classified_walls(finder *f, const batch *indexes, bool touching)
+{
+    if (indexes->count == 0 || !array_reserve(&f->found, f->found.count + indexes->count))
+        return;
+    const step *s = f->worker->step;
+    candidate *next = f->found.items + f->found.count;
+    for (size_t i = 0, count = indexes->count; i < count; i++)
+        next[i] = candidate_with_barrier(s, indexes->items[i],
+                                         notes_of(s, indexes->items[i])->walls->slot, touching);
+    f->found.count += indexes->count;
+}
 
 /* Listing a body's walls changes its state. Others read a platform's state, and a child reads its
  * parent's, so worker 0 takes those two kinds by itself. */
 enum { TAKEN_ALONE = IS_PLATFORM | IS_CHILD };
+
+static void classify_barriers_alone(finder *f)
+{
+    const step *s = f->worker->step;
+    for (uint32_t index = 0; index < step_count(s) && !worker_failed(f->worker); index++) {
+        if (s->world->awake.flags[index] & TAKEN_ALONE && may_be_obstructed(body_of(s, index)))
+            classify_barriers_of(f, index);
+    }
+}
+
+static void classify_barriers(finder *f, size_t from, size_t until)
+{
+    enum { PASSED_OVER = TAKEN_ALONE | IS_WALL };
+    const step *s = f->worker->step;
+    while (from < until && !worker_failed(f->worker)) {
+        const size_t end = batch_end(from, until);
+        batch left;
+        classified_walls classified;
+        left.count = classified.touching.count = classified.doubtful.count = 0;
+        RUN_KERNEL(s->world->simd, walls_kernel, s, &from, end, PASSED_OVER, &left, &classified);
+        for (; from < end; from++) {
+            const awake_body *b = body_of(s, (uint32_t)from);
+            left.items[left.count] = (uint32_t)from;
+            left.count += may_be_obstructed(b) && !(b->flags & PASSED_OVER);
+        }
+        add_classified_walls(f, &classified.touching, true);
+        add_classified_walls(f, &classified.doubtful, false);
+        for (size_t i = 0; i < left.count; i++)
+            classify_barriers_of(f, left.items[i]);
+    }
+}
+
+/* ---- The jobs ---- */
 
 static void find_in_pairs(void *context, unsigned part, size_t from, size_t until)
 {
@@ -275,7 +310,7 @@ static void find_at_barriers(void *context, unsigned part, size_t from, size_t u
 {
     finder *shared = &((find_job *)context)->finders[part];
     finder own = *shared;
-    classify_barriers(&own, from, until, TAKEN_ALONE, false);
+    classify_barriers(&own, from, until);
     *shared = own;
 }
 
@@ -290,8 +325,8 @@ void find_candidates(step *s, candidate_array *found)
     }
     step_parallel(s, step_parts_for(s, s->pairs.list.count), s->pairs.list.count, find_in_pairs,
                   &job);
-    if (s->motions.kinds & TAKEN_ALONE)
-        classify_barriers(&job.finders[0], 0, step_count(s), TAKEN_ALONE, true);
+    if (s->world->barriers.count > 0 && s->motions.kinds & TAKEN_ALONE)
+        classify_barriers_alone(&job.finders[0]);
     if (s->world->barriers.count > 0)
         step_parallel(s, step_parts_for(s, step_count(s)), step_count(s), find_at_barriers, &job);
 

@@ -57,4 +57,15 @@ typedef struct classified_pairs {
 /* Does the work of classify_pair. */
 DECLARE_KERNEL(classify_kernel, const step *s, batch *entries, classified_pairs *classified);
 
+/* Bodies by index, each of whose listed walls are of one body. */
+typedef struct classified_walls {
+    batch touching, doubtful;
+} classified_walls;
+
+/* For the awake bodies from `from` to below `until` that may have a barrier near, unless they have
+ * a flag that is `passed_over`. It does the work of classify_listed, and lists those that it
+ * leaves. */
+DECLARE_KERNEL(walls_kernel, const step *s, size_t *from, size_t until, uint32_t passed_over,
+               batch *left, classified_walls *classified);
+
 #endif

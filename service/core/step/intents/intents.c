@@ -139,14 +139,15 @@ static void sum_intents(const start_job *job, size_t from, size_t count, vec2l *
     for (size_t i = 0; i < count; i++)
         memcpy(&fine[i], &(move_of[i] == NO_INDEX ? &no_move : &job->moves[move_of[i]])->x,
                sizeof *fine);
-    const collide_velocity *velocities = w->awake.velocities;
-    const uint32_t *flags = w->awake.flags;
+    if (!w->awake.velocities)
+        return;
+    const collide_velocity *velocities = w->awake.velocities + from;
     const double dt = job->step->dt;
-    for (size_t i = 0; velocities && i < count; i++) {
-        if (flags[from + i] & HAS_VELOCITY) {
-            fine[i].x += intent_from_velocity(velocities[from + i].x, dt);
-            fine[i].y += intent_from_velocity(velocities[from + i].y, dt);
-        }
+    size_t done = 0;
+    RUN_KERNEL(w->simd, velocity_kernel, velocities, dt, fine, &done, count);
+    for (; done < count; done++) {
+        fine[done].x += intent_from_velocity(velocities[done].x, dt);
+        fine[done].y += intent_from_velocity(velocities[done].y, dt);
     }
 }
 

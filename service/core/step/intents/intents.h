@@ -34,6 +34,10 @@ void apply_intents(step *s, const intents *asked, size_t neighbours, plans *plan
 
 enum { TAKES_NO_INTENTS = IS_WALL | IS_CHILD };
 
+/* Adds the velocities to the summed intents, for whole vectors of them. */
+DECLARE_KERNEL(velocity_kernel, const collide_velocity *velocities, double dt, vec2l *fine,
+               size_t *done, size_t count);
+
 /* Does the work of start_body for whole vectors of bodies from `first` on, which have these summed
  * intents. It lists those that it leaves, and or-s the flags of all into `kinds`. */
 DECLARE_KERNEL(start_kernel, step *s, size_t first, const vec2l *fine, size_t *done, size_t count,

@@ -18,6 +18,18 @@ SIMD_INLINE vbox fat_aabbs_for(vbox box, vint flags, vint move_x, vint move_y)
         box.x1 + vint_max(move_x, zero) + margin, box.y1 + vint_max(move_y, zero) + margin};
 }
 
+void KERNEL(velocity_kernel)(const collide_velocity *velocities, double dt, vec2l *fine,
+                             size_t *done, size_t count)
+{
+    enum { BODIES = sizeof(vdouble) / sizeof *velocities };
+    size_t at = 0;
+    for (; at + BODIES <= count; at += BODIES) {
+        const vlong steps = vintent_from_steps((vdouble)vint_load(velocities + at) * dt);
+        vint_store(fine + at, (vint)((vlong)vint_load(fine + at) + steps));
+    }
+    *done = at;
+}
+
 void KERNEL(start_kernel)(step *s, size_t first, const vec2l *fine, size_t *done, size_t count,
                           batch *left, uint32_t *kinds)
 {

@@ -46,44 +46,63 @@ static collide_status check_each(collide_intents list, const char *name, collide
     return COLLIDE_OK;
 }
 
-/* Sums are exact before they are clamped, so the order of entries cannot matter. */
-static size_t sum_in_order(collide_intents list, const uint32_t *order, collide_intent *sums)
+/* Sums the entries from `*at` on that have one id. Sums are exact before they are clamped, so the
+ * order of entries cannot matter. */
+static collide_intent sum_of_one_id(collide_intents list, const uint32_t *order, size_t *at)
 {
     __extension__ typedef __int128 int128;
     const int128 limit = COLLIDE_MAX_INTENT;
-    size_t count = 0;
-    for (size_t i = 0; i < list.count;) {
-        uint64_t id = list.items[order[i]].id;
-        if (i + 1 == list.count || list.items[order[i + 1]].id != id) {
-            sums[count++] = list.items[order[i++]];
-            continue;
-        }
-        int128 x = 0;
-        int128 y = 0;
-        for (; i < list.count && list.items[order[i]].id == id; i++) {
-            x += list.items[order[i]].x;
-            y += list.items[order[i]].y;
-        }
-        x = x > limit ? limit : x;
-        y = y > limit ? limit : y;
-        sums[count++] = (collide_intent){id, (int64_t)(x < -limit ? -limit : x),
-                                         (int64_t)(y < -limit ? -limit : y)};
+    const uint64_t id = list.items[order[*at]].id;
+    int128 x = 0;
+    int128 y = 0;
+    for (; *at < list.count && list.items[order[*at]].id == id; ++*at) {
+        x += list.items[order[*at]].x;
+        y += list.items[order[*at]].y;
     }
-    return count;
+    x = x > limit ? limit : x;
+    y = y > limit ? limit : y;
+    return (collide_intent){id, (int64_t)(x < -limit ? -limit : x),
+                            (int64_t)(y < -limit ? -limit : y)};
+}
+
+static size_t sum_in_order(collide_intents list, const uint32_t *order, collide_intent *sums)
+{
+    collide_intent *next = sums;
+    uint64_t last = COLLIDE_NO_ID;
+    for (size_t at = 0; at < list.count;) {
+        const collide_intent *entry = &list.items[order[at]];
+        if (__builtin_expect(entry->id != last, 1)) {
+            last = entry->id;
+            *next++ = *entry;
+            at++;
+        } else {
+            size_t from = at - 1;
+            next[-1] = sum_of_one_id(list, order, &from);
+            at = from;
+        }
+    }
+    return (size_t)(next - sums);
 }
 
 /* Only the entries that name another id than the last list had in their place are sorted. They are
  * then merged into its order. */
 static bool update_order(collide_intents list, intent_order *last, arena *scratch)
 {
-    if (!array_reserve(&last->ids, list.count) || !array_reserve(&last->order, list.count))
+    uint32_t *places = arena_take(scratch, list.count, sizeof *places);
+    if (!places || !array_reserve(&last->ids, list.count) ||
+        !array_reserve(&last->order, list.count))
         return false;
     uint64_t *ids = last->ids.items;
     uint32_t *order = last->order.items;
     const size_t known = last->ids.count < list.count ? last->ids.count : list.count;
-    size_t added = list.count - known;
-    for (size_t i = 0; i < known; i++)
-        added += ids[i] != list.items[i].id;
+    size_t added = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < known; i++) {
+        if (__builtin_expect(ids[i] != list.items[i].id, 0))
+            places[added++] = (uint32_t)i;
+    }
+    for (size_t i = known; i < list.count; i++)
+        places[added++] = (uint32_t)i;
     if (added == 0 && last->ids.count == list.count)
         return true;
     sort_key *keys = sort_keys_in(scratch, added);
@@ -91,16 +110,15 @@ static bool update_order(collide_intents list, intent_order *last, arena *scratc
         return false;
 
     const uint64_t changed = ~COLLIDE_MAX_ID;
-    for (size_t i = 0, next = 0; i < list.count; i++) {
-        if (i >= known || ids[i] != list.items[i].id) {
-            ids[i] = changed;
-            keys[next++] = (sort_key){list.items[i].id, 0, (uint32_t)i};
-        }
+    for (size_t i = 0; i < added; i++) {
+        ids[places[i]] = changed;
+        keys[i] = (sort_key){list.items[places[i]].id, 0, places[i]};
     }
     size_t kept = 0;
     for (size_t i = 0, count = last->order.count; i < count; i++) {
-        order[kept] = order[i];
-        kept += order[i] < list.count && ids[order[i]] != changed;
+        const uint32_t place = order[i];
+        if (__builtin_expect(place < list.count && ids[place] != changed, 1))
+            order[kept++] = place;
     }
     sort_keys(keys, added);
     for (size_t next = list.count; added > 0; added--) {

@@ -13,9 +13,9 @@ typedef struct among_tiles {
 SIMD_INLINE vint are_ordinary(const step *s, size_t first, vstatus status, vbox fat)
 {
     vint ordinary = ((status.state & (IS_AWAKE | WALL_STATE | SIGHTED_BARRIER | IS_STRAY |
-                                      WAS_FORCED | HAS_JUMPED)) == IS_AWAKE) &
-                    has_none(status.flags, NEEDS_SCALAR | IS_CHILD) & vbox_is_in_range(fat) &
-                    ~has_response(status.flags, COLLIDE_SLIDE_XY);
+                                      WAS_FORCED | HAS_JUMPED | HAS_NOTES)) == IS_AWAKE) &
+                    has_none(status.flags, NEEDS_SCALAR | IS_CHILD | IS_SPENT) &
+                    vbox_is_in_range(fat) & ~has_response(status.flags, COLLIDE_SLIDE_XY);
     if (s->barriers.has_others)
         ordinary &= vint_load_bytes(s->motions.isolated + first) == 0;
     return ordinary;
@@ -32,26 +32,34 @@ SIMD_INLINE void append_windows(among_tiles *tiled, vint indexes, const tile_win
     tiled->bodies.count = at + lanes.count;
 }
 
-/* Does the work of barriers_list. Neighbours mostly share a definition, and so the filter's answer.
- */
-SIMD_INLINE void list_tiles(worker *w, const among_tiles *tiled)
+/* Does the work of barriers_list, with one allocation for all. Neighbours mostly share a
+ * definition, and so the filter's answer. */
+__attribute__((noinline)) static void list_tiles(worker *w, const among_tiles *tiled)
 {
     const step *s = w->step;
+    const size_t count = tiled->bodies.count;
+    size_t tiles = 0;
+    for (size_t i = 0; i < count; i++)
+        tiles += (size_t)__builtin_popcount(tiled->filled[i]);
+    notes *noted = arena_take(&w->memory, count, sizeof *noted);
+    primitive *walls = arena_take(&w->memory, tiles, sizeof *walls);
+    if (!noted || !walls)
+        return;
+
     const tile_lookup map = s->barriers.maps[0];
+    const definition *const *defs = s->world->awake.definitions;
+    const motions m = s->motions;
     const definition *last_let_in = NULL;
-    for (size_t i = 0; i < tiled->bodies.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const uint32_t index = tiled->bodies.items[i];
-        const bool is_let_in =
-            (definition_of(s, index) == last_let_in && !(body_of(s, index)->flags & IS_SPENT)) ||
-            may_meet_map(s, index, 0);
-        primitive *walls =
-            is_let_in ? barriers_room_for(w, index, (size_t)__builtin_popcount(tiled->filled[i]),
-                                          WALLS_ARE_BOXES | WALLS_OF_ONE)
-                      : NULL;
-        if (!walls)
+        if (defs[index] != last_let_in && !may_meet_map(s, index, 0))
             continue;
-        last_let_in = definition_of(s, index);
+        last_let_in = defs[index];
         uint32_t filled = tiled->filled[i];
+        *noted = (notes){.walls = walls, .wall_count = (uint8_t)__builtin_popcount(filled)};
+        m.notes[index] = noted++;
+        m.bodies[index].state |=
+            HAS_NOTES | WALLS_KNOWN | WALLS_LISTED | WALLS_ARE_BOXES | WALLS_OF_ONE;
         do {
             uint32_t bit = (uint32_t)__builtin_ctz(filled);
             tile_lookup_tile(&map, tiled->column[i] + bit % WINDOW_COLUMNS,

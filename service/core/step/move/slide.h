@@ -6,8 +6,6 @@
 
 #include "service/core/step/move/barriers.h"
 
-enum { MAX_KERNEL_WALLS = 8 };
-
 /* A batch of bodies, each with a move whose length fits kernels. */
 typedef struct slides {
     batch bodies;

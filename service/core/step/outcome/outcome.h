@@ -27,6 +27,20 @@ void report_motion(const step *s, motion_changes *changes, collide_outcome *outc
 bool apply_outcome(step *s, const plans *planned, const motion_changes *moves,
                    const contact_changes *contacts, collide_outcome *outcome);
 
+/* ---- For this folder's own files ---- */
+
+/* What report_motion has to list of a body. */
+enum { HAS_MOVED = 16, HAS_NEW_REMAINDER = 32, HAS_EVENTS = 4 };
+
+enum {
+    EVENTFUL =
+        IS_EDITED | HAS_JUMPED | HAS_LEGS | IS_BENT | IS_AT_EDGE | IS_CRUSHED | RETRIES_ESCAPE
+};
+
+/* Does the work of find_places for whole vectors of bodies, and lists those that may sleep. */
+DECLARE_KERNEL(places_kernel, const step *s, size_t *from, size_t until, uint8_t *changed_bits,
+               batch *still);
+
 #define AS_LIST(array)               \
     {                                \
         (array).items, (array).count \

@@ -3,14 +3,6 @@
 #include "proto/model/hash.h"
 #include "service/core/step/outcome/outcome.h"
 
-/* What the second round has to list of a body. */
-enum { HAS_MOVED = 1, HAS_NEW_REMAINDER = 2, HAS_EVENTS = 4 };
-
-enum {
-    EVENTFUL =
-        IS_EDITED | HAS_JUMPED | HAS_LEGS | IS_BENT | IS_AT_EDGE | IS_CRUSHED | RETRIES_ESCAPE
-};
-
 /* What one worker lists. */
 typedef struct motion_lists {
     size_t moved, remainders; /* counts, in its range of the job's arrays */
@@ -40,21 +32,27 @@ typedef struct report_job {
 static void find_places(void *context, unsigned part, size_t from, size_t until)
 {
     report_job *job = context;
-    const awake_set set = job->step->world->awake;
-    const awake_body *bodies = job->step->motions.bodies;
-    uint8_t *changed_bits = job->changed_bits;
-    for (size_t index = from; index < until; index++) {
-        const uint32_t state = bodies[index].state;
-        quad pos = quad_load(&bodies[index].box) - quad_load(&set.definitions[index]->bounds);
-        quad now = __builtin_shufflevector(pos, quad_load(&set.next_places[index]), 0, 1, 6, 7);
-        quad_store(&set.next_places[index], now);
-
-        /* Indexed by which of the four words are as they were. */
-        static const uint8_t changes[16] = {3, 3, 3, 2, 3, 3, 3, 2, 3, 3, 3, 2, 1, 1, 1, 0};
-        const unsigned changed = changes[quad_signs(now == quad_load(&set.places[index]))];
-        changed_bits[index] = (uint8_t)(changed | (state & (EVENTFUL | HAS_HITS) ? HAS_EVENTS : 0));
-        if ((state & (IS_AWAKE | STAYS_AWAKE | IS_BENT)) == IS_AWAKE && !(changed & HAS_MOVED))
-            array_add(&job->lists[part].sleepers, (uint32_t)index);
+    const step *s = job->step;
+    const awake_set *set = &s->world->awake;
+    index_array *sleepers = &job->lists[part].sleepers;
+    while (from < until) {
+        const size_t end = batch_end(from, until);
+        batch still;
+        still.count = 0;
+        RUN_KERNEL(s->world->simd, places_kernel, s, &from, end, job->changed_bits, &still);
+        for (; from < end; from++) {
+            const uint32_t state = body_of(s, (uint32_t)from)->state;
+            place *now = &set->next_places[from];
+            now->pos = position_of(s, (uint32_t)from);
+            const bool has_moved = !vec2_equal(now->pos, set->places[from].pos);
+            job->changed_bits[from] =
+                (has_moved ? HAS_MOVED : 0) |
+                (vec2_equal(now->remainder, set->places[from].remainder) ? 0 : HAS_NEW_REMAINDER) |
+                (state & (EVENTFUL | HAS_HITS) ? HAS_EVENTS : 0);
+            if ((state & (IS_AWAKE | STAYS_AWAKE | IS_BENT)) == IS_AWAKE && !has_moved)
+                still.items[still.count++] = (uint32_t)from;
+        }
+        (void)array_append(sleepers, still.items, still.count);
     }
 }
 
@@ -179,38 +177,69 @@ static void list_eventful(const step *s, const uint32_t *ranks, size_t count, mo
     }
 }
 
+/* Where the next entry of each list goes. */
+typedef struct place_lists {
+    collide_moved *moved;
+    collide_carry *remainders;
+    uint32_t *eventful;
+} place_lists;
+
+/* Every body is written to every list, and only those lists that want it move on. It returns their
+ * places' hash. Inlined, it would run short of registers. */
+__attribute__((noinline)) static uint64_t list_places(const awake_set *set,
+                                                      const uint8_t *changed_bits, size_t rank,
+                                                      size_t end, place_lists *lists)
+{
+    _Static_assert(sizeof(collide_moved) == HAS_MOVED &&
+                       sizeof(collide_carry) == HAS_NEW_REMAINDER / 2 &&
+                       sizeof(uint32_t) == HAS_EVENTS,
+                   "each bit gives how far its list moves on");
+    const uint64_t *ids = set->ordered_ids;
+    const uint32_t *indexes = set->ordered_indexes;
+    const place *places = set->next_places;
+    char *moved = (char *)lists->moved;
+    char *remainders = (char *)lists->remainders;
+    char *eventful = (char *)lists->eventful;
+    uint64_t hash = 0;
+    for (; rank < end; rank++) {
+        const uint64_t id = ids[rank];
+        const size_t index = indexes[rank];
+        uint64_t pos;
+        uint64_t remainder;
+        memcpy(&pos, &places[index].pos, sizeof pos);
+        memcpy(&remainder, &places[index].remainder, sizeof remainder);
+        const size_t bits = changed_bits[index];
+        memcpy(moved, &id, sizeof id);
+        memcpy(moved + offsetof(collide_moved, pos), &pos, sizeof pos);
+        memcpy(remainders, &id, sizeof id);
+        memcpy(remainders + offsetof(collide_carry, remainder), &remainder, sizeof remainder);
+        memcpy(eventful, &(uint32_t){(uint32_t)rank}, sizeof(uint32_t));
+        moved += bits & HAS_MOVED;
+        remainders += (bits & HAS_NEW_REMAINDER) / 2;
+        eventful += bits & HAS_EVENTS;
+        hash += hash_place_bits(id, pos, remainder);
+    }
+    *lists = (place_lists){(void *)moved, (void *)remainders, (void *)eventful};
+    return hash;
+}
+
 static void list_by_id(void *context, unsigned part, size_t from, size_t until)
 {
     report_job *job = context;
-    const awake_set set = job->step->world->awake;
-    const uint8_t *changed_bits = job->changed_bits;
+    const awake_set *set = &job->step->world->awake;
     motion_lists lists = job->lists[part];
-    collide_moved *moved = job->moved + from;
-    collide_carry *remainders = job->remainders + from;
-    uint64_t place_hash = 0;
+    place_lists next = {job->moved + from, job->remainders + from, NULL};
     for (size_t first = from; first < until; first += BATCH_SIZE) {
+        const size_t end = batch_end(first, until);
         uint32_t eventful[BATCH_SIZE];
-        uint32_t *next = eventful;
-        for (size_t rank = first, end = outgrows_cache(job->step) ? batch_end(first, until) : 0;
-             rank < end; rank++)
-            __builtin_prefetch(&set.next_places[set.ordered_indexes[rank]]);
-        for (size_t rank = first, end = batch_end(first, until); rank < end; rank++) {
-            const uint64_t id = set.ordered_ids[rank];
-            const place now = set.next_places[set.ordered_indexes[rank]];
-            const size_t own_bits = changed_bits[set.ordered_indexes[rank]];
-            *moved = (collide_moved){id, now.pos};
-            *remainders = (collide_carry){id, now.remainder};
-            *next = (uint32_t)rank;
-            moved += own_bits & HAS_MOVED;
-            remainders += own_bits / HAS_NEW_REMAINDER & 1;
-            next += own_bits >= HAS_EVENTS;
-            place_hash += hash_place(id, now.pos, now.remainder);
-        }
-        list_eventful(job->step, eventful, (size_t)(next - eventful), &lists);
+        next.eventful = eventful;
+        for (size_t rank = outgrows_cache(job->step) ? first : end; rank < end; rank++)
+            __builtin_prefetch(&set->next_places[set->ordered_indexes[rank]]);
+        lists.place_hash += list_places(set, job->changed_bits, first, end, &next);
+        list_eventful(job->step, eventful, (size_t)(next.eventful - eventful), &lists);
     }
-    lists.moved = (size_t)(moved - job->moved) - from;
-    lists.remainders = (size_t)(remainders - job->remainders) - from;
-    lists.place_hash = place_hash;
+    lists.moved = (size_t)(next.moved - job->moved) - from;
+    lists.remainders = (size_t)(next.remainders - job->remainders) - from;
     job->lists[part] = lists;
 }
 

@@ -229,15 +229,15 @@ static void search_from_index(step *s, const hash_grid *grid,
 {
     const sap *index = &s->pairs.index;
     for (size_t at = 0; at < index->count && may_search_on(s, found);) {
-        uint32_t indexes[MAX_AREAS_AT_ONCE];
+        area_numbers indexes;
         size_t count = 0;
         for (; at < index->count && count < MAX_AREAS_AT_ONCE; at++) {
-            indexes[count] = index->item[at];
+            indexes.items[count] = index->item[at];
             count += !(index->item[at] & SAP_CONTINUED);
         }
         size_t kept = found->count;
-        if (count > 0)
-            (void)grid_search_each(grid, s->motions.fat, indexes, count, found);
+        if ((indexes.count = count) > 0)
+            (void)grid_search_each(grid, s->world->simd, s->motions.fat, &indexes, found);
         for (size_t i = kept; is_ignored && i < found->count; i++) {
             found->items[kept] = found->items[i];
             kept += !is_ignored(s, found->items[i].b);
