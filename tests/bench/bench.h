@@ -11,7 +11,7 @@ typedef struct bench {
     race_plan plan;
     const char *only_engines; /* names with commas between, or NULL for all */
     const engine *release;    /* if set, the core races only this */
-    json_t *workloads, *figures;
+    json_t *workloads, *features, *figures;
     unsigned met, missed;
     collide_error error;
 } bench;
@@ -43,6 +43,10 @@ void row_speed(bench *b, const workload *w);
 /* Loads the engine of an earlier release's core, or ends the run. */
 const engine *load_release(bench *b, const char *path);
 void row_release(bench *b, const workload *w);
+
+bool is_feature(const char *name);
+void row_feature(bench *b, const char *name);
+void row_features(bench *b);
 
 void row_rooms(bench *b);
 void row_empty_step(bench *b);

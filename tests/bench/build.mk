@@ -2,7 +2,7 @@
 # make bench-quick              the same in under two minutes
 # make bench ROWS='crowd-10k'   some rows; $(BUILD)/bench --help has more
 # make bench-release            the core alone, beside that of the last release
-# make bench-report             puts the last results into docs/performance.md
+# make bench-report             puts the last results into docs/performance.md and README.md
 
 BENCH := $(BUILD)/bench
 EXTRA_TEST_NEEDS += $(BENCH)
@@ -47,4 +47,4 @@ bench-release:
 	$(BENCH) --release $(RELEASED_ENGINE) $(BENCH_FLAGS) $(ROWS)
 
 bench-report:
-	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json docs/performance.md
+	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json docs/performance.md README.md

@@ -9,14 +9,13 @@ typedef struct peer {
     scene *game;
     cpSpace *space, *grown_walls;
     cpShape **movers;
-    ARRAY(cpShape *) walls;
+    ARRAY(cpShape *) walls, weapons;
 } peer;
 
 static uint64_t ids_of(cpArbiter *arbiter)
 {
     CP_ARBITER_GET_SHAPES(arbiter, a, b);
-    return ((const scene_body *)cpShapeGetUserData(a))->id ^
-           ((const scene_body *)cpShapeGetUserData(b))->id;
+    return (uintptr_t)cpShapeGetUserData(a) ^ (uintptr_t)cpShapeGetUserData(b);
 }
 
 static cpBool on_begin(cpArbiter *arbiter, cpSpace *space, void *data)
@@ -45,20 +44,56 @@ static void take_intent(cpBody *body, cpVect gravity, cpFloat damping, cpFloat d
     body->v = cpvmult(cpv(intent->dx, intent->dy), SCENE_TICK_RATE);
 }
 
+static void take_intent_and_fall(cpBody *body, cpVect gravity, cpFloat damping, cpFloat dt)
+{
+    (void)gravity, (void)damping, (void)dt;
+    const scene *s = cpSpaceGetUserData(body->space);
+    const collide_packed_intent *intent = cpBodyGetUserData(body);
+    const float speed_y =
+        peer_speed_y(s, (uint32_t)(intent - s->intents), (float)body->v.y / SCENE_TICK_RATE);
+    body->v = cpvmult(cpv(intent->dx, speed_y), SCENE_TICK_RATE);
+}
+
+/* `at` is where the shape is on the body. A capsule is an upright segment with a radius. */
+static cpShape *add_shape(cpSpace *space, cpBody *body, const collide_body_def *from, collide_xy at)
+{
+    enum { MAX_CORNERS = 8 };
+    const cpVect middle = cpv(at.x, at.y), half = cpv(0, from->size.y / 2 - from->radius);
+    cpVect corners[MAX_CORNERS];
+    for (uint32_t i = 0; from->polygon && i < from->count; i++)
+        corners[i] = cpvadd(middle, cpv(from->polygon[i].x, from->polygon[i].y));
+    cpShape *shape =
+        from->polygon ? cpPolyShapeNew(body, (int)from->count, corners, cpTransformIdentity, 0)
+        : from->radius == 0
+            ? cpBoxShapeNew2(body, cpBBNewForExtents(middle, from->size.x / 2, from->size.y / 2), 0)
+        : from->size.y == 0
+            ? cpCircleShapeNew(body, from->radius, middle)
+            : cpSegmentShapeNew(body, cpvsub(middle, half), cpvadd(middle, half), from->radius);
+    cpShapeSetSensor(shape, from->kind == COLLIDE_SENSOR);
+    cpShapeSetUserData(shape, (void *)(uintptr_t)from->id); /* NOLINT(performance-no-int-to-ptr) */
+    return cpSpaceAddShape(space, shape);
+}
+
 static void add_mover(peer *p, uint32_t slot)
 {
-    scene_body *from = &p->game->bodies[slot];
-    cpBody *body = cpSpaceAddBody(p->space, cpBodyNew(1, INFINITY));
-    cpBodySetPosition(body, cpv(from->x, from->y));
-    if (slot < p->game->moving) {
-        cpBodySetUserData(body, &p->game->intents[slot]);
-        cpBodySetVelocityUpdateFunc(body, take_intent);
+    const scene *s = p->game;
+    const collide_body_def from = scene_describe(&s->bodies[slot], scene_mover_kind(s));
+    cpBody *body = cpSpaceAddBody(p->space, from.kind == COLLIDE_PLATFORM
+                                                ? cpBodyNewKinematic()
+                                                : cpBodyNew(from.solid ? PEER_SOLID_MASS : 1, INFINITY));
+    cpBodySetPosition(body, cpv(from.pos.x, from.pos.y));
+    if (slot < s->moving) {
+        cpBodySetUserData(body, &s->intents[slot]);
+        cpBodySetVelocityUpdateFunc(body, s->down ? take_intent_and_fall : take_intent);
     }
-    cpShape *shape = from->circle ? cpCircleShapeNew(body, from->width / 2, cpvzero)
-                                  : cpBoxShapeNew(body, from->width, from->height, 0);
-    cpShapeSetSensor(shape, p->game->workload.type == SCENE_OVERLAP);
-    cpShapeSetUserData(shape, from);
-    p->movers[slot] = cpSpaceAddShape(p->space, shape);
+    p->movers[slot] = add_shape(p->space, body, &from, from.offset);
+}
+
+static void add_scenery(void *self, const collide_body_def *from)
+{
+    peer *p = self;
+    CHECK(array_push(&p->walls,
+                     add_shape(p->space, cpSpaceGetStaticBody(p->space), from, from->pos)));
 }
 
 static void free_mover(cpShape *shape)
@@ -73,12 +108,11 @@ static void add_walls(peer *p, cpSpace *space, float growth)
 {
     const uint64_t prime = 2147483647;
     for (uint64_t i = 0; i < p->game->wall_count; i++) {
-        scene_body *wall = &p->game->walls[i * prime % p->game->wall_count];
-        cpBB box = cpBBNewForExtents(cpv(wall->x, wall->y), (wall->width + growth) / 2,
-                                     (wall->height + growth) / 2);
-        cpShape *shape = cpBoxShapeNew2(cpSpaceGetStaticBody(space), box, 0);
-        cpShapeSetUserData(shape, wall);
-        CHECK(array_push(&p->walls, cpSpaceAddShape(space, shape)));
+        collide_body_def wall =
+            scene_describe(&p->game->walls[i * prime % p->game->wall_count], COLLIDE_WALL);
+        wall.size = (collide_xy){wall.size.x + growth, wall.size.y + growth};
+        CHECK(array_push(&p->walls,
+                         add_shape(space, cpSpaceGetStaticBody(space), &wall, wall.pos)));
     }
 }
 
@@ -110,7 +144,13 @@ static void *create(scene *s, bool hashed)
     handler->separateFunc = on_end;
     handler->userData = s;
 
+    cpSpaceSetUserData(p->space, s);
     add_walls(p, p->space, 0);
+    peer_list_scenery(s, add_scenery, p);
+    for (uint32_t i = 0; i < s->turned_count; i++) {
+        cpBody *body = cpSpaceAddBody(p->space, cpBodyNewKinematic());
+        CHECK(array_push(&p->weapons, add_shape(p->space, body, &s->props[i], s->props[i].offset)));
+    }
     if (s->bullet_count)
         add_walls(p, p->grown_walls, SCENE_BULLET_WIDTH);
     if (s->moving < s->workload.bodies) {
@@ -143,7 +183,7 @@ static float cast(void *self, const float from[2], const float to[2], float norm
 {
     const peer *p = self;
     cpSegmentQueryInfo hit;
-    if (!cpSpaceSegmentQueryFirst(p->grown_walls, cpv(from[0], from[1]), cpv(to[0], to[1]), 0,
+    if (!cpSpaceSegmentQueryFirst(p->game->bullet_count ? p->grown_walls : p->space, cpv(from[0], from[1]), cpv(to[0], to[1]), 0,
                                   CP_SHAPE_FILTER_ALL, &hit))
         return 2;
     normal[0] = (float)hit.normal.x;
@@ -162,6 +202,11 @@ static collide_status tick(void *self, scene *s, collide_error *error)
         free_mover(old);
         add_mover(p, s->turnover[i].slot);
     }
+    for (uint32_t i = 0; i < s->turned_count; i++) {
+        cpBody *weapon = cpShapeGetBody(p->weapons.items[i]);
+        cpBodySetPosition(weapon, cpBodyGetPosition(cpShapeGetBody(p->movers[i])));
+        cpBodySetAngle(weapon, s->props[i].angle * CP_PI / 180);
+    }
     cpSpaceStep(p->space, 1.0 / SCENE_TICK_RATE);
     for (uint32_t i = 0; i < s->workload.bodies; i++) {
         const cpBody *body = cpShapeGetBody(p->movers[i]);
@@ -171,6 +216,7 @@ static collide_status tick(void *self, scene *s, collide_error *error)
         scene_see(s, s->bodies[i].id, (float)at.x, (float)at.y);
     }
     peer_fly_bullets(s, cast, p);
+    peer_shoot(s, cast, p);
     return COLLIDE_OK;
 }
 
@@ -183,7 +229,10 @@ static void destroy(void *self)
         free_mover(p->movers[i]);
     for (size_t i = 0; i < p->walls.count; i++)
         cpShapeFree(p->walls.items[i]);
+    for (size_t i = 0; i < p->weapons.count; i++)
+        free_mover(p->weapons.items[i]);
     array_free(&p->walls);
+    array_free(&p->weapons);
     free(p->movers);
     free(p);
 }

@@ -1,14 +1,21 @@
 #include <collide/world.h>
 
+#include <math.h>
+
+#include "proto/base/arena.h"
 #include "tests/bench/engines.h"
 
 typedef struct core {
     collide_world *world;
     ARRAY(collide_body) spawn;
     ARRAY(uint64_t) despawn;
+    ARRAY(collide_change) set;
+    arena shapes;
     collide_intent *intents;
+    collide_query *queries;
+    collide_results *results;
     uint64_t stage_ns[COLLIDE_STAGE_COUNT];
-    double total_ms;
+    double queries_ms, total_ms;
 } core;
 
 collide_world *core_world(const runner *r)
@@ -21,61 +28,126 @@ static uint64_t now_ns(void)
     return (uint64_t)(stopwatch_ms() * 1e6);
 }
 
-/* Exact, as scenes place bodies on sixteenths of a unit. */
-static collide_vec steps(float x, float y)
+static int32_t steps(double units)
 {
-    return (collide_vec){(int32_t)(x * SCENE_PRECISION), (int32_t)(y * SCENE_PRECISION)};
+    return (int32_t)lrint(units * SCENE_PRECISION);
 }
 
-static collide_body *add_body(core *c, const scene_body *from, collide_kind kind)
+static collide_vec point_of(collide_xy v)
 {
-    collide_body body = collide_body_default(from->id);
-    body.kind = kind;
-    body.layer = kind == COLLIDE_WALL ? SCENE_WALL_LAYER : body.layer;
-    body.pos = steps(from->x, from->y);
-    body.shape.size = steps(from->width, from->height);
-    if (from->circle)
-        body.shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = body.shape.size.x / 2};
+    return (collide_vec){steps(v.x), steps(v.y)};
+}
+
+static const collide_vec *points_of(core *c, const collide_xy *points, uint32_t count)
+{
+    collide_vec *made = arena_take(&c->shapes, count, sizeof *made);
+    CHECK(made);
+    for (uint32_t i = 0; i < count; i++)
+        made[i] = point_of(points[i]);
+    return made;
+}
+
+static const collide_box *boxes_of(core *c, const collide_box_def *boxes, uint32_t count)
+{
+    collide_box *made = arena_take(&c->shapes, count, sizeof *made);
+    CHECK(made);
+    for (uint32_t i = 0; i < count; i++)
+        made[i] = (collide_box){point_of(boxes[i].centre), point_of(boxes[i].size)};
+    return made;
+}
+
+/* The scenes' tile shapes are all polygons. */
+static collide_shape map_of(core *c, const collide_body_def *def)
+{
+    collide_tile_shape *tiles = arena_take(&c->shapes, def->tile_shape_count, sizeof *tiles);
+    CHECK(tiles);
+    for (uint32_t i = 0; i < def->tile_shape_count; i++) {
+        const collide_tile_shape_def *tile = &def->tile_shapes[i];
+        tiles[i] = (collide_tile_shape){
+            tile->value, tile->one_way,
+            .polygon = {points_of(c, tile->polygon, tile->count), tile->count}};
+    }
+    return (collide_shape){COLLIDE_TILES,           point_of(def->size),
+                           .count = def->count,     .columns = def->columns,
+                           .cells = def->cells,     .tile_shapes = {tiles, def->tile_shape_count}};
+}
+
+static collide_shape shape_of(core *c, const collide_body_def *def)
+{
+    if (def->cells)
+        return map_of(c, def);
+    if (def->boxes)
+        return (collide_shape){COLLIDE_BOXES, .count = def->count,
+                               .boxes = boxes_of(c, def->boxes, def->count)};
+    if (def->polygon || def->chain)
+        return (collide_shape){
+            def->polygon ? COLLIDE_POLYGON : COLLIDE_CHAIN, .count = def->count,
+            .points = points_of(c, def->polygon ? def->polygon : def->chain, def->count)};
+    return (collide_shape){def->radius == 0   ? COLLIDE_BOX
+                           : def->size.x == 0 ? COLLIDE_CIRCLE
+                                              : COLLIDE_ROUNDED,
+                           point_of(def->size), .radius = steps(def->radius)};
+}
+
+/* It takes the fields that the scenes use. */
+static void spawn(void *context, const collide_body_def *def)
+{
+    core *c = context;
+    collide_body body = collide_body_default(def->id);
+    body.parent = def->parent ? def->parent : body.parent;
+    body.kind = def->kind;
+    body.response = def->response;
+    body.pos = point_of(def->pos);
+    body.offset = point_of(def->offset);
+    body.shape = shape_of(c, def);
+    body.angle = def->angle;
+    body.velocity =
+        (collide_velocity){def->velocity.x * SCENE_PRECISION, def->velocity.y * SCENE_PRECISION};
+    body.mass = def->mass > 0 ? def->mass : body.mass;
+    body.layer = def->layer ? def->layer : body.layer;
+    body.mask = def->mask ? def->mask : body.mask;
+    body.ttl = def->ttl ? def->ttl : body.ttl;
+    body.one_way = def->one_way;
+    body.solid = def->solid;
+    body.step_height = steps(def->step_height);
+    body.nudge = steps(def->nudge);
     CHECK(array_push(&c->spawn, body));
-    return &c->spawn.items[c->spawn.count - 1];
-}
-
-static void add_scene(core *c, const scene *s)
-{
-    if (s->workload.type == SCENE_MIXED) {
-        for (uint32_t i = 0; i < s->wall_count; i++)
-            add_body(c, &s->walls[i], COLLIDE_WALL);
-    } else if (s->wall_count) {
-        scene_body tile = {SCENE_MAP_ID, 0, 0, SCENE_TILE, SCENE_TILE, false};
-        collide_shape *map = &add_body(c, &tile, COLLIDE_WALL)->shape;
-        map->type = COLLIDE_TILES;
-        map->columns = s->columns;
-        map->count = s->columns * s->columns;
-        map->cells = s->cells;
-    }
-    for (uint32_t i = 0; i < s->workload.bodies; i++)
-        add_body(c, &s->bodies[i], scene_mover_kind(s));
-    for (uint32_t i = 0; i < s->bullet_count; i++) {
-        const scene_bullet *b = &s->bullets[i];
-        scene_body box = {scene_bullet_id(s, i), b->x, b->y, SCENE_BULLET_WIDTH,
-                          SCENE_BULLET_WIDTH,    false};
-        collide_body *body = add_body(c, &box, COLLIDE_PROJECTILE);
-        body->response = COLLIDE_BOUNCE;
-        body->mask = SCENE_WALL_LAYER;
-        body->velocity.x = (double)b->velocity_x * SCENE_PRECISION;
-        body->velocity.y = (double)b->velocity_y * SCENE_PRECISION;
-    }
 }
 
 static collide_status step(core *c, uint32_t intents, collide_outcome *outcome,
                            collide_error *error)
 {
     collide_batch batch = {.despawn = {c->despawn.items, c->despawn.count},
-                           .spawn = {c->spawn.items, c->spawn.count}};
+                           .spawn = {c->spawn.items, c->spawn.count},
+                           .set = {c->set.items, c->set.count}};
     collide_commands commands = {.batches = {&batch, c->spawn.count > 0},
                                  .move = {c->intents, intents}};
-    c->despawn.count = c->spawn.count = 0;
+    c->despawn.count = c->spawn.count = c->set.count = 0;
     return collide_world_step(c->world, &commands, outcome, error);
+}
+
+static collide_status ask(core *c, scene *s, collide_error *error)
+{
+    const double began_ms = stopwatch_ms();
+    for (uint32_t i = 0; i < s->query_count; i++) {
+        const collide_query_def def = scene_query_at(s, i, collide_world_tick(c->world));
+        collide_query *query = &c->queries[i];
+        *query = collide_query_default(def.type);
+        query->pos = point_of(def.pos);
+        query->to = point_of(def.to);
+        query->size = point_of(def.size);
+        query->radius = steps(def.radius);
+        query->mask = def.mask ? def.mask : query->mask;
+        query->cover = def.cover;
+        query->ignore = (collide_ids){def.ignore, def.ignore_count};
+        query->at = def.at > 0 ? def.at : query->at;
+    }
+    const collide_status status =
+        collide_world_query(c->world, c->queries, s->query_count, c->results, error);
+    for (uint32_t i = 0; !status && i < s->query_count; i++)
+        s->results += c->results[i].count;
+    c->queries_ms += stopwatch_ms() - began_ms;
+    return status;
 }
 
 static void destroy(void *self)
@@ -84,7 +156,11 @@ static void destroy(void *self)
     collide_world_destroy(c->world);
     array_free(&c->spawn);
     array_free(&c->despawn);
+    array_free(&c->set);
+    arena_free(&c->shapes);
     free(c->intents);
+    free(c->queries);
+    free(c->results);
     free(c);
 }
 
@@ -96,11 +172,15 @@ static void *create(scene *s, const void *options, collide_error *error)
     collide_settings settings =
         options ? *(const collide_settings *)options : (collide_settings){0};
     settings.now_ns = now_ns;
+    settings.down = s->down;
+    settings.rewind_ticks = s->query_count > 0 ? SCENE_TICK_RATE : settings.rewind_ticks;
     c->world = collide_world_create(&settings);
     c->intents = calloc(s->moving, sizeof *c->intents);
+    c->queries = calloc(s->query_count + 1, sizeof *c->queries);
+    c->results = calloc(s->query_count + 1, sizeof *c->results);
     collide_outcome outcome;
-    add_scene(c, s);
-    if (!c->world || !c->intents || step(c, 0, &outcome, error)) {
+    scene_list_bodies(s, spawn, c);
+    if (!c->world || !c->intents || !c->queries || !c->results || step(c, 0, &outcome, error)) {
         destroy(c);
         return NULL;
     }
@@ -121,8 +201,16 @@ static collide_status tick(void *self, scene *s, collide_error *error)
     double began_ms = stopwatch_ms();
     for (uint32_t i = 0; i < s->turnover_count; i++) {
         CHECK(array_push(&c->despawn, s->turnover[i].id));
-        add_body(c, &s->bodies[s->turnover[i].slot], scene_mover_kind(s));
+        const collide_body_def body =
+            scene_describe(&s->bodies[s->turnover[i].slot], scene_mover_kind(s));
+        spawn(c, &body);
     }
+    for (uint32_t i = 0; i < s->shot_count; i++)
+        spawn(c, &scene_new_shots(s)[i]);
+    for (uint32_t i = 0; i < s->turned_count; i++)
+        CHECK(array_push(&c->set,
+                         (collide_change){COLLIDE_FIELD_ANGLE,
+                                          .body = {.id = s->props[i].id, .angle = s->props[i].angle}}));
     const float fine = (float)SCENE_PRECISION * COLLIDE_FINE;
     for (uint32_t i = 0; i < s->moving; i++) {
         collide_packed_intent intent = s->intents[i];
@@ -144,8 +232,9 @@ static collide_status tick(void *self, scene *s, collide_error *error)
     collide_stats stats = collide_world_stats(c->world);
     for (int stage = 0; stage < COLLIDE_STAGE_COUNT; stage++)
         c->stage_ns[stage] += stats.stage_ns[stage];
+    status = s->query_count > 0 ? ask(c, s, error) : COLLIDE_OK;
     c->total_ms += stopwatch_ms() - began_ms;
-    return COLLIDE_OK;
+    return status;
 }
 
 static collide_status stages(void *self, stage_times *times, collide_error *error)
@@ -158,7 +247,8 @@ static collide_status stages(void *self, stage_times *times, collide_error *erro
                         (double)c->stage_ns[stage] / 1e6);
         rest_ms -= (double)c->stage_ns[stage] / 1e6;
     }
-    stage_times_add(times, "caller", rest_ms);
+    stage_times_add(times, "queries", c->queries_ms);
+    stage_times_add(times, "caller", rest_ms - c->queries_ms);
     return COLLIDE_OK;
 }
 

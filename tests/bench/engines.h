@@ -2,6 +2,8 @@
 #ifndef TESTS_BENCH_ENGINES_H
 #define TESTS_BENCH_ENGINES_H
 
+#include <collide/client.h>
+
 #include "clients/tools/bench/race.h"
 
 /* Its options are a collide_settings, or NULL. */
@@ -17,5 +19,21 @@ enum { PEER_ITERATIONS = 4 };
  * of the way at which it first hits, with the normal, or a share above 1. */
 typedef float peer_cast(void *self, const float from[2], const float to[2], float normal[2]);
 void peer_fly_bullets(scene *s, peer_cast *cast, void *self);
+
+/* Here `cast` is among all that is not a sensor. A shot is a ray too, and ends at its first hit.
+ * A query is a ray in the present, as the peers keep no past. */
+void peer_shoot(scene *s, peer_cast *cast, void *self);
+
+/* A solid body is this many times as heavy as the others. */
+enum { PEER_SOLID_MASS = 1000 };
+
+/* In units a tick, given the present speed along y. Where there is gravity a body gathers speed,
+ * since a steady fall would keep it from going uphill. */
+float peer_speed_y(const scene *s, uint32_t slot, float speed_y);
+
+/* Hands over what stands still but is not among the scene's `walls`. A sloping tile is a polygon,
+ * and water is one box. */
+void peer_list_scenery(const scene *s, void (*add)(void *self, const collide_body_def *body),
+                       void *self);
 
 #endif

@@ -11,7 +11,7 @@ static const struct row {
 } other_rows[] = {
     {"rooms", row_rooms},     {"empty-step", row_empty_step}, {"tail", row_tail},
     {"growth", row_growth},   {"memory", row_memory},         {"log", row_log},
-    {"history", row_history}, {"rewind", row_rewind},
+    {"history", row_history}, {"rewind", row_rewind}, {"features", row_features},
 };
 
 void must(bench *b, collide_status status)
@@ -55,7 +55,7 @@ static int usage(FILE *out)
         fprintf(out, " %s", w->name);
     for (size_t i = 0; i < COUNT_OF(other_rows); i++)
         fprintf(out, "%s%s", i ? " " : "\n      ", other_rows[i].name);
-    fputc('\n', out);
+    fputs("\nEach line of `features` is also a row, by its name.\n", out);
     return out == stdout ? 0 : 2;
 }
 
@@ -72,6 +72,8 @@ static void run_row(bench *b, const char *name)
     printf("%s\n", name);
     if (workload_named(name))
         (b->release ? row_release : row_speed)(b, workload_named(name));
+    else if (is_feature(name))
+        row_feature(b, name);
     else
         other_row_named(name)->run(b);
 }
@@ -91,9 +93,9 @@ static json_t *processor_name(void)
 static bool write_json(const bench *b, const char *path)
 {
     json_t *all =
-        json_pack("{ss so si ss sb sO sO}", "version", COLLIDE_VERSION, "processor",
+        json_pack("{ss so si ss sb sO sO sO}", "version", COLLIDE_VERSION, "processor",
                   processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN), "compiler",
-                  __VERSION__, "quick", b->quick, "workloads", b->workloads, "figures", b->figures);
+                  __VERSION__, "quick", b->quick, "workloads", b->workloads, "features", b->features, "figures", b->figures);
     bool written = json_dump_file(all, path, JSON_INDENT(1) | JSON_REAL_PRECISION(5)) == 0;
     if (!written)
         perror(path);
@@ -142,13 +144,14 @@ int main(int argc, char **argv)
             return usage(option == 'h' ? stdout : stderr);
     }
     for (int i = optind; i < argc; i++) {
-        if (!workload_named(argv[i]) && !other_row_named(argv[i])) {
+        if (!workload_named(argv[i]) && !other_row_named(argv[i]) && !is_feature(argv[i])) {
             fprintf(stderr, "bench: there is no row '%s'\n", argv[i]);
             return usage(stderr);
         }
     }
     b.plan = plan_of(b.quick, ticks);
     b.workloads = json_object();
+    b.features = json_object();
     b.figures = json_array();
     setvbuf(stdout, NULL, _IOLBF, 0);
 
@@ -161,6 +164,7 @@ int main(int argc, char **argv)
     printf("%u targets met, %u missed\n", b.met, b.missed);
     bool written = !json_path || write_json(&b, json_path);
     json_decref(b.workloads);
+    json_decref(b.features);
     json_decref(b.figures);
     return written ? 0 : 1;
 }

@@ -1,9 +1,9 @@
-"""Writes a benchmark's results into a manual page, and draws their chart beside it.
+"""Writes a benchmark's results into pages, and draws their chart beside the first.
 
-Usage: report.py RESULTS.json PAGE.md
+Usage: report.py RESULTS.json PAGE.md...
 
-A table replaces whatever stands between `<!-- bench:NAME -->` and `<!-- /bench -->`.
-NAME is one of machine, speed, peers, stages and targets.
+A table or a sentence replaces whatever stands between `<!-- bench:NAME -->` and `<!-- /bench -->`.
+NAME is the name of one of the WRITERS.
 """
 
 import json
@@ -31,10 +31,6 @@ def figure(results: Results, name: str) -> Results:
     return found
 
 
-def target(each: Results) -> str:
-    return f"{each['target']:g}" + ("" if each["met"] else ", **missed**")
-
-
 def machine(results: Results) -> str:
     form = "the quick form" if results["quick"] else "the full form"
     return (
@@ -49,10 +45,10 @@ def speed(results: Results) -> str:
         row = [f"`{name}`", number(min(runs[peer]["median_ms"] for peer in PEERS))]
         for ours in OURS:
             ratio = figure(results, f"{name} {ours}")
-            row += [number(runs[ours]["median_ms"]), f"{number(ratio['value'])}×", target(ratio)]
+            row += [number(runs[ours]["median_ms"]), f"{number(ratio['value'])}×"]
         rows.append(row)
-    head = ["Workload", "Faster peer, ms", "Core, ms", "Speed", "Target"]
-    return table([*head, "Service, ms", "Speed", "Target"], rows)
+    head = ["Workload", "Faster peer, ms", "Core, ms", "Speed", "Service, ms", "Speed"]
+    return table(head, rows)
 
 
 def peers(results: Results) -> str:
@@ -79,20 +75,44 @@ def stages(results: Results) -> str:
     )
 
 
-def targets(results: Results) -> str:
+def features(results: Results) -> str:
     return table(
-        ["What", "Measured", "Target", "From"],
+        ["Feature", "Movers", "Core, ms", "With ten times as many, ms"],
+        [
+            [f"`{name}`", f"{row['bodies']:,}", number(row["usual_ms"]), number(row["larger_ms"])]
+            for name, row in results["features"].items()
+        ],
+    )
+
+
+def others(results: Results) -> str:
+    return table(
+        ["What", "Measured", "From"],
         [
             [
                 each["name"].capitalize(),
                 f"{number(each['value'])} {each['unit']}".replace(" x ", "× "),
-                f"{each['bound']} {target(each)}",
                 each["basis"],
             ]
             for each in results["figures"]
-            if "peer's speed" not in each["unit"]
+            if "peer's speed" not in each["unit"] and each["name"] not in results["features"]
         ],
     )
+
+
+def headline(results: Results) -> str:
+    def words(name: str) -> str:
+        ms = results["workloads"][name]["service"]["median_ms"]
+        return f"{ms:.1f} ms ({figure(results, f'{name} service')['value']:.1f}×)"
+
+    return (
+        f"  A crowd of 10,000 takes {words('crowd-10k')}, and one of 100,000 takes "
+        f"{words('crowd-100k')}.\n  A shooter with 2,000 enemies, bullets and lag compensation "
+        f"takes {words('shooter')}."
+    )
+
+
+WRITERS = (machine, speed, peers, stages, features, others, headline)
 
 
 def chart(results: Results) -> str:
@@ -132,22 +152,23 @@ def chart(results: Results) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def main(results_path: Path, page: Path) -> None:
+def main(results_path: Path, *pages: Path) -> None:
     results = json.loads(results_path.read_text())
-    writers = {writer.__name__: writer for writer in (machine, speed, peers, stages, targets)}
-    page.write_text(
-        re.sub(
-            r"(<!-- bench:(\w+) -->\n).*?(<!-- /bench -->)",
-            lambda found: f"{found[1]}{writers[found[2]](results)}\n{found[3]}",
-            page.read_text(),
-            flags=re.DOTALL,
+    writers = {writer.__name__: writer for writer in WRITERS}
+    for page in pages:
+        page.write_text(
+            re.sub(
+                r"(<!-- bench:(\w+) -->\n).*?( *<!-- /bench -->)",
+                lambda found: f"{found[1]}{writers[found[2]](results)}\n{found[3]}",
+                page.read_text(),
+                flags=re.DOTALL,
+            )
         )
-    )
-    (page.parent / "pictures").mkdir(exist_ok=True)
-    (page.parent / "pictures/speed.svg").write_text(chart(results))
+    (pages[0].parent / "pictures").mkdir(exist_ok=True)
+    (pages[0].parent / "pictures/speed.svg").write_text(chart(results))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(*map(Path, sys.argv[1:]))

@@ -20,6 +20,7 @@ static const struct target {
     {"crowd-1k", 11, 3},    {"crowd-10k", 20, 16},    {"crowd-100k", 30, 25},
     {"overlap-10k", 14, 7}, {"overlap-100k", 20, 16}, {"bullets", 8, 5},
     {"idle", 35, 15},       {"mixed", 10, 7},         {"horde", 4, 3.5},
+    {"shooter", 5, 3}, {"hills", 5, 3},
 };
 
 static double target_of(const runner *r)
@@ -54,7 +55,7 @@ static void compare(bench *b, const runner *ours, const runner *peer)
     const char *row = ours->workload.name;
     double begins_ratio = ours->begins_a_tick / peer->begins_a_tick;
     if (fmax(begins_ratio, 1 / begins_ratio) > MOST_BEGINS_RATIO &&
-        ours->workload.type != SCENE_HORDE)
+        !scene_is_pressing(&ours->workload))
         must(b, refuse(&b->error, COLLIDE_INVALID, "in %s, %s and %s differ in their begins", row,
                        ours->engine->name, peer->engine->name));
     snprintf(name, sizeof name, "%s %s", row, ours->engine->name);

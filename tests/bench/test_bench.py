@@ -13,7 +13,7 @@ from support import ROOT, SANITIZE, collidectl, program
 @pytest.mark.skipif(bool(SANITIZE), reason="the peers are not built with sanitizers")
 def test_results_reach_the_page(tmp_path):
     results, page = tmp_path / "results.json", tmp_path / "page.md"
-    rows = ["crowd-1k", "empty-step"]
+    rows = ["crowd-1k", "empty-step", "past-rays"]
     subprocess.run(
         [program("bench"), "--ticks", "10", "--quick", "--json", results, *rows], check=True
     )
@@ -21,13 +21,24 @@ def test_results_reach_the_page(tmp_path):
     assert set(runs) == {"core", "service", "box2d", "chipmunk-tree", "chipmunk-hash"}
     assert runs["service"]["begins"] == pytest.approx(runs["core"]["begins"], rel=0.5)
 
-    names = ["machine", "speed", "peers", "stages", "targets"]
+    names = ["machine", "speed", "peers", "stages", "features", "others"]
     page.write_text("".join(f"<!-- bench:{name} -->\nstale\n<!-- /bench -->\n" for name in names))
     subprocess.run([sys.executable, ROOT / "tests/bench/report.py", results, page], check=True)
     text = page.read_text()
     assert "stale" not in text
     assert "| `crowd-1k` |" in text and "| transport |" in text and "| Empty step |" in text
+    assert "| `past-rays` | 1,000 |" in text and "target" not in text.lower()
     assert "crowd-1k" in ElementTree.parse(tmp_path / "pictures/speed.svg").getroot().itertext()
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="the peers are not built with sanitizers")
+@pytest.mark.parametrize("game", ["shooter", "hills"])
+def test_every_engine_plays_the_games(game, tmp_path):
+    results = tmp_path / "results.json"
+    subprocess.run(
+        [program("bench"), "--ticks", "10", "--quick", "--json", results, game], check=True
+    )
+    assert len(json.loads(results.read_text())["workloads"][game]) == 5
 
 
 def test_collidectl_measures_the_service():

@@ -82,7 +82,7 @@ collide_status runner_warm_up(runner *r, const race_plan *plan, collide_error *e
     if (status)
         return status;
     r->tick_ms.count = 0;
-    r->scene->begins = 0;
+    r->scene->begins = r->scene->results = 0;
     r->scene->travelled = 0;
     return r->engine->stages ? r->engine->stages(r->self, &r->stages, error) : COLLIDE_OK;
 }
@@ -127,11 +127,14 @@ static collide_status split_into_stages(runner *r, collide_error *error)
 static collide_status check_work(const runner *r, collide_error *error)
 {
     const char *name = r->engine->name, *scene_name = r->workload.name;
-    bool pressing = r->workload.type == SCENE_HORDE;
+    bool pressing = scene_is_pressing(&r->workload);
     if (!(r->stride > (pressing ? 0 : SCENE_STRIDE / 2.0)) || r->begins_a_tick == 0)
         return refuse(error, COLLIDE_INVALID,
                       "in %s, %s moved bodies %.2f units with %.1f begins a tick", scene_name, name,
                       r->stride, r->begins_a_tick);
+    if (r->scene->query_count > 0 && r->scene->results < r->tick_ms.count)
+        return refuse(error, COLLIDE_INVALID, "in %s, the queries of %s found next to nothing",
+                      scene_name, name);
     /* A peer lets bodies sink in, so it fails only if one in a hundred has its centre in a wall. */
     uint32_t in_walls = scene_count_in_walls(r->scene, r->engine->is_peer);
     if (in_walls > (r->engine->is_peer ? r->workload.bodies / 100 : 0))

@@ -1,30 +1,33 @@
 #include "clients/tools/bench/scene.h"
 
+#include "clients/tools/bench/games.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define COVERED_SHARE 0.1
 enum {
-    WALL_ODDS = 20,
-    TURN_ODDS = 60,
     BULLETS = 10000,
     MIN_MIXED_WIDTH = 4,
     MAX_MIXED_WIDTH = 256,
     HORDE_SPACING = 20,
-    PLOT = 4 /* bodies are first placed on free plots this wide, so that they begin apart */
+    MOVERS_A_QUERY = 10,
+    QUERY_TICKS_AHEAD = 128
 };
 
 const workload workloads[] = {
-    {"crowd-1k", SCENE_CROWD, 1000, 0, 1},
-    {"crowd-10k", SCENE_CROWD, 10000, 0, 2},
-    {"crowd-100k", SCENE_CROWD, 100000, 0, 3},
-    {"overlap-10k", SCENE_OVERLAP, 10000, 0, 4},
-    {"overlap-100k", SCENE_OVERLAP, 100000, 0, 5},
-    {"bullets", SCENE_BULLETS, 1000, 0, 6},
-    {"idle", SCENE_IDLE, 100000, 1000, 7},
-    {"mixed", SCENE_MIXED, 10000, 0, 8},
-    {"horde", SCENE_HORDE, 2000, 0, 9},
+    {"crowd-1k", SCENE_CROWD, 1000, 0, 1, NULL},
+    {"crowd-10k", SCENE_CROWD, 10000, 0, 2, NULL},
+    {"crowd-100k", SCENE_CROWD, 100000, 0, 3, NULL},
+    {"overlap-10k", SCENE_OVERLAP, 10000, 0, 4, NULL},
+    {"overlap-100k", SCENE_OVERLAP, 100000, 0, 5, NULL},
+    {"bullets", SCENE_BULLETS, 1000, 0, 6, NULL},
+    {"idle", SCENE_IDLE, 100000, 1000, 7, NULL},
+    {"mixed", SCENE_MIXED, 10000, 0, 8, NULL},
+    {"horde", SCENE_HORDE, 2000, 0, 9, NULL},
+    {"shooter", SCENE_SHOOTER, 2016, 0, 10, NULL},
+    {"hills", SCENE_HILLS, 2700, 0, 11, NULL},
     {0},
 };
 
@@ -41,11 +44,6 @@ uint32_t workload_size(const workload *w)
     return w->bodies + (w->type == SCENE_BULLETS ? BULLETS : 0);
 }
 
-static uint64_t new_id(scene *s, uint64_t in_order)
-{
-    return s->workload.type == SCENE_MIXED ? dice_next(&s->dice) >> 1 : in_order;
-}
-
 /* The chance of a width falls with its square: each doubling has half as many bodies. */
 static float mixed_width(double share)
 {
@@ -56,111 +54,19 @@ static float mixed_width(double share)
 /* Returns the area that they cover. The largest come first, while there is room for them. */
 static double shape_bodies(scene *s)
 {
+    const scene_feature *feature = s->workload.feature;
     double area = 0;
     uint32_t count = s->workload.bodies;
     for (uint32_t i = 0; i < count; i++) {
         scene_body *body = &s->bodies[i];
         bool mixed = s->workload.type == SCENE_MIXED;
-        body->id = new_id(s, SCENE_FIRST_ID + i);
+        body->id = level_new_id(s);
+        body->like = feature->tenth && i % 10 == 0 ? feature->tenth : feature->mover;
         body->width = body->height = mixed ? mixed_width(1 - (i + 0.5) / count) : SCENE_WIDTH;
         body->circle = s->workload.type == SCENE_HORDE || (mixed && i % 2);
         area += body->width * body->width * (body->circle ? M_PI / 4 : 1);
     }
     return area;
-}
-
-static void add_wall(scene *s, float x, float y, float width, float height)
-{
-    uint64_t id = new_id(s, scene_bullet_id(s, s->bullet_count) + s->wall_count);
-    s->walls[s->wall_count++] = (scene_body){id, x, y, width, height, false};
-}
-
-static bool build_walls(scene *s)
-{
-    uint32_t columns = s->columns, count = columns * columns, inner = 0;
-    s->cells = calloc(count, 1);
-    if (!s->cells || s->workload.type == SCENE_OVERLAP || s->workload.type == SCENE_HORDE)
-        return s->cells;
-    for (uint32_t i = 0; i < count; i++)
-        inner += s->cells[i] = dice_one_in(&s->dice, WALL_ODDS);
-    if (!(s->walls = calloc(inner + 4, sizeof *s->walls)))
-        return false;
-
-    float side = (float)(columns * SCENE_TILE), half = SCENE_TILE / 2.0f;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t column = i % columns, row = i / columns;
-        if (column == 0 || row == 0 || column == columns - 1 || row == columns - 1)
-            s->cells[i] = 1;
-        else if (s->cells[i])
-            add_wall(s, (float)(column * SCENE_TILE) + half, (float)(row * SCENE_TILE) + half,
-                     SCENE_TILE, SCENE_TILE);
-    }
-    add_wall(s, half, side / 2, SCENE_TILE, side);
-    add_wall(s, side - half, side / 2, SCENE_TILE, side);
-    add_wall(s, side / 2, half, side, SCENE_TILE);
-    add_wall(s, side / 2, side - half, side, SCENE_TILE);
-    return true;
-}
-
-/* Whether a box, or the circle in it, has some area in a wall. Outside the map is wall too. */
-static bool in_wall(const scene *s, double x, double y, double reach, bool circle)
-{
-    double side = s->columns * SCENE_TILE;
-    if (!(x - reach >= 0 && y - reach >= 0 && x + reach < side && y + reach < side))
-        return true;
-    for (int row = (int)(y - reach) / SCENE_TILE; row <= (int)(y + reach) / SCENE_TILE; row++) {
-        for (int column = (int)(x - reach) / SCENE_TILE; column <= (int)(x + reach) / SCENE_TILE;
-             column++) {
-            double dx = fmax(fabs(x - (column + 0.5) * SCENE_TILE) - SCENE_TILE / 2.0, 0);
-            double dy = fmax(fabs(y - (row + 0.5) * SCENE_TILE) - SCENE_TILE / 2.0, 0);
-            if (s->cells[row * s->columns + column] &&
-                (circle ? hypot(dx, dy) : fmax(dx, dy)) <= reach)
-                return true;
-        }
-    }
-    return false;
-}
-
-static void place_clear_of_walls(scene *s, float width, float *x, float *y)
-{
-    do {
-        *x = (float)dice_below(&s->dice, s->columns * SCENE_TILE * 16) / 16;
-        *y = (float)dice_below(&s->dice, s->columns * SCENE_TILE * 16) / 16;
-    } while (in_wall(s, *x, *y, width / 2, false));
-}
-
-/* Says whether all the plots under a body were free, and with `take` takes them. */
-static bool visit_plots(const scene *s, uint8_t *taken, const scene_body *body, bool take)
-{
-    size_t across = (size_t)s->columns * SCENE_TILE / PLOT;
-    float half = body->width / 2;
-    for (size_t y = (size_t)(body->y - half) / PLOT; y <= (size_t)(body->y + half) / PLOT; y++) {
-        for (size_t x = (size_t)(body->x - half) / PLOT; x <= (size_t)(body->x + half) / PLOT;
-             x++) {
-            size_t plot = y * across + x;
-            if (taken[plot / 8] >> plot % 8 & 1)
-                return false;
-            taken[plot / 8] |= take << plot % 8;
-        }
-    }
-    return true;
-}
-
-static bool scatter_bodies(scene *s)
-{
-    size_t across = (size_t)s->columns * SCENE_TILE / PLOT;
-    uint8_t *taken = calloc(across * across / 8 + 1, 1);
-    if (!taken)
-        return false;
-    for (uint32_t i = 0; i < s->workload.bodies; i++) {
-        scene_body *body = &s->bodies[i];
-        do
-            place_clear_of_walls(s, body->width, &body->x, &body->y);
-        while (!visit_plots(s, taken, body, false));
-        visit_plots(s, taken, body, true);
-    }
-    free(taken);
-    return true;
 }
 
 /* A loose square about the origin, near enough to be pressing by the end of the warm-up. */
@@ -174,32 +80,53 @@ static void gather_horde(scene *s)
     }
 }
 
-static void random_heading(scene *s, double speed, float *x, float *y)
+static bool add_feature(scene *s)
 {
-    double angle = dice_fraction(&s->dice) * 2 * M_PI;
-    *x = (float)(cos(angle) * speed);
-    *y = (float)(sin(angle) * speed);
+    const scene_feature *feature = s->workload.feature;
+    s->tile_shapes = feature->tile_shape;
+    s->tile_shape_count = feature->tile_shape != NULL;
+    s->query_count = feature->query ? s->workload.bodies / MOVERS_A_QUERY : 0;
+    s->queries = calloc(s->query_count + 1, sizeof *s->queries);
+    s->props = calloc(feature->child ? s->workload.bodies : 1, sizeof *s->props);
+    for (uint32_t i = 0; s->props && feature->child && i < s->workload.bodies; i++)
+        level_add_prop(s, *feature->child)->parent = s->bodies[i].id;
+    return s->queries && s->props;
+}
+
+static bool populate_crowd(scene *s)
+{
+    const scene_type type = s->workload.type;
+    s->columns = (uint32_t)round(sqrt(shape_bodies(s) / COVERED_SHARE) / SCENE_TILE) + 2;
+    s->next_id += s->bullet_count;
+    if (type == SCENE_OVERLAP || type == SCENE_HORDE ? !(s->cells = calloc(s->columns, s->columns))
+                                                     : !level_scatter_walls(s))
+        return false;
+    if (type == SCENE_HORDE)
+        gather_horde(s);
+    else if (!level_scatter_bodies(s))
+        return false;
+    for (uint32_t i = 0; i < s->moving; i++)
+        level_random_heading(s, SCENE_STRIDE, &s->intents[i].dx, &s->intents[i].dy);
+    for (uint32_t i = 0; i < s->bullet_count; i++) {
+        scene_bullet *bullet = &s->bullets[i];
+        level_place_clear_of_walls(s, SCENE_BULLET_WIDTH, &bullet->x, &bullet->y);
+        level_random_heading(s, SCENE_BULLET_SPEED, &bullet->velocity_x, &bullet->velocity_y);
+    }
+    return add_feature(s);
 }
 
 static bool populate(scene *s)
 {
-    s->columns = (uint32_t)round(sqrt(shape_bodies(s) / COVERED_SHARE) / SCENE_TILE) + 2;
-    if (!build_walls(s))
+    if (!(s->workload.type == SCENE_SHOOTER ? shooter_populate(s)
+          : s->workload.type == SCENE_HILLS ? hills_populate(s)
+                                            : populate_crowd(s)))
         return false;
-    if (s->workload.type == SCENE_HORDE)
-        gather_horde(s);
-    else if (!scatter_bodies(s))
-        return false;
-    for (uint32_t i = 0; i < s->moving; i++) {
+    for (uint32_t i = 0; i < s->moving; i++)
         s->intents[i].id = s->bodies[i].id;
-        random_heading(s, SCENE_STRIDE, &s->intents[i].dx, &s->intents[i].dy);
-    }
-    for (uint32_t i = 0; i < s->bullet_count; i++) {
-        scene_bullet *bullet = &s->bullets[i];
-        place_clear_of_walls(s, SCENE_BULLET_WIDTH, &bullet->x, &bullet->y);
-        random_heading(s, SCENE_BULLET_SPEED, &bullet->velocity_x, &bullet->velocity_y);
-    }
-    return true;
+    s->sightings = calloc(workload_size(&s->workload) + s->prop_count +
+                              (size_t)s->shot_count * SCENE_SHOT_TTL,
+                          sizeof *s->sightings);
+    return s->sightings;
 }
 
 scene *scene_create(const workload *w)
@@ -207,7 +134,10 @@ scene *scene_create(const workload *w)
     scene *s = calloc(1, sizeof *s);
     if (!s)
         return NULL;
+    static const scene_feature plain;
     s->workload = *w;
+    s->workload.feature = w->feature ? w->feature : &plain;
+    s->next_id = SCENE_FIRST_ID;
     s->dice.state = hash_mix(w->seed);
     s->moving = w->moving ? w->moving : w->bodies;
     s->bullet_count = workload_size(w) - w->bodies;
@@ -215,10 +145,8 @@ scene *scene_create(const workload *w)
     s->bullets = calloc(s->bullet_count + 1, sizeof *s->bullets);
     s->intents = calloc(s->moving, sizeof *s->intents);
     s->turnover = calloc(w->bodies / 100 + 1, sizeof *s->turnover);
-    s->sightings = calloc(workload_size(w), sizeof *s->sightings);
     s->slots_by_id = calloc(w->bodies, sizeof *s->slots_by_id);
-    if (s->bodies && s->bullets && s->intents && s->turnover && s->sightings && s->slots_by_id &&
-        populate(s))
+    if (s->bodies && s->bullets && s->intents && s->turnover && s->slots_by_id && populate(s))
         return s;
     scene_destroy(s);
     return NULL;
@@ -230,6 +158,10 @@ void scene_destroy(scene *s)
         return;
     free(s->cells);
     free(s->walls);
+    free(s->props);
+    free(s->water);
+    free(s->shots);
+    free(s->queries);
     free(s->bodies);
     free(s->bullets);
     free(s->intents);
@@ -237,6 +169,78 @@ void scene_destroy(scene *s)
     free(s->sightings);
     free(s->slots_by_id);
     free(s);
+}
+
+collide_body_def scene_describe(const scene_body *body, collide_kind kind)
+{
+    collide_body_def def = body->like     ? *body->like
+                           : body->circle ? (collide_body_def){.radius = body->width / 2}
+                                          : (collide_body_def){.size = {body->width, body->height}};
+    def.id = body->id;
+    def.pos = (collide_xy){body->x, body->y};
+    def.kind = def.kind ? def.kind : kind;
+    def.layer = kind == COLLIDE_WALL ? SCENE_WALL_LAYER : def.layer;
+    return def;
+}
+
+static collide_body_def describe_map(const scene *s)
+{
+    return (collide_body_def){.id = SCENE_MAP_ID,
+                              .kind = COLLIDE_WALL,
+                              .layer = SCENE_WALL_LAYER,
+                              .size = {SCENE_TILE, SCENE_TILE},
+                              .columns = s->columns,
+                              .count = s->columns * s->columns,
+                              .cells = s->cells,
+                              .tile_shapes = s->tile_shapes,
+                              .tile_shape_count = s->tile_shape_count};
+}
+
+static collide_body_def describe_bullet(const scene *s, uint32_t index)
+{
+    const scene_bullet *bullet = &s->bullets[index];
+    return (collide_body_def){.id = scene_bullet_id(s, index),
+                              .kind = COLLIDE_PROJECTILE,
+                              .response = COLLIDE_BOUNCE,
+                              .mask = SCENE_WALL_LAYER,
+                              .pos = {bullet->x, bullet->y},
+                              .size = {SCENE_BULLET_WIDTH, SCENE_BULLET_WIDTH},
+                              .velocity = {bullet->velocity_x, bullet->velocity_y}};
+}
+
+void scene_list_bodies(const scene *s, void (*spawn)(void *context, const collide_body_def *body),
+                       void *context)
+{
+    const bool has_map = s->workload.type != SCENE_MIXED && !s->workload.feature->wall;
+    collide_body_def def = describe_map(s);
+    if (has_map && s->wall_count > 0)
+        spawn(context, &def);
+    for (uint32_t i = 0; !has_map && i < s->wall_count; i++) {
+        def = scene_describe(&s->walls[i], COLLIDE_WALL);
+        spawn(context, &def);
+    }
+    for (uint32_t i = 0; i < s->workload.bodies; i++) {
+        def = scene_describe(&s->bodies[i], scene_mover_kind(s));
+        spawn(context, &def);
+    }
+    for (uint32_t i = 0; i < s->bullet_count; i++) {
+        def = describe_bullet(s, i);
+        spawn(context, &def);
+    }
+    for (uint32_t i = 0; i < s->prop_count; i++)
+        spawn(context, &s->props[i]);
+}
+
+collide_body_def *scene_new_shots(const scene *s)
+{
+    return s->shots + (size_t)(s->tick % SCENE_SHOT_TTL) * s->shot_count;
+}
+
+collide_query_def scene_query_at(const scene *s, uint32_t index, uint64_t tick)
+{
+    collide_query_def query = s->queries[index];
+    query.at = query.at > 0 ? fmax((double)tick - query.at, 1) : 0;
+    return query;
 }
 
 /* One body in each hundred. A newcomer has its forerunner's shape, so the cover stays the same. */
@@ -247,27 +251,44 @@ static void turn_over(scene *s)
         uint32_t slot = i * 100 + dice_below(&s->dice, 100);
         scene_body *body = &s->bodies[slot];
         s->turnover[i] = (scene_slot){slot, body->id};
-        s->intents[slot].id = body->id = new_id(s, 0);
-        place_clear_of_walls(s, body->width, &body->x, &body->y);
+        s->intents[slot].id = body->id = level_new_id(s);
+        level_place_clear_of_walls(s, body->width, &body->x, &body->y);
+    }
+}
+
+static void steer_crowd(scene *s)
+{
+    if (s->tick > 1 && s->workload.type == SCENE_MIXED)
+        turn_over(s);
+    for (uint32_t i = 0; i < s->moving; i++) {
+        if (s->workload.type == SCENE_HORDE)
+            level_head_for(s, i, 0, 0);
+        else
+            level_wander(s, i);
+    }
+    for (uint32_t i = 0; i < s->query_count; i++) {
+        const size_t slot = (size_t)i * MOVERS_A_QUERY;
+        const scene_body *from = &s->bodies[slot];
+        collide_query_def *query = &s->queries[i];
+        *query = *s->workload.feature->query;
+        query->pos = (collide_xy){from->x, from->y};
+        query->to = (collide_xy){from->x + s->intents[slot].dx * QUERY_TICKS_AHEAD,
+                                 from->y + s->intents[slot].dy * QUERY_TICKS_AHEAD};
+        query->ignore = &from->id;
+        query->ignore_count = 1;
     }
 }
 
 void scene_steer(scene *s)
 {
-    if (s->tick++ > 0 && s->workload.type == SCENE_MIXED)
-        turn_over(s);
+    s->tick++;
     s->sighting_count = 0;
-    for (uint32_t i = 0; i < s->moving; i++) {
-        collide_packed_intent *intent = &s->intents[i];
-        if (s->workload.type == SCENE_HORDE) {
-            float scale =
-                -SCENE_STRIDE / fmaxf(hypotf(s->bodies[i].x, s->bodies[i].y), SCENE_STRIDE);
-            intent->dx = s->bodies[i].x * scale;
-            intent->dy = s->bodies[i].y * scale;
-        } else if (dice_one_in(&s->dice, TURN_ODDS)) {
-            random_heading(s, SCENE_STRIDE, &intent->dx, &intent->dy);
-        }
-    }
+    if (s->workload.type == SCENE_SHOOTER)
+        shooter_steer(s);
+    else if (s->workload.type == SCENE_HILLS)
+        hills_steer(s);
+    else
+        steer_crowd(s);
 }
 
 static int by_id(const void *a, const void *b)
@@ -278,7 +299,7 @@ static int by_id(const void *a, const void *b)
 
 static uint64_t slot_of(const scene *s, uint64_t id)
 {
-    if (s->workload.type != SCENE_MIXED)
+    if (!scene_has_random_ids(s))
         return id - SCENE_FIRST_ID;
     const scene_slot *found =
         bsearch(&(scene_slot){0, id}, s->slots_by_id, s->workload.bodies, sizeof *found, by_id);
@@ -288,7 +309,7 @@ static uint64_t slot_of(const scene *s, uint64_t id)
 void scene_observe(scene *s)
 {
     uint32_t count = s->workload.bodies;
-    if (s->workload.type == SCENE_MIXED) {
+    if (scene_has_random_ids(s)) {
         for (uint32_t i = 0; i < count; i++)
             s->slots_by_id[i] = (scene_slot){i, s->bodies[i].id};
         qsort(s->slots_by_id, count, sizeof *s->slots_by_id, by_id);
@@ -300,6 +321,7 @@ void scene_observe(scene *s)
             scene_body *body = &s->bodies[slot];
             float dx = seen.x - body->x, dy = seen.y - body->y;
             s->travelled += slot < s->moving ? sqrtf(dx * dx + dy * dy) : 0;
+            body->moved_x = dx;
             body->x = seen.x;
             body->y = seen.y;
         } else if (slot - count < s->bullet_count) {
@@ -307,23 +329,6 @@ void scene_observe(scene *s)
             s->bullets[slot - count].y = seen.y;
         }
     }
-}
-
-uint32_t scene_count_in_walls(const scene *s, double forgiven)
-{
-    /* What a float loses of a position in the largest scene. */
-    const double rounding = 1.0 / 128;
-    uint32_t count = 0;
-    for (uint32_t i = 0; s->wall_count && i < s->workload.bodies; i++) {
-        const scene_body *body = &s->bodies[i];
-        double reach = fmax(body->width / 2 * (1 - forgiven) - rounding, 0);
-        count += in_wall(s, body->x, body->y, reach, body->circle);
-    }
-    for (uint32_t i = 0; i < s->bullet_count; i++) {
-        double reach = fmax(SCENE_BULLET_WIDTH / 2.0 * (1 - forgiven) - rounding, 0);
-        count += in_wall(s, s->bullets[i].x, s->bullets[i].y, reach, false);
-    }
-    return count;
 }
 
 double scene_deepest_overlap(const scene *s)

@@ -4,80 +4,71 @@
 
 enum { SPAWNS_A_STEP = 50000, PATIENCE_MS = 120000 };
 
-static const collide_step_options step_options = {.want = COLLIDE_WANT_MOVED | COLLIDE_WANT_BEGIN |
-                                                          COLLIDE_WANT_END};
+enum { WANTED = COLLIDE_WANT_MOVED | COLLIDE_WANT_BEGIN | COLLIDE_WANT_END };
 
-static void spawn_body(collide_remote *world, const scene_body *body, collide_kind kind)
+typedef struct spawner {
+    collide_remote *world;
+    size_t count;
+    collide_status status;
+    collide_error *error;
+} spawner;
+
+static void send_spawns(spawner *to)
 {
-    collide_body_def def = {.id = body->id, .kind = kind, .pos = {body->x, body->y}};
-    if (body->circle)
-        def.radius = body->width / 2;
-    else
-        def.size = (collide_xy){body->width, body->height};
-    def.layer = kind == COLLIDE_WALL ? SCENE_WALL_LAYER : 0;
-    collide_spawn(world, &def);
+    const collide_tick *tick;
+    if (!to->status)
+        to->status =
+            collide_step(to->world, &(collide_step_options){.want = WANTED}, &tick, to->error);
+    to->count = 0;
 }
 
-static void spawn_walls(collide_remote *world, const scene *s)
+static void spawn(void *context, const collide_body_def *body)
 {
-    if (s->workload.type == SCENE_MIXED) {
-        for (uint32_t i = 0; i < s->wall_count; i++)
-            spawn_body(world, &s->walls[i], COLLIDE_WALL);
-    } else if (s->wall_count) {
-        collide_spawn(world, &(collide_body_def){.id = SCENE_MAP_ID,
-                                                 .kind = COLLIDE_WALL,
-                                                 .layer = SCENE_WALL_LAYER,
-                                                 .size = {SCENE_TILE, SCENE_TILE},
-                                                 .columns = s->columns,
-                                                 .count = s->columns * s->columns,
-                                                 .cells = s->cells});
-    }
-}
-
-static void spawn_bullets(collide_remote *world, const scene *s)
-{
-    for (uint32_t i = 0; i < s->bullet_count; i++) {
-        const scene_bullet *bullet = &s->bullets[i];
-        collide_spawn(world, &(collide_body_def){
-                                 .id = scene_bullet_id(s, i),
-                                 .kind = COLLIDE_PROJECTILE,
-                                 .response = COLLIDE_BOUNCE,
-                                 .mask = SCENE_WALL_LAYER,
-                                 .pos = {bullet->x, bullet->y},
-                                 .size = {SCENE_BULLET_WIDTH, SCENE_BULLET_WIDTH},
-                                 .velocity = {bullet->velocity_x, bullet->velocity_y},
-                             });
-    }
+    spawner *to = context;
+    if (to->count == SPAWNS_A_STEP)
+        send_spawns(to);
+    collide_spawn(to->world, body);
+    to->count++;
 }
 
 collide_status service_open(collide_client *client, const char *name, const scene *s,
                             collide_remote **world, collide_error *error)
 {
-    const collide_tick *tick;
-    collide_status status = collide_open(client, name, NULL, world, error);
+    collide_status status =
+        collide_open(client, name, &(collide_open_options){.down = s->down}, world, error);
     if (status)
         return status;
-    spawn_walls(*world, s);
-    spawn_bullets(*world, s);
-    for (uint32_t i = 0; !status && i < s->workload.bodies; i++) {
-        spawn_body(*world, &s->bodies[i], scene_mover_kind(s));
-        if ((i + 1) % SPAWNS_A_STEP == 0 || i + 1 == s->workload.bodies)
-            status = collide_step(*world, &step_options, &tick, error);
-    }
-    return status;
+    spawner to = {*world, .error = error};
+    scene_list_bodies(s, spawn, &to);
+    send_spawns(&to);
+    return to.status;
 }
 
 collide_status service_send(collide_remote *world, const scene *s, collide_error *error)
 {
     for (uint32_t i = 0; i < s->turnover_count; i++) {
+        const collide_body_def body =
+            scene_describe(&s->bodies[s->turnover[i].slot], scene_mover_kind(s));
         collide_despawn(world, s->turnover[i].id);
-        spawn_body(world, &s->bodies[s->turnover[i].slot], scene_mover_kind(s));
+        collide_spawn(world, &body);
     }
+    for (uint32_t i = 0; i < s->shot_count; i++)
+        collide_spawn(world, &scene_new_shots(s)[i]);
+    for (uint32_t i = 0; i < s->turned_count; i++)
+        collide_set(world, COLLIDE_FIELD_ANGLE, &s->props[i]);
     collide_packed_intent *moves = collide_moves(world, s->moving);
-    if (!moves)
+    collide_query_def *queries = moves ? calloc(s->query_count + 1, sizeof *queries) : NULL;
+    if (!queries)
         return out_of_memory(error);
     memcpy(moves, s->intents, s->moving * sizeof *moves);
-    return collide_step_send(world, &step_options, error);
+    for (uint32_t i = 0; i < s->query_count; i++)
+        queries[i] = scene_query_at(s, i, collide_last_tick(world) + 1);
+    const collide_status status = collide_step_send(
+        world,
+        &(collide_step_options){.want = WANTED, .query_count = s->query_count, .queries = queries},
+        error);
+    free(queries);
+    return status;
 }
 
 /* A begin and an end both have their two ids at the same place. */
@@ -104,6 +95,8 @@ collide_status service_receive(collide_remote *world, scene *s, collide_error *e
     }
     s->begins += read_events(s, &tick->begins);
     s->ends += read_events(s, &tick->ends);
+    for (size_t i = 0; i < tick->answer_count; i++)
+        s->results += tick->answers[i].count;
     return COLLIDE_OK;
 }
 
