@@ -1,7 +1,6 @@
 #include "proto/codec/commands.h"
 
 #include "proto/codec/limits.h"
-#include "proto/codec/opaque.h"
 #include "proto/model/intent.h"
 
 #include <collide/packed.h>
@@ -146,37 +145,4 @@ void intents_write(wire_buffer *out, collide_intents intents, uint32_t precision
         wire_put_number(out, (double)intents.items[i].x / fine);
         wire_put_number(out, (double)intents.items[i].y / fine);
     }
-}
-
-/* ---- Marks ---- */
-
-static collide_status mark_read(const wire_value *value, wire_buffer *marks, collide_error *error)
-{
-    static const wire_field fields[] = {{.name = "type", .required = true}, {.name = "data"}, {0}};
-    wire_bytes type = {0};
-    TRY(wire_read_fields(value, fields, NULL, error));
-    TRY(WIRE_FIELD(error, value, "type", wire_read_text, MAX_MARK_TYPE_BYTES, &type));
-    bool has_data = wire_get(value, "data") != NULL;
-    wire_put_map(marks, has_data ? 2 : 1);
-    wire_put_text(marks, "type");
-    wire_put_sized_text(marks, type.data, type.size);
-    if (!has_data)
-        return COLLIDE_OK;
-    wire_put_text(marks, "data");
-    return WIRE_FIELD(error, value, "data", opaque_copy, MAX_MARK_BYTES, marks);
-}
-
-collide_status marks_read(const wire_value *value, wire_buffer *marks, size_t *count,
-                          collide_error *error)
-{
-    wire_values list = {0};
-    TRY(wire_read_list(value, &list, error));
-    if (*count + list.count > MAX_MARKS)
-        return refuse(error, COLLIDE_LIMIT, "must have at most %d entries in a tick", MAX_MARKS);
-    for (size_t i = 0; i < list.count; i++)
-        TRY(wire_in_item(mark_read(&list.items[i], marks, error), i, error));
-    if (marks->failed)
-        return out_of_memory(error);
-    *count += list.count;
-    return COLLIDE_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "proto/base/array.h"
 #include "proto/codec/bodies.h"
+#include "proto/codec/marks.h"
 
 extern const wire_field command_fields[];
 
@@ -17,11 +18,6 @@ collide_status batch_read(const wire_value *request, const codec *in, collide_ba
 /* Appends a `move` or `push` list, plain or packed. */
 collide_status intents_read(const wire_value *value, uint32_t precision, intent_array *intents,
                             collide_error *error);
-
-/* Appends each entry of a `mark` list to `marks` as one msgpack map {type, data}, in one
- * spelling, and adds to `count`. */
-collide_status marks_read(const wire_value *value, wire_buffer *marks, size_t *count,
-                          collide_error *error);
 
 /* Writes those of `despawn`, `spawn` and `set` that have entries. */
 void batch_write(const wire_map *request, const collide_batch *batch, uint32_t precision);

@@ -150,6 +150,42 @@ wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values)
     return (wire_bytes){0};
 }
 
+static wire_bytes take(wire_bytes *bytes, size_t size)
+{
+    wire_bytes taken = {bytes->data, size};
+    *bytes = (wire_bytes){bytes->data + size, bytes->size - size};
+    return taken;
+}
+
+wire_bytes wire_take_value(wire_bytes *bytes)
+{
+    size_t size = 0, values_left = bytes->size;
+    if (!skip_value((const uint8_t *)bytes->data, bytes->size, &size, &values_left))
+        return *bytes = (wire_bytes){0};
+    return take(bytes, size);
+}
+
+size_t wire_take_header(wire_bytes *bytes)
+{
+    token header;
+    if (bytes->size == 0 || !read_token((const uint8_t *)bytes->data, bytes->size, &header) ||
+        !header.is_container || header.children > bytes->size)
+        return 0;
+    take(bytes, header.bytes);
+    return header.children;
+}
+
+bool wire_peek_uint(wire_bytes value, uint64_t *out)
+{
+    const uint8_t *bytes = (const uint8_t *)value.data;
+    if (value.size == 0 || (*bytes >= 0x80 && (*bytes < 0xcc || *bytes > 0xcf)))
+        return false;
+    *out = value.size == 1 ? *bytes : 0;
+    for (size_t i = 1; i < value.size; i++)
+        *out = *out << 8 | bytes[i];
+    return true;
+}
+
 static bool need_zone(wire_document *document, size_t chunk_bytes)
 {
     if (!document->zone)

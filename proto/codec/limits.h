@@ -10,6 +10,7 @@
 #define MAX_MARKS 10000     /* in one tick */
 #define MAX_MARK_TYPE_BYTES 64
 #define MAX_MARK_BYTES 4096
+#define MAX_MARK_BODIES 16
 #define MAX_SOURCE_BYTES 128
 
 /* A paged reply takes no more entries once it is this long. */

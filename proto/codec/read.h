@@ -39,6 +39,13 @@ void wire_document_free(wire_document *document);
 /* The str under a key of the frame's map, found without parsing; no data if there is none. */
 wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values);
 
+/* Takes one whole value off the front of `bytes`, without parsing. No data if there is none. */
+wire_bytes wire_take_value(wire_bytes *bytes);
+/* Takes only the header of a list or map, and gives how many values follow it. */
+size_t wire_take_header(wire_bytes *bytes);
+/* False unless those bytes are one integer from 0 up. */
+bool wire_peek_uint(wire_bytes value, uint64_t *out);
+
 /* Memory that lasts as long as the document, not zeroed. NULL only if memory is short. */
 void *wire_allocate(wire_document *document, size_t count, size_t item_size);
 

@@ -2,6 +2,7 @@
 
 #include "proto/base/array.h"
 #include "proto/codec/entries.h"
+#include "proto/codec/marks.h"
 
 #include <string.h>
 
@@ -179,6 +180,19 @@ static void write_sizes(const wire_map *out, const selection *lists, size_t coun
     wire_reserve(out->buffer, bytes);
 }
 
+static size_t write_marks(wire_buffer *out, const tick_report *report, report_filter filter)
+{
+    size_t kept = filter.type == FILTER_NONE   ? report->mark_count
+                  : filter.type == FILTER_BODY ? marks_select(report->marks, filter.value, NULL)
+                                               : 0;
+    wire_put_array(out, kept);
+    if (kept > 0 && filter.type == FILTER_NONE)
+        wire_put_raw(out, report->marks.data, report->marks.size);
+    else if (kept > 0)
+        marks_select(report->marks, filter.value, out);
+    return kept;
+}
+
 size_t report_write(const wire_map *out, const tick_report *report, const report_form *form)
 {
     const collide_outcome *outcome = report->outcome;
@@ -218,12 +232,8 @@ size_t report_write(const wire_map *out, const tick_report *report, const report
             write_plain(wire_key(out, want_names[bit]), &lists[bit], kept);
         entries += kept;
     }
-    if (form->want & WANT_MARKS) {
-        size_t kept = form->filter.type == FILTER_NONE ? report->mark_count : 0;
-        wire_put_array(wire_key(out, "marks"), kept);
-        wire_put_raw(out->buffer, report->marks.data, kept > 0 ? report->marks.size : 0);
-        entries += kept;
-    }
+    if (form->want & WANT_MARKS)
+        entries += write_marks(wire_key(out, "marks"), report, form->filter);
     return entries;
 }
 

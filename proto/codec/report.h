@@ -45,7 +45,8 @@ collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *wa
 
 typedef enum filter_type { FILTER_NONE, FILTER_PAIR, FILTER_BODY, FILTER_LAYER } filter_type;
 
-/* Keeps the entries that name the pair, the body, or a body on the layer. It keeps no marks. */
+/* Keeps the entries that name the pair, the body, or a body on the layer. Only a body's keeps
+ * marks. */
 typedef struct report_filter {
     filter_type type;
     uint64_t value; /* a pair hash, an id, or a layer's bit number */

@@ -71,6 +71,11 @@ void wire_put_number(wire_buffer *out, double value)
         msgpack_pack_double(PACKER(out), value);
 }
 
+void wire_put_float(wire_buffer *out, double value)
+{
+    msgpack_pack_double(PACKER(out), value);
+}
+
 void wire_put_pair(wire_buffer *out, double x, double y)
 {
     wire_put_array(out, 2);

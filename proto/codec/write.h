@@ -23,6 +23,8 @@ void wire_put_uint(wire_buffer *out, uint64_t value);
 void wire_put_int(wire_buffer *out, int64_t value);
 /* An integer if it is a whole number of 32 bits, and otherwise a float64. */
 void wire_put_number(wire_buffer *out, double value);
+/* Always a float64. */
+void wire_put_float(wire_buffer *out, double value);
 /* [x, y] */
 void wire_put_pair(wire_buffer *out, double x, double y);
 void wire_put_text(wire_buffer *out, const char *text);

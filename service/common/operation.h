@@ -38,6 +38,7 @@ typedef struct read_call {
     struct store_reader *reader;
     uint64_t deadline_ns; /* past it, end the page early or refuse with COLLIDE_BUSY */
     uint64_t (*now_ns)(void);
+    const _Atomic bool *is_cut_short; /* if set, and true, the deadline counts as passed */
     wire_map reply;
     collide_error *error;
     struct service *service;
@@ -51,6 +52,7 @@ typedef struct operation {
     const wire_field *fields; /* besides `op`, `ref`, `world` and `uid` */
     bool writes;
     bool names_no_world;
+    bool runs_sql;                                  /* and so has a deadline of its own */
     collide_status (*run)(struct world_call *call); /* in turn with the world's ticks */
     collide_status (*read)(read_call *call);
 } operation;

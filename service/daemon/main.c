@@ -149,6 +149,7 @@ static collide_status start_service(program *self, collide_error *error)
         .max_worlds = self->descriptors.worlds,
         .reserve_bytes = RESERVE_BYTES,
         .idle_ns = (uint64_t)(given->idle_seconds * NS_PER_SECOND),
+        .sql_ms = (uint64_t)(given->sql_seconds * 1000),
         .min_free_bytes = given->min_free_bytes,
         .keep_ms = (uint64_t)(given->keep_days * MS_PER_DAY),
         .max_data_bytes = given->max_data_bytes,

@@ -48,6 +48,8 @@ static const option table[] = {
      .help = "unload a world that has had no open, step or submit for this long"},
     {"rewind-seconds", NUMBER, AT(rewind_seconds), "S", "1", .min = 0, .max = 60,
      .help = "how far back queries are answered from memory and not from the log"},
+    {"sql-seconds", NUMBER, AT(sql_seconds), "S", "2", .min = 0.001, .max = 1e6,
+     .help = "how long one page of SQL may take, and hold a reader thread"},
     {"keep-days", NUMBER, AT(keep_days), "N", .min = 1e-6, .max = 1e6,
      .help = "delete worlds that have had no tick for this many days"},
     {"max-data-bytes", BYTES, AT(max_data_bytes), "N", .min = 1,

@@ -15,7 +15,7 @@ typedef struct options {
     option_list files;
     unsigned sync_full; /* the index of --sync's choice */
     unsigned threads, readers, max_worlds;
-    double idle_seconds, rewind_seconds, keep_days;
+    double idle_seconds, rewind_seconds, sql_seconds, keep_days;
     uint64_t max_data_bytes, min_free_bytes;
     const char *group, *secret_key, *allow;
     bool insecure;

@@ -143,6 +143,8 @@ collide_status server_start(server *self, unsigned workers, unsigned readers, co
 void server_stop(server *self)
 {
     self->stopping = true;
+    if (self->logic)
+        service_begin_stop(self->logic);
     server_wake_worker(self);
     if (self->threads.count > 0)
         wake_syncer(self, monotonic_ns());

@@ -84,7 +84,7 @@ bool page_is_over(const page *current)
 bool call_has_expired(void *call)
 {
     const read_call *asked = call;
-    return asked->now_ns() >= asked->deadline_ns;
+    return asked->now_ns() >= asked->deadline_ns || (asked->is_cut_short && *asked->is_cut_short);
 }
 
 collide_status history_begin(read_call *call, store_info *info)

@@ -134,7 +134,7 @@ static void write_value(wire_buffer *out, sqlite3_stmt *row, int column)
     if (type == SQLITE_INTEGER) {
         wire_put_int(out, sqlite3_column_int64(row, column));
     } else if (type == SQLITE_FLOAT) {
-        wire_put_number(out, sqlite3_column_double(row, column));
+        wire_put_float(out, sqlite3_column_double(row, column));
     } else if (type == SQLITE_NULL) {
         wire_put_nil(out);
     } else {

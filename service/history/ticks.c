@@ -94,6 +94,11 @@ static collide_status write_tick(void *context, const store_tick *tick, const ti
     return COLLIDE_OK;
 }
 
+static bool marks_name_body(store_bytes marks, uint64_t id)
+{
+    return marks_select((wire_bytes){marks.data, marks.size}, id, NULL) > 0;
+}
+
 static tick_scan plan_scan(store_reader *reader, const history_range *range,
                            const report_form *form)
 {
@@ -108,6 +113,7 @@ static tick_scan plan_scan(store_reader *reader, const history_range *range,
         .mode = touching ? SCAN_WHILE_TOUCHING : SCAN_ALL,
         .subject = by_pair ? STORE_PAIR : STORE_BODY,
         .key = form->filter.value,
+        .marks_matter = !by_pair && form->want & WANT_MARKS ? marks_name_body : NULL,
     };
 }
 

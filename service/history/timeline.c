@@ -68,6 +68,8 @@ static void write_mark(wire_buffer *out, uint64_t tick, const wire_value *mark)
     wire_map entry = wire_begin_map(out);
     wire_put_uint(wire_key(&entry, "tick"), tick);
     wire_put_value(wire_key(&entry, "type"), type ? type : &nil);
+    if (wire_get(mark, "bodies"))
+        wire_put_value(wire_key(&entry, "bodies"), wire_get(mark, "bodies"));
     wire_put_value(wire_key(&entry, "data"), data ? data : &nil);
 }
 

@@ -39,6 +39,7 @@ collide_status op_hello(world_call *call)
         {"looked_at", COLLIDE_MAX_LOOKED_AT},
         {"marks", MAX_MARKS},
         {"mark_bytes", MAX_MARK_BYTES},
+        {"mark_bodies", MAX_MARK_BODIES},
         {"labels", STORE_MAX_LABELS},
         {"label_bytes", STORE_MAX_LABEL_BYTES},
         {"submits", MAX_SUBMITS},
@@ -50,6 +51,7 @@ collide_status op_hello(world_call *call)
         {"unsent_bytes", MAX_UNSENT_BYTES},
         {"subscriptions", MAX_SUBSCRIPTIONS},
         {"read_ms", READ_DEADLINE_MS},
+        {"sql_ms", options->sql_ms},
         {"worlds", options->max_worlds},
     };
     const wire_map *reply = &call->reply;

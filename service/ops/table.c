@@ -54,7 +54,7 @@ const operation operations[] = {
     {.name = "timeline", .fields = history_timeline_fields, .read = history_timeline},
     {.name = "explain", .fields = history_explain_fields, .read = history_explain},
     {.name = "verify", .fields = history_verify_fields, .read = history_verify},
-    {.name = "sql", .fields = history_sql_fields, .read = history_sql},
+    {.name = "sql", .fields = history_sql_fields, .runs_sql = true, .read = history_sql},
     {.name = "export", .fields = history_export_fields, .read = history_export},
     {.name = "replay", .fields = replay_fields, .read = op_replay},
     {0},

@@ -1,6 +1,7 @@
 #include "service/publish/streams.h"
 
 #include "proto/codec/entries.h"
+#include "proto/codec/marks.h"
 
 void streams_free(streams *self)
 {
@@ -63,9 +64,17 @@ void streams_skip(streams *self, uint64_t tick)
  * There may be thousands, so the tick's entries are routed to them in one pass, instead of
  * each topic reading them all. */
 
-enum { ROUTED_HITS, ROUTED_BEGIN, ROUTED_CONTINUE, ROUTED_END, ROUTED_CRUSHED, ROUTED_LISTS };
+enum {
+    ROUTED_HITS,
+    ROUTED_BEGIN,
+    ROUTED_CONTINUE,
+    ROUTED_END,
+    ROUTED_CRUSHED,
+    ROUTED_MARKS,
+    ROUTED_LISTS
+};
 
-static const entry_type *const routed_types[ROUTED_LISTS] = {
+static const entry_type *const routed_types[ROUTED_MARKS] = {
     &hit_entries, &begin_entries, &continue_entries, &end_entries, &id_entries,
 };
 
@@ -73,6 +82,7 @@ typedef struct routed_entry {
     size_t stream;
     unsigned list;
     const char *entry;
+    size_t size;
 } routed_entry;
 
 typedef struct routing {
@@ -95,27 +105,40 @@ static int compare_routed(const void *left, const void *right)
     return order((uintptr_t)a->entry, (uintptr_t)b->entry);
 }
 
+static void route(routing *routes, const streams *self, report_filter filter, routed_entry entry)
+{
+    const stream *found = find(self, &(stream){.subject.filter = filter});
+    if (!found)
+        return;
+    entry.stream = (size_t)(found - self->open.items);
+    routes->failed |= !array_push(&routes->entries, entry);
+}
+
 static void route_list(routing *routes, const streams *self, unsigned list, const void *entries,
                        size_t length)
 {
-    stream key = {0};
+    size_t size = routed_types[list]->size;
     for (size_t i = 0; i < length; i++) {
-        const char *entry = (const char *)entries + i * routed_types[list]->size;
-        entry_subject about = routed_types[list]->subject(entry);
+        routed_entry entry = {
+            .list = list, .entry = (const char *)entries + i * size, .size = size};
+        entry_subject about = routed_types[list]->subject(entry.entry);
         const report_filter filters[] = {
             {FILTER_BODY, about.id},
             {FILTER_BODY, about.other},
             {FILTER_PAIR, collide_pair_hash(about.id, about.other)},
         };
-        for (size_t f = 0; f < (about.other == COLLIDE_NO_ID ? 1 : COUNT_OF(filters)); f++) {
-            key.subject.filter = filters[f];
-            const stream *found = find(self, &key);
-            if (found &&
-                !array_push(&routes->entries,
-                            (routed_entry){(size_t)(found - self->open.items), list, entry}))
-                routes->failed = true;
-        }
+        for (size_t f = 0; f < (about.other == COLLIDE_NO_ID ? 1 : COUNT_OF(filters)); f++)
+            route(routes, self, filters[f], entry);
     }
+}
+
+static void route_marks(routing *routes, const streams *self, wire_bytes marks)
+{
+    for (logged_mark mark; marks_take(&marks, &mark);)
+        for (size_t i = 0; i < mark.body_count; i++)
+            route(routes, self, (report_filter){FILTER_BODY, mark.bodies[i]},
+                  (routed_entry){
+                      .list = ROUTED_MARKS, .entry = mark.bytes.data, .size = mark.bytes.size});
 }
 
 static void route_entries(routing *routes, const streams *self, const tick_report *report)
@@ -131,6 +154,7 @@ static void route_entries(routing *routes, const streams *self, const tick_repor
     route_list(routes, self, ROUTED_CONTINUE, report->contacts.items, report->contacts.count);
     route_list(routes, self, ROUTED_END, outcome->end.items, outcome->end.count);
     route_list(routes, self, ROUTED_CRUSHED, outcome->crushed.items, outcome->crushed.count);
+    route_marks(routes, self, report->marks);
     if (routes->entries.count > 0)
         qsort(routes->entries.items, routes->entries.count, sizeof(routed_entry), compare_routed);
 }
@@ -147,7 +171,7 @@ static void select_entries(routing *routes, size_t index, tick_report *report,
         const routed_entry *next = &routes->entries.items[routes->taken];
         if (next->stream != index)
             break;
-        wire_put_raw(&selected[next->list], next->entry, routed_types[next->list]->size);
+        wire_put_raw(&selected[next->list], next->entry, next->size);
         routes->failed |= selected[next->list].failed;
         lengths[next->list]++;
     }
@@ -162,6 +186,8 @@ static void select_entries(routing *routes, size_t index, tick_report *report,
     };
     report->contacts = (collide_contacts)SELECTED(ROUTED_CONTINUE);
 #undef SELECTED
+    report->marks = (wire_bytes){selected[ROUTED_MARKS].data, selected[ROUTED_MARKS].size};
+    report->mark_count = lengths[ROUTED_MARKS];
     report->outcome = outcome;
 }
 

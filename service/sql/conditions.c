@@ -180,8 +180,10 @@ collide_status conditions_apply(sql_cursor *cursor, const char *plan, sqlite3_va
         cursor->lists[key].count = 0;
     }
     cursor->done = false;
+    cursor->compared = 0;
     for (size_t i = 0; plan[2 * i] && !cursor->done; i++) {
         sql_key key = (sql_key)(plan[2 * i] - '0');
+        cursor->compared |= 1U << key;
         if (key == KEY_PAIR)
             cursor->done = !narrow_to_pair(&bounds[key], values[i]);
         else if (plan[2 * i + 1] == IS_OPEN)

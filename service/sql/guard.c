@@ -60,6 +60,18 @@ static int hide_later_ticks(sqlite3 *db, uint64_t last_tick)
     return sqlite3_exec(db, sql, NULL, NULL, NULL);
 }
 
+/* Format 1 has no labels, and one statement should run on matches of any age. */
+static int supply_labels(sqlite3 *db)
+{
+    sqlite3_stmt *statement;
+    int code = sqlite3_prepare_v2(db, "SELECT 1 FROM labels", -1, &statement, NULL);
+    sqlite3_finalize(statement);
+    if (code != SQLITE_ERROR)
+        return code;
+    return sqlite3_exec(db, "CREATE TEMP VIEW labels (name, value) AS SELECT '', '' WHERE 0", NULL,
+                        NULL, NULL);
+}
+
 int sql_impose_guard(sqlite3 *db, sql_guard *guard)
 {
     sqlite3_db_config(db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
@@ -68,6 +80,8 @@ int sql_impose_guard(sqlite3 *db, sql_guard *guard)
         code = sql_replace_functions(db, guard);
     if (code == SQLITE_OK && guard->last_tick != SQL_EVERY_TICK)
         code = hide_later_ticks(db, guard->last_tick);
+    if (code == SQLITE_OK)
+        code = supply_labels(db);
     if (code == SQLITE_OK)
         code = touch_tables(db);
     sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);

@@ -2,16 +2,20 @@
 #include "service/sql/parsed_marks.h"
 #include "service/sql/table.h"
 
+#include "proto/model/ids.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-enum { TICK, TYPE, DATA, ORDINAL, COLUMNS };
+enum { TICK, TYPE, DATA, BODIES, ORDINAL, BODY, COLUMNS };
 
 static const sql_column columns[COLUMNS + 1] = {
     [TICK] = {"tick", "INTEGER", KEY_TICK, false},
     [TYPE] = {.name = "type", .type = "TEXT"},
     [DATA] = {.name = "data", .type = "TEXT"},
+    [BODIES] = {.name = "bodies", .type = "TEXT"},
     [ORDINAL] = {.name = "ordinal", .type = "INTEGER", .is_hidden = true},
+    [BODY] = {"body", "INTEGER", KEY_BODY, true},
 };
 
 typedef struct marks_cursor {
@@ -32,7 +36,7 @@ static void start(sql_cursor *base)
     ((marks_cursor *)base)->tick = first_row(base) - 1;
 }
 
-static collide_status next(sql_cursor *base)
+static collide_status next_mark(sql_cursor *base)
 {
     marks_cursor *cursor = (marks_cursor *)base;
     for (cursor->ordinal++; cursor->ordinal >= cursor->parsed.marks.count; cursor->ordinal = 0) {
@@ -45,6 +49,33 @@ static collide_status next(sql_cursor *base)
         TRY(marks_parse(&cursor->parsed, &logged, &base->error));
         cursor->tick = logged.tick;
     }
+    return COLLIDE_OK;
+}
+
+static bool names_a_wanted_body(const marks_cursor *cursor)
+{
+    const sql_cursor *base = &cursor->base;
+    wire_values ids = {0};
+    wire_read_list(wire_get(&cursor->parsed.marks.items[cursor->ordinal], "bodies"), &ids, NULL);
+    for (size_t i = 0; i < ids.count; i++) {
+        uint64_t id = 0;
+        COLLIDE_LIST(uint64_t) listed;
+        if (wire_read_id(&ids.items[i], &id, NULL) == COLLIDE_OK &&
+            id >= base->bounds[KEY_BODY].min && id <= base->bounds[KEY_BODY].max &&
+            (base->lists[KEY_BODY].count == 0 ||
+             take_ids_between(&listed, &base->lists[KEY_BODY], id, id + 1) > 0))
+            return true;
+    }
+    return false;
+}
+
+static collide_status next(sql_cursor *base)
+{
+    do {
+        TRY(store_check_time(base->reader, &base->error));
+        TRY(next_mark(base));
+    } while (!base->done && base->compared & 1U << KEY_BODY &&
+             !names_a_wanted_body((marks_cursor *)base));
     return COLLIDE_OK;
 }
 
@@ -148,7 +179,7 @@ static void column(sql_cursor *base, sqlite3_context *out, int index)
 {
     const marks_cursor *cursor = (marks_cursor *)base;
     const wire_value *mark = &cursor->parsed.marks.items[cursor->ordinal];
-    const wire_value *value = wire_get(mark, index == TYPE ? "type" : "data");
+    const wire_value *value = wire_get(mark, columns[index].name);
     wire_bytes type;
     if (index == TICK || index == ORDINAL)
         result_uint(out, index == TICK ? cursor->tick : cursor->ordinal);
@@ -163,6 +194,7 @@ const sql_table marks_table = {
     .columns = columns,
     .primary_key = "tick, ordinal",
     .order = KEY_TICK,
+    .without_arguments = "use `bodies ->> 0` or json_each(bodies) for anything else",
     .cursor_size = sizeof(marks_cursor),
     .start = start,
     .next = next,

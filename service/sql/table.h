@@ -63,6 +63,7 @@ typedef struct sql_cursor {
     store_info info;
     sql_bounds bounds[KEY_COUNT]; /* the tick's lie within what is recorded */
     sql_list lists[KEY_COUNT];
+    unsigned compared; /* a bit for each key that this scan has a condition on */
     sql_arguments arguments;
     bool done;
     collide_error error;
@@ -85,8 +86,8 @@ typedef struct sql_table {
     void (*close)(sql_cursor *cursor); /* may be NULL */
 } sql_table;
 
-extern const sql_table bodies_table, latest_bodies_table, positions_table, contacts_table,
-    contact_ticks_table, hits_table, ground_table, marks_table;
+extern const sql_table bodies_table, latest_bodies_table, positions_table, intents_table,
+    contacts_table, contact_ticks_table, hits_table, ground_table, marks_table;
 
 /* The first tick within the bounds that has a row: tick 0 has none. */
 static inline uint64_t first_row(const sql_cursor *cursor)

@@ -8,7 +8,7 @@
 #define MAX_GUARDED_CURSORS 12
 
 static const sql_table *const all_tables[] = {
-    &bodies_table,        &latest_bodies_table, &positions_table, &contacts_table,
+    &bodies_table,        &latest_bodies_table, &positions_table, &intents_table, &contacts_table,
     &contact_ticks_table, &hits_table,          &ground_table,    &marks_table};
 
 typedef struct virtual_table {

@@ -174,13 +174,15 @@ static collide_status read_world(service *host, request *asked, read_call *call)
 collide_status call_read(service *host, request *asked, store_reader *reader)
 {
     collide_error error;
+    uint64_t allowed_ms = asked->operation->runs_sql ? host->options.sql_ms : READ_DEADLINE_MS;
     read_call call = {
         .request = &asked->document.root,
         .arena = &asked->document,
         .world = asked->world->name,
         .reader = reader,
-        .deadline_ns = service_now_ns(host) + READ_DEADLINE_MS * NS_PER_MS,
+        .deadline_ns = service_now_ns(host) + allowed_ms * NS_PER_MS,
         .now_ns = host->options.host.now_ns,
+        .is_cut_short = asked->operation->runs_sql ? &host->is_stopping : NULL,
         .reply = asked->reply,
         .error = &error,
         .service = host,

@@ -64,6 +64,11 @@ collide_status service_create(const service_options *options, service **created,
     return status;
 }
 
+void service_begin_stop(service *self)
+{
+    self->is_stopping = true;
+}
+
 bool service_destroy(service *self)
 {
     bool is_clean = true;

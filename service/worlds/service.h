@@ -64,6 +64,7 @@ typedef struct service_options {
     uint64_t reserve_bytes;           /* of disk, kept for getting out of a full one */
     uint64_t min_free_bytes;          /* that a new world needs */
     uint64_t keep_ms, max_data_bytes; /* 0 keeps all */
+    uint64_t sql_ms;                  /* for one page of SQL */
     uint64_t idle_ns;
     double rewind_seconds;
     uint64_t seed; /* of epochs */
@@ -76,6 +77,8 @@ typedef struct service_options {
 /* Loads the worlds whose auto clocks were running. */
 collide_status service_create(const service_options *options, service **created,
                               collide_error *error);
+/* Cuts short any SQL, which may be allowed to run for longer than a stop can wait. */
+void service_begin_stop(service *self);
 /* Drops unanswered requests and closes every world. False if one could not be closed cleanly. */
 bool service_destroy(service *self);
 

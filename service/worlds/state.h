@@ -20,6 +20,7 @@ struct service {
     world_names file_names; /* one for each of options.files */
     uint64_t started_ns;
     _Atomic uint64_t epochs_made;
+    _Atomic bool is_stopping;
     metrics metrics;
     publisher publisher;
     sync_queue syncs;

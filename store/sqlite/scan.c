@@ -3,6 +3,8 @@
 #define SPANS_A_LOOKUP 16384
 /* A look-up costs about as much as replaying this many. */
 #define FEW_TICKS 64
+#define MAX_TICKS_SKIPPED 262144
+#define MAX_MARKED_ROWS_SKIPPED 4096
 
 static collide_status skip_while_absent(tick_scan *scan, collide_error *error)
 {
@@ -29,22 +31,53 @@ static collide_status look_up_spans(tick_scan *scan, collide_error *error)
     return COLLIDE_OK;
 }
 
-static collide_status skip_while_apart(tick_scan *scan, collide_error *error)
+static collide_status find_next_touch(tick_scan *scan, collide_error *error)
 {
     while (scan->touching_until < scan->next) {
         if (scan->spans.count > 0) {
             const store_span *span = scan->spans.items++;
             scan->spans.count--;
-            scan->next = span->begin > scan->next ? span->begin : scan->next;
+            scan->touching_from = span->begin;
             scan->touching_until = span->end;
         } else if (scan->found_all) {
-            scan->next = scan->touching_until = STORE_OPEN;
+            scan->touching_from = scan->touching_until = STORE_OPEN;
         } else {
             collide_status status = look_up_spans(scan, error);
             if (status)
                 return status;
         }
     }
+    return COLLIDE_OK;
+}
+
+/* Goes no further than the tick after `last`. It stops early after many rows, so that a page can
+ * end. */
+static collide_status skip_to_marks(tick_scan *scan, uint64_t last, collide_error *error)
+{
+    last = last - scan->next > MAX_TICKS_SKIPPED ? scan->next + MAX_TICKS_SKIPPED : last;
+    for (unsigned rows = 0; rows < MAX_MARKED_ROWS_SKIPPED && scan->next <= last; rows++) {
+        store_marks marks;
+        collide_status status = store_find_marks(scan->reader, scan->next, last, &marks, error);
+        if (status)
+            return status;
+        if (marks.tick != STORE_OPEN && scan->marks_matter(marks.bytes, scan->key)) {
+            scan->next = marks.tick;
+            break;
+        }
+        scan->next = (marks.tick == STORE_OPEN ? last : marks.tick) + 1;
+    }
+    return COLLIDE_OK;
+}
+
+static collide_status skip_while_apart(tick_scan *scan, collide_error *error)
+{
+    collide_status status = find_next_touch(scan, error);
+    if (status || scan->touching_from <= scan->next)
+        return status;
+    if (scan->marks_matter)
+        return skip_to_marks(
+            scan, scan->touching_from > scan->to ? scan->to : scan->touching_from - 1, error);
+    scan->next = scan->touching_from;
     return COLLIDE_OK;
 }
 

@@ -17,11 +17,13 @@ typedef struct tick_scan {
     scan_mode mode;
     store_subject subject;
     uint64_t key;
+    /* If set, SCAN_WHILE_TOUCHING also gives each tick of whose marks this is true. */
+    bool (*marks_matter)(store_bytes marks, uint64_t key);
 
     store_spans spans; /* found, and not yet reached */
     store_span resume; /* where the next look-up starts */
     bool found_all;
-    uint64_t touching_until;
+    uint64_t touching_from, touching_until;
 } tick_scan;
 
 /* Gives NULL after the last. The reader is left at the tick given. */

@@ -65,6 +65,7 @@ void rig_init(rig *self)
                     .folder = self->folder,
                     .publish_endpoint = "",
                     .max_worlds = 16,
+                    .sql_ms = READ_DEADLINE_MS,
                     .idle_ns = 300 * NS_PER_SECOND,
                     .rewind_seconds = 1,
                     .host = {self, now_ns, wall_ms, take_reply, release, take_message, wake, wake,

@@ -118,7 +118,7 @@ class Audit:
         assert self.sql("SELECT tick, hash, moved, hits, begins, ends, marks FROM ticks") == [
             [t["tick"], t["hash"], *(len(t[key]) for key in counted)] for t in live
         ]
-        assert self.sql("SELECT * FROM positions") == [
+        assert self.sql("SELECT tick, body, x, y FROM positions") == [
             [tick, id, *self.seen.world_pos(tick, id)]
             for tick in self.all
             for id in self.seen.placed(tick)
@@ -128,7 +128,8 @@ class Audit:
             for body in self.seen.states[self.last]["bodies"]
         ]
         marks = [
-            [tick, type, json.loads(data)] for tick, type, data in self.sql("SELECT * FROM marks")
+            [tick, type, json.loads(data)]
+            for tick, type, data in self.sql("SELECT tick, type, data FROM marks")
         ]
         assert marks == [
             [t["tick"], mark["type"], mark["data"]] for t in live for mark in t["marks"]

@@ -94,6 +94,7 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
         "bodies",
         "latest_bodies",
         "positions",
+        "intents",
         "contacts",
         "contact_ticks",
         "hits",

@@ -23,6 +23,7 @@ KEYS = {
     "bodies": ["tick", "id"],
     "latest_bodies": ["tick", "id"],
     "positions": ["tick", "body"],
+    "intents": ["tick", "body"],
     "contacts": ["begin_tick", "a", "b"],
     "contact_ticks": ["tick", "body", "a", "b", "begin_tick"],
     "hits": ["tick", "ordinal"],
@@ -33,7 +34,8 @@ COLUMNS = {
     "ticks": {"tick": "tick", "begins": "small"},
     "bodies": {"tick": "tick", "id": "body", "parent": "body", "x": "length"},
     "latest_bodies": {"tick": "tick", "id": "body", "x": "length"},
-    "positions": {"tick": "tick", "body": "body", "x": "length"},
+    "positions": {"tick": "tick", "body": "body", "x": "length", "teleported": "small"},
+    "intents": {"tick": "tick", "body": "body", "dx": "small"},
     "contacts": {
         "begin_tick": "tick",
         "end_tick": "tick",

@@ -19,6 +19,16 @@ const option_group option_groups[] = {
     {CTL_RANGE, (const ctl_option[]){{"from", "MOMENT", "The first tick; by default the oldest"},
                                      {"to", "MOMENT", "The last tick; by default the latest"},
                                      {0}}},
+    {CTL_MATCHES,
+     (const ctl_option[]){
+         {"since", "TIME", "Matches that ran at or after this time, such as tuesday or '2h ago'"},
+         {"until", "TIME", "Matches that began by this time; a day means its start"},
+         {"label", "NAME=VALUE",
+          "Matches with this label, or with NAME~=WORD one that holds a word"},
+         {"finished", NULL, "Matches that are finished"},
+         {"last", "N", "Of those, the N that began last"},
+         {"folder", "DIR", "Read this folder of world files; no daemon need be running"},
+         {0}}},
     {CTL_TABLE, (const ctl_option[]){{"json", NULL, "Print JSON, one value a line"},
                                      {"csv", NULL, "Print CSV"},
                                      {0}}},
@@ -131,8 +141,9 @@ static bool take_option(ctl *c, const ctl_command *command, int count, char **wo
         value = option->value ? words[++*at] : "";
 
     /* --from 5m ago, with no quotes */
-    bool ago = option->value && strcmp(option->value, "MOMENT") == 0 && *at + 1 < count &&
-               strcmp(words[*at + 1], "ago") == 0;
+    bool ago = option->value &&
+               (strcmp(option->value, "MOMENT") == 0 || strcmp(option->value, "TIME") == 0) &&
+               *at + 1 < count && strcmp(words[*at + 1], "ago") == 0;
     *at += ago;
     given_option given = {option, NULL};
     if (asprintf(&given.value, "%s%s", value, ago ? " ago" : "") < 0)

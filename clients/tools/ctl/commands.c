@@ -29,6 +29,7 @@ const command_row command_table[] = {
     {.command = &backup_command},
     {.command = &restore_command},
     {.command = &close_command},
+    {.command = &finish_command},
     {.command = &drop_command},
 
     {.heading = "Other"},

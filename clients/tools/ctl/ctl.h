@@ -31,11 +31,12 @@ typedef struct ctl_option {
 
 /* Each brings the options named. */
 enum ctl_trait {
-    CTL_DAEMON = 1 << 0, /* --endpoint, --server-key, --key, --timeout */
-    CTL_FILE = 1 << 1,   /* --file */
-    CTL_WORLD = 1 << 2,  /* --world, or a world or its file as one more operand, the first */
-    CTL_RANGE = 1 << 3,  /* --from, --to */
-    CTL_TABLE = 1 << 4,  /* --json, --csv */
+    CTL_DAEMON = 1 << 0,  /* --endpoint, --server-key, --key, --timeout */
+    CTL_FILE = 1 << 1,    /* --file */
+    CTL_WORLD = 1 << 2,   /* --world, or a world or its file as one more operand, the first */
+    CTL_RANGE = 1 << 3,   /* --from, --to */
+    CTL_TABLE = 1 << 4,   /* --json, --csv */
+    CTL_MATCHES = 1 << 5, /* --since, --until, --label, --finished, --last, --folder, --archive */
     CTL_READS = CTL_DAEMON | CTL_FILE | CTL_WORLD
 };
 
@@ -121,6 +122,10 @@ bool ctl_body(ctl *c, const char *text, uint64_t *id);
 
 /* An option's tick, clock time or "5m ago". Leaves `tick` alone if it was not given. */
 bool ctl_moment(ctl *c, const char *option, uint64_t *tick);
+
+/* The same for a time since 1970 that belongs to no world. A weekday or a time of day is the latest
+ * that has come, or the next if that is before `after_ms`. */
+bool ctl_time(ctl *c, const char *option, uint64_t after_ms, uint64_t *time_ms);
 
 /* Adds that tick under the option's name, if it was given, as ctl_with() would. */
 json_t *with_moment(ctl *c, json_t *request, const char *option);

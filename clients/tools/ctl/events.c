@@ -87,6 +87,7 @@ static bool learn_tags_in(ctl *c, const event_printer *printer, const json_t *ti
         json_array_foreach (json_object_get(tick, list->key), index, entry) {
             json_array_append(ids, body_of(entry, list->first));
             json_array_append(ids, body_of(entry, list->second));
+            json_array_extend(ids, json_object_get(entry, "bodies"));
         }
     }
     bool learnt = learn_tags(c, ids, whole_at(tick, "tick"));
@@ -120,6 +121,10 @@ static void print_line(const ctl *c, const event_printer *printer, uint64_t tick
         printf("%-8s", list->event);
     print_body(c, body_of(entry, list->first), !list->second);
     print_body(c, body_of(entry, list->second), false);
+    json_t *body;
+    size_t index;
+    json_array_foreach (json_object_get(entry, "bodies"), index, body)
+        print_body(c, body, false);
     static const char *const details[][2] = {
         {"reason", ""},    {"normal", "normal "}, {"depth", "depth "}, {"point", "at "},
         {"time", "time "}, {"cell", "cell "},     {"since", "since "}, {"velocity", "velocity "},

@@ -4,8 +4,9 @@
 
 #include "clients/tools/ctl/table.h"
 
-#define EVENT_COLUMNS \
-    "tick event a a_tag b b_tag pair normal_x normal_y depth x y time since reason type data"
+#define EVENT_COLUMNS                                                                          \
+    "tick event a a_tag b b_tag pair normal_x normal_y depth x y time since reason type data " \
+    "bodies"
 
 #define EVENT_OPTIONS                                                     \
     {"continues", NULL, "Also show each lasting contact, on every tick"}, \

@@ -93,6 +93,14 @@ static bool export_world(ctl *c, export_range *range, const output *out)
     return download(c, ctl_ticks_request(c, "export", range->from, range->to), out, &copied);
 }
 
+bool export_match(ctl *c, const char *name, const char *uid, FILE *stream)
+{
+    copied_range copied;
+    json_t *request = ctl_with(c, ctl_bare_request(c, "export"), "world", json_string(name));
+    return download(c, ctl_with(c, request, "uid", json_string(uid)), &(output){.stream = stream},
+                    &copied);
+}
+
 /* ---- export ---- */
 
 typedef struct export_format {

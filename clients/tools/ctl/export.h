@@ -16,4 +16,7 @@ bool export_csv_table(ctl *c, export_range *range, const output *out);
 bool export_sqlite(ctl *c, export_range *range, const output *out);
 bool export_html(ctl *c, export_range *range, const output *out);
 
+/* All that is recorded of a match, as a world file. */
+bool export_match(ctl *c, const char *name, const char *uid, FILE *stream);
+
 #endif

@@ -1,10 +1,10 @@
 /* The log's virtual tables, copied out row by row. */
 #include "clients/tools/ctl/export.h"
+#include "clients/tools/ctl/plain_table.h"
 #include "clients/tools/ctl/table.h"
 #include "proto/base/array.h"
 
 #include <inttypes.h>
-#include <sqlite3.h>
 
 /* A page of SQL runs its statement again from the start, so the range is copied a window of ticks
  * at a time, which grows or shrinks to stay within these. */
@@ -26,11 +26,13 @@ static const table_plan plans[] = {
     {.name = "bodies", .rows = "bodies WHERE " IN_WINDOW},
     {.name = "latest_bodies", .rows = "bodies WHERE tick = ?2 AND tick = ?4"},
     {.name = "positions", .rows = "positions WHERE " IN_WINDOW},
+    {.name = "intents", .rows = "intents WHERE " IN_WINDOW},
     {.name = "contacts",
      .rows = "contacts WHERE " IN_WINDOW " AND begin_tick >= iif(?1 = ?3, 0, ?1)"},
     {.name = "hits", .rows = "hits WHERE " IN_WINDOW},
     {.name = "ground", .rows = "ground WHERE " IN_WINDOW},
     {.name = "marks", .rows = "marks WHERE " IN_WINDOW},
+    {.name = "labels", .rows = "labels WHERE ?1 = ?3"},
 };
 
 typedef struct copy {
@@ -157,112 +159,31 @@ bool export_csv_table(ctl *c, export_range *range, const output *out)
         }
     }
     return ctl_misuse(c,
-                      "--table takes events, ticks, bodies, latest_bodies, positions, contacts, "
-                      "hits, ground or marks, not '%s'",
+                      "--table takes events, ticks, bodies, latest_bodies, positions, intents, "
+                      "contacts, hits, ground, marks or labels, not '%s'",
                       name);
 }
 
 /* ---- SQLite ---- */
 
-typedef struct database {
-    sqlite3 *connection;
-    sqlite3_stmt *inserts[COUNT_OF(plans)];
-} database;
-
-static bool database_failed(ctl *c, const database *db)
+static bool insert_rows(ctl *c, size_t which, json_t *reply, void *tables)
 {
-    return ctl_fail(c, "cannot write the database: %s", sqlite3_errmsg(db->connection));
-}
-
-static bool execute(ctl *c, const database *db, const char *sql)
-{
-    if (!sql)
-        return ctl_out_of_memory(c);
-    return sqlite3_exec(db->connection, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           database_failed(c, db);
-}
-
-/* A file may be anyone's, so its words do not go into a statement as they are. */
-static const char *known_type(const char *type)
-{
-    static const char *const known[] = {"INTEGER", "REAL", "TEXT"};
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (sqlite3_stricmp(type, known[i]) == 0)
-            return known[i];
-    return "";
-}
-
-/* Without its type, a REAL column would hold whole numbers as integers, and divide as they do. */
-static bool create_table(ctl *c, database *db, size_t which, const json_t *reply)
-{
-    const json_t *columns = json_object_get(reply, "columns");
-    const json_t *types = json_object_get(reply, "types");
-    sqlite3_str *create = sqlite3_str_new(NULL), *insert = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(create, "CREATE TABLE \"%w\" (", plans[which].name);
-    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", plans[which].name);
-    for (size_t i = 0; i < json_array_size(columns); i++) {
-        const char *after = i + 1 < json_array_size(columns) ? ", " : ")";
-        sqlite3_str_appendf(create, "\"%w\" %s%s", json_string_value(json_array_get(columns, i)),
-                            known_type(json_string_value(json_array_get(types, i))), after);
-        sqlite3_str_appendf(insert, "?%s", after);
-    }
-    char *create_sql = sqlite3_str_finish(create), *insert_sql = sqlite3_str_finish(insert);
-    bool made = execute(c, db, insert_sql ? create_sql : NULL) &&
-                (sqlite3_prepare_v2(db->connection, insert_sql, -1, &db->inserts[which], NULL) ==
-                     SQLITE_OK ||
-                 database_failed(c, db));
-    sqlite3_free(create_sql);
-    sqlite3_free(insert_sql);
-    return made;
-}
-
-static int bind_value(sqlite3_stmt *insert, int place, const json_t *value)
-{
-    if (json_is_integer(value))
-        return sqlite3_bind_int64(insert, place, json_integer_value(value));
-    if (json_is_real(value))
-        return sqlite3_bind_double(insert, place, json_real_value(value));
-    if (json_is_string(value))
-        return sqlite3_bind_text(insert, place, json_string_value(value),
-                                 (int)json_string_length(value), SQLITE_STATIC);
-    return sqlite3_bind_null(insert, place);
-}
-
-static bool insert_rows(ctl *c, size_t which, json_t *reply, void *sink)
-{
-    database *db = sink;
-    if (!db->inserts[which] && !create_table(c, db, which, reply))
-        return false;
-    sqlite3_stmt *insert = db->inserts[which];
-    json_t *row;
-    size_t index;
-    json_array_foreach (json_object_get(reply, "rows"), index, row) {
-        for (int i = 0; i < sqlite3_bind_parameter_count(insert); i++)
-            if (bind_value(insert, i + 1, json_array_get(row, (size_t)i)) != SQLITE_OK)
-                return database_failed(c, db);
-        if (sqlite3_step(insert) != SQLITE_DONE)
-            return database_failed(c, db);
-        sqlite3_reset(insert);
-    }
-    return true;
+    return plain_table_add_page(c, (plain_table *)tables + which, reply);
 }
 
 bool export_sqlite(ctl *c, export_range *range, const output *out)
 {
     if (!out->draft)
         return ctl_misuse(c, "a database needs a file; name one with --output");
-    database db = {0};
-    copy job = {plans, COUNT_OF(plans), insert_rows, &db};
-    /* With "./" before it, a name that starts with "file:" is not taken for a URI. */
-    char *path = sqlite3_mprintf("%s%s", *out->draft == '/' ? "" : "./", out->draft);
-    bool done = path && sqlite3_open(path, &db.connection) == SQLITE_OK;
-    sqlite3_free(path);
-    /* The draft is thrown away after any failure, so it needs no journal. */
-    done = done ? execute(c, &db, "PRAGMA journal_mode = OFF; BEGIN") : database_failed(c, &db);
-    done = done && copy_tables(c, &job, range);
+    sqlite3 *db;
+    bool done = plain_open(c, out->draft, &db);
+    plain_table tables[COUNT_OF(plans)];
     for (size_t i = 0; i < COUNT_OF(plans); i++)
-        sqlite3_finalize(db.inserts[i]);
-    done = done && execute(c, &db, "COMMIT");
-    sqlite3_close(db.connection);
+        tables[i] = (plain_table){db, plans[i].name, NULL};
+    done = done && copy_tables(c, &(copy){plans, COUNT_OF(plans), insert_rows, tables}, range);
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        sqlite3_finalize(tables[i].insert);
+    done = done && plain_execute(c, db, "COMMIT");
+    sqlite3_close(db);
     return done;
 }

@@ -1,4 +1,5 @@
-/* A moment is a tick, a time of day, a date and time, or a span followed by "ago". */
+/* A moment is a tick, a time of day, a date or a day's name with or without a time, or a span
+ * followed by "ago". */
 #include "clients/tools/ctl/session.h"
 
 #include <ctype.h>
@@ -27,8 +28,15 @@ static double unit_seconds(const char *word, size_t length)
     static const struct {
         const char *name;
         double seconds;
-    } units[] = {{"seconds", 1}, {"secs", 1},     {"minutes", 60}, {"mins", 60},
-                 {"ms", 0.001},  {"hours", 3600}, {"hrs", 3600},   {"days", SECONDS_A_DAY}};
+    } units[] = {{"seconds", 1},
+                 {"secs", 1},
+                 {"minutes", 60},
+                 {"mins", 60},
+                 {"ms", 0.001},
+                 {"hours", 3600},
+                 {"hrs", 3600},
+                 {"days", SECONDS_A_DAY},
+                 {"weeks", 7 * SECONDS_A_DAY}};
     for (size_t i = 0; length && i < COUNT_OF(units); i++)
         if (strncasecmp(word, units[i].name, length) == 0)
             return units[i].seconds;
@@ -60,14 +68,44 @@ static bool parse_ago(const char *text, double *time_s)
 typedef struct clock_time {
     struct tm parts;
     double fraction_s;
-    bool has_date, has_zone;
+    bool has_date, has_zone, names_weekday;
 } clock_time;
+
+static bool skip_word(const char **text, const char *word)
+{
+    bool found = strncasecmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+/* "today", "yesterday", "tuesday", which may be today, or "last tuesday", which may not. Returns
+ * what follows, or NULL. */
+static const char *parse_day(const char *text, clock_time *named)
+{
+    time_t now = time(NULL);
+    struct tm day, weekday = {0};
+    localtime_r(&now, &day);
+    if (skip_word(&text, "yesterday")) {
+        day.tm_mday--;
+    } else if (!skip_word(&text, "today")) {
+        int least = skip_word(&text, "last ");
+        if (!(text = strptime(text, "%a", &weekday)))
+            return NULL;
+        day.tm_mday -= (day.tm_wday - weekday.tm_wday - least + 7) % 7 + least;
+        named->names_weekday = least == 0;
+    }
+    timegm(&day); /* only to carry into the month and the year */
+    named->parts =
+        (struct tm){.tm_year = day.tm_year, .tm_mon = day.tm_mon, .tm_mday = day.tm_mday};
+    return text;
+}
 
 /* "14:03", "14:03:22.5", "2026-03-01 14:03", "2026-03-01T14:03:22Z" */
 static bool parse_clock(const char *text, clock_time *time)
 {
     *time = (clock_time){0};
     const char *rest = strptime(text, "%Y-%m-%d", &time->parts);
+    rest = rest ? rest : parse_day(text, time);
     time->has_date = rest != NULL;
     if (rest && !*rest)
         return true;
@@ -99,22 +137,61 @@ static double seconds_of(const clock_time *time)
     return (double)whole + time->fraction_s;
 }
 
-/* The last time that the clock read so, up to shortly after the latest tick. */
-static bool place_on_a_day(ctl *c, clock_time *time, double *time_s)
+/* The last time that the clock read so, up to `limit`. */
+static double place_on_a_day(clock_time *time, time_t limit)
 {
-    json_t *latest =
-        ctl_call(c, ctl_with_whole(c, ctl_request(c, "resolve"), "time_ms", INT64_C(1) << 52));
-    if (!latest)
-        return false;
-    time_t limit = (time_t)(whole_at(latest, "time_ms") / 1000) + GRACE_S;
-    json_decref(latest);
     struct tm day;
     localtime_r(&limit, &day);
     time->parts.tm_year = day.tm_year;
     time->parts.tm_mon = day.tm_mon;
     time->parts.tm_mday = day.tm_mday + 1;
-    while ((*time_s = seconds_of(time)) > (double)limit)
+    while (seconds_of(time) > (double)limit)
         time->parts.tm_mday--;
+    return seconds_of(time);
+}
+
+/* Up to shortly after the latest tick. */
+static bool place_in_the_match(ctl *c, clock_time *time, double *time_s)
+{
+    json_t *latest =
+        ctl_call(c, ctl_with_whole(c, ctl_request(c, "resolve"), "time_ms", INT64_C(1) << 52));
+    if (!latest)
+        return false;
+    *time_s = place_on_a_day(time, (time_t)(whole_at(latest, "time_ms") / 1000) + GRACE_S);
+    json_decref(latest);
+    return true;
+}
+
+static uint64_t milliseconds(double time_s)
+{
+    return time_s < 1 ? 1 : (uint64_t)llround(time_s * 1000);
+}
+
+bool ctl_time(ctl *c, const char *option, uint64_t after_ms, uint64_t *time_ms)
+{
+    const char *text = ctl_value(c, option);
+    double time_s = now_s();
+    clock_time clock;
+    if (!text)
+        return true;
+    if (strcasecmp(text, "now") != 0 && !parse_ago(text, &time_s)) {
+        bool readable = parse_clock(text, &clock);
+        time_s = !readable        ? NAN
+                 : clock.has_date ? seconds_of(&clock)
+                                  : place_on_a_day(&clock, time(NULL));
+        if (!isnan(time_s) && milliseconds(time_s) < after_ms &&
+            (clock.names_weekday || !clock.has_date)) {
+            clock.parts.tm_mday += clock.has_date ? 7 : 1;
+            clock.has_date = false; /* so that the day may run into the next month */
+            time_s = seconds_of(&clock);
+        }
+    }
+    if (isnan(time_s))
+        return ctl_misuse(c,
+                          "--%s takes a time such as tuesday, 'yesterday 14:00', 2026-03-01 or "
+                          "'2h ago', not '%s'",
+                          option, text);
+    *time_ms = milliseconds(time_s);
     return true;
 }
 
@@ -127,7 +204,7 @@ static bool read_time(ctl *c, const char *option, const char *text, uint64_t *ti
         bool readable = parse_clock(text, &time);
         if (readable && time.has_date)
             time_s = seconds_of(&time);
-        else if (readable && !place_on_a_day(c, &time, &time_s))
+        else if (readable && !place_in_the_match(c, &time, &time_s))
             return false;
     }
     if (isnan(time_s))
@@ -135,7 +212,7 @@ static bool read_time(ctl *c, const char *option, const char *text, uint64_t *ti
                           "--%s takes a tick, a time such as 14:03:22 or '2026-03-01 14:03', or "
                           "'5m ago', not '%s'",
                           option, text);
-    *time_ms = time_s < 1 ? 1 : (uint64_t)llround(time_s * 1000);
+    *time_ms = milliseconds(time_s);
     return true;
 }
 

@@ -24,7 +24,7 @@ static bool start_private(ctl *c, int32_t timeout_ms)
     struct stat file;
     if (stat(c->file, &file) != 0 || access(c->file, R_OK) != 0)
         return ctl_fail(c, "cannot read %s: %s", c->file, strerror(errno));
-    if (!S_ISREG(file.st_mode))
+    if (!S_ISREG(file.st_mode) && !(c->file_may_be_folder && S_ISDIR(file.st_mode)))
         return ctl_fail(c, "%s is not a file; a world's file is DATA/NAME.db", c->file);
     collide_daemon_options options = {.files = (const char *const[]){c->file, NULL},
                                       .arguments = c->daemon_arguments,
@@ -58,7 +58,8 @@ collide_client *ctl_client(ctl *c)
     double timeout_s = DEFAULT_TIMEOUT_S;
     if (c->client || !ctl_number(c, "timeout", 0.001, 86400, &timeout_s))
         return c->client;
-    (c->file ? start_private : connect_to_daemon)(c, (int32_t)(timeout_s * 1000));
+    bool is_patient = c->waits_for_ever && !ctl_value(c, "timeout");
+    (c->file ? start_private : connect_to_daemon)(c, is_patient ? -1 : (int32_t)(timeout_s * 1000));
     if (c->client)
         c->client->link.impatient = ctl_interrupted;
     return c->client;

@@ -22,6 +22,8 @@ struct ctl {
     /* Where to ask. A command may change these before it first does. */
     const char *file, *world;
     const char *const *daemon_arguments; /* for a private daemon */
+    bool file_may_be_folder;
+    bool waits_for_ever; /* unless --timeout is given */
     collide_client *client;
     char only_world[WORLD_NAME_SIZE];
     bool has_noted_missing_ticks;

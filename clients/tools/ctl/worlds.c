@@ -1,5 +1,7 @@
-/* The daemon and its worlds as wholes: worlds, status, fork, backup, close and drop. */
+/* The daemon and its worlds as wholes: worlds, status, fork, backup, close, finish and drop. */
+#include "clients/c/json.h"
 #include "clients/tools/ctl/commands.h"
+#include "clients/tools/ctl/matches.h"
 #include "clients/tools/ctl/session.h"
 #include "clients/tools/ctl/table.h"
 
@@ -27,40 +29,77 @@ static json_t *state_of(const json_t *world)
         return json_string("lacks its -wal");
     if (json_is_true(json_object_get(world, "running")))
         return json_string("running");
-    return json_string(json_is_true(json_object_get(world, "loaded")) ? "loaded" : "on disk");
+    if (json_is_true(json_object_get(world, "finished")))
+        return json_string("finished");
+    const json_t *loaded = json_object_get(world, "loaded"); /* an archive cannot tell */
+    return json_string(!loaded ? "unfinished" : json_is_true(loaded) ? "loaded" : "on disk");
 }
 
-static bool add_worlds(ctl *c, json_t *reply, void *context)
+static json_t *labels_phrase(json_t *labels)
 {
-    (void)c;
-    table *t = context;
+    wire_buffer text = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (labels, name, value) {
+        buffer_append(&text, text.size > 0 ? ", " : "");
+        buffer_append(&text, name);
+        buffer_append(&text, "=");
+        buffer_append(&text, text_at(labels, name));
+    }
+    json_t *joined = json_string_nocheck(buffer_text(&text));
+    wire_buffer_free(&text);
+    return joined;
+}
+
+static void describe_for_people(json_t *world)
+{
+    uint64_t started_ms = whole_at(world, "started_ms");
+    uint64_t length_s = (whole_at(world, "last_ms") - started_ms) / 1000;
+    json_object_set_new(world, "log", bytes_phrase(json_object_get(world, "log_bytes")));
+    json_object_set_new(world, "size", bytes_phrase(json_object_get(world, "bytes")));
+    json_object_set_new(world, "labels", labels_phrase(json_object_get(world, "labels")));
+    if (!json_object_get(world, "started_ms"))
+        return;
+    json_object_set_new(world, "started", json_sprintf("%.16s", time_phrase(started_ms).text));
+    json_object_set_new(world, "length",
+                        json_sprintf("%" PRIu64 ":%02" PRIu64 ":%02" PRIu64, length_s / 3600,
+                                     length_s / 60 % 60, length_s % 60));
+}
+
+static bool add_worlds(table *t, json_t *worlds)
+{
     json_t *world;
     size_t index;
-    json_array_foreach (json_object_get(reply, "worlds"), index, world) {
-        if (t->style != TABLE_JSON) {
+    json_array_foreach (worlds, index, world) {
+        if (t->style != TABLE_JSON)
             json_object_set_new(world, "state", state_of(world));
-            json_object_set_new(world, "log", bytes_phrase(json_object_get(world, "log_bytes")));
-        }
+        if (t->style == TABLE_TEXT)
+            describe_for_people(world);
         table_add(t, json_incref(world));
     }
-    return true;
+    return worlds != NULL;
 }
 
 static bool run_worlds(ctl *c)
 {
-    table t = table_for(
-        c, ctl_switch(c, "csv")
-               ? "name tick first_tick hash clock tick_rate bodies contacts log_bytes state"
-               : "name tick first_tick clock tick_rate bodies contacts log state");
-    return table_finish(c, &t, ctl_pages(c, ctl_bare_request(c, "worlds"), add_worlds, &t),
-                        "There are no worlds.");
+    const char *columns =
+        ctl_switch(c, "csv")
+            ? "name tick first_tick hash clock tick_rate bodies contacts log_bytes "
+              "state uid started_ms last_ms bytes labels"
+            : "name tick first_tick started length size state labels";
+    table t = table_for(c, columns);
+    json_t *matches = list_matches(c, false);
+    bool done = table_finish(c, &t, add_worlds(&t, matches),
+                             selects_matches(c) ? "No match is selected." : "There are no worlds.");
+    json_decref(matches);
+    return done;
 }
 
 const ctl_command worlds_command = {
     .name = "worlds",
-    .summary = "List the worlds",
-    .example = "worlds",
-    .traits = CTL_DAEMON | CTL_FILE | CTL_TABLE,
+    .summary = "List the worlds, or find matches by time and label",
+    .example = "worlds --since tuesday --until wednesday --label map=cave",
+    .traits = CTL_DAEMON | CTL_FILE | CTL_MATCHES | CTL_TABLE,
     .run = run_worlds,
 };
 
@@ -119,6 +158,11 @@ static void print_status(const ctl *c, const json_t *s)
     print_bytes("Storage     log ", s, "log_bytes", "");
     print_bytes(", WAL ", s, "wal_bytes", "");
     printf("; failures %s\n", phrase_at(s, "storage_failures").text);
+    print_bytes("Disk        worlds ", s, "data_bytes", "");
+    print_bytes(", free ", s, "disk_free_bytes", "");
+    printf("%s; expired worlds %s\n",
+           json_is_true(json_object_get(s, "disk_low")) ? ", too low for a new world" : "",
+           phrase_at(s, "expired_worlds").text);
 }
 
 static bool run_status(ctl *c)
@@ -132,7 +176,7 @@ static bool run_status(ctl *c)
         if (json_array_size(json_object_get(status, "worlds")))
             putchar('\n');
         table t = table_for(c, "name tick bodies contacts queued overruns log state");
-        done = table_finish(c, &t, add_worlds(c, status, &t), NULL);
+        done = table_finish(c, &t, add_worlds(&t, json_object_get(status, "worlds")), NULL);
     }
     json_decref(status);
     return done;
@@ -233,6 +277,28 @@ const ctl_command close_command = {
     .traits = CTL_DAEMON,
     .options = (const ctl_option[]){JSON_OPTION, {0}},
     .run = run_close,
+};
+
+static void describe_finish(const ctl *c, const json_t *reply)
+{
+    printf("Finished %s at tick %s.\n", c->world, phrase_at(reply, "tick").text);
+}
+
+static bool run_finish(ctl *c)
+{
+    c->world = ctl_operand(c, 0);
+    return report(c, ctl_request(c, "finish"), describe_finish);
+}
+
+const ctl_command finish_command = {
+    .name = "finish",
+    .operands = "WORLD",
+    .summary = "End a match for good; it can still be read",
+    .details = "The world must be named: there is no default.",
+    .example = "finish dungeon",
+    .traits = CTL_DAEMON,
+    .options = (const ctl_option[]){JSON_OPTION, {0}},
+    .run = run_finish,
 };
 
 static void describe_drop(const ctl *c, const json_t *reply)

@@ -13,7 +13,7 @@ import zmq
 
 from support import PATIENCE_S, program, wait_for
 
-TABLES = ["ticks", "bodies", "positions", "contacts", "hits", "marks"]
+TABLES = ["ticks", "bodies", "positions", "intents", "contacts", "hits", "marks"]
 
 
 def test_fork_backup_close_and_drop(ctl, daemon, arena):
@@ -67,6 +67,15 @@ def test_exported_tables_hold_what_sql_shows(ctl, daemon, arena, tmp_path):
             assert list(map(list, database.execute(f"SELECT * FROM {table}"))) == wanted != []
     with closing(sqlite3.connect(tmp_path / "late.sqlite")) as database:
         assert database.execute("SELECT a, b, begin_tick FROM contacts").fetchall() == [(1, 2, 5)]
+
+
+def test_exported_tables_hold_bodies_that_are_gone_by_the_end(ctl, daemon, arena, tmp_path):
+    daemon.call(op="open", world="arena", labels={"map": "cave"})
+    ctl("export", "-o", "range.sqlite", "--from", 2, "--to", 9)
+    with closing(sqlite3.connect(tmp_path / "range.sqlite")) as database:
+        coin = database.execute("SELECT tick, tag FROM bodies WHERE id = 3").fetchall()
+        assert coin == [(2, "coin"), (3, "coin")]
+        assert database.execute("SELECT * FROM labels").fetchall() == [("map", "cave")]
 
 
 def test_an_exported_world_file_stands_alone(ctl, daemon, arena):

@@ -81,7 +81,9 @@ def test_the_manual_shows_what_its_commands_print(shell, name):
 
 
 def test_every_example_in_the_help_works(shell):
-    for command in sorted(set(commands()) - ELSEWHERE, key=lambda name: (name == "drop", name)):
+    for command in sorted(
+        set(commands()) - ELSEWHERE, key=lambda name: (name == "drop", name == "finish", name)
+    ):
         done = shell(collidectl(command, "--help").stdout.split("Example\n")[1])
         assert done.returncode == 0, f"{command}: {done.stdout}"
 
