@@ -89,6 +89,7 @@ collide_status history_resolve(read_call *call)
     TRY(history_read_at(call, &info, &at));
     wire_put_uint(wire_key(&call->reply, "first_tick"), info.first_tick);
     wire_put_uint(wire_key(&call->reply, "last_tick"), info.tick);
+    wire_put_bool(wire_key(&call->reply, "finished"), info.finished_ms > 0);
     epoch_tick_write(&call->reply, &call->origin);
     if (wire_get(call->request, "tag"))
         TRY(resolve_tag(call, at));

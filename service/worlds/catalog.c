@@ -80,6 +80,15 @@ static void remove_entry(service *host, catalog_entry *entry)
     free_entry(entry);
 }
 
+/* A file may have been finished by an earlier run, or by another daemon. */
+static void recall_finish(catalog *self, uint64_t finished_ms)
+{
+    if (finished_ms > self->last_finished_ms)
+        self->last_finished_ms = finished_ms;
+    if (self->finishing == 0)
+        self->finished_through_ms = self->last_finished_ms;
+}
+
 static void update(service *host, catalog_entry *entry, const store_info *info,
                    const store_labels *labels)
 {
@@ -93,6 +102,7 @@ static void update(service *host, catalog_entry *entry, const store_info *info,
     free(entry->error);
     entry->error = NULL;
     entry->info = *info;
+    recall_finish(&host->catalog, info->finished_ms);
     if (!labels_copy(&entry->labels, labels)) {
         entry->file_digest = 0;
         mark_stale(&host->catalog, entry);
@@ -274,13 +284,6 @@ void catalog_release(service *host, const char *name)
     host->catalog.version++;
     refresh(host, name, NULL, NULL);
     pthread_mutex_unlock(&host->catalog.lock);
-}
-
-void catalog_recall_finish(service *host, uint64_t finished_ms)
-{
-    catalog *self = &host->catalog;
-    if (finished_ms > self->last_finished_ms)
-        self->last_finished_ms = self->finished_through_ms = finished_ms;
 }
 
 collide_status catalog_finish(service *host, const char *name, store *file, collide_error *error)

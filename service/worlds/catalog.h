@@ -41,8 +41,6 @@ typedef struct catalog {
 
 void catalog_init(service *host);
 void catalog_free(service *host);
-/* As the service starts, with each time that is found in a file. */
-void catalog_recall_finish(service *host, uint64_t finished_ms);
 
 /* Reads a world's file again, after the caller has made, changed or deleted it. `found` may be
  * NULL. A failure is kept in the entry too, so the caller need not act on it. */

@@ -17,7 +17,6 @@ static collide_status read_folder(service *self, collide_error *error)
         collide_error why;
         recover_world_file(self, name);
         bool is_read = catalog_refresh(self, name, &info, &why) == COLLIDE_OK;
-        catalog_recall_finish(self, info.finished_ms);
         if (!is_read || (info.settings.running && schedule_resume(self, name, &why) != COLLIDE_OK))
             log_event(LOG_WARN, "starting without world %s: %s", name, why.message);
     }
