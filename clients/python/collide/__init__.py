@@ -3,7 +3,7 @@
 from ._connection import Keys
 from .callbacks import Touch
 from .client import AsyncClient, Client
-from .commands import Body, Change, Commands, Mark, Query, Settings, Tiles, TileShape
+from .commands import Body, Change, Commands, Mark, Query, Selection, Settings, Tiles, TileShape
 from .errors import (
     BusyError,
     CollideError,
@@ -19,8 +19,10 @@ from .errors import (
     UnreachableError,
     WrongTickError,
 )
+from .follower import AsyncFollower, Follower, MatchEvent
 from .outcomes import Contact, Ground, Hit, Result, Span, State, Tick
 from .packed import INTENT_DTYPE, PackedTick, pack_intents
+from .rows import Rows
 from .subscription import AsyncSubscription, Subscription
 from .world import AsyncWorld, World
 
@@ -29,6 +31,7 @@ start = Client.start
 
 __all__ = [
     "AsyncClient",
+    "AsyncFollower",
     "AsyncSubscription",
     "AsyncWorld",
     "Body",
@@ -39,6 +42,7 @@ __all__ = [
     "Commands",
     "ConflictError",
     "Contact",
+    "Follower",
     "ForbiddenError",
     "Ground",
     "Hit",
@@ -48,11 +52,14 @@ __all__ = [
     "LimitError",
     "MalformedError",
     "Mark",
+    "MatchEvent",
     "NoWorldError",
     "NotRecordedError",
     "PackedTick",
     "Query",
     "Result",
+    "Rows",
+    "Selection",
     "Settings",
     "Span",
     "State",

@@ -7,14 +7,16 @@ import shutil
 import subprocess
 import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from .errors import UnreachableError
 
 _EXIT_PATIENCE_S = 30
+StrPath = str | os.PathLike[str]
 
 
-def _find(program: str | os.PathLike[str] | None) -> str:
+def _find(program: StrPath | None) -> str:
     name = os.fspath(program or os.environ.get("COLLIDED") or "collided")
     if found := shutil.which(name):
         return os.path.abspath(found)
@@ -25,14 +27,21 @@ class PrivateDaemon:
     """It exits when its standard input closes, so it cannot outlive this process."""
 
     def __init__(
-        self, data: str | os.PathLike[str] | None, program: str | os.PathLike[str] | None
+        self,
+        data: StrPath | None,
+        program: StrPath | None,
+        files: Sequence[StrPath],
+        timeout: float,
     ) -> None:
         found = _find(program)
         self._folder = Path(tempfile.mkdtemp(prefix="collided-"))
         self.endpoint = f"ipc://{self._folder}/requests"
+        worlds = [word for file in files for word in ("--file", os.path.abspath(file))]
         self._command = [
             *(found, "--exit-with-stdin"),
-            *("--data", os.path.abspath(data or self._folder / "data")),
+            *(worlds or ("--data", os.path.abspath(data or self._folder / "data"))),
+            # Files have no game to hold up, so SQL on them may take most of the client's patience.
+            *(("--sql-seconds", f"{min(timeout * 0.9, 1e6):.3f}") if files else ()),
             *("--listen", self.endpoint),
             *("--publish", f"ipc://{self._folder}/events"),
         ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, Protocol, Required, TypedDict
 
 Vector = Sequence[float]
@@ -90,6 +90,7 @@ class Mark(TypedDict, total=False):
     """The game's own event, logged and published with the tick."""
 
     type: Required[str]
+    bodies: Sequence[int]
     data: Any
 
 
@@ -141,6 +142,19 @@ class Settings(TypedDict, total=False):
     keep_ticks: int
     keep_bytes: int
     cell_size: float
+    labels: Mapping[str, str | Literal[False]]
+
+
+class Selection(TypedDict, total=False):
+    """Chooses among a daemon's matches. Times are milliseconds since 1970."""
+
+    labels: Mapping[str, str]
+    label_words: Mapping[str, str]
+    since_ms: int
+    until_ms: int
+    finished: bool
+    finished_after_ms: int
+    loaded: bool
 
 
 class Filter(TypedDict, total=False):

@@ -45,9 +45,13 @@ _MAX_DRAIN_TICKS = 1024
 _REMEMBERED_TICKS = 1024
 
 
-def _topic(world: str, stream: StreamName, only: Filter) -> str:
+def lists_of(stream: StreamName) -> list[str]:
     if stream not in _FIELDS:
         raise errors.InvalidError(f"use one of {', '.join(_FIELDS)}, not {stream!r}", "stream")
+    return _FIELDS[stream]
+
+
+def _topic(world: str, stream: StreamName, only: Filter) -> str:
     if not only:
         return f"{world}/{stream}/"
     (kind, value), *others = only.items()
@@ -73,12 +77,13 @@ class BaseSubscription(Callbacks):
         self._topic = _topic(world, stream, only)
         self._connection = connection
         self._publish = publish
-        self._request = {"op": "ticks", "world": world, "want": _FIELDS[stream], **only}
+        self._request = {"op": "ticks", "world": world, "want": lists_of(stream), **only}
         self._filtered = bool(only)
         self._timeline = Timeline(connection, world, _REMEMBERED_TICKS)
         # Each entry comes with the uid of its world.
         self._queue: deque[tuple[Message | errors.CollideError, str]] = deque()
         self._failed = False  # an error is in the queue
+        self._has_all = False  # the world is finished, and its last tick has been queued
         self._is_open = True
         self._ask_at = 0.0
         self._tick, self._uid = 0, ""  # as handed over, while the queue is not empty
@@ -112,6 +117,11 @@ class BaseSubscription(Callbacks):
     def uid(self) -> str:
         """Of the world that `tick` is a tick of."""
         return self._uid if self._queue else self._timeline.uid
+
+    @property
+    def finished(self) -> bool:
+        """The match is finished, and all of it has been handed over."""
+        return self._has_all and not self._queue
 
     def close(self) -> None:
         self._is_open = False
@@ -184,6 +194,8 @@ class BaseSubscription(Callbacks):
         self._ask_at = time.monotonic() + _SILENCE_S
         yield from self._timeline.rewind(message)
         seen = self._timeline.tick
+        if message.get("finished"):
+            self._has_all, self._ask_at = message["tick"] <= seen, 0.0
         if message["tick"] <= seen:
             return
         previous = message.get("prev")
@@ -198,7 +210,7 @@ class BaseSubscription(Callbacks):
                 yield from self._fill_from_oldest()
 
     def _follow(self, socket: zmq.Socket[bytes]) -> Exchange[None]:
-        while True:
+        while not self._has_all:
             try:
                 yield from self._receive(socket)
                 yield Wait((), 0)
@@ -208,6 +220,8 @@ class BaseSubscription(Callbacks):
                 self._report(error)
                 self._ask_at = time.monotonic() + _SILENCE_S
                 yield Wait((), 0)
+        while True:
+            yield Wait((), _SILENCE_S)
 
     def _pump(self) -> Wait:
         return next(self._feed.get().pump)
@@ -228,7 +242,7 @@ class BaseSubscription(Callbacks):
     def _reach(self, tick: int, timeout: float) -> Exchange[None]:
         deadline = time.monotonic() + timeout
         self._ask_at = min(self._ask_at, time.monotonic() + _FLIGHT_S)
-        while self._timeline.tick < tick and not self._failed and not self._closed:
+        while self._timeline.tick < tick and not (self._failed or self._has_all or self._closed):
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"tick {tick} did not come in {timeout:g} s")
             wait = self._pump()
@@ -253,8 +267,8 @@ class BaseSubscription(Callbacks):
         return ticks
 
     def _each(self) -> Stream[Tick]:
-        """Each tick as it comes, until the subscription or its client is closed."""
-        while not self._closed:
+        """Each tick as it comes, until the match is finished or this or its client is closed."""
+        while not (self._closed or self.finished):
             yield self._take() if self._queue else self._pump()
 
 

@@ -16,6 +16,7 @@ from .callbacks import Callbacks
 from .commands import Commands, Filter, Query, Step
 from .outcomes import Contact, Message, Result, Span, State, Tick, read_results
 from .packed import PackedTick
+from .rows import Rows, Value, read_rows
 from .subscription import AsyncSubscription, BaseSubscription, StreamName, Subscription
 
 S = TypeVar("S", bound=BaseSubscription)
@@ -113,6 +114,15 @@ class BaseWorld(Callbacks):
                 raise
         return int(reply["tick"])
 
+    def _finish(self) -> Exchange[int]:
+        """Ends the match for good, and gives its last tick."""
+        return int((yield from self._call("finish"))["tick"])
+
+    def _sql(self, statement: str, *params: Value) -> Exchange[Rows]:
+        """The whole result of one read-only statement over the history."""
+        request = self._request("sql", {"sql": statement, "params": params})
+        return read_rows(self._timeline.call, request)
+
     def _query(self, *queries: Query) -> Exchange[list[list[Result]]]:
         """One list of results for each query."""
         return read_results((yield from self._call("query", queries=queries)))
@@ -190,6 +200,8 @@ class World(_Subscriber[Subscription]):
     step = blocking(BaseWorld._step)
     step_packed = blocking(BaseWorld._step_packed)
     submit = blocking(BaseWorld._submit)
+    finish = blocking(BaseWorld._finish)
+    sql = blocking(BaseWorld._sql)
     query = blocking(BaseWorld._query)
     state = blocking(BaseWorld._state)
     ticks = iterating(BaseWorld._ticks)
@@ -206,6 +218,8 @@ class AsyncWorld(_Subscriber[AsyncSubscription]):
     step = awaitable(BaseWorld._step)
     step_packed = awaitable(BaseWorld._step_packed)
     submit = awaitable(BaseWorld._submit)
+    finish = awaitable(BaseWorld._finish)
+    sql = awaitable(BaseWorld._sql)
     query = awaitable(BaseWorld._query)
     state = awaitable(BaseWorld._state)
     ticks = iterating_async(BaseWorld._ticks)
