@@ -1,4 +1,6 @@
 import { Connection, type Keys } from "./connection.js";
+import { type FollowOptions, Follower } from "./follower.js";
+import { type BadEntry, type Entry, type Selection, listWorlds } from "./matches.js";
 import { PrivateDaemon } from "./private.js";
 import type { Message, Settings } from "./protocol.js";
 import { type Head, Timeline } from "./timeline.js";
@@ -70,12 +72,22 @@ export class Client {
     return new World(timeline, this.#publish);
   }
 
+  /** The selected entries of `worlds`, by name. */
+  async worlds(selection: Selection = {}): Promise<(Entry | BadEntry)[]> {
+    return (await listWorlds(this.#connection, selection)).entries;
+  }
+
+  /** Follows every match from its start, or from where an earlier follower's token says. */
+  follow(options: FollowOptions = {}): Promise<Follower> {
+    return Follower.start(this.#connection, this.#publish, options);
+  }
+
   /** Any operation, with its reply as the protocol gives it. */
   call<Reply = Message>(op: string, fields: object = {}): Promise<Reply> {
     return this.#connection.call<Reply>({ ...fields, op });
   }
 
-  /** Closes its subscriptions too, and stops a private daemon. */
+  /** Closes its subscriptions and followers too, and stops a private daemon. */
   close(): Promise<void> {
     return this.#connection.close();
   }

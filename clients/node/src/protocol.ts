@@ -8,6 +8,8 @@ export type Message = Record<string, unknown>;
 export type Kind = "wall" | "platform" | "actor" | "projectile" | "sensor";
 export type Response = "slide" | "slide_xy" | "stop" | "vanish" | "bounce" | "pass" | "walk";
 
+export type Labels = Readonly<Record<string, string>>;
+
 export interface Settings {
   tick_rate?: number;
   clock?: "manual" | "auto";
@@ -16,6 +18,8 @@ export interface Settings {
   keep_ticks?: number;
   keep_bytes?: number;
   cell_size?: number;
+  /** Added or changed. `false` removes one. */
+  labels?: Readonly<Record<string, string | false>>;
 }
 
 export type Box = readonly [x: number, y: number, width: number, height: number];
@@ -83,6 +87,7 @@ export type Intent = readonly [id: Id, dx: number, dy: number];
 /** The game's own event, logged and published with the tick. */
 export interface Mark {
   type: string;
+  bodies?: readonly Id[];
   data?: unknown;
 }
 

@@ -9,7 +9,7 @@ import { CollideError, hasCode } from "./errors.js";
 import { type Filter, type Message, type Stamp, type Tick, readTick } from "./protocol.js";
 import { type Head, type Page, Timeline, pages } from "./timeline.js";
 
-const FIELDS = {
+export const FIELDS = {
   contacts: ["begin", "continue", "end", "hits", "crushed", "marks"],
   changes: ["begin", "end", "hits", "crushed", "marks"],
   bodies: ["spawned", "changed", "cells", "despawned", "moved"],
@@ -22,9 +22,11 @@ const FLIGHT_MS = 2;
 const MAX_QUEUED_TICKS = 1024;
 const REMEMBERED_TICKS = 1024;
 
+export type StreamName = keyof typeof FIELDS;
+
 /** Give at most one of `stream`, `body`, `pair` and `layer`. */
 export interface SubscribeOptions extends Filter {
-  stream?: keyof typeof FIELDS;
+  stream?: StreamName;
   /** The first tick to deliver. By default, the next one made. */
   from?: number;
 }
@@ -33,7 +35,7 @@ interface Live extends Head {
   prev?: number | null;
 }
 
-interface TicksPage extends Page {
+export interface TicksPage extends Page {
   from: number;
   to: number;
   ticks: Stamp[];
@@ -76,6 +78,8 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
   #place = { tick: 0, uid: "" };
   /** An error is in the queue. */
   #failed = false;
+  /** The world is finished, and its last tick has been queued. */
+  #hasAll = false;
   #wanted = 0;
 
   private constructor(connection: Connection, world: string, options: SubscribeOptions) {
@@ -117,6 +121,11 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     return this.#queue.length > 0 ? this.#place.uid : this.#timeline.uid;
   }
 
+  /** The match is finished, and all of it has been handed over. */
+  get finished(): boolean {
+    return this.#hasAll && this.#queue.length === 0;
+  }
+
   /** The ticks that have arrived. It never waits, even for a daemon that is down. */
   drain(): Tick[] {
     const ticks: Tick[] = [];
@@ -135,18 +144,18 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     this.#askAt = Math.min(this.#askAt, performance.now() + FLIGHT_MS);
     this.#wanted = tick;
     this.#notify();
-    const arrived = (): boolean => this.#timeline.tick >= tick || this.#failed;
+    const arrived = (): boolean => this.#timeline.tick >= tick || this.#failed || this.#hasAll;
     if (await this.#until(arrived, () => deadline)) return this.drain();
     const message = `tick ${String(tick)} did not come in ${String(timeoutMs)} ms`;
     throw new CollideError({ code: "unreachable", message });
   }
 
-  /** Each tick as it comes, until the subscription or its client is closed. */
+  /** Each tick as it comes, until the match is finished or this or its client is closed. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Tick, void> {
-    while (!this.#socket.closed) {
+    while (!this.#socket.closed && !this.finished) {
       const tick = this.#take();
       if (tick) yield tick;
-      else await this.#until(() => this.#queue.length > 0);
+      else await this.#until(() => this.#queue.length > 0 || this.#hasAll);
     }
   }
 
@@ -213,7 +222,7 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
   }
 
   async #follow(): Promise<void> {
-    for (;;) {
+    while (!this.#hasAll) {
       await this.#room();
       await this.#until(
         () => this.#live !== undefined,
@@ -242,6 +251,7 @@ export class Subscription extends Callbacks implements AsyncIterable<Tick> {
     this.#holdPlace();
     const undone = await timeline.rewind(message);
     if (undone) this.#enqueue(undone);
+    if (message.finished) [this.#hasAll, this.#askAt] = [message.tick <= timeline.tick, 0];
     if (undone || message.tick <= timeline.tick) return;
     if (live && (live.prev ?? live.tick - 1) <= timeline.tick) {
       this.#accept(live);

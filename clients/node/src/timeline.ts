@@ -12,6 +12,7 @@ export interface Origin {
 
 export interface Head extends Stamp, Origin {
   epoch_tick?: number;
+  finished?: boolean;
 }
 
 export interface Page extends Origin {
@@ -140,7 +141,7 @@ export class Timeline {
 }
 
 /** Each page of a reply, as `ask` fetches them. */
-export async function* pages<Reply extends Page>(
+export async function* pages<Reply extends { next?: unknown }>(
   ask: (cursor: unknown) => Promise<Reply>,
 ): AsyncGenerator<Reply, void> {
   let cursor: unknown;

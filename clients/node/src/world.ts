@@ -67,6 +67,11 @@ export class World extends Callbacks {
     });
   }
 
+  /** Ends the match for good, after any steps and submits that wait, and gives its last tick. */
+  finish(): Promise<number> {
+    return this.#inTurn(async () => (await this.call<{ tick: number }>("finish")).tick);
+  }
+
   /** One list of results for each query. */
   async query<const Queries extends readonly Protocol.Query[]>(
     ...queries: Queries

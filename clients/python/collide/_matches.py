@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from . import errors
 from ._connection import Connection
@@ -15,22 +16,26 @@ from .rows import Rows, Value, read_rows
 _PAGE_WORLDS = 1000
 
 
-def list_worlds(connection: Connection, selection: Selection) -> Exchange[list[Message]]:
+class Listing(NamedTuple):
+    entries: list[Message]
+    finished_through_ms: int
+
+
+def list_worlds(connection: Connection, selection: Selection) -> Exchange[Listing]:
     request: Message = {**selection, "op": "worlds", "limit": _PAGE_WORLDS}
-    worlds: list[Message] = []
-    while True:
-        page = yield from connection.call(request)
-        worlds += page["worlds"]
-        if page.get("next") is None:
-            return worlds
-        request["cursor"] = page["next"]
+    page = yield from connection.call(request)
+    listing = Listing(page["worlds"], page["finished_through_ms"])
+    while page.get("next") is not None:
+        page = yield from connection.call(request | {"cursor": page["next"]})
+        listing.entries.extend(page["worlds"])
+    return listing
 
 
 def select(
     connection: Connection, selection: Selection, skip_unreadable: bool
 ) -> Exchange[list[Message]]:
     """In the order in which they began."""
-    worlds = yield from list_worlds(connection, selection)
+    worlds = (yield from list_worlds(connection, selection)).entries
     for world in worlds:
         if "error" in world and not skip_unreadable:
             raise _unreadable(world, world["error"]["message"])

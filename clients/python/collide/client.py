@@ -129,7 +129,7 @@ class BaseClient(Generic[W, F]):
 
     def _worlds(self, **selection: Unpack[Selection]) -> Exchange[list[Message]]:
         """The selected entries of `worlds`, by name."""
-        return _matches.list_worlds(self._connection, selection)
+        return (yield from _matches.list_worlds(self._connection, selection)).entries
 
     def _sql(
         self,
