@@ -17,7 +17,7 @@ INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 # Every library that a part links. Each is asked for alone, as those of the tests may be missing.
 PKG_CONFIG_NAMES = $(MSGPACK) libzmq sqlite3 libzstd libxxhash jansson expat zlib libmicrohttpd \
-	cmocka box2d
+	libnats cmocka box2d
 find_library_cflags = $(patsubst -I%,-isystem %,$(shell for name in $(PKG_CONFIG_NAMES); do \
 	pkg-config --cflags $$name 2>/dev/null; done))
 # Found once, when it is first used.
@@ -50,7 +50,7 @@ EXTRA_TEST_NEEDS :=
 
 # A part may use the variables of those before it.
 PARTS := proto proto/net service/core store service clients/c \
-	$(addprefix clients/tools/,import viewer bench ctl) clients \
+	$(addprefix clients/tools/,import viewer bench relay ctl) clients \
 	tests $(addprefix tests/,core store service clients fault fuzz bench layout) deploy
 -include $(addsuffix /build.mk,$(PARTS))
 

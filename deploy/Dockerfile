@@ -10,10 +10,11 @@ RUN make -j"$(nproc)" install DESTDIR=/out && strip /out/usr/local/bin/*
 FROM debian:12-slim AS base
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libzmq5 libmsgpackc2 libsqlite3-0 libzstd1 \
-    libxxhash0 libjansson4 libmicrohttpd12 libexpat1 zlib1g \
+    libxxhash0 libjansson4 libmicrohttpd12 libexpat1 zlib1g libnats3.4 \
  && rm -rf /var/lib/apt/lists/*
 # A new named volume takes its owner from the folder that it covers.
-RUN install -d -o 10001 -g 10001 -m 0770 /var/lib/collided /run/collided
+RUN install -d -o 10001 -g 10001 -m 0770 /var/lib/collided /run/collided \
+    /srv/archive /srv/scratch
 ENV COLLIDE_ENDPOINT=ipc:///run/collided/requests
 
 # The example game of compose.yaml.
@@ -28,9 +29,15 @@ USER 10001:10001
 ENTRYPOINT ["/usr/bin/python3", "-u"]
 CMD ["dungeon.py"]
 
+# The daemon, and its relay.
 FROM base AS collided
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends rclone ca-certificates \
+ && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/usr/local/bin /usr/local/bin
+# An export is as large as its world, so it is made on the same volume.
 ENV COLLIDED_DATA=/var/lib/collided \
+    TMPDIR=/var/lib/collided \
     COLLIDED_LISTEN=ipc:///run/collided/requests \
     COLLIDED_PUBLISH=ipc:///run/collided/events
 USER 10001:10001

@@ -1,4 +1,4 @@
-# The dungeon example and its scorekeeper, beside a daemon:
+# The dungeon example and its scorekeeper, beside a daemon and its relay:
 #
 #   docker compose -f deploy/compose.yaml up --build
 #
@@ -28,6 +28,19 @@ services:
     mem_limit: 2g
     restart: on-failure
 
+  # It stops before the daemon, once it has delivered what is left. For a cloud or NATS, give it a
+  # network and the variables that docs/fleet.md lists.
+  relay:
+    <<: *confined
+    build: { context: .., dockerfile: deploy/Dockerfile, target: collided }
+    entrypoint: [collidectl, relay, --drain-seconds, "100"]
+    environment: { COLLIDE_ARCHIVE: /srv/archive, TMPDIR: /srv/scratch }
+    volumes: ["sockets:/run/collided", "archive:/srv/archive", "scratch:/srv/scratch"]
+    stop_grace_period: 120s
+    restart: on-failure
+    depends_on:
+      collided: { condition: service_healthy }
+
   game:
     <<: *example
     command: [dungeon.py, "${MATCH:-dungeon}"]
@@ -39,3 +52,5 @@ services:
 volumes:
   sockets:
   worlds:
+  archive:
+  scratch:

@@ -6,7 +6,8 @@
 # The first three install packages and then start make again, so that nothing is compiled or probed
 # before it is there.
 
-export PATH := $(PATH):$(shell deploy/install-deps --path)
+# Debian keeps nats-server in /usr/sbin.
+export PATH := $(PATH):$(shell deploy/install-deps --path):/usr/sbin
 export COLLIDED_BUILD := $(BUILD)
 export COLLIDED_SANITIZE := $(SANITIZE)
 

@@ -16,6 +16,7 @@ EXTRAS = {
     "the viewer's page in a browser": r"test_viewer_page\.py",
     "installing, packages and deployment files": r"^deploy/",
     "the benchmark against Box2D and Chipmunk": r"^bench/.*test_results_reach_the_page",
+    "the relay with NATS and S3": r"^fleet/test_(stream|cloud|kills|demo)\.py",
     "the headers as C++": r"test_the_headers_compile_as_cpp",
     "the man pages": r"test_the_man_page",
 }

@@ -56,7 +56,7 @@ static collide_status greet(collide_client *client, const collide_client_options
 }
 
 static collide_status create_client(const collide_client_options *options, daemon_process *process,
-                                    collide_client **made, collide_error *error)
+                                    bool (*impatient)(void), collide_client **made, collide_error *error)
 {
     collide_client *client = calloc(1, sizeof *client);
     if (!client) {
@@ -66,6 +66,7 @@ static collide_status create_client(const collide_client_options *options, daemo
     list_init(&client->remotes);
     list_init(&client->subscribers);
     collide_status status = connection_open(&client->link, options, process, error);
+    client->link.impatient = impatient;
     if (status == COLLIDE_OK)
         status = greet(client, options, error);
     if (status == COLLIDE_OK)
@@ -75,8 +76,8 @@ static collide_status create_client(const collide_client_options *options, daemo
     return status;
 }
 
-collide_status collide_connect(const collide_client_options *options, collide_client **client,
-                               collide_error *error)
+collide_status client_connect(const collide_client_options *options, bool (*impatient)(void),
+                              collide_client **client, collide_error *error)
 {
     *client = NULL;
     collide_client_options chosen = options ? *options : (collide_client_options){0};
@@ -84,7 +85,13 @@ collide_status collide_connect(const collide_client_options *options, collide_cl
         chosen.endpoint = getenv("COLLIDE_ENDPOINT");
     if (!chosen.endpoint || !*chosen.endpoint)
         chosen.endpoint = DEFAULT_ENDPOINT;
-    return create_client(&chosen, NULL, client, error);
+    return create_client(&chosen, NULL, impatient, client, error);
+}
+
+collide_status collide_connect(const collide_client_options *options, collide_client **client,
+                               collide_error *error)
+{
+    return client_connect(options, NULL, client, error);
 }
 
 collide_status collide_start(const collide_daemon_options *options, collide_client **client,
@@ -96,7 +103,7 @@ collide_status collide_start(const collide_daemon_options *options, collide_clie
     TRY(process_start(&chosen, &process, error));
     collide_client_options to_it = {.endpoint = process_endpoint(process),
                                     .timeout_ms = chosen.timeout_ms};
-    return create_client(&to_it, process, client, error);
+    return create_client(&to_it, process, NULL, client, error);
 }
 
 void collide_disconnect(collide_client *client)

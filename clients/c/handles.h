@@ -56,6 +56,10 @@ typedef struct log_extent {
     uint64_t inherited; /* the last tick that an earlier epoch can have made */
 } log_extent;
 
+/* As collide_connect(), with the connection's `impatient` set from the start. */
+collide_status client_connect(const collide_client_options *options, bool (*impatient)(void),
+                              collide_client **client, collide_error *error);
+
 /* As collide_call(). `answer` is NULL if no reply came. */
 collide_status client_call(collide_client *client, const json_t *asked, const wire_value **answer,
                            collide_error *error);

@@ -1,4 +1,4 @@
-# One collided beside each game server of an Agones fleet (Kubernetes 1.29 or later).
+# One collided and its relay beside each game server of an Agones fleet (Kubernetes 1.29 or later).
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -14,11 +14,10 @@ spec:
       template:
         metadata:
           labels: { app: game }
-          annotations:
-            prometheus.io/scrape: "true"
-            prometheus.io/port: "7422"
         spec:
-          # One user for both containers, because the sockets are private to their owner.
+          # For the game to stop, and then the relay to drain.
+          terminationGracePeriodSeconds: 120
+          # One user for all containers, because the sockets are private to their owner.
           securityContext:
             runAsNonRoot: true
             runAsUser: 10001
@@ -34,6 +33,7 @@ spec:
                 - { name: COLLIDED_HTTP, value: "0.0.0.0:7422" }
                 - { name: COLLIDED_HTTP_PUBLIC, value: "1" } # the kubelet probes the pod's own address
                 - { name: COLLIDED_THREADS, value: "2" }
+                - { name: COLLIDED_MAX_DATA_BYTES, value: 6G } # finished matches go, once delivered
               ports:
                 - { name: metrics, containerPort: 7422 }
               startupProbe:
@@ -46,7 +46,7 @@ spec:
                 httpGet: { path: /healthz, port: metrics }
                 timeoutSeconds: 5
               resources:
-                requests: { cpu: 250m, memory: 256Mi }
+                requests: { cpu: 250m, memory: 256Mi, ephemeral-storage: 10Gi }
                 limits: { cpu: "2", memory: 1Gi }
               securityContext:
                 allowPrivilegeEscalation: false
@@ -55,7 +55,29 @@ spec:
               volumeMounts:
                 - { name: sockets, mountPath: /run/collided }
                 - { name: worlds, mountPath: /var/lib/collided }
-                - { name: scratch, mountPath: /tmp }
+                - { name: no-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true }
+            # Sidecars stop last first, so this drains while the daemon still answers.
+            - name: relay
+              image: collided:1.0.0
+              restartPolicy: Always
+              command: [collidectl, relay, --drain-seconds, "80"]
+              envFrom:
+                - secretRef: { name: collided-relay } # COLLIDE_ARCHIVE, COLLIDE_NATS and rclone's keys
+              env:
+                - { name: TMPDIR, value: /srv/scratch }
+                - { name: HOME, value: /srv/scratch }
+              resources:
+                requests: { cpu: 100m, memory: 128Mi }
+                limits: { memory: 1Gi }
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: sockets, mountPath: /run/collided }
+                - { name: worlds, mountPath: /var/lib/collided } # for `collidectl fetch`
+                - { name: scratch, mountPath: /srv/scratch }
+                - { name: no-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true }
           containers:
             - name: game
               image: your-game:1.0.0
@@ -73,10 +95,13 @@ spec:
             - name: sockets
               emptyDir: { medium: Memory, sizeLimit: 1Mi }
             - name: scratch
-              emptyDir: { sizeLimit: 1Gi }
-            # Outlives a restart of collided, but not the pod: export what you keep before Shutdown().
+              emptyDir: {} # with a sizeLimit, one large match would get the pod evicted
+            # Outlives a restart of collided, but not the pod. The relay's archive does.
             - name: worlds
-              emptyDir: { sizeLimit: 10Gi }
+              emptyDir: {}
+            # Agones needs the pod's API token, and hides it only from the game. This covers it.
+            - name: no-token
+              emptyDir: {}
 ---
 apiVersion: autoscaling.agones.dev/v1
 kind: FleetAutoscaler

@@ -1,4 +1,4 @@
-# A game server with collided as a native sidecar (Kubernetes 1.29 or later).
+# A game server with collided and its relay as native sidecars (Kubernetes 1.29 or later).
 # Each pod's worlds are on a volume that outlives it.
 apiVersion: v1
 kind: Service
@@ -22,12 +22,11 @@ spec:
   template:
     metadata:
       labels: { app: game }
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "7422"
     spec:
       automountServiceAccountToken: false
-      # One user for both containers, because the sockets are private to their owner.
+      # For the game to stop, and then the relay to drain.
+      terminationGracePeriodSeconds: 120
+      # One user for all containers, because the sockets are private to their owner.
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -43,6 +42,7 @@ spec:
             - { name: COLLIDED_HTTP, value: "0.0.0.0:7422" }
             - { name: COLLIDED_HTTP_PUBLIC, value: "1" } # the kubelet probes the pod's own address
             - { name: COLLIDED_THREADS, value: "2" }
+            - { name: COLLIDED_MAX_DATA_BYTES, value: 6G } # finished matches go, once delivered
           ports:
             - { name: metrics, containerPort: 7422 }
           startupProbe:
@@ -64,7 +64,27 @@ spec:
           volumeMounts:
             - { name: sockets, mountPath: /run/collided }
             - { name: worlds, mountPath: /var/lib/collided }
-            - { name: scratch, mountPath: /tmp }
+        # Sidecars stop last first, so this drains while the daemon still answers.
+        - name: relay
+          image: collided:1.0.0
+          restartPolicy: Always
+          command: [collidectl, relay, --drain-seconds, "80"]
+          envFrom:
+            - secretRef: { name: collided-relay } # COLLIDE_ARCHIVE, COLLIDE_NATS and rclone's keys
+          env:
+            - { name: TMPDIR, value: /srv/scratch }
+            - { name: HOME, value: /srv/scratch }
+          resources:
+            requests: { cpu: 100m, memory: 128Mi }
+            limits: { memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: sockets, mountPath: /run/collided }
+            - { name: worlds, mountPath: /var/lib/collided } # for `collidectl fetch`
+            - { name: scratch, mountPath: /srv/scratch }
       containers:
         - name: game
           image: your-game:1.0.0
@@ -82,7 +102,7 @@ spec:
         - name: sockets
           emptyDir: { medium: Memory, sizeLimit: 1Mi }
         - name: scratch
-          emptyDir: { sizeLimit: 1Gi }
+          emptyDir: {} # with a sizeLimit, one large match would get the pod evicted
   volumeClaimTemplates:
     - metadata:
         name: worlds

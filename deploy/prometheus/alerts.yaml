@@ -1,4 +1,4 @@
-# Scrape collided's --http address under the job name "collided".
+# Scrape collided's --http address under the job name "collided", as scrape.yaml does.
 groups:
   - name: collided
     rules:
@@ -21,6 +21,32 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A world's auto clock is held up. `collidectl worlds` says why.
+
+      - alert: CollidedDiskLow
+        expr: collided_disk_low == 1
+        labels: { severity: critical }
+        annotations:
+          summary: New matches are turned away, so that the running ones can end. Free some disk.
+
+      - alert: CollidedDiskFilling
+        expr: predict_linear(collided_disk_free_bytes[1h], 4 * 3600) < 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: At this rate the disk is full in four hours. See --max-data-bytes and the relay.
+
+      - alert: CollidedRelayBehind
+        expr: collided_relay_lag_seconds > 60
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: A relay is down, or cannot deliver. What it lacks would go with this machine.
+
+      - alert: CollidedRelayGap
+        expr: increase(collided_relay_gap_ticks_total[15m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Ticks were pruned or dropped before a relay had them. Its log says which.
 
       - alert: CollidedTicksSlow
         expr: histogram_quantile(0.99, rate(collided_tick_seconds_bucket[5m])) > 1 / 60

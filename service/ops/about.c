@@ -145,6 +145,7 @@ collide_status op_status(world_call *call)
     loaded_write(&call->reply, &loaded);
     array_free(&loaded);
     storage_write(&call->reply, host);
+    holds_write(wire_key(&call->reply, "holds"), host);
     loaded_worlds_write(host, wire_key(&call->reply, "worlds"));
     return is_whole ? COLLIDE_OK : out_of_memory(call->error);
 }

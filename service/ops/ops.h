@@ -36,6 +36,12 @@ collide_status op_state(world_call *call);
 collide_status op_logged_state(read_call *call);
 collide_status op_query(world_call *call);
 
+/* relay.c */
+collide_status op_log(read_call *call);
+collide_status op_hold(read_call *call);
+collide_status op_release(read_call *call);
+void holds_write(wire_buffer *out, service *host);
+
 /* replay.c */
 collide_status op_replay(read_call *call);
 

@@ -24,6 +24,12 @@ static const wire_field restore_fields[] = {{.name = "name"}, {.name = "path"}, 
 static const wire_field replay_fields[] = {
     {.name = "from"}, {.name = "to"}, {.name = "limit"}, {.name = "cursor"}, {0},
 };
+static const wire_field log_fields[] = {{.name = "after"}, {.name = "limit"}, {0}};
+static const wire_field release_fields[] = {{.name = "name", .required = true}, {0}};
+static const wire_field hold_fields[] = {
+    {.name = "owner"},     {.name = "destination"}, {.name = "take"},
+    {.name = "delivered"}, {.name = "limit"},       {.more = release_fields},
+};
 
 const operation operations[] = {
     {.name = "step", .fields = step_fields, .writes = true, .run = op_step},
@@ -57,5 +63,9 @@ const operation operations[] = {
     {.name = "sql", .fields = history_sql_fields, .runs_sql = true, .read = history_sql},
     {.name = "export", .fields = history_export_fields, .read = history_export},
     {.name = "replay", .fields = replay_fields, .read = op_replay},
+
+    {.name = "log", .fields = log_fields, .read = op_log},
+    {.name = "hold", .fields = hold_fields, .writes = true, .names_no_world = true, .read = op_hold},
+    {.name = "release", .fields = release_fields, .writes = true, .names_no_world = true, .read = op_release},
     {0},
 };

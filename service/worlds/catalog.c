@@ -69,11 +69,18 @@ static void announce(service *host, const char *event, const catalog_entry *entr
         lifecycle_publish(&host->publisher, event, entry->name, &entry->info, &entry->labels);
 }
 
+static void announce_drop(service *host, const catalog_entry *entry)
+{
+    if (*entry->info.uid.text)
+        holds_note_dropped(&host->holds, entry, host->options.host.wall_ms());
+    announce(host, "dropped", entry);
+}
+
 static void remove_entry(service *host, catalog_entry *entry)
 {
     catalog *self = &host->catalog;
     if (*entry->info.uid.text || entry->error)
-        announce(host, "dropped", entry);
+        announce_drop(host, entry);
     size_t at = place_of(self, entry->name);
     catalog_entry **place = &self->entries.items[at];
     memmove(place, place + 1, (--self->entries.count - at) * sizeof *place);
@@ -95,7 +102,7 @@ static void update(service *host, catalog_entry *entry, const store_info *info,
     bool is_new = strcmp(entry->info.uid.text, info->uid.text) != 0;
     bool has_ended = info->finished_ms > 0 && (is_new || entry->info.finished_ms == 0);
     if (is_new)
-        announce(host, "dropped", entry);
+        announce_drop(host, entry);
     host->catalog.version += entry->error || entry->info.tick != info->tick ||
                              entry->info.hash != info->hash ||
                              !labels_equal(&entry->labels, labels);

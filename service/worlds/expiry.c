@@ -12,7 +12,8 @@
 static bool may_delete(service *host, const catalog_entry *entry)
 {
     return !entry->is_claimed && !entry->error &&
-           (entry->spared_until_ns == 0 || service_now_ns(host) >= entry->spared_until_ns);
+           (entry->spared_until_ns == 0 || service_now_ns(host) >= entry->spared_until_ns) &&
+           !holds_keep(&host->holds, entry);
 }
 
 static bool is_older(const catalog_entry *entry, const expiry_candidate *than)

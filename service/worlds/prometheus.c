@@ -98,6 +98,24 @@ static void print_storage(wire_buffer *out, service *self)
     print_one(out, "disk_low", "1 while new worlds are refused for want of space.", space.is_low);
 }
 
+static void print_holds(wire_buffer *out, service *host)
+{
+    hold_summary all[MAX_HOLDS];
+    const hold_summary *end = all + holds_summarise(host, all);
+    declare(out, "relay_lag_seconds", "gauge", "The age of the oldest thing not yet delivered.");
+    for (const hold_summary *one = all; one < end; one++)
+        print(out, "collided_relay_lag_seconds{hold=\"%s\"} %.3f\n", one->name,
+              seconds(one->lag_ms * NS_PER_MS));
+    declare(out, "relay_backlog_worlds", "gauge", "Worlds with something not yet delivered.");
+    for (const hold_summary *one = all; one < end; one++)
+        print(out, "collided_relay_backlog_worlds{hold=\"%s\"} %" PRIu64 "\n", one->name,
+              one->backlog);
+    declare(out, "relay_gap_ticks_total", "counter", "Ticks removed before they were delivered.");
+    for (const hold_summary *one = all; one < end; one++)
+        print(out, "collided_relay_gap_ticks_total{hold=\"%s\"} %" PRIu64 "\n", one->name,
+              one->gap_ticks);
+}
+
 void service_write_metrics(service *self, bool with_names, wire_buffer *out)
 {
     metrics *counters = &self->metrics;
@@ -128,6 +146,7 @@ void service_write_metrics(service *self, bool with_names, wire_buffer *out)
               counters->unsent_bytes);
     print_one(out, "memory_bytes", "Resident memory.", resident_bytes());
     print_storage(out, self);
+    print_holds(out, self);
     print_one(out, "worlds_loaded", "Worlds in memory.", worlds.count);
     print_worlds(out, &worlds, with_names);
     array_free(&worlds);

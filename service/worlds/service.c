@@ -48,11 +48,14 @@ collide_status service_create(const service_options *options, service **created,
     self->options.store.max_wal_bytes = (uint64_t)self->reserve.wanted / 4;
 
     catalog_init(self);
+    holds_init(self);
 
     if (!service_is_read_only(self))
         files_sweep(self);
     collide_status status =
         service_is_read_only(self) ? files_name_served(self, error) : read_folder(self, error);
+    if (status == COLLIDE_OK && !service_is_read_only(self))
+        holds_load(self);
     reserve_require(&self->reserve, NULL);
     free_space_measure(self);
     schedule_start(self);
@@ -82,6 +85,7 @@ bool service_destroy(service *self)
     array_free(&self->known);
     array_free(&self->loaded);
     array_free(&self->file_names);
+    holds_free(self);
     catalog_free(self);
     syncs_free(&self->syncs);
     reserve_free(&self->reserve);

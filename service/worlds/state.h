@@ -4,6 +4,7 @@
 
 #include "service/common/metrics.h"
 #include "service/worlds/expiry.h"
+#include "service/worlds/holds.h"
 #include "service/worlds/reserve.h"
 #include "service/worlds/world.h"
 
@@ -25,6 +26,7 @@ struct service {
     publisher publisher;
     sync_queue syncs;
     disk_reserve reserve;
+    hold_table holds;
     _Atomic bool disk_is_low; /* as it was last logged */
     catalog catalog;
     expiry expiry;

@@ -202,6 +202,7 @@ collide_status world_drop(service *host, world *self, const char *cause, collide
     world_abandon(host, self, error); /* a file that will not close can still go */
     collide_status status = is_spared ? COLLIDE_OK : store_delete(path, error);
     catalog_refresh(host, self->name, NULL, NULL);
+    holds_save(host, false, NULL);
     if (status == COLLIDE_NO_WORLD && !was_loaded)
         return refuse_no_world(self->name, error);
     if (status != COLLIDE_NO_WORLD)

@@ -38,11 +38,17 @@ typedef struct store_uid {
     char text[STORE_UID_DIGITS + 1];
 } store_uid;
 
+/* The ticks that one loading of a world made. position.h says what that is for. */
+typedef struct store_branch {
+    uint64_t first_tick, id;
+} store_branch;
+
 typedef struct store_info {
     store_uid uid;
     store_settings settings;
     uint64_t first_tick; /* the oldest that can be read: 0 until something is pruned */
     uint64_t tick, hash; /* the latest */
+    store_branch branch; /* that tick's */
     /* Since 1970: when it was made, when it last had a tick or else was made, and when it was
      * finished, which is 0 until then. */
     uint64_t started_ms, last_ms, finished_ms;

@@ -1,5 +1,6 @@
 /* Getting a reader onto a file, and off it again. */
 #include "store/sqlite/claims.h"
+#include "store/sqlite/branches.h"
 #include "store/sqlite/replay.h"
 #include "store/sqlite/stamp.h"
 
@@ -188,6 +189,8 @@ static void read_extent(store_reader *reader)
         db_fail(db, SQLITE_CORRUPT, "it has no snapshot to start from");
     else if (!has_rows)
         info->hash = schema_snapshot_hash(db, info->tick);
+    if (!db->borrowed)
+        info->branch = branches_position(db, info->tick, 1).branches[0];
     info->first_tick = schema_first_tick(&info->settings, reader->base, info->tick);
 }
 

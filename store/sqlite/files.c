@@ -2,6 +2,7 @@
  * and then moved into place, so that a crash never leaves half a world. */
 #include "store/sqlite/files.h"
 
+#include "store/sqlite/branches.h"
 #include "store/sqlite/syscalls.h"
 
 #include <dirent.h>
@@ -24,7 +25,7 @@ collide_status system_failed(collide_error *error, const char *doing, const char
 
 static const char *const endings[] = {"-wal", "-shm", "-journal"};
 
-void delete_companions(const char *path)
+void store_delete_companions(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         char name[PATH_MAX + 16];
@@ -57,7 +58,7 @@ collide_status set_wal_aside(const char *path, collide_error *error)
         if (rename(wal, aside) != 0)
             return system_failed(error, "set aside", wal);
     }
-    delete_companions(path);
+    store_delete_companions(path);
     return COLLIDE_OK;
 }
 
@@ -66,7 +67,7 @@ collide_status store_delete(const char *path, collide_error *error)
     bool existed = unlink(path) == 0;
     if (!existed && errno != ENOENT)
         return system_failed(error, "delete", path);
-    delete_companions(path);
+    store_delete_companions(path);
     if (!existed)
         return refuse(error, COLLIDE_NO_WORLD, "there is no file %s", path);
     return sync_folder_of(path, error);
@@ -147,7 +148,7 @@ static collide_status move_into_place(const char *draft, const char *path, bool 
     if (!moved)
         return errno == EEXIST ? check_vacant(path, error) : system_failed(error, "create", path);
     if (replace)
-        delete_companions(path);
+        store_delete_companions(path);
     return sync_folder_of(path, error);
 }
 
@@ -158,7 +159,7 @@ collide_status finish_draft(collide_status status, const char *draft, const char
         status = move_into_place(draft, path, replace, error);
     if (status)
         unlink(draft);
-    delete_companions(draft);
+    store_delete_companions(draft);
     return status;
 }
 
@@ -170,6 +171,8 @@ collide_status write_start(const char *path, const store_info *info, const store
     db_open(&db, path, SQLITE_OPEN_READWRITE, options->vfs);
     db_script(&db, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF");
     schema_create(&db, info, labels);
+    if (info->branch.id != 0)
+        branches_add(&db, info->branch);
     schema_write_snapshot(&db, state);
     db_sync(&db, SQLITE_FCNTL_FILE_POINTER);
     collide_status status = db_check(&db, error, "create it");
@@ -217,7 +220,14 @@ collide_status store_open_excerpt(store_reader *reader, const char *path,
     if (!status || status == COLLIDE_STORAGE)
         status = open_excerpt(reader, reader->info, &labels, path, options, opened, error);
     array_free(&labels);
-    return status;
+    if (status)
+        return status;
+    /* Its ticks are the same history, and start no branch of their own. */
+    store *copy = *opened;
+    writer_begin(copy);
+    copy->has_branch = branches_copy(&reader->db, &copy->db);
+    writer_end(copy);
+    return db_check(&copy->db, error, "create it");
 }
 
 /* The fork holds the tick's own row too, so that it reads as any world does. */

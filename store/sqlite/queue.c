@@ -46,6 +46,23 @@ store_sources queue_sources(store *file, arena *memory)
     return (store_sources){sources, count};
 }
 
+void queue_note_applied(store *file, store_sources applied)
+{
+    for (const store_source *one = applied.items; one && one < applied.items + applied.count; one++)
+        if (one->name && one->name[0])
+            db_run(&file->db, "REPLACE INTO sources VALUES (?, ?, ?)",
+                   DB_VALUES(DB_TEXT(one->name), DB_INT(one->seq), DB_INT(++file->last_heard)));
+}
+
+void queue_forget_oldest(store *file)
+{
+    if (file->last_heard > STORE_MAX_SOURCES)
+        db_run(&file->db,
+               "DELETE FROM sources WHERE name IN"
+               " (SELECT name FROM sources ORDER BY heard DESC LIMIT -1 OFFSET ?)",
+               DB_VALUES(DB_INT(STORE_MAX_SOURCES)));
+}
+
 /* Those heard lately are at the end. */
 static store_source *find_source(const store *file, const char *name)
 {

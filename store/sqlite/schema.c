@@ -1,6 +1,7 @@
 #include "store/sqlite/schema.h"
 
 #include "store/format/snapshot.h"
+#include "store/sqlite/branches.h"
 #include "store/sqlite/stamp.h"
 
 #include <endian.h>
@@ -59,6 +60,7 @@ void schema_migrate(database *db, const store_info *info)
     db_run(db, "INSERT INTO world VALUES (1, ?, ?, ?)",
            DB_VALUES(DB_TEXT(info->uid.text), DB_INT(info->started_ms), DB_INT(info->finished_ms)));
     stamp_renew(db, LATER_NONE);
+    branches_create(db);
     schema_start_clock_run(db, db_number(db, "SELECT max(tick) FROM log", NULL, 0) + 1);
     db_script(db, PRAGMA("user_version", STORE_FORMAT));
 }
@@ -330,21 +332,39 @@ void schema_write_snapshot(database *db, const replay_state *state)
     stream_free(&out);
 }
 
-bool schema_read_snapshot(database *db, uint64_t tick, replay_state *state)
+/* Its bytes last until the row that this returns is stopped. */
+static sqlite3_stmt *find_snapshot(database *db, uint64_t tick, store_bytes *bytes)
 {
     sqlite3_stmt *row = db_select(db, "SELECT checksum, data FROM snapshots WHERE tick = ?",
                                   DB_VALUES(DB_INT(tick)));
+    *bytes = (store_bytes){0};
     if (!db_next(db, row)) {
         db_fail(db, SQLITE_CORRUPT, "the snapshot before it is missing");
-        return false;
+        return row;
     }
-    store_bytes bytes = db_column_bytes(db, row, 1);
-    if (snapshot_checksum(bytes, tick) != db_column(row, 0))
+    *bytes = db_column_bytes(db, row, 1);
+    if (snapshot_checksum(*bytes, tick) != db_column(row, 0))
         db_fail(db, SQLITE_CORRUPT, "the snapshot before it fails its checksum");
-    else if (schema_accept(db, snapshot_read(bytes, state)) && state->tick != tick)
+    return row;
+}
+
+bool schema_read_snapshot(database *db, uint64_t tick, replay_state *state)
+{
+    store_bytes bytes;
+    sqlite3_stmt *row = find_snapshot(db, tick, &bytes);
+    if (!db->failure && schema_accept(db, snapshot_read(bytes, state)) && state->tick != tick)
         schema_accept(db, FAULT_UNSOUND);
     db_stop(row);
     return !db->failure;
+}
+
+void schema_read_snapshot_bytes(database *db, uint64_t tick, stream *out)
+{
+    store_bytes bytes;
+    sqlite3_stmt *row = find_snapshot(db, tick, &bytes);
+    code_raw(out, bytes.data, bytes.size);
+    schema_accept(db, out->fault);
+    db_stop(row);
 }
 
 uint64_t schema_snapshot_hash(database *db, uint64_t tick)

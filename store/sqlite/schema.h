@@ -52,6 +52,8 @@ store_summary schema_summary(sqlite3_stmt *row);
 void schema_write_snapshot(database *db, const replay_state *state);
 /* False if there is no such snapshot or it is damaged. */
 bool schema_read_snapshot(database *db, uint64_t tick, replay_state *state);
+/* Appends it as it is stored. */
+void schema_read_snapshot_bytes(database *db, uint64_t tick, stream *out);
 uint64_t schema_snapshot_hash(database *db, uint64_t tick);
 void schema_check_snapshots(database *db, uint64_t from, uint64_t to);
 

@@ -1,3 +1,4 @@
+#include "store/sqlite/branches.h"
 #include "store/sqlite/files.h"
 #include "store/sqlite/stamp.h"
 
@@ -53,6 +54,8 @@ static collide_status open_for_writing(store *file, const char *path, collide_er
         return status;
     file->last_time_ms =
         db_number(db, "SELECT time_ms FROM log ORDER BY tick DESC LIMIT 1", NULL, 0);
+    file->info.branch = file->log->info.branch =
+        branches_position(db, file->info.tick, 1).branches[0];
     queue_load(file);
     maintenance_start(file);
     place_note(file);
@@ -286,9 +289,14 @@ static void commit_row(store *file, const store_tick *tick)
 {
     database *db = &file->db;
     logged_row row = describe_row(tick, &file->log->state);
+    store_branch branch = file->info.branch;
     writer_begin(file);
     if (!db->failure)
         schema_write_row(db, &row, stream_written(&file->log->coder.row));
+    if (!file->has_branch) {
+        branch = branches_next(db, branch, row.summary.tick, tick->time_ms);
+        branches_add(db, branch);
+    }
     if (tick->time_ms < file->last_time_ms)
         schema_start_clock_run(db, tick->outcome.tick);
     if (file->info.lacks_wal)
@@ -296,7 +304,23 @@ static void commit_row(store *file, const store_tick *tick)
     if (file->queued > 0)
         db_run(db, "DELETE FROM queue", NULL);
     writer_end_promise(file);
+    if (!db->failure) {
+        file->info.branch = file->log->info.branch = branch;
+        file->has_branch = true;
+    }
     db_keep_reading(db);
+}
+
+void writer_note_row(store *file, uint64_t tick, uint64_t hash, uint64_t time_ms)
+{
+    store_reader *log = file->log;
+    log->work_since_snapshot += ROW_OVERHEAD + log->coder.work;
+    file->maintenance.work_since_review += ROW_OVERHEAD + log->coder.work;
+    file->info.tick = tick;
+    file->info.hash = hash;
+    file->info.lacks_wal = log->info.lacks_wal = false;
+    file->last_time_ms = time_ms;
+    store_info_note_time(&file->info, time_ms);
 }
 
 static void commit_or_run_side_job(void *argument, unsigned part)
@@ -344,13 +368,7 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*s
         return status;
 
     log->has_state = true;
-    log->work_since_snapshot += ROW_OVERHEAD + log->coder.work;
-    file->maintenance.work_since_review += ROW_OVERHEAD + log->coder.work;
-    file->info.tick = tick->outcome.tick;
-    file->info.hash = tick->outcome.hash;
-    file->info.lacks_wal = log->info.lacks_wal = false;
-    file->last_time_ms = tick->time_ms;
-    store_info_note_time(&file->info, tick->time_ms);
+    writer_note_row(file, tick->outcome.tick, tick->outcome.hash, tick->time_ms);
     file->queued = 0;
     row_coder_trim(&log->coder);
     return COLLIDE_OK;

@@ -78,6 +78,8 @@ void store_sweep_stale_wals(const char *folder, uint64_t before_ms);
 
 /* Deletes a file that nobody is writing, and what SQLite keeps beside it. */
 collide_status store_delete(const char *path, collide_error *error);
+/* Only what is beside it. */
+void store_delete_companions(const char *path);
 
 /* COLLIDE_NO_WORLD if there is no such file. */
 collide_status store_open(const char *path, const store_options *options, store **opened,

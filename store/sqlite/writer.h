@@ -56,6 +56,7 @@ struct store {
     store_labels labels;
     uint64_t base;         /* the oldest snapshot */
     uint64_t last_time_ms; /* of the latest tick */
+    bool has_branch;       /* `info.branch` is this store's to add ticks to */
     maintenance maintenance;
 
     ARRAY(store_source) sources; /* their names are from malloc */
@@ -75,6 +76,9 @@ void writer_stamp(store *file, bool in_use);
 void writer_begin_promise(store *file);
 void writer_end_promise(store *file);
 
+/* Once a row has been coded, in either direction, and written. */
+void writer_note_row(store *file, uint64_t tick, uint64_t hash, uint64_t time_ms);
+
 void place_note(store *file);
 place_state place_inspect(store *file);
 /* Whether the files that it has open, wherever they now are, no longer hold what it wrote. */
@@ -84,6 +88,9 @@ void place_require(store *file);
 
 void queue_load(store *file);
 void queue_free(store *file);
+/* For ticks that are being copied in: these keep the table of sources as the original had it. */
+void queue_note_applied(store *file, store_sources applied);
+void queue_forget_oldest(store *file);
 /* The queued submits, in `memory`. */
 store_sources queue_sources(store *file, arena *memory);
 

@@ -49,6 +49,7 @@ void row_feature(bench *b, const char *name);
 void row_features(bench *b);
 
 void row_rooms(bench *b);
+void row_relay(bench *b);
 void row_empty_step(bench *b);
 void row_tail(bench *b);
 

@@ -38,7 +38,7 @@ $(RELEASED_ENGINE): clients/tools/bench/scene.h
 bench-quick: BENCH_FLAGS += --quick
 bench bench-quick:
 	@deploy/install-deps bench
-	@$(MAKE) --no-print-directory $(BUILD)/collided $(BENCH)
+	@$(MAKE) --no-print-directory $(BUILD)/collided $(BUILD)/collidectl $(BENCH)
 	$(BENCH) --json $(BUILD)/bench.json $(BENCH_FLAGS) $(ROWS)
 
 bench-release:

@@ -15,7 +15,7 @@ from pathlib import Path
 from support import ROOT
 from support.languages import run, user_environment
 
-IMAGE_PATHS = re.compile(r"(?<![\w.])/(src|out|game|run/collided|var/lib/collided|usr/local)\b")
+IMAGE_PATHS = re.compile(r"(?<![\w.])/(src|out|game|srv|run/collided|var/lib/collided|usr/local)\b")
 
 
 @dataclass

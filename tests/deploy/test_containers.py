@@ -8,7 +8,7 @@ import subprocess
 import yaml
 from dockerfile import build, read_stages, under
 
-from support import ROOT, program, wait_for
+from support import ROOT, collidectl, program, wait_for
 from support.languages import need, run, user_environment
 
 COMPOSE = ROOT / "deploy/compose.yaml"
@@ -28,9 +28,11 @@ def test_the_image_builds_and_compose_plays_a_match(clone, tmp_path, short_folde
         for volume, path in (mount.split(":") for mount in service["volumes"]):
             assert volumes.setdefault(path, volume) == volume and (root / path[1:]).is_dir()
             (short_folder / path[1:]).mkdir(parents=True, exist_ok=True)
-        environment = user_environment() | {k: under(short_folder, v) for k, v in stage.env.items()}
+        variables = stage.env | service.get("environment", {})
+        environment = user_environment() | {k: under(short_folder, v) for k, v in variables.items()}
         environment["PATH"] = f"{root}/usr/local/bin:{os.defpath}"
-        words = command or stage.command("ENTRYPOINT") + service.get("command", [])
+        entrypoint = service.get("entrypoint", stage.command("ENTRYPOINT"))
+        words = command or entrypoint + service.get("command", [])
         words = [re.sub(r"\$\{\w+:-(.*)\}", r"\1", word) for word in words]
         return words, {"cwd": root / stage.workdir[1:], "env": environment}
 
@@ -38,14 +40,21 @@ def test_the_image_builds_and_compose_plays_a_match(clone, tmp_path, short_folde
     daemon = background(*words, **options)
     words, options = container("collided", stages["collided"].command("HEALTHCHECK"))
     wait_for(lambda: subprocess.run(words, capture_output=True, **options).returncode == 0)
+    words, options = container("relay")
+    relay = background(*words, **options)
     words, options = container("score")
     score = background(*words, **options, stdout=subprocess.PIPE)
     words, options = container("game")
     assert "escaped" in run(*words, **options)
     assert "final score" in score.communicate(timeout=60)[0]
-    daemon.terminate()
-    assert daemon.wait(60) == 0
-    assert (short_folder / "var/lib/collided/dungeon.db").exists()
+    assert "collided" in services["relay"]["depends_on"]
+    assert int(services["relay"]["entrypoint"][-1]) < int(services["relay"]["stop_grace_period"][:-1])
+    for process in (relay, daemon):
+        process.terminate()
+        assert process.wait(60) == 0
+    fetched = tmp_path / "dungeon.db"
+    collidectl("fetch", short_folder / "srv/archive", "dungeon", "--output", fetched)
+    collidectl("diff", fetched, short_folder / "var/lib/collided/dungeon.db")
 
 
 def test_the_image_has_every_library_that_the_programs_need():

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import secrets
 import ssl
 import subprocess
@@ -40,11 +41,11 @@ def fetch(url, body=None, headers=None, tls=None):
 
 
 @pytest.mark.parametrize("kind", PODS)
-def test_the_sidecar_passes_its_probes_and_the_game_finds_it(
+def test_the_sidecar_passes_its_probes_and_the_relay_drains_the_game(
     kind, short_folder, background, free_port
 ):
-    (sidecar,), (game,) = PODS[kind]["initContainers"], PODS[kind]["containers"]
-    assert sidecar["restartPolicy"] == "Always"
+    (sidecar, relay), (game,) = PODS[kind]["initContainers"], PODS[kind]["containers"]
+    assert sidecar["restartPolicy"] == relay["restartPolicy"] == "Always"
     (declared,), port = sidecar["ports"], free_port()
 
     def environment(container, image):
@@ -58,18 +59,56 @@ def test_the_sidecar_passes_its_probes_and_the_game_finds_it(
             )
         return user_environment() | values
 
-    (short_folder / "run/collided").mkdir(parents=True)
-    (short_folder / "var/lib/collided").mkdir(parents=True)
-    daemon = background(
-        program("collided"), env=environment(sidecar, read_stages()["collided"].env)
-    )
+    for path in ("run/collided", "var/lib/collided", "srv/scratch"):
+        (short_folder / path).mkdir(parents=True)
+    image = read_stages()["collided"].env
+    daemon = background(program("collided"), env=environment(sidecar, image))
     for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
         get = sidecar[probe]["httpGet"]
         assert get["port"] == declared["name"]
         url = f"http://127.0.0.1:{port}{get['path']}"
         wait_for(lambda url=url: daemon.poll() is not None or fetch(url)[0] == 200, probe)
     assert daemon.poll() is None
-    collidectl("status", env=environment(game, {}))
+
+    archive = short_folder / "archive"
+    name, *arguments = relay["command"]
+    assert int(arguments[-1]) < PODS[kind]["terminationGracePeriodSeconds"]
+    secret = {"COLLIDE_ARCHIVE": str(archive)}
+    relaying = background(program(name), *arguments, env=environment(relay, image) | secret)
+    wait_for(archive.exists, "the relay")
+    for op in ("open", "step", "finish"):
+        collidectl("call", json.dumps({"op": op, "world": "arena"}), env=environment(game, {}))
+    relaying.terminate()
+    assert relaying.wait(60) == 0 and list(archive.glob("*/*.db"))
+
+
+@pytest.mark.parametrize("kind", PODS)
+def test_the_sidecars_have_no_token_and_no_volume_that_evicts_the_pod(kind):
+    volumes = {volume["name"]: volume for volume in PODS[kind]["volumes"]}
+    for sidecar in PODS[kind]["initContainers"]:
+        mounted = {mount["mountPath"]: mount["name"] for mount in sidecar["volumeMounts"]}
+        if PODS[kind].get("automountServiceAccountToken", True):
+            assert "emptyDir" in volumes[mounted["/var/run/secrets/kubernetes.io/serviceaccount"]]
+        variables = read_stages()["collided"].env | {e["name"]: e["value"] for e in sidecar["env"]}
+        temporary = volumes.get(mounted[variables["TMPDIR"]], {})
+        assert "sizeLimit" not in temporary.get("emptyDir", {})
+
+
+@pytest.mark.parametrize("kind", PODS)
+def test_prometheus_scrapes_the_daemon_under_the_job_that_the_alerts_name(kind):
+    need("promtool", "the scrape configuration")
+    folder = ROOT / "deploy/prometheus"
+    run("promtool", "check", "config", "--syntax-only", folder / "scrape.yaml")
+    (job,) = yaml.safe_load((folder / "scrape.yaml").read_text())["scrape_configs"]
+    assert set(re.findall(r'job="(.*?)"', (folder / "alerts.yaml").read_text())) == {job["job_name"]}
+    keep, prefix, kept = job["relabel_configs"][0], "__meta_kubernetes_pod_", []
+    for container in PODS[kind]["initContainers"] + PODS[kind]["containers"]:
+        for port in container.get("ports", []):
+            found = {"container_name": container["name"], "container_port_name": port["name"]}
+            found["phase"] = "Running"
+            labels = ";".join(found[name.removeprefix(prefix)] for name in keep["source_labels"])
+            kept += [port["containerPort"]] * bool(re.fullmatch(keep["regex"], labels))
+    assert kept == [7422]
 
 
 @pytest.fixture

@@ -22,7 +22,9 @@ def test_systemd_finds_the_unit_sound_and_confined(installed):
 def test_the_metrics_satisfy_promtool_and_the_alerts(start_daemon, free_port):
     need("promtool", "the metrics' format")
     address = f"127.0.0.1:{free_port()}"
-    start_daemon("--http", address).call(op="open", world="arena")
+    daemon = start_daemon("--http", address)
+    daemon.call(op="open", world="arena")
+    daemon.call(op="hold", name="archive")
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     served = direct.open(f"http://{address}/metrics").read().decode()
     run("promtool", "check", "metrics", input=served)
@@ -35,6 +37,10 @@ SERIES = {
     "CollidedDown": {'up{job="collided"}': ("1x20", "0x20")},
     "CollidedStorageFailing": {"collided_storage_failures_total": ("3x20", "0+1x20")},
     "CollidedWorldStalled": {"collided_world_stalled": ("0x20", "1x20")},
+    "CollidedDiskLow": {"collided_disk_low": ("0x20", "1x20")},
+    "CollidedDiskFilling": {"collided_disk_free_bytes": ("9000000000-1000000x20", "9000000000-100000000x20")},
+    "CollidedRelayBehind": {"collided_relay_lag_seconds": ("3x20", "0+60x20")},
+    "CollidedRelayGap": {"collided_relay_gap_ticks_total": ("3x20", "0+1x20")},
     "CollidedTicksSlow": {
         'collided_tick_seconds_bucket{le="0.0128"}': ("0+1000x20", "0+900x20"),
         'collided_tick_seconds_bucket{le="0.0256"}': ("0+1000x20", "0+1000x20"),

@@ -7,7 +7,7 @@ MUSL_BUILD := $(BUILD)/musl
 SYSTEM_HEADERS := /usr/include
 SYSTEM_LIBRARIES = $(shell pkg-config --variable=libdir libzmq)
 HEADERS_FOR_MUSL = $(wildcard $(addprefix $(SYSTEM_HEADERS)/,linux asm-generic \
-	$(shell $(CC) -print-multiarch)/asm expat*.h jansson*.h microhttpd.h msgpack* sqlite3*.h \
+	$(shell $(CC) -print-multiarch)/asm expat*.h jansson*.h microhttpd.h msgpack* nats sqlite3*.h \
 	xxhash.h zconf.h zlib.h zmq.h zstd*.h))
 LIBRARIES_FOR_MUSL = $(patsubst -l%,$(SYSTEM_LIBRARIES)/lib%.so, \
 	$(sort $(filter-out -lm,$(filter -l%,$(DAEMON_LIBS) $(SERVICE_LIBS) $(CTL_LIBS)))))

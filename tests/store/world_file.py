@@ -21,7 +21,7 @@ def connect(path):
 
 def make_format_1(path):
     with connect(path) as db:
-        for table in ("world", "labels", "stamp", "clock_runs"):
+        for table in ("world", "labels", "stamp", "clock_runs", "branches"):
             db.execute(f"DROP TABLE {table}")
         db.execute("PRAGMA user_version = 1")
 

@@ -32,6 +32,11 @@ const command_row command_table[] = {
     {.command = &finish_command},
     {.command = &drop_command},
 
+    {.heading = "Run a fleet"},
+    {.command = &relay_command},
+    {.command = &fetch_command},
+    {.command = &release_command},
+
     {.heading = "Other"},
     {.command = &call_command},
     {.command = &keygen_command},

@@ -10,6 +10,7 @@ extern const ctl_command explain_command, sql_command, replay_command;
 extern const ctl_command verify_command, diff_command, export_command, salvage_command;
 extern const ctl_command import_command, fork_command, backup_command, restore_command;
 extern const ctl_command close_command, finish_command, drop_command;
+extern const ctl_command relay_command, fetch_command, release_command;
 extern const ctl_command keygen_command, bench_command, help_command;
 
 /* A row is a heading or a command. One with neither ends the table. */

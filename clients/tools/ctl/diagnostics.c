@@ -42,6 +42,11 @@ bool ctl_interrupted(void)
     return interruption != 0;
 }
 
+void forget_interrupt(void)
+{
+    interruption = 0;
+}
+
 void pass_on_interrupt(void)
 {
     if (interruption) {

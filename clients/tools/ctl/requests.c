@@ -33,33 +33,53 @@ static bool start_private(ctl *c, int32_t timeout_ms)
     return collide_start(&options, &c->client, &error) == COLLIDE_OK || ctl_refused(c, &error);
 }
 
-static bool connect_to_daemon(ctl *c, int32_t timeout_ms)
+const char *ctl_setting(const ctl *c, const char *option, const char *variable)
 {
-    const char *server_path = setting(ctl_value(c, "server-key"), "COLLIDE_SERVER_KEY");
-    const char *secret_path = setting(ctl_value(c, "key"), "COLLIDE_KEY");
-    char server_key[KEY_SIZE], secret_key[KEY_SIZE];
+    return setting(ctl_value(c, option), variable);
+}
+
+static bool read_timeout(ctl *c, int32_t *timeout_ms)
+{
+    double timeout_s = DEFAULT_TIMEOUT_S;
+    bool is_read = ctl_number(c, "timeout", 0.001, 86400, &timeout_s);
+    *timeout_ms = c->waits_for_ever && !ctl_value(c, "timeout") ? -1 : (int32_t)(timeout_s * 1000);
+    return is_read;
+}
+
+bool ctl_client_options(ctl *c, collide_client_options *options, curve_keys *keys)
+{
+    const char *server_path = ctl_setting(c, "server-key", "COLLIDE_SERVER_KEY");
+    const char *secret_path = ctl_setting(c, "key", "COLLIDE_KEY");
+    *options = (collide_client_options){.endpoint = ctl_value(c, "endpoint"),
+                                        .publish = ctl_value(c, "streams"),
+                                        .server_key = server_path ? keys->server : NULL,
+                                        .secret_key = secret_path ? keys->secret : NULL,
+                                        .connect_ms = ctl_value(c, "timeout") ? 0 : CONNECT_MS};
     if (!server_path != !secret_path)
         return ctl_misuse(c, "CURVE needs both --server-key and --key");
-    if (server_path && !(read_key(c, server_path, "public", server_key) &&
-                         read_key(c, secret_path, "secret", secret_key)))
-        return false;
-    collide_client_options options = {.endpoint = ctl_value(c, "endpoint"),
-                                      .publish = ctl_value(c, "streams"),
-                                      .server_key = server_path ? server_key : NULL,
-                                      .secret_key = secret_path ? secret_key : NULL,
-                                      .timeout_ms = timeout_ms,
-                                      .connect_ms = ctl_value(c, "timeout") ? 0 : CONNECT_MS};
+    return read_timeout(c, &options->timeout_ms) &&
+           (!server_path || (read_key(c, server_path, "public", keys->server) &&
+                             read_key(c, secret_path, "secret", keys->secret)));
+}
+
+static bool connect_to_daemon(ctl *c)
+{
+    curve_keys keys;
+    collide_client_options options;
     collide_error error;
-    return collide_connect(&options, &c->client, &error) == COLLIDE_OK || ctl_refused(c, &error);
+    return ctl_client_options(c, &options, &keys) &&
+           (collide_connect(&options, &c->client, &error) == COLLIDE_OK || ctl_refused(c, &error));
 }
 
 collide_client *ctl_client(ctl *c)
 {
-    double timeout_s = DEFAULT_TIMEOUT_S;
-    if (c->client || !ctl_number(c, "timeout", 0.001, 86400, &timeout_s))
+    int32_t timeout_ms;
+    if (c->client || !read_timeout(c, &timeout_ms))
         return c->client;
-    bool is_patient = c->waits_for_ever && !ctl_value(c, "timeout");
-    (c->file ? start_private : connect_to_daemon)(c, is_patient ? -1 : (int32_t)(timeout_s * 1000));
+    if (c->file)
+        start_private(c, timeout_ms);
+    else
+        connect_to_daemon(c);
     if (c->client)
         c->client->link.impatient = ctl_interrupted;
     return c->client;

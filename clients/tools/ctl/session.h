@@ -3,6 +3,7 @@
 #define CLIENTS_TOOLS_CTL_SESSION_H
 
 #include "clients/tools/ctl/ctl.h"
+#include "clients/tools/ctl/keys.h"
 #include "proto/base/array.h"
 #include "proto/codec/topic.h"
 
@@ -59,11 +60,22 @@ void choose_world(ctl *c, const char *text);
 /* As ctl_try(), but the reply stays msgpack, and lasts until the next request. */
 const wire_value *ctl_try_raw(ctl *c, const json_t *request, collide_error *error);
 
+/* An option's value, or else a variable's unless that is empty. NULL if there is neither. */
+const char *ctl_setting(const ctl *c, const char *option, const char *variable);
+
+typedef struct curve_keys {
+    char server[KEY_SIZE], secret[KEY_SIZE];
+} curve_keys;
+
+/* How ctl_client() would connect. The options point into `keys`. */
+bool ctl_client_options(ctl *c, collide_client_options *options, curve_keys *keys);
+
 void ctl_disconnect(ctl *c);
 void catch_interrupts(void);
 
 /* Dies of the signal that interrupted the work, if one did, as a shell expects. */
 void pass_on_interrupt(void);
+void forget_interrupt(void);
 
 /* False unless all of the text is decimal digits that fit. */
 bool parse_whole(const char *text, uint64_t *value);

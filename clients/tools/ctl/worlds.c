@@ -163,6 +163,12 @@ static void print_status(const ctl *c, const json_t *s)
     printf("%s; expired worlds %s\n",
            json_is_true(json_object_get(s, "disk_low")) ? ", too low for a new world" : "",
            phrase_at(s, "expired_worlds").text);
+    size_t i;
+    json_t *hold;
+    json_array_foreach (json_object_get(s, "holds"), i, hold)
+        printf("Hold        %s: worlds behind %s, lag %.1f s; ticks lost in gaps %s\n",
+               phrase_at(hold, "name").text, phrase_at(hold, "backlog").text,
+               (double)whole_at(hold, "lag_ms") / 1000, phrase_at(hold, "gap_ticks").text);
 }
 
 static bool run_status(ctl *c)

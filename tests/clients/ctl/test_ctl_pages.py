@@ -10,7 +10,7 @@ import pytest
 from support import BUILD, ROOT, collidectl, program
 
 # These have pages and tests of their own.
-ELSEWHERE = {"import", "view", "bench"}
+ELSEWHERE = {"import", "view", "bench", "relay", "fetch", "release"}
 
 
 def words(*command):
