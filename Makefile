@@ -12,7 +12,7 @@ PYTHON ?= /usr/bin/python3
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wformat=2 -Wno-bitwise-instead-of-logical \
 	-Wno-pass-failed $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-INCLUDES := -I. -Iproto/include -Iservice/core/include -Iclients/c/include
+INCLUDES := -I. -Iproto/include -Iservice/core/include -Iservice/local/include -Iclients/c/include
 # A fused multiply-add rounds differently, and every machine must reach the same hash.
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno
 # Every library that a part links. Each is asked for alone, as those of the tests may be missing.
@@ -49,8 +49,8 @@ EXTRA_TEST_NEEDS :=
 .SECONDARY:
 
 # A part may use the variables of those before it.
-PARTS := proto proto/net service/core store service clients/c \
-	$(addprefix clients/tools/,import viewer bench relay ctl) clients \
+PARTS := proto proto/net service/core service/local store service clients/c \
+	$(addprefix clients/tools/,import viewer bench relay ctl) clients clients/wasm \
 	tests $(addprefix tests/,core store service clients fault fuzz bench layout) deploy
 -include $(addsuffix /build.mk,$(PARTS))
 

@@ -1,7 +1,7 @@
 # The Python, Node.js and C# clients, and the examples that use them.
 #
 #   make python-package node-package csharp-package   each into $(BUILD)/packages
-#   make pong dungeon platformer lag-shot fleet-demo  play an example
+#   make pong dungeon platformer lag-shot rollback fleet-demo   play an example
 
 PACKAGES := $(BUILD)/packages
 have_program = $(shell PATH='$(PATH)'; command -v $(1))
@@ -13,6 +13,16 @@ with_daemon = COLLIDED=$(abspath $(BUILD)/collided)
 .PHONY: packages python-package node-package csharp-package node-programs csharp-programs
 .PHONY: dungeon lag-shot fleet-demo platformer pong lint-node format-node
 packages: python-package node-package csharp-package
+
+# ---- C ----
+
+.PHONY: rollback
+rollback: $(BUILD)/rollback
+	@$<
+
+TEST_NEEDS += $(BUILD)/rollback
+$(BUILD)/rollback: $(call objects,clients/examples/rollback.c) $(CORE_OBJECTS) $(PROTO_OBJECTS)
+	@$(LINK) $^ $(CORE_LIBS) -o $@
 
 # ---- Python ----
 
@@ -43,9 +53,10 @@ NODE_MODULES := clients/node/node_modules/.package-lock.json
 NODE_BIN := clients/node/node_modules/.bin
 NODE_DIST := clients/node/dist/index.js
 NODE_USES := $(wildcard clients/examples/*.mts tests/clients/node/*.mts)
+WASM_TYPESCRIPT := clients/wasm/src $(wildcard clients/examples/arena/*.mts)
 NODE_SCRIPTS := $(wildcard tests/core/*.mjs)
 PRETTIER := $(NODE_BIN)/prettier --log-level warn --print-width 100 clients/node/src \
-	clients/node/eslint.config.js $(NODE_USES) $(NODE_SCRIPTS)
+	clients/node/eslint.config.js $(NODE_USES) $(NODE_SCRIPTS) $(WASM_TYPESCRIPT)
 
 # zeromq ships its addon built, so no package needs to run a script.
 $(NODE_MODULES): clients/node/package-lock.json
@@ -60,6 +71,7 @@ node-programs: $(BUILD)/node/built
 $(BUILD)/node/built: $(NODE_DIST) $(NODE_USES) clients/node/tsconfig.uses.json
 	$(NODE_BIN)/tsc -p clients/node/tsconfig.uses.json --outDir $(@D)
 	@mkdir -p $(@D)/node_modules && ln -sfn $(CURDIR)/clients/node $(@D)/node_modules/collide-client
+	@ln -sfn $(CURDIR)/$(WASM_PACKAGE) $(@D)/node_modules/collide-core
 	@touch $@
 
 node-package: $(NODE_DIST)
@@ -68,12 +80,12 @@ node-package: $(NODE_DIST)
 	cd $(BUILD)/npm && npm pack --ignore-scripts --loglevel=error --pack-destination $(abspath $(PACKAGES))
 
 platformer:
-	$(call prepare,build,node-programs $(BUILD)/collided)
+	$(call prepare,wasm,node-programs $(BUILD)/collided)
 	@$(with_daemon) node $(BUILD)/node/clients/examples/platformer.mjs
 
 LINTS += lint-node
 lint-node: node-programs
-	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/node/src $(NODE_USES) $(NODE_SCRIPTS)
+	$(NODE_BIN)/eslint -c clients/node/eslint.config.js clients/node/src $(NODE_USES) $(NODE_SCRIPTS) $(WASM_TYPESCRIPT)
 	$(PRETTIER) --check
 
 format-node: $(NODE_MODULES)
@@ -103,14 +115,16 @@ pong:
 	$(call prepare,build,csharp-programs $(BUILD)/collided $(BUILD)/libcollide-client.so)
 	@$(with_daemon) dotnet $(BUILD)/dotnet/bin/Pong/release/Pong.dll
 
-# dotnet cannot load a sanitized library, so such a build makes a plain one for it too.
+# dotnet and Python cannot load a sanitized library, so such a build makes plain ones for them too.
 .PHONY: unsanitized-client
 unsanitized-client:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/plain SANITIZE= $(BUILD)/plain/libcollide-client.so
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/plain SANITIZE= \
+		$(BUILD)/plain/libcollide-client.so $(BUILD)/plain/$(notdir $(LOCAL_LIBRARY))
 
 # The tests say what they skip when a tool is not here.
 .PHONY: language-programs
 EXTRA_TEST_NEEDS += language-programs
 .SECONDEXPANSION:
 language-programs: $(BUILD)/libcollide-client.so $$(if $$(call have_program,npm),node-programs) \
-	$$(if $$(call have_program,dotnet),csharp-programs $(if $(SANITIZE),unsanitized-client))
+	$$(if $$(call have_program,dotnet),csharp-programs)
+TEST_NEEDS += $(if $(filter-out thread,$(SANITIZE)),unsanitized-client)

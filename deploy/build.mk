@@ -51,7 +51,7 @@ $(STATIC_LIBRARIES):
 # ---- install and uninstall ----
 
 HEADERS := $(wildcard proto/include/collide/*.h service/core/include/collide/*.h \
-	clients/c/include/collide/*.h)
+	service/local/include/collide/*.h clients/c/include/collide/*.h)
 PROGRAMS := $(BUILD)/collided $(BUILD)/collidectl
 MAN_PAGES := $(BUILD)/man/collided.1 $(BUILD)/man/collidectl.1
 
@@ -64,6 +64,9 @@ $(call $(1)_link,$(LIBDIR)/$(name).so.$($(name)_ABI),$(name).so.$(VERSION))
 $(call $(1)_link,$(LIBDIR)/$(name).so,$(name).so.$($(name)_ABI))
 $(call $(1)_copy,$(LIBDIR)/$(name).a,$(BUILD)/static/$(name).a,644)
 $(call $(1)_fill,$(LIBDIR)/pkgconfig/$(name:lib%=%).pc,deploy/packaging/$(name:lib%=%).pc.in))
+$(call $(1)_copy,$(LIBDIR)/libcollide-local.so.$(VERSION),$(LOCAL_LIBRARY),644)
+$(call $(1)_link,$(LIBDIR)/$(notdir $(LOCAL_LIBRARY)),libcollide-local.so.$(VERSION))
+$(call $(1)_link,$(LIBDIR)/libcollide-local.so,$(notdir $(LOCAL_LIBRARY)))
 $(foreach file,$(HEADERS),$(call $(1)_copy,$(INCLUDEDIR)/collide/$(notdir $(file)),$(file),644))
 $(call $(1)_copy,$(LIBDIR)/collided/collide.so,$(BUILD)/collide.so,644)
 $(foreach file,$(MAN_PAGES),$(call $(1)_copy,$(DATADIR)/man/man1/$(notdir $(file)),$(file),644))

@@ -167,8 +167,19 @@ collide_status connection_open(connection *link, const collide_client_options *o
     return open_sockets(link, error);
 }
 
+collide_status connection_open_local(connection *link, const collide_local_functions *functions,
+                                     collide_error *error)
+{
+    *link = (connection){
+        .endpoint = strdup("local"), .local = functions->create(), .local_functions = *functions};
+    list_init(&link->waiting);
+    return link->endpoint && link->local ? COLLIDE_OK : out_of_memory(error);
+}
+
 void connection_close(connection *link)
 {
+    if (link->local)
+        link->local_functions.destroy(link->local);
     if (link->forks == forks)
         close_sockets(link);
     process_stop(link->process);
@@ -196,6 +207,8 @@ static void note_break(connection *link)
 /* Comes before any use of the sockets. If it fails, the next call tries again. */
 static collide_status own_sockets(connection *link, collide_error *error)
 {
+    if (link->local)
+        return refuse(error, COLLIDE_INVALID, "a local world has no streams");
     if (link->forks == forks && link->context)
         return COLLIDE_OK;
     note_break(link);
@@ -383,8 +396,25 @@ collide_status check_request_size(size_t size, collide_error *error)
     return COLLIDE_OK;
 }
 
+/* It is lost only if memory is short. */
+static void answer_locally(connection *link, pending_request *asked)
+{
+    const frame *body = asked->body;
+    size_t size;
+    const void *reply = link->local_functions.call(link->local, body->bytes.data + body->start,
+                                                   body->bytes.size - body->start, &size);
+    asked->state =
+        reply && zmq_msg_init_size(&asked->answer, size) == 0 ? REQUEST_ANSWERED : REQUEST_LOST;
+    if (asked->state == REQUEST_ANSWERED)
+        memcpy(zmq_msg_data(&asked->answer), reply, size);
+}
+
 void request_post(connection *link, pending_request *asked)
 {
+    if (link->local) {
+        answer_locally(link, asked);
+        return;
+    }
     asked->number = ++link->last_number;
     asked->state = REQUEST_QUEUED;
     list_append(&link->waiting, &asked->link);
@@ -395,6 +425,10 @@ void request_post(connection *link, pending_request *asked)
 collide_status request_wait(connection *link, pending_request *asked, int64_t deadline_ms,
                             collide_error *error)
 {
+    if (link->local)
+        return asked->state == REQUEST_ANSWERED
+                   ? COLLIDE_OK
+                   : refuse(error, COLLIDE_LIMIT, "out of memory for the reply");
     TRY(own_sockets(link, error));
     int64_t slow_ms = deadline_after(SLOW_REPLY_MS);
     await_prompt_reply(link, asked, deadline_ms);

@@ -6,7 +6,8 @@
  *    it is lost, and its owner decides whether it is safe to post again. A slow daemon is
  *    therefore never sent the same work twice.
  * 3. ZeroMQ's thread does not survive a fork, so to a child the connection has broken. It leaves
- *    its parent's sockets untouched, and makes its own. */
+ *    its parent's sockets untouched, and makes its own.
+ * 4. A connection to a local world has no sockets, and a request is answered as it is posted. */
 #ifndef CLIENTS_C_CONNECTION_H
 #define CLIENTS_C_CONNECTION_H
 
@@ -38,7 +39,9 @@ typedef struct connection {
     void *context, *socket, *monitor;
     char *endpoint;
     char server_key[CURVE_KEY_SIZE], public_key[CURVE_KEY_SIZE], secret_key[CURVE_KEY_SIZE];
-    daemon_process *process; /* or NULL */
+    daemon_process *process;     /* or NULL */
+    struct collide_local *local; /* or NULL */
+    collide_local_functions local_functions;
     int32_t timeout_ms;
     bool (*impatient)(void); /* if set, and true, a slow reply is not waited for */
     list_link waiting;       /* of pending_request */
@@ -59,6 +62,8 @@ int64_t deadline_after(int32_t wait_ms);
 /* Takes over `process`. Close it whatever comes back. */
 collide_status connection_open(connection *link, const collide_client_options *options,
                                daemon_process *process, collide_error *error);
+collide_status connection_open_local(connection *link, const collide_local_functions *functions,
+                                     collide_error *error);
 void connection_close(connection *link);
 
 /* Another socket with the same keys, connected to `endpoint`. A `queue_limit` of 0 is none. */

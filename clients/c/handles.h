@@ -16,6 +16,7 @@ struct collide_client {
     parsed_reply answer;     /* to the library's own last question */
     parsed_reply call_reply; /* to the caller's */
     wire_buffer call_text, value_text;
+    uint32_t rewind_ticks; /* of a local world */
     list_link remotes;     /* of collide_remote */
     list_link subscribers; /* of collide_subscriber */
 };
@@ -44,7 +45,7 @@ struct collide_remote {
     uint64_t seq;
     unsigned source_forks; /* a forked child needs a source of its own */
 
-    parsed_reply step_reply, query_reply;
+    parsed_reply step_reply, query_reply, snapshot_reply;
     collide_tick outcome;
     history_memory history;
 };
@@ -88,6 +89,8 @@ collide_status remote_ask(collide_remote *world, wire_buffer *body, bool repeata
 /* Passes on the status of such a request, unless the answer says that the world was replaced. */
 collide_status remote_check_answer(collide_remote *world, collide_status status,
                                    const parsed_reply *answer, collide_error *error);
+/* Moves the handle to the tick that the client's `answer` names. */
+void remote_stand_at_reply(collide_remote *world);
 /* Moves the handle to the latest tick of the world that has its name, and gives COLLIDE_UNDONE. */
 collide_status remote_start_again(collide_remote *world, collide_error *error);
 

@@ -69,6 +69,32 @@ static bool read_state_page(const wire_value *page, history_memory *history)
     return true;
 }
 
+collide_status collide_read_snapshot(collide_remote *world, const collide_snapshot_options *options,
+                                     collide_snapshot *snapshot, collide_error *error)
+{
+    const collide_snapshot_options asked = options ? *options : (collide_snapshot_options){0};
+    *snapshot = (collide_snapshot){0};
+    wire_buffer body = {0};
+    wire_map fields = remote_request(&body, "snapshot", world);
+    if (asked.at && asked.at != COLLIDE_LATEST)
+        wire_put_uint(wire_key(&fields, "at"), asked.at);
+    if (asked.ids)
+        wire_put_ids(wire_key(&fields, "ids"), (collide_ids){asked.ids, asked.id_count});
+    if (asked.area_size.x != 0 || asked.area_size.y != 0) {
+        wire_map area = wire_begin_map(wire_key(&fields, "area"));
+        wire_put_pair(wire_key(&area, "pos"), asked.area_pos.x, asked.area_pos.y);
+        wire_put_pair(wire_key(&area, "size"), asked.area_size.x, asked.area_size.y);
+    }
+    TRY(remote_ask(world, &body, true, &world->snapshot_reply, error));
+
+    const wire_value *reply = &world->snapshot_reply.document.root;
+    wire_bytes data = {0};
+    wire_as_bytes(wire_get(reply, "data"), &data);
+    *snapshot = (collide_snapshot){reply_whole(reply, "tick"), reply_hash(reply, "hash"), data.data,
+                                   data.size};
+    return COLLIDE_OK;
+}
+
 collide_status collide_read_state(collide_remote *world, uint64_t at, const uint64_t *ids,
                                   size_t id_count, collide_state *state, collide_error *error)
 {

@@ -78,7 +78,7 @@ collide_status check_world_name(const char *name, collide_error *error)
 
 /* ---- The handle ---- */
 
-static void stand_at_reply(collide_remote *world)
+void remote_stand_at_reply(collide_remote *world)
 {
     const wire_value *answer = &world->client->answer.document.root;
     world->tick = reply_whole(answer, "tick");
@@ -93,7 +93,7 @@ static collide_status catch_up(collide_remote *world, collide_error *error)
     wire_map fields = begin_request(&body, "state", world->name);
     wire_put_array(wire_key(&fields, "ids"), 0);
     TRY(ask(world->client, &body, true, error));
-    stand_at_reply(world);
+    remote_stand_at_reply(world);
     return COLLIDE_OK;
 }
 
@@ -154,6 +154,8 @@ static collide_status open_world(collide_remote *world, const collide_open_optio
         wire_put_uint(wire_key(&fields, "keep_ticks"), options->keep_ticks);
     if (options->keep_bytes)
         wire_put_uint(wire_key(&fields, "keep_bytes"), options->keep_bytes);
+    if (world->client->rewind_ticks)
+        wire_put_uint(wire_key(&fields, "rewind_ticks"), world->client->rewind_ticks);
     if (options->precision)
         wire_put_uint(wire_key(&fields, "precision"), options->precision);
     if (options->down)
@@ -162,7 +164,7 @@ static collide_status open_world(collide_remote *world, const collide_open_optio
         wire_put_text(wire_key(&fields, "clock"),
                       options->clock == COLLIDE_CLOCK_AUTO ? "auto" : "manual");
     TRY(ask(world->client, &body, true, error));
-    stand_at_reply(world);
+    remote_stand_at_reply(world);
     return COLLIDE_OK;
 }
 
@@ -214,6 +216,7 @@ void collide_leave(collide_remote *world)
     commands_free(&world->commands);
     reply_free(&world->step_reply);
     reply_free(&world->query_reply);
+    reply_free(&world->snapshot_reply);
     history_free(&world->history);
     free(world);
 }

@@ -103,6 +103,13 @@ static collide_status see_through(collide_remote *world, pending_request *asked,
 
 /* ---- Steps ---- */
 
+static uint32_t lists_wanted(uint32_t want)
+{
+    const uint32_t named =
+        want == COLLIDE_WANT_EXACT ? WANT_STEP_DEFAULT : want & (WANT_STEP_DEFAULT | WANT_GROUND);
+    return want & COLLIDE_WANT_EXACT ? named | WANT_EXACT : named;
+}
+
 collide_status collide_step_send(collide_remote *world, const collide_step_options *options,
                                  collide_error *error)
 {
@@ -114,7 +121,7 @@ collide_status collide_step_send(collide_remote *world, const collide_step_optio
     if (options && options->dt != 0)
         wire_put_number(add_field(&fields, "dt"), options->dt);
     if (options && options->want && options->want != COLLIDE_WANT_DEFAULT)
-        put_want(add_field(&fields, "want"), options->want & (WANT_STEP_DEFAULT | WANT_GROUND));
+        put_want(add_field(&fields, "want"), lists_wanted(options->want));
     if (options && options->query_count)
         put_queries(add_field(&fields, "queries"), options->queries, options->query_count);
     TRY(seal(world, "step", &fields, &world->step, error));

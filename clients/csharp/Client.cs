@@ -20,6 +20,17 @@ public sealed record Settings
     public ulong KeepTicks { get; init; }
     public ulong KeepBytes { get; init; }
     public double CellSize { get; init; }
+
+    internal Native.OpenOptions ToNative() => new()
+    {
+        TickRate = TickRate,
+        CellSize = CellSize,
+        KeepTicks = KeepTicks,
+        KeepBytes = KeepBytes,
+        Precision = Precision,
+        Down = Down,
+        Clock = Clock,
+    };
 }
 
 /// <summary>
@@ -30,7 +41,7 @@ public sealed unsafe class Client : IDisposable
 {
     private nint handle;
 
-    private Client(nint handle) => this.handle = handle;
+    internal Client(nint handle) => this.handle = handle;
 
     /// <summary>Where other clients and collidectl can reach the same daemon.</summary>
     public string Endpoint => Native.Text(Native.collide_endpoint(Handle))!;
@@ -84,17 +95,7 @@ public sealed unsafe class Client : IDisposable
     /// <summary>Makes a world, or takes up one that exists.</summary>
     public World Open(string name, Settings? settings = null)
     {
-        settings ??= new();
-        var options = new Native.OpenOptions
-        {
-            TickRate = settings.TickRate,
-            CellSize = settings.CellSize,
-            KeepTicks = settings.KeepTicks,
-            KeepBytes = settings.KeepBytes,
-            Precision = settings.Precision,
-            Down = settings.Down,
-            Clock = settings.Clock,
-        };
+        var options = (settings ?? new()).ToNative();
         Native.Error error;
         nint world;
         Native.Check(Native.collide_open(Handle, Scratch.Whole(name), &options, &world, &error), &error);

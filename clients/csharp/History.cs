@@ -3,13 +3,16 @@ namespace Collide;
 /// <summary>A whole world at the end of one tick.</summary>
 public sealed record State(ulong Tick, ulong Hash, IReadOnlyDictionary<ulong, Body> Bodies, Event[] Contacts);
 
+/// <summary>A state as bytes, for LocalWorld.Restore.</summary>
+public sealed record Snapshot(ulong Tick, ulong Hash, byte[] Data);
+
 /// <summary>A contact in history. End is the tick of its end event, or 0 while it lasts.</summary>
 public readonly record struct ContactSpan(ulong Pair, ulong A, ulong B, ulong Begin, ulong End);
 
 public readonly record struct Waypoint(ulong Tick, Vec Pos);
 
 // A range includes both ends, and a null end is the first or last recorded tick.
-public sealed unsafe partial class World
+public unsafe partial class World
 {
     /// <summary>The bodies and open contacts, now or at a recorded tick.</summary>
     public State State(ulong? at = null, ulong[]? ids = null)
@@ -23,6 +26,24 @@ public sealed unsafe partial class World
         Native.Check(code, &error);
         var bodies = Native.Convert(state.Bodies, Body.FromNative).ToDictionary(body => body.Id);
         return new(state.Tick, state.Hash, bodies, Native.Convert(state.Contacts, Event.FromNative));
+    }
+
+    /// <summary>The state as bytes. With ids or an area it has only those bodies.</summary>
+    public Snapshot Snapshot(ulong? at = null, ulong[]? ids = null, (Vec Pos, Vec Size) area = default)
+    {
+        using var scratch = new Scratch();
+        var options = new Native.SnapshotOptions
+        {
+            At = at ?? 0,
+            Ids = ids is null ? null : scratch.Copy<ulong>(ids),
+            IdCount = (nuint)(ids?.Length ?? 0),
+            AreaPos = area.Pos,
+            AreaSize = area.Size,
+        };
+        Native.Error error;
+        Native.SnapshotData snapshot;
+        Native.Check(Native.collide_read_snapshot(Handle, &options, &snapshot, &error), &error);
+        return new(snapshot.Tick, snapshot.Hash, snapshot.Data.Span.ToArray());
     }
 
     /// <summary>Every recorded event but the continues, in the order that a subscription gives them.</summary>

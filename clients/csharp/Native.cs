@@ -10,13 +10,18 @@ internal static unsafe partial class Native
 {
     private const string Library = "libcollide-client.so.2";
 
-    static Native() =>
-        NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, (_, _, _) => Load());
+    private static readonly Lazy<nint> localLibrary =
+        new(() => Load("libcollide-local.so.1", "COLLIDE_LOCAL_LIBRARY"), LazyThreadSafetyMode.PublicationOnly);
 
-    /// <summary>Tries $COLLIDE_LIBRARY, then the copy that came with collided, then the system's.</summary>
-    private static nint Load()
+    static Native() =>
+        NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, (_, _, _) => Load(Library, "COLLIDE_LIBRARY"));
+
+    public static nint LocalLibrary => localLibrary.Value;
+
+    /// <summary>Tries the variable's path, then the copy that came with collided, then the system's.</summary>
+    private static nint Load(string library, string variable)
     {
-        if (Environment.GetEnvironmentVariable("COLLIDE_LIBRARY") is { Length: > 0 } named)
+        if (Environment.GetEnvironmentVariable(variable) is { Length: > 0 } named)
             return NativeLibrary.Load(named);
         var beside = (Environment.GetEnvironmentVariable("PATH") ?? "")
             .Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries)
@@ -25,14 +30,14 @@ internal static unsafe partial class Native
             .Where(File.Exists)
             .Take(1)
             .Select(program => Path.GetDirectoryName(Path.GetFullPath(program!)))
-            .SelectMany(folder => new[] { Path.Join(folder, Library), Path.Join(folder, "../lib", Library) });
-        foreach (var path in beside.Prepend(Path.Join(AppContext.BaseDirectory, Library)).Append(Library))
+            .SelectMany(folder => new[] { Path.Join(folder, library), Path.Join(folder, "../lib", library) });
+        foreach (var path in beside.Prepend(Path.Join(AppContext.BaseDirectory, library)).Append(library))
         {
             if (NativeLibrary.TryLoad(path, out var handle))
                 return handle;
         }
         throw new DllNotFoundException(
-            $"cannot load {Library}: install collided, or put the library's path in $COLLIDE_LIBRARY");
+            $"cannot load {library}: install collided, or put the library's path in ${variable}");
     }
 
     [LibraryImport(Library)]
@@ -153,4 +158,21 @@ internal static unsafe partial class Native
     [LibraryImport(Library)]
     public static partial ErrorCode collide_next_message(
         nint subscriber, int waitMs, Message* message, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_read_snapshot(
+        nint world, SnapshotOptions* options, SnapshotData* snapshot, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_open_local(
+        LocalFunctions* functions, OpenOptions* options, uint rewindTicks, nint* client, nint* world, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_restore_local(nint world, byte* data, nuint size, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_rewind_local(nint world, ulong tick, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_apply_local(nint world, byte* tick, nuint size, Error* error);
 }

@@ -145,9 +145,28 @@ internal static unsafe partial class Native
         public nuint EventCount;
         public List<Found>* Answers;
         public nuint AnswerCount;
-        public nint Reply;
-        public nuint ReplySize;
+        public List<byte> Reply;
         public Records Ground;
+    }
+
+    public struct SnapshotOptions
+    {
+        public ulong At;
+        public ulong* Ids;
+        public nuint IdCount;
+        public Vec AreaPos, AreaSize;
+        private fixed ulong reserved[4];
+    }
+
+    public struct SnapshotData
+    {
+        public ulong Tick, Hash;
+        public List<byte> Data;
+    }
+
+    public struct LocalFunctions
+    {
+        public nint Create, Destroy, Call;
     }
 
     public struct StateData

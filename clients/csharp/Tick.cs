@@ -19,6 +19,9 @@ public enum Want : uint
     /// <summary>All of the above, which is what a step sends by default. Ground must be added.</summary>
     All = (1 << 9) - 1,
     Ground = 1 << 9,
+
+    /// <summary>On top of those: what LocalWorld.Apply needs in the tick's Bytes.</summary>
+    Exact = 1 << 30,
 }
 
 /// <summary>
@@ -72,6 +75,9 @@ public readonly unsafe struct Tick
     {
         public int CompareTo(Ground other) => id.CompareTo(other.Id);
     }
+
+    /// <summary>The whole reply, as msgpack.</summary>
+    public ReadOnlySpan<byte> Bytes => Data->Reply.Span;
 
     /// <summary>What the step's query of this index found.</summary>
     public Result[] Results(int query)

@@ -3,9 +3,9 @@ using System.Text.Json.Nodes;
 namespace Collide;
 
 /// <summary>One world. Commands gather until the next Step or Submit, which reports any fault in them.</summary>
-public sealed unsafe partial class World : Callbacks, IDisposable
+public unsafe partial class World : Callbacks, IDisposable
 {
-    private readonly Client client;
+    private protected readonly Client client;
     private nint handle;
 
     internal World(Client client, string name, nint handle)
@@ -27,7 +27,7 @@ public sealed unsafe partial class World : Callbacks, IDisposable
 
     internal bool IsOpen => handle != 0 && client.IsOpen;
 
-    private nint Handle => IsOpen ? handle : throw new ObjectDisposedException(nameof(World));
+    private protected nint Handle => IsOpen ? handle : throw new ObjectDisposedException(nameof(World));
 
     public void Spawn(Body body)
     {
@@ -159,7 +159,7 @@ public sealed unsafe partial class World : Callbacks, IDisposable
     }
 
     /// <summary>Frees the handle. The world lives on in the daemon.</summary>
-    public void Dispose()
+    public virtual void Dispose()
     {
         if (IsOpen)
             Native.collide_leave(handle);

@@ -11,7 +11,12 @@ export default ts.config(plain, {
   languageOptions: {
     parserOptions: {
       tsconfigRootDir: dirname(fileURLToPath(import.meta.url)),
-      project: ["tsconfig.json", "tsconfig.uses.json"],
+      project: [
+        "tsconfig.json",
+        "tsconfig.uses.json",
+        "../wasm/tsconfig.json",
+        "../examples/arena/tsconfig.json",
+      ],
     },
   },
   rules: {

@@ -1,5 +1,6 @@
 #include "proto/base/error.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +72,17 @@ void error_within(collide_error *error, const char *format, ...)
     memcpy(error->path, path, sizeof error->path - 1);
     error->path[sizeof error->path - 1] = '\0';
     drop_cut_character(error->path);
+}
+
+collide_status refuse_wrong_tick(collide_error *error, uint64_t latest, uint64_t given)
+{
+    error_write(error, COLLIDE_WRONG_TICK,
+                "the world is at tick %" PRIu64 ", so the next is %" PRIu64 ", got %" PRIu64,
+                latest, latest + 1, given);
+    error_within(error, "tick");
+    if (error)
+        error->tick = latest;
+    return COLLIDE_WRONG_TICK;
 }
 
 void check_failed(const char *condition, const char *file, int line)

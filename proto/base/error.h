@@ -4,7 +4,11 @@
 
 #include <collide/types.h>
 
+#if defined(__MINGW32__) && !defined(__clang__)
+#define PRINTF_LIKE(at) __attribute__((format(gnu_printf, (at), (at) + 1)))
+#else
 #define PRINTF_LIKE(at) __attribute__((format(printf, (at), (at) + 1)))
+#endif
 
 /* Writes the code and message, and clears the path. `error` may be NULL. */
 void error_write(collide_error *error, collide_status code, const char *format, ...) PRINTF_LIKE(3);
@@ -20,6 +24,9 @@ void error_within(collide_error *error, const char *format, ...) PRINTF_LIKE(2);
 #define refuse_field(error, code, field, ...)                                         \
     (error_write((error), (code), __VA_ARGS__), error_within((error), "%s", (field)), \
      (collide_status)(code))
+
+/* For a tick that is not the one after the world's `latest`. Always COLLIDE_WRONG_TICK. */
+collide_status refuse_wrong_tick(collide_error *error, uint64_t latest, uint64_t given);
 
 __attribute__((noreturn)) void check_failed(const char *condition, const char *file, int line);
 

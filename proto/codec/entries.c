@@ -52,6 +52,37 @@ static void edit_write(wire_buffer *out, const void *entry, uint32_t precision)
     wire_put_uint(out, edit->cell.value);
 }
 
+static void id_and_pair_write(wire_buffer *out, uint64_t id, double x, double y, double per_unit)
+{
+    wire_put_array(out, 3);
+    wire_put_uint(out, id);
+    wire_put_number(out, x / per_unit);
+    wire_put_number(out, y / per_unit);
+}
+
+static void carry_write(wire_buffer *out, const void *entry, uint32_t precision)
+{
+    const collide_carry *carry = entry;
+    id_and_pair_write(out, carry->id, carry->remainder.x, carry->remainder.y,
+                      (double)precision * COLLIDE_FINE);
+}
+
+static void velocity_write(wire_buffer *out, const void *entry, uint32_t precision)
+{
+    const collide_new_velocity *changed = entry;
+    id_and_pair_write(out, changed->id, changed->velocity.x, changed->velocity.y, precision);
+}
+
+static void knot_write(wire_buffer *out, const void *entry, uint32_t precision)
+{
+    const collide_knot *knot = entry;
+    wire_put_array(out, 4);
+    wire_put_uint(out, knot->id);
+    wire_put_number(out, fraction(knot->time));
+    wire_put_number(out, (double)knot->pos.x / precision);
+    wire_put_number(out, (double)knot->pos.y / precision);
+}
+
 /* ---- Hits ---- */
 
 static entry_subject hit_subject(const void *entry)
@@ -187,6 +218,17 @@ static void end_write(wire_buffer *out, const void *entry, uint32_t precision)
     wire_put_text(wire_key(&map, "reason"), reason_names[contact->reason]);
 }
 
+static void brief_write(wire_buffer *out, const void *entry, uint32_t precision)
+{
+    const collide_contact *contact = entry;
+    wire_put_array(out, 5);
+    wire_put_uint(out, contact->a);
+    wire_put_uint(out, contact->b);
+    wire_put_number(out, fraction(contact->normal.x));
+    wire_put_number(out, fraction(contact->normal.y));
+    wire_put_number(out, (double)contact->depth / precision);
+}
+
 /* The members that the three contact records share. */
 #define PAIR_OF(contact)                                                                         \
     .pair = collide_pair_hash((contact)->a, (contact)->b), .a = (contact)->a, .b = (contact)->b, \
@@ -246,3 +288,8 @@ const entry_type ground_entries = {sizeof(collide_ground), sizeof(collide_packed
                                    ground_subject, ground_write, ground_pack};
 const entry_type body_entries = {sizeof(collide_body), 0, leading_id, whole_body_write, NULL};
 const entry_type cell_entries = {sizeof(collide_cell_edit), 0, leading_id, edit_write, NULL};
+const entry_type knot_entries = {sizeof(collide_knot), 0, leading_id, knot_write, NULL};
+const entry_type carry_entries = {sizeof(collide_carry), 0, leading_id, carry_write, NULL};
+const entry_type velocity_entries = {sizeof(collide_new_velocity), 0, leading_id, velocity_write,
+                                     NULL};
+const entry_type brief_entries = {sizeof(collide_contact), 0, contact_subject, brief_write, NULL};

@@ -19,6 +19,7 @@ typedef struct entry_type {
 } entry_type;
 
 extern const entry_type id_entries, moved_entries, hit_entries, begin_entries, continue_entries,
-    end_entries, ground_entries, body_entries, cell_entries;
+    end_entries, ground_entries, body_entries, cell_entries, knot_entries, carry_entries,
+    velocity_entries, brief_entries;
 
 #endif

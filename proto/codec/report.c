@@ -7,9 +7,10 @@
 #include <string.h>
 
 const char *const want_names[] = {
-    "moved",   "hits",     "begin",   "continue", "end",     "despawned", "crushed",
-    "at_edge", "skipped",  "ground",  "spawned",  "changed", "cells",     "marks",
-    "time_ms", "commands", "queries", "results",  "paths",   NULL,
+    "moved",      "hits",     "begin",   "continue", "end",     "despawned",  "crushed",
+    "at_edge",    "skipped",  "ground",  "spawned",  "changed", "cells",      "marks",
+    "time_ms",    "commands", "queries", "results",  "paths",   "remainders", "push_remainders",
+    "velocities", "vanished", "brief",   NULL,
 };
 
 collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *want,
@@ -31,6 +32,10 @@ collide_status want_read(const wire_value *value, uint32_t allowed, uint32_t *wa
             continue;
         if (wire_is_text(name, "default")) {
             *want |= usual;
+            continue;
+        }
+        if (wire_is_text(name, "exact")) {
+            *want |= WANT_EXACT;
             continue;
         }
         unsigned bit = 0;
@@ -94,12 +99,15 @@ static inline bool is_kept(const selection *list, const void *entry)
     if (list->type == &continue_entries &&
         ((const collide_contact *)entry)->since >= list->report->outcome->tick)
         return false;
+    if (list->type == &brief_entries && !((const collide_contact *)entry)->brief)
+        return false;
     return list->filter.type == FILTER_NONE || passes_filter(list, entry);
 }
 
 static size_t count_kept(const selection *list)
 {
-    if (list->filter.type == FILTER_NONE && list->type != &continue_entries)
+    if (list->filter.type == FILTER_NONE && list->type != &continue_entries &&
+        list->type != &brief_entries)
         return list->count;
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -107,15 +115,20 @@ static size_t count_kept(const selection *list)
     return kept;
 }
 
-static void write_plain(wire_buffer *out, const selection *list, size_t kept)
+static void write_entries(wire_buffer *out, const selection *list, size_t kept)
 {
-    wire_put_array(out, kept);
     for (const char *entry = list->entries; kept > 0; entry += list->type->size) {
         if (is_kept(list, entry)) {
             list->type->write(out, entry, list->report->precision);
             kept--;
         }
     }
+}
+
+static void write_plain(wire_buffer *out, const selection *list, size_t kept)
+{
+    wire_put_array(out, kept);
+    write_entries(out, list, kept);
 }
 
 static void pack_entries(char *records, const entry_type *type, const char *entries, size_t count,
@@ -180,6 +193,43 @@ static void write_sizes(const wire_map *out, const selection *lists, size_t coun
     wire_reserve(out->buffer, bytes);
 }
 
+#define LIST(type, list)                                                        \
+    {                                                                           \
+        &(type), (const char *)(list).items, (list).count, report, form->filter \
+    }
+
+/* These are never packed. Returns how many entries they hold. */
+static size_t write_exact_lists(const wire_map *out, const tick_report *report,
+                                const report_form *form)
+{
+    const collide_outcome *outcome = report->outcome;
+    selection lists[] = {
+        LIST(knot_entries, outcome->knots),
+        LIST(carry_entries, outcome->remainders),
+        LIST(carry_entries, outcome->push_remainders),
+        LIST(velocity_entries, outcome->velocities),
+        LIST(id_entries, outcome->vanished),
+        LIST(brief_entries, outcome->begin),
+    };
+    const selection brushed = LIST(brief_entries, outcome->brushed);
+    /* Only a body narrows the paths, and otherwise they are no reason to send a filtered tick. */
+    const bool counts_paths = form->filter.type == FILTER_BODY;
+    lists[0].filter.type = counts_paths ? FILTER_BODY : FILTER_NONE;
+
+    size_t entries = 0;
+    for (size_t i = 0, bit = (size_t)__builtin_ctz(WANT_PATHS); i < COUNT_OF(lists); i++, bit++) {
+        if (!(form->want >> bit & 1))
+            continue;
+        const size_t kept = count_kept(&lists[i]);
+        const size_t more = lists[i].type == &brief_entries ? count_kept(&brushed) : 0;
+        wire_put_array(wire_key(out, want_names[bit]), kept + more);
+        write_entries(out->buffer, &lists[i], kept);
+        write_entries(out->buffer, &brushed, more);
+        entries += i > 0 || counts_paths ? kept + more : 0;
+    }
+    return entries;
+}
+
 static size_t write_marks(wire_buffer *out, const tick_report *report, report_filter filter)
 {
     size_t kept = filter.type == FILTER_NONE   ? report->mark_count
@@ -196,10 +246,6 @@ static size_t write_marks(wire_buffer *out, const tick_report *report, report_fi
 size_t report_write(const wire_map *out, const tick_report *report, const report_form *form)
 {
     const collide_outcome *outcome = report->outcome;
-#define LIST(type, list)                                                        \
-    {                                                                           \
-        &(type), (const char *)(list).items, (list).count, report, form->filter \
-    }
     const selection lists[] = {
         /* In the order of want_names. */
         LIST(moved_entries, outcome->moved),  LIST(hit_entries, outcome->hits),
@@ -210,7 +256,6 @@ size_t report_write(const wire_map *out, const tick_report *report, const report
         LIST(body_entries, outcome->spawned), LIST(body_entries, outcome->changed),
         LIST(cell_entries, outcome->cells),
     };
-#undef LIST
 
     wire_put_uint(wire_key(out, "tick"), outcome->tick);
     wire_put_hash(wire_key(out, "hash"), outcome->hash);
@@ -232,6 +277,8 @@ size_t report_write(const wire_map *out, const tick_report *report, const report
             write_plain(wire_key(out, want_names[bit]), &lists[bit], kept);
         entries += kept;
     }
+    if (form->want & WANT_EXACT_ONLY)
+        entries += write_exact_lists(out, report, form);
     if (form->want & WANT_MARKS)
         entries += write_marks(wire_key(out, "marks"), report, form->filter);
     return entries;

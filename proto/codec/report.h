@@ -26,12 +26,22 @@ enum want {
     WANT_COMMANDS = 1 << 15,
     WANT_QUERIES = 1 << 16,
     WANT_RESULTS = 1 << 17,
-    WANT_PATHS = 1 << 18,
 
-    WANT_STEP_DEFAULT = (1 << 9) - 1,
-    WANT_REPORTED = (1 << 15) - 1,
-    WANT_TICKS_DEFAULT = WANT_REPORTED & ~WANT_GROUND,
-    WANT_ANY = (1 << 19) - 1
+    WANT_PATHS = 1 << 18,
+    WANT_REMAINDERS = 1 << 19,
+    WANT_PUSH_REMAINDERS = 1 << 20,
+    WANT_VELOCITIES = 1 << 21,
+    WANT_VANISHED = 1 << 22,
+    WANT_BRIEF = 1 << 23,
+
+    WANT_ANY = 2 * WANT_BRIEF - 1,
+    WANT_STEP_DEFAULT = WANT_GROUND - 1,
+    WANT_TICKS_DEFAULT = (WANT_COMMANDS - 1) & ~WANT_GROUND,
+    WANT_REPORTED = WANT_ANY & ~(WANT_COMMANDS | WANT_QUERIES | WANT_RESULTS),
+    /* Those that only a follower needs, and all that it needs, which "exact" names. */
+    WANT_EXACT_ONLY = WANT_ANY & ~(WANT_PATHS - 1),
+    WANT_EXACT = WANT_EXACT_ONLY | WANT_MOVED | WANT_BEGIN | WANT_END | WANT_DESPAWNED |
+                 WANT_CRUSHED | WANT_SPAWNED | WANT_CHANGED | WANT_CELLS
 };
 
 enum { PACKED_LISTS = 10 };

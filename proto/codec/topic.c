@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const stream_names[] = {"contacts", "changes", "bodies", "ground"};
+static const char *const stream_names[] = {"contacts", "changes", "bodies", "ground", "exact"};
 static const char *const filter_names[] = {
     [FILTER_PAIR] = "pair",
     [FILTER_BODY] = "body",
@@ -103,6 +103,7 @@ report_form topic_form(const topic *subject)
         [TOPIC_CHANGES] = CHANGES,
         [TOPIC_BODIES] = WANT_SPAWNED | WANT_CHANGED | WANT_CELLS | WANT_DESPAWNED | WANT_MOVED,
         [TOPIC_GROUND] = WANT_GROUND,
+        [TOPIC_EXACT] = WANT_EXACT | WANT_MARKS,
     };
     return (report_form){wants[subject->stream], subject->packed, subject->filter};
 }

@@ -20,7 +20,8 @@ typedef enum topic_stream {
     TOPIC_CONTACTS,
     TOPIC_CHANGES,
     TOPIC_BODIES,
-    TOPIC_GROUND
+    TOPIC_GROUND,
+    TOPIC_EXACT
 } topic_stream;
 
 /* A topic with a filter is plain, and its stream is TOPIC_CONTACTS. */

@@ -1,10 +1,12 @@
 /* The public functions that take a world. */
 #include "proto/base/error.h"
 #include "proto/model/hash.h"
+#include "service/core/follow/follow.h"
 #include "service/core/query/open_contacts.h"
 #include "service/core/query/query.h"
 #include "service/core/step/edits.h"
 #include "service/core/step/resolve.h"
+#include "service/core/world/rewind.h"
 #include "service/core/world/standing.h"
 
 #include <inttypes.h>
@@ -16,7 +18,8 @@ struct collide_world {
     world_state state;
     stepper stepper;
     querier querier;
-    id_array ids; /* the last that collide_world_ids gave */
+    id_array ids;     /* the last that collide_world_ids gave */
+    byte_array saved; /* and collide_world_save */
     contact_lister contacts;
     ground_array ground;
 };
@@ -28,7 +31,8 @@ collide_world *collide_world_create(const collide_settings *settings)
     if (!world)
         return NULL;
     *world = (collide_world){.ids.memory = &world->state.heap.memory,
-                             .ground.memory = &world->state.heap.memory};
+                             .ground.memory = &world->state.heap.memory,
+                             .saved.memory = &world->state.heap.memory};
     world_init(&world->state, &given);
     stepper_init(&world->stepper, &world->state);
     contact_lister_init(&world->contacts, &world->state.heap.memory);
@@ -41,6 +45,7 @@ void collide_world_destroy(collide_world *world)
     if (!world)
         return;
     array_free(&world->ids);
+    array_free(&world->saved);
     contact_lister_free(&world->contacts);
     array_free(&world->ground);
     querier_free(&world->querier);
@@ -163,7 +168,59 @@ collide_status collide_world_check(collide_world *world, const collide_batch *ba
     return stepper_check(&world->stepper, &world->state, batches, count, error);
 }
 
+/* ---- Going back, and following another world ---- */
+
+static collide_status begin_replacing(collide_world *world, collide_error *error)
+{
+    querier_forget(&world->querier);
+    return world_check_not_pending(&world->state, error);
+}
+
+collide_status collide_world_rewind(collide_world *world, uint64_t tick, collide_error *error)
+{
+    world_state *w = &world->state;
+    RETURN_IF_REFUSED(begin_replacing(world, error));
+    if (tick < world_oldest_tick(w) || tick > w->tick)
+        return refuse_field(error, COLLIDE_NOT_RECORDED, "tick",
+                            "the world can go back to ticks %" PRIu64 " to %" PRIu64
+                            ", got %" PRIu64 "; `rewind_ticks` sets how many it keeps",
+                            world_oldest_tick(w), w->tick, tick);
+    if (tick < w->tick &&
+        !world_rewind(w, (uint32_t)(w->tick - tick), stepper_scratch(&world->stepper)))
+        return out_of_memory(error);
+    return COLLIDE_OK;
+}
+
+collide_status collide_world_save(collide_world *world, const void **data, size_t *size,
+                                  collide_error *error)
+{
+    RETURN_IF_REFUSED(
+        world_save(&world->state, stepper_scratch(&world->stepper), &world->saved, error));
+    *data = world->saved.items;
+    *size = world->saved.count;
+    return COLLIDE_OK;
+}
+
+collide_status collide_world_restore(collide_world *world, const void *data, size_t size,
+                                     collide_error *error)
+{
+    RETURN_IF_REFUSED(begin_replacing(world, error));
+    return world_restore(&world->state, &world->stepper, data, size, error);
+}
+
+collide_status collide_world_apply(collide_world *world, const collide_outcome *outcome,
+                                   collide_error *error)
+{
+    RETURN_IF_REFUSED(begin_replacing(world, error));
+    return world_apply(&world->state, &world->stepper, outcome, error);
+}
+
 /* ---- Reads ---- */
+
+collide_settings collide_world_settings(const collide_world *world)
+{
+    return world->state.settings;
+}
 
 uint64_t collide_world_tick(const collide_world *world)
 {
@@ -188,16 +245,10 @@ bool collide_world_body(const collide_world *world, uint64_t id, collide_body *o
 
 collide_status collide_world_ids(collide_world *world, collide_ids *ids, collide_error *error)
 {
-    const body_table *all = &world->state.bodies;
-    sort_key *keys = sort_keys_in(stepper_scratch(&world->stepper), all->count);
-    if (!keys || !array_reserve(&world->ids, all->count))
+    const size_t count = world->state.bodies.count;
+    const sort_key *keys = world_bodies_by_id(&world->state, stepper_scratch(&world->stepper));
+    if (!keys || !array_reserve(&world->ids, count))
         return out_of_memory(error);
-    size_t count = 0;
-    for (uint32_t slot = 0; slot < all->slots.count; slot++) {
-        if (!(body_at(all, slot)->flags & IS_DEAD))
-            keys[count++] = (sort_key){.key = body_at(all, slot)->id};
-    }
-    sort_keys(keys, count);
     for (size_t i = 0; i < count; i++)
         world->ids.items[i] = keys[i].key;
     *ids = (collide_ids){world->ids.items, count};

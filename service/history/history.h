@@ -13,6 +13,7 @@
 enum { SMALL_STATE_ENTRIES = 16384 };
 
 extern const wire_field history_state_fields[];
+extern const wire_field history_snapshot_fields[];
 extern const wire_field history_query_fields[];
 extern const wire_field history_ticks_fields[];
 extern const wire_field history_contacts_fields[];
@@ -25,6 +26,7 @@ extern const wire_field history_timeline_fields[];
 extern const wire_field history_export_fields[];
 
 collide_status history_state(read_call *call);
+collide_status history_snapshot(read_call *call);
 collide_status history_query(read_call *call);
 collide_status history_ticks(read_call *call);
 collide_status history_contacts(read_call *call);

@@ -35,19 +35,6 @@ static void write_commands(wire_buffer *out, const store_tick *tick, const colli
     }
 }
 
-static void write_paths(wire_buffer *out, const collide_outcome *shown, uint32_t precision)
-{
-    wire_put_array(out, shown->knots.count);
-    for (size_t i = 0; i < shown->knots.count; i++) {
-        const collide_knot *knot = &shown->knots.items[i];
-        wire_put_array(out, 4);
-        wire_put_uint(out, knot->id);
-        wire_put_number(out, (double)knot->time / COLLIDE_ONE);
-        wire_put_number(out, (double)knot->pos.x / precision);
-        wire_put_number(out, (double)knot->pos.y / precision);
-    }
-}
-
 /* Returns how many of their entries name the filter's body. */
 static size_t write_extras(const wire_map *out, const store_tick *tick, const report_form *form,
                            uint32_t precision)
@@ -59,7 +46,6 @@ static size_t write_extras(const wire_map *out, const store_tick *tick, const re
     if (by_body) {
         narrow_to_id(&shown.move, form->filter.value);
         narrow_to_id(&shown.push, form->filter.value);
-        narrow_to_id(&shown.knots, form->filter.value);
     }
     if (form->want & WANT_COMMANDS) {
         write_commands(wire_key(out, "commands"), tick, &shown, precision);
@@ -69,10 +55,6 @@ static size_t write_extras(const wire_map *out, const store_tick *tick, const re
         queries_write(wire_key(out, "queries"), queries, precision);
     if (form->want & WANT_RESULTS)
         results_write(wire_key(out, "results"), queries, tick->results, precision);
-    if (form->want & WANT_PATHS) {
-        write_paths(wire_key(out, "paths"), &shown, precision);
-        entries += shown.knots.count;
-    }
     return by_body ? entries : 0;
 }
 

@@ -1,5 +1,6 @@
 /* `state` and `query`, from memory where the world is loaded and that is quick, and otherwise from
  * the log. */
+#include "proto/codec/requests.h"
 #include "proto/model/ids.h"
 #include "service/history/history.h"
 #include "service/ops/ops.h"
@@ -8,25 +9,6 @@
 static collide_status pass_on(world_call *call)
 {
     call->fate = CALL_PASSED_TO_READER;
-    return COLLIDE_OK;
-}
-
-static bool has_id(collide_ids sorted, uint64_t id)
-{
-    return narrow_to_id(&sorted, id) > 0;
-}
-
-static collide_status keep_contacts_of(collide_ids ids, wire_document *arena,
-                                       collide_contacts *contacts, collide_error *error)
-{
-    collide_contact *kept = wire_allocate(arena, contacts->count, sizeof *kept);
-    if (!kept)
-        return out_of_memory(error);
-    size_t length = 0;
-    for (size_t i = 0; i < contacts->count; i++)
-        if (has_id(ids, contacts->items[i].a) || has_id(ids, contacts->items[i].b))
-            kept[length++] = contacts->items[i];
-    *contacts = (collide_contacts){kept, length};
     return COLLIDE_OK;
 }
 

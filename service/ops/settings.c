@@ -1,11 +1,8 @@
 /* A world's settings, as `open` takes and gives them. */
+#include "proto/codec/requests.h"
 #include "service/ops/ops.h"
 
 #include <stdio.h>
-
-#define MIN_TICK_RATE 0.001
-#define MAX_TICK_RATE 10000.0
-#define MAX_PRECISION 65536
 
 const wire_field settings_fields[] = {
     {.name = "tick_rate"},  {.name = "precision"},  {.name = "down"},      {.name = "clock"},
@@ -17,16 +14,6 @@ static const char *const clock_names[] = {"manual", "auto", NULL};
 store_settings settings_default(void)
 {
     return (store_settings){.tick_rate = 60, .precision = 1024};
-}
-
-static collide_status precision_read(const wire_value *value, uint32_t *out, collide_error *error)
-{
-    uint64_t steps = *out;
-    if (wire_read_uint(value, 1, MAX_PRECISION, &steps, NULL) != COLLIDE_OK ||
-        (steps & (steps - 1)) != 0)
-        return wire_expected(value, error, "a power of two from 1 to %d", MAX_PRECISION);
-    *out = (uint32_t)steps;
-    return COLLIDE_OK;
 }
 
 static collide_status keep_read(const wire_value *value, uint64_t *out, collide_error *error)
@@ -53,10 +40,8 @@ collide_status settings_read(const wire_value *fields, store_settings *settings,
                              collide_error *error)
 {
     unsigned clock = settings->auto_clock;
-    TRY(WIRE_FIELD(error, fields, "tick_rate", wire_read_number, MIN_TICK_RATE, MAX_TICK_RATE,
-                   &settings->tick_rate));
-    TRY(WIRE_FIELD(error, fields, "precision", precision_read, &settings->precision));
-    TRY(WIRE_FIELD(error, fields, "down", direction_read, &settings->down));
+    TRY(rule_settings_read(fields, &settings->tick_rate, &settings->precision, &settings->down,
+                           error));
     TRY(WIRE_FIELD(error, fields, "clock", wire_read_choice, clock_names, &clock));
     TRY(WIRE_FIELD(error, fields, "keep_ticks", keep_read, &settings->keep_ticks));
     TRY(WIRE_FIELD(error, fields, "keep_bytes", keep_read, &settings->keep_bytes));

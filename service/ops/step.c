@@ -1,17 +1,8 @@
 /* The two ways to give a world commands. */
+#include "proto/codec/requests.h"
 #include "service/ops/ops.h"
 #include "service/worlds/state.h"
 #include "service/worlds/tick.h"
-
-#include <float.h>
-#include <inttypes.h>
-
-static collide_status dt_read(const wire_value *value, double *dt, collide_error *error)
-{
-    if (wire_read_number(value, DBL_MIN, COLLIDE_MAX_DT, dt, NULL) != COLLIDE_OK)
-        return wire_expected(value, error, "seconds, above 0 and at most %g", COLLIDE_MAX_DT);
-    return COLLIDE_OK;
-}
 
 /* Adds the step's commands to what is pending, and reads the rest of it. */
 static collide_status order_read(world_call *call, pending_level before, tick_order *order)
@@ -23,14 +14,9 @@ static collide_status order_read(world_call *call, pending_level before, tick_or
         .started_ns = call->started_ns,
         .asked = call->asked,
         .dt = 1 / loaded->settings.tick_rate,
-        .form.want = WANT_STEP_DEFAULT,
         .has_queries = wire_get(call->request, "queries") != NULL,
     };
-    TRY(WIRE_FIELD(error, call->request, "dt", dt_read, &order->dt));
-    TRY(WIRE_FIELD(error, call->request, "want", want_read, WANT_REPORTED | WANT_RESULTS,
-                   &order->form.want));
-    order->form.want &= ~(uint32_t)WANT_RESULTS; /* they come whenever there are queries */
-    TRY(WIRE_FIELD(error, call->request, "packed", wire_read_bool, &order->form.packed));
+    TRY(step_options_read(call->request, &order->dt, &order->form, error));
     TRY(WIRE_FIELD(error, call->request, "queries", queries_read, &in, &order->queries));
     TRY(pending_add(&loaded->next, in.arena, in.precision, error));
     TRY(pending_digest(&loaded->next, before, order->dt, order->queries, &order->digest, error));
@@ -47,11 +33,7 @@ static collide_status check_tick(world_call *call, bool *is_retry)
     *is_retry = tick == latest && latest > 0;
     if (*is_retry || tick == latest + 1)
         return COLLIDE_OK;
-    error_write(call->error, COLLIDE_WRONG_TICK,
-                "the world is at tick %" PRIu64 ", so the next is %" PRIu64 ", got %" PRIu64,
-                latest, latest + 1, tick);
-    call->error->tick = latest;
-    return wire_in_field(COLLIDE_WRONG_TICK, "tick", call->error);
+    return refuse_wrong_tick(call->error, latest, tick);
 }
 
 collide_status op_step(world_call *call)

@@ -36,6 +36,7 @@ const operation operations[] = {
     {.name = "submit", .fields = submit_fields, .writes = true, .run = op_submit},
     {.name = "query", .fields = history_query_fields, .run = op_query, .read = history_query},
     {.name = "state", .fields = history_state_fields, .run = op_state, .read = op_logged_state},
+    {.name = "snapshot", .fields = history_snapshot_fields, .read = history_snapshot},
 
     {.name = "open", .fields = open_fields, .writes = true, .run = op_open},
     {.name = "close", .fields = no_fields, .writes = true, .run = op_close},

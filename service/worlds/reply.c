@@ -1,6 +1,5 @@
 #include "service/worlds/reply.h"
 
-#include "proto/codec/describe.h"
 #include "proto/codec/opaque.h"
 #include "service/common/log.h"
 #include "service/worlds/state.h"
@@ -9,24 +8,6 @@
 
 /* Enough for any refusal, and for the reply to any change but a tick. */
 enum { SMALL_REPLY_BYTES = 800, ENDING_BYTES = 72 };
-
-void refusal_write(wire_buffer *out, const collide_error *error)
-{
-    wire_map map = wire_begin_map(out);
-    wire_put_text(wire_key(&map, "code"), collide_status_name(error->code));
-    wire_put_text(wire_key(&map, "path"), error->path);
-
-    /* A message may quote a path, which can hold any bytes. */
-    char message[sizeof error->message];
-    size_t length = strlen(error->message);
-    memcpy(message, error->message, length);
-    for (size_t i = text_is_utf8(message, length) ? length : 0; i < length; i++)
-        if ((unsigned char)message[i] >= 0x80)
-            message[i] = '?';
-    wire_put_sized_text(wire_key(&map, "message"), message, length);
-    if (error->code == COLLIDE_WRONG_TICK)
-        wire_put_uint(wire_key(&map, "tick"), error->tick);
-}
 
 collide_status reply_begin(request *asked, bool ok, collide_error *error)
 {

@@ -2,6 +2,7 @@
 #ifndef SERVICE_WORLDS_REPLY_H
 #define SERVICE_WORLDS_REPLY_H
 
+#include "proto/codec/requests.h"
 #include "service/worlds/service.h"
 
 /* Starts the reply afresh. A bad `ref` is refused, and left out. */
@@ -12,8 +13,5 @@ collide_status reply_reserve_ending(request *asked, collide_error *error);
 
 /* Sends the reply or the refusal, unless one has been sent. */
 void reply_send(service *host, request *asked, collide_status status, const collide_error *error);
-
-/* {code, path, message} */
-void refusal_write(wire_buffer *out, const collide_error *error);
 
 #endif

@@ -59,4 +59,7 @@ void row_log(bench *b);
 void row_history(bench *b);
 void row_rewind(bench *b);
 
+void row_going_back(bench *b);
+void row_wasm(bench *b);
+
 #endif

@@ -20,6 +20,10 @@ $(BENCH): $(call objects,$(wildcard tests/bench/*.c)) $(BUILD)/obj/tests/bench/b
 	@$(LINK) $^ $(shell pkg-config --libs box2d) -lchipmunk -lstdc++ $(CLIENT_LIBS) \
 		$(CORE_LIBS) -o $@
 
+$(BUILD)/crowd.wasm: $(call wasm_objects,tests/bench/wasm/main.c tests/bench/core.c \
+		$(filter-out %/service.c,$(wildcard clients/tools/bench/*.c)) $(CORE_SOURCES) $(PROTO_SOURCES))
+	$(build_wasm)
+
 # The last release's core, from git's history, as its own Makefile builds it. The public structs may
 # have grown since, so it comes with its own engine, which reads today's scenes.
 BENCH_RELEASE_COMMIT := 9d1ee9b
@@ -37,8 +41,9 @@ $(RELEASED_ENGINE): clients/tools/bench/scene.h
 .PHONY: bench bench-quick bench-release bench-report
 bench-quick: BENCH_FLAGS += --quick
 bench bench-quick:
-	@deploy/install-deps bench
-	@$(MAKE) --no-print-directory $(BUILD)/collided $(BUILD)/collidectl $(BENCH)
+	@deploy/install-deps bench wasm
+	@$(MAKE) --no-print-directory $(BUILD)/collided $(BUILD)/collidectl $(BENCH) \
+		$(BUILD)/crowd.wasm wasm-files
 	$(BENCH) --json $(BUILD)/bench.json $(BENCH_FLAGS) $(ROWS)
 
 bench-release:

@@ -11,7 +11,7 @@ static const struct row {
 } other_rows[] = {
     {"rooms", row_rooms},     {"empty-step", row_empty_step}, {"tail", row_tail},
     {"growth", row_growth},   {"memory", row_memory},         {"log", row_log},
-    {"history", row_history}, {"rewind", row_rewind}, {"features", row_features}, {"relay", row_relay},
+{"history", row_history}, {"rewind", row_rewind}, {"going-back", row_going_back}, {"wasm", row_wasm}, {"features", row_features}, {"relay", row_relay},
 };
 
 void must(bench *b, collide_status status)

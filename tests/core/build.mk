@@ -1,11 +1,12 @@
 core_test_objects = $(call objects,$(patsubst %,tests/core/%.c,$(1)))
-MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_shapes match_generate match_steady names digest)
+MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_shapes match_generate match_hills match_steady names digest)
 MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
 PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline) $(MATCH_OBJECTS)
 
-CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds stacks refusals memory costs)
+CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds stacks refusals memory costs saving)
 GOLDEN := $(BUILD)/tests/golden
-UNIT_TESTS += $(CORE_TESTS) $(GOLDEN)
+FOLLOWING := $(BUILD)/tests/following
+UNIT_TESTS += $(CORE_TESTS) $(GOLDEN) $(FOLLOWING)
 THREAD_UNIT_TESTS += $(BUILD)/tests/twins
 
 $(BUILD)/tests/scenes: $(call core_test_objects,scene_read scene_reply scene_restate)
@@ -17,26 +18,43 @@ $(CORE_TESTS) $(BUILD)/tests/release: $(BUILD)/tests/%: $(BUILD)/obj/tests/core/
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(TEST_LIBS) $(shell pkg-config --libs jansson) $(CORE_LIBS) -o $@
 
-$(GOLDEN): $(call core_test_objects,golden) $(MATCH_OBJECTS)
+$(FOLLOWING): $(call core_test_objects,allocator)
+$(GOLDEN) $(FOLLOWING): $(BUILD)/tests/%: $(BUILD)/obj/tests/core/%.o $(MATCH_OBJECTS)
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(CORE_LIBS) -o $@
 
 .PHONY: core-tests golden golden-builds
-core-tests: $(CORE_TESTS) $(GOLDEN)
+core-tests: $(CORE_TESTS) $(GOLDEN) $(FOLLOWING)
 
 golden: $(GOLDEN)
 	@echo "$(CC) $(CFLAGS)"; $(EMULATOR) $(GOLDEN) $(VECTOR_CODE)
 
 define build_wasm
-@mkdir -p $(@D)
-@clang --target=wasm32-wasi -msimd128 -O2 -fwrapv $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) \
-	$(INCLUDES) $(WARNINGS) -Wl,-z,stack-size=1048576 $(filter %.c,$^) -o $@
+@$(WASM_LINK) $^ -o $@
 endef
 RUN_WASM := node --no-warnings --experimental-wasi-unstable-preview1 tests/core/run_wasm.mjs
 
-$(BUILD)/golden.wasm: tests/core/golden.c $(MATCH_SOURCES) $(CORE_SOURCES) $(PROTO_SOURCES) \
-		$(shell find proto service/core -name '*.h')
+$(BUILD)/following.wasm: $(call wasm_objects,tests/core/allocator.c)
+$(BUILD)/golden.wasm $(BUILD)/following.wasm: $(BUILD)/%.wasm: \
+		$(call wasm_objects,tests/core/%.c $(MATCH_SOURCES) $(CORE_SOURCES) $(PROTO_SOURCES))
 	$(build_wasm)
+
+# The amalgamation is compiled as a game would compile it, with none of our flags, and must show the
+# linker only names of its own. The test brings a second copy of proto/, for its own use.
+MINGW := x86_64-w64-mingw32
+$(BUILD)/golden.exe: $(AMALGAMATION) tests/core/golden.c $(MATCH_SOURCES) $(PROTO_SOURCES)
+	clang -fsyntax-only -Wall -Wextra $(if $(WERROR),-Werror) $<
+	$(MINGW)-gcc -O2 -msse4.1 -Wall -Wextra $(if $(WERROR),-Werror) -c $< -o $(<:.c=.obj)
+	! $(MINGW)-nm -g --defined-only -j $(<:.c=.obj) | grep -v -e '^collide_' -e '^\.'
+	@$(MINGW)-gcc -O1 -msse4.1 $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) $(INCLUDES) $(<:.c=.obj) \
+		$(filter-out $<,$^) -Wl,--allow-multiple-definition -o $@
+
+.PHONY: golden-windows following-wasm
+golden-windows: $(BUILD)/golden.exe
+	WINEPREFIX=$(abspath $(BUILD))/wine WINEDEBUG=-all wine $< SSE4.1
+
+following-wasm: $(BUILD)/following.wasm
+	$(RUN_WASM) $<
 
 # The same results from both compilers, with and without optimisation, and on each instruction set.
 golden_build = $(MAKE) --no-print-directory golden BUILD=$(BUILD)/golden/$(1) CC=$(2) CFLAGS='$(3)'

@@ -77,6 +77,7 @@ void generator_spawn(generator *g, const collide_body *body);
 uint64_t generator_new_id(generator *g);
 
 void generate_steady_crowd(generator *g, match_size size);
+void generate_hills(generator *g, match_size size);
 
 static inline bool is_ground(collide_kind kind)
 {

@@ -54,7 +54,8 @@ typedef enum match_variety {
     CHANGING_KINDS,
     /* See match_steady.c. The second begins scattered. */
     STEADY_CROWD,
-    GATHERING_CROWD
+    GATHERING_CROWD,
+    HILLS /* see match_hills.c */
 } match_variety;
 
 typedef struct match_size {

@@ -219,7 +219,10 @@ static match generate(uint64_t seed, match_size size, uint32_t allowed)
         m.settings.down = (collide_direction)dice_between(&g.dice, COLLIDE_MINUS_X, COLLIDE_PLUS_Y);
     choose_arena(&g, size);
 
-    (size.variety >= STEADY_CROWD ? generate_steady_crowd : generate_wild_match)(&g, size);
+    if (size.variety == HILLS)
+        generate_hills(&g, size);
+    else
+        (size.variety >= STEADY_CROWD ? generate_steady_crowd : generate_wild_match)(&g, size);
     array_free(&g.members);
     return m;
 }

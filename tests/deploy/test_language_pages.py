@@ -1,12 +1,14 @@
 """Follows each language's page in an empty folder: its package from a file, then its programs."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from clients.libraries.driver import Driver, play_scenes_locally
+from support import BUILD, ROOT
 from support.languages import build_name, need_language, run, user_environment
 
 NO_NUGET_SOURCES = "<configuration><packageSources><clear/></packageSources></configuration>"
@@ -52,6 +54,21 @@ class Page:
         assert len(programs) > 1
         return programs
 
+    def driver(self, language):
+        """The library tests' driver, on the packages that were installed here."""
+        if language == "python":
+            command = ["venv/bin/python", ROOT / "tests/clients/python/python_driver.py", "sync"]
+        elif language == "node":
+            shutil.copy(BUILD / "node/tests/clients/node/driver.mjs", self.folder)
+            command = ["node", "driver.mjs"]
+        else:
+            (self.folder / "Program.cs").unlink()
+            for source in (ROOT / "tests/clients/csharp").glob("*.cs"):
+                shutil.copy(source, self.folder)
+            self.run("dotnet build")
+            command = ["dotnet", "run", "--no-build"]
+        return Driver(language, command, cwd=self.folder, env=self.environment)
+
 
 @pytest.mark.parametrize(
     ("language", "file", "command"),
@@ -71,3 +88,8 @@ def test_the_page_prints_what_it_says(installed, tmp_path, language, file, comma
         tools = ROOT / "clients/node/node_modules"
         types = f"--typeRoots '{tools}/@types' --types node --skipLibCheck"
         page.run(f"'{tools}/.bin/tsc' --noEmit --strict --module nodenext {types} *.mts")
+    library = page.driver(language)
+    try:
+        play_scenes_locally(library)
+    finally:
+        library.finish()

@@ -19,6 +19,8 @@ $(BUILD)/tests/request_fuzzer: FUZZ_LIBS = $(SERVICE_LIBS)
 LOG_FUZZERS := $(BUILD)/tests/row_fuzzer $(BUILD)/tests/snapshot_fuzzer
 $(LOG_FUZZERS): $(call objects,$(wildcard store/format/*.c)) $(PROTO_OBJECTS)
 $(LOG_FUZZERS): FUZZ_LIBS = $(STORE_LIBS)
+$(BUILD)/tests/saved_fuzzer: $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
+$(BUILD)/tests/saved_fuzzer: FUZZ_LIBS = $(CORE_LIBS)
 $(BUILD)/tests/import_fuzzer: $(IMPORT_OBJECTS) $(PROTO_OBJECTS)
 $(BUILD)/tests/import_fuzzer: FUZZ_LIBS = $(IMPORT_LIBS)
 $(BUILD)/tests/reply_fuzzer: $(CLIENT_OBJECTS) $(CODEC_OBJECTS) $(PROTO_OBJECTS)
@@ -43,6 +45,9 @@ fuzz-request: FUZZ_PROGRAMS = $(FUZZ_BUILD)/request
 fuzz-request: FUZZ_CFLAGS = -O2 -g -fno-sanitize-coverage=trace-cmp
 fuzz-request: FUZZ_TUNING = -use_counters=0 -entropic=0 -detect_leaks=0
 fuzz-request: export ASAN_OPTIONS ?= malloc_context_size=2:quarantine_size_mb=4
+
+# Its seeds come from a daemon.
+fuzz-saved: $(BUILD)/collided
 
 fuzz:
 	@for name in $(FUZZ_NAMES); do $(MAKE) --no-print-directory fuzz-$$name || exit 1; done

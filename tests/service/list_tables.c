@@ -52,7 +52,7 @@ int main(void)
     for (collide_status code = COLLIDE_MALFORMED; code < COLLIDE_UNREACHABLE; code++)
         printf(" %s", collide_status_name(code));
     printf("\nlists");
-    for (size_t bit = 0; WANT_REPORTED >> bit; bit++)
+    for (size_t bit = 0; 1U << bit < WANT_COMMANDS; bit++)
         printf(" %s", want_names[bit]);
     print_metrics();
     putchar('\n');

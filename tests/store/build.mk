@@ -19,7 +19,7 @@ $(KERNEL_TWINS): $(call objects,$(KERNEL_TWINS_SOURCES))
 	@mkdir -p $(@D)
 	@$(LINK) $^ -lm -o $@
 
-$(BUILD)/kernel_twins.wasm: $(KERNEL_TWINS_SOURCES) $(shell find proto store -name '*.h')
+$(BUILD)/kernel_twins.wasm: $(call wasm_objects,$(KERNEL_TWINS_SOURCES))
 	$(build_wasm)
 
 .PHONY: kernel-twins kernel-twins-wasm

@@ -64,6 +64,7 @@ def checkout_environment() -> dict[str, str]:
     found = {"COLLIDED": program("collided"), "PYTHONPATH": str(ROOT / "clients/python")}
     if SANITIZE:
         found["COLLIDE_LIBRARY"] = program("plain/libcollide-client.so")
+        found["COLLIDE_LOCAL_LIBRARY"] = program("plain/libcollide-local.so.1")
     return user_environment() | found
 
 

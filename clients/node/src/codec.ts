@@ -1,4 +1,4 @@
-/** msgpack, with 64-bit integers kept whole. */
+/** msgpack, with 64-bit integers kept whole. collide-core has it too, so it uses nothing of Node.js. */
 
 import { Decoder, Encoder } from "@msgpack/msgpack";
 import { CollideError } from "./errors.js";
@@ -13,13 +13,14 @@ const decoder = new Decoder({ useBigInt64: true, mapKeyConverter: String });
 // The decoder throws at a key "__proto__", which a player could put in a mark's data. This slower
 // one passes it as a lone surrogate, which no UTF-8 key can spell.
 const PROTO_STAND_IN = "\ud800";
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 const carefulDecoder = new Decoder({
   useBigInt64: true,
   mapKeyConverter: String,
   keyDecoder: {
     canBeCached: () => true,
     decode(bytes, offset, length) {
-      const key = Buffer.from(bytes.subarray(offset, offset + length)).toString();
+      const key = utf8.decode(bytes.subarray(offset, offset + length));
       return key === "__proto__" ? PROTO_STAND_IN : key;
     },
   },
@@ -96,10 +97,10 @@ export const ENCODED = Symbol("encoded fields");
 
 /** The count of an encoded map's entries, and their bytes. */
 function entriesOf(map: Uint8Array): [count: number, bytes: Uint8Array] {
-  const header = Buffer.from(map.subarray(0, 5));
-  if (header[0] === MAP_32) return [header.readUInt32BE(1), map.subarray(5)];
-  if (header[0] === MAP_16) return [header.readUInt16BE(1), map.subarray(3)];
-  return [header.readUInt8(0) & 0x0f, map.subarray(1)];
+  const view = new DataView(map.buffer, map.byteOffset);
+  if (map[0] === MAP_32) return [view.getUint32(1), map.subarray(5)];
+  if (map[0] === MAP_16) return [view.getUint16(1), map.subarray(3)];
+  return [view.getUint8(0) & 0x0f, map.subarray(1)];
 }
 
 export function encode(request: object): Uint8Array {
@@ -108,9 +109,12 @@ export function encode(request: object): Uint8Array {
   if (!more) return frame;
   const [count, bytes] = entriesOf(frame);
   const [moreCount, moreBytes] = entriesOf(more);
-  const header = Buffer.alloc(5, MAP_32);
-  header.writeUInt32BE(count + moreCount, 1);
-  return Buffer.concat([header, bytes, moreBytes]);
+  const joined = new Uint8Array(5 + bytes.length + moreBytes.length);
+  joined[0] = MAP_32;
+  new DataView(joined.buffer).setUint32(1, count + moreCount);
+  joined.set(bytes, 5);
+  joined.set(moreBytes, 5 + bytes.length);
+  return joined;
 }
 
 export function decode(frame: Uint8Array): unknown {

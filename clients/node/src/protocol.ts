@@ -126,6 +126,9 @@ export interface Result {
   has_more_cells?: boolean;
 }
 
+/** One list of results for each query. */
+export type Answers<Queries> = { -readonly [Index in keyof Queries]: Result[] };
+
 export interface Step extends Commands {
   dt?: number;
   want?: readonly string[];
@@ -197,6 +200,13 @@ export interface Tick {
   spawned: Body[];
   changed: Body[];
   cells: [id: Id, column: number, row: number, value: number][];
+  /** With `want: ["exact"]`, for a LocalWorld to apply. */
+  paths?: [id: Id, time: number, x: number, y: number][];
+  remainders?: [id: Id, x: number, y: number][];
+  push_remainders?: [id: Id, x: number, y: number][];
+  velocities?: [id: Id, x: number, y: number][];
+  vanished?: Id[];
+  brief?: [a: Id, b: Id, normalX: number, normalY: number, depth: number][];
   /** In history: when the tick was made, in milliseconds since 1970. */
   time_ms?: number;
 }
@@ -231,6 +241,11 @@ export interface Stamp {
 export interface State extends Stamp {
   bodies: Map<Id, Body>;
   contacts: Continue[];
+}
+
+/** A state as bytes, for a LocalWorld to restore. */
+export interface Snapshot extends Stamp {
+  data: Uint8Array;
 }
 
 /** A contact in history. `end` is the tick of its end event, or null while it lasts. */

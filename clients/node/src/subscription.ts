@@ -14,6 +14,7 @@ export const FIELDS = {
   changes: ["begin", "end", "hits", "crushed", "marks"],
   bodies: ["spawned", "changed", "cells", "despawned", "moved"],
   ground: ["ground"],
+  exact: ["exact", "marks"],
 } as const;
 // A dropped message with none after it shows no gap, so after this much silence we ask.
 const SILENCE_MS = 250;

@@ -75,8 +75,8 @@ export class World extends Callbacks {
   /** One list of results for each query. */
   async query<const Queries extends readonly Protocol.Query[]>(
     ...queries: Queries
-  ): Promise<Answers<Queries>> {
-    return (await this.call<{ results: Answers<Queries> }>("query", { queries })).results;
+  ): Promise<Protocol.Answers<Queries>> {
+    return (await this.call<{ results: Protocol.Answers<Queries> }>("query", { queries })).results;
   }
 
   /** The bodies and open contacts, now or at a recorded tick. */
@@ -92,6 +92,18 @@ export class World extends Callbacks {
       state.contacts = state.contacts.concat(page.contacts);
     }
     return state;
+  }
+
+  /** The state as bytes. With `ids` or an `area` it has only those bodies. */
+  async snapshot(
+    options: {
+      at?: number;
+      ids?: readonly Protocol.Id[];
+      area?: { pos: Protocol.Vector; size: Protocol.Vector };
+    } = {},
+  ): Promise<Protocol.Snapshot> {
+    const { tick, hash, data } = await this.call<Protocol.Snapshot>("snapshot", options);
+    return { tick, hash, data };
   }
 
   /** The recorded ticks in a range. */
@@ -170,4 +182,3 @@ export class World extends Callbacks {
 }
 
 export type Waypoint = [tick: number, x: number, y: number];
-export type Answers<Queries> = { -readonly [Index in keyof Queries]: Protocol.Result[] };

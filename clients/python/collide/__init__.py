@@ -20,7 +20,8 @@ from .errors import (
     WrongTickError,
 )
 from .follower import AsyncFollower, Follower, MatchEvent
-from .outcomes import Contact, Ground, Hit, Result, Span, State, Tick
+from .local import LocalWorld
+from .outcomes import Contact, Ground, Hit, Result, Snapshot, Span, State, Tick
 from .packed import INTENT_DTYPE, PackedTick, pack_intents
 from .rows import Rows
 from .subscription import AsyncSubscription, Subscription
@@ -50,6 +51,7 @@ __all__ = [
     "InvalidError",
     "Keys",
     "LimitError",
+    "LocalWorld",
     "MalformedError",
     "Mark",
     "MatchEvent",
@@ -61,6 +63,7 @@ __all__ = [
     "Rows",
     "Selection",
     "Settings",
+    "Snapshot",
     "Span",
     "State",
     "StorageError",

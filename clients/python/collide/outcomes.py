@@ -146,6 +146,19 @@ class State:
     contacts: list[Contact]
 
 
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A state as bytes, for LocalWorld.restore."""
+
+    tick: int
+    hash: str
+    data: bytes = field(repr=False)
+
+    @classmethod
+    def _read(cls, reply: Message) -> Snapshot:
+        return cls(reply["tick"], reply["hash"], reply["data"])
+
+
 @dataclass(frozen=True)
 class Tick:
     """One tick's outcome. Each list is read on first use, and is empty if it was not sent."""

@@ -29,13 +29,14 @@ from .callbacks import Callbacks
 from .commands import Filter
 from .outcomes import Message, Tick
 
-StreamName = Literal["contacts", "changes", "bodies", "ground"]
+StreamName = Literal["contacts", "changes", "bodies", "ground", "exact"]
 
 _FIELDS = {
     "contacts": ["begin", "continue", "end", "hits", "crushed", "marks"],
     "changes": ["begin", "end", "hits", "crushed", "marks"],
     "bodies": ["spawned", "changed", "cells", "despawned", "moved"],
     "ground": ["ground"],
+    "exact": ["exact", "marks"],
 }
 # A dropped message with none after it shows no gap, so after this much silence we ask.
 _SILENCE_S = 0.25

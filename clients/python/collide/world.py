@@ -14,7 +14,7 @@ from ._forks import PerProcess
 from ._timeline import Timeline
 from .callbacks import Callbacks
 from .commands import Commands, Filter, Query, Step
-from .outcomes import Contact, Message, Result, Span, State, Tick, read_results
+from .outcomes import Contact, Message, Result, Snapshot, Span, State, Tick, read_results
 from .packed import PackedTick
 from .rows import Rows, Value, read_rows
 from .subscription import AsyncSubscription, BaseSubscription, StreamName, Subscription
@@ -140,6 +140,16 @@ class BaseWorld(Callbacks):
                 return state
             page = yield from self._call("state", at=at, ids=ids, cursor=page["next"])
 
+    def _snapshot(
+        self,
+        *,
+        at: int | None = None,
+        ids: Sequence[int] | None = None,
+        area: Mapping[str, Sequence[float]] | None = None,
+    ) -> Exchange[Snapshot]:
+        """The state as bytes. With `ids` or an `area` (pos and size) it has only those bodies."""
+        return Snapshot._read((yield from self._call("snapshot", at=at, ids=ids, area=area)))
+
     def _ticks(
         self,
         first: int | None = None,
@@ -204,6 +214,7 @@ class World(_Subscriber[Subscription]):
     sql = blocking(BaseWorld._sql)
     query = blocking(BaseWorld._query)
     state = blocking(BaseWorld._state)
+    snapshot = blocking(BaseWorld._snapshot)
     ticks = iterating(BaseWorld._ticks)
     contacts = iterating(BaseWorld._contacts)
     track = iterating(BaseWorld._track)
@@ -222,6 +233,7 @@ class AsyncWorld(_Subscriber[AsyncSubscription]):
     sql = awaitable(BaseWorld._sql)
     query = awaitable(BaseWorld._query)
     state = awaitable(BaseWorld._state)
+    snapshot = awaitable(BaseWorld._snapshot)
     ticks = iterating_async(BaseWorld._ticks)
     contacts = iterating_async(BaseWorld._contacts)
     track = iterating_async(BaseWorld._track)

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define COLLIDE_API __attribute__((visibility("default")))
 #else
 #define COLLIDE_API

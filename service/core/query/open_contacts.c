@@ -89,38 +89,26 @@ static bool has_parts(const world_state *w, slot_pair slots)
 static void describe(listing *l, contact open, collide_contact *told)
 {
     const slot_pair slots = contact_describe(&l->world->bodies, open, told);
-    const transient *first_touch = contact_transient(&l->world->contacts, open.key);
-    if (first_touch) {
-        told->normal = first_touch->normal;
-        told->depth = first_touch->depth;
-        told->brief = true;
-    } else if (has_parts(l->world, slots)) {
+    if (contact_describe_transient(&l->world->contacts, open.key, told))
+        return;
+    if (has_parts(l->world, slots))
         recall_or_measure(l, slots, told);
-    } else {
+    else
         measure(l->world, slots, told);
-    }
 }
 
 bool contact_lister_list(contact_lister *lister, const world_state *w, arena *scratch,
                          collide_contacts *open)
 {
     const size_t count = contacts_count(&w->contacts);
-    sort_key *keys = sort_keys_in(scratch, count);
-    contact *all = arena_take(scratch, count, sizeof *all);
-    if (!keys || !all || !array_reserve(&lister->list, count))
+    const contact *all = world_contacts_by_id(w, scratch);
+    if (!all || !array_reserve(&lister->list, count))
         return false;
-    contacts_list(&w->contacts, all);
-    for (size_t i = 0; i < count; i++) {
-        collide_contact told;
-        contact_describe(&w->bodies, all[i], &told);
-        keys[i] = (sort_key){told.a, told.b, (uint32_t)i};
-    }
-    sort_keys(keys, count);
 
     listing l = {w, lister, .kept.memory = &scratch->memory};
     lister->measured = 0;
     for (size_t i = 0; i < count; i++)
-        describe(&l, all[keys[i].item], &lister->list.items[i]);
+        describe(&l, all[i], &lister->list.items[i]);
     lister->known.count = 0;
     *open = (collide_contacts){lister->list.items, count};
     return array_append(&lister->known, l.kept.items, l.kept.count);

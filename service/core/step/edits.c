@@ -14,7 +14,7 @@ typedef struct editor {
     arena *scratch;
     index_array doomed; /* slots that are about to be despawned */
     collide_error *error;
-    bool is_loading;
+    bool is_loading; /* the bodies are another world's, and not a command's */
 } editor;
 
 static collide_status in_entry(collide_status status, collide_error *error, const char *list,
@@ -336,7 +336,7 @@ static collide_status set(editor *e, const collide_change *change, vec2 kept_pos
         merged.velocity = (collide_velocity){0, 0};
     body_copy_fields(&merged, &change->body, change->fields);
     collide_status status = validate_body(&merged, e->world->settings.precision, e->error);
-    if (!status && change->fields & COLLIDE_FIELD_VELOCITY)
+    if (!status && !e->is_loading && change->fields & COLLIDE_FIELD_VELOCITY)
         status = check_wall_is_still(&merged, e->error);
     if (status || (status = check_cells(&merged.shape, change, e->error)))
         return status;
@@ -382,30 +382,55 @@ static collide_status set_batch(editor *e, const collide_batch *batch, uint32_t 
     return status;
 }
 
+static editor editor_of(world_state *w, id_array *skipped, arena *scratch, collide_error *error)
+{
+    return (editor){w, &w->bodies, skipped, scratch, {.memory = &scratch->memory}, .error = error};
+}
+
+static collide_status expire_and_edit(editor *e, const collide_batch *batches, size_t count)
+{
+    if (!bodies_expired(e->bodies, e->world->tick + 1, &e->doomed))
+        return out_of_memory(e->error);
+    collide_status status = despawn_doomed(e, 0);
+    for (size_t i = 0; !status && i < count; i++) {
+        status = despawn_batch(e, batches[i].despawn);
+        if (!status)
+            status = spawn_batch(e, batches[i].spawn);
+        if (!status)
+            status = set_batch(e, &batches[i], (uint32_t)i + 1);
+    }
+    return status;
+}
+
 collide_status edits_apply(world_state *w, const collide_batch *batches, size_t count,
                            id_array *skipped, arena *scratch, collide_error *error)
 {
-    editor e = {w,     &w->bodies,         skipped, scratch, {.memory = &scratch->memory},
-                error, .is_loading = false};
-    if (!bodies_expired(&w->bodies, w->tick + 1, &e.doomed))
-        return out_of_memory(error);
-    collide_status status = despawn_doomed(&e, 0);
-    for (size_t i = 0; !status && i < count; i++) {
-        status = despawn_batch(&e, batches[i].despawn);
-        if (!status)
-            status = spawn_batch(&e, batches[i].spawn);
-        if (!status)
-            status = set_batch(&e, &batches[i], (uint32_t)i + 1);
-    }
-    return status;
+    editor e = editor_of(w, skipped, scratch, error);
+    return expire_and_edit(&e, batches, count);
+}
+
+collide_status edits_follow(world_state *w, const collide_batch *batches, size_t count,
+                            arena *scratch, collide_error *error)
+{
+    id_array skipped = {.memory = &scratch->memory};
+    editor e = editor_of(w, &skipped, scratch, error);
+    e.is_loading = true;
+    return expire_and_edit(&e, batches, count);
+}
+
+collide_status edits_despawn(world_state *w, collide_ids ids, arena *scratch, collide_error *error)
+{
+    id_array skipped = {.memory = &scratch->memory};
+    editor e = editor_of(w, &skipped, scratch, error);
+    return despawn_batch(&e, ids);
 }
 
 collide_status edits_load(world_state *w, collide_bodies saved, arena *scratch,
                           collide_error *error)
 {
     id_array skipped = {.memory = &scratch->memory};
-    editor e = {w,     &w->bodies,        &skipped, scratch, {.memory = &scratch->memory},
-                error, .is_loading = true};
+    editor e = editor_of(w, &skipped, scratch, error);
+    e.is_loading = true;
     collide_status status = spawn_batch(&e, saved);
     if (status)
         return status;
@@ -414,8 +439,9 @@ collide_status edits_load(world_state *w, collide_bodies saved, arena *scratch,
                       skipped.items[0]);
 
     /* A saved `ttl` of 0 has run out already. */
-    for (uint32_t slot = 0; slot < w->bodies.slots.count; slot++) {
-        if (body_at(&w->bodies, slot)->flags & IS_SPENT) {
+    for (size_t i = 0; i < saved.count; i++) {
+        if (saved.items[i].ttl == 0) {
+            const uint32_t slot = bodies_find(&w->bodies, saved.items[i].id);
             own_fields own = extra_of(&w->bodies, slot)->own;
             own.last_tick = w->tick;
             world_set_own(w, slot, &own);

@@ -183,10 +183,8 @@ static collide_status make_tick(attempt *a, collide_error *error)
 
 static collide_status begin(world_state *w, collide_error *error)
 {
-    if (w->is_pending)
-        return refuse(error, COLLIDE_CONFLICT,
-                      "the last tick is still pending; commit it or roll it back first");
-    return transaction_begin(w) ? COLLIDE_OK : out_of_memory(error);
+    const collide_status status = world_check_not_pending(w, error);
+    return status || transaction_begin(w) ? status : out_of_memory(error);
 }
 
 static collide_status read_intents(attempt *a, const collide_commands *commands,

@@ -2,6 +2,7 @@
 
 #include "proto/base/kernel.h"
 #include "proto/base/sort.h"
+#include "proto/model/hash.h"
 #include "proto/model/ids.h"
 
 enum {
@@ -109,6 +110,17 @@ void awake_vacate(awake_set *set, body_table *all, uint32_t index)
     set->flags[index] = 0;
     set->definitions[index] = &NO_DEFINITION;
     set->vacant[set->vacant_count++] = index;
+}
+
+void awake_rehash(awake_set *set)
+{
+    uint64_t sum = 0;
+    for (uint32_t index = 0; index < set->count; index++) {
+        if (set->flags[index])
+            sum +=
+                hash_place(set->ids[index], set->places[index].pos, set->places[index].remainder);
+    }
+    set->place_hash = sum;
 }
 
 /* ---- The order by id ---- */

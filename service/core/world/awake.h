@@ -74,6 +74,9 @@ bool awake_order(awake_set *set, arena *scratch);
 /* Between ticks: now and then it sorts by place, closes the gaps and gives back spare room. */
 void awake_tidy(awake_set *set, body_table *all, uint64_t tick, arena *scratch);
 
+/* Works out `place_hash` afresh. */
+void awake_rehash(awake_set *set);
+
 static inline void awake_swap_places(awake_set *set)
 {
     place *spare = set->places;

@@ -69,6 +69,17 @@ const transient *contact_transient(const contact_table *all, uint64_t key)
                : NULL;
 }
 
+bool contact_describe_transient(const contact_table *all, uint64_t key, collide_contact *told)
+{
+    const transient *first_touch = contact_transient(all, key);
+    if (first_touch) {
+        told->normal = first_touch->normal;
+        told->depth = first_touch->depth;
+        told->brief = true;
+    }
+    return first_touch;
+}
+
 bool contacts_reserve_resting(contact_table *all, size_t more, size_t slots)
 {
     if (more == 0)

@@ -28,6 +28,13 @@ static inline slot_pair contact_slots(uint64_t key)
     return (slot_pair){(uint32_t)(slots >> 32), (uint32_t)slots};
 }
 
+/* The slot by which to wake a resting contact: not a barrier's, as that may have very many. */
+static inline uint32_t contact_lesser_slot(const body_table *all, uint64_t key)
+{
+    const slot_pair slots = contact_slots(key);
+    return body_at(all, slots.a)->flags & IS_BARRIER ? slots.b : slots.a;
+}
+
 /* Its `value` is the tick of its begin. */
 typedef hashed_key contact;
 typedef ARRAY(contact) contact_array;
@@ -89,6 +96,9 @@ void contacts_list(const contact_table *all, contact *list);
 
 /* NULL unless that contact is transient. */
 const transient *contact_transient(const contact_table *all, uint64_t key);
+
+/* If it is, this fills in `brief`, the normal and the depth, and returns true. */
+bool contact_describe_transient(const contact_table *all, uint64_t key, collide_contact *told);
 
 /* Moves the resting contacts of these bodies into `awake`. False if memory is short. */
 bool contacts_wake(contact_table *all, const uint32_t *slots, size_t count);

@@ -32,6 +32,15 @@ void transaction_kill(world_state *w, uint32_t slot);
 /* The map must be open and withdrawn. */
 bool transaction_set_cell(world_state *w, uint32_t slot, uint32_t index, uint8_t value);
 
+/* Returns a body's own fields to be changed, and keeps them in the undo frame, which needs room. */
+static inline own_fields transaction_open_fields(world_state *w, uint32_t slot)
+{
+    undo_frame *frame = undo_pending(&w->undo);
+    own_fields own = extra_of(&w->bodies, slot)->own;
+    frame->fields.items[frame->fields.count++] = (old_fields){slot, own};
+    return own;
+}
+
 /* Puts the platforms back in the barrier grid, after stages that moved them there but made no tick.
  */
 void transaction_refile_platforms(world_state *w);

@@ -89,6 +89,21 @@ void undo_commit(undo_ring *ring)
         arena_free(&drop_oldest(ring)->memory);
 }
 
+undo_frame *undo_reopen(undo_ring *ring)
+{
+    undo_frame *frame = undo_frame_aged(ring, 1);
+    ring->pending = (uint32_t)(frame - ring->frames.items);
+    ring->held--;
+    ring->places_held -= places_in(frame);
+    return frame;
+}
+
+void undo_forget(undo_ring *ring)
+{
+    while (ring->held > 0)
+        drop_oldest(ring);
+}
+
 static slot_list *share_slots(undo_ring *ring, const awake_set *set)
 {
     slot_list *list = ring->held > 0 ? undo_frame_aged(ring, 1)->awake : NULL;

@@ -1,5 +1,6 @@
-/* The undo ring: one frame for each recent tick, with what that tick replaced. It serves both the
- * rollback of a pending tick and queries into the past. A frame costs what its tick changed. */
+/* The undo ring: one frame for each recent tick, with what that tick replaced. It serves the
+ * rollback of a pending tick, rewinding, and queries into the past. A frame costs what its tick
+ * changed. */
 #ifndef CORE_WORLD_UNDO_H
 #define CORE_WORLD_UNDO_H
 
@@ -112,6 +113,10 @@ bool undo_begin(undo_ring *ring, uint32_t window, uint64_t hash);
 void undo_discard(undo_ring *ring);
 /* Keeps the pending frame, and drops the oldest if there are now too many. */
 void undo_commit(undo_ring *ring);
+/* Makes the last committed frame the pending one again. */
+undo_frame *undo_reopen(undo_ring *ring);
+/* Drops every committed frame. */
+void undo_forget(undo_ring *ring);
 
 /* Before the awake set's places are swapped. False if memory is short. */
 bool undo_keep_places(undo_ring *ring, const awake_set *set);

@@ -47,6 +47,14 @@ void world_free(world_state *w)
     array_free(&w->trapped);
 }
 
+collide_status world_check_not_pending(const world_state *w, collide_error *error)
+{
+    if (!w->is_pending)
+        return COLLIDE_OK;
+    return refuse(error, COLLIDE_CONFLICT,
+                  "the last tick is still pending; commit it or roll it back first");
+}
+
 void world_read_body(const world_state *w, uint32_t slot, uint64_t tick, collide_body *out)
 {
     const body *b = body_at(&w->bodies, slot);
@@ -61,6 +69,41 @@ void world_read_body(const world_state *w, uint32_t slot, uint64_t tick, collide
     out->push_remainder = own->push_remainder;
     out->velocity = own->velocity;
     out->ttl = own->last_tick == IMMORTAL ? COLLIDE_NO_TTL : (uint32_t)(own->last_tick - tick);
+}
+
+const sort_key *world_bodies_by_id(const world_state *w, arena *scratch)
+{
+    const body_table *all = &w->bodies;
+    sort_key *keys = sort_keys_in(scratch, all->count);
+    if (!keys)
+        return NULL;
+    size_t count = 0;
+    for (uint32_t slot = 0; slot < all->slots.count; slot++) {
+        if (!(body_at(all, slot)->flags & IS_DEAD))
+            keys[count++] = (sort_key){.key = body_at(all, slot)->id, .item = slot};
+    }
+    sort_keys(keys, count);
+    return keys;
+}
+
+const contact *world_contacts_by_id(const world_state *w, arena *scratch)
+{
+    const size_t count = contacts_count(&w->contacts);
+    sort_key *keys = sort_keys_in(scratch, count);
+    contact *sorted = arena_take(scratch, count, 2 * sizeof *sorted);
+    if (!keys || !sorted)
+        return NULL;
+    contact *all = sorted + count;
+    contacts_list(&w->contacts, all);
+    for (size_t i = 0; i < count; i++) {
+        collide_contact told;
+        contact_describe(&w->bodies, all[i], &told);
+        keys[i] = (sort_key){told.a, told.b, (uint32_t)i};
+    }
+    sort_keys(keys, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = all[keys[i].item];
+    return sorted;
 }
 
 /* ---- Waking and sleeping ---- */

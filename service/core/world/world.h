@@ -34,6 +34,7 @@ typedef struct world_state {
     simd_level simd;
     uint64_t tick, hash;
     bool is_pending; /* a tick has been resolved, and not yet committed */
+    bool is_partial; /* it holds only some of the bodies of the world that it follows */
 
     body_table bodies;
     awake_set awake;
@@ -48,6 +49,8 @@ typedef struct world_state {
 void world_init(world_state *w, const collide_settings *settings);
 void world_tune(world_state *w, const collide_settings *settings);
 void world_free(world_state *w);
+
+collide_status world_check_not_pending(const world_state *w, collide_error *error);
 
 static inline bool is_member(const world_state *w, const body *b)
 {
@@ -79,6 +82,11 @@ static inline uint64_t world_oldest_tick(const world_state *w)
 
 /* As the public struct, with its `ttl` counted from `tick`. It points into its definition. */
 void world_read_body(const world_state *w, uint32_t slot, uint64_t tick, collide_body *out);
+
+/* A key for each living body by rising id, whose item is its slot; and every contact, by its ids.
+ * NULL if memory is short. */
+const sort_key *world_bodies_by_id(const world_state *w, arena *scratch);
+const contact *world_contacts_by_id(const world_state *w, arena *scratch);
 
 /* Makes a living body a member of the awake set, if it is not one. Unless it has an index already,
  * there must be room for one. */

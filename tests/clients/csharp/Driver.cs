@@ -8,6 +8,7 @@ using static Json;
 
 Client client = null!;
 World world = null!;
+LocalWorld local = null!;
 Subscription? subscription = null;
 Tick previous = default, latest = default;
 var touches = new List<object>();
@@ -49,6 +50,22 @@ object? Serve(JsonNode request)
             return null;
         case "open":
             return (world = client.Open((string)request["world"]!, ReadSettings(request))).LastTick;
+        case "open_local":
+            world?.Dispose();
+            world = local = LocalWorld.Open(ReadSettings(request), (uint?)request["rewind_ticks"] ?? 0);
+            return null;
+        case "follow": // A new local world takes on a snapshot of the world.
+            local?.Dispose();
+            local = LocalWorld.Open();
+            local.Restore(world.Snapshot(ids: request["ids"] is null ? null : Each(request["ids"], id => (ulong)id)).Data);
+            return null;
+        case "step_both": // The local world guesses wrong, goes back, and applies the world's tick.
+            Gather(request);
+            latest = world.Step((double?)request["dt"] ?? 0, Want.Exact);
+            local.Step();
+            local.Rewind(latest.Number - 1);
+            local.Apply(latest.Bytes);
+            return local.State().Bodies.Values.Select(Write);
         case "join":
             return (world = client.Join((string)request["world"]!)).LastTick;
         case "step":

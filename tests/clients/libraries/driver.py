@@ -4,6 +4,7 @@ import json
 import select
 import subprocess
 
+from support import load_scenes, play
 from support.daemon import PATIENCE_S
 from support.languages import checkout_environment, csharp_program, node_program, python_program
 
@@ -21,15 +22,15 @@ LANGUAGES = ["python", "asyncio", "node", "csharp"]
 class Driver:
     """`driver.step(move=...)` calls the library's own step, and gives what it returned."""
 
-    def __init__(self, language):
+    def __init__(self, language, command=None, **options):
         self.language = language
         self.unread = b""
         self.process = subprocess.Popen(
-            COMMANDS[language](),
+            command or COMMANDS[language](),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
-            env=checkout_environment(),
+            **{"env": checkout_environment(), **options},
         )
 
     def send(self, op, **request):
@@ -72,3 +73,19 @@ class Driver:
         finally:
             self.process.kill()
             self.process.wait()
+
+
+class AsLocalDaemon:
+    def __init__(self, library):
+        self.library = library
+
+    def call(self, op, world, **fields):
+        return getattr(self.library, "open_local" if op == "open" else op)(**fields)
+
+
+def play_scenes_locally(library):
+    for scene in load_scenes():
+        try:
+            play(AsLocalDaemon(library), scene["name"], scene)
+        except AssertionError as failure:
+            raise AssertionError(f"{scene['name']}: {failure}") from None

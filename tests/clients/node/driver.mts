@@ -2,9 +2,11 @@
 
 import { createInterface } from "node:readline";
 import * as collide from "collide-client";
+import * as core from "collide-core";
 
 let client: collide.Client;
 let world: collide.World;
+let local: core.LocalWorld;
 let subscription: collide.Subscription | undefined;
 const touches: unknown[] = [];
 
@@ -47,6 +49,23 @@ const operations: Record<string, (request: never) => unknown> = {
   close: () => (client as collide.Client | undefined)?.close(),
   open: async ({ world: name, ...settings }: { world: string }) =>
     (world = await client.open(name, settings)).tick,
+  async open_local(settings: core.LocalSettings) {
+    local = await core.LocalWorld.open(settings);
+    world = local as unknown as collide.World; // it has the calls that the tests then make
+  },
+  /** A new local world takes on a snapshot of the world. */
+  async follow(options: object) {
+    local = await core.LocalWorld.open();
+    local.restore((await world.snapshot(options)).data);
+  },
+  /** The local world guesses wrong, goes back, and applies the world's tick. */
+  async step_both(step: collide.Step) {
+    const tick = await world.step({ ...step, want: ["exact"] });
+    local.step();
+    local.rewind(tick.tick - 1);
+    local.apply(tick);
+    return [...local.state().bodies.values()];
+  },
   join: async ({ world: name }: { world: string }) => (world = await client.join(name)).tick,
   step: ({ packed, ...step }: { packed?: boolean }) =>
     packed ? stepPacked(step) : world.step(step),
@@ -97,6 +116,7 @@ function parse(line: string): { op: string } {
 
 function print(reply: object): void {
   const quoted = JSON.stringify(reply, (key, value: unknown) => {
+    if (value instanceof Uint8Array) return [...value];
     if (key === "cells") return (value as { data?: number[] }).data ?? value; // a Buffer's JSON
     return typeof value === "bigint" ? `${String(value)}n` : value;
   });
@@ -108,7 +128,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     print({ value: (await operations[op]?.(request as never)) ?? null });
   } catch (error) {
-    if (!(error instanceof collide.CollideError)) throw error;
+    if (!(error instanceof collide.CollideError || error instanceof core.CollideError)) throw error;
     print({ error: error.message, code: error.code, path: error.path, tick: error.tick });
   }
 }

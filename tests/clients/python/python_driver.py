@@ -87,11 +87,29 @@ class Driver:
         return self.client.endpoint
 
     async def close(self):
-        await done(self.client.close())
+        if self.client:
+            await done(self.client.close())
 
     async def open(self, world, **settings):
         self.world = await done(self.client.open(world, **settings))
         return self.world.tick
+
+    async def open_local(self, **settings):
+        self.world = self.local = collide.LocalWorld(**settings)
+
+    async def follow(self, **options):
+        """A new local world takes on a snapshot of the world."""
+        self.local = collide.LocalWorld()
+        self.local.restore((await done(self.world.snapshot(**options))).data)
+
+    async def step_both(self, packed=False, **commands):
+        """The local world guesses wrong, goes back, and applies the world's tick."""
+        step = self.world.step_packed if packed else self.world.step
+        tick = await done(step(**commands, want=["exact"]))
+        self.local.step()
+        self.local.rewind(tick.tick - 1)
+        self.local.apply(tick)
+        return list(self.local.state().bodies.values())
 
     async def join(self, world):
         self.world = await done(self.client.join(world))

@@ -288,7 +288,9 @@ enum collide_want {
     COLLIDE_WANT_AT_EDGE = 1 << 7,
     COLLIDE_WANT_SKIPPED = 1 << 8,
     COLLIDE_WANT_DEFAULT = (1 << 9) - 1, /* all of the above */
-    COLLIDE_WANT_GROUND = 1 << 9
+    COLLIDE_WANT_GROUND = 1 << 9,
+    /* On top of those: what a local world needs in the tick's `reply`, to apply it. */
+    COLLIDE_WANT_EXACT = 1 << 30
 };
 
 typedef struct collide_step_options {
@@ -380,6 +382,25 @@ typedef struct collide_state {
 COLLIDE_API collide_status collide_read_state(collide_remote *world, uint64_t at,
                                               const uint64_t *ids, size_t id_count,
                                               collide_state *state, collide_error *error);
+
+/* With `ids` or an area it is partial: it has those bodies, and the contacts among them. */
+typedef struct collide_snapshot_options {
+    uint64_t at; /* the latest tick */
+    const uint64_t *ids;
+    size_t id_count;
+    collide_xy area_pos, area_size;
+    uint64_t reserved[4];
+} collide_snapshot_options;
+
+typedef struct collide_snapshot {
+    uint64_t tick, hash;
+    const void *data; /* for collide_world_restore() or collide_restore_local() */
+    size_t size;
+} collide_snapshot;
+
+COLLIDE_API collide_status collide_read_snapshot(collide_remote *world,
+                                                 const collide_snapshot_options *options,
+                                                 collide_snapshot *snapshot, collide_error *error);
 
 typedef struct collide_range {
     uint64_t from, to;           /* both included: the first and last recorded */
@@ -483,6 +504,33 @@ typedef struct collide_message {
 /* In place of collide_drain(): one whole tick, undecoded, which is how to read "bodies". */
 COLLIDE_API collide_status collide_next_message(collide_subscriber *subscriber, int32_t wait_ms,
                                                 collide_message *message, collide_error *error);
+
+/* ---- A world in this process, with no daemon or log ---- */
+
+/* Those of <collide/local.h>. They are passed in, so that only a program that uses them needs that
+ * library. */
+struct collide_local;
+typedef struct collide_local_functions {
+    struct collide_local *(*create)(void);
+    void (*destroy)(struct collide_local *local);
+    const void *(*call)(struct collide_local *local, const void *request, size_t size,
+                        size_t *reply_size);
+} collide_local_functions;
+
+/* An empty world, which takes commands, steps and queries and gives its present state and snapshot
+ * as any other does. It can go back `rewind_ticks`: 120. collide_disconnect() frees it. */
+COLLIDE_API collide_status collide_open_local(const collide_local_functions *functions,
+                                              const collide_open_options *options,
+                                              uint32_t rewind_ticks, collide_client **client,
+                                              collide_remote **world, collide_error *error);
+
+/* As the core's functions of these names. `tick` is the msgpack of an exact reply or message. */
+COLLIDE_API collide_status collide_restore_local(collide_remote *world, const void *data,
+                                                 size_t size, collide_error *error);
+COLLIDE_API collide_status collide_rewind_local(collide_remote *world, uint64_t tick,
+                                                collide_error *error);
+COLLIDE_API collide_status collide_apply_local(collide_remote *world, const void *tick, size_t size,
+                                               collide_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,8 +1,8 @@
 /* libcollide: the rules of a tick, with no socket, file, clock or global.
  *
  * One thread uses a world at a time. Lists that a call returns belong to the world: an outcome
- * lasts until the next resolve, and any other list until the same function is called again or
- * the world changes. */
+ * lasts until the next resolve, restore or apply, and any other list until the same function is
+ * called again or the world changes. */
 #ifndef COLLIDE_WORLD_H
 #define COLLIDE_WORLD_H
 
@@ -22,7 +22,7 @@ typedef struct collide_settings {
 
     /* These change no result, and collide_world_tune() may change them later. */
     uint32_t cell_size;    /* a hint, in steps */
-    uint32_t rewind_ticks; /* how far back queries can look */
+    uint32_t rewind_ticks; /* how far back queries can look, and the world can go */
     bool portable;         /* use no vector instructions */
     collide_workers workers;
     uint64_t (*now_ns)(void); /* if set, stages are timed */
@@ -60,7 +60,36 @@ COLLIDE_API collide_status collide_world_step(collide_world *world,
 COLLIDE_API collide_status collide_world_check(collide_world *world, const collide_batch *batches,
                                                size_t count, collide_error *error);
 
+/* ---- Going back, and following another world ----
+ *
+ * A refusal changes nothing. All but the save refuse a world with a pending tick. */
+
+/* Goes back to any tick from collide_world_rewind_start() to the present one, at the cost of what
+ * has changed since. The world goes on as if the later ticks had never been. */
+COLLIDE_API collide_status collide_world_rewind(collide_world *world, uint64_t tick,
+                                                collide_error *error);
+
+/* The whole state, with `tick_rate`, `precision` and `down`. One state gives the same bytes on
+ * every machine. They last until the next save. */
+COLLIDE_API collide_status collide_world_save(collide_world *world, const void **data, size_t *size,
+                                              collide_error *error);
+
+/* Takes on a saved state, or the `data` of the daemon's `snapshot`, with those three settings. It
+ * forgets the ticks before. Damaged bytes are COLLIDE_MALFORMED, and those of other rules are
+ * COLLIDE_CONFLICT. */
+COLLIDE_API collide_status collide_world_restore(collide_world *world, const void *data,
+                                                 size_t size, collide_error *error);
+
+/* Makes the next tick from the outcome that another world had, without running the rules. It is
+ * COLLIDE_CONFLICT unless that leads to the outcome's hash. But a world that was restored from a
+ * partial snapshot has no hash to check, and passes over the bodies that it lacks. */
+COLLIDE_API collide_status collide_world_apply(collide_world *world, const collide_outcome *outcome,
+                                               collide_error *error);
+
 /* ---- Reads ---- */
+
+/* Those in force, with the defaults filled in. */
+COLLIDE_API collide_settings collide_world_settings(const collide_world *world);
 
 COLLIDE_API uint64_t collide_world_tick(const collide_world *world);
 COLLIDE_API uint64_t collide_world_hash(const collide_world *world);
@@ -87,7 +116,7 @@ COLLIDE_API collide_status collide_world_query(collide_world *world, const colli
                                                size_t count, collide_results *results,
                                                collide_error *error);
 
-/* The oldest tick that a query can see. */
+/* The oldest tick that a query can see, or the world go back to. */
 COLLIDE_API uint64_t collide_world_rewind_start(const collide_world *world);
 
 typedef enum collide_stage {

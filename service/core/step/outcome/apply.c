@@ -31,21 +31,12 @@ static bool make_room(const step *s, const plans *planned, const motion_changes 
            undo_keep_places(&w->undo, &w->awake);
 }
 
-/* Keeps a body's own fields in the undo frame, and returns them to be changed. */
-static own_fields open_fields(world_state *w, uint32_t slot)
-{
-    undo_frame *frame = undo_pending(&w->undo);
-    own_fields own = extra_of(&w->bodies, slot)->own;
-    frame->fields.items[frame->fields.count++] = (old_fields){slot, own};
-    return own;
-}
-
 static void apply_fields(const step *s, const plans *planned, const motion_changes *moves,
                          collide_carry *push_remainders, collide_outcome *outcome)
 {
     world_state *w = s->world;
     for (size_t i = 0; i < moves->accelerated.count; i++) {
-        own_fields own = open_fields(w, moves->accelerated.items[i]);
+        own_fields own = transaction_open_fields(w, moves->accelerated.items[i]);
         own.velocity = outcome->velocities.items[i].velocity;
         world_set_own(w, moves->accelerated.items[i], &own);
     }
@@ -55,7 +46,7 @@ static void apply_fields(const step *s, const plans *planned, const motion_chang
         const uint32_t slot = slot_of(s, push->index);
         if (vec2_equal(push->remainder, extra_of(&w->bodies, slot)->own.push_remainder))
             continue;
-        own_fields own = open_fields(w, slot);
+        own_fields own = transaction_open_fields(w, slot);
         own.push_remainder = push->remainder;
         world_set_own(w, slot, &own);
         push_remainders[outcome->push_remainders.count++] =
@@ -63,7 +54,7 @@ static void apply_fields(const step *s, const plans *planned, const motion_chang
     }
     for (size_t i = 0; i < outcome->vanished.count; i++) {
         const uint32_t slot = bodies_find(&w->bodies, outcome->vanished.items[i]);
-        own_fields own = open_fields(w, slot);
+        own_fields own = transaction_open_fields(w, slot);
         own.last_tick = w->tick + 1;
         world_set_own(w, slot, &own);
     }

@@ -1,0 +1,112 @@
+"""Plays the arena in headless Chromium, and runs the program on the page about prediction."""
+
+import re
+import subprocess
+
+import msgpack
+import pytest
+
+from clients.viewer.viewing import open_browser
+from support import BUILD, ROOT, wait_for
+from support.languages import checkout_environment, node_program, run
+
+ARENA = BUILD / "node/clients/examples/arena"
+
+# Runs after the page's own work in the first frame that follows the key.
+MOVE_IN_NEXT_FRAME = """
+const [code, done] = arguments;
+const x = () => arena.world.body(arena.id).pos[0];
+const [before, confirmed] = [x(), arena.confirmed[0]];
+dispatchEvent(new KeyboardEvent("keydown", { code }));
+requestAnimationFrame(() => done([x() - before, arena.confirmed[0] - confirmed]));
+"""
+
+# A second player, who stands idle and sends what the test gives it.
+JOIN_ANOTHER = """
+window.other = new WebSocket(`ws://${location.host}/`);
+other.onmessage = () => { other.onmessage = null; arguments[0](); };
+"""
+
+
+class Player:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def see(self, expression):
+        return self.browser.execute_script(f"return {expression}")
+
+    def key(self, event, *codes):
+        for code in codes:
+            self.see(f"dispatchEvent(new KeyboardEvent('{event}', {{code: '{code}'}}))")
+
+    def pos(self):
+        return self.see("arena.world.body(arena.id).pos")
+
+    def come_to_rest(self):
+        """The prediction and the server agree, and stay so for a second of the server's ticks."""
+
+        def rests():
+            before, tick = self.pos(), self.see("arena.world.tick")
+            wait_for(lambda: self.see("arena.world.tick") > tick + 60, "more ticks")
+            return before == self.pos() == self.see("arena.confirmed")
+
+        wait_for(rests, "the player's rest")
+        return self.pos()
+
+
+@pytest.fixture
+def player():
+    command = [*node_program("clients/examples/arena/server.mts"), ARENA / "level.json", ARENA]
+    with (
+        subprocess.Popen(
+            [*command, "0", "0"], stdout=subprocess.PIPE, text=True, env=checkout_environment()
+        ) as server,
+        open_browser() as browser,
+    ):
+        try:
+            url = re.search(r"http\S+", server.stdout.readline())[0]
+            browser.get(f"{url}?latency=150")
+            wait_for(lambda: browser.execute_script("return !!window.arena"), "the welcome")
+            yield Player(browser)
+            assert browser.get_log("browser") == []
+        finally:
+            server.kill()
+
+
+def test_a_match_at_150_ms(player):
+    player.come_to_rest()
+    predicted, confirmed = player.browser.execute_async_script(MOVE_IN_NEXT_FRAME, "ArrowLeft")
+    assert predicted < 0 and confirmed == 0
+
+    # Up the slope to the left wall, and then over the hill to the right one, jumping.
+    wait_for(lambda: player.pos()[0] == 32, "the left wall")
+    player.key("keyup", "ArrowLeft")
+    player.key("keydown", "ArrowRight", "ArrowDown")
+    wait_for(lambda: player.pos()[0] > 480, "the hill")
+    player.key("keydown", "ArrowUp")
+    wait_for(lambda: player.pos()[0] == 928, "the right wall")
+    player.key("keyup", "ArrowRight", "ArrowDown", "ArrowUp")
+    x, y = player.come_to_rest()
+    assert player.see("arena.corrections") == 0
+
+    # Another runs into the player, which no page can foresee.
+    player.browser.execute_async_script(JOIN_ANOTHER)
+    turn = list(msgpack.packb({"run": 1, "jump": True, "drop": True}))
+
+    def is_pushed():
+        player.see(f"[1, 2, 3, 4].forEach(() => other.send(new Uint8Array({turn})))")
+        return player.see("arena.corrections") > 0
+
+    player.key("keydown", "ArrowLeft")
+    wait_for(lambda: player.pos()[0] < 800, "the way back")
+    player.key("keyup", "ArrowLeft")
+    x, y = player.come_to_rest()
+    wait_for(is_pushed, "a push")
+    assert player.come_to_rest() != [x, y]
+
+
+def test_the_page_on_prediction_prints_what_it_says():
+    page = (ROOT / "docs/prediction.md").read_text()
+    source, output = re.search(r"(?s)```js\n(.*?)```\s*```text\n(.*?)```", page).groups()
+    node_program("")
+    assert run("node", "--input-type=module", input=source, cwd=BUILD / "node") == output
