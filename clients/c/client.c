@@ -56,7 +56,8 @@ static collide_status greet(collide_client *client, const collide_client_options
 }
 
 static collide_status create_client(const collide_client_options *options, daemon_process *process,
-                                    bool (*impatient)(void), collide_client **made, collide_error *error)
+                                    bool (*impatient)(void), collide_client **made,
+                                    collide_error *error)
 {
     collide_client *client = calloc(1, sizeof *client);
     if (!client) {

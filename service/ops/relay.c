@@ -98,7 +98,8 @@ static collide_status deliveries_read(const wire_value *value, wire_document *ar
     wire_values entries = {0};
     TRY(wire_read_maps(value, &entries, error));
     if (entries.count > MAX_DELIVERIES)
-        return refuse(error, COLLIDE_LIMIT, "may have at most %d entries; split it", MAX_DELIVERIES);
+        return refuse(error, COLLIDE_LIMIT, "may have at most %d entries; split it",
+                      MAX_DELIVERIES);
     delivery *read = wire_allocate(arena, entries.count, sizeof *read);
     if (!read)
         return out_of_memory(error);

@@ -66,7 +66,15 @@ const operation operations[] = {
     {.name = "replay", .fields = replay_fields, .read = op_replay},
 
     {.name = "log", .fields = log_fields, .read = op_log},
-    {.name = "hold", .fields = hold_fields, .writes = true, .names_no_world = true, .read = op_hold},
-    {.name = "release", .fields = release_fields, .writes = true, .names_no_world = true, .read = op_release},
+    {.name = "hold",
+     .fields = hold_fields,
+     .writes = true,
+     .names_no_world = true,
+     .read = op_hold},
+    {.name = "release",
+     .fields = release_fields,
+     .writes = true,
+     .names_no_world = true,
+     .read = op_release},
     {0},
 };

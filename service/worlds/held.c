@@ -96,10 +96,10 @@ static world_progress progress_of(const catalog_entry *entry)
 bool held_is_behind(const held_world *held, const world_progress *latest)
 {
     const world_progress *delivered = &held->delivered;
-    return !held->is_forgotten &&
-           (held->is_dropped || !held->has_delivered ||
-            !position_equal(&delivered->position, &latest->position) ||
-            delivered->labels_hash != latest->labels_hash || delivered->finished != latest->finished);
+    return !held->is_forgotten && (held->is_dropped || !held->has_delivered ||
+                                   !position_equal(&delivered->position, &latest->position) ||
+                                   delivered->labels_hash != latest->labels_hash ||
+                                   delivered->finished != latest->finished);
 }
 
 held_world *held_see(hold *owner, const catalog_entry *entry, uint64_t now_ms)

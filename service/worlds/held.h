@@ -38,7 +38,7 @@ typedef struct held_world {
 typedef struct hold {
     char name[WORLD_NAME_SIZE];
     uint64_t owner, destination;
-    uint64_t gap_ticks;          /* since the daemon started */
+    uint64_t gap_ticks;         /* since the daemon started */
     ARRAY(held_world *) worlds; /* by name and uid */
 } hold;
 

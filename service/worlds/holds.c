@@ -124,8 +124,7 @@ void holds_load(service *host)
     hold_table *self = &host->holds;
     collide_error error;
     if (holds_file_read(self, &host->options, &error) != COLLIDE_OK) {
-        log_event(LOG_ERROR,
-                  "%s. No world expires until a relay takes a hold, or one is released",
+        log_event(LOG_ERROR, "%s. No world expires until a relay takes a hold, or one is released",
                   error.message);
         release_all(self);
         self->is_unknown = true;
@@ -175,11 +174,13 @@ static void record(hold *owner, const delivery *done)
     held->level_ms = done->time_ms > held->level_ms ? done->time_ms : held->level_ms;
     owner->gap_ticks += done->gap_ticks;
     if (done->gap_ticks > 0)
-        log_event(LOG_WARN, "%" PRIu64 " ticks of world %s were removed before the hold %s had them",
+        log_event(LOG_WARN,
+                  "%" PRIu64 " ticks of world %s were removed before the hold %s had them",
                   done->gap_ticks, held->name, owner->name);
 }
 
-static collide_status take(hold_table *self, const hold_claim *claim, bool *is_new, collide_error *error)
+static collide_status take(hold_table *self, const hold_claim *claim, bool *is_new,
+                           collide_error *error)
 {
     hold *owner = hold_find(self, claim->name);
     if (owner && owner->owner != claim->owner && !claim->takes_over)

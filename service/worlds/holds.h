@@ -1,7 +1,7 @@
 /* What each relay has delivered of each world. Any thread may call these.
  *
- * 1. A hold lasts, through restarts, until it is released. Meanwhile retention deletes no world that
- *    it is behind on, and a world that goes is remembered until the relay has heard of that.
+ * 1. A hold lasts, through restarts, until it is released. Meanwhile retention deletes no world
+ * that it is behind on, and a world that goes is remembered until the relay has heard of that.
  * 2. Losing the latest progress is harmless, so only the taking of a hold waits for the disk.
  * 3. The lock is taken after the catalog's, and is never held while the disk is written. */
 #ifndef SERVICE_WORLDS_HOLDS_H

@@ -71,7 +71,8 @@ static void read_world(hold_table *self, database *db, sqlite3_stmt *row)
     held->is_dropped = read_position(db, row, 10, &held->latest.position);
 }
 
-collide_status holds_file_read(hold_table *self, const service_options *options, collide_error *error)
+collide_status holds_file_read(hold_table *self, const service_options *options,
+                               collide_error *error)
 {
     char path[PATH_MAX];
     database *db = &self->file;
@@ -79,8 +80,7 @@ collide_status holds_file_read(hold_table *self, const service_options *options,
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return COLLIDE_OK;
     open_file(db, path, options);
-    sqlite3_stmt *rows =
-        db_select(db, "SELECT * FROM holds LIMIT ?", DB_VALUES(DB_INT(MAX_HOLDS)));
+    sqlite3_stmt *rows = db_select(db, "SELECT * FROM holds LIMIT ?", DB_VALUES(DB_INT(MAX_HOLDS)));
     while (db_next(db, rows)) {
         hold *added = hold_add(self, db_column_text(db, rows, 0));
         if (added) {
@@ -121,7 +121,8 @@ static bool copy_world(hold *to, const held_world *held)
 
 static void take_changes(hold_table *self, changes *found)
 {
-    *found = (changes){self->needs_rewrite, self->is_unknown, true, .hold_count = self->taken.count};
+    *found =
+        (changes){self->needs_rewrite, self->is_unknown, true, .hold_count = self->taken.count};
     self->needs_rewrite = false;
     for (size_t i = 0; i < self->taken.count; i++) {
         hold *from = &self->taken.items[i], *to = &found->holds[i];
@@ -179,8 +180,8 @@ static collide_status write_changes(database *db, const changes *found, bool is_
     return db_check(db, error, "save the holds");
 }
 
-static collide_status write_file(hold_table *self, const service_options *options, const changes *found,
-                                 bool is_promise, collide_error *error)
+static collide_status write_file(hold_table *self, const service_options *options,
+                                 const changes *found, bool is_promise, collide_error *error)
 {
     char path[PATH_MAX];
     TRY(find_path(options, path, error));

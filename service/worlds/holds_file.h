@@ -5,7 +5,8 @@
 #include "service/worlds/held.h"
 
 /* Fills `taken`, while no other thread runs. */
-collide_status holds_file_read(hold_table *self, const service_options *options, collide_error *error);
+collide_status holds_file_read(hold_table *self, const service_options *options,
+                               collide_error *error);
 
 /* Takes both locks. */
 collide_status holds_file_write(hold_table *self, const service_options *options, bool is_promise,

@@ -10,9 +10,9 @@ position_text position_format(const store_position *position)
     position_text out;
     int length = snprintf(out.text, sizeof out.text, "%" PRIu64, position->tick);
     for (size_t i = 0; i < position->count; i++)
-        length += snprintf(out.text + length, sizeof out.text - (size_t)length,
-                           ",%" PRIx64 "@%" PRIu64, position->branches[i].id,
-                           position->branches[i].first_tick);
+        length +=
+            snprintf(out.text + length, sizeof out.text - (size_t)length, ",%" PRIx64 "@%" PRIu64,
+                     position->branches[i].id, position->branches[i].first_tick);
     return out;
 }
 

@@ -45,8 +45,8 @@ static inline uint64_t position_branch_end(const store_position *position, size_
 /* An earlier tick of the same history. It lists no branch if that tick is before them all. */
 store_position position_at(const store_position *position, uint64_t tick);
 
-/* The first tick of `other`'s history that `held`'s lacks, or the tick after `other`. If they list no
- * branch in common, the ticks before those that `other` lists are taken to be shared. */
+/* The first tick of `other`'s history that `held`'s lacks, or the tick after `other`. If they list
+ * no branch in common, the ticks before those that `other` lists are taken to be shared. */
 uint64_t position_first_lacking(const store_position *held, const store_position *other);
 
 #endif

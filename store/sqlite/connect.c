@@ -1,6 +1,6 @@
 /* Getting a reader onto a file, and off it again. */
-#include "store/sqlite/claims.h"
 #include "store/sqlite/branches.h"
+#include "store/sqlite/claims.h"
 #include "store/sqlite/replay.h"
 #include "store/sqlite/stamp.h"
 

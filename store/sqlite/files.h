@@ -10,7 +10,8 @@ extern const store_options usual_options;
 collide_status system_failed(collide_error *error, const char *doing, const char *path);
 collide_status sync_folder_of(const char *path, collide_error *error);
 
-/* As store_delete_companions(), for those of another file. Its WAL is renamed, as it may hold answered ticks. */
+/* As store_delete_companions(), for those of another file. Its WAL is renamed, as it may hold
+ * answered ticks. */
 collide_status set_wal_aside(const char *path, collide_error *error);
 
 /* Makes an empty file beside `path`. */

@@ -136,7 +136,8 @@ collide_status store_read_slice(store_reader *reader, uint64_t tick, slice_limit
     database *db = &reader->db;
     stream snapshot = {0}, rows = {0}, out = {0};
     *head = (slice_head){.from = (tick > reader->base ? tick : reader->base) + 1,
- .settings = reader->info.settings, .started_ms = reader->info.started_ms};
+                         .settings = reader->info.settings,
+                         .started_ms = reader->info.started_ms};
     if (tick <= reader->base)
         schema_read_snapshot_bytes(db, reader->base, &snapshot);
     head->end = branches_position(db, write_rows(reader, head, limits, &rows), POSITION_BRANCHES);

@@ -10,7 +10,7 @@
 /* How a reader's log stands to a position in some history of the same match. */
 typedef struct store_comparison {
     store_position latest;
-    store_position shared; /* the last tick that both have, or that a fork inherited */
+    store_position shared;     /* the last tick that both have, or that a fork inherited */
     store_position branch_end; /* of the branch that has the next tick that can be read */
 } store_comparison;
 

@@ -40,7 +40,8 @@ struct Peer final : b2ContactListener, b2RayCastCallback {
         game->ends++;
     }
 
-    float ReportFixture(b2Fixture *fixture, const b2Vec2 &, const b2Vec2 &normal, float share) override
+    float ReportFixture(b2Fixture *fixture, const b2Vec2 &, const b2Vec2 &normal,
+                        float share) override
     {
         if (fixture->IsSensor())
             return -1;

@@ -78,9 +78,10 @@ static void add_mover(peer *p, uint32_t slot)
 {
     const scene *s = p->game;
     const collide_body_def from = scene_describe(&s->bodies[slot], scene_mover_kind(s));
-    cpBody *body = cpSpaceAddBody(p->space, from.kind == COLLIDE_PLATFORM
-                                                ? cpBodyNewKinematic()
-                                                : cpBodyNew(from.solid ? PEER_SOLID_MASS : 1, INFINITY));
+    cpBody *body =
+        cpSpaceAddBody(p->space, from.kind == COLLIDE_PLATFORM
+                                     ? cpBodyNewKinematic()
+                                     : cpBodyNew(from.solid ? PEER_SOLID_MASS : 1, INFINITY));
     cpBodySetPosition(body, cpv(from.pos.x, from.pos.y));
     if (slot < s->moving) {
         cpBodySetUserData(body, &s->intents[slot]);
@@ -111,8 +112,8 @@ static void add_walls(peer *p, cpSpace *space, float growth)
         collide_body_def wall =
             scene_describe(&p->game->walls[i * prime % p->game->wall_count], COLLIDE_WALL);
         wall.size = (collide_xy){wall.size.x + growth, wall.size.y + growth};
-        CHECK(array_push(&p->walls,
-                         add_shape(space, cpSpaceGetStaticBody(space), &wall, wall.pos)));
+        CHECK(
+            array_push(&p->walls, add_shape(space, cpSpaceGetStaticBody(space), &wall, wall.pos)));
     }
 }
 
@@ -183,8 +184,9 @@ static float cast(void *self, const float from[2], const float to[2], float norm
 {
     const peer *p = self;
     cpSegmentQueryInfo hit;
-    if (!cpSpaceSegmentQueryFirst(p->game->bullet_count ? p->grown_walls : p->space, cpv(from[0], from[1]), cpv(to[0], to[1]), 0,
-                                  CP_SHAPE_FILTER_ALL, &hit))
+    if (!cpSpaceSegmentQueryFirst(p->game->bullet_count ? p->grown_walls : p->space,
+                                  cpv(from[0], from[1]), cpv(to[0], to[1]), 0, CP_SHAPE_FILTER_ALL,
+                                  &hit))
         return 2;
     normal[0] = (float)hit.normal.x;
     normal[1] = (float)hit.normal.y;

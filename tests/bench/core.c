@@ -67,9 +67,9 @@ static collide_shape map_of(core *c, const collide_body_def *def)
             tile->value, tile->one_way,
             .polygon = {points_of(c, tile->polygon, tile->count), tile->count}};
     }
-    return (collide_shape){COLLIDE_TILES,           point_of(def->size),
-                           .count = def->count,     .columns = def->columns,
-                           .cells = def->cells,     .tile_shapes = {tiles, def->tile_shape_count}};
+    return (collide_shape){COLLIDE_TILES,       point_of(def->size),
+                           .count = def->count, .columns = def->columns,
+                           .cells = def->cells, .tile_shapes = {tiles, def->tile_shape_count}};
 }
 
 static collide_shape shape_of(core *c, const collide_body_def *def)
@@ -208,9 +208,9 @@ static collide_status tick(void *self, scene *s, collide_error *error)
     for (uint32_t i = 0; i < s->shot_count; i++)
         spawn(c, &scene_new_shots(s)[i]);
     for (uint32_t i = 0; i < s->turned_count; i++)
-        CHECK(array_push(&c->set,
-                         (collide_change){COLLIDE_FIELD_ANGLE,
-                                          .body = {.id = s->props[i].id, .angle = s->props[i].angle}}));
+        CHECK(array_push(
+            &c->set, (collide_change){COLLIDE_FIELD_ANGLE,
+                                      .body = {.id = s->props[i].id, .angle = s->props[i].angle}}));
     const float fine = (float)SCENE_PRECISION * COLLIDE_FINE;
     for (uint32_t i = 0; i < s->moving; i++) {
         collide_packed_intent intent = s->intents[i];

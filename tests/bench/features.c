@@ -73,10 +73,10 @@ bool is_feature(const char *name)
 void row_feature(bench *b, const char *name)
 {
     const struct feature *f = feature_named(name);
-    runner runners[2] = {
-        {.engine = &core_engine,
-         .workload = f->workload ? *workload_named(f->workload)
-                                 : (workload){name, SCENE_CROWD, USUAL_BODIES, 0, SEED, &f->changes}}};
+    runner runners[2] = {{.engine = &core_engine,
+                          .workload = f->workload ? *workload_named(f->workload)
+                                                  : (workload){name, SCENE_CROWD, USUAL_BODIES, 0,
+                                                               SEED, &f->changes}}};
     runners[1] = runners[0];
     runners[1].workload.bodies *= LARGER;
     race_plan plan = b->plan;

@@ -11,7 +11,8 @@ static const struct row {
 } other_rows[] = {
     {"rooms", row_rooms},     {"empty-step", row_empty_step}, {"tail", row_tail},
     {"growth", row_growth},   {"memory", row_memory},         {"log", row_log},
-{"history", row_history}, {"rewind", row_rewind}, {"going-back", row_going_back}, {"wasm", row_wasm}, {"features", row_features}, {"relay", row_relay},
+    {"history", row_history}, {"rewind", row_rewind},         {"going-back", row_going_back},
+    {"wasm", row_wasm},       {"features", row_features},     {"relay", row_relay},
 };
 
 void must(bench *b, collide_status status)
@@ -92,10 +93,10 @@ static json_t *processor_name(void)
 
 static bool write_json(const bench *b, const char *path)
 {
-    json_t *all =
-        json_pack("{ss so si ss sb sO sO sO}", "version", COLLIDE_VERSION, "processor",
-                  processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN), "compiler",
-                  __VERSION__, "quick", b->quick, "workloads", b->workloads, "features", b->features, "figures", b->figures);
+    json_t *all = json_pack("{ss so si ss sb sO sO sO}", "version", COLLIDE_VERSION, "processor",
+                            processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN),
+                            "compiler", __VERSION__, "quick", b->quick, "workloads", b->workloads,
+                            "features", b->features, "figures", b->figures);
     bool written = json_dump_file(all, path, JSON_INDENT(1) | JSON_REAL_PRECISION(5)) == 0;
     if (!written)
         perror(path);

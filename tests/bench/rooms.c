@@ -39,8 +39,8 @@ void open_house(bench *b, house *h, const cpu_set_t *allowed, int cores)
     for (int i = 0; i < ROOMS; i++) {
         char name[24];
         snprintf(name, sizeof name, "room-%d", i);
-        h->scenes[i] =
-            scene_create(&(workload){"rooms", SCENE_CROWD, ROOM_BODIES, 0, 100 + (uint64_t)i, NULL});
+        h->scenes[i] = scene_create(
+            &(workload){"rooms", SCENE_CROWD, ROOM_BODIES, 0, 100 + (uint64_t)i, NULL});
         CHECK(h->scenes[i]);
         must(b, service_open(h->client, name, h->scenes[i], &h->worlds[i], &b->error));
     }

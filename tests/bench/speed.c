@@ -17,10 +17,9 @@ static const struct target {
     const char *workload;
     double core, service;
 } targets[] = {
-    {"crowd-1k", 11, 3},    {"crowd-10k", 20, 16},    {"crowd-100k", 30, 25},
-    {"overlap-10k", 14, 7}, {"overlap-100k", 20, 16}, {"bullets", 8, 5},
-    {"idle", 35, 15},       {"mixed", 10, 7},         {"horde", 4, 3.5},
-    {"shooter", 5, 3}, {"hills", 5, 3},
+    {"crowd-1k", 11, 3},      {"crowd-10k", 20, 16}, {"crowd-100k", 30, 25}, {"overlap-10k", 14, 7},
+    {"overlap-100k", 20, 16}, {"bullets", 8, 5},     {"idle", 35, 15},       {"mixed", 10, 7},
+    {"horde", 4, 3.5},        {"shooter", 5, 3},     {"hills", 5, 3},
 };
 
 static double target_of(const runner *r)

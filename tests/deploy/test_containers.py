@@ -48,7 +48,9 @@ def test_the_image_builds_and_compose_plays_a_match(clone, tmp_path, short_folde
     assert "escaped" in run(*words, **options)
     assert "final score" in score.communicate(timeout=60)[0]
     assert "collided" in services["relay"]["depends_on"]
-    assert int(services["relay"]["entrypoint"][-1]) < int(services["relay"]["stop_grace_period"][:-1])
+    assert int(services["relay"]["entrypoint"][-1]) < int(
+        services["relay"]["stop_grace_period"][:-1]
+    )
     for process in (relay, daemon):
         process.terminate()
         assert process.wait(60) == 0

@@ -100,7 +100,9 @@ def test_prometheus_scrapes_the_daemon_under_the_job_that_the_alerts_name(kind):
     folder = ROOT / "deploy/prometheus"
     run("promtool", "check", "config", "--syntax-only", folder / "scrape.yaml")
     (job,) = yaml.safe_load((folder / "scrape.yaml").read_text())["scrape_configs"]
-    assert set(re.findall(r'job="(.*?)"', (folder / "alerts.yaml").read_text())) == {job["job_name"]}
+    assert set(re.findall(r'job="(.*?)"', (folder / "alerts.yaml").read_text())) == {
+        job["job_name"]
+    }
     keep, prefix, kept = job["relabel_configs"][0], "__meta_kubernetes_pod_", []
     for container in PODS[kind]["initContainers"] + PODS[kind]["containers"]:
         for port in container.get("ports", []):

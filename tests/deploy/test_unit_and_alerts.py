@@ -38,7 +38,9 @@ SERIES = {
     "CollidedStorageFailing": {"collided_storage_failures_total": ("3x20", "0+1x20")},
     "CollidedWorldStalled": {"collided_world_stalled": ("0x20", "1x20")},
     "CollidedDiskLow": {"collided_disk_low": ("0x20", "1x20")},
-    "CollidedDiskFilling": {"collided_disk_free_bytes": ("9000000000-1000000x20", "9000000000-100000000x20")},
+    "CollidedDiskFilling": {
+        "collided_disk_free_bytes": ("9000000000-1000000x20", "9000000000-100000000x20")
+    },
     "CollidedRelayBehind": {"collided_relay_lag_seconds": ("3x20", "0+60x20")},
     "CollidedRelayGap": {"collided_relay_gap_ticks_total": ("3x20", "0+1x20")},
     "CollidedTicksSlow": {

@@ -217,7 +217,9 @@ class Nats:
                 made = client.request("$JS.API.CONSUMER.CREATE.COLLIDED", request)
                 if not made or "error" in made:
                     return None
-                while len(client.delivered) < made["num_pending"] + made["delivered"]["consumer_seq"]:
+                while (
+                    len(client.delivered) < made["num_pending"] + made["delivered"]["consumer_seq"]
+                ):
                     client.receive()
                 return [client.delivered]
 

@@ -12,7 +12,9 @@ from support.languages import need
 
 def test_the_demo_loses_a_daemon_and_answers_for_every_match(place, tmp_path):
     need("nats-server", "the fleet's demo")
-    variables = environment(PATH=f"{BUILD}:{os.environ['PATH']}", PYTHONPATH=ROOT / "clients/python")
+    variables = environment(
+        PATH=f"{BUILD}:{os.environ['PATH']}", PYTHONPATH=ROOT / "clients/python"
+    )
     command = [sys.executable, "-u", ROOT / "clients/examples/fleet.py", place]
     said = subprocess.check_output(command, env=variables, text=True)
 

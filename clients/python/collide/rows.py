@@ -24,7 +24,9 @@ def import_arrow(module: str = "pyarrow") -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError("Arrow and Parquet need pyarrow: install collide-client[arrow]") from error
+        raise ImportError(
+            "Arrow and Parquet need pyarrow: install collide-client[arrow]"
+        ) from error
 
 
 def _arrow_column(values: Sequence[Value], declared: str) -> pyarrow.Array:

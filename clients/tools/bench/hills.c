@@ -46,8 +46,8 @@ static uint32_t lot_count(const scene *s)
 static void place(scene *s, uint32_t slot, const collide_body_def *like, float x, float bottom)
 {
     const float height = (float)like->size.y;
-    s->bodies[slot] =
-        (scene_body){SCENE_FIRST_ID + slot, x, bottom - height / 2, (float)like->size.x, height, .like = like};
+    s->bodies[slot] = (scene_body){SCENE_FIRST_ID + slot, x,      bottom - height / 2,
+                                   (float)like->size.x,   height, .like = like};
     s->intents[slot].dy = FALL;
 }
 

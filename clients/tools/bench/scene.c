@@ -123,9 +123,9 @@ static bool populate(scene *s)
         return false;
     for (uint32_t i = 0; i < s->moving; i++)
         s->intents[i].id = s->bodies[i].id;
-    s->sightings = calloc(workload_size(&s->workload) + s->prop_count +
-                              (size_t)s->shot_count * SCENE_SHOT_TTL,
-                          sizeof *s->sightings);
+    s->sightings =
+        calloc(workload_size(&s->workload) + s->prop_count + (size_t)s->shot_count * SCENE_SHOT_TTL,
+               sizeof *s->sightings);
     return s->sightings;
 }
 

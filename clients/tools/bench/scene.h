@@ -114,9 +114,9 @@ typedef struct scene {
     uint32_t moving;
     scene_slot *turnover; /* each slot has a new body, in place of the one with this id */
     uint32_t turnover_count;
-    uint32_t turned_count;   /* the first props have a new angle */
-    collide_body_def *shots; /* of the last SCENE_SHOT_TTL ticks; see scene_new_shots */
-    uint32_t shot_count;     /* in each */
+    uint32_t turned_count;      /* the first props have a new angle */
+    collide_body_def *shots;    /* of the last SCENE_SHOT_TTL ticks; see scene_new_shots */
+    uint32_t shot_count;        /* in each */
     collide_query_def *queries; /* their `at` is how many ticks ago */
     uint32_t query_count;
 

@@ -118,11 +118,12 @@ void shooter_steer(scene *s)
     for (uint32_t i = 0; i < s->query_count; i++) {
         const scene_body *from = &s->bodies[i % PLAYERS];
         const collide_xy way = aim(s, i % PLAYERS);
-        s->queries[i] = (collide_query_def){.mask = BODY_LAYER | SCENE_WALL_LAYER,
-                                            .pos = along(from, way, MUZZLE),
-                                            .to = along(from, way, RAY_LENGTH),
-                                            .ignore = &from->id,
-                                            .ignore_count = 1,
-                                            .at = 1 + (MAX_LAG_TICKS - 1.0) * (i % PLAYERS) / PLAYERS};
+        s->queries[i] =
+            (collide_query_def){.mask = BODY_LAYER | SCENE_WALL_LAYER,
+                                .pos = along(from, way, MUZZLE),
+                                .to = along(from, way, RAY_LENGTH),
+                                .ignore = &from->id,
+                                .ignore_count = 1,
+                                .at = 1 + (MAX_LAG_TICKS - 1.0) * (i % PLAYERS) / PLAYERS};
     }
 }

@@ -90,7 +90,8 @@ const ctl_command relay_command = {
 static bool run_release(ctl *c)
 {
     json_t *request = ctl_bare_request(c, "release");
-    json_t *reply = ctl_call(c, ctl_with(c, request, "name", json_string_nocheck(ctl_operand(c, 0))));
+    json_t *reply =
+        ctl_call(c, ctl_with(c, request, "name", json_string_nocheck(ctl_operand(c, 0))));
     if (reply)
         printf("Released the hold %s.\n", ctl_operand(c, 0));
     json_decref(reply);
@@ -130,8 +131,7 @@ static bool find_match(ctl *c, store_uid *uid)
     if (archive_find(ctl_operand(c, 0), ctl_operand(c, 1), uid, &rivals, &error) == COLLIDE_OK)
         return true;
     ctl_refused(c, &error);
-    json_array_foreach(rivals, i, match)
-    {
+    json_array_foreach (rivals, i, match) {
         ctl_note("  %s  started %s, %" PRIu64 " ticks%s", text_at(match, "uid"),
                  date_of(whole_at(match, "started_ms")).text, whole_at(match, "tick"),
                  json_is_true(json_object_get(match, "finished")) ? ", finished" : "");

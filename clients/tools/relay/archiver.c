@@ -123,8 +123,8 @@ static collide_status skip_what_is_archived(archiver *self, const backlog_entry 
 static collide_status add_slices(archiver *self, const backlog_entry *entry, log_answer log,
                                  progress_note *note, collide_error *error)
 {
-    upload made = {.object = {entry->uid, OBJECT_LOG, .branch = position_branch(&log.end),
-                              .from = log.from}};
+    upload made = {
+        .object = {entry->uid, OBJECT_LOG, .branch = position_branch(&log.end), .from = log.from}};
     uint64_t goal = log.latest.position.tick;
     collide_status status;
     for (unsigned slices = 1;; slices++) {
@@ -161,8 +161,9 @@ static collide_status copy_world(archiver *self, const backlog_entry *entry, col
     if (log.from > log.shared.tick + 1)
         report_gap(&note, log.shared.tick + 1, log.from - 1, "pruned");
     if (has_rows && log.shared.tick < after.tick)
-        relay_log("info", "%s (%s) has gone on from tick %" PRIu64 ", so its later ticks replace"
-                          " those that were archived",
+        relay_log("info",
+                  "%s (%s) has gone on from tick %" PRIu64 ", so its later ticks replace"
+                  " those that were archived",
                   entry->world, entry->uid.text, log.shared.tick);
     if (has_rows || after.count == 0 || note.gap_ticks > 0)
         TRY(add_slices(self, entry, log, &note, error));
@@ -184,7 +185,8 @@ static bool needs_only_its_file(const backlog_entry *entry)
     if (!entry->latest.finished)
         return false;
     if (!entry->has_delivered)
-        return !entry->latest.dropped && !entry->is_pruned && entry->last_ms + RECENT_MS < wall_ms();
+        return !entry->latest.dropped && !entry->is_pruned &&
+               entry->last_ms + RECENT_MS < wall_ms();
     return position_equal(&entry->delivered.position, &entry->latest.position) &&
            !(entry->latest.dropped && entry->delivered.finished);
 }
@@ -219,7 +221,8 @@ static bool run_round(archiver *self)
             snprintf(doing, sizeof doing, "archive %s", entry->world);
             trouble_report(self->relay, &self->unreadable, doing, &error);
         }
-        if (status == COLLIDE_UNREACHABLE && !(self->hold.client && self->hold.client->link.connected))
+        if (status == COLLIDE_UNREACHABLE &&
+            !(self->hold.client && self->hold.client->link.connected))
             break;
         if (self->batch_bytes >= BATCH_BYTES)
             send_batch(self);

@@ -59,11 +59,11 @@ static collide_status set_labels(store *file, json_t *fields, collide_error *err
     bool has_room = true;
     const char *name;
     json_t *value;
-    json_object_foreach(fields, name, value)
-    {
+    json_object_foreach (fields, name, value) {
         has_room &= labels_put(&labels, (store_label){name, json_string_value(value)});
     }
-    collide_status status = has_room ? store_set_labels(file, &labels, error) : out_of_memory(error);
+    collide_status status =
+        has_room ? store_set_labels(file, &labels, error) : out_of_memory(error);
     array_free(&labels);
     return status;
 }

@@ -7,13 +7,13 @@
 collide_status description_write(const match_description *match, uint64_t now_ms, upload *made,
                                  collide_error *error)
 {
-    *made = (upload){.object = {match->uid, OBJECT_DESCRIPTION, now_ms,
-                                .started_ms = match->started_ms}};
+    *made = (upload){
+        .object = {match->uid, OBJECT_DESCRIPTION, now_ms, .started_ms = match->started_ms}};
     snprintf(made->object.world, sizeof made->object.world, "%s", match->world);
-    json_t *fields = json_pack("{ss ss sO sI so*}", "name", match->world, "uid", match->uid.text,
-                               "labels", match->labels, "started_ms", (json_int_t)match->started_ms,
-                               "finished_ms",
-                               match->finished_ms ? json_integer((json_int_t)match->finished_ms) : NULL);
+    json_t *fields =
+        json_pack("{ss ss sO sI so*}", "name", match->world, "uid", match->uid.text, "labels",
+                  match->labels, "started_ms", (json_int_t)match->started_ms, "finished_ms",
+                  match->finished_ms ? json_integer((json_int_t)match->finished_ms) : NULL);
     if (!fields)
         return out_of_memory(error);
     write_json(fields, &made->bytes);

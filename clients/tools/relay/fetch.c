@@ -52,7 +52,8 @@ static collide_status fetch(archived_match *match, uint64_t last_tick, const cha
         TRY(match_read(match, world, whole, error));
         *what = (archive_fetched){world->from, world->to, world->time_ms, .finished = true};
     }
-    TRY(whole[0] ? duplicate_file(whole, path, error) : rebuild(match, last_tick, path, what, error));
+    TRY(whole[0] ? duplicate_file(whole, path, error)
+                 : rebuild(match, last_tick, path, what, error));
     for (size_t i = 0; i < match->histories; i++) {
         const object *other = &match->objects.items[i];
         if (other->to < what->from && other->to > what->tick_before_gap)

@@ -141,7 +141,8 @@ static collide_status finish(finishing *job, collide_error *error)
         job->labels = json_incref(entry->labels);
     } else {
         log_answer log;
-        TRY(hold_read_log(&job->finisher->hold, entry, &entry->latest.position, false, &log, error));
+        TRY(hold_read_log(&job->finisher->hold, entry, &entry->latest.position, false, &log,
+                          error));
         if (!log.latest.finished)
             return refuse(error, COLLIDE_CONFLICT, "the world was replaced");
         job->end = log.latest.position;
@@ -230,8 +231,9 @@ static void *run(void *argument)
         }
         bool is_done = finish_and_record(self, &next);
         json_decref(next.labels);
-        array_add(&self->resting, (resting_match){next.uid, deadline_after(is_done ? DONE_REST_MS
-                                                                                   : FAILED_REST_MS)});
+        array_add(
+            &self->resting,
+            (resting_match){next.uid, deadline_after(is_done ? DONE_REST_MS : FAILED_REST_MS)});
     }
     return NULL;
 }

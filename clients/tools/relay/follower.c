@@ -127,8 +127,9 @@ static collide_status queue_event(follower *self, follower_host *host, world_eve
                   " published",
                   from, position.tick, form.world, form.uid.text);
     if (event == EVENT_UNDONE)
-        relay_log("info", "%s (%s) has gone on from tick %" PRIu64 ", so the stream's later ticks"
-                          " are undone",
+        relay_log("info",
+                  "%s (%s) has gone on from tick %" PRIu64 ", so the stream's later ticks"
+                  " are undone",
                   form.world, form.uid.text, position.tick);
     return COLLIDE_OK;
 }
@@ -297,8 +298,9 @@ static bool gives_way(follower *self, const log_answer *log)
     bool has_gone_on = ours->tick > log->shared.tick;
     if (position_branch(&self->read.position) > position_branch(ours)) {
         if ((has_gone_on || log->latest.finished) && !self->is_superseded)
-            relay_log("warn", "%s (%s) has gone on from tick %" PRIu64 " in a later history, so"
-                              " this one is not published",
+            relay_log("warn",
+                      "%s (%s) has gone on from tick %" PRIu64 " in a later history, so"
+                      " this one is not published",
                       self->entry.world, self->entry.uid.text, log->shared.tick);
         self->is_superseded = has_gone_on;
         return true;
@@ -363,7 +365,8 @@ collide_status follower_catch_up(follower *self, follower_host *host, bool *is_s
     if (!self->knows_stream)
         TRY(read_stream(self, host, error));
     *is_stream = false;
-    collide_status status = (self->entry.latest.dropped ? tell_of_drop : read_log)(self, host, error);
+    collide_status status =
+        (self->entry.latest.dropped ? tell_of_drop : read_log)(self, host, error);
     /* A tick may be half queued. Otherwise what is queued stands, whatever became of the world. */
     if (status == COLLIDE_LIMIT)
         follower_start_again(self, host);

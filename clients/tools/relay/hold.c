@@ -26,7 +26,8 @@ void hold_init(hold *self, relay *host, const char *kind, uint64_t destination)
 {
     const char *prefix = host->options->name;
     *self = (hold){host, .destination = destination};
-    snprintf(self->name, sizeof self->name, "%s%s%s", prefix ? prefix : "", prefix ? "." : "", kind);
+    snprintf(self->name, sizeof self->name, "%s%s%s", prefix ? prefix : "", prefix ? "." : "",
+             kind);
     CHECK(getrandom(&self->owner, sizeof self->owner, 0) == sizeof self->owner);
 }
 

@@ -130,7 +130,8 @@ static natsStatus set_security(natsOptions *options, const nats_options *given)
     if (status == NATS_OK && given->ca_file)
         status = natsOptions_LoadCATrustedCertificates(options, given->ca_file);
     if (status == NATS_OK && given->certificate_file)
-        status = natsOptions_LoadCertificatesChain(options, given->certificate_file, given->key_file);
+        status =
+            natsOptions_LoadCertificatesChain(options, given->certificate_file, given->key_file);
     return status;
 }
 
@@ -282,7 +283,8 @@ static collide_status judge_stream(jetstream *self, const jsStreamInfo *info, st
                       "the stream " STREAM " deletes messages as they are read, so a relay could "
                       "not tell where it stopped; make it with the retention policy `limits`");
     if (bytes < HEADER_BYTES + LEAST_PAYLOAD_BYTES)
-        return refuse(error, COLLIDE_INVALID, "the stream " STREAM " must take messages of %d bytes",
+        return refuse(error, COLLIDE_INVALID,
+                      "the stream " STREAM " must take messages of %d bytes",
                       HEADER_BYTES + LEAST_PAYLOAD_BYTES);
     if (info->Cluster && (!info->Cluster->Leader || !*info->Cluster->Leader))
         return refuse(error, COLLIDE_UNREACHABLE, "the stream " STREAM " has no leader");
@@ -377,7 +379,8 @@ collide_status jetstream_publish(jetstream *self, const store_uid *uid, const me
 
     natsMsg *message = NULL;
     subject_name subject = subject_of(uid, mark->event ? SUBJECT_WORLD : SUBJECT_CHANGES);
-    natsStatus status = natsMsg_Create(&message, subject.text, NULL, payload.data, (int)payload.size);
+    natsStatus status =
+        natsMsg_Create(&message, subject.text, NULL, payload.data, (int)payload.size);
     *ticket = (uintptr_t)message;
     if (status == NATS_OK)
         status = write_mark(message, mark);

@@ -37,7 +37,8 @@ static collide_status list_matches(const char *place, object_list *objects, list
     TRY(place_list(place, NULL, objects, error));
     for (size_t i = 0; i < objects->count;) {
         listed match = {.latest = &objects->items[i]};
-        for (; i < objects->count && !strcmp(objects->items[i].uid.text, match.latest->uid.text); i++) {
+        for (; i < objects->count && !strcmp(objects->items[i].uid.text, match.latest->uid.text);
+             i++) {
             const object *next = &objects->items[i];
             match.bytes += next->bytes;
             if (next->kind == OBJECT_DESCRIPTION && match.description_count++ == 0)

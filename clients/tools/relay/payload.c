@@ -134,7 +134,8 @@ static collide_status plan_parts(const payload_form *form, const wire_value *tic
     has_room &= array_push(ends, entry) && !one.failed;
     wire_buffer_free(&one);
     if (!fits)
-        return refuse(error, COLLIDE_LIMIT, "one of its marks is more than the stream takes in a message");
+        return refuse(error, COLLIDE_LIMIT,
+                      "one of its marks is more than the stream takes in a message");
     return has_room ? COLLIDE_OK : out_of_memory(error);
 }
 
@@ -144,8 +145,8 @@ static collide_status add_parts(outbox *queue, const payload_form *form, const w
     id_array ends = {0};
     wire_buffer payload = {0};
     collide_status status = plan_parts(form, tick, mark.entries, &ends, error);
-    tick_part part = {.to = mark.entries, .number = mark.part, .count = mark.part + ends.count,
-                      .prev = prev};
+    tick_part part = {
+        .to = mark.entries, .number = mark.part, .count = mark.part + ends.count, .prev = prev};
     for (size_t i = 0; status == COLLIDE_OK && i < ends.count; i++) {
         part.from = part.to;
         part.to = ends.items[i];
@@ -195,10 +196,10 @@ collide_status outbox_add_event(outbox *queue, const payload_form *form, const m
         wire_put_map(wire_key(&fields, "labels"), 0);
     if (form->json)
         change_to_json(&payload);
-    collide_status status =
-        payload.size <= form->max_bytes
-            ? push(queue, mark, 0, &payload, error)
-            : refuse(error, COLLIDE_LIMIT, "its labels are more than the stream takes in a message");
+    collide_status status = payload.size <= form->max_bytes
+                                ? push(queue, mark, 0, &payload, error)
+                                : refuse(error, COLLIDE_LIMIT,
+                                         "its labels are more than the stream takes in a message");
     if (status == COLLIDE_OK && mark->event == EVENT_GAP)
         queue->last->gap_ticks = mark->position.tick - gap_from + 1;
     wire_buffer_free(&payload);

@@ -69,7 +69,8 @@ static bool note_object(object_list *objects, const char *uid, const char *name,
 {
     object_path path;
     object found;
-    int length = snprintf(path.text, sizeof path.text, "%s%s%s", uid ? uid : "", uid ? "/" : "", name);
+    int length =
+        snprintf(path.text, sizeof path.text, "%s%s%s", uid ? uid : "", uid ? "/" : "", name);
     if (length >= (int)sizeof path.text || !object_parse(path.text, &found))
         return true;
     found.bytes = bytes;
@@ -112,8 +113,8 @@ static collide_status list_remote(const char *remote, const char *uid, object_li
 {
     char folder[64];
     snprintf(folder, sizeof folder, RCLONE_REMOTE "%s", uid ? uid : "");
-    const char *arguments[] = {"lsf",         "--recursive", "--files-only", "--fast-list",
-                               "--format=sp", folder,        NULL};
+    const char *arguments[] = {"lsf",  "--recursive", "--files-only", "--fast-list", "--format=sp",
+                               folder, NULL};
     wire_buffer lines = {0};
     collide_status status = rclone_run(&(rclone_job){remote, arguments, .output = &lines}, error);
     buffer_text(&lines);
@@ -265,7 +266,8 @@ static void delete_drafts(const char *folder, const object *of)
 collide_status place_delete(const char *place, const object *objects, size_t count,
                             collide_error *error)
 {
-    const char *arguments[] = {"delete", "--no-traverse", "--files-from-raw=-", RCLONE_REMOTE, NULL};
+    const char *arguments[] = {"delete", "--no-traverse", "--files-from-raw=-", RCLONE_REMOTE,
+                               NULL};
     if (count == 0)
         return COLLIDE_OK;
     if (rclone_is_remote(place))

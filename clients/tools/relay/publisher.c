@@ -80,7 +80,8 @@ static followed *follow(publisher *self, backlog_entry *entry)
     size_t at = place_of(self, entry->uid.text, entry->world);
     followed *world = found_at(self, at, entry->uid.text, entry->world);
     if (!world) {
-        world = array_reserve(&self->worlds, self->worlds.count + 1) ? calloc(1, sizeof *world) : NULL;
+        world =
+            array_reserve(&self->worlds, self->worlds.count + 1) ? calloc(1, sizeof *world) : NULL;
         if (!world)
             return NULL;
         followed **place = &self->worlds.items[at];
@@ -291,7 +292,8 @@ static void wait_for_work(publisher *self)
     zmq_pollitem_t items[] = {{.fd = jetstream_descriptor(self->host.stream), .events = ZMQ_POLLIN},
                               {.socket = self->topics, .events = ZMQ_POLLIN}};
     if (wait_ms > 0)
-        zmq_poll(items, self->topics ? 2 : 1, wait_ms < LONGEST_POLL_MS ? wait_ms : LONGEST_POLL_MS);
+        zmq_poll(items, self->topics ? 2 : 1,
+                 wait_ms < LONGEST_POLL_MS ? wait_ms : LONGEST_POLL_MS);
 }
 
 static void run(publisher *self)

@@ -109,10 +109,15 @@ static collide_status explain(const rclone_job *job, int complaints, collide_sta
 static bool list_arguments(const rclone_job *job, words *arguments)
 {
     /* The caller tries again itself, and says so meanwhile. */
-    static const char *const usual[] = {
-        "rclone",          "--log-level=ERROR", "--retries=1",    "--low-level-retries=2",
-        "--contimeout=5s", "--timeout=30s",     "--transfers=32", "--checkers=32",
-        "--ask-password=false"};
+    static const char *const usual[] = {"rclone",
+                                        "--log-level=ERROR",
+                                        "--retries=1",
+                                        "--low-level-retries=2",
+                                        "--contimeout=5s",
+                                        "--timeout=30s",
+                                        "--transfers=32",
+                                        "--checkers=32",
+                                        "--ask-password=false"};
     bool has_room = array_append(arguments, usual, COUNT_OF(usual));
     for (size_t i = 0; has_room && job->arguments[i]; i++)
         has_room = array_push(arguments, job->arguments[i]);
@@ -181,9 +186,9 @@ static collide_status run(const rclone_job *job, const int files[3], collide_err
     if (!WIFEXITED(how))
         return refuse(error, COLLIDE_UNREACHABLE, "rclone was stopped before it had finished");
     if (WEXITSTATUS(how) != 0)
-        return explain(job, files[2],
-                       WEXITSTATUS(how) == FOLDER_NOT_FOUND ? COLLIDE_NO_WORLD : COLLIDE_UNREACHABLE,
-                       error);
+        return explain(
+            job, files[2],
+            WEXITSTATUS(how) == FOLDER_NOT_FOUND ? COLLIDE_NO_WORLD : COLLIDE_UNREACHABLE, error);
     if (job->output)
         read_back(files[1], job->output);
     return job->output && job->output->failed ? out_of_memory(error) : COLLIDE_OK;

@@ -74,9 +74,10 @@ static void watch(const task *tasks, size_t count)
         if (clock_ms() < deadline_ms)
             continue;
         collide_error error;
-        error_write(&error, COLLIDE_BUSY,
-                    "stopped before %s had everything; the daemon keeps the rest for the next relay",
-                    busy->destination);
+        error_write(
+            &error, COLLIDE_BUSY,
+            "stopped before %s had everything; the daemon keeps the rest for the next relay",
+            busy->destination);
         relay_quit(&running, &error);
     }
 }
