@@ -319,6 +319,8 @@ static void a_time_finds_its_tick_though_the_clock_was_set_back(void **state)
             if (number == FORMAT_1_TICKS) {
                 ask_file(&r, "DROP TABLE world");
                 ask_file(&r, "DROP TABLE stamp");
+                ask_file(&r, "DROP TABLE labels");
+                ask_file(&r, "DROP TABLE branches");
                 ask_file(&r, "DROP TABLE clock_runs");
                 ask_file(&r, "PRAGMA user_version = 1");
             }

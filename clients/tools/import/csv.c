@@ -129,7 +129,7 @@ static bool read_layer(importer *in, const selection *chosen, void *format)
             bool empty = number == 0 && !read->is_tiled && !chosen->has_values;
             if (!empty &&
                 selection_takes(in, chosen, (value){.has_number = true, .number = number}))
-                grid_add(in, &cells, x, y, grid_value(number + read->is_tiled));
+                grid_put(in, &cells, x, y, grid_value(number + read->is_tiled));
         }
     return bodies_from_grid(in, chosen->role, chosen->layer->name, &cells);
 }

@@ -44,7 +44,7 @@ uint32_t grid_value(int64_t number)
     return number < 1 ? 1 : number > UINT8_MAX ? UINT8_MAX : (uint32_t)number;
 }
 
-bool grid_add(importer *in, grid *to, int64_t column, int64_t row, uint32_t cell_value)
+bool grid_put(importer *in, grid *to, int64_t column, int64_t row, uint32_t cell_value)
 {
     return array_push(&to->cells, (grid_cell){(int32_t)column, (int32_t)row, cell_value}) ||
            import_out_of_memory(in);
@@ -73,7 +73,7 @@ bool grid_fill(importer *in, grid *to, extent area, uint32_t cell_value)
     if (area.columns * area.rows > 1 && !import_count_cells(in, area.columns, area.rows))
         return false;
     for (int64_t i = 0; i < area.columns * area.rows && !in->failed; i++)
-        grid_add(in, to, area.column + i % area.columns, area.row + i / area.columns, cell_value);
+        grid_put(in, to, area.column + i % area.columns, area.row + i / area.columns, cell_value);
     return !in->failed;
 }
 

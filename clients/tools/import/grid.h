@@ -26,7 +26,7 @@ typedef struct grid {
 /* The value of a cell that the level gives this number. */
 uint32_t grid_value(int64_t number);
 
-bool grid_add(importer *in, grid *to, int64_t column, int64_t row, uint32_t cell_value);
+bool grid_put(importer *in, grid *to, int64_t column, int64_t row, uint32_t cell_value);
 
 typedef struct extent {
     int64_t column, row, columns, rows;

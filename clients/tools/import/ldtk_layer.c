@@ -75,7 +75,7 @@ static bool read_int_grid(importer *in, const selection *chosen, const json_t *d
             last = number;
         }
         if (number != 0 && taken)
-            grid_add(in, cells, (int64_t)(i % columns), (int64_t)(i / columns), grid_value(number));
+            grid_put(in, cells, (int64_t)(i % columns), (int64_t)(i / columns), grid_value(number));
     }
     return !in->failed;
 }
