@@ -12,7 +12,7 @@ enum {
     MAX_WALK_LEGS = 262144,
 
     /* Changes of slope that a walker's reported path keeps. They are the sharpest. */
-    MAX_GROUND_LEGS = MAX_BLOCKS + 2,
+    MAX_GROUND_LEGS = 18,
 
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
