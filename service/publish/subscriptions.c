@@ -120,7 +120,7 @@ static bool match_whole_names(const subscriptions *all, topic subject, topic_arr
         if (name.size < length || memcmp(name.data, stem, length) != 0)
             break;
         if (topic_parse(name.data, name.size, &subject) &&
-            (subject.packed || subject.stream == TOPIC_GROUND ||
+            (subject.packed || subject.stream > TOPIC_BODIES ||
              subject.filter.type != FILTER_NONE) &&
             !array_push(topics, subject))
             return false;

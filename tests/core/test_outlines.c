@@ -97,7 +97,8 @@ static void probe_an_outline(trial *t)
     collide_error error;
     start_trial(t, COLLIDE_NO_DIRECTION, 0);
     if (spawn_outline(t->world, 1, shape, &error)) {
-        expect(&t->failure, verdict_on(&r) != SIMPLE, "a simple one was refused: %s", error.message);
+        expect(&t->failure, verdict_on(&r) != SIMPLE, "a simple one was refused: %s",
+               error.message);
         expect(&t->failure, error.code == COLLIDE_INVALID && strstr(error.message, "corner "),
                "the refusal names no corner: %s", error.message);
         return;

@@ -198,7 +198,8 @@ static void add_tiles(terrain *land)
     for (uint32_t i = 0; i < land->count; i++) {
         const column *c = &land->columns[i];
         const collide_vec least = {is_mirrored ? c->right.x : c->left.x, least_y};
-        land->shapes[i] = (collide_tile_shape){i + 1, .polygon = {corners_under(land, i, least), 4}};
+        land->shapes[i] =
+            (collide_tile_shape){i + 1, .polygon = {corners_under(land, i, least), 4}};
         land->cells[is_mirrored ? land->count - 1 - i : i] = (uint8_t)(i + 1);
     }
     collide_body *map = add_wall(land, COLLIDE_TILES, NULL, land->count);
@@ -246,8 +247,9 @@ static void cross_hills(trial *t)
     while (land.count < MAX_COLUMNS / 2) {
         if (step > 0 && dice_one_in(&t->dice, 6)) {
             add_landing(&land, 0);
-            add_landing(&land, dice_one_in(&t->dice, 2) ? dice_between(&t->dice, -step, step)
-                                                        : (dice_one_in(&t->dice, 2) ? step : -step));
+            add_landing(&land, dice_one_in(&t->dice, 2)
+                                   ? dice_between(&t->dice, -step, step)
+                                   : (dice_one_in(&t->dice, 2) ? step : -step));
         }
         add_column(&land, dice_between(&t->dice, 1, widest), 0,
                    dice_between(&t->dice, -steepest, steepest));
@@ -260,7 +262,8 @@ static void cross_hills(trial *t)
         const collide_vec from = walker_at(&land);
         heading *= dice_one_in(&t->dice, 20) ? -1 : 1;
         const int32_t wish = dice_one_in(&t->dice, 8) ? 0 : dice_between(&t->dice, 0, pace);
-        const int32_t across = (int32_t)larger(least, smaller(from.x + heading * wish, most)) - from.x;
+        const int32_t across =
+            (int32_t)larger(least, smaller(from.x + heading * wish, most)) - from.x;
         heading *= across == heading * wish ? 1 : -1;
         move_walker(&land, across, dice_between(&t->dice, 0, t->width));
         const collide_vec at = walker_at(&land);

@@ -1,4 +1,5 @@
-/* A seeded scene that a test builds and plays by itself, for a property that needs a certain layout. */
+/* A seeded scene that a test builds and plays by itself, for a property that needs a certain
+ * layout. */
 #ifndef TESTS_CORE_TRIAL_H
 #define TESTS_CORE_TRIAL_H
 

@@ -155,7 +155,10 @@ PICTURES = {
     ),
     "angle": Picture(
         "A turned box deflects a shot",
-        [box("wall", 110, 66, 90, 10, angle=-30), circle("projectile", 16, 60, 4, response="bounce")],
+        [
+            box("wall", 110, 66, 90, 10, angle=-30),
+            circle("projectile", 16, 60, 4, response="bounce"),
+        ],
         {1: (150, 0)},
     ),
     "tile_shapes": walk(
@@ -169,7 +172,11 @@ PICTURES = {
     ),
     "walk": walk(
         "A walker follows the ground, and loses no speed",
-        [outline("polygon", (0, 80), (40, 80), (76, 52), (110, 88), (180, 70), (180, 110), (0, 110))],
+        [
+            outline(
+                "polygon", (0, 80), (40, 80), (76, 52), (110, 88), (180, 70), (180, 110), (0, 110)
+            )
+        ],
         20,
         80,
     ),
@@ -237,7 +244,11 @@ PICTURES = {
     ),
     "cover": Picture(
         "A blast reaches only those with no wall between",
-        [box("wall", 104, 55, 8, 44, layer=2), box("actor", 124, 55, 14, 14), box("actor", 58, 32, 14, 14)],
+        [
+            box("wall", 104, 55, 8, 44, layer=2),
+            box("actor", 124, 55, 14, 14),
+            box("actor", 58, 32, 14, 14),
+        ],
         {},
         query={"pos": [80, 55], "radius": 50, "mask": 1, "cover": 2},
     ),
@@ -273,7 +284,7 @@ def shape(body: Message, pos: Point, style: str) -> str:
     if "radius" in body:
         return f'<circle r="{body["radius"]}" {style}/>'
     if "chain" in body:
-        return f'<g {style}>{line(body["chain"], "")}</g>'
+        return f"<g {style}>{line(body['chain'], '')}</g>"
     outlines = tile_outlines(body["tiles"]) if "tiles" in body else [body["polygon"]]
     return f'<path d="{"".join(path_through(points) + "z" for points in outlines)}" {style}/>'
 

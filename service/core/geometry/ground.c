@@ -24,7 +24,8 @@ typedef struct lip {
     double level; /* of the walkable edge that starts there, or 1 */
 } lip;
 
-/* It goes from the top of the primitive down the near side, for as long as that is walkable. */
+/* It goes from the top of the primitive down the near side, for as long as that is walkable. A cut
+ * through a concave polygon is no ground, though ground may lie beyond one. */
 static lip lip_of(const primitive *p, const stance *s, collide_direction ahead)
 {
     hull h;
@@ -36,17 +37,18 @@ static lip lip_of(const primitive *p, const stance *s, collide_direction ahead)
         at = rise > 0 || (rise == 0 && steps_toward(way, ahead) < 0) ? i : at;
     }
     const bool goes_on = cross(direction_normal(s->up), direction_normal(ahead)) < 0;
-    double level = 1;
+    lip found = {h.corners[at], .level = 1};
     while (p->polygon && h.count > 1) {
         const int edge = goes_on ? at : (at + h.count - 1) % h.count;
         const vec2d normal = hull_normal(&h, edge);
-        if (!is_walkable(s, normal) || !p->polygon->corners[edge].is_outline)
+        if (!is_walkable(s, normal))
             break;
-        level = level_of(s, normal);
         at = goes_on ? (at + 1) % h.count : edge;
+        if (p->polygon->corners[edge].is_outline)
+            found = (lip){h.corners[at], .level = level_of(s, normal)};
     }
-    return (lip){h.corners[at],
-                 (double)steps_toward(h.corners[at], s->up) + p->radius * s->min_level, level};
+    found.height = (double)steps_toward(found.corner, s->up) + p->radius * s->min_level;
+    return found;
 }
 
 bool is_past_lip(const primitive *p, const stance *s, collide_direction ahead, vec2d normal)

@@ -162,39 +162,6 @@ static bool polygon_meet(const minkowski *m, const meet_query *query, impact *fo
     return true;
 }
 
-/* ---- Points ---- */
-
-/* Where a primitive's foremost corner or edge lies, along a direction and to the side of it. */
-typedef struct front {
-    double ahead, least, most;
-} front;
-
-static front front_of(const primitive *p, vec2l from, vec2d direction)
-{
-    hull h;
-    hull_of_primitive(p, &h);
-    const hull_feature feature = hull_furthest(&h, direction);
-    const vec2d first = vec2d_of(vec2l_sub(feature.first, from));
-    const vec2d last = vec2d_of(vec2l_sub(feature.last, from));
-    return (front){dot(first, direction) + p->radius, cross(direction, first),
-                   cross(direction, last)};
-}
-
-vec2 point_between_fronts(const primitive *a, const primitive *b)
-{
-    const minkowski m = minkowski_of_whole(a, b);
-    const vec2l from = vec2l_of(aabb_meeting_point(a->box, b->box));
-    vec2d normal;
-    minkowski_depth(&m, &normal);
-    const front of_a = front_of(a, from, vec2d_neg(normal));
-    const front of_b = front_of(b, from, normal);
-    const double ahead = (of_b.ahead - of_a.ahead) / 2;
-    const double aside = (max_d(-of_a.most, of_b.least) + min_d(-of_a.least, of_b.most)) / 2;
-    return vec2_saturated(
-        vec2l_add(from, vec2l_nearest((vec2d){normal.x * ahead - normal.y * aside,
-                                              normal.y * ahead + normal.x * aside})));
-}
-
 const shape_pair POLYGON_AND_ANY = {
     .overlaps = polygon_overlaps,
     .touches = polygon_touches,

@@ -2,10 +2,10 @@
 #include "service/core/geometry/contact.h"
 #include "service/core/step/back_out.h"
 #include "service/core/step/move/barriers.h"
+#include "service/core/step/move/surroundings.h"
 #include "service/core/step/stages.h"
 #include "service/core/step/state/events.h"
 #include "service/core/step/state/pairs.h"
-#include "service/core/step/surroundings.h"
 
 typedef struct escape {
     step *step;

@@ -53,7 +53,7 @@ def test_export_as_json_lines_and_csv(ctl, daemon, arena, tmp_path):
     assert [event["event"] for event in events] == ["begin", "hit", "hit", "end"]
     assert (events[0]["normal_x"], events[0]["x"], events[0]["b_tag"]) == ("-1", "95", "player")
     positions = ctl("export", "--csv", "--table", "positions", "--from", 6).stdout
-    assert positions == "tick,body,x,y\n8,2,85,0\n"
+    assert positions == "tick,body,x,y,teleported\n8,2,85,0,0\n"
 
 
 def test_exported_tables_hold_what_sql_shows(ctl, daemon, arena, tmp_path):

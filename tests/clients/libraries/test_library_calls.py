@@ -61,6 +61,7 @@ def test_a_subscriber_gets_the_ground_from_the_log_and_from_the_stream(daemon, l
 
 
 def test_every_body_field_goes_and_comes_back(client):
+    client.open(world="hills", down=[0, 1])
     wedge = [[0, 8], [8, 0], [8, 8]]
     shapes = [
         {"value": 2, "polygon": wedge},

@@ -35,7 +35,7 @@ CanvasRenderingContext2D.prototype.setTransform = function (...given) {
     setTransform.apply(this, given);
 };
 CanvasRenderingContext2D.prototype.fillText = function (...given) {
-    written[this.canvas.id].push(given[0]);
+    written[this.canvas.id]?.push(given[0]);
     fillText.apply(this, given);
 };
 """

@@ -274,13 +274,12 @@ static void place_collider(mover *m)
     m->area = m->self.whole.box;
 }
 
-/* Rounding must not rock a wedged body to and fro, so it keeps a slight move only if that got it
+/* Rounding must not rock a wedged body to and fro, so it keeps a move only if that got it
  * somewhere. */
 static void return_unless_it_gained(mover *m, const leg *began, size_t leg_count)
 {
     const vec2l made = vec2l_between(began->corner, m->now.corner);
-    const aabb start = aabb_moved(m->self.whole.box, vec2l_neg(made));
-    if (exact_dot(made, m->asked) > 0 || !aabb_contains(aabb_grown(start, TOUCH_GAP), m->area))
+    if (exact_dot(made, m->asked) > 0)
         return;
     advance(m, vec2l_neg(made));
     halt(&m->now);

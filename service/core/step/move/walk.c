@@ -123,8 +123,11 @@ static void find_footholds(walker *k)
         surface top;
         if (!find_surface(&m, &it.b, k->way, &top) || !top.is_under || top.height > SAME_HEIGHT)
             continue;
-        k->gap = min_l(k->gap, -surface_level(&top, 0));
-        if (surface_level(&top, 0) == 0)
+        /* A height that is nearly whole may have been rounded into the ground. */
+        int64_t gap = -surface_level(&top, 0);
+        gap -= gap > 0 && minkowski_overlaps_after(&m, move_of(k, 0, -gap));
+        k->gap = min_l(k->gap, gap);
+        if (gap == 0)
             note_foothold(k, &it.b, &top);
     }
     if (k->base.run > 0 && is_walkable(&k->stance, k->base.normal) &&
@@ -284,6 +287,9 @@ static bool find_next_level(const walker *k, int64_t *level)
             find_surface(&next, &it.b, k->way, &there))
             *level = max_l(*level, min_l(surface_level(&there, 0), 0));
     }
+    /* A pointed foot that is at the very end of one one-way face is not yet over the next. */
+    if (*level == -INT64_MAX && is_slanted(&k->base) && k->base.run >= 1)
+        *level = min_l(surface_level(&k->base, 1), 0);
     return *level > -INT64_MAX;
 }
 
@@ -297,7 +303,18 @@ static bool may_climb(const walker *k, const primitive *other, const surface *he
                     : is_past_lip(other, &k->stance, k->way.ahead, here->normal))
             return true;
     }
-    return !other->face && is_low_ledge(other, &k->stance, k->way.ahead, k->foot, &k->ground, 1);
+    /* A one-way face has no riser, so it is taken only where it starts underfoot. */
+    stance reaching = k->stance;
+    reaching.step_height = other->face ? 0 : reaching.step_height;
+    return is_low_ledge(other, &reaching, k->way.ahead, k->foot, &k->ground, 1);
+}
+
+/* A round foot may pass from one edge to the next within a single step across. */
+static bool rolls_past_lip(const walker *k, const minkowski *after, const pair_iterator *it)
+{
+    surface there;
+    return primitive_is_curved(&it->a) && find_surface(after, &it->b, k->way, &there) &&
+           there.slope > 0 && is_past_lip(&it->b, &k->stance, k->way.ahead, there.normal);
 }
 
 /* How much higher the step must end to clear what it may climb. It is 0 if nothing is in the way,
@@ -315,7 +332,7 @@ static int64_t further_rise(const walker *k, int64_t rise)
             continue;
         surface here;
         const bool has_surface = find_surface(&m, &it.b, k->way, &here);
-        if (may_climb(k, &it.b, has_surface ? &here : NULL))
+        if (may_climb(k, &it.b, has_surface ? &here : NULL) || rolls_past_lip(k, &after, &it))
             further = max_l(further, minkowski_exit(&after, k->way.up));
         else
             is_blocked |= !it.b.face;
@@ -367,6 +384,13 @@ static bool step_across(walker *k)
 
 /* ---- Legs ---- */
 
+static bool can_settle(walker *k)
+{
+    find_footholds(k);
+    return k->gap > 0 && k->gap <= k->reach - k->stance.step_height &&
+           is_free(k->mover, (vec2l){0, 0}, move_of(k, 0, -k->gap), k->near);
+}
+
 bool walk_leg(mover *m)
 {
     walker k;
@@ -375,9 +399,7 @@ bool walk_leg(mover *m)
         return true;
     }
     start_walker(&k, m);
-    find_footholds(&k);
-    if (k.gap > 0 && k.gap <= k.reach - k.stance.step_height &&
-        is_free(m, (vec2l){0, 0}, move_of(&k, 0, -k.gap), k.near))
+    if (can_settle(&k))
         return go(&k, 0, -k.gap);
     if (k.rest == 0)
         return false;
@@ -395,7 +417,13 @@ bool walk_leg(mover *m)
     }
     m->gait.stride = INT64_MAX;
     look_along(&k, (vec2l){0, 0}, 0);
-    return step_across(&k);
+    if (step_across(&k))
+        return true;
+
+    /* It must not be left a gap to settle by in the next tick. */
+    if (can_settle(&k))
+        go(&k, 0, -k.gap);
+    return false;
 }
 
 void start_walking(mover *m)

@@ -3,9 +3,9 @@
  * placed one by one, from the inside outward, each at the nearest place that is clear of those
  * before it. */
 #include "service/core/geometry/contact.h"
+#include "service/core/step/move/surroundings.h"
 #include "service/core/step/push/solver.h"
 #include "service/core/step/state/events.h"
-#include "service/core/step/surroundings.h"
 
 enum member_state { UNSEEN, SEEN, QUEUED, PLACED };
 

@@ -1,4 +1,4 @@
-#include "service/core/step/surroundings.h"
+#include "service/core/step/move/surroundings.h"
 
 #include "service/core/step/move/barriers.h"
 #include "service/core/step/state/pairs.h"

@@ -1,6 +1,6 @@
 /* What is around a body, as a search for a way out takes it. Only worker 0 calls these. */
-#ifndef CORE_STEP_SURROUNDINGS_H
-#define CORE_STEP_SURROUNDINGS_H
+#ifndef CORE_STEP_MOVE_SURROUNDINGS_H
+#define CORE_STEP_MOVE_SURROUNDINGS_H
 
 #include "service/core/geometry/way_out.h"
 #include "service/core/step/state/step.h"
