@@ -1,7 +1,7 @@
 # The Python, Node.js and C# clients, and the examples that use them.
 #
 #   make python-package node-package csharp-package   each into $(BUILD)/packages
-#   make pong dungeon platformer lag-shot rollback fleet-demo   play an example
+#   make pong dungeon platformer lag-shot season rollback fleet-demo   play an example
 
 PACKAGES := $(BUILD)/packages
 have_program = $(shell PATH='$(PATH)'; command -v $(1))
@@ -11,7 +11,7 @@ prepare = +@deploy/install-deps $(1) && $(MAKE) --no-print-directory --silent $(
 with_daemon = COLLIDED=$(abspath $(BUILD)/collided)
 
 .PHONY: packages python-package node-package csharp-package node-programs csharp-programs
-.PHONY: dungeon lag-shot fleet-demo platformer pong lint-node format-node
+.PHONY: dungeon lag-shot season fleet-demo platformer pong lint-node format-node
 packages: python-package node-package csharp-package
 
 # ---- C ----
@@ -40,6 +40,11 @@ dungeon:
 lag-shot:
 	$(call prepare,python,$(BUILD)/collided)
 	@$(call python_example,lag_shot.py)
+
+season:
+	$(call prepare,python,$(BUILD)/collided $(BUILD)/collidectl)
+	@rm -rf $(BUILD)/season
+	@$(call python_example,season.py) $(BUILD)/season
 
 fleet-demo:
 	$(call prepare,fleet,$(BUILD)/collided $(BUILD)/collidectl)

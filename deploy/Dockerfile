@@ -25,6 +25,7 @@ RUN apt-get update \
 WORKDIR /game
 COPY clients/python/collide collide
 COPY clients/examples/dungeon.py clients/examples/score.py ./
+RUN install -d -o 10001 -g 10001 /game/scores
 USER 10001:10001
 ENTRYPOINT ["/usr/bin/python3", "-u"]
 CMD ["dungeon.py"]

@@ -96,8 +96,8 @@ check_prefix = $(if $(filter /%,$(firstword $(LIBDIR))),,$(error PREFIX must be 
 	try PREFIX=$$HOME/.local))
 
 .PHONY: install installable uninstall deb
-installable: $(PROGRAMS) $(SHARED_LIBRARIES) $(STATIC_LIBRARIES) $(BUILD)/collide.so $(MAN_PAGES) \
-	$(BUILD)/completion/collidectl
+installable: $(PROGRAMS) $(SHARED_LIBRARIES) $(LOCAL_LIBRARY) $(STATIC_LIBRARIES) $(BUILD)/collide.so \
+	$(MAN_PAGES) $(BUILD)/completion/collidectl
 
 install: installable
 	$(check_prefix)

@@ -47,10 +47,12 @@ services:
 
   score:
     <<: *example
-    command: [score.py, "${MATCH:-dungeon}"]
+    command: [score.py, scores/scores.sqlite]
+    volumes: ["sockets:/run/collided", "scores:/game/scores"]
 
 volumes:
   sockets:
   worlds:
+  scores:
   archive:
   scratch:

@@ -18,6 +18,7 @@ EXTRAS = {
     "installing, packages and deployment files": r"^deploy/",
     "the benchmark against Box2D and Chipmunk": r"^bench/.*test_results_reach_the_page",
     "the relay with NATS and S3": r"^fleet/test_(stream|cloud|kills|demo)\.py",
+    "Arrow and Parquet": r"test_parquet\.py",
     "the headers as C++": r"test_the_headers_compile_as_cpp",
     "the man pages": r"test_the_man_page",
 }

@@ -66,6 +66,7 @@ static collide_status create_client(const collide_client_options *options, daemo
     }
     list_init(&client->remotes);
     list_init(&client->subscribers);
+    list_init(&client->followers);
     collide_status status = connection_open(&client->link, options, process, error);
     client->link.impatient = impatient;
     if (status == COLLIDE_OK)
@@ -113,6 +114,8 @@ void collide_disconnect(collide_client *client)
         return;
     while (list_first(&client->subscribers))
         collide_unsubscribe(list_first(&client->subscribers));
+    while (list_first(&client->followers))
+        collide_unfollow(list_first(&client->followers));
     while (list_first(&client->remotes))
         collide_leave(list_first(&client->remotes));
     reply_free(&client->answer);

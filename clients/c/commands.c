@@ -108,7 +108,8 @@ void collide_drop_through(collide_remote *world, uint64_t id)
     wire_put_uint(add_entry(&world->commands, COMMAND_DROP_THROUGH), id);
 }
 
-void collide_mark(collide_remote *world, const char *type, const char *json)
+void collide_mark_bodies(collide_remote *world, const char *type, const char *json,
+                         const uint64_t *ids, size_t count)
 {
     json_t *data = NULL;
     collide_error fault;
@@ -121,6 +122,16 @@ void collide_mark(collide_remote *world, const char *type, const char *json)
     if (data)
         wire_put_json(wire_key(&mark, "data"), data);
     json_decref(data);
+    if (count == 0)
+        return;
+    wire_list bodies = wire_begin_list(wire_key(&mark, "bodies"));
+    for (size_t i = 0; i < count; i++)
+        wire_put_uint(wire_item(&bodies), ids[i]);
+}
+
+void collide_mark(collide_remote *world, const char *type, const char *json)
+{
+    collide_mark_bodies(world, type, json, NULL, 0);
 }
 
 /* ---- Commands in JSON ---- */

@@ -69,6 +69,12 @@ uint64_t reply_whole(const wire_value *map, const char *key)
     return as_whole(wire_get(map, key));
 }
 
+bool reply_flag(const wire_value *map, const char *key)
+{
+    const wire_value *value = wire_get(map, key);
+    return value && value->type == MSGPACK_OBJECT_BOOLEAN && value->via.boolean;
+}
+
 uint64_t reply_hash(const wire_value *map, const char *key)
 {
     uint64_t hash = 0;
@@ -268,7 +274,12 @@ static bool decode_mark(const wire_value *value, wire_document *arena, collide_e
     event->mark = keep_text(arena, reply_string(value, "type"));
     event->json = json.failed ? NULL : keep_text(arena, (wire_bytes){json.data, json.size});
     wire_buffer_free(&json);
-    return event->mark && event->json;
+    const wire_values named = reply_list(value, "bodies");
+    uint64_t *ids = named.count > 0 ? wire_allocate(arena, named.count, sizeof *ids) : NULL;
+    for (size_t i = 0; ids && i < named.count; i++)
+        ids[i] = as_whole(&named.items[i]);
+    event->bodies = (collide_ids){ids, named.count};
+    return event->mark && event->json && (ids || named.count == 0);
 }
 
 bool decode_events(const wire_value *tick, wire_document *arena, event_array *events)

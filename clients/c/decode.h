@@ -32,6 +32,7 @@ static inline bool same_origin(const reply_origin *a, const reply_origin *b)
 
 /* Each gives zero, or nothing, for a field that is absent or of another type. */
 uint64_t reply_whole(const wire_value *map, const char *key);
+bool reply_flag(const wire_value *map, const char *key);
 uint64_t reply_hash(const wire_value *map, const char *key);
 wire_values reply_list(const wire_value *map, const char *key);
 void reply_text(const wire_value *map, const char *key, char *out, size_t size);

@@ -19,6 +19,7 @@ struct collide_client {
     uint32_t rewind_ticks; /* of a local world */
     list_link remotes;     /* of collide_remote */
     list_link subscribers; /* of collide_subscriber */
+    list_link followers;   /* of collide_follower */
 };
 
 /* What the last history call gave. */
@@ -55,6 +56,7 @@ typedef struct log_extent {
     reply_origin origin;
     uint64_t first, last;
     uint64_t inherited; /* the last tick that an earlier epoch can have made */
+    bool is_finished;
 } log_extent;
 
 /* As collide_connect(), with the connection's `impatient` set from the start. */
@@ -73,13 +75,17 @@ log_extent extent_of(const wire_value *answer);
 collide_status ask_extent(collide_client *client, const char *world, log_extent *extent,
                           collide_error *error);
 
-void hash_request(wire_buffer *body, const char *world, uint64_t tick);
+wire_map hash_request(wire_buffer *body, const char *world, uint64_t tick);
 uint64_t hash_of(const wire_value *answer);
 /* Tick 0 is the same in every world, so its hash is given as 0. */
 collide_status ask_hash(collide_client *client, const char *world, uint64_t tick, uint64_t *hash,
                         collide_error *error);
 
 collide_status check_world_name(const char *name, collide_error *error);
+
+/* `stream` is what follows the world's name in a topic. */
+collide_status read_topic(topic *subject, const char *world, const char *stream,
+                          collide_error *error);
 
 /* Starts a request for the handle's own world, and no other that has its name. */
 wire_map remote_request(wire_buffer *body, const char *op, const collide_remote *world);

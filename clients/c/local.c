@@ -12,6 +12,7 @@ collide_status collide_open_local(const collide_local_functions *functions,
         return out_of_memory(error);
     list_init(&made->remotes);
     list_init(&made->subscribers);
+    list_init(&made->followers);
     made->rewind_ticks = rewind_ticks;
     collide_status status = connection_open_local(&made->link, functions, error);
     if (!status)

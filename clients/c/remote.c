@@ -28,7 +28,8 @@ log_extent extent_of(const wire_value *answer)
 {
     const char *inherited = wire_get(answer, "epoch_tick") ? "epoch_tick" : "last_tick";
     return (log_extent){origin_of(answer), reply_whole(answer, "first_tick"),
-                        reply_whole(answer, "last_tick"), reply_whole(answer, inherited)};
+                        reply_whole(answer, "last_tick"), reply_whole(answer, inherited),
+                        reply_flag(answer, "finished")};
 }
 
 collide_status ask_extent(collide_client *client, const char *world, log_extent *extent,
@@ -41,12 +42,13 @@ collide_status ask_extent(collide_client *client, const char *world, log_extent 
     return COLLIDE_OK;
 }
 
-void hash_request(wire_buffer *body, const char *world, uint64_t tick)
+wire_map hash_request(wire_buffer *body, const char *world, uint64_t tick)
 {
     wire_map fields = begin_request(body, "ticks", world);
     wire_put_uint(wire_key(&fields, "from"), tick);
     wire_put_uint(wire_key(&fields, "to"), tick);
     wire_put_array(wire_key(&fields, "want"), 0);
+    return fields;
 }
 
 uint64_t hash_of(const wire_value *answer)
@@ -163,6 +165,11 @@ static collide_status open_world(collide_remote *world, const collide_open_optio
     if (options->clock)
         wire_put_text(wire_key(&fields, "clock"),
                       options->clock == COLLIDE_CLOCK_AUTO ? "auto" : "manual");
+    if (options->labels) {
+        wire_map labels = wire_begin_map(wire_key(&fields, "labels"));
+        for (const char *const *name = options->labels; name[0] && name[1]; name += 2)
+            wire_put_text(wire_key(&labels, name[0]), name[1]);
+    }
     TRY(ask(world->client, &body, true, error));
     remote_stand_at_reply(world);
     return COLLIDE_OK;
@@ -257,6 +264,15 @@ collide_status collide_close(collide_remote *world, collide_error *error)
     wire_buffer body = {0};
     remote_request(&body, "close", world);
     return remote_ask(world, &body, true, &world->client->answer, error);
+}
+
+collide_status collide_finish(collide_remote *world, collide_error *error)
+{
+    wire_buffer body = {0};
+    remote_request(&body, "finish", world);
+    TRY(remote_ask(world, &body, true, &world->client->answer, error));
+    remote_stand_at_reply(world);
+    return COLLIDE_OK;
 }
 
 collide_status collide_drop(collide_remote *world, collide_error *error)

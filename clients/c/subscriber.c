@@ -274,6 +274,8 @@ static collide_status advance(collide_subscriber *s, delivery *found, bool *stuc
             return use_live(s, found, error);
         if (s->tick < s->log.last && !s->subject.replay)
             return fill(s, s->log.last, error);
+        if ((s->has_all = s->log.is_finished && !s->subject.replay))
+            return COLLIDE_OK;
     }
     *stuck = clock_ms() < s->extent_due_ms;
     return *stuck ? COLLIDE_OK : ask(s, ASK_EXTENT, error);
@@ -286,7 +288,7 @@ collide_status subscriber_next(collide_subscriber *s, int64_t deadline_ms, colli
     *message = found.message;
     if (s->forks != fork_count())
         TRY(open_stream(s, error));
-    for (bool looked = false; found.message.type == COLLIDE_MESSAGE_NONE;) {
+    for (bool looked = false; found.message.type == COLLIDE_MESSAGE_NONE && !s->has_all;) {
         bool stuck = false;
         TRY(advance(s, &found, &stuck, error));
         if (!stuck)
@@ -307,18 +309,19 @@ collide_status subscriber_next(collide_subscriber *s, int64_t deadline_ms, colli
 
 /* ---- Joining and leaving ---- */
 
-static collide_status choose_topic(collide_subscriber *s, const char *world, const char *stream,
-                                   collide_error *error)
+collide_status read_topic(topic *subject, const char *world, const char *stream,
+                          collide_error *error)
 {
     TRY(check_world_name(world, error));
     char name[TOPIC_NAME_SIZE];
     int length = snprintf(name, sizeof name, "%s/%s/", world, stream);
-    if ((size_t)length >= sizeof name || !topic_parse(name, (size_t)length, &s->subject) ||
-        s->subject.packed)
-        return refuse(error, COLLIDE_INVALID,
-                      "the topic must be contacts, changes, bodies, ground, body/ID, pair/HASH or "
-                      "layer/BIT, got \"%s\"",
-                      stream);
+    if ((size_t)length >= sizeof name || !topic_parse(name, (size_t)length, subject) ||
+        subject->packed)
+        return refuse(
+            error, COLLIDE_INVALID,
+            "the topic must be contacts, changes, bodies, ground, exact, body/ID, pair/HASH or "
+            "layer/BIT, got \"%s\"",
+            stream);
     return COLLIDE_OK;
 }
 
@@ -326,7 +329,7 @@ static collide_status join(collide_subscriber *s, const char *world,
                            const collide_subscribe_options *options, collide_error *error)
 {
     collide_client *client = s->client;
-    TRY(choose_topic(s, world, options->topic ? options->topic : "contacts", error));
+    TRY(read_topic(&s->subject, world, options->topic ? options->topic : "contacts", error));
     s->subject.replay = options->replay;
     uint32_t limit = options->queue_limit ? options->queue_limit : DEFAULT_QUEUE_LIMIT;
     s->queue_limit = limit > INT32_MAX ? INT32_MAX : (int)limit;
@@ -393,6 +396,11 @@ uint64_t collide_subscriber_tick(const collide_subscriber *s)
 const char *collide_subscriber_uid(const collide_subscriber *s)
 {
     return s->log.origin.uid;
+}
+
+bool collide_subscriber_finished(const collide_subscriber *s)
+{
+    return s->has_all;
 }
 
 uint64_t collide_subscriber_filled(const collide_subscriber *s)

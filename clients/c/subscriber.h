@@ -34,6 +34,7 @@ struct collide_subscriber {
     int queue_limit;
     unsigned forks; /* fork_count() when the socket was made */
     uint64_t tick, filled;
+    bool has_all; /* of a match that is finished */
 
     log_extent log;        /* as last heard */
     reply_origin former;   /* of messages that may still be queued */

@@ -21,8 +21,13 @@ public sealed record Settings
     public ulong KeepBytes { get; init; }
     public double CellSize { get; init; }
 
-    internal Native.OpenOptions ToNative() => new()
+    /// <summary>Short texts by name, which are added to those that the match has.</summary>
+    public IReadOnlyDictionary<string, string>? Labels { get; init; }
+
+    internal unsafe Native.OpenOptions ToNative(Scratch scratch) => new()
     {
+        Labels = scratch.CopyOrNull(
+            Labels?.SelectMany(label => new[] { label.Key, label.Value }).Append(null).Select(scratch.Text).ToArray()),
         TickRate = TickRate,
         CellSize = CellSize,
         KeepTicks = KeepTicks,
@@ -95,7 +100,8 @@ public sealed unsafe class Client : IDisposable
     /// <summary>Makes a world, or takes up one that exists.</summary>
     public World Open(string name, Settings? settings = null)
     {
-        var options = (settings ?? new()).ToNative();
+        using var scratch = new Scratch();
+        var options = (settings ?? new()).ToNative(scratch);
         Native.Error error;
         nint world;
         Native.Check(Native.collide_open(Handle, Scratch.Whole(name), &options, &world, &error), &error);
@@ -110,6 +116,13 @@ public sealed unsafe class Client : IDisposable
         Native.Check(Native.collide_join(Handle, Scratch.Whole(name), &world, &error), &error);
         return new(this, name, world);
     }
+
+    /// <summary>Follows every match from its start, as they come and go.</summary>
+    /// <param name="topic">By default, Changes. It cannot be one body's, pair's or layer's.</param>
+    /// <param name="token">Goes on from where an earlier follower was.</param>
+    /// <param name="skipFinished">With no token, leaves out the matches that are finished already.</param>
+    public Follower Follow(Topic? topic = null, string? token = null, bool skipFinished = false) =>
+        new(this, topic ?? Topic.Changes, token, skipFinished);
 
     /// <summary>Any operation, with its reply as the protocol gives it.</summary>
     public JsonNode Call(string op, JsonObject? fields = null)

@@ -57,6 +57,9 @@ public readonly record struct Event
     /// <summary>A mark's data.</summary>
     public string? Json { get; init; }
 
+    /// <summary>The bodies that a mark names, if any.</summary>
+    public IReadOnlyList<ulong>? Bodies { get; init; }
+
     internal static Event FromNative(Native.EventData data) => new()
     {
         Type = data.Type,
@@ -76,6 +79,7 @@ public readonly record struct Event
         Cell = data.Cell.Value == 0 ? null : data.Cell,
         Mark = Native.Text(data.Mark),
         Json = Native.Text(data.Json),
+        Bodies = data.Bodies.Span.IsEmpty ? null : data.Bodies.Span.ToArray(),
     };
 }
 

@@ -22,7 +22,8 @@ public sealed unsafe class LocalWorld : World
             Destroy = NativeLibrary.GetExport(library, "collide_local_destroy"),
             Call = NativeLibrary.GetExport(library, "collide_local_call"),
         };
-        var options = (settings ?? new()).ToNative();
+        using var scratch = new Scratch();
+        var options = (settings ?? new()).ToNative(scratch);
         Native.Error error;
         nint client, world;
         Native.Check(

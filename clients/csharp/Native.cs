@@ -103,7 +103,7 @@ internal static unsafe partial class Native
     public static partial Intent* collide_moves(nint world, nuint count);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial void collide_mark(nint world, string type, string? json);
+    public static partial void collide_mark_bodies(nint world, string type, string? json, ulong* ids, nuint count);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void collide_add_json(nint world, string json);
@@ -154,6 +154,26 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial nint collide_subscriber_uid(nint subscriber);
+
+    [LibraryImport(Library)]
+    public static partial byte collide_subscriber_finished(nint subscriber);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_follow(
+        nint client, FollowOptions* options, nint* follower, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial void collide_unfollow(nint follower);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_follower_next(
+        nint follower, int waitMs, MatchEventData* happened, Error* error);
+
+    [LibraryImport(Library)]
+    public static partial nint collide_follower_token(nint follower);
+
+    [LibraryImport(Library)]
+    public static partial ErrorCode collide_finish(nint world, Error* error);
 
     [LibraryImport(Library)]
     public static partial ErrorCode collide_next_message(

@@ -42,7 +42,8 @@ internal static unsafe partial class Native
         public uint Precision;
         public Direction Down;
         public Clock Clock;
-        private fixed ulong reserved[8];
+        public nint* Labels;
+        private fixed ulong reserved[7];
     }
 
     public struct TileShapeDef
@@ -119,6 +120,7 @@ internal static unsafe partial class Native
         public Cell Cell;
         public bool HasVelocity;
         public nint Mark, Json;
+        public List<ulong> Bodies;
         private fixed ulong reserved[2];
     }
 
@@ -197,6 +199,24 @@ internal static unsafe partial class Native
     {
         public MessageType Type;
         public ulong Tick, Since;
+        public nint Fields;
+        public nuint FieldsSize;
+        private fixed ulong reserved[2];
+    }
+
+    public struct FollowOptions
+    {
+        public nint Topic, Token;
+        public bool SkipFinished;
+        private fixed ulong reserved[4];
+    }
+
+    public struct MatchEventData
+    {
+        public MatchEventType Type;
+        public nint World, Uid, Labels;
+        public ulong Tick;
+        public List<EventData> Events;
         public nint Fields;
         public nuint FieldsSize;
         private fixed ulong reserved[2];

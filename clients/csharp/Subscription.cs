@@ -20,6 +20,9 @@ public sealed record Topic
     /// <summary>What each actor stands on, every tick.</summary>
     public static Topic Ground { get; } = new("ground");
 
+    /// <summary>All that a LocalWorld needs to apply each tick. Read it with Subscription.NextJson.</summary>
+    public static Topic Exact { get; } = new("exact");
+
     public static Topic Body(ulong id) => new($"body/{id}");
 
     public static Topic Pair(ulong hash) => new($"pair/{hash:x16}");
@@ -51,6 +54,9 @@ public sealed unsafe class Subscription : Callbacks, IDisposable
 
     /// <summary>Of the world that Tick is a tick of.</summary>
     public string Uid => Native.Text(Native.collide_subscriber_uid(Handle))!;
+
+    /// <summary>The match is finished, and all of it has been handed over. No call waits after that.</summary>
+    public bool Finished => Native.collide_subscriber_finished(Handle) != 0;
 
     private bool IsOpen => handle != 0 && client.IsOpen;
 

@@ -72,8 +72,22 @@ public unsafe partial class World : Callbacks, IDisposable
     public void DropThrough(ulong id) => Native.collide_drop_through(Handle, id);
 
     /// <summary>The game's own event, logged and published with the tick.</summary>
-    public void Mark(string type, JsonNode? data = null) =>
-        Native.collide_mark(Handle, Scratch.Whole(type), data?.ToJsonString());
+    /// <param name="type">Text of the game's choosing.</param>
+    /// <param name="data">Any small value.</param>
+    /// <param name="bodies">Up to 16 ids, in whose topics and history it then shows.</param>
+    public void Mark(string type, JsonNode? data = null, ReadOnlySpan<ulong> bodies = default)
+    {
+        fixed (ulong* ids = bodies)
+            Native.collide_mark_bodies(Handle, Scratch.Whole(type), data?.ToJsonString(), ids, (nuint)bodies.Length);
+    }
+
+    /// <summary>Ends the match for good, and gives its last tick.</summary>
+    public ulong Finish()
+    {
+        Native.Error error;
+        Native.Check(Native.collide_finish(Handle, &error), &error);
+        return LastTick;
+    }
 
     /// <summary>Commands as the protocol spells them, or the array that `collidectl import --print` writes.</summary>
     public void AddJson(string json) => Native.collide_add_json(Handle, Scratch.Whole(json));

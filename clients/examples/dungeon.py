@@ -153,7 +153,7 @@ def main() -> None:
     parser.add_argument("--watch", action="store_true", help="draw it, at its real speed")
     options = parser.parse_args()
     with collide.connect() if os.environ.get("COLLIDE_ENDPOINT") else collide.start() as client:
-        world = client.open(options.world)
+        world = client.open(options.world, labels={"game": "dungeon"})
         if world.tick > 0:
             parser.error(f"world {world.name} has been played: name another")
         game = Dungeon(world)
@@ -163,6 +163,7 @@ def main() -> None:
                 game.draw()
         world.step(mark=[{"type": "game_over", "data": {"health": game.health}}])
         game.say(f"escaped with health {game.health}" if game.escaped else "the hero has fallen")
+        world.finish()
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def test_the_image_builds_and_compose_plays_a_match(clone, tmp_path, short_folde
     score = background(*words, **options, stdout=subprocess.PIPE)
     words, options = container("game")
     assert "escaped" in run(*words, **options)
-    assert "final score" in score.communicate(timeout=60)[0]
+    assert "final score" in score.stdout.readline()
     assert "collided" in services["relay"]["depends_on"]
     assert int(services["relay"]["entrypoint"][-1]) < int(
         services["relay"]["stop_grace_period"][:-1]

@@ -95,11 +95,14 @@ def test_the_sidecars_have_no_token_and_no_volume_that_evicts_the_pod(kind):
 
 
 @pytest.mark.parametrize("kind", PODS)
-def test_prometheus_scrapes_the_daemon_under_the_job_that_the_alerts_name(kind):
+def test_prometheus_scrapes_the_daemon_under_the_job_that_the_alerts_name(kind, tmp_path):
     need("promtool", "the scrape configuration")
     folder = ROOT / "deploy/prometheus"
-    run("promtool", "check", "config", "--syntax-only", folder / "scrape.yaml")
     (job,) = yaml.safe_load((folder / "scrape.yaml").read_text())["scrape_configs"]
+    # Debian builds Prometheus without its discovery of Kubernetes pods.
+    assert job.pop("kubernetes_sd_configs") == [{"role": "pod"}]
+    (tmp_path / "rest.yaml").write_text(yaml.dump({"scrape_configs": [job]}))
+    run("promtool", "check", "config", "--syntax-only", tmp_path / "rest.yaml")
     assert set(re.findall(r'job="(.*?)"', (folder / "alerts.yaml").read_text())) == {
         job["job_name"]
     }

@@ -28,6 +28,7 @@ const option_group option_groups[] = {
          {"finished", NULL, "Matches that are finished"},
          {"last", "N", "Of those, the N that began last"},
          {"folder", "DIR", "Read this folder of world files; no daemon need be running"},
+         {"archive", "PLACE", "Read this archive, which is a folder or an rclone remote"},
          {0}}},
     {CTL_TABLE, (const ctl_option[]){{"json", NULL, "Print JSON, one value a line"},
                                      {"csv", NULL, "Print CSV"},

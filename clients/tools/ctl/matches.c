@@ -1,6 +1,8 @@
 #include "clients/tools/ctl/matches.h"
 
 #include "clients/tools/ctl/session.h"
+#include "clients/tools/relay/archive.h"
+#include "proto/base/words.h"
 
 #include <sys/stat.h>
 
@@ -71,12 +73,48 @@ static bool add_page(ctl *c, json_t *reply, void *matches)
            ctl_out_of_memory(c);
 }
 
+static bool is_same_text(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static bool has_labels(const json_t *match, json_t *wanted,
+                       bool (*fits)(const char *, const char *))
+{
+    const json_t *labels = json_object_get(match, "labels");
+    const char *name;
+    json_t *value;
+    json_object_foreach (wanted, name, value)
+        if (!json_object_get(labels, name) ||
+            !fits(text_at(labels, name), json_string_value(value)))
+            return false;
+    return true;
+}
+
+static bool add_archived(ctl *c, const json_t *selection, json_t *matches)
+{
+    json_t *all, *match;
+    collide_error error;
+    if (archive_list(ctl_value(c, "archive"), whole_at(selection, "since_ms"),
+                     whole_at(selection, "until_ms"), &all, &error))
+        return ctl_refused(c, &error);
+    bool has_room = true;
+    size_t index;
+    json_array_foreach (all, index, match)
+        if ((!ctl_switch(c, "finished") || json_is_true(json_object_get(match, "finished"))) &&
+            has_labels(match, json_object_get(selection, "labels"), is_same_text) &&
+            has_labels(match, json_object_get(selection, "label_words"), text_has_words))
+            has_room &= json_array_append(matches, match) == 0;
+    json_decref(all);
+    return has_room || ctl_out_of_memory(c);
+}
+
 static bool choose_source(ctl *c)
 {
     const char *folder = ctl_value(c, "folder");
-    int sources = !!c->file + !!folder + ctl_switch(c, "endpoint");
+    int sources = !!c->file + !!folder + ctl_switch(c, "archive") + ctl_switch(c, "endpoint");
     if (sources > 1)
-        return ctl_misuse(c, "choose one of a file, --folder and --endpoint");
+        return ctl_misuse(c, "choose one of a file, --folder, --archive and --endpoint");
     if (c->world)
         return ctl_misuse(c, "name one world, or select matches, but not both");
     c->file = folder ? folder : c->file;
@@ -125,7 +163,9 @@ json_t *list_matches(ctl *c, bool by_time)
     if (!choose_source(c) || !ctl_whole(c, "last", 1, INT64_MAX, &last))
         return NULL;
     json_t *request = read_selection(c), *matches = json_array(), *listed = NULL;
-    if (request && ctl_pages(c, json_incref(request), add_page, matches))
+    if (request &&
+        (ctl_switch(c, "archive") ? add_archived(c, request, matches)
+                                  : ctl_pages(c, json_incref(request), add_page, matches)))
         listed =
             by_time || ctl_switch(c, "last") ? latest_of(c, matches, last) : json_incref(matches);
     json_decref(request);

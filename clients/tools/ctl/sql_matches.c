@@ -4,6 +4,7 @@
 #include "clients/tools/ctl/matches.h"
 #include "clients/tools/ctl/session.h"
 #include "clients/tools/ctl/table.h"
+#include "clients/tools/relay/archive.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -131,6 +132,14 @@ static outcome copy_from_daemon(survey *run, const char *path)
     return copied ? ANSWERED : FAILED;
 }
 
+static outcome copy_from_archive(survey *run, const char *path)
+{
+    return archive_fetch(ctl_value(run->c, "archive"), text_at(run->match, "uid"), UINT64_MAX, path,
+                         NULL, &run->error)
+               ? REFUSED
+               : ANSWERED;
+}
+
 static outcome ask_a_copy(survey *run, outcome (*copy)(survey *, const char *path))
 {
     char path[PATH_MAX + sizeof "/copy.db"];
@@ -154,6 +163,8 @@ static outcome ask_match(survey *run)
         error_write(&run->error, COLLIDE_STORAGE, "%s", text_at(unreadable, "message"));
         return REFUSED;
     }
+    if (ctl_switch(run->c, "archive"))
+        return ask_a_copy(run, copy_from_archive);
     outcome result = ask(run, run->c, text_at(run->match, "name"));
     bool is_too_slow = result == REFUSED && run->error.code == COLLIDE_BUSY && !run->c->file;
     return is_too_slow && run->rows <= MAX_HELD_ROWS ? ask_a_copy(run, copy_from_daemon) : result;

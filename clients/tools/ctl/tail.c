@@ -67,6 +67,10 @@ static bool follow(ctl *c, collide_subscriber *subscriber, event_printer *printe
             print_notice(c, printer, &message, is_new ? collide_subscriber_uid(subscriber) : NULL);
         }
         fflush(stdout);
+        if (collide_subscriber_finished(subscriber)) {
+            ctl_note("%s is finished.", c->world);
+            break;
+        }
     }
     return true;
 }

@@ -221,14 +221,16 @@ static inline bool impact_precedes(const impact *a, const impact *b)
     return a->share < b->share || (a->share == b->share && !a->corner && b->corner);
 }
 
-/* The `point` of the pairs that have no simpler way to it. */
+/* For the pairs that have no `point` of their own. */
 vec2 point_between_fronts(const primitive *a, const primitive *b);
 
 /* The middle of where two primitives meet. */
 static inline vec2 primitives_point(const primitive *a, const primitive *b)
 {
-    return (a->type | b->type) == PRIMITIVE_BOX ? aabb_meeting_point(a->box, b->box)
-                                                : shape_pair_of(a, b)->point(a, b);
+    if ((a->type | b->type) == PRIMITIVE_BOX)
+        return aabb_meeting_point(a->box, b->box);
+    const shape_pair *pair = shape_pair_of(a, b);
+    return pair->point ? pair->point(a, b) : point_between_fronts(a, b);
 }
 
 #endif

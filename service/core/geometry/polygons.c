@@ -172,5 +172,4 @@ const shape_pair POLYGON_AND_ANY = {
     .clearance = polygon_clearance,
     .sweep = polygon_sweep,
     .meet = polygon_meet,
-    .point = point_between_fronts,
 };

@@ -232,5 +232,4 @@ const shape_pair BOX_AND_CIRCLE = {ROUNDED_ANSWERS, .clearance = rounded_clearan
                                    .point = rounded_point};
 const shape_pair CIRCLE_AND_CIRCLE = {ROUNDED_ANSWERS, .clearance = circle_clearance,
                                       .point = circle_point};
-const shape_pair ROUNDED_AND_UPRIGHT = {ROUNDED_ANSWERS, .clearance = rounded_clearance,
-                                        .point = point_between_fronts};
+const shape_pair ROUNDED_AND_UPRIGHT = {ROUNDED_ANSWERS, .clearance = rounded_clearance};

@@ -2,7 +2,7 @@
 
 #include "service/core/geometry/seams.h"
 #include "service/core/step/move/move.h"
-#include "service/core/step/stuck.h"
+#include "service/core/step/move/stuck.h"
 
 /* On a seam between walls, it is that of the lowest id. */
 static bool find_wall_at_centre(step *s, uint32_t index, primitive *wall)

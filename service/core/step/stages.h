@@ -4,7 +4,7 @@
 #define CORE_STEP_STAGES_H
 
 #include "service/core/step/intents/intents.h"
-#include "service/core/step/stuck.h"
+#include "service/core/step/move/stuck.h"
 
 /* What the pair search keeps from one tick to the next. No result depends on it. */
 typedef struct pair_hints {

@@ -10,6 +10,7 @@ Client client = null!;
 World world = null!;
 LocalWorld local = null!;
 Subscription? subscription = null;
+Follower? follower = null;
 Tick previous = default, latest = default;
 var touches = new List<object>();
 var undrained = new Queue<Event>();
@@ -54,7 +55,7 @@ object? Serve(JsonNode request)
             world?.Dispose();
             world = local = LocalWorld.Open(ReadSettings(request), (uint?)request["rewind_ticks"] ?? 0);
             return null;
-        case "follow": // A new local world takes on a snapshot of the world.
+        case "copy_locally": // A new local world takes on a snapshot of the world.
             local?.Dispose();
             local = LocalWorld.Open();
             local.Restore(world.Snapshot(ids: request["ids"] is null ? null : Each(request["ids"], id => (ulong)id)).Data);
@@ -116,6 +117,23 @@ object? Serve(JsonNode request)
         case "on":
             (subscription ?? (Callbacks)world).On(body!.Value, Note, Note, Note);
             return null;
+        case "finish_match":
+            return world.Finish();
+        case "has_ended":
+            return subscription!.Finished;
+        case "follow":
+            follower?.Dispose();
+            var topic = request["stream"] is null ? null : ReadTopic(request);
+            follower = client.Follow(topic, (string?)request["token"], (bool?)request["skip_finished"] ?? false);
+            return null;
+        case "next_match_event":
+            return follower!.Next(timeout) is { } e
+                ? new object[] { Name(e.Type), e.World, e.Uid, e.Labels, e.Tick, Write(e.Events) }
+                : null;
+        case "token":
+            return follower!.Token;
+        case "marked_bodies":
+            return world.Events().Where(each => each.Type == EventType.Mark).Select(mark => mark.Bodies);
         case "uids":
             return new[] { world.Uid, subscription?.Uid };
         case "touched":
@@ -152,7 +170,7 @@ void Gather(JsonNode commands)
     foreach (var id in Each(commands["drop_through"], id => (ulong)id))
         world.DropThrough(id);
     foreach (var mark in Each(commands["mark"], mark => mark))
-        world.Mark((string)mark["type"]!, mark["data"]);
+        world.Mark((string)mark["type"]!, mark["data"], Each(mark["bodies"], id => (ulong)id));
 }
 
 // The other libraries throw where this one gives an Undone or Pruned event.
@@ -163,7 +181,7 @@ List<Event> Drain(ulong until)
     {
         foreach (var arrived in subscription!.Drain(TimeSpan.FromMilliseconds(until > 0 ? 10 : 0)))
             undrained.Enqueue(arrived);
-    } while (subscription.Tick < until && !undrained.Any(IsBreak));
+    } while (subscription.Tick < until && !subscription.Finished && !undrained.Any(IsBreak));
     var drained = new List<Event>();
     while (undrained.TryPeek(out var next) && !(IsBreak(next) && drained.Count > 0))
     {

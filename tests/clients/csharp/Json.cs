@@ -32,6 +32,7 @@ internal static class Json
         Clock = ReadEnum<Clock>(map["clock"]) ?? default,
         Precision = (uint?)map["precision"] ?? 0,
         Down = ReadDirection(map["down"]) ?? default,
+        Labels = map["labels"]?.AsObject().ToDictionary(label => label.Key, label => (string)label.Value!),
         KeepTicks = (ulong?)map["keep_ticks"] ?? 0,
         CellSize = (double?)map["cell_size"] ?? 0,
     };

@@ -39,9 +39,12 @@ def matches(daemon):
     return uids
 
 
-@pytest.fixture(params=["daemon", "folder"])
-def source(request, daemon, matches):
+@pytest.fixture(params=["daemon", "folder", "archive"])
+def source(request, daemon, matches, ctl, tmp_path):
     """The options that name where the matches are."""
+    if request.param == "archive":
+        ctl("relay", "--once", "--archive", tmp_path / "archive")
+        return ["--archive", tmp_path / "archive"]
     return [] if request.param == "daemon" else ["--folder", daemon.data]
 
 

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support import BUILD, ROOT, collidectl, program
+from support.languages import python_program, run
 
 # These have pages and tests of their own.
 ELSEWHERE = {"import", "view", "bench", "relay", "fetch", "release"}
@@ -69,8 +70,11 @@ def sessions(page):
             yield command.replace("\n> ", "\n"), shown
 
 
-@pytest.mark.parametrize("name", ["history.md", "collidectl.md", "../README.md"])
-def test_the_manual_shows_what_its_commands_print(shell, name):
+@pytest.mark.parametrize("name", ["history.md", "collidectl.md", "fleet.md", "../README.md"])
+def test_the_manual_shows_what_its_commands_print(shell, name, tmp_path):
+    if name == "history.md":
+        run(*python_program("clients/examples/season.py"), tmp_path / "season")
+
     def without_hashes(text):
         return re.sub(r"hash [0-9a-f]{16}", "hash", text)
 

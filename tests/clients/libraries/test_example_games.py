@@ -1,6 +1,9 @@
 import re
+import sqlite3
 import subprocess
+from contextlib import closing, contextmanager
 
+from support import wait_for
 from support.languages import (
     checkout_environment,
     csharp_program,
@@ -36,20 +39,40 @@ def test_the_shot_hits_only_with_lag_compensation():
     ]
 
 
-def test_the_dungeon_is_escaped_and_scored_from_another_process(daemon):
+def test_dungeons_are_scored_by_a_service_that_is_killed(daemon, tmp_path):
     environment = checkout_environment() | {"COLLIDE_ENDPOINT": daemon.listen}
-    score = python_program("clients/examples/score.py")
-    with subprocess.Popen(score, env=environment, stdout=subprocess.PIPE, text=True) as early:
-        try:
-            story = run(*python_program("clients/examples/dungeon.py"), env=environment)
-            scored = early.communicate(timeout=60)[0]
-        finally:
-            early.kill()
+    dungeon = python_program("clients/examples/dungeon.py")
+    scores = tmp_path / "scores.sqlite"
+
+    @contextmanager
+    def scorekeeper():
+        command = [*python_program("clients/examples/score.py"), scores]
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as kept:
+            try:
+                yield kept.stdout
+            finally:
+                kept.kill()
+
+    def has_scored_in(world):
+        with closing(sqlite3.connect(scores)) as db:
+            return db.execute("SELECT score FROM scores WHERE world = ?", [world]).fetchone()
+
+    with scorekeeper() as said:
+        story = run(*dungeon, "first", env=environment)
+        coins, shots = story.count("a coin"), story.count("is shot")
+        score = 10 * coins + 25 * shots
+        assert said.readline() == f"first: final score {score}; all 1 matches: {score}\n"
+        second = subprocess.Popen([*dungeon, "second"], env=environment, stdout=subprocess.DEVNULL)
+        wait_for(lambda: (has_scored_in("second") or [0])[0], "a score")
+    assert second.wait() == 0
+    daemon.call(op="open", world="another-game")
+    run(*dungeon, "third", env=environment)
+    with scorekeeper() as said:
+        last = next(line for line in said if line.startswith("third"))
+    assert last == f"third: final score {score}; all 3 matches: {3 * score}\n"
+
     assert re.search(r"(?s)holds a key.*door slides open.*escaped with health", story)
-    coins, shots = story.count("a coin"), story.count("is shot")
     assert coins == 4 and shots > 0
     bites = [int(tick) for tick in re.findall(r"(\d+): bitten", story)]
     assert len(bites) > 1
     assert min(later - earlier for earlier, later in zip(bites, bites[1:], strict=False)) == 45
-    assert scored.endswith(f"final score {10 * coins + 25 * shots}\n")
-    assert run(*score, env=environment) == scored

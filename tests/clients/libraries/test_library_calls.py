@@ -99,7 +99,7 @@ def test_every_body_field_goes_and_comes_back(client):
     client.step(
         set=[{"id": 0, "tag": False}, {"id": 1, "parent": False}, {"id": 2, "one_way": False}]
     )
-    first, second, third, _ = client.state()["bodies"]
+    first, second, third, *_ = client.state()["bodies"]
     assert (first.get("tag"), second.get("parent"), third.get("one_way")) == (None, None, None)
 
 

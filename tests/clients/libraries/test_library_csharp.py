@@ -22,6 +22,8 @@ STRUCTS = {
     "range": "Native+Range",
     "subscribe_options": "Native+SubscribeOptions",
     "message": "Native+Message",
+    "follow_options": "Native+FollowOptions",
+    "match_event": "Native+MatchEventData",
     "span": "ContactSpan",
     "waypoint": "Waypoint",
     "packed_intent": "Intent",

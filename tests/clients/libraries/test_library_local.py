@@ -21,7 +21,7 @@ def test_it_follows_every_scene(daemon, library):
         library.open(world=scene["name"], **scene.get("world", {}))
         first, *rest = scene["ticks"]
         library.step(**first["send"])
-        library.follow()
+        library.copy_locally()
         for entry in rest:
             for _ in range(min(entry.get("times", 1), 3)):
                 followed = library.step_both(**entry["send"])
@@ -34,7 +34,7 @@ def test_it_follows_some_bodies(daemon, library):
     library.connect(endpoint=daemon.listen)
     library.open(world="arena")
     library.step(spawn=[WALL, PLAYER])
-    library.follow(ids=[PLAYER["id"]])
+    library.copy_locally(ids=[PLAYER["id"]])
     (player,) = library.step_both(move=[[PLAYER["id"], 200, 0]])
     assert player["pos"] == [90, 0]
 

@@ -8,6 +8,7 @@ let client: collide.Client;
 let world: collide.World;
 let local: core.LocalWorld;
 let subscription: collide.Subscription | undefined;
+let follower: collide.Follower | undefined;
 const touches: unknown[] = [];
 
 function events(ticks: collide.Tick[]): unknown[] {
@@ -54,7 +55,7 @@ const operations: Record<string, (request: never) => unknown> = {
     world = local as unknown as collide.World; // it has the calls that the tests then make
   },
   /** A new local world takes on a snapshot of the world. */
-  async follow(options: object) {
+  async copy_locally(options: object) {
     local = await core.LocalWorld.open();
     local.restore((await world.snapshot(options)).data);
   },
@@ -102,6 +103,20 @@ const operations: Record<string, (request: never) => unknown> = {
     const handlers = { begin: note("begin"), continue: note("continue"), end: note("end") };
     (subscription ?? world).on(body, handlers);
   },
+  finish_match: () => world.finish(),
+  has_ended: () => subscription?.finished,
+  async follow({ skip_finished, ...options }: { skip_finished?: boolean }) {
+    follower?.close();
+    follower = await client.follow({ ...options, skipFinished: skip_finished });
+  },
+  async next_match_event({ timeout }: { timeout: number }) {
+    const event = await follower?.next(timeout * 1000);
+    const listed = events(event?.outcome ? [event.outcome] : []);
+    return event && [event.type, event.world, event.uid, event.labels, event.tick, listed];
+  },
+  token: () => follower?.token,
+  marked_bodies: async () =>
+    (await all(world.ticks({ want: ["marks"] }))).flatMap(({ marks }) => marks.map((m) => m.bodies)),
   uids: () => [world.uid, subscription?.uid ?? null],
   touched: () => touches,
 };

@@ -73,7 +73,7 @@ def events(ticks):
 
 
 class Driver:
-    client = world = subscription = None
+    client = world = subscription = follower = None
     touches = []
 
     async def connect(self, endpoint, timeout=60, keys=None, publish=None):
@@ -97,7 +97,7 @@ class Driver:
     async def open_local(self, **settings):
         self.world = self.local = collide.LocalWorld(**settings)
 
-    async def follow(self, **options):
+    async def copy_locally(self, **options):
         """A new local world takes on a snapshot of the world."""
         self.local = collide.LocalWorld()
         self.local.restore((await done(self.world.snapshot(**options))).data)
@@ -150,6 +150,31 @@ class Driver:
 
     async def drain(self, until=None):
         return events(await done(self.subscription.drain(until=until)))
+
+    async def finish_match(self):
+        return await done(self.world.finish())
+
+    async def has_ended(self):
+        return self.subscription.finished
+
+    async def follow(self, **options):
+        if self.follower:
+            self.follower.close()
+        self.follower = await done(self.client.follow(**options))
+
+    async def next_match_event(self, timeout):
+        event = await done(self.follower.next(timeout))
+        if not event:
+            return None
+        listed = events([event.outcome] if event.outcome else [])
+        return [event.type, event.world, event.uid, event.labels, event.tick, listed]
+
+    async def token(self):
+        return self.follower.token
+
+    async def marked_bodies(self):
+        ticks = await done(self.world.ticks(want=["marks"]))
+        return [mark.get("bodies") for tick in ticks for mark in tick.marks]
 
     async def on(self, body):
         def note(touch):

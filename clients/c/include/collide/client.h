@@ -19,6 +19,7 @@ extern "C" {
 typedef struct collide_client collide_client;         /* a connection to a daemon */
 typedef struct collide_remote collide_remote;         /* one world in that daemon */
 typedef struct collide_subscriber collide_subscriber; /* one stream of one world */
+typedef struct collide_follower collide_follower;     /* one stream of every world */
 
 typedef struct collide_xy {
     double x, y;
@@ -60,7 +61,7 @@ COLLIDE_API collide_status collide_connect(const collide_client_options *options
 COLLIDE_API collide_status collide_start(const collide_daemon_options *options,
                                          collide_client **client, collide_error *error);
 
-/* Frees the client with its remotes and subscribers. */
+/* Frees the client with its remotes, subscribers and followers. */
 COLLIDE_API void collide_disconnect(collide_client *client);
 
 COLLIDE_API const char *collide_endpoint(const collide_client *client);
@@ -96,7 +97,8 @@ typedef struct collide_open_options {
     uint32_t precision;
     collide_direction down;
     collide_clock clock;
-    uint64_t reserved[8];
+    const char *const *labels; /* a name and its value, and so on, and then NULL */
+    uint64_t reserved[7];
 } collide_open_options;
 
 /* Makes the world, or joins it at its latest tick. */
@@ -123,6 +125,7 @@ COLLIDE_API collide_status collide_fork(collide_remote *world, uint64_t at, cons
 COLLIDE_API collide_status collide_backup(collide_remote *world, const char *name,
                                           collide_error *error);
 COLLIDE_API collide_status collide_close(collide_remote *world, collide_error *error);
+COLLIDE_API collide_status collide_finish(collide_remote *world, collide_error *error);
 COLLIDE_API collide_status collide_drop(collide_remote *world, collide_error *error);
 
 /* ---- Commands ----
@@ -189,6 +192,10 @@ COLLIDE_API collide_packed_intent *collide_moves(collide_remote *world, size_t c
 
 /* The game's own event. `json` is its data, or NULL. */
 COLLIDE_API void collide_mark(collide_remote *world, const char *type, const char *json);
+
+/* The same, for one that is also to show in the topics and history of up to 16 bodies. */
+COLLIDE_API void collide_mark_bodies(collide_remote *world, const char *type, const char *json,
+                                     const uint64_t *ids, size_t count);
 
 /* Commands as the protocol spells them, such as {"spawn": [...]}. A bare array is a `spawn`, which
  * is what `collidectl import --print` writes. */
@@ -270,6 +277,7 @@ typedef struct collide_event {
     collide_cell cell;   /* the tile of a hit or of the ground; its value is 0 for any other body */
     bool has_velocity;
     const char *mark, *json; /* a mark's type, and its data */
+    collide_ids bodies;      /* that a mark names */
     uint64_t reserved[2];
 } collide_event;
 
@@ -433,7 +441,7 @@ COLLIDE_API collide_status collide_read_track(collide_remote *world, uint64_t id
 /* ---- Subscribers ---- */
 
 typedef struct collide_subscribe_options {
-    /* "contacts" (the default), "changes", "bodies", "ground", "body/ID", "pair/HASH" or
+    /* "contacts" (the default), "changes", "bodies", "ground", "exact", "body/ID", "pair/HASH" or
      * "layer/BIT" */
     const char *topic;
     uint64_t from;        /* the first tick to deliver: the next one made */
@@ -461,6 +469,9 @@ COLLIDE_API uint64_t collide_subscriber_tick(const collide_subscriber *subscribe
 
 /* The uid of the world that it follows now. */
 COLLIDE_API const char *collide_subscriber_uid(const collide_subscriber *subscriber);
+
+/* Whether the match is finished and all of it has been delivered. No call waits after that. */
+COLLIDE_API bool collide_subscriber_finished(const collide_subscriber *subscriber);
 
 /* How many ticks came from the log and not from the stream. */
 COLLIDE_API uint64_t collide_subscriber_filled(const collide_subscriber *subscriber);
@@ -504,6 +515,53 @@ typedef struct collide_message {
 /* In place of collide_drain(): one whole tick, undecoded, which is how to read "bodies". */
 COLLIDE_API collide_status collide_next_message(collide_subscriber *subscriber, int32_t wait_ms,
                                                 collide_message *message, collide_error *error);
+
+/* ---- Following every match ---- */
+
+typedef struct collide_follow_options {
+    const char *topic;  /* "changes" (the default), "contacts", "bodies", "ground" or "exact" */
+    const char *token;  /* goes on from where an earlier follower was */
+    bool skip_finished; /* with no token: leaves out the matches that are finished already */
+    uint64_t reserved[4];
+} collide_follow_options;
+
+typedef enum collide_match_event_type {
+    COLLIDE_MATCH_NOTHING, /* came in time */
+    COLLIDE_MATCH_OPENED,
+    COLLIDE_MATCH_TICK,
+    COLLIDE_MATCH_UNDONE, /* the match comes again from its start */
+    COLLIDE_MATCH_PRUNED,
+    COLLIDE_MATCH_UNREADABLE,
+    COLLIDE_MATCH_FINISHED,
+    COLLIDE_MATCH_DROPPED
+} collide_match_event_type;
+
+/* Something that happened to one match, which is now handed over up to `tick`. */
+typedef struct collide_match_event {
+    collide_match_event_type type;
+    const char *world, *uid;
+    const char *labels; /* a JSON object */
+    uint64_t tick;
+    collide_events events; /* of a tick, as collide_drain() gives them */
+    collide_bytes fields;  /* and its whole map */
+    uint64_t reserved[2];
+} collide_match_event;
+
+/* Follows every match from its start, as they come and go. */
+COLLIDE_API collide_status collide_follow(collide_client *client,
+                                          const collide_follow_options *options,
+                                          collide_follower **follower, collide_error *error);
+COLLIDE_API void collide_unfollow(collide_follower *follower);
+
+/* Gives the next event, which lasts until the next call. It waits up to `wait_ms` for something to
+ * happen (negative: for ever), besides the time that the daemon takes to answer. A daemon that is
+ * down is no error: nothing comes. */
+COLLIDE_API collide_status collide_follower_next(collide_follower *follower, int32_t wait_ms,
+                                                 collide_match_event *event, collide_error *error);
+
+/* A follower that is given this goes on after the last event that this one handed over. It lasts
+ * until the next such call, and is NULL if memory is short. */
+COLLIDE_API const char *collide_follower_token(collide_follower *follower);
 
 /* ---- A world in this process, with no daemon or log ---- */
 

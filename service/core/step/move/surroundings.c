@@ -1,8 +1,8 @@
 #include "service/core/step/move/surroundings.h"
 
 #include "service/core/step/move/barriers.h"
+#include "service/core/step/move/stuck.h"
 #include "service/core/step/state/pairs.h"
-#include "service/core/step/stuck.h"
 
 bool obstacles_add(const step *s, obstacle_array *found, const collider *self, primitives of_one)
 {

@@ -1,4 +1,4 @@
-#include "service/core/step/stuck.h"
+#include "service/core/step/move/stuck.h"
 
 #include "proto/model/hash.h"
 #include "proto/model/ids.h"

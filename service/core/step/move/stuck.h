@@ -1,7 +1,7 @@
 /* Remembering who found no way out of a wall, so that the search is not made again until something
  * within its range has changed. */
-#ifndef CORE_STEP_STUCK_H
-#define CORE_STEP_STUCK_H
+#ifndef CORE_STEP_MOVE_STUCK_H
+#define CORE_STEP_MOVE_STUCK_H
 
 #include "service/core/step/state/step.h"
 
