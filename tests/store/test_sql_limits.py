@@ -162,7 +162,7 @@ def test_an_export_that_retention_overtakes_has_no_gap(daemon, tmp_path):
     assert ticks == [*range(ticks[0], 41)] and f"ticks {ticks[0]} to 40" in said
 
     path.unlink()
-    said = export_meanwhile(daemon, 9, lambda: play(daemon, 5), "--output", path, status=1).stderr
+    said = export_meanwhile(daemon, 11, lambda: play(daemon, 5), "--output", path, status=1).stderr
     assert "was pruned" in said and not path.exists()
 
 
@@ -185,7 +185,7 @@ def test_an_export_never_joins_two_matches_of_one_name(daemon, ask, tmp_path):
         play(daemon, 9)
 
     play(daemon, 9)
-    said = export_meanwhile(daemon, 9, start_again, "--output", tmp_path / "w.sqlite", status=1)
+    said = export_meanwhile(daemon, 11, start_again, "--output", tmp_path / "w.sqlite", status=1)
     assert "is now" in said.stderr and not [*tmp_path.iterdir()]
 
 
