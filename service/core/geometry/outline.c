@@ -3,11 +3,6 @@
 #include "proto/base/error.h"
 #include "service/core/geometry/turn.h"
 
-static bool corner_precedes(vec2 a, vec2 b)
-{
-    return a.x != b.x ? a.x < b.x : a.y < b.y;
-}
-
 static void add_corner(outline *o, vec2 corner)
 {
     o->is_cut[o->count] = false;
@@ -100,22 +95,6 @@ aabb outline_bounds(const outline *o)
     for (int i = 1; i < o->count; i++)
         bounds = aabb_union(bounds, aabb_of_point(o->corners[i]));
     return bounds;
-}
-
-/* It turns only one way, and goes round only once: out from its least corner, and back. */
-bool outline_is_convex(const outline *o)
-{
-    int reversals = 0;
-    for (int i = 0; i < o->count; i++) {
-        const vec2 a = o->corners[i];
-        const vec2 b = o->corners[(i + 1) % o->count];
-        const vec2 c = o->corners[(i + 2) % o->count];
-        const bool reverses = corner_precedes(a, b) != corner_precedes(b, c);
-        if (turn_at(a, b, c) < 0 || (turn_at(a, b, c) == 0 && reverses && o->count > 2))
-            return false;
-        reversals += reverses;
-    }
-    return reversals <= 2;
 }
 
 /* ---- Checking ---- */

@@ -36,6 +36,11 @@ static inline int128 turn_at(vec2 a, vec2 b, vec2 c)
     return exact_cross(vec2l_between(a, b), vec2l_between(a, c));
 }
 
+static inline bool corner_precedes(vec2 a, vec2 b)
+{
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
+}
+
 static inline aabb segment_bounds(vec2 a, vec2 b)
 {
     return aabb_union(aabb_of_point(a), aabb_of_point(b));

@@ -3,6 +3,22 @@
  * does that goes in along a slit to go round a hole. */
 #include "service/core/geometry/outline.h"
 
+/* It turns only one way, and goes round only once: out from its least corner, and back. */
+bool outline_is_convex(const outline *o)
+{
+    int reversals = 0;
+    for (int i = 0; i < o->count; i++) {
+        const vec2 a = o->corners[i];
+        const vec2 b = o->corners[(i + 1) % o->count];
+        const vec2 c = o->corners[(i + 2) % o->count];
+        const bool reverses = corner_precedes(a, b) != corner_precedes(b, c);
+        if (turn_at(a, b, c) < 0 || (turn_at(a, b, c) == 0 && reverses && o->count > 2))
+            return false;
+        reversals += reverses;
+    }
+    return reversals <= 2;
+}
+
 enum { MAX_CORNERS = COLLIDE_MAX_POLYGON_CORNERS, NO_EDGE = -1 };
 
 /* An edge of a ring, which is a piece or else what is left to be cut. It starts at `from`. */

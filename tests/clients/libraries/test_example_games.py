@@ -24,11 +24,15 @@ def test_pong_is_played_to_three():
 def test_the_platformer_reaches_its_flag():
     lines = run(*node_program("clients/examples/platformer.mts")).splitlines()
     assert [line.split(": ")[1] for line in lines] == [
-        "landed on the floor, at 48, 152",
-        "landed on the ledge, at 48, 116",
-        "landed on the floor, at 48, 152",
-        "rode the lift, at 160, 56",
-        "reached the flag, at 294, 56",
+        "landed, on the hills at 20, 151",
+        "climbed, on the hills at 96, 120",
+        "walked up, on the stairs at 250, 136",
+        "jumped, on the ledge at 250, 100",
+        "dropped, on the stairs at 250, 135",
+        "was carried, on the lift at 381, 136",
+        "jumped, on the crate at 441, 111",
+        "rode up, on the crate at 441, 48",
+        "reached the flag, on the balcony at 533, 48",
     ]
 
 

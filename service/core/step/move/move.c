@@ -464,6 +464,20 @@ void move_redirect(worker *w, uint32_t index, double time, double speed, collide
     pairs_widen_requested(s);
 }
 
+/* An actor may follow one that is leaving, but is never driven back by one that is coming. */
+bool block_actor(step *s, uint32_t index, const block *by, double time, double other_speed,
+                 collide_response response, bool halts)
+{
+    worker *w = s->workers;
+    w->blocks.count = 0;
+    if (redirections_of(s, index) >= 2 * MAX_BLOCKS || !array_push(&w->blocks, *by))
+        return false;
+    own_notes(w, index)->redirections++;
+    move_redirect(w, index, time, response == COLLIDE_BOUNCE ? 0 : min_d(other_speed, 0), response,
+                  halts);
+    return true;
+}
+
 void move_set_velocity(worker *w, uint32_t index, collide_velocity velocity)
 {
     mover m;

@@ -5,6 +5,7 @@
 #define CORE_STEP_MOVE_MOVE_H
 
 #include "service/core/step/move/barriers.h"
+#include "service/core/step/move/blocks.h"
 
 typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
 
@@ -25,5 +26,10 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
 void move_redirect(worker *w, uint32_t index, double time, double speed, collide_response response,
                    bool halts);
 void move_set_velocity(worker *w, uint32_t index, collide_velocity velocity);
+
+/* For worker 0. Another actor blocks this one's requested move at `time`, and it follows the rest
+ * anew. `other_speed` is along the block's normal. Returns whether its path has changed. */
+bool block_actor(step *s, uint32_t index, const block *by, double time, double other_speed,
+                 collide_response response, bool halts);
 
 #endif

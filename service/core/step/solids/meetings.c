@@ -23,11 +23,6 @@ typedef struct meetings {
     event_array queue;
 } meetings;
 
-static uint32_t redirections_of(const step *s, uint32_t index)
-{
-    return body_of(s, index)->state & HAS_NOTES ? notes_of(s, index)->redirections : 0;
-}
-
 /* Tells whether a queued meeting is out of date. */
 static uint32_t version_of(const step *s, const pair *p)
 {
@@ -95,20 +90,6 @@ static void schedule(meetings *all, uint32_t at, double since)
         !is_carried_by(s, p->b, p->a))
         events_push(&all->queue,
                     (event){met.time, id_of(s, p->a), id_of(s, p->b), at, version_of(s, p), since});
-}
-
-/* An actor may follow one that is leaving, but is never driven back by one that is coming. */
-bool block_actor(step *s, uint32_t index, const block *by, double time, double other_speed,
-                 collide_response response, bool halts)
-{
-    worker *w = s->workers;
-    w->blocks.count = 0;
-    if (redirections_of(s, index) >= 2 * MAX_BLOCKS || !array_push(&w->blocks, *by))
-        return false;
-    own_notes(w, index)->redirections++;
-    move_redirect(w, index, time, response == COLLIDE_BOUNCE ? 0 : min_d(other_speed, 0), response,
-                  halts);
-    return true;
 }
 
 /* Whether this block and the last, at much the same place, leave it no way to slide. Sliding to and

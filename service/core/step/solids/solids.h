@@ -7,11 +7,6 @@
 /* Cuts short the requested moves that have been made, wherever two solid actors meet on them. */
 void block_solid_actors(step *s);
 
-/* Blocks an actor's requested move at `time`, and follows the rest anew. `other_speed` is along the
- * block's normal. Returns whether its path has changed. */
-bool block_actor(step *s, uint32_t index, const block *by, double time, double other_speed,
-                 collide_response response, bool halts);
-
 /* Parts the solid actors that have come to overlap since their requested moves were to begin. */
 void undo_solid_overlaps(step *s);
 

@@ -2,7 +2,6 @@
  * its lower, from the bottom up, and where a ceiling was in the way a second goes back down. */
 #include "service/core/geometry/contact.h"
 #include "service/core/step/move/blocks.h"
-#include "service/core/step/solids/solids.h"
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 

@@ -227,6 +227,11 @@ static inline notes *own_notes(worker *w, uint32_t index)
     return notes_of(s, index);
 }
 
+static inline uint32_t redirections_of(const step *s, uint32_t index)
+{
+    return body_of(s, index)->state & HAS_NOTES ? notes_of(s, index)->redirections : 0;
+}
+
 static inline const hit *latest_hit(const step *s, uint32_t index)
 {
     return body_of(s, index)->state & HAS_HITS ? notes_of(s, index)->hits : NULL;
