@@ -99,7 +99,7 @@ collide_status collide_find_ground(collide_shape_cache *cache, const collide_bod
             is_placed = add_footing(&around, touching[i]);
     }
     if (is_placed && around.footings.count > 0) {
-        const stance s = stance_of(actor, down);
+        const stance s = stance_of(actor, min_level_of(actor), down);
         support best;
         if (find_support(&own.shape, &s, around.footings.items, around.footings.count, &best))
             *ground = ground_of_support(actor->id, &best);

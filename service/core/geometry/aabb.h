@@ -72,6 +72,13 @@ static inline aabb aabb_union(aabb a, aabb b)
                   a.y1 > b.y1 ? a.y1 : b.y1};
 }
 
+/* For two that meet. */
+static inline aabb aabb_intersection(aabb a, aabb b)
+{
+    return (aabb){a.x0 > b.x0 ? a.x0 : b.x0, a.y0 > b.y0 ? a.y0 : b.y0, a.x1 < b.x1 ? a.x1 : b.x1,
+                  a.y1 < b.y1 ? a.y1 : b.y1};
+}
+
 /* Edges and corners count. */
 static inline bool aabb_meets(aabb a, aabb b)
 {

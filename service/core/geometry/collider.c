@@ -63,6 +63,35 @@ int64_t collider_cells_under(const collider *c, aabb area)
     return (aabb_width(span) + 1) * (aabb_height(span) + 1);
 }
 
+bool collider_is_empty_under(const collider *c, aabb area)
+{
+    if (!aabb_meets(c->whole.box, area))
+        return true;
+    const collide_shape *map = c->parts->map;
+    const aabb span = collider_span_under(c, area);
+    for (int32_t row = span.y0; row <= span.y1; row++) {
+        const uint8_t *cells = map->cells + (size_t)row * map->columns;
+        for (int32_t column = span.x0; column <= span.x1; column++) {
+            if (cells[column])
+                return false;
+        }
+    }
+    return true;
+}
+
+aabb collider_filled_bounds(const collider *c)
+{
+    const collide_shape *map = c->parts->map;
+    aabb filled = {INT32_MAX, INT32_MAX, -INT32_MAX, -INT32_MAX};
+    for (uint32_t row = 0; row < map->count / map->columns; row++) {
+        for (uint32_t column = 0; column < map->columns; column++) {
+            if (map->cells[row * map->columns + column])
+                filled = aabb_union(filled, tile_box(aabb_min(c->whole.box), map->size, column, row));
+        }
+    }
+    return filled;
+}
+
 static void start_list(primitive_iterator *it, const part_set *set, vec2l origin)
 {
     it->list = it->collider->whole.face && set->one_way ? set->faces : set->whole;
@@ -260,6 +289,16 @@ void primitive_pairs_start_moving(pair_iterator *it, const collider *a, const co
     swept_aabb seen = {aabb_grown(aabb_moved_saturating(b->whole.box, vec2l_neg(start)), margin),
                        vec2l_neg(move)};
     primitives_start(&it->outer, a, &seen);
+}
+
+bool primitive_pairs_narrow(pair_iterator *it, aabb of_a, aabb of_b)
+{
+    of_b = aabb_moved_saturating(of_b, vec2l_neg(it->start));
+    if (!aabb_meets(of_a, of_b))
+        return false;
+    primitives_start(&it->outer, it->outer.collider,
+                     &(swept_aabb){.box = aabb_intersection(of_a, of_b)});
+    return true;
 }
 
 bool primitive_pairs_next(pair_iterator *it)

@@ -92,6 +92,10 @@ void primitive_pairs_start_moving(pair_iterator *it, const collider *a, const co
                                   vec2l start, vec2l move, int64_t margin);
 bool primitive_pairs_next(pair_iterator *it);
 
+/* For two maps, with no move or margin: looks only where these areas of theirs meet. False if they
+ * do not. */
+bool primitive_pairs_narrow(pair_iterator *it, aabb of_a, aabb of_b);
+
 static inline void primitive_pairs_start(pair_iterator *it, const collider *a, const collider *b,
                                          int64_t margin)
 {
@@ -128,5 +132,9 @@ static inline collide_cell collider_cell(const collider *c, uint32_t cell)
 
 /* How many cells of a map lie under an area. It is 0 for any other collider. */
 int64_t collider_cells_under(const collider *c, aabb area);
+
+/* For a map. The bounds are those of the cells that are not empty, and there must be one. */
+bool collider_is_empty_under(const collider *c, aabb area);
+aabb collider_filled_bounds(const collider *c);
 
 #endif

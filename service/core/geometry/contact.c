@@ -43,14 +43,40 @@ static penetration primitives_penetration(const primitive *a, const primitive *b
     return found;
 }
 
-/* After `a` has made a move: the furthest that it must go on to leave any one primitive of `b`. */
-static int64_t furthest_exit(const collider *a, const collider *b, vec2l move,
-                             collide_direction direction)
+/* Two colliders, and what spares two tile maps a look at every cell for each jump. */
+typedef struct exit_search {
+    const collider *a, *b;
+    aabb filled_a, filled_b;
+    bool are_maps;
+} exit_search;
+
+static int64_t common_divisor(int64_t a, int64_t b)
 {
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+/* The furthest that a cell of one map can have to go to leave a cell of the other. */
+static int64_t furthest_for_cells(const exit_search *all, vec2l move, collide_direction direction)
+{
+    const bool is_along_x = direction_is_along_x(direction);
+    const int64_t of_a = is_along_x ? all->a->parts->map->size.x : all->a->parts->map->size.y;
+    const int64_t of_b = is_along_x ? all->b->parts->map->size.x : all->b->parts->map->size.y;
+    const int64_t spacing = common_divisor(of_a, of_b);
+    const minkowski m = minkowski_after(minkowski_of_boxes(all->a->whole.box, all->b->whole.box), move);
+    const int64_t short_by = (-minkowski_exit(&m, direction) % spacing + spacing) % spacing;
+    return of_a + of_b - (short_by > 0 ? short_by : spacing);
+}
+
+/* After `a` has made a move: the furthest that it must go on to leave any one primitive of `b`. */
+static int64_t furthest_exit(const exit_search *all, vec2l move, collide_direction direction)
+{
+    const int64_t most = all->are_maps ? furthest_for_cells(all, move, direction) : INT64_MAX;
     int64_t furthest = 0;
     pair_iterator it;
-    for (primitive_pairs_start_moving(&it, a, b, move, (vec2l){0, 0}, 0);
-         primitive_pairs_next(&it);) {
+    primitive_pairs_start_moving(&it, all->a, all->b, move, (vec2l){0, 0}, 0);
+    if (all->are_maps && !primitive_pairs_narrow(&it, all->filled_a, all->filled_b))
+        return 0;
+    while (furthest < most && primitive_pairs_next(&it)) {
         minkowski m = minkowski_after(minkowski_of(&it.a, &it.b), move);
         if (!it.b.face && minkowski_overlaps(&m))
             furthest = max_l(furthest, minkowski_exit(&m, direction));
@@ -59,13 +85,13 @@ static int64_t furthest_exit(const collider *a, const collider *b, vec2l move,
 }
 
 /* How far `a` must go one way to overlap no primitive of `b`, or `enough` if that is no more. */
-static int64_t exit_distance(const collider *a, const collider *b, collide_direction direction,
+static int64_t exit_distance(const exit_search *all, collide_direction direction,
                              int64_t enough)
 {
     int64_t distance = 0;
     for (int jump = 0; jump < MAX_EXIT_JUMPS && distance < enough; jump++) {
         vec2l move = direction_steps(direction, distance);
-        int64_t further = furthest_exit(a, b, move, direction);
+        int64_t further = furthest_exit(all, move, direction);
         if (further == 0)
             return distance;
         distance += further;
@@ -92,9 +118,14 @@ static penetration way_out_of_all(const collider *a, const collider *b, penetrat
         return deepest;
     penetration best = {.depth = INT64_MAX, .point = deepest.point};
     minkowski bounds = minkowski_of_boxes(a->whole.box, b->whole.box);
+    exit_search all = {a, b, .are_maps = collider_is_map(a) && collider_is_map(b)};
+    if (all.are_maps) {
+        all.filled_a = collider_filled_bounds(a);
+        all.filled_b = collider_filled_bounds(b);
+    }
     for (collide_direction direction = COLLIDE_MINUS_X; direction <= COLLIDE_PLUS_Y; direction++) {
         int64_t distance =
-            exit_distance(a, b, direction, min_l(best.depth, minkowski_exit(&bounds, direction)));
+            exit_distance(&all, direction, min_l(best.depth, minkowski_exit(&bounds, direction)));
         if (distance < best.depth) {
             best.depth = distance;
             best.normal = direction_normal(direction);

@@ -35,7 +35,7 @@ static inline bool primitive_is_blocked(const primitive *own, const primitive *o
                                         impact *found)
 {
     minkowski m = minkowski_of(own, other);
-    if (!minkowski_is_approached(&m, move, 0))
+    if (!minkowski_is_approached(&m, move, 0) || (m.other && passes_a_slant(&m, move)))
         return false;
     if (minkowski_overlaps(&m)) {
         *found = (impact){.inside = true};

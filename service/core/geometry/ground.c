@@ -3,12 +3,11 @@
 #include "service/core/geometry/contact.h"
 #include "service/core/geometry/hull.h"
 
-stance stance_of(const collide_body *actor, collide_direction down)
+double min_level_of(const collide_body *actor)
 {
     /* The limit itself counts, though a slope's corners have been rounded to whole steps. */
     const double leeway_degrees = 0.01;
-    return (stance){direction_opposite(down), turn_of(actor->max_slope + leeway_degrees).x,
-                    actor->response == COLLIDE_WALK ? actor->step_height : 0};
+    return turn_of(actor->max_slope + leeway_degrees).x;
 }
 
 static double level_of(const stance *s, vec2d normal)

@@ -14,8 +14,14 @@ typedef struct stance {
     int64_t step_height; /* 0 unless it walks */
 } stance;
 
+double min_level_of(const collide_body *actor);
+
 /* For a world that has `down`. */
-stance stance_of(const collide_body *actor, collide_direction down);
+static inline stance stance_of(const collide_body *actor, double min_level, collide_direction down)
+{
+    return (stance){direction_opposite(down), min_level,
+                    actor->response == COLLIDE_WALK ? actor->step_height : 0};
+}
 
 static inline bool is_walkable(const stance *s, vec2d normal)
 {

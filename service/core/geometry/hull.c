@@ -88,20 +88,22 @@ static inline void merge_edges(const minkowski *m, const core *mover, const core
     vec2l corner = vec2l_add((vec2l){m->x0 + m->radius, m->y0 + m->radius}, mover->size);
     corner = vec2l_add(corner, vec2l_sub(corner_at(other, at_other), corner_at(mover, at_mover)));
     int count = 0;
+    vec2l back = edge_at(mover, at_mover);
+    vec2l on = edge_at(other, at_other);
     do {
         h->corners[count++] = corner;
-        const vec2l back = edge_at(mover, at_mover);
-        const vec2l on = edge_at(other, at_other);
         const bool takes_other = of_other > 0 && (of_mover == 0 || on.y * back.x >= on.x * back.y);
         const bool takes_mover = of_mover > 0 && (of_other == 0 || on.y * back.x <= on.x * back.y);
         if (takes_other) {
             corner = vec2l_add(corner, on);
             at_other = corner_after(other, at_other);
+            on = edge_at(other, at_other);
             of_other--;
         }
         if (takes_mover) {
             corner = vec2l_sub(corner, back);
             at_mover = corner_after(mover, at_mover);
+            back = edge_at(mover, at_mover);
             of_mover--;
         }
     } while (of_mover + of_other > 0);
@@ -109,8 +111,50 @@ static inline void merge_edges(const minkowski *m, const core *mover, const core
     h->count = count;
 }
 
+/* The commonest case with a polygon. The box's edges go in wherever the polygon's pass an axis. */
+static void widen_polygon(const minkowski *m, hull *h)
+{
+    const convex *polygon = m->other;
+    const vec2l least = {m->x0 + m->radius, m->y0 + m->radius};
+    const vec2l box = {m->x1 - m->radius - least.x - polygon->width,
+                       m->y1 - m->radius - least.y - polygon->height};
+    const vec2l sides[4] = {{box.x, 0}, {0, box.y}, {-box.x, 0}, {0, -box.y}};
+    const core own = {.count = polygon->count, .corners = polygon->corners};
+    uint32_t at = extreme_corner(&own, 1);
+    vec2l corner = vec2l_add(least, corner_at(&own, at));
+    vec2l *next = h->corners;
+    int side = 0;
+    for (uint32_t left = own.count; left > 0; left--, at = corner_after(&own, at)) {
+        const vec2l edge = edge_at(&own, at);
+        /* How many of the four directions come before it, and whether it is the next. */
+        const int after = edge.y > 0   ? 1 + (edge.x < 0)
+                          : edge.y < 0 ? 3 + (edge.x > 0)
+                                       : 2 * (edge.x < 0);
+        for (; side < after; side++) {
+            *next = corner;
+            next += !vec2l_is_zero(sides[side]);
+            corner = vec2l_add(corner, sides[side]);
+        }
+        *next++ = corner;
+        corner = vec2l_add(corner, edge);
+        if (edge.x == 0 || edge.y == 0)
+            corner = vec2l_add(corner, sides[side++]);
+    }
+    for (; side < 4; side++) {
+        *next = corner;
+        next += !vec2l_is_zero(sides[side]);
+        corner = vec2l_add(corner, sides[side]);
+    }
+    *next = corner;
+    h->count = (int)(next - h->corners);
+}
+
 void hull_of_difference(const minkowski *m, hull *h)
 {
+    if (!m->mover && m->other && m->other->count > 1) {
+        widen_polygon(m, h);
+        return;
+    }
     core mover;
     core other;
     cores_of(m, &mover, &other);
@@ -162,17 +206,6 @@ static int compare_distance(vec2l point, vec2l from, vec2l to, int64_t distance)
     return (square > limit) - (square < limit);
 }
 
-/* The least of those comparisons with the edges. */
-static int compare_with_edges(const hull *h, vec2l point, int64_t distance)
-{
-    int least = 1;
-    for (int i = 0; i < h->count && least >= 0; i++) {
-        int order = compare_distance(point, h->corners[i], h->corners[i + 1], distance);
-        least = order < least ? order : least;
-    }
-    return least;
-}
-
 /* Positive on the inner side of an edge. */
 static inline int128 side_of_edge(const hull *h, int edge, vec2l point)
 {
@@ -180,13 +213,28 @@ static inline int128 side_of_edge(const hull *h, int edge, vec2l point)
                        vec2l_sub(point, h->corners[edge]));
 }
 
-static bool is_inside_edges(const hull *h, vec2l point)
+/* Whether something that is `side` outside an edge is further than `distance` from its line. */
+static inline bool is_clear_of(vec2l along, int128 side, int64_t distance)
 {
-    for (int i = 0; i < h->count; i++) {
-        if (side_of_edge(h, i, point) <= 0)
-            return false;
+    return side < -INT64_MAX || (int128)(int64_t)side * (int64_t)side >
+                                    (int128)distance * distance * exact_dot(along, along);
+}
+
+/* Compares a point's distance from the hull with `distance`, as strcmp does, but gives less for any
+ * that is inside. Only an edge that the point is not behind can be the nearest. */
+static int compare_with_hull(const hull *h, vec2l point, int64_t distance)
+{
+    int least = 2;
+    for (int i = 0; i < h->count && least >= 0; i++) {
+        const int128 side = side_of_edge(h, i, point);
+        if (side > 0)
+            continue;
+        if (is_clear_of(vec2l_sub(h->corners[i + 1], h->corners[i]), side, distance))
+            return 1;
+        const int order = compare_distance(point, h->corners[i], h->corners[i + 1], distance);
+        least = order < least ? order : least;
     }
-    return true;
+    return least == 2 ? -1 : least;
 }
 
 static bool is_between_ends(const hull *h, int edge, vec2l point)
@@ -198,16 +246,13 @@ static bool is_between_ends(const hull *h, int edge, vec2l point)
 
 bool hull_holds(const hull *h, int64_t radius, vec2l point)
 {
-    if (is_inside_edges(h, point))
-        return true;
-    if (radius > 0)
-        return compare_with_edges(h, point, radius) < 0;
-    return h->count == 2 && is_between_ends(h, 0, point);
+    return compare_with_hull(h, point, radius) < 0 ||
+           (radius == 0 && h->count == 2 && is_between_ends(h, 0, point));
 }
 
 bool hull_is_within(const hull *h, int64_t distance)
 {
-    return is_inside_edges(h, (vec2l){0, 0}) || compare_with_edges(h, (vec2l){0, 0}, distance) <= 0;
+    return compare_with_hull(h, (vec2l){0, 0}, distance) <= 0;
 }
 
 bool hull_has_origin_on_edge(const hull *h)
@@ -232,6 +277,28 @@ static bool is_crossed(const hull *h, vec2l move)
         has_right |= aside < 0;
     }
     return has_left && has_right;
+}
+
+bool passes_a_slant(const minkowski *m, vec2l move)
+{
+    const convex *polygon = m->other;
+    const core own = {.count = polygon->count, .corners = polygon->corners};
+    const vec2l least = {m->x0 + m->radius, m->y0 + m->radius};
+    const vec2l box = {m->x1 - m->radius - least.x - polygon->width,
+                       m->y1 - m->radius - least.y - polygon->height};
+    for (uint32_t at = 0; at < own.count; at++) {
+        const vec2l edge = edge_at(&own, at);
+        if (edge.x == 0 || edge.y == 0)
+            continue;
+        const vec2l start = vec2l_add(vec2l_add(least, corner_at(&own, at)),
+                                      (vec2l){edge.y > 0 ? box.x : 0, edge.x < 0 ? box.y : 0});
+        const int128 from = exact_cross(start, edge);
+        const int128 toward = exact_cross(edge, move);
+        const int128 nearest = toward > 0 ? from + toward : from;
+        if (nearest < 0 && is_clear_of(edge, nearest, m->radius))
+            return true;
+    }
+    return false;
 }
 
 bool hull_is_entered(const hull *h, int64_t radius, vec2l move)

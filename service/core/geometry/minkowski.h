@@ -221,6 +221,10 @@ static inline bool impact_precedes(const impact *a, const impact *b)
     return a->share < b->share || (a->share == b->share && !a->corner && b->corner);
 }
 
+/* For a second primitive that is a polygon. True only if one of its edges keeps the whole move
+ * clear, which it tells without building the difference. */
+bool passes_a_slant(const minkowski *m, vec2l move);
+
 /* For the pairs that have no `point` of their own. */
 vec2 point_between_fronts(const primitive *a, const primitive *b);
 

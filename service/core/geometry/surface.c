@@ -27,12 +27,17 @@ static vec2d as_in_world(vec2d v, heading way)
 static bool find_edge(const hull *h, double radius, heading way, surface *found)
 {
     const bool goes_ahead = cross(direction_normal(way.up), direction_normal(way.ahead)) > 0;
-    for (int i = 0; i < hull_edge_count(h); i++) {
-        const vec2d start = as_seen(h->corners[i + !goes_ahead], way);
-        const vec2d end = as_seen(h->corners[i + goes_ahead], way);
-        const vec2d along = vec2d_sub(end, start);
-        if (along.x <= 0 || (radius == 0 && (start.x > 0 || end.x <= 0)))
+    const vec2l ahead = direction_steps(way.ahead, 1);
+    for (int i = 0, count = hull_edge_count(h); i < count; i++) {
+        const vec2l first = h->corners[i + !goes_ahead];
+        const vec2l last = h->corners[i + goes_ahead];
+        const int64_t first_x = first.x * ahead.x + first.y * ahead.y;
+        const int64_t last_x = last.x * ahead.x + last.y * ahead.y;
+        if (last_x <= first_x || (radius == 0 && (first_x > 0 || last_x <= 0)))
             continue;
+        const vec2d start = as_seen(first, way);
+        const vec2d end = as_seen(last, way);
+        const vec2d along = vec2d_sub(end, start);
         const double length = sqrt(dot(along, along));
         const vec2d normal = {-along.y / length, along.x / length};
         const double from = start.x + radius * normal.x;
@@ -76,7 +81,10 @@ bool find_surface(const minkowski *m, const primitive *other, heading way, surfa
         return false;
     *found = (surface){(double)reach_toward(m, way.up), 0, (double)ahead, direction_normal(way.up),
                        .is_under = behind > 0};
-    if (m->pair != &BOX_AND_BOX) {
+    /* Between its round corners, the top of an upright shape is level. */
+    if (m->pair != &BOX_AND_BOX && !m->mover && !m->other && ahead > m->radius && behind >= m->radius) {
+        found->run = (double)(ahead - m->radius);
+    } else if (m->pair != &BOX_AND_BOX) {
         hull h;
         hull_of_difference(m, &h);
         if (!find_edge(&h, (double)m->radius, way, found) && !find_curve(&h, m->radius, way, found))

@@ -54,7 +54,7 @@ static inline view_entry *find_entry(const view *v, uint32_t slot)
 }
 
 /* There must be room. */
-static inline view_entry *own_entry(view *v, uint32_t slot)
+static view_entry *own_entry(view *v, uint32_t slot)
 {
     view_entry *entry = find_entry(v, slot);
     if (entry)
@@ -105,13 +105,18 @@ static bool wind_back(view *v)
     const uint32_t age = ++v->age;
 
     place_reader reader = {frame->packed, frame->whole};
+    const uint32_t *slots = moved > 0 ? frame->awake->slots : NULL;
+    const uint32_t *entry_of = v->entry_of.items;
+    view_entry *entries = v->entries.items;
     for (uint32_t i = 0; i < moved; i++) {
-        const uint32_t slot = frame->awake->slots[i];
+        const uint32_t slot = slots[i];
         if (slot == NO_INDEX) {
             place_before(&reader, (vec2){0, 0});
             continue;
         }
-        view_entry *entry = own_entry(v, slot);
+        const uint32_t at = entry_of[slot];
+        view_entry *entry =
+            at < v->entries.count && entries[at].slot == slot ? &entries[at] : own_entry(v, slot);
         entry->next_pos = entry->pos;
         entry->pos = place_before(&reader, entry->pos).pos;
         entry->moved_at = age;
@@ -143,17 +148,27 @@ bool view_seek(view *v, uint32_t age)
 /* ---- The index ---- */
 
 /* Each entry's box covers all that it passes over in the span, so one index serves every fraction
- * of every tick. */
-typedef struct coverage {
-    ARRAY(aabb) boxes;
-    ARRAY(uint8_t) left_out;
-} coverage;
+ * of every tick. Until the whole span is known, it is kept as the bounds of the entry's positions,
+ * and of its shapes about them. */
+typedef struct extent {
+    aabb places, shape;
+    const definition *latest; /* that was covered; NULL if it is left out */
+} extent;
 
-static inline void cover(coverage *c, size_t at, const definition *def, vec2 pos)
+typedef ARRAY(extent) extent_array;
+
+static inline void cover(extent *e, vec2 pos)
 {
-    aabb box = aabb_moved_saturating(def->bounds, vec2l_of(pos));
-    c->boxes.items[at] = c->left_out.items[at] ? box : aabb_union(c->boxes.items[at], box);
-    c->left_out.items[at] = 0;
+    e->places = aabb_union(e->places, aabb_of_point(pos));
+}
+
+static inline void cover_shape(extent *e, const definition *def, vec2 pos)
+{
+    if (!e->latest)
+        *e = (extent){aabb_of_point(pos), def->bounds, def};
+    if (e->latest != def)
+        *e = (extent){e->places, aabb_union(e->shape, def->bounds), def};
+    cover(e, pos);
 }
 
 static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t *count)
@@ -164,52 +179,83 @@ static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t
     return first;
 }
 
-/* An entry that is new to the span has been as it is at present until now. */
-static bool cover_entries(const view *v, coverage *c)
-{
-    const size_t count = v->entries.count;
-    if (!array_reserve(&c->boxes, count) || !array_reserve(&c->left_out, count))
-        return false;
-    for (size_t i = c->boxes.count; i < count; i++) {
-        c->boxes.items[i] = (aabb){0};
-        c->left_out.items[i] = 1;
-        view_entry later = v->age > v->newest ? present_entry(v->world, v->entries.items[i].slot)
-                                              : (view_entry){0};
-        if (lets_in(v->mask, later.def))
-            cover(c, i, later.def, later.pos);
-    }
-    c->boxes.count = c->left_out.count = count;
+/* Few bodies have knots, so a Bloom filter of their ids spares the rest a search. */
+enum { FILTER_BITS = 13 };
 
-    const undo_frame *next_tick = v->age > 0 ? frame_of_age(v->world, v->age - 1) : NULL;
-    for (size_t i = 0; i < count; i++) {
-        const view_entry *entry = &v->entries.items[i];
-        if (!lets_in(v->mask, entry->def))
+static inline size_t filter_place(uint64_t id)
+{
+    return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS));
+}
+
+/* An entry that is new to the span has been as it is at present until now. */
+static bool cover_new_entries(const view *v, extent_array *all)
+{
+    if (!array_reserve(all, v->entries.count))
+        return false;
+    for (; all->count < v->entries.count; all->count++) {
+        all->items[all->count].latest = NULL;
+        if (v->age == v->newest)
             continue;
-        cover(c, i, entry->def, entry->pos);
-        if (!next_tick || entry->moved_at != v->age)
-            continue;
-        size_t knot_count = 0;
-        const collide_knot *knots =
-            next_tick->knots.count > 0 ? knots_of(next_tick, entry->id, &knot_count) : NULL;
-        if (knot_count == 0 || knots[0].time > 0)
-            cover(c, i, entry->def, entry->next_pos);
-        for (size_t k = 0; k < knot_count && knots[0].time > 0; k++)
-            cover(c, i, entry->def, knots[k].pos);
+        const view_entry later = present_entry(v->world, v->entries.items[all->count].slot);
+        if (lets_in(v->mask, later.def))
+            cover_shape(&all->items[all->count], later.def, later.pos);
     }
     return true;
 }
 
-static bool build_index(view *v, const coverage *c)
+static bool cover_entries(const view *v, extent_array *all)
 {
-    sap_input input = {c->boxes.items, c->left_out.items, c->boxes.count, .taller = &v->taller,
-                       .simd = v->world->simd};
+    if (!cover_new_entries(v, all))
+        return false;
+    const undo_frame *next_tick = v->age > 0 ? frame_of_age(v->world, v->age - 1) : NULL;
+    bool may_have_knots[1 << FILTER_BITS] = {0};
+    for (size_t i = 0; next_tick && i < next_tick->knots.count; i++)
+        may_have_knots[filter_place(next_tick->knots.items[i].id)] = true;
+
+    const uint32_t mask = v->mask;
+    const uint32_t age = v->age;
+    extent *e = all->items;
+    for (const view_entry *entry = v->entries.items, *end = entry + all->count; entry < end;
+         entry++, e++) {
+        if (!lets_in(mask, entry->def))
+            continue;
+        cover_shape(e, entry->def, entry->pos);
+        if (!next_tick || entry->moved_at != age)
+            continue;
+        cover(e, entry->next_pos);
+        size_t knot_count = 0;
+        const collide_knot *knots = may_have_knots[filter_place(entry->id)]
+                                        ? knots_of(next_tick, entry->id, &knot_count)
+                                        : NULL;
+        for (size_t k = 0; k < knot_count; k++)
+            cover(e, knots[k].pos);
+    }
+    return true;
+}
+
+static bool build_index(view *v, const extent_array *all)
+{
+    aabb *boxes = arena_take(&v->scratch, all->count + 1, sizeof *boxes);
+    uint8_t *left_out = arena_take(&v->scratch, all->count + 1, 1);
+    if (!boxes || !left_out)
+        return false;
+    for (size_t i = 0; i < all->count; i++) {
+        const extent *e = &all->items[i];
+        left_out[i] = !e->latest;
+        boxes[i] = !e->latest ? (aabb){0}
+                              : (aabb){saturate((int64_t)e->places.x0 + e->shape.x0),
+                                       saturate((int64_t)e->places.y0 + e->shape.y0),
+                                       saturate((int64_t)e->places.x1 + e->shape.x1),
+                                       saturate((int64_t)e->places.y1 + e->shape.y1)};
+    }
+    sap_input input = {boxes, left_out, all->count, .taller = &v->taller, .simd = v->world->simd};
     grid_init(&v->oversize, &v->memory.memory);
     if (!sap_build(&v->index, &input, &v->memory, &v->scratch) ||
         !grid_reserve(&v->oversize, v->index.oversize.count))
         return false;
     for (size_t i = 0; i < v->index.oversize.count; i++)
         grid_add(&v->oversize, v->index.oversize.items[i],
-                 c->boxes.items[v->index.oversize.items[i]]);
+                 boxes[v->index.oversize.items[i]]);
     return true;
 }
 
@@ -227,7 +273,7 @@ bool view_prepare(view *v, uint32_t newest, uint32_t oldest)
 
     arena_trim(&v->memory);
     arena_trim(&v->scratch);
-    coverage covered = {{.memory = &v->scratch.memory}, {.memory = &v->scratch.memory}};
+    extent_array covered = {.memory = &v->scratch.memory};
     bool is_covered = cover_entries(v, &covered);
     while (is_covered && v->age < oldest)
         is_covered = wind_back(v) && cover_entries(v, &covered);

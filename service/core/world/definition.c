@@ -89,6 +89,7 @@ static definition *definition_create(definitions *all, const collide_body *share
                         .references = 1,
                         .size = (uint32_t)size,
                         .cells = cells,
+                        .min_level = shared->kind == COLLIDE_ACTOR ? min_level_of(shared) : 1,
                         .body = *shared};
     def->body.shape = shape_copy(&shape, def->bytes);
     def->body.shape.cells = cells ? cells->values : NULL;

@@ -4,7 +4,7 @@
 #define CORE_WORLD_DEFINITION_H
 
 #include "proto/base/array.h"
-#include "service/core/geometry/collider.h"
+#include "service/core/geometry/ground.h"
 
 /* What the rules most often ask of a body. The lowest bits are its shape_traits. */
 enum body_flag {
@@ -64,6 +64,7 @@ typedef struct definition {
     struct definition *next;  /* in its bucket */
     map_cells *cells;         /* or NULL */
     shape_parts *parts;       /* or NULL, if its shape is simple */
+    double min_level;         /* of an actor's stance */
     collide_body body;        /* its shared fields; the others have their defaults */
     _Alignas(8) char bytes[]; /* what `body` points to */
 } definition;
@@ -94,6 +95,11 @@ static inline collider definition_collider(const definition *def, aabb box)
     if (def->flags & SHAPE_IS_SIMPLE && !(def->flags & IS_ONE_WAY))
         return collider_of_primitive(primitive_filling(box, simple_type(def->flags)));
     return collider_of_shape(def->flags, def->body.one_way, def->parts, box);
+}
+
+static inline stance definition_stance(const definition *def, collide_direction down)
+{
+    return stance_of(&def->body, def->min_level, down);
 }
 
 /* For a map. */

@@ -51,7 +51,7 @@ bool world_find_ground(const world_state *w, arena *scratch, ground_array *found
                 return false;
         }
         const collider actor = collider_in_slot(w, slot);
-        const stance s = stance_of(&body_at(&w->bodies, slot)->def->body, w->settings.down);
+        const stance s = definition_stance(body_at(&w->bodies, slot)->def, w->settings.down);
         support best;
         if (find_support(&actor, &s, others.items, others.count, &best) &&
             !array_push(found, ground_of_support(keys[first].key, &best)))

@@ -41,12 +41,23 @@ static inline candidate candidate_of_pair(const step *s, uint32_t at, bool touch
                        at | (touching ? CANDIDATE_TOUCHES : 0)};
 }
 
+/* A layer of water is paired with every body in the level, and most are far from its cells. */
+static bool is_over_empty_cells(const step *s, uint32_t index, uint32_t map)
+{
+    if (!(body_of(s, map)->flags & SHAPE_IS_COMPOUND) || body_of(s, map)->state & IS_AWAKE ||
+        !(body_of(s, index)->state & IS_AWAKE))
+        return false;
+    const collider cells = collider_of(s, map);
+    return collider_is_map(&cells) && collider_is_empty_under(&cells, s->motions.fat[index]);
+}
+
 static void classify_any_pair(finder *f, uint32_t at)
 {
     const step *s = f->worker->step;
     const pair *p = pair_at(s, at);
     couple c;
-    if (!couple_of_pair(s, p, &c))
+    if (is_over_empty_cells(s, p->a, p->b) || is_over_empty_cells(s, p->b, p->a) ||
+        !couple_of_pair(s, p, &c))
         return;
     bool touching = couple_is_touching(&c);
     if (touching)

@@ -89,7 +89,7 @@ static aabb fat_aabb_for(const awake_body *b, vec2 move)
 /* A walker looks for steps around it, and mostly climbs or drops no further than it goes across. */
 static aabb fat_aabb_of_walker(const step *s, uint32_t index, aabb fat)
 {
-    const stance own = stance_of(&definition_of(s, index)->body, s->world->settings.down);
+    const stance own = definition_stance(definition_of(s, index), s->world->settings.down);
     const vec2l move = vec2l_of(s->motions.moves[index].move);
     const vec2l climb = direction_steps(own.up, steps_toward(move, direction_across(own.up)));
     const aabb across = swept_bounds((swept_aabb){body_of(s, index)->box, move});

@@ -325,7 +325,7 @@ static void start_move(mover *m, worker *w, uint32_t index, vec2 corner, vec2l m
     m->worker = w;
     m->index = index;
     m->response = COLLIDE_SLIDE;
-    m->forced = m->with_actors = m->is_wedged = false;
+    m->forced = m->with_actors = m->is_wedged = m->is_on_the_level = false;
     m->asked = move;
     m->gait = (gait){.stride = INT64_MAX};
     m->held = 0;
@@ -354,7 +354,7 @@ void move_as_requested(worker *w, uint32_t index)
     start_requested_move(&m, w, index);
     place_collider(&m);
     if (m.response == COLLIDE_WALK && steps_toward(m.asked, w->step->world->settings.down) >= 0 &&
-        mover_stands(&m))
+        ((m.is_on_the_level = walks_on_the_level(&m)) || mover_stands(&m)))
         start_walking(&m);
     follow(&m);
 }

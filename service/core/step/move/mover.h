@@ -23,7 +23,7 @@ typedef struct mover {
     uint32_t index;
     collide_response response;
     bool forced, with_actors;
-    bool is_wedged;
+    bool is_wedged, is_on_the_level;
     unsigned held;
     vec2l asked;       /* the whole move */
     vec2d last_normal; /* of the latest block, or zero */
@@ -85,6 +85,9 @@ static inline bool is_free(const mover *m, vec2l from, vec2l move, primitives ne
 /* ---- walk.c ---- */
 
 bool mover_stands(mover *m);
+
+/* Whether it stands, and the whole of its move is over a level floor with nothing else near. */
+bool walks_on_the_level(mover *m);
 
 /* Takes a walker that stands onto the ground, where its part along `down` counts for nothing. */
 void start_walking(mover *m);

@@ -28,7 +28,7 @@ typedef struct walker {
     int64_t gap;   /* down to the ground */
 } walker;
 
-static vec2l move_of(const walker *k, int64_t across, int64_t rise)
+static inline vec2l move_of(const walker *k, int64_t across, int64_t rise)
 {
     return vec2l_add(direction_steps(k->way.ahead, across), direction_steps(k->way.up, rise));
 }
@@ -50,7 +50,7 @@ static void start_walker(walker *k, mover *m)
     const step *s = m->worker->step;
     const vec2l move = leg_move(&m->now);
     k->mover = m;
-    k->stance = stance_of(&definition_of(s, m->index)->body, s->world->settings.down);
+    k->stance = definition_stance(definition_of(s, m->index), s->world->settings.down);
     k->way = (heading){k->stance.up, direction_across(k->stance.up)};
     if (steps_toward(move, k->way.ahead) < 0)
         k->way.ahead = direction_opposite(k->way.ahead);
@@ -125,7 +125,8 @@ static void find_footholds(walker *k)
             continue;
         /* A height that is nearly whole may have been rounded into the ground. */
         int64_t gap = -surface_level(&top, 0);
-        gap -= gap > 0 && minkowski_overlaps_after(&m, move_of(k, 0, -gap));
+        gap -= gap > 0 && top.height + (double)gap > -SAME_HEIGHT &&
+               minkowski_overlaps_after(&m, move_of(k, 0, -gap));
         k->gap = min_l(k->gap, gap);
         if (gap == 0)
             note_foothold(k, &it.b, &top);
@@ -394,6 +395,10 @@ static bool can_settle(walker *k)
 bool walk_leg(mover *m)
 {
     walker k;
+    if (m->is_on_the_level) {
+        advance(m, leg_move(&m->now));
+        return false;
+    }
     if (++m->gait.pieces > MAX_WALK_LEGS) {
         halt(&m->now);
         return true;
@@ -426,6 +431,38 @@ bool walk_leg(mover *m)
     return false;
 }
 
+/* That is the usual case, and needs no search of surfaces. A portable world never takes this way,
+ * so the tests hold it to the general one. */
+bool walks_on_the_level(mover *m)
+{
+    const world_state *w = m->worker->step->world;
+    const collide_direction down = w->settings.down;
+    const collide_direction ahead = direction_across(down);
+    const collide_direction behind = direction_opposite(ahead);
+    const vec2l move = direction_steps(ahead, steps_toward(m->asked, ahead));
+    const aabb passed = swept_bounds((swept_aabb){m->self.whole.box, move});
+    if (w->simd == SIMD_NONE || m->self.parts || m->self.whole.polygon || !stays_in_range(m, move))
+        return false;
+
+    const primitives near = blockers_around(m, TOUCH_GAP + 1, move);
+    const aabb close = aabb_grown(passed, TOUCH_GAP + 1);
+    int64_t floored_to = -aabb_extent(passed, behind);
+    for (int pass = 0; pass < 2; pass++) {
+        for (const primitive *p = near.items; p < near.items + near.count; p++) {
+            if (!aabb_meets(p->box, close))
+                continue;
+            if (p->type != PRIMITIVE_BOX || p->face ||
+                -aabb_extent(p->box, direction_opposite(down)) != aabb_extent(passed, down))
+                return false;
+            if (-aabb_extent(p->box, behind) <= floored_to)
+                floored_to = max_l(floored_to, aabb_extent(p->box, ahead));
+        }
+        if (floored_to > aabb_extent(passed, ahead))
+            return true;
+    }
+    return false;
+}
+
 void start_walking(mover *m)
 {
     leg *l = &m->now;
@@ -452,7 +489,7 @@ static void land(mover *m, collide_direction across)
 void walker_meet(mover *m, vec2d normal, bool may_land)
 {
     const step *s = m->worker->step;
-    const stance own = stance_of(&definition_of(s, m->index)->body, s->world->settings.down);
+    const stance own = definition_stance(definition_of(s, m->index), s->world->settings.down);
     const collide_direction across = direction_across(own.up);
     leg *l = &m->now;
     const double level = dot(normal, direction_normal(own.up));

@@ -77,7 +77,7 @@ static inline int64_t foot_of(const step *s, const collider *c)
 
 static inline stance stance_of_index(const step *s, uint32_t index)
 {
-    return stance_of(&definition_of(s, index)->body, s->world->settings.down);
+    return definition_stance(definition_of(s, index), s->world->settings.down);
 }
 
 static inline void note_support(const step *s, uint32_t at)
