@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MIN_MAPPED_BYTES = 64 << 10 };
+enum { MIN_MAPPED_BYTES = 64 << 10, MIN_HUGE_BYTES = 4 << 20 };
 
 static bool is_mapped(size_t size)
 {
@@ -18,7 +18,12 @@ static void *allocate(size_t size)
     if (!is_mapped(size))
         return malloc(size);
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return pages == MAP_FAILED ? NULL : pages;
+    if (pages == MAP_FAILED)
+        return NULL;
+    /* Faulting a large block in by small pages takes longer than the tick that fills it. */
+    if (size >= MIN_HUGE_BYTES)
+        (void)madvise(pages, size, MADV_HUGEPAGE);
+    return pages;
 }
 
 /* It copies, as the sanitizers cannot follow mremap(). */

@@ -1,14 +1,17 @@
-/* Queries at ticks that no loaded world remembers. Each `at` gets a world of its own. */
+/* Queries at ticks that no loaded world remembers. They are answered in order of time, by a world
+ * that follows the log from one to the next, or is made afresh where that would be slower. */
 #include "service/history/page.h"
 #include "service/history/rebuild.h"
 
 #include "proto/base/array.h"
-#include "proto/model/shape.h"
 
 #include <math.h>
 #include <string.h>
 
 const wire_field history_query_fields[] = {{.name = "queries", .required = true}, {0}};
+
+/* Rebuilding a world takes about as long as following this many ticks. */
+enum { MOST_TICKS_FOLLOWED = 8 };
 
 typedef struct pending_query {
     double at;
@@ -22,6 +25,7 @@ typedef struct answering {
     wire_document *arena;
     collide_results *results;
     size_t result_count;
+    collide_world *world; /* the reader stands at its tick */
     collide_error *error;
 } answering;
 
@@ -37,58 +41,6 @@ static void *copy_of(wire_document *arena, const void *items, size_t count, size
 {
     void *copy = wire_allocate(arena, count, item_size);
     return copy && count > 0 ? memcpy(copy, items, count * item_size) : copy;
-}
-
-/* Makes each body stand alone where it is, and own its shape, since the reader will move on. */
-static bool detach(collide_body *bodies, size_t count, wire_document *scratch)
-{
-    for (collide_body *body = bodies; body < bodies + count; body++) {
-        collide_shape *shape = &body->shape;
-        body->parent = COLLIDE_NO_ID;
-        body->pos = body->world_pos;
-        body->tag = NULL;
-        size_t bytes = shape_data_size(shape);
-        if (bytes == 0)
-            continue;
-        void *room = wire_allocate(scratch, bytes, 1);
-        if (!room)
-            return false;
-        *shape = shape_copy(shape, room);
-    }
-    return true;
-}
-
-static void move_along(collide_body *body, const collide_outcome *next, int32_t time)
-{
-    collide_ids despawned = next->despawned;
-    COLLIDE_LIST(collide_moved) moved = {next->moved.items, next->moved.count};
-    COLLIDE_LIST(collide_knot) knots = {next->knots.items, next->knots.count};
-    if (narrow_to_id(&despawned, body->id) > 0)
-        return;
-    collide_vec to = narrow_to_id(&moved, body->id) > 0 ? moved.items->pos : body->pos;
-    narrow_to_id(&knots, body->id);
-    body->pos = body->world_pos = collide_path_at(body->pos, to, knots.items, knots.count, time);
-}
-
-static collide_status rebuild_at(answering *job, double at, wire_document *scratch,
-                                 collide_world **world)
-{
-    uint64_t tick = (uint64_t)at;
-    collide_bodies held;
-    TRY(store_bodies(job->reader, 0, SIZE_MAX, &held, job->error));
-    if (at > (double)tick) {
-        const store_tick *next;
-        collide_body *bodies = copy_of(scratch, held.items, held.count, sizeof *bodies);
-        if (!bodies || !detach(bodies, held.count, scratch))
-            return out_of_memory(job->error);
-        TRY(store_next(job->reader, &next, job->error));
-        for (size_t i = 0; i < held.count; i++)
-            move_along(&bodies[i], &next->outcome,
-                       (int32_t)lround((at - (double)tick) * COLLIDE_ONE));
-        held.items = bodies;
-    }
-    return history_rebuild(&job->info.settings, tick, held, (collide_contacts){0}, world,
-                           job->error);
 }
 
 /* They point into a world that may be about to go. False if memory is short. */
@@ -110,28 +62,32 @@ static void destroy_world(void *world)
     collide_world_destroy(world);
 }
 
-/* The reader keeps the world of a whole tick, so a finished match is rebuilt once and not for each
- * request. Any other is the caller's to destroy. */
-static collide_status find_world(answering *job, double at, wire_document *scratch,
-                                 collide_world **world)
+/* Brings the job's world to `tick`, having been at `from`. */
+static collide_status reach(answering *job, uint64_t from, uint64_t tick)
 {
-    bool is_whole = at == floor(at);
-    TRY(store_seek(job->reader, (uint64_t)at, job->error));
-    *world = is_whole ? store_memo_value(job->reader) : NULL;
-    if (*world)
-        return COLLIDE_OK;
-    TRY(rebuild_at(job, at, scratch, world));
-    if (is_whole)
-        store_keep_memo(job->reader, (store_memo){*world, destroy_world});
+    const uint64_t stands_at = job->world ? collide_world_tick(job->world) : 0;
+    if (!job->world || from < collide_world_rewind_start(job->world) ||
+        from > stands_at + MOST_TICKS_FOLLOWED) {
+        collide_world_destroy(job->world);
+        job->world = NULL;
+        TRY(store_seek(job->reader, from, job->error));
+        if (!(job->world = store_take_memo(job->reader)))
+            TRY(history_rebuild(job->reader, &job->info.settings, &job->world, job->error));
+    }
+    while (collide_world_tick(job->world) < tick)
+        TRY(store_apply_next(job->reader, job->world, job->error));
     return COLLIDE_OK;
 }
 
-static collide_status ask(answering *job, collide_world *world, size_t index)
+static collide_status ask(answering *job, const pending_query *pending)
 {
+    const size_t index = pending->index;
     collide_query query = job->queries.items[index];
     collide_results found;
-    query.at = -1;
-    TRY(collide_world_query(world, &query, 1, &found, job->error));
+    query.at = pending->at;
+    TRY(store_check_time(job->reader, job->error));
+    TRY(reach(job, (uint64_t)pending->at, (uint64_t)ceil(pending->at)));
+    TRY(collide_world_query(job->world, &query, 1, &found, job->error));
     job->result_count += found.count;
     for (size_t i = 0; i < found.count; i++)
         job->result_count += found.items[i].cells.count;
@@ -143,23 +99,16 @@ static collide_status ask(answering *job, collide_world *world, size_t index)
                                                                  : out_of_memory(job->error);
 }
 
+/* The reader keeps the last world, so a finished match is rebuilt once and not for each request. */
 static collide_status answer_in_order(answering *job, const pending_query *pending, size_t count)
 {
     collide_status status = COLLIDE_OK;
-    for (size_t i = 0; i < count && !status;) {
-        double at = pending[i].at;
-        wire_document scratch = {0};
-        collide_world *world = NULL;
-        status = find_world(job, at, &scratch, &world);
-        for (; !status && i < count && pending[i].at == at; i++) {
-            status = store_check_time(job->reader, job->error);
-            if (!status)
-                status = ask(job, world, pending[i].index);
-        }
-        if (world != store_memo_value(job->reader))
-            collide_world_destroy(world);
-        wire_document_free(&scratch);
-    }
+    for (size_t i = 0; i < count && !status; i++)
+        status = ask(job, &pending[i]);
+    if (status)
+        collide_world_destroy(job->world);
+    else if (job->world)
+        store_keep_memo(job->reader, (store_memo){job->world, destroy_world});
     return status;
 }
 

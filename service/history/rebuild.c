@@ -2,16 +2,15 @@
 
 #include "proto/base/error.h"
 
-collide_status history_rebuild(const store_settings *settings, uint64_t tick, collide_bodies bodies,
-                               collide_contacts contacts, collide_world **world,
-                               collide_error *error)
+collide_status history_rebuild(store_reader *reader, const store_settings *settings,
+ collide_world **world, collide_error *error)
 {
     *world = collide_world_create(&(collide_settings){.tick_rate = settings->tick_rate,
                                                       .precision = settings->precision,
-                                                      .down = settings->down});
+                                                      .down = settings->down, .rewind_ticks = 1});
     if (!*world)
         return out_of_memory(error);
-    collide_status status = collide_world_load(*world, tick, bodies, contacts, error);
+    collide_status status = store_load_reached(reader, *world, error);
     if (status) {
         collide_world_destroy(*world);
         *world = NULL;

@@ -6,9 +6,9 @@
 
 #include <collide/world.h>
 
-/* `*world` is NULL after a failure. */
-collide_status history_rebuild(const store_settings *settings, uint64_t tick, collide_bodies bodies,
-                               collide_contacts contacts, collide_world **world,
-                               collide_error *error);
+/* From the state that the reader has reached. It can look back into the last tick that it then makes.
+ * `*world` is NULL after a failure. */
+collide_status history_rebuild(store_reader *reader, const store_settings *settings,
+                               collide_world **world, collide_error *error);
 
 #endif

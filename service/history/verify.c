@@ -39,14 +39,9 @@ static void note_other_rules(verification *run, uint64_t rules)
 
 static collide_status rebuild_before(verification *run)
 {
-    collide_bodies bodies;
-    collide_contacts contacts;
     TRY(store_seek(run->reader, run->tick - 1, &run->error));
     TRY(store_check_hash(run->reader, &run->error));
-    TRY(store_bodies(run->reader, 0, SIZE_MAX, &bodies, &run->error));
-    TRY(store_contacts(run->reader, 0, 0, SIZE_MAX, &contacts, &run->error));
-    return history_rebuild(&run->settings, run->tick - 1, bodies, contacts, &run->world,
-                           &run->error);
+    return history_rebuild(run->reader, &run->settings, &run->world, &run->error);
 }
 
 static collide_status resolve_again(verification *run, const store_tick *logged)

@@ -28,10 +28,14 @@ static collide_settings core_settings(const service *host, const store_settings 
 
 /* ---- Loading ---- */
 
-static collide_status load_state(void *core, uint64_t tick, collide_bodies bodies,
-                                 collide_contacts contacts, collide_error *error)
+static collide_status load_core(const service *host, loaded_world *loaded, bool with_window,
+                                collide_error *error)
 {
-    return collide_world_load(core, tick, bodies, contacts, error);
+    const collide_settings settings = core_settings(host, &loaded->settings);
+    collide_world_destroy(loaded->core);
+    loaded->core = collide_world_create(&settings);
+    return loaded->core ? store_load(loaded->file, loaded->core, with_window ? settings.rewind_ticks : 0, error)
+                        : out_of_memory(error);
 }
 
 static collide_status load_submit(void *context, store_bytes frame, collide_error *error)
@@ -57,11 +61,9 @@ static collide_status read_file(service *host, const world *self, const char *pa
     if (info.finished_ms > 0)
         return world_refuse_finished(self, error);
     loaded->settings = info.settings;
-    collide_settings settings = core_settings(host, &info.settings);
-    loaded->core = collide_world_create(&settings);
-    if (!loaded->core)
-        return out_of_memory(error);
-    TRY(store_load(loaded->file, load_state, loaded->core, error));
+    /* Damage to an earlier tick must not keep the match from going on. */
+    if (load_core(host, loaded, true, NULL))
+        TRY(load_core(host, loaded, false, error));
     if (collide_world_hash(loaded->core) != info.hash)
         return refuse(error, COLLIDE_STORAGE,
                       "%s is damaged: its state does not have the hash of tick %" PRIu64, path,

@@ -163,9 +163,28 @@ void store_keep_memo(store_reader *reader, store_memo memo)
     reader->memo = memo;
 }
 
-void *store_memo_value(const store_reader *reader)
+void *store_take_memo(store_reader *reader)
 {
-    return reader->memo.value;
+    void *value = reader->memo.value;
+    reader->memo = (store_memo){0};
+    return value;
+}
+
+collide_status store_load_reached(store_reader *reader, collide_world *world, collide_error *error)
+{
+    collide_bodies bodies;
+    collide_contacts contacts;
+    collide_status status = store_bodies(reader, 0, SIZE_MAX, &bodies, error);
+    if (!status)
+        status = store_contacts(reader, 0, 0, SIZE_MAX, &contacts, error);
+    return status ? status : collide_world_load(world, reader->state.tick, bodies, contacts, error);
+}
+
+collide_status store_apply_next(store_reader *reader, collide_world *world, collide_error *error)
+{
+    const store_tick *tick;
+    const collide_status status = store_next(reader, &tick, error);
+    return status ? status : collide_world_apply(world, &tick->outcome, error);
 }
 
 collide_shape_cache *store_shape_cache(store_reader *reader)

@@ -77,8 +77,8 @@ typedef struct store_memo {
 } store_memo;
 
 void store_keep_memo(store_reader *reader, store_memo memo);
-/* NULL if there is none. */
-void *store_memo_value(const store_reader *reader);
+/* The caller then owns it. NULL if there is none. */
+void *store_take_memo(store_reader *reader);
 
 /* For measuring the file's bodies. It lasts from tick to tick, and may be NULL. */
 collide_shape_cache *store_shape_cache(store_reader *reader);
@@ -95,6 +95,10 @@ collide_status store_bodies(store_reader *reader, uint64_t min_id, size_t limit,
 /* At most `limit` open contacts, from the pair (a, b) up, as collide_world_load() takes them. */
 collide_status store_contacts(store_reader *reader, uint64_t a, uint64_t b, size_t limit,
                               collide_contacts *contacts, collide_error *error);
+
+/* The first puts the state into a new world. The second takes both on by one tick. */
+collide_status store_load_reached(store_reader *reader, collide_world *world, collide_error *error);
+collide_status store_apply_next(store_reader *reader, collide_world *world, collide_error *error);
 
 /* The layer of a body that the tick just read despawned, or 0. */
 uint32_t store_despawned_layer(const store_reader *reader, uint64_t id);

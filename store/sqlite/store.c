@@ -232,19 +232,36 @@ collide_status store_finish(store *file, uint64_t finished_ms, collide_error *er
     return COLLIDE_OK;
 }
 
-collide_status store_load(store *file, store_loader *load, void *context, collide_error *error)
+/* The writer's own reader must stay at the latest tick, so this takes another. */
+static collide_status load_through(store *file, collide_world *world, uint64_t ticks,
+                                   collide_error *error)
 {
-    collide_bodies bodies;
-    collide_contacts contacts;
-    collide_status status = writer_recover(file, error);
+    store_reader *past = store_reader_create(NULL);
+    if (!past)
+        return out_of_memory(error);
+    collide_status status = store_reader_borrow(past, file->db.handle, error);
     if (!status)
-        status = store_bodies(file->log, 0, SIZE_MAX, &bodies, error);
+        status = store_seek(past, file->info.tick - ticks, error);
     if (!status)
-        status = store_contacts(file->log, 0, 0, SIZE_MAX, &contacts, error);
-    if (!status)
-        status = load(context, file->info.tick, bodies, contacts, error);
-    store_reader_end(file->log);
+        status = store_load_reached(past, world, error);
+    for (; !status && ticks > 0; ticks--)
+        status = store_apply_next(past, world, error);
+    store_reader_end(past);
+    store_reader_destroy(past);
     return status;
+}
+
+collide_status store_load(store *file, collide_world *world, uint64_t ticks, collide_error *error)
+{
+    const uint64_t recorded = file->info.tick - file->info.first_tick;
+    collide_status status = writer_recover(file, error);
+    const uint64_t fitting = COLLIDE_MAX_REWOUND_MOVES / (file->log->state.bodies.count + 1);
+    ticks = ticks < recorded ? ticks : recorded;
+    ticks = ticks < fitting ? ticks : fitting;
+    if (!status && ticks == 0)
+        status = store_load_reached(file->log, world, error);
+    store_reader_end(file->log);
+    return !status && ticks > 0 ? load_through(file, world, ticks, error) : status;
 }
 
 static logged_row describe_row(const store_tick *tick, const replay_state *state)

@@ -107,10 +107,9 @@ collide_status store_set_labels(store *file, const store_labels *labels, collide
 /* Marks the match as over, and its clock as stopped. The queue must be empty. Close it next. */
 collide_status store_finish(store *file, uint64_t finished_ms, collide_error *error);
 
-/* Calls `load` with the latest state, as collide_world_load() takes it. */
-typedef collide_status store_loader(void *context, uint64_t tick, collide_bodies bodies,
-                                    collide_contacts contacts, collide_error *error);
-collide_status store_load(store *file, store_loader *load, void *context, collide_error *error);
+/* Brings a new world to the latest state. It gets there through up to `ticks` of the last ticks, so
+ * that it can look back over them. After a failure, destroy the world. */
+collide_status store_load(store *file, collide_world *world, uint64_t ticks, collide_error *error);
 
 /* Commits the next tick, which empties the queue. The store fills in the tick's `sources` from the
  * queue. */

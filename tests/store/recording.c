@@ -14,12 +14,6 @@ void fail_with_last_error(const char *call)
     abort();
 }
 
-static collide_status load_world(void *context, uint64_t tick, collide_bodies bodies,
-                                 collide_contacts contacts, collide_error *error)
-{
-    return collide_world_load(context, tick, bodies, contacts, error);
-}
-
 void recording_close(recording *r)
 {
     assert_ok(store_close(r->file, &last_error));
@@ -33,7 +27,7 @@ void recording_reopen(recording *r)
     recording_close(r);
     assert_ok(store_open(r->path, &r->options, &r->file, &last_error));
     r->world = collide_world_create(&r->rules);
-    assert_ok(store_load(r->file, load_world, r->world, &last_error));
+    assert_ok(store_load(r->file, r->world, r->seen.count % 5, &last_error));
     assert_int_equal(collide_world_tick(r->world), r->seen.count);
     assert_int_equal(collide_world_hash(r->world), store_describe(r->file).hash);
 }

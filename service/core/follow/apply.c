@@ -10,7 +10,8 @@
 
 #include <inttypes.h>
 
-/* An applied tick wakes what it changes, and cannot tell who may sleep again. */
+/* An applied tick wakes what it changes, and cannot tell who may sleep again. Nor can a
+ * world that has just been loaded, so the first tick of its window settles it too. */
 enum { TICKS_BETWEEN_SETTLINGS = 32 };
 
 typedef struct applier {
@@ -312,7 +313,7 @@ collide_status world_apply(world_state *w, stepper *ticks, const collide_outcome
     }
     transaction_commit(w, NULL, 0, scratch);
     world_assert(w);
-    if (w->tick % TICKS_BETWEEN_SETTLINGS == 0)
+    if (w->tick % TICKS_BETWEEN_SETTLINGS == 0 || (w->undo.held == 1 && undo_window(&w->undo) > 2))
         world_settle(w, ticks);
     return COLLIDE_OK;
 }

@@ -1,8 +1,5 @@
 #include "service/core/world/undo.h"
 
-/* This many places take from 64 to 160 MB. A world that moves more keeps a shorter past. */
-enum { MAX_PLACES_HELD = 8000000 };
-
 void undo_init(undo_ring *ring, heap_source *heap, definitions *defs)
 {
     *ring = (undo_ring){
@@ -85,7 +82,7 @@ void undo_commit(undo_ring *ring)
     ring->pending = (uint32_t)((ring->pending + 1) % ring->frames.count);
     if (++ring->held == ring->frames.count)
         drop_oldest(ring);
-    while (ring->places_held > MAX_PLACES_HELD)
+    while (ring->places_held > COLLIDE_MAX_REWOUND_MOVES)
         arena_free(&drop_oldest(ring)->memory);
 }
 

@@ -131,11 +131,12 @@ static void lay_out(step *s, event *members, size_t count)
     }
 }
 
-/* They may have touched before they were moved apart. */
+/* Others may have touched them before they were moved. Two of a heap make no contact by having been
+ * in it, or a thousand on one spot would make half a million. */
 static void mark_near(const step *s)
 {
     for (pair *p = s->pairs.list.items; p < s->pairs.list.items + s->pairs.list.count; p++)
-        p->flags |= (body_of(s, p->a)->state | body_of(s, p->b)->state) & IS_PILED ? PAIR_NEAR : 0;
+        p->flags |= (body_of(s, p->a)->state ^ body_of(s, p->b)->state) & IS_PILED ? PAIR_NEAR : 0;
 }
 
 bool lay_out_heaps(step *s)

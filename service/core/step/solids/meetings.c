@@ -13,13 +13,30 @@ static const double SLACK = 1.0 / 256;
 typedef struct solid_mover {
     moving_collider walked;
     double stops_at;               /* the time from which it stands still */
+    double straight_from;          /* the time from which it keeps one speed */
+    vec2d speed, start;            /* that speed, and where from its base it would have started with it */
     vec2d heading;                 /* the speed that it had before any solid actor blocked it */
     vec2d last_normal, last_place; /* of the last one that blocked it and was hardly moving */
 } solid_mover;
 
+/* A line that parted two convex actors as they began. `clear` is how far `a` must be along the
+ * normal, relative to `b`, to be on its own side of it. */
+typedef struct divider {
+    vec2d normal;
+    double clear;
+} divider;
+
+/* `speed` is each one's along the normal, which points at `a`. */
+typedef struct solid_meeting {
+    meeting met;
+    double speed[2];
+} solid_meeting;
+
 typedef struct meetings {
     step *step;
-    solid_mover **movers; /* by index; NULL until it is needed */
+    solid_mover **movers;          /* by index; NULL until it is needed */
+    ARRAY(divider) dividers;       /* by pair, for those that there were at first */
+    ARRAY(solid_meeting *) latest; /* by pair; NULL until it has had one */
     event_array queue;
 } meetings;
 
@@ -37,25 +54,59 @@ static void read_path(const step *s, uint32_t index, solid_mover *mover)
     while (last > route->points && vec2d_equal(last[-1].at, last->at))
         last--;
     mover->stops_at = last->time;
+
+    const waypoint *end = &route->points[route->count - 1];
+    const vec2d gone = vec2d_sub(end->at, route->points[0].at);
+    mover->straight_from = end[-1].time;
+    mover->speed = vec2d_scale(vec2d_sub(end->at, end[-1].at), 1 / (1 - end[-1].time));
+    mover->start = vec2d_sub(gone, mover->speed);
 }
 
 /* NULL if memory is short. */
-static solid_mover *mover_of(meetings *all, uint32_t index)
+static solid_mover *add_mover(meetings *all, uint32_t index)
 {
-    if (!all->movers[index] &&
-        (all->movers[index] = arena_new(step_scratch(all->step), solid_mover))) {
+    if ((all->movers[index] = arena_new(step_scratch(all->step), solid_mover))) {
         read_path(all->step, index, all->movers[index]);
         all->movers[index]->last_place = all->movers[index]->last_normal = (vec2d){0, 0};
     }
     return all->movers[index];
 }
 
-/* `speed` is each one's along the normal, which points at `a`. */
-static bool next_meeting(meetings *all, const pair *p, double since, meeting *met, double speed[2])
+static inline solid_mover *mover_of(meetings *all, uint32_t index)
 {
-    const solid_mover *one = mover_of(all, p->a);
-    const solid_mover *other = mover_of(all, p->b);
-    if (!one || !other || max_d(one->stops_at, other->stops_at) <= since)
+    return all->movers[index] ? all->movers[index] : add_mover(all, index);
+}
+
+static divider divider_of(const step *s, const pair *p)
+{
+    divider line = {.clear = INFINITY};
+    if (!(p->flags & PAIR_BLOCKS) ||
+        (body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND)
+        return line;
+    const minkowski began =
+        minkowski_after(minkowski_of_pair(s, p), vec2l_sub(offset_to(s, p->a, base_of(s, p->a)),
+                                                           offset_to(s, p->b, base_of(s, p->b))));
+    minkowski_depth(&began, &line.normal);
+    line.clear = minkowski_support(&began, line.normal) - SLACK / 2;
+    return line;
+}
+
+/* Most pairs of a crowd are seen not to meet by this, at a tenth of the cost of looking. */
+static inline bool stay_apart(const divider *line, const solid_mover *a, const solid_mover *b,
+                              double since)
+{
+    const double at_start = dot(vec2d_sub(a->start, b->start), line->normal);
+    const double speed = dot(vec2d_sub(a->speed, b->speed), line->normal);
+    return max_d(a->straight_from, b->straight_from) <= since &&
+           at_start + min_d(speed * since, speed) > line->clear;
+}
+
+static bool next_meeting(meetings *all, uint32_t at, double since, meeting *met, double speed[2])
+{
+    const solid_mover *one = mover_of(all, pair_at(all->step, at)->a);
+    const solid_mover *other = mover_of(all, pair_at(all->step, at)->b);
+    if (!one || !other || max_d(one->stops_at, other->stops_at) <= since ||
+        (at < all->dividers.count && stay_apart(&all->dividers.items[at], one, other, since)))
         return false;
     const moving_collider *a = &one->walked;
     const moving_collider *b = &other->walked;
@@ -83,13 +134,21 @@ static void schedule(meetings *all, uint32_t at, double since)
 {
     step *s = all->step;
     const pair *p = pair_at(s, at);
-    meeting met;
-    double speed[2];
-    if ((p->flags & (PAIR_BLOCKS | PAIR_STACKED)) == PAIR_BLOCKS &&
-        next_meeting(all, p, since, &met, speed) && !is_carried_by(s, p->a, p->b) &&
-        !is_carried_by(s, p->b, p->a))
-        events_push(&all->queue,
-                    (event){met.time, id_of(s, p->a), id_of(s, p->b), at, version_of(s, p), since});
+    solid_meeting found;
+    if ((p->flags & (PAIR_BLOCKS | PAIR_STACKED)) != PAIR_BLOCKS ||
+        !next_meeting(all, at, since, &found.met, found.speed) ||
+        (s->stacks && (is_carried_by(s, p->a, p->b) || is_carried_by(s, p->b, p->a))))
+        return;
+    while (all->latest.count <= at) {
+        if (!array_push(&all->latest, NULL))
+            return;
+    }
+    solid_meeting **kept = &all->latest.items[at];
+    if (!*kept && !(*kept = arena_new(step_scratch(s), solid_meeting)))
+        return;
+    **kept = found;
+    events_push(&all->queue,
+                (event){found.met.time, id_of(s, p->a), id_of(s, p->b), at, version_of(s, p)});
 }
 
 /* Whether this block and the last, at much the same place, leave it no way to slide. Sliding to and
@@ -128,10 +187,10 @@ static void meet(meetings *all, const event *due)
 {
     step *s = all->step;
     const pair p = *pair_at(s, due->item);
-    meeting met;
-    double speed[2];
-    if (due->detail != version_of(s, &p) || !next_meeting(all, &p, due->since, &met, speed))
+    if (due->detail != version_of(s, &p))
         return;
+    meeting met = all->latest.items[due->item]->met;
+    const double *speed = all->latest.items[due->item]->speed;
     met.a.slot = slot_of(s, p.a);
     met.b.slot = slot_of(s, p.b);
     const bool both_bounce = body_of(s, p.a)->flags & body_of(s, p.b)->flags & BOUNCES;
@@ -150,18 +209,27 @@ static void meet(meetings *all, const event *due)
     for (int side = 0; side < 2; side++) {
         if (!changed[side])
             continue;
-        EACH_PAIR_OF (s, side ? p.b : p.a, at)
-            schedule(all, at, met.time);
+        EACH_PAIR_OF (s, side ? p.b : p.a, at) {
+            if (at != due->item || side == 0 || !changed[0])
+                schedule(all, at, met.time);
+        }
     }
 }
 
 void block_solid_actors(step *s)
 {
     arena *scratch = step_scratch(s);
-    meetings all = {s, NULL, IN_ARENA(scratch)};
+    meetings all = {s, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     if (!(s->pairs.kinds & PAIR_BLOCKS) || step_failed(s) ||
         !(all.movers = arena_take_zeroed(scratch, s->world->awake.capacity, sizeof *all.movers)))
         return;
+    /* Where solid actors are few, looking costs less than this would. */
+    if (s->world->census.solid_actors > step_count(s) / 4 &&
+        array_reserve(&all.dividers, s->pairs.list.count)) {
+        for (; all.dividers.count < s->pairs.list.count; all.dividers.count++)
+            all.dividers.items[all.dividers.count] =
+                divider_of(s, pair_at(s, (uint32_t)all.dividers.count));
+    }
     for (uint32_t at = 0; at < s->pairs.list.count; at++) {
         if (pair_at(s, at)->flags & PAIR_BLOCKS)
             schedule(&all, at, 0);

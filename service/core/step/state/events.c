@@ -7,16 +7,17 @@ bool event_precedes(const event *a, const event *b)
     return a->first_id != b->first_id ? a->first_id < b->first_id : a->second_id < b->second_id;
 }
 
-/* Fills the hole at the top of a heap with `e`. */
+/* Fills the hole at the top of a heap with `e`. That has come from the bottom, so it is quickest to
+ * take the hole all the way down, and then look for its place on the way back. */
 static void sift_down(event *heap, size_t count, event e)
 {
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && event_precedes(&heap[child + 1], &heap[child]);
-        if (!event_precedes(&heap[child], &e))
-            break;
         heap[at] = heap[child];
     }
+    for (; at > 0 && event_precedes(&e, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
     heap[at] = e;
 }
 

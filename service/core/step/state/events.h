@@ -8,7 +8,6 @@ typedef struct event {
     double rank;                  /* such as a time; the lowest comes first */
     uint64_t first_id, second_id; /* break ties */
     uint32_t item, detail;        /* the caller's */
-    double since;                 /* the caller's */
 } event;
 
 typedef ARRAY(event) event_array;
