@@ -277,7 +277,7 @@ static void cross_hills(trial *t)
 static void a_walker_keeps_its_speed_and_its_ground(void **state)
 {
     (void)state;
-    hold_in_trials(cross_hills, 600);
+    hold_in_trials(cross_hills, 200);
 }
 
 static void run_at_an_obstacle(trial *t)

@@ -9,6 +9,8 @@
 /* Paths that end flush may seem to overlap by a rounding error. */
 static const double SLACK = 1.0 / 256;
 
+enum { CROWDED_BY = 3 };
+
 /* What is kept of an actor while its meetings are found. */
 typedef struct solid_mover {
     moving_collider walked;
@@ -26,15 +28,18 @@ typedef struct divider {
     double clear;
 } divider;
 
-/* `speed` is each one's along the normal, which points at `a`. */
 typedef struct solid_meeting {
-    meeting met;
-    double speed[2];
+    meeting sure; /* when they would overlap, if nothing were done */
+    double since;
+    bool is_timed;   /* the next two are known */
+    meeting met;     /* when they are to stop */
+    double speed[2]; /* of each along its normal, which points at `a` */
 } solid_meeting;
 
 typedef struct meetings {
     step *step;
     solid_mover **movers;          /* by index; NULL until it is needed */
+    uint8_t *neighbours;           /* by index: the actors that block it and began beside it */
     ARRAY(divider) dividers;       /* by pair, for those that there were at first */
     ARRAY(solid_meeting *) latest; /* by pair; NULL until it has had one */
     event_array queue;
@@ -77,8 +82,9 @@ static inline solid_mover *mover_of(meetings *all, uint32_t index)
     return all->movers[index] ? all->movers[index] : add_mover(all, index);
 }
 
-static divider divider_of(const step *s, const pair *p)
+static divider divider_of(const meetings *all, const pair *p)
 {
+    const step *s = all->step;
     divider line = {.clear = INFINITY};
     if (!(p->flags & PAIR_BLOCKS) ||
         (body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND)
@@ -86,7 +92,10 @@ static divider divider_of(const step *s, const pair *p)
     const minkowski began =
         minkowski_after(minkowski_of_pair(s, p), vec2l_sub(offset_to(s, p->a, base_of(s, p->a)),
                                                            offset_to(s, p->b, base_of(s, p->b))));
-    minkowski_depth(&began, &line.normal);
+    if (minkowski_depth(&began, &line.normal) >= -2 * TOUCH_GAP) {
+        all->neighbours[p->a] += all->neighbours[p->a] < CROWDED_BY;
+        all->neighbours[p->b] += all->neighbours[p->b] < CROWDED_BY;
+    }
     line.clear = minkowski_support(&began, line.normal) - SLACK / 2;
     return line;
 }
@@ -101,42 +110,51 @@ static inline bool stay_apart(const divider *line, const solid_mover *a, const s
            at_start + min_d(speed * since, speed) > line->clear;
 }
 
-static bool next_meeting(meetings *all, uint32_t at, double since, meeting *met, double speed[2])
+static bool will_overlap(meetings *all, uint32_t at, double since, meeting *sure)
 {
-    const solid_mover *one = mover_of(all, pair_at(all->step, at)->a);
-    const solid_mover *other = mover_of(all, pair_at(all->step, at)->b);
-    if (!one || !other || max_d(one->stops_at, other->stops_at) <= since ||
-        (at < all->dividers.count && stay_apart(&all->dividers.items[at], one, other, since)))
-        return false;
-    const moving_collider *a = &one->walked;
-    const moving_collider *b = &other->walked;
-    meeting sure;
-    if (!colliders_meet(a, b, (meeting_query){MEET_DEEPEN, -SLACK, since}, &sure))
-        return false;
+    const solid_mover *a = mover_of(all, pair_at(all->step, at)->a);
+    const solid_mover *b = mover_of(all, pair_at(all->step, at)->b);
+    return a && b && max_d(a->stops_at, b->stops_at) > since &&
+           !(at < all->dividers.count && stay_apart(&all->dividers.items[at], a, b, since)) &&
+           colliders_meet(&a->walked, &b->walked, (meeting_query){MEET_DEEPEN, -SLACK, since}, sure);
+}
 
-    /* Curves and slants stop a step short, which leaves room to round both to whole steps. */
-    double margin = primitive_is_curved(&sure.a) || primitive_is_curved(&sure.b) ||
-                    !is_axis_aligned(sure.normal);
-    if (!colliders_meet(a, b, (meeting_query){MEET_DEEPEN, margin, since}, met) ||
-        dot(met->normal, sure.normal) <= 0)
-        *met = sure;
+/* Curves and slants stop a step short, which leaves room to round both to whole steps. False if the
+ * two are not closing after all. */
+static bool time_meeting(const meetings *all, const pair *p, solid_meeting *m)
+{
+    const moving_collider *a = &all->movers[p->a]->walked;
+    const moving_collider *b = &all->movers[p->b]->walked;
+    const double margin = primitive_is_curved(&m->sure.a) || primitive_is_curved(&m->sure.b) ||
+                          !is_axis_aligned(m->sure.normal);
+    m->is_timed = true;
+    if (!colliders_meet(a, b, (meeting_query){MEET_DEEPEN, margin, m->since}, &m->met) ||
+        dot(m->met.normal, m->sure.normal) <= 0)
+        m->met = m->sure;
     for (int tries = 0; tries < 2; tries++) {
-        speed[0] = dot(path_speed(&a->path, met->time), met->normal);
-        speed[1] = dot(path_speed(&b->path, met->time), met->normal);
-        if (speed[1] - speed[0] > SLACK / 2)
+        m->speed[0] = dot(path_speed(&a->path, m->met.time), m->met.normal);
+        m->speed[1] = dot(path_speed(&b->path, m->met.time), m->met.normal);
+        if (m->speed[1] - m->speed[0] > SLACK / 2)
             return true;
-        *met = sure;
+        m->met = m->sure;
     }
     return false;
 }
 
+static bool is_crowded(const meetings *all, uint32_t index)
+{
+    return all->neighbours[index] >= CROWDED_BY || all->movers[index]->stops_at == 0;
+}
+
+/* In a crowd, a meeting waits until the two would overlap. Many are of actors that hardly close on
+ * each other, and have both been stopped by then. */
 static void schedule(meetings *all, uint32_t at, double since)
 {
     step *s = all->step;
     const pair *p = pair_at(s, at);
-    solid_meeting found;
+    meeting sure;
     if ((p->flags & (PAIR_BLOCKS | PAIR_STACKED)) != PAIR_BLOCKS ||
-        !next_meeting(all, at, since, &found.met, found.speed) ||
+        !will_overlap(all, at, since, &sure) ||
         (s->stacks && (is_carried_by(s, p->a, p->b) || is_carried_by(s, p->b, p->a))))
         return;
     while (all->latest.count <= at) {
@@ -146,9 +164,14 @@ static void schedule(meetings *all, uint32_t at, double since)
     solid_meeting **kept = &all->latest.items[at];
     if (!*kept && !(*kept = arena_new(step_scratch(s), solid_meeting)))
         return;
-    **kept = found;
-    events_push(&all->queue,
-                (event){found.met.time, id_of(s, p->a), id_of(s, p->b), at, version_of(s, p)});
+    solid_meeting *m = *kept;
+    m->sure = sure;
+    m->since = since;
+    m->is_timed = false;
+    const bool can_wait = is_crowded(all, p->a) && is_crowded(all, p->b);
+    if (can_wait || time_meeting(all, p, m))
+        events_push(&all->queue, (event){can_wait ? sure.time : m->met.time, id_of(s, p->a),
+                                         id_of(s, p->b), at, version_of(s, p)});
 }
 
 /* Whether this block and the last, at much the same place, leave it no way to slide. Sliding to and
@@ -187,10 +210,11 @@ static void meet(meetings *all, const event *due)
 {
     step *s = all->step;
     const pair p = *pair_at(s, due->item);
-    if (due->detail != version_of(s, &p))
+    solid_meeting *m = all->latest.items[due->item];
+    if (due->detail != version_of(s, &p) || !(m->is_timed || time_meeting(all, &p, m)))
         return;
-    meeting met = all->latest.items[due->item]->met;
-    const double *speed = all->latest.items[due->item]->speed;
+    meeting met = m->met;
+    const double *speed = m->speed;
     met.a.slot = slot_of(s, p.a);
     met.b.slot = slot_of(s, p.b);
     const bool both_bounce = body_of(s, p.a)->flags & body_of(s, p.b)->flags & BOUNCES;
@@ -219,17 +243,15 @@ static void meet(meetings *all, const event *due)
 void block_solid_actors(step *s)
 {
     arena *scratch = step_scratch(s);
-    meetings all = {s, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    meetings all = {s, NULL, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     if (!(s->pairs.kinds & PAIR_BLOCKS) || step_failed(s) ||
-        !(all.movers = arena_take_zeroed(scratch, s->world->awake.capacity, sizeof *all.movers)))
+        !(all.movers = arena_take_zeroed(scratch, s->world->awake.capacity, sizeof *all.movers)) ||
+ !(all.neighbours = arena_take_zeroed(scratch, s->world->awake.capacity, 1)) ||
+ !array_reserve(&all.dividers, s->pairs.list.count))
         return;
-    /* Where solid actors are few, looking costs less than this would. */
-    if (s->world->census.solid_actors > step_count(s) / 4 &&
-        array_reserve(&all.dividers, s->pairs.list.count)) {
-        for (; all.dividers.count < s->pairs.list.count; all.dividers.count++)
-            all.dividers.items[all.dividers.count] =
-                divider_of(s, pair_at(s, (uint32_t)all.dividers.count));
-    }
+    for (; all.dividers.count < s->pairs.list.count; all.dividers.count++)
+        all.dividers.items[all.dividers.count] =
+            divider_of(&all, pair_at(s, (uint32_t)all.dividers.count));
     for (uint32_t at = 0; at < s->pairs.list.count; at++) {
         if (pair_at(s, at)->flags & PAIR_BLOCKS)
             schedule(&all, at, 0);
