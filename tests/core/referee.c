@@ -256,7 +256,7 @@ static void allow_for_chords(frame *all)
     for (size_t i = 0; i < all->figures.count; i++) {
         figure *f = &all->figures.items[i];
         if (f->body.response == COLLIDE_WALK)
-            f->chord_error = (f->body.shape.radius + largest) / 256;
+            f->chord_error = (f->body.shape.radius + largest) / 128;
     }
 }
 

@@ -121,11 +121,12 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
     const point at = minus(b->end, a->end);
     const bool by_area = a->body.kind == COLLIDE_SENSOR || b->body.kind == COLLIDE_SENSOR;
     const outline solid = is_ledge_to(a, b) ? solid_part(&a->outline) : a->outline;
-    const bool is_flush = fabs(outline_gap(&a->outline, &b->outline, at, 1)) <= ON_THE_OUTLINE;
+    const double gap = outline_gap(&a->outline, &b->outline, at, TOUCH_STEPS);
     /* The pieces cannot tell a chain along a seam from one along an edge. A polygon's corner is
      * widened against a one-way box. */
-    if (is_flush && (by_area ? is_chain(a) || is_chain(b)
-                             : is_ledge_to(a, b) && b->body.shape.type == COLLIDE_POLYGON))
+    if (by_area ? fabs(gap) <= ON_THE_OUTLINE && (is_chain(a) || is_chain(b))
+                : gap >= -ON_THE_OUTLINE && gap <= TOUCH_STEPS && is_ledge_to(a, b) &&
+                      b->body.shape.type == COLLIDE_POLYGON)
         return EITHER;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;

@@ -57,7 +57,8 @@ static bool touched_what_steers_it(const referee *r, const figure *f)
         figure still = *other; /* platforms have finished moving when actors start */
         still.start = still.end;
         still.knots.count = 0;
-        if (other != f && blocks(&other->body, &f->body) &&
+        if (other != f &&
+ (blocks(&other->body, &f->body) || push_each_other(&other->body, &f->body)) &&
             !ignore_each_other(&other->body, &f->body) &&
             (nearest_on_paths(&still, f, &error) <= error ||
              nearest_on_paths(other, f, &error) <= error ||
@@ -169,6 +170,9 @@ static double depth_of_shot(const referee *r, const figure *f)
         if (wall->body.kind != COLLIDE_WALL || ignore_each_other(&wall->body, &f->body) ||
             !blocks(&wall->body, &f->body))
             continue;
+        const outline solid = solid_part(&wall->outline);
+        if (!outlines_overlap(&solid, &f->outline, minus(point_of(f->edited.world_pos), wall->end)))
+            continue; /* a compound's centre may lie in none of its boxes */
         point at = minus(centre, minus(wall->end, point_of(f->edited.world_pos)));
         for (size_t i = 0; i < wall->outline.solid_count; i++)
             deepest = larger(deepest, -signed_distance(&wall->outline.pieces.items[i], at));

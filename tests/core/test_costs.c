@@ -218,8 +218,6 @@ static void nearest_does_not_search_what_its_mask_shuts_out(void **state)
     assert_in_range(ask_for_nearest(s, ASKERS, MAP, 1.5), 0, 4 * ASKERS);
 }
 
-int main(void)
-{
 static void a_heap_begins_only_the_contacts_that_it_ends_with(void **state)
 {
     enum { COUNT = 200 };
@@ -231,6 +229,8 @@ static void a_heap_begins_only_the_contacts_that_it_ends_with(void **state)
     assert_int_equal(s->outcome.moved.count, 0);
 }
 
+int main(void)
+{
 #define SCENE(name) cmocka_unit_test_setup_teardown(name, start, end)
     const struct CMUnitTest tests[] = {
         SCENE(a_heap_begins_only_the_contacts_that_it_ends_with),

@@ -84,6 +84,13 @@ static int64_t furthest_exit(const exit_search *all, vec2l move, collide_directi
     return furthest;
 }
 
+/* No primitive shows it if a chain lies along a seam. */
+static bool is_in_a_seam_after(const collider *a, const collider *b, vec2l move)
+{
+    const collider there = collider_moved(*a, move);
+    return fits_kernels(move) && colliders_overlap(&there, b);
+}
+
 /* How far `a` must go one way to overlap no primitive of `b`, or `enough` if that is no more. */
 static int64_t exit_distance(const exit_search *all, collide_direction direction,
                              int64_t enough)
@@ -92,9 +99,9 @@ static int64_t exit_distance(const exit_search *all, collide_direction direction
     for (int jump = 0; jump < MAX_EXIT_JUMPS && distance < enough; jump++) {
         vec2l move = direction_steps(direction, distance);
         int64_t further = furthest_exit(all, move, direction);
-        if (further == 0)
+        if (further == 0 && !is_in_a_seam_after(all->a, all->b, move))
             return distance;
-        distance += further;
+        distance += max_l(further, 1);
     }
     return enough;
 }
@@ -108,7 +115,7 @@ static bool overlap_after(const collider *a, const collider *b, vec2l move)
         if (!it.b.face && minkowski_overlaps_after(&m, move))
             return true;
     }
-    return false;
+    return is_in_a_seam_after(a, b, move);
 }
 
 /* Leaving the deepest primitive may lead into the next, so each axis is tried through them all. */

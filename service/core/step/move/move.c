@@ -145,9 +145,12 @@ static bool is_about_to_wedge(mover *m, vec2d normal)
 
 static void stop_if_wedged(mover *m, vec2d normal)
 {
-    if (form_a_wedge(m, m->last_normal, normal) ||
-        (!is_axis_aligned(normal) && is_about_to_wedge(m, normal))) {
+    const bool is_wedged = form_a_wedge(m, m->last_normal, normal);
+    if (is_wedged || (!is_axis_aligned(normal) && is_about_to_wedge(m, normal))) {
+        const vec2d other = is_wedged ? m->last_normal : m->worker->blocks.items[0].normal;
         m->is_wedged = true;
+        m->steepness = (vec2d){max_d(fabs(normal.x), fabs(other.x)),
+                               max_d(fabs(normal.y), fabs(other.y))};
         halt(&m->now);
     }
     m->last_normal = normal;
@@ -274,12 +277,15 @@ static void place_collider(mover *m)
     m->area = m->self.whole.box;
 }
 
-/* Rounding must not rock a wedged body to and fro, so it keeps a move only if that got it
- * somewhere. */
+/* Rounding must not rock a wedged body to and fro, so it keeps a slight move only if that got it
+ * somewhere. In a shallow wedge, a slight move may be many steps wide. */
 static void return_unless_it_gained(mover *m, const leg *began, size_t leg_count)
 {
     const vec2l made = vec2l_between(began->corner, m->now.corner);
-    if (exact_dot(made, m->asked) > 0)
+    const aabb start = aabb_moved(m->self.whole.box, vec2l_neg(made));
+    const vec2l strayed = {aabb_width(m->area) - aabb_width(start),
+                           aabb_height(m->area) - aabb_height(start)};
+    if (exact_dot(made, m->asked) > 0 || dot(vec2d_of(strayed), m->steepness) > 2 * TOUCH_GAP)
         return;
     advance(m, vec2l_neg(made));
     halt(&m->now);

@@ -352,13 +352,15 @@ static bool has_room_for_step(const walker *k, int64_t rise)
             is_free(k->mover, first, vec2l_sub(move, first), k->near));
 }
 
+/* If nothing is in the way after all, as behind a one-way face, it goes on in the air. */
 static bool be_blocked(walker *k, int64_t rise)
 {
     mover *m = k->mover;
     leg *l = &m->now;
-    if (!is_free(m, (vec2l){0, 0}, move_of(k, 1, rise), k->near) ||
-        !is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
-        l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, false);
+    if (is_free(m, (vec2l){0, 0}, move_of(k, 1, rise), k->near) &&
+        is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
+        return leave_the_ground(k);
+    l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, false);
     l->blocks++;
     halt(l);
     return true;
