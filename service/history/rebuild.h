@@ -6,7 +6,8 @@
 
 #include <collide/world.h>
 
-/* From the state that the reader has reached. It can look back into the last tick that it then makes.
+/* From the state that the reader has reached. It can look back into the last tick that it then
+ * makes.
  * `*world` is NULL after a failure. */
 collide_status history_rebuild(store_reader *reader, const store_settings *settings,
                                collide_world **world, collide_error *error);

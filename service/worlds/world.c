@@ -34,7 +34,8 @@ static collide_status load_core(const service *host, loaded_world *loaded, bool 
     const collide_settings settings = core_settings(host, &loaded->settings);
     collide_world_destroy(loaded->core);
     loaded->core = collide_world_create(&settings);
-    return loaded->core ? store_load(loaded->file, loaded->core, with_window ? settings.rewind_ticks : 0, error)
+    return loaded->core ? store_load(loaded->file, loaded->core,
+                                     with_window ? settings.rewind_ticks : 0, error)
                         : out_of_memory(error);
 }
 

@@ -58,7 +58,7 @@ static bool touched_what_steers_it(const referee *r, const figure *f)
         still.start = still.end;
         still.knots.count = 0;
         if (other != f &&
- (blocks(&other->body, &f->body) || push_each_other(&other->body, &f->body)) &&
+            (blocks(&other->body, &f->body) || push_each_other(&other->body, &f->body)) &&
             !ignore_each_other(&other->body, &f->body) &&
             (nearest_on_paths(&still, f, &error) <= error ||
              nearest_on_paths(other, f, &error) <= error ||

@@ -86,7 +86,8 @@ aabb collider_filled_bounds(const collider *c)
     for (uint32_t row = 0; row < map->count / map->columns; row++) {
         for (uint32_t column = 0; column < map->columns; column++) {
             if (map->cells[row * map->columns + column])
-                filled = aabb_union(filled, tile_box(aabb_min(c->whole.box), map->size, column, row));
+                filled =
+                    aabb_union(filled, tile_box(aabb_min(c->whole.box), map->size, column, row));
         }
     }
     return filled;

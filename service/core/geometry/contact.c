@@ -62,7 +62,8 @@ static int64_t furthest_for_cells(const exit_search *all, vec2l move, collide_di
     const int64_t of_a = is_along_x ? all->a->parts->map->size.x : all->a->parts->map->size.y;
     const int64_t of_b = is_along_x ? all->b->parts->map->size.x : all->b->parts->map->size.y;
     const int64_t spacing = common_divisor(of_a, of_b);
-    const minkowski m = minkowski_after(minkowski_of_boxes(all->a->whole.box, all->b->whole.box), move);
+    const minkowski m =
+        minkowski_after(minkowski_of_boxes(all->a->whole.box, all->b->whole.box), move);
     const int64_t short_by = (-minkowski_exit(&m, direction) % spacing + spacing) % spacing;
     return of_a + of_b - (short_by > 0 ? short_by : spacing);
 }
@@ -92,8 +93,7 @@ static bool is_in_a_seam_after(const collider *a, const collider *b, vec2l move)
 }
 
 /* How far `a` must go one way to overlap no primitive of `b`, or `enough` if that is no more. */
-static int64_t exit_distance(const exit_search *all, collide_direction direction,
-                             int64_t enough)
+static int64_t exit_distance(const exit_search *all, collide_direction direction, int64_t enough)
 {
     int64_t distance = 0;
     for (int jump = 0; jump < MAX_EXIT_JUMPS && distance < enough; jump++) {

@@ -82,7 +82,8 @@ bool find_surface(const minkowski *m, const primitive *other, heading way, surfa
     *found = (surface){(double)reach_toward(m, way.up), 0, (double)ahead, direction_normal(way.up),
                        .is_under = behind > 0};
     /* Between its round corners, the top of an upright shape is level. */
-    if (m->pair != &BOX_AND_BOX && !m->mover && !m->other && ahead > m->radius && behind >= m->radius) {
+    if (m->pair != &BOX_AND_BOX && !m->mover && !m->other && ahead > m->radius &&
+        behind >= m->radius) {
         found->run = (double)(ahead - m->radius);
     } else if (m->pair != &BOX_AND_BOX) {
         hull h;

@@ -254,8 +254,7 @@ static bool build_index(view *v, const extent_array *all)
         !grid_reserve(&v->oversize, v->index.oversize.count))
         return false;
     for (size_t i = 0; i < v->index.oversize.count; i++)
-        grid_add(&v->oversize, v->index.oversize.items[i],
-                 boxes[v->index.oversize.items[i]]);
+        grid_add(&v->oversize, v->index.oversize.items[i], boxes[v->index.oversize.items[i]]);
     return true;
 }
 

@@ -149,8 +149,8 @@ static void stop_if_wedged(mover *m, vec2d normal)
     if (is_wedged || (!is_axis_aligned(normal) && is_about_to_wedge(m, normal))) {
         const vec2d other = is_wedged ? m->last_normal : m->worker->blocks.items[0].normal;
         m->is_wedged = true;
-        m->steepness = (vec2d){max_d(fabs(normal.x), fabs(other.x)),
-                               max_d(fabs(normal.y), fabs(other.y))};
+        m->steepness =
+            (vec2d){max_d(fabs(normal.x), fabs(other.x)), max_d(fabs(normal.y), fabs(other.y))};
         halt(&m->now);
     }
     m->last_normal = normal;

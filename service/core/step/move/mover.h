@@ -27,9 +27,10 @@ typedef struct mover {
     unsigned held;
     vec2l asked;       /* the whole move */
     vec2d last_normal; /* of the latest block, or zero */
-    vec2d steepness;   /* if it is wedged: the most that a step along each axis takes it from a side */
-    aabb area;         /* all that it has passed over */
-    collider self;     /* at the corner of `now` */
+    vec2d
+        steepness; /* if it is wedged: the most that a step along each axis takes it from a side */
+    aabb area;     /* all that it has passed over */
+    collider self; /* at the corner of `now` */
     gait gait;
     leg now;
     size_t leg_count;

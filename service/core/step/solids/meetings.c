@@ -14,10 +14,10 @@ enum { CROWDED_BY = 3 };
 /* What is kept of an actor while its meetings are found. */
 typedef struct solid_mover {
     moving_collider walked;
-    double stops_at;               /* the time from which it stands still */
-    double straight_from;          /* the time from which it keeps one speed */
-    vec2d speed, start;            /* that speed, and where from its base it would have started with it */
-    vec2d heading;                 /* the speed that it had before any solid actor blocked it */
+    double stops_at;      /* the time from which it stands still */
+    double straight_from; /* the time from which it keeps one speed */
+    vec2d speed, start;   /* that speed, and where from its base it would have started with it */
+    vec2d heading;        /* the speed that it had before any solid actor blocked it */
     vec2d last_normal, last_place; /* of the last one that blocked it and was hardly moving */
 } solid_mover;
 
@@ -116,7 +116,8 @@ static bool will_overlap(meetings *all, uint32_t at, double since, meeting *sure
     const solid_mover *b = mover_of(all, pair_at(all->step, at)->b);
     return a && b && max_d(a->stops_at, b->stops_at) > since &&
            !(at < all->dividers.count && stay_apart(&all->dividers.items[at], a, b, since)) &&
-           colliders_meet(&a->walked, &b->walked, (meeting_query){MEET_DEEPEN, -SLACK, since}, sure);
+           colliders_meet(&a->walked, &b->walked, (meeting_query){MEET_DEEPEN, -SLACK, since},
+                          sure);
 }
 
 /* Curves and slants stop a step short, which leaves room to round both to whole steps. False if the
@@ -246,8 +247,8 @@ void block_solid_actors(step *s)
     meetings all = {s, NULL, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     if (!(s->pairs.kinds & PAIR_BLOCKS) || step_failed(s) ||
         !(all.movers = arena_take_zeroed(scratch, s->world->awake.capacity, sizeof *all.movers)) ||
- !(all.neighbours = arena_take_zeroed(scratch, s->world->awake.capacity, 1)) ||
- !array_reserve(&all.dividers, s->pairs.list.count))
+        !(all.neighbours = arena_take_zeroed(scratch, s->world->awake.capacity, 1)) ||
+        !array_reserve(&all.dividers, s->pairs.list.count))
         return;
     for (; all.dividers.count < s->pairs.list.count; all.dividers.count++)
         all.dividers.items[all.dividers.count] =
