@@ -5,7 +5,7 @@
 #define RECORDS_AT_A_TIME 1024
 
 const wire_field history_state_fields[] = {
-    {.name = "at"}, {.name = "ids"}, {.name = "limit"}, {.name = "cursor"}, {0}};
+    {.name = "at"}, {.name = "before"}, {.name = "ids"}, {.name = "limit"}, {.name = "cursor"}, {0}};
 
 enum stage { STAGE_BODIES, STAGE_CONTACTS, STAGE_DONE };
 
@@ -89,8 +89,11 @@ static collide_status write_contacts(state_page *out, const wire_list *list, col
 static collide_status find_place(read_call *call, const store_info *info, state_page *out)
 {
     uint64_t tick;
+    bool before = false;
+    TRY(WIRE_FIELD(call->error, call->request, "before", wire_read_bool, &before));
     if (!wire_get(call->request, "cursor")) {
         TRY(history_read_at(call, info, &tick));
+        tick -= before && tick > 0;
         TRY(store_seek(call->reader, tick, call->error));
         return store_check_hash(call->reader, call->error);
     }
@@ -103,7 +106,7 @@ static collide_status find_place(read_call *call, const store_info *info, state_
     out->passed = place.numbers[4];
     if (out->stage >= STAGE_DONE)
         return cursor_refuse(call);
-    TRY(store_check_recorded(call->reader, tick, call->error));
+    TRY(store_check_recorded(call->reader, tick + before, call->error));
     return store_seek(call->reader, tick, call->error);
 }
 

@@ -1,4 +1,5 @@
 /* How much happened when, from the rows' plain columns. */
+#include "service/history/marks.h"
 #include "service/history/page.h"
 #include "service/sql/parsed_marks.h"
 
@@ -61,18 +62,6 @@ static void write_bucket(wire_buffer *out, const bucket *sum)
     wire_put_uint(wire_key(&entry, "marks"), sum->total.marks);
 }
 
-static void write_mark(wire_buffer *out, uint64_t tick, const wire_value *mark)
-{
-    static const wire_value nil = {.type = MSGPACK_OBJECT_NIL};
-    const wire_value *type = wire_get(mark, "type"), *data = wire_get(mark, "data");
-    wire_map entry = wire_begin_map(out);
-    wire_put_uint(wire_key(&entry, "tick"), tick);
-    wire_put_value(wire_key(&entry, "type"), type ? type : &nil);
-    if (wire_get(mark, "bodies"))
-        wire_put_value(wire_key(&entry, "bodies"), wire_get(mark, "bodies"));
-    wire_put_value(wire_key(&entry, "data"), data ? data : &nil);
-}
-
 static collide_status write_first_marks(read_call *call, const bucket *sum, const wire_list *out)
 {
     parsed_marks parsed = {0};
@@ -85,7 +74,7 @@ static collide_status write_first_marks(read_call *call, const bucket *sum, cons
             break;
         status = marks_parse(&parsed, &logged, call->error);
         for (size_t i = 0; i < parsed.marks.count && left > 0; i++, left--)
-            write_mark(wire_item(out), logged.tick, &parsed.marks.items[i]);
+            history_write_mark(wire_item(out), logged.tick, &parsed.marks.items[i]);
         from = logged.tick + 1;
     }
     marks_free(&parsed);

@@ -57,6 +57,8 @@ const operation operations[] = {
     {.name = "ticks", .fields = history_ticks_fields, .read = history_ticks},
     {.name = "contacts", .fields = history_contacts_fields, .read = history_contacts},
     {.name = "track", .fields = history_track_fields, .read = history_track},
+    {.name = "lives", .fields = history_lives_fields, .read = history_lives},
+    {.name = "marks", .fields = history_marks_fields, .read = history_marks},
     {.name = "resolve", .fields = history_resolve_fields, .read = history_resolve},
     {.name = "timeline", .fields = history_timeline_fields, .read = history_timeline},
     {.name = "explain", .fields = history_explain_fields, .read = history_explain},

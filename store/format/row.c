@@ -289,3 +289,11 @@ fault row_read_marks(store_bytes row, arena *memory, store_tick *tick)
     code_marks(&head, tick);
     return head.fault;
 }
+
+fault row_read_head(store_bytes row, arena *memory, store_tick *tick)
+{
+    stream in = stream_reading(row, memory);
+    stream head = section_read(&in);
+    code_head(&head, tick);
+    return head.fault;
+}

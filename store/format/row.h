@@ -28,6 +28,8 @@ fault row_write(row_coder *coder, replay_state *state, const store_tick *tick,
 /* Set the tick's `outcome.hash` first. Its lists point into `row` and the coder. */
 fault row_read(row_coder *coder, replay_state *state, store_bytes row, store_tick *tick);
 
+/* These need no state. The head has the marks, the batches and the edits that they made. */
 fault row_read_marks(store_bytes row, arena *memory, store_tick *tick);
+fault row_read_head(store_bytes row, arena *memory, store_tick *tick);
 
 #endif

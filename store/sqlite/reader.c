@@ -81,6 +81,20 @@ collide_status store_next(store_reader *reader, const store_tick **tick, collide
     return check_read(reader, number, error);
 }
 
+collide_status store_read_head(store_reader *reader, uint64_t tick, store_tick *head,
+                               collide_error *error)
+{
+    logged_row row;
+    *head = (store_tick){0};
+    arena_reset(&reader->marks);
+    if (reader_in_time(reader) && schema_read_row(&reader->db, tick, &row, &reader->marks_row)) {
+        store_bytes bytes = stream_written(&reader->marks_row);
+        schema_accept(&reader->db, row_read_head(bytes, &reader->marks, head));
+        count_work(reader, ROW_OVERHEAD + bytes.size);
+    }
+    return check_read(reader, tick, error);
+}
+
 static void load_snapshot(store_reader *reader, uint64_t tick)
 {
     store_keep_memo(reader, (store_memo){0});

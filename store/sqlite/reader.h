@@ -177,6 +177,10 @@ typedef struct store_marks {
 collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to,
                                 store_marks *marks, collide_error *error);
 
+/* A tick's batches, and its `despawned`, `spawned` and `changed`. They last as those marks do. */
+collide_status store_read_head(store_reader *reader, uint64_t tick, store_tick *head,
+                               collide_error *error);
+
 /* Checks the checksums of the snapshots and index segments that end in the range. */
 collide_status store_check_derived(store_reader *reader, uint64_t from, uint64_t to,
                                    collide_error *error);

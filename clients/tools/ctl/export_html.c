@@ -1,5 +1,5 @@
-/* export --html: the viewer's page with a recording inside it. That is the world's description,
- * and then pages of `state` and `ticks` as the daemon gave them. */
+/* export --html: the viewer's page with a recording inside it. That is the daemon's own replies to
+ * the reads that the page makes, each after its operation's name. */
 #include "clients/c/json.h"
 #include "clients/tools/ctl/export.h"
 #include "clients/tools/ctl/session.h"
@@ -19,6 +19,7 @@ static bool record_pages(ctl *c, json_t *request, wire_buffer *recording)
             ctl_refused(c, &error);
             break;
         }
+        wire_put_text(recording, text_at(request, "op"));
         wire_put_value(recording, page);
         if (recording->size > MAX_RECORDING_BYTES) {
             ctl_fail(c, "a page holds at most %d MiB of ticks; choose fewer with --from and --to",
@@ -35,63 +36,68 @@ static bool record_pages(ctl *c, json_t *request, wire_buffer *recording)
     return false;
 }
 
-/* The world's other labels may name its players, and the page has no use for them. */
-static bool record_y_axis(ctl *c, const wire_map *header)
+static json_t *flagged(ctl *c, json_t *request, const char *flag)
 {
-    json_t *request = ctl_bare_request(c, "worlds");
-    json_t *reply = ctl_call(c, ctl_with(c, request, "name", json_string(ctl_world(c))));
+    return ctl_with(c, request, flag, json_true());
+}
+
+/* The world's other labels may name its players, and the page has no use for them. */
+static bool record_world(ctl *c, wire_buffer *recording)
+{
+    json_t *name = json_string_nocheck(ctl_world(c));
+    json_t *reply = ctl_call(c, ctl_with(c, ctl_bare_request(c, "worlds"), "name", name));
     if (!reply)
         return false;
-    const json_t *world = json_array_get(json_object_get(reply, "worlds"), 0);
-    wire_map labels = wire_begin_map(wire_key(header, "labels"));
-    wire_put_text(wire_key(&labels, "y_axis"), text_at(json_object_get(world, "labels"), "y_axis"));
+    json_t *world = json_array_get(json_object_get(reply, "worlds"), 0);
+    json_t *labels = json_object_get(world, "labels"), *value;
+    const char *label;
+    void *next;
+    json_object_foreach_safe(labels, next, label, value)
+        if (strcmp(label, "y_axis") != 0)
+            json_object_del(labels, label);
+    wire_put_text(recording, "worlds");
+    wire_put_json(recording, reply);
     json_decref(reply);
     return true;
 }
 
-/* `start` is the tick of the first state: the one before `from`, if the log still has it. */
-static bool record_world(ctl *c, uint64_t from, uint64_t to, uint64_t *start,
-                         wire_buffer *recording)
+static bool record_index(ctl *c, uint64_t from, uint64_t to, wire_buffer *recording)
 {
-    json_t *world = ctl_call(c, ctl_with(c, ctl_request(c, "state"), "ids", json_array()));
-    if (!world)
-        return false;
-    *start = from > whole_at(world, "first_tick") ? from - 1 : from;
-    wire_map header = wire_begin_map(recording);
-    wire_put_text(wire_key(&header, "name"), ctl_world(c));
-    wire_put_uint(wire_key(&header, "first"), from);
-    wire_put_uint(wire_key(&header, "last"), to);
-    wire_put_number(wire_key(&header, "rate"),
-                    json_number_value(json_object_get(world, "tick_rate")));
-    if (json_is_array(json_object_get(world, "down")))
-        wire_put_json(wire_key(&header, "down"), json_object_get(world, "down"));
-    json_decref(world);
-    return record_y_axis(c, &header);
+    return record_world(c, recording) &&
+           record_pages(c, flagged(c, ctl_ticks_request(c, "lives", from, to), "present"),
+                        recording) &&
+           record_pages(c, flagged(c, ctl_ticks_request(c, "marks", from, to), "positions"),
+                        recording) &&
+           record_pages(c, ctl_ticks_request(c, "contacts", from, to), recording);
 }
 
-static json_t *ticks_request(ctl *c, uint64_t from, uint64_t to)
+static bool record_ticks(ctl *c, uint64_t from, uint64_t to, wire_buffer *recording)
 {
-    json_t *want = json_pack("[ssssssssssssssss]", "time_ms", "moved", "begin", "end", "despawned",
-                             "spawned", "changed", "cells", "marks", "continue", "hits", "crushed",
-                             "paths", "commands", "queries", "results");
-    json_t *request = ctl_with(c, ctl_ticks_request(c, "ticks", from, to), "want", want);
-    return ctl_with(c, request, "packed", json_true());
+    json_t *state = flagged(c, ctl_with_whole(c, ctl_request(c, "state"), "at", from), "before");
+    if (!record_pages(c, state, recording))
+        return false;
+    json_t *want = json_pack("[sssssssssssssssss]", "time_ms", "moved", "begin", "end", "despawned",
+                             "spawned", "changed", "cells", "velocities", "continue", "hits",
+                             "crushed", "ground", "paths", "commands", "queries", "results");
+    json_t *ticks = ctl_with(c, ctl_ticks_request(c, "ticks", from, to), "want", want);
+    return record_pages(c, flagged(c, ticks, "packed"), recording);
 }
 
 bool export_html(ctl *c, export_range *range, const output *out)
 {
     uint64_t from = range->from, to = range->to;
     wire_buffer recording = {0};
-    uint64_t start = from;
-    bool done = record_world(c, from, to, &start, &recording);
-    for (uint64_t at = start; done && (at < to || at == start); at += KEYFRAME_TICKS) {
-        uint64_t last = to - at > KEYFRAME_TICKS ? at + KEYFRAME_TICKS : to;
-        done = record_pages(c, ctl_with_whole(c, ctl_request(c, "state"), "at", at), &recording) &&
-               (last == at || record_pages(c, ticks_request(c, at + 1, last), &recording));
-        ctl_progress(c, "Exporting", last - start, to - start);
+    bool done = record_index(c, from, to, &recording);
+    for (uint64_t at = from; done && at <= to; at += KEYFRAME_TICKS) {
+        uint64_t last = to - at >= KEYFRAME_TICKS ? at + KEYFRAME_TICKS - 1 : to;
+        done = record_ticks(c, at, last, &recording);
+        ctl_progress(c, "Exporting", last - from, to - from);
     }
     ctl_progress_end(c);
-    viewer_page page = {.world = ctl_world(c), .recording = {recording.data, recording.size}};
+    viewer_page page = {.world = ctl_world(c),
+                        .source = "recording",
+                        .place = "",
+                        .recording = {recording.data, recording.size}};
     if (done && (recording.failed || !viewer_write_page(&page, out->stream)))
         done = ctl_out_of_memory(c);
     wire_buffer_free(&recording);

@@ -2,6 +2,7 @@
  * page works from the server and from a disk. */
 #include "clients/tools/viewer/files.h"
 #include "clients/tools/viewer/viewer.h"
+#include "proto/base/array.h"
 #include "proto/base/error.h"
 
 #include <inttypes.h>
@@ -31,10 +32,21 @@ static void write_base64(const void *data, size_t size, FILE *out)
     }
 }
 
-static void write_attribute(const char *text, FILE *out)
+static void write_attribute(const char *name, const char *text, FILE *out)
 {
-    for (; *text; text++)
+    fprintf(out, " %s=\"", name);
+    for (; text && *text; text++)
         fprintf(out, strchr("\"&<>", *text) ? "&#%d;" : "%c", *text);
+    putc('"', out);
+}
+
+uint32_t viewer_page_key(const viewer_page *page)
+{
+    const char *const texts[] = {page->source, page->place, page->world ? page->world : ""};
+    uLong key = page->has_list;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = crc32_z(key, (const Bytef *)texts[i], strlen(texts[i]) + 1);
+    return (uint32_t)key;
 }
 
 static void write_modules(const char *nonce, FILE *out)
@@ -84,10 +96,12 @@ bool viewer_write_page(const viewer_page *page, FILE *out)
     fprintf(out, "<style nonce=\"%s\">\n%s</style>\n", nonce, file_text("style.css"));
     write_modules(nonce, out);
 
-    fprintf(out, "<script id=\"data\" type=\"text/plain\" data-start=\"%s\" data-world=\"",
-            page->starts_live ? "live" : "first");
-    write_attribute(page->world, out);
-    fputs("\">", out);
+    fprintf(out, "<script id=\"data\" type=\"text/plain\" data-key=\"%" PRIu32 "\"%s",
+            viewer_page_key(page), page->has_list ? " data-list" : "");
+    write_attribute("data-world", page->world, out);
+    write_attribute("data-source", page->source, out);
+    write_attribute("data-place", page->place, out);
+    putc('>', out);
     if (page->recording.size && !write_recording(page->recording, out))
         return false;
     fprintf(out, "</script>%s", rest);

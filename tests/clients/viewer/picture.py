@@ -96,7 +96,7 @@ if __name__ == "__main__":
     with Daemon() as daemon, open_browser(1200, 680) as driver:
         moment = play(daemon)[0]
         with serve("--endpoint", daemon.listen) as url:
-            page = Page(driver).open(url, tick=moment, body=HERO)
+            page = Page(driver).open(url, world="dungeon", tick=moment, body=HERO)
             page.shows("inspector", "trap")
             wait_for(lambda: "wave-2" in page.written("timeline"))
             driver.save_screenshot(sys.argv[1])

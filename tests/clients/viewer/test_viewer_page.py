@@ -8,13 +8,13 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from serving import serve
-from viewing import Page, open_browser
+from viewing import resize
 
 from support import ROOT, Daemon, collidectl, pair_hash, wait_for
 
 WALL, ACTOR, PLATFORM, PROJECTILE = "#29344a", "#2563a8", "#5b4a9e", "#e8702a"
 BEGIN, CONTINUE, END = "#4ade80", "#facc15", "#fb7185"
-RAY, GROUND = "#e879f9", {"#0d1119", "#141a26"}
+RAY, SUPPORT, GROUND = "#e879f9", "#a3e635", {"#0d1119", "#141a26"}
 VIEW = (100, 50, 4)
 BIG_ID = 2**63 - 1
 MARKUP = "<img src=x onerror=alert(1)></script>"
@@ -49,20 +49,6 @@ const [x, y, colour] = arguments;
     else window.notedTick = document.getElementById("tick").value;
 })();
 """
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with open_browser() as driver:
-        yield driver
-
-
-@pytest.fixture
-def page(driver):
-    page = Page(driver)
-    yield page
-    driver.get("about:blank")
-    assert page.faults() == []
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +156,7 @@ def test_playing_reaches_what_seeking_does(page, either):
     assert page.colours(30, 90) == {WALL}
     assert page.colours(10, 90) | page.colours(190, 70) <= GROUND
     page.press(Keys.HOME, "]", " ")
-    page.wait(tick=40)
+    page.wait("paused" if either.startswith("file:") else "stopped", tick=40)
     assert page.driver.execute_script(picture) == sought
     page.press("t", "24", Keys.ENTER)
     page.wait(tick=24)
@@ -179,7 +165,7 @@ def test_playing_reaches_what_seeking_does(page, either):
 
 def test_slow_play_draws_between_ticks(page, served):
     page.open(served, view=VIEW, tick=19, show="")
-    page.element("speed").send_keys(Keys.CONTROL, "a", Keys.NULL, "0.005", Keys.ENTER)
+    page.type("speed", "0,005" + Keys.ENTER)
     # The hero goes from 130 to 100 in tick 20, and covers 115 at neither end.
     page.driver.execute_script(
         NOTE_TICK_OF_COLOUR, *page.pixel(115, 30), list(bytes.fromhex(ACTOR[1:]))
@@ -191,10 +177,10 @@ def test_slow_play_draws_between_ticks(page, served):
 def test_a_click_shows_a_bodys_fields_trail_and_contacts(page, either):
     page.open(either, view=VIEW, tick=11)
     page.click(126, 34)
-    panel = page.shows("inspector", "gate 11 – 20")
-    assert "hero id 2 kind actor pos 130, 30 size 20, 20" in panel
+    panel = page.shows("inspector", "gate#1 11 – 20")
+    assert "hero#2 id 2 kind actor pos 130, 30 size 20, 20" in panel
     assert "requested 60, 0 resolved 10, 0 blocked by gate" in panel
-    assert not page.colours(80, 30, 1) <= GROUND
+    wait_for(lambda: not page.colours(80, 30, 1) <= GROUND)
     wait_for(lambda: page.address.get("body") == "2")
     assert page.address["tick"] == "11"
 
@@ -204,7 +190,7 @@ def test_a_click_on_a_contact_goes_to_its_begin(page, either):
     page.click(140, 30)
     page.wait(tick=11)
     page.open(either, tick=35, body=2).shows("inspector", "11 – 20")
-    page.element("inspector").find_element(By.CSS_SELECTOR, "button").click()
+    page.choose("#story .row", 1)
     page.wait(tick=11)
 
 
@@ -224,9 +210,9 @@ def test_two_bodies_are_explained(page, served, match):
 def test_search_finds_ids_tags_and_pairs(page, either):
     page.open(either, tick=5)
     page.search(str(BIG_ID))
-    page.shows("inspector", f"twins id {BIG_ID}")
+    page.shows("inspector", f"twins#{BIG_ID} id {BIG_ID}")
     page.search("GAT")
-    page.shows("inspector", "gate id 1")
+    page.shows("inspector", "gate#1 id 1")
     page.search("guest")
     page.wait(tick=30)
     page.search(pair_hash(1, 2))
@@ -238,13 +224,13 @@ def test_search_finds_ids_tags_and_pairs(page, either):
 def test_the_timeline_shows_events_and_marks_and_scrubs(page, served):
     page.open(served, tick=40)
     wait_for(lambda: "bump" in page.written("timeline"))
-    pixels = page.element("timeline").size["width"] / 40
+    pixels = page.element("timeline").size["width"] / 39
 
     def bar(tick):
-        return page.colours_on("timeline", round(tick * pixels), 50, 1)
+        return page.colours_on("timeline", round((tick - 1) * pixels), 50, 1)
 
-    assert bar(11) != bar(20) != bar(16) == bar(5) != bar(11)
-    drag = page.point_at("timeline", round(3 * pixels), 40).click_and_hold()
+    wait_for(lambda: bar(11) != bar(20) != bar(16) == bar(5) != bar(11))
+    drag = page.point_at("timeline", round(2 * pixels), 40).click_and_hold()
     drag.move_by_offset(round(14 * pixels), 0).release().perform()
     page.wait(tick=17)
     page.press(",")
@@ -278,16 +264,16 @@ def test_tags_and_marks_stay_text(page, either):
 
 def test_the_page_follows_a_world_from_nothing_through_a_restart(page, daemon):
     with serve("--endpoint", daemon.listen, "--world", "w", "--timeout", 1) as url:
-        page.open(url, "empty", view=VIEW).shows("notice", "No such world")
+        page.open(url, "missing", view=VIEW).shows("notice", "No such world")
         daemon.call(op="open", world="w")
         page.shows("notice", "No ticks yet")
         daemon.call(op="step", world="w", spawn=BODIES)
-        page.wait("live", tick=1)
+        page.wait("stopped", tick=1)
         daemon.stop()
         page.wait("disconnected")
         daemon.start()
         daemon.call(op="step", world="w", move=[[2, 50, 0]])
-        page.wait("live", tick=2)
+        page.wait("stopped", tick=2)
         daemon.call(op="step", world="w", move=[[2, 0, 25]])
         wait_for(lambda: page.colours(86, 62) == {ACTOR})
         assert page.colours(30, 30) <= GROUND
@@ -305,7 +291,7 @@ def test_ten_thousand_bodies_play_to_the_right_places(page, daemon):
     with serve("--endpoint", daemon.listen) as url:
         page.open(url, view=(990, 990, 4), tick=1, show="").shows("counts", "10,000 bodies")
         page.press(" ")
-        page.wait(tick=21)
+        page.wait("stopped", tick=21)
         assert page.colours(995, 995) == {ACTOR}
         assert page.colours(990, 990) <= GROUND
 
@@ -350,24 +336,94 @@ def test_an_exported_range_seeks_across_its_keyframes(page, daemon, tmp_path):
         x = 10 * (tick - 1)
         page.open(path.as_uri(), view=(x, 0, 4), tick=asked, show="")
         assert page.tick == tick
+        assert (asked != tick) == (f"Tick {asked} is not in the log" in page.element("notice").text)
         assert page.colours(x, -9) == {ACTOR}  # y points up
+
+
+def test_a_contact_is_drawn_where_the_shapes_meet_and_ground_under_who_stands(page, daemon):
+    floor = {"id": 1, "kind": "wall", "pos": [0, 20], "size": [200, 20]}
+    table = {"id": 2, "pos": [0, 0], "boxes": [[-20, 0, 8, 20], [20, 0, 8, 20], [0, -14, 48, 8]]}
+    level = BODIES[2] | {"pos": [-90, -200], "tag": "cave"}
+    level["tiles"] = {"size": [20, 200], "columns": 1, "cells": [1]}
+    daemon.call(op="open", world="w", down=[0, 1])
+    daemon.call(op="step", world="w", spawn=[floor, table | {"mass": 0.00001}, level])
+    daemon.call(op="step", world="w")
+    with serve("--endpoint", daemon.listen) as url:
+        page.open(url, view=(0, 0, 4), tick=2, show="contacts,tags")
+        assert CONTINUE in page.colours(-20, 10, 3) | page.colours(20, 10, 3)
+        assert CONTINUE not in page.colours(0, 10, 20)
+        assert page.written() == ["cave"]
+        assert SUPPORT not in page.colours(0, 10, 100)
+        page.press("7")
+        assert SUPPORT in page.colours(0, 10, 1)
+        page.click(0, -14)
+        assert "mass 0.00001" in page.shows("inspector", "stands on wall#1")
+
+
+@pytest.mark.parametrize("fallen", [1, 3])
+def test_fit_shows_the_level_and_points_to_what_fell_out_of_it(page, daemon, fallen):
+    level = {"id": 1, "kind": "wall", "pos": [200, 100], "size": [400, 200]}
+    strays = [{"id": 2 + i, "pos": [0, 400_000 + 90_000 * i], "radius": 4} for i in range(fallen)]
+    daemon.call(op="open", world="w")
+    daemon.call(op="step", world="w", spawn=[level, *strays])
+    with serve("--endpoint", daemon.listen) as url:
+        page.open(url, tick=1)
+        x, y, zoom = map(float, wait_for(lambda: page.address.get("view")).split(","))
+        assert (x, y) == (200, 100) and 1.5 < zoom < 2.5
+        assert page.texts("#pointers button") == ["↓ actor#2" + " +2" * (fallen > 1)]
+        length = float(page.element("scale").text)
+        assert page.element("scale").size["width"] == round(length * zoom)
+        page.view = x, y, zoom
+        page.point_at("stage", *page.pixel(50, 150)).perform()
+        at = map(float, page.shows("coordinates", ",").split(","))
+        assert list(at) == pytest.approx([50, 150], abs=1)
+        page.choose("#pointers button")
+        wait_for(lambda: page.address["view"].startswith("0,400000,"))
+
+
+def test_numbers_may_be_typed_as_people_write_them(page, served):
+    page.open(served, tick=5)
+    for typed in ["1,200", "1.200", "1 200"]:
+        page.press(Keys.HOME, "t", typed, Keys.ENTER)
+        page.shows("notice", "Tick 1,200 is not in the log")
+    page.press("t", "soon", Keys.ENTER)
+    page.shows("notice", "A tick is a whole number")
+    page.press("t", Keys.ENTER, Keys.LEFT)
+    page.wait(tick=39)
+    page.press(Keys.HOME)
+    page.wait(tick=1)
+
+
+def test_every_control_fits_a_phone(page, served):
+    overflowing = """
+    return [...document.querySelectorAll("button, input, select")]
+        .filter((one) => one.getBoundingClientRect().right > innerWidth).map(({ id }) => id);
+    """
+    resize(page.driver, 390, 760)
+    try:
+        page.open(served, tick=11, body=2).shows("story", "gate")
+        assert page.driver.execute_script(overflowing) == []
+        page.open(served, "matches").shows("match-rows", "arena")
+        assert page.driver.execute_script(overflowing) == []
+    finally:
+        resize(page.driver, 1280, 720)
 
 
 def test_the_manuals_examples_run(page, match, tmp_path):
     manual = (ROOT / "docs/viewer.md").read_text()
-    live, file, export = map(shlex.split, re.findall(r"^collidectl (.*)", manual, re.MULTILINE))
+    *views, export = map(shlex.split, re.findall(r"^collidectl (.*)", manual, re.MULTILINE))
     (tmp_path / "collided-data").symlink_to(match.data)
-    for command, state, tick in [
-        (live + ["--endpoint", match.listen], "live", 40),
-        (file, "paused", 1),
-    ]:
-        with serve(*command[1:], cwd=tmp_path) as url:
-            assert page.open(url, state).tick == tick
+    collidectl("relay", "--once", "--endpoint", match.listen, "--archive", tmp_path / "archive")
+    daemon = ["--endpoint", match.listen]
+    starts = [(daemon, "matches"), ([], "matches"), ([], "matches"), (daemon, "stopped"), ([], "paused")]
+    for command, (flags, state) in zip(views, starts, strict=True):
+        with serve(*command[1:], *flags, cwd=tmp_path) as url:
+            page.open(url, state).shows("match-rows" if state == "matches" else "world", "arena")
     collidectl(*export, "--endpoint", match.listen, cwd=tmp_path)
     link = re.search(r"^http://.*(#.*)", manual, re.MULTILINE)[1]
     page.driver.get((tmp_path / export[-1]).as_uri() + link)
     page.wait(tick=11)
-    page.shows("inspector", "hero · gate")
+    page.shows("inspector", "hero#2 · gate#1")
 
     page.press("?")
     listed = {key.text for key in page.element("keys").find_elements(By.TAG_NAME, "kbd")}

@@ -1,7 +1,8 @@
-"""The viewer's server answers its own page, about one world, and only reads."""
+"""The viewer's server answers its own page, and only reads."""
 
 import http.client
 import json
+import os
 import pwd
 import re
 import subprocess
@@ -58,11 +59,22 @@ def test_the_page_names_nothing_outside_itself(port):
     assert re.findall(rb'(?:src|href)="([^"]*)"', page) == [b"data:,"]
 
 
-def test_a_read_is_about_the_one_world(port):
+def test_any_match_may_be_listed_and_read(port):
     assert msgpack.unpackb(fetch(port, "/api/state")[1])["bodies"][0]["tag"] == "shown"
-    assert fetch(port, "/api/state", world="other")[0] == 400
-    listed = msgpack.unpackb(fetch(port, "/api/worlds", name="other")[1])["worlds"]
-    assert [world["name"] for world in listed] == ["shown"]
+    other = msgpack.unpackb(fetch(port, "/api/state", world="other")[1])
+    assert other["bodies"][0]["tag"] == "other"
+    listed = msgpack.unpackb(fetch(port, "/api/matches")[1])["worlds"]
+    assert [world["name"] for world in listed] == ["other", "shown"]
+
+
+def test_a_world_that_is_shared_with_a_group_does_not_share_the_others(worlds):
+    with serve("shown", "--endpoint", worlds.listen, "--group", os.getegid()) as url:
+        port = urllib.parse.urlparse(url).port
+        assert fetch(port, "/api/state", world="other")[0] == 403
+        assert fetch(port, "/api/worlds", name="other")[0] == 403
+        assert fetch(port, "/api/matches")[0] == 403
+        listed = msgpack.unpackb(fetch(port, "/api/worlds")[1])["worlds"]
+        assert [world["name"] for world in listed] == ["shown"]
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,18 @@
-"""Drives the viewer's page in headless Chromium."""
+"""Drives the viewer's page in headless Chromium or Firefox."""
 
 import contextlib
 import os
+import re
 import shutil
 import urllib.parse
 
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from support import wait_for
+from support.languages import need
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -26,9 +27,14 @@ for (let i = 0; i < data.length; i += 4)
 return [...found];
 """
 
-# Keeps the text of the last frame of each canvas, since a canvas does not.
-NOTE_TEXT = """
+# Keeps uncaught errors, and the text of the last frame of each canvas, since a canvas does not.
+WATCH = """
+if (window.written) return;
 window.written = {};
+window.faults = [];
+addEventListener("error", ({ message }) => faults.push(message));
+addEventListener("unhandledrejection", ({ reason }) => faults.push(String(reason)));
+addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));
 const { fillText, setTransform } = CanvasRenderingContext2D.prototype;
 CanvasRenderingContext2D.prototype.setTransform = function (...given) {
     written[this.canvas.id] = [];
@@ -40,9 +46,16 @@ CanvasRenderingContext2D.prototype.fillText = function (...given) {
 };
 """
 
+# Leaving a field has the page drawn again.
+REDRAW = 'document.getElementById("speed").dispatchEvent(new Event("blur"))'
 
-@contextlib.contextmanager
-def open_browser(width=1280, height=720):
+TEXTS = """
+const texts = [...document.querySelectorAll(arguments[0])].map((one) => one.innerText);
+return texts.map((text) => text.split(/\\s+/).join(" ").trim());
+"""
+
+
+def start_chromium():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ["--headless", "--disable-gpu", "--no-first-run", "--disable-sync", *QUIET]:
@@ -50,10 +63,33 @@ def open_browser(width=1280, height=720):
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options) as driver:
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    return webdriver.Chrome(service=service, options=options)
+
+
+def start_firefox():
+    need("geckodriver", "the viewer in Firefox")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("-headless")
+    options.set_preference("network.dns.disabled", True)
+    service = webdriver.firefox.service.Service(shutil.which("geckodriver"), log_path=os.devnull)
+    return webdriver.Firefox(service=service, options=options)
+
+
+def resize(driver, width, height):
+    if driver.name != "firefox":
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NOTE_TEXT})
+        return
+    frame = driver.execute_script("return [outerWidth - innerWidth, outerHeight - innerHeight]")
+    driver.set_window_size(width + frame[0], height + frame[1])
+
+
+@contextlib.contextmanager
+def open_browser(width=1280, height=720, name="chromium"):
+    with start_firefox() if name == "firefox" else start_chromium() as driver:
+        resize(driver, width, height)
         yield driver
 
 
@@ -61,16 +97,22 @@ class Page:
     def __init__(self, driver):
         self.driver = driver
         self.view = (0, 0, 1)
+        self.noted = []
 
     def open(self, url, state="paused", view=None, **address):
         """With a `view` of (x, y, zoom), places in the world can be looked at and clicked."""
         if view:
             self.view = view
             address["view"] = ",".join(map(str, view))
-        self.driver.get("about:blank")
+        self.leave()
         self.driver.get(f"{url}#{urllib.parse.urlencode(address, safe=',')}")
+        self.driver.execute_script(WATCH)
         self.wait(state)
         return self
+
+    def leave(self):
+        self.noted += self.driver.execute_script("return window.faults ?? []")
+        self.driver.get("about:blank")
 
     def wait(self, state="paused", tick=None):
         def arrived():
@@ -90,7 +132,7 @@ class Page:
 
     @property
     def state(self):
-        return self.driver.execute_script("return document.body.dataset.state")
+        return self.driver.execute_script("return document.body?.dataset.state")
 
     @property
     def tick(self):
@@ -105,12 +147,32 @@ class Page:
         """Waits until an element has the text, and gives all that it has."""
 
         def read():
-            found = " ".join(self.element(name).text.split())
+            found = "".join(self.texts(f"#{name}:not([hidden])"))
             return text in found and found
 
         return wait_for(read, f"{text!r} in #{name}")
 
+    def texts(self, selector):
+        return self.driver.execute_script(TEXTS, selector)
+
+    def rows(self, name, remark=" of "):
+        """Those of a list's page, once it has been read."""
+        wait_for(lambda: "Reading" not in self.shows(name, remark), f"#{name} to be read")
+        return self.texts(f"#{name} .row")
+
+    def choose(self, selector, index=0):
+        wait_for(lambda: self.texts(selector)[index:], selector)
+        self.driver.find_elements(By.CSS_SELECTOR, selector)[index].click()
+
+    def type(self, name, text):
+        self.element(name).click()
+        chain = ActionChains(self.driver).key_down(Keys.CONTROL).send_keys("a")
+        chain.key_up(Keys.CONTROL).send_keys(Keys.BACKSPACE, text).perform()
+        self.next_frame()
+
     def written(self, canvas="stage"):
+        self.driver.execute_script(REDRAW)
+        self.next_frame()
         return self.driver.execute_script("return written[arguments[0]]", canvas)
 
     def pixel(self, x, y):
@@ -145,7 +207,11 @@ class Page:
 
     def search(self, text):
         self.press("/", text, Keys.ENTER, Keys.ESCAPE)
+        wait_for(lambda: re.fullmatch(r"\d+ of \d+|Nothing found", self.element("found").text))
+        self.next_frame()
 
     def faults(self):
         """Exceptions, and whatever the page's own policy refused. A failed fetch is neither."""
-        return [entry for entry in self.driver.get_log("browser") if entry["source"] != "network"]
+        self.leave()
+        log = [] if self.driver.name == "firefox" else self.driver.get_log("browser")
+        return self.noted + [entry for entry in log if entry["source"] != "network"]

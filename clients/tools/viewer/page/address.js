@@ -1,30 +1,60 @@
-// Keeps the tick, the selection and the camera in the URL, so that a link shows the same thing.
+// Keeps the match, the tick, the selection and the camera in the URL, so that a link shows the same.
 
-import { parseId } from "viewer/dom.js";
 import { DEFAULT_LAYERS, LAYERS } from "viewer/stage.js";
+import { parseId, parseWhole } from "viewer/text.js";
 
+/** @import { Pick } from "./selection.js" */
 /** @import { Stage } from "./stage.js" */
+/** @import { MatchLink } from "./types.js" */
 
 /** Browsers refuse more than a few changes a second. */
 const WRITE_MS = 350;
+const PICKS = ["body", "with"];
+
+export function readAddress() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+/** @returns {MatchLink} */
+export function linkedMatch() {
+  const parts = readAddress();
+  return { name: parts.get("world") ?? "", uid: parts.get("uid") ?? "" };
+}
+
+/** @param {{name: string, uid?: string}} match */
+export function linkTo({ name, uid }) {
+  return `#${new URLSearchParams({ world: name, ...(uid && { uid }) })}`;
+}
 
 export class Address {
   #pending = false;
+  /** What this page last read or wrote. Anything else is a link that is being followed. */
+  #known = location.hash;
 
   /** @param {Stage} stage @param {boolean} startsLive where the URL names no tick */
   constructor(stage, startsLive) {
     this.stage = stage;
     this.startsLive = startsLive;
-    addEventListener("hashchange", () => this.read());
   }
 
   read() {
     const { stage } = this;
-    const parts = new URLSearchParams(location.hash.slice(1));
-    const tick = parseId(parts.get("tick"));
-    if (tick === undefined && (this.startsLive || parts.has("live"))) stage.player.goLive();
-    else stage.player.seek(Number(tick ?? 1));
-    stage.selection.set(...["body", "with"].flatMap((name) => parseId(parts.get(name)) ?? []));
+    const { player, selection } = stage;
+    const parts = readAddress();
+    const asked = parts.get("tick");
+    const tick = parseWhole(asked ?? "");
+    this.#known = location.hash;
+    if (asked === null && (this.startsLive || parts.has("live"))) player.send({ type: "follow" });
+    else player.seek(tick ?? 0, tick !== undefined);
+    if (asked !== null && tick === undefined) player.tell("The tick in this link is not a number.");
+
+    const picks = PICKS.flatMap((name) => {
+      const id = parseId(parts.get(name));
+      return id === undefined ? [] : { id, at: parseWhole(parts.get(`${name}_at`) ?? "") ?? tick };
+    });
+    selection.set(...picks);
+    const markType = parts.get("heat");
+    selection.heatOf = markType === null ? undefined : { markType: markType || undefined };
     stage.layers = new Set(parts.get("show")?.split(",") ?? DEFAULT_LAYERS);
     stage.following = parts.has("follow");
     stage.flipped = parts.has("flip");
@@ -42,20 +72,35 @@ export class Address {
     this.#pending = true;
     setTimeout(() => {
       this.#pending = false;
-      const hash = `#${this.#parts().join("&")}`;
-      if (this.stage.player.scene && hash !== location.hash) history.replaceState(null, "", hash);
+      const hash = this.#parts().join("&");
+      if (!this.stage.player.scene || location.hash !== this.#known || hash === this.#known) return;
+      history.replaceState(null, "", hash);
+      this.#known = location.hash;
     }, WRITE_MS);
+  }
+
+  /**
+   * The tick is needed only for an id that has had several bodies.
+   * @param {Pick} pick
+   * @param {number} index
+   */
+  #pickParts({ id, at }, index) {
+    const isShared = (this.stage.selection.history?.lives.get(id)?.length ?? 0) > 1;
+    const isRead = this.stage.selection.history?.scan.isComplete;
+    const name = PICKS[index];
+    return [`${name}=${id}`, (isShared || !isRead) && at !== undefined && `${name}_at=${at}`];
   }
 
   #parts() {
     const { player, selection, camera, layers, following, flipped, placed } = this.stage;
-    const [body, other] = selection.ids;
+    const { picks, heatOf } = selection;
     const view = [camera.goal.x, camera.goal.y, camera.goal.zoom].map((n) => +n.toPrecision(8));
     const shown = LAYERS.filter((name) => layers.has(name)).join(",");
     return [
-      player.mode === "live" ? "live" : `tick=${player.tick}`,
-      body !== undefined && `body=${body}`,
-      other !== undefined && `with=${other}`,
+      linkTo(player.source),
+      player.state.mode === "following" ? "live" : `tick=${player.state.shown}`,
+      ...picks.flatMap((pick, index) => this.#pickParts(pick, index)),
+      heatOf && `heat${heatOf.markType ? `=${encodeURIComponent(heatOf.markType)}` : ""}`,
       placed && `view=${view.join(",").replaceAll("+", "")}`,
       shown !== DEFAULT_LAYERS.join(",") && `show=${shown}`,
       following && "follow",

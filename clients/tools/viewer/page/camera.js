@@ -48,6 +48,16 @@ export class Camera {
     return [this.screenX(x), this.screenY(y)];
   }
 
+  /**
+   * In whole pixels, so that no seam shows between squares.
+   * @param {number} x
+   * @param {number} y
+   * @returns {Vector}
+   */
+  toPixel(x, y) {
+    return [Math.round(this.screenX(x)), Math.round(this.screenY(y))];
+  }
+
   /** @param {Vector} point @returns {Vector} */
   toWorld([x, y]) {
     return [this.x + (x - this.width / 2) / this.zoom, this.y + (y - this.height / 2) / this.zoomY];

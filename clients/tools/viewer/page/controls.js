@@ -1,10 +1,12 @@
 // Every action, in one table that the keys, the buttons and the list of keys all read.
 
-import { dot, find, make, setText } from "viewer/dom.js";
+import { dot, find, make } from "viewer/dom.js";
 import { INK, KINDS, PHASES } from "viewer/palette.js";
-import { search } from "viewer/search.js";
+import { TABS } from "viewer/panel.js";
 import { LAYERS } from "viewer/stage.js";
+import { parsePositive, parseWhole } from "viewer/text.js";
 
+/** @import { Panel } from "./panel.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { Timeline } from "./timeline.js" */
 /**
@@ -24,27 +26,21 @@ const way = (which) => (which ? 1 : -1);
 
 /** @param {Stage} stage @param {number} speed */
 function setSpeed({ player }, speed) {
-  if (speed > 0) player.speed = Math.min(MOST_SPEED, Math.max(LEAST_SPEED, speed));
-  if (player.mode === "live" && player.speed !== 1) player.mode = "playing";
+  player.speed = Math.min(MOST_SPEED, Math.max(LEAST_SPEED, speed));
+  if (player.speed !== 1) player.send({ type: "change speed" });
 }
 
 /** @param {Stage} stage @param {1 | -1} step @param {boolean} pairing */
 function selectNext({ player, selection }, step, pairing) {
   const ids = [...(player.scene?.bodies.keys() ?? [])];
-  const at = ids.findIndex((id) => id === selection.ids.at(-1));
-  const others = [...ids.slice(at + 1), ...ids.slice(0, at + 1)].filter(
-    (id) => !selection.ids.includes(id),
-  );
-  const id = others.at(step > 0 ? 0 : -1);
-  if (id !== undefined && pairing) selection.pairWith(id);
-  else if (id !== undefined) selection.set(id);
-}
-
-/** @param {Stage} stage @param {1 | -1} step */
-function seekContact({ player, selection }, step) {
-  const beyond = (selection.contacts ?? []).filter(({ begin }) => (begin - player.tick) * step > 0);
-  const span = beyond.at(step > 0 ? 0 : -1);
-  if (span) selection.showBegin(span);
+  const selected = selection.picks.map(({ id }) => id);
+  const at = ids.findIndex((id) => id === selected.at(-1));
+  const others = [...ids.slice(at + 1), ...ids.slice(0, at + 1)];
+  const id = others.filter((other) => !selected.includes(other)).at(step > 0 ? 0 : -1);
+  if (id === undefined) return;
+  const pick = { id, at: player.scene?.tick };
+  if (pairing) selection.pairWith(pick);
+  else selection.set(pick);
 }
 
 /** @param {Stage} stage @param {Timeline} timeline @returns {Action[]} */
@@ -55,32 +51,34 @@ function timeActions(stage, timeline) {
       keys: [" "],
       buttons: ["play"],
       help: "Play or pause",
-      run: () => (player.mode === "paused" ? player.play() : player.pause()),
+      run: () => player.send({ type: "toggle" }),
     },
     {
       keys: ["ArrowLeft", "ArrowRight"],
       buttons: ["back", "forward"],
       help: "Step a tick; with Shift, a second",
-      run: (which, shift) =>
-        player.seek(player.tick + way(which) * Math.ceil(shift ? (player.world?.rate ?? 1) : 1)),
+      run: (which, shift) => {
+        const ticks = Math.ceil(shift ? (player.world?.rate ?? 1) : 1);
+        player.seek(player.target + way(which) * ticks, false);
+      },
     },
     {
       keys: ["Home", "End"],
       help: "First or last tick",
-      run: (end) => player.seek(end && Infinity),
+      run: (end) => player.seek(end && Infinity, false),
     },
-    { keys: ["l"], buttons: ["live"], help: "Follow live", run: () => player.goLive() },
+    {
+      keys: ["l"],
+      buttons: ["live"],
+      help: "Follow live",
+      run: () => player.send({ type: "follow" }),
+    },
     {
       keys: ["[", "]"],
       help: "Slower or faster",
       run: (which) => setSpeed(stage, player.speed * 2 ** way(which)),
     },
     { keys: ["t"], help: "Go to a tick", run: () => find("tick", HTMLInputElement).select() },
-    {
-      keys: [",", "."],
-      help: "Previous or next mark",
-      run: (which) => timeline.seekMark(way(which)),
-    },
     {
       keys: ["z", "x"],
       help: "Zoom the timeline out or in",
@@ -121,26 +119,64 @@ function stageActions(stage) {
       run: (which) => stage.toggle(LAYERS[which] ?? ""),
     },
     {
-      keys: ["/"],
-      help: "Search; Shift+Enter pairs",
-      run: () => find("query", HTMLInputElement).select(),
-    },
-    {
       keys: ["p", "n"],
       help: "Previous or next body; with Shift, pair it",
       run: (which, shift) => selectNext(stage, way(which), shift),
     },
     {
-      keys: ["b", "m"],
-      help: "Previous or next begin of the selection",
-      run: (which) => seekContact(stage, way(which)),
-    },
-    { keys: ["Escape"], help: "Select nothing", run: () => stage.selection.set() },
-    {
       keys: ["?"],
       buttons: ["help"],
       help: "List the keys",
       run: () => find("keys", HTMLDialogElement).showModal(),
+    },
+  ];
+}
+
+/** @param {Panel} panel @returns {Action[]} */
+function historyActions(panel) {
+  const { selection, story, marks } = panel;
+  return [
+    {
+      keys: ["/"],
+      help: "Search; Shift+Enter pairs",
+      run: () => find("query", HTMLInputElement).select(),
+    },
+    { keys: [",", "."], help: "Previous or next mark", run: (which) => marks.step(way(which)) },
+    {
+      keys: ["b", "m"],
+      help: "Previous or next contact of the selection",
+      run: (which) => story.step(way(which), "contact"),
+    },
+    {
+      keys: ["k", "j"],
+      buttons: ["story-back", "story-forward"],
+      help: "Previous or next entry of the selection's list",
+      run: (which) => story.step(way(which)),
+    },
+    {
+      keys: ["g"],
+      help: "Go to the pair's closest approach",
+      run: () => {
+        if (selection.picks.length > 1) selection.goToClosest();
+        else selection.player.tell("Select a pair first: Shift-click a second body.");
+      },
+    },
+    {
+      keys: ["h"],
+      buttons: ["heat"],
+      help: "Heat map of the selected body",
+      run: () => (selection.heatOf = selection.heatOf ? undefined : {}),
+    },
+    {
+      keys: ["i", "o", "u"],
+      buttons: TABS.map((name) => `tab-${name}`),
+      help: "Inspect, Marks or Found",
+      run: (which) => (panel.tab = TABS[which] ?? panel.tab),
+    },
+    {
+      keys: ["Escape"],
+      help: "Leave the pair, or select nothing",
+      run: () => selection.set(...selection.picks.slice(0, -1)),
     },
   ];
 }
@@ -162,43 +198,64 @@ function fillPage(actions) {
   }
 }
 
-/** @param {Stage} stage */
-function listenToFields(stage) {
-  /** @param {string} id @param {(value: number) => void} take */
-  const onNumber = (id, take) => {
-    const input = find(id, HTMLInputElement);
-    input.onchange = () => {
-      const value = input.value.trim() ? Number(input.value) : NaN;
-      if (isFinite(value)) take(value);
-      input.blur();
-      stage.changed();
-    };
+/**
+ * Enter takes the field's value and gives the keys back.
+ * @param {Stage} stage
+ * @param {string} id
+ * @param {(text: string) => number | undefined} parse
+ * @param {(value: number) => void} take
+ * @param {string} rule
+ */
+function listenToNumber(stage, id, parse, take, rule) {
+  const input = find(id, HTMLInputElement);
+  let isEdited = false;
+  const accept = () => {
+    const value = parse(input.value);
+    if (value === undefined) stage.player.tell(rule);
+    else take(value);
   };
-  onNumber("tick", (tick) => stage.player.seek(tick));
-  onNumber("speed", (speed) => setSpeed(stage, speed));
-
-  const query = find("query", HTMLInputElement);
-  query.oninput = () => setText("found", "");
-  query.onkeydown = async (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    setText("found", "Searching…");
-    try {
-      const { found, message } = await search(stage.selection, query.value.trim(), event.shiftKey);
-      stage.following ||= found;
-      setText("found", message);
-    } catch (error) {
-      setText("found", error instanceof Error ? error.message : "");
-    }
+  input.oninput = () => (isEdited = true);
+  input.onkeydown = ({ key }) => {
+    if (key === "Enter" || key === "Escape") isEdited = key === "Enter";
+    if (key === "Enter") input.blur();
+  };
+  input.onblur = () => {
+    if (isEdited) accept();
+    isEdited = false;
     stage.changed();
   };
 }
 
-/** @param {Stage} stage @param {Timeline} timeline */
-export function connectControls(stage, timeline) {
-  const actions = [...timeActions(stage, timeline), ...stageActions(stage)];
+/** @param {Stage} stage @param {Panel} panel */
+function listenToFields(stage, { search }) {
+  const { player } = stage;
+  const tickRule = "A tick is a whole number, such as 1200.";
+  const speedRule = "A speed is a number above 0, such as 0.5.";
+  listenToNumber(stage, "tick", parseWhole, (tick) => player.seek(tick), tickRule);
+  listenToNumber(stage, "speed", parsePositive, (speed) => setSpeed(stage, speed), speedRule);
+
+  const query = find("query", HTMLInputElement);
+  query.oninput = () => {
+    search.clear();
+    stage.changed();
+  };
+  query.onkeydown = (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    if (query.value.trim()) search.start(query.value.trim(), event.shiftKey);
+    stage.changed();
+  };
+}
+
+/** @param {Stage} stage @param {Timeline} timeline @param {Panel} panel */
+export function connectControls(stage, timeline, panel) {
+  const actions = [
+    ...timeActions(stage, timeline),
+    ...historyActions(panel),
+    ...stageActions(stage),
+  ];
   fillPage(actions);
-  listenToFields(stage);
+  listenToFields(stage, panel);
   for (const { buttons = [], run } of actions)
     for (const [which, id] of buttons.entries())
       find(id, HTMLElement).onclick = ({ shiftKey }) => {
@@ -207,7 +264,7 @@ export function connectControls(stage, timeline) {
       };
   onkeydown = (event) => {
     const { target, shiftKey } = event;
-    if (target instanceof HTMLInputElement)
+    if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement)
       return event.key === "Escape" ? target.blur() : undefined;
     // AltGr, which some layouts need for [ and ], comes as Control and Alt together.
     if (event.metaKey || event.ctrlKey !== event.altKey || find("keys", HTMLDialogElement).open)

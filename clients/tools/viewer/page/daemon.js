@@ -1,166 +1,170 @@
-// Asks the daemon, through `collidectl view`.
+// One match, read from a daemon.
 
-import { Reader, toJson } from "viewer/msgpack.js";
-import { ticksOf } from "viewer/packed.js";
+import { Api, Refusal } from "viewer/api.js";
+import { listMatches } from "viewer/matches.js";
+import { joinTicks, ticksOf } from "viewer/packed.js";
 
 /** @import * as T from "./types.js" */
 
-const LEAN = "time_ms moved begin end despawned spawned changed cells marks".split(" ");
-const DETAILED = [...LEAN, ..."continue hits crushed paths commands queries results".split(" ")];
-const MOST_CONTACTS = 2000;
-const STATUS_MS = 1000;
-
-class Refusal extends Error {
-  /** @param {string} code @param {string} message */
-  constructor(code, message) {
-    super(message);
-    this.code = code;
-  }
-}
-
-/** @template Reply @param {string} op @param {object} request @returns {Promise<Reply>} */
-async function call(op, request = {}) {
-  let response, bytes;
-  try {
-    response = await fetch(`api/${op}?q=${encodeURIComponent(toJson(request))}`);
-    bytes = new Uint8Array(await response.arrayBuffer());
-  } catch {
-    throw new Refusal("unreachable", "collidectl view has stopped");
-  }
-  if (!response.ok) {
-    const code = response.status === 502 ? "unreachable" : "invalid";
-    throw new Refusal(code, new TextDecoder().decode(bytes).trim());
-  }
-  const reply = /** @type {Reply & {error?: Refusal}} */ (new Reader(bytes).value());
-  if (reply.error) throw new Refusal(reply.error.code, reply.error.message);
-  return reply;
-}
-
-/**
- * @template Page
- * @param {string} op
- * @param {object} request
- * @param {(pages: Page[]) => boolean} isEnough
- */
-async function pages(op, request, isEnough = () => false) {
-  /** @type {(Page & {next?: string})[]} */
-  const all = [];
-  do all.push(await call(op, { ...request, cursor: all.at(-1)?.next }));
-  while (all.at(-1)?.next && !isEnough(all));
-  return all;
-}
-
-/**
- * Joins one list over the pages, until it has `enough`.
- * @template Item
- * @param {string} op
- * @param {string} name
- * @param {object} request
- * @returns {Promise<Item[]>}
- */
-async function list(op, name, request, enough = Infinity) {
-  /** @param {Record<string, Item[]>[]} all */
-  const join = (all) => all.flatMap((page) => page[name] ?? []);
-  return join(await pages(op, request, (all) => join(all).length >= enough));
-}
+const EDITS = "moved despawned spawned changed cells".split(" ");
+const LEAN = [...EDITS, ..."time_ms begin end velocities".split(" ")];
+const DETAILED = [
+  ...LEAN,
+  ..."continue hits crushed ground paths commands queries results".split(" "),
+];
 
 /** @implements {T.Source} */
 export class Daemon {
+  #page;
+  #quick;
+  #slow;
+  /** What the daemon calls the world. An archive's copy is named by its uid. */
+  #name = "";
   /** @type {number | undefined} */
   #cellSize;
-  /** @type {T.World["labels"]} */
-  #labels;
-  #cellSizeDueMs = 0;
+  /** Whether another match has taken this one's name. */
+  hasSuccessor = false;
 
-  /** @param {string} name */
-  constructor(name) {
-    this.name = name;
+  /** @param {T.Page} page @param {T.MatchLink} link */
+  constructor(page, { name, uid }) {
+    const isFixed = !page.hasList || (!name && !uid);
+    const isArchive = page.source === "archive";
+    this.#page = page;
+    this.#quick = new Api(page.key, false);
+    this.#slow = new Api(page.key, true);
+    this.isDaemon = page.source === "daemon";
+    this.name = isFixed && !isArchive ? page.world : name;
+    this.uid = isFixed && isArchive ? page.world : uid;
+  }
+
+  /** @param {object} request */
+  #about(request) {
+    return { ...request, world: this.#name, uid: this.uid };
+  }
+
+  async #locate() {
+    const isArchive = this.#page.source === "archive";
+    if (this.#page.hasList && (!this.name || (isArchive && !this.uid))) {
+      const found = (await listMatches(this.#slow, {})).findLast(({ name, uid }) =>
+        this.uid ? uid === this.uid : name === this.name,
+      );
+      if (!found?.uid) throw new Refusal("dropped", "No match here has that name or uid.");
+      [this.name, this.uid] = [found.name, found.uid];
+    }
+    if (isArchive) await this.#slow.call("fetch", { uid: this.uid });
+    this.name ||= this.uid;
+    this.#name = isArchive ? this.uid : this.name;
   }
 
   /** @returns {Promise<T.World>} */
   async world() {
-    /**
-     * @type {{first_tick: number, tick: number, tick_rate: number, epoch: string, down?: T.Vector}}
-     */
-    const { first_tick, tick, tick_rate, epoch, down } = await call("state", { ids: [] });
-    if (performance.now() >= this.#cellSizeDueMs) {
-      /** @type {{worlds: {name: string, hash_cell_size?: number}[]}} */
-      const { worlds } = await call("status");
-      // A tick in which nothing moved used no cells, so the last size stands.
-      const size = worlds.find(({ name }) => name === this.name)?.hash_cell_size;
-      this.#cellSize = size || this.#cellSize;
-      /** @type {{worlds: {labels?: T.World["labels"]}[]}} */
-      const described = await call("worlds");
-      this.#labels = described.worlds[0]?.labels;
-      this.#cellSizeDueMs = performance.now() + STATUS_MS;
+    if (!this.#name) await this.#locate();
+    /** @type {{worlds: T.Match[]}} */
+    const { worlds } = await this.#quick.call("worlds", { name: this.#name });
+    const [match] = worlds;
+    if (match?.error) throw new Refusal(match.error.code, match.error.message);
+    this.uid ||= match?.uid ?? "";
+    this.hasSuccessor = Boolean(match) && match?.uid !== this.uid;
+    if (!this.uid) throw new Refusal("no_world", "It will appear here once a game opens it.");
+    if (!match || this.hasSuccessor) {
+      const fate = match ? "Another match has its name now." : "Its log has been deleted or moved.";
+      throw new Refusal("dropped", fate);
     }
-    const cellSize = this.#cellSize;
-    return {
-      name: this.name,
-      first: first_tick,
-      last: tick,
-      rate: tick_rate,
-      epoch,
-      down,
-      labels: this.#labels,
-      cellSize,
-    };
+    /** @type {{first_tick: number, tick: number, epoch: string}} */
+    const now = await this.#quick.call("state", this.#about({ ids: [] })).catch((error) => {
+      // It went between the two requests, and the next poll says how.
+      const { code, message } = Refusal.from(error);
+      throw new Refusal(code === "no_world" || code === "conflict" ? "busy" : code, message);
+    });
+    // A tick in which nothing moved used no cells, so the last size stands.
+    this.#cellSize = match.hash_cell_size || this.#cellSize;
+    const first = Math.min(now.tick, Math.max(1, now.first_tick));
+    return { ...worldOf(match, first, now.tick), epoch: now.epoch, cellSize: this.#cellSize };
   }
 
-  /** @type {T.Source["state"]} */
-  async state(tick) {
+  /** @param {Api} api @param {number} at @param {T.Id[]} [ids] @returns {Promise<T.State>} */
+  async #stateBefore(api, at, ids) {
     /** @type {T.State[]} */
-    const all = await pages("state", { at: tick });
+    const all = await api.pages("state", this.#about({ at, before: true, ids }));
     return {
-      tick,
+      tick: Math.max(0, at - 1),
       hash: all[0]?.hash ?? "",
       bodies: all.flatMap((page) => page.bodies),
       contacts: all.flatMap((page) => page.contacts),
     };
   }
 
+  /** @type {T.Source["stateBefore"]} */
+  stateBefore(tick) {
+    return this.#stateBefore(this.#quick, tick);
+  }
+
   /** @type {T.Source["ticks"]} */
   async ticks(from, to, detailed) {
-    const request = { from, to, packed: true, want: detailed ? DETAILED : LEAN };
-    /** @type {Parameters<typeof ticksOf>[0][]} */
-    const all = await pages("ticks", request, (read) => read.some((page) => page.ticks.length));
+    const request = this.#about({ from, to, packed: true, want: detailed ? DETAILED : LEAN });
+    /** @type {T.TicksPage[]} */
+    const all = await this.#quick.pages("ticks", request, (page) => page.ticks.length > 0);
     return all.flatMap(ticksOf);
   }
 
-  /** @type {T.Source["fields"]} */
-  async fields(id, tick) {
+  /** @type {T.Source["follow"]} */
+  async follow(ids, from, to) {
+    // A child's position is given from its parent's, so ancestors are read too.
+    const family = new Set(ids);
     /** @type {T.State} */
-    const { bodies } = await call("state", { at: tick, ids: [id], limit: 1 });
-    return bodies[0];
+    const state = { tick: from - 1, hash: "", bodies: [], contacts: [] };
+    /** @type {T.Tick[]} */
+    let ticks = [];
+    for (const body of family) {
+      const request = this.#about({ from, to, body, packed: true, want: [...EDITS, "paths"] });
+      /** @type {T.TicksPage[]} */
+      const pages = await this.#slow.pages("ticks", request);
+      const own = pages.flatMap(ticksOf);
+      const { bodies } = await this.#stateBefore(this.#slow, from, [body]);
+      const forms = bodies.concat(own.flatMap(({ spawned, changed }) => spawned.concat(changed)));
+      for (const { parent } of forms) if (parent !== undefined) family.add(parent);
+      state.bodies.push(...bodies);
+      ticks = ticks.concat(own);
+    }
+    return { state, ticks: joinTicks(ticks) };
   }
 
-  /** @type {T.Source["track"]} */
-  track(body, from, to, limit) {
-    return list("track", "track", { body, from, to, limit }, limit);
+  /** @type {T.Source["lives"]} */
+  lives(from, to, present) {
+    return this.#slow.list("lives", this.#about({ from, to, present }));
+  }
+
+  /** @type {T.Source["marks"]} */
+  marks(from, to, type) {
+    return this.#slow.list("marks", this.#about({ from, to, type, positions: type !== undefined }));
   }
 
   /** @type {T.Source["contacts"]} */
   contacts(of, from, to) {
-    return list("contacts", "contacts", { ...of, from, to, limit: MOST_CONTACTS }, MOST_CONTACTS);
-  }
-
-  /** @type {T.Source["tagged"]} */
-  tagged(tag) {
-    return list("resolve", "ids", { tag }, 1);
+    return this.#slow.list("contacts", this.#about({ ...of, from, to }));
   }
 
   /** @type {T.Source["density"]} */
-  async density(from, to, buckets) {
-    /** @type {T.Density[]} */
-    const all = await pages("timeline", { from, to, buckets });
-    return {
-      buckets: all.flatMap((page) => page.buckets),
-      marks: all.flatMap((page) => page.marks),
-    };
+  density(from, to, buckets) {
+    return this.#slow.list("timeline", this.#about({ from, to, buckets }), "buckets");
   }
 
   /** @type {T.Source["explain"]} */
   explain(a, b, at) {
-    return call("explain", { a, b, at });
+    return this.#quick.call("explain", this.#about({ a, b, at }));
   }
+}
+
+/** @param {T.Match} match @param {number} first @param {number} last @returns {T.World} */
+export function worldOf({ tick_rate, down, labels = {}, finished, loaded, last_ms }, first, last) {
+  return {
+    first,
+    last,
+    rate: tick_rate ?? 1,
+    down,
+    labels,
+    finished: Boolean(finished),
+    isLoaded: Boolean(loaded),
+    lastMs: last_ms ?? 0,
+  };
 }

@@ -1,6 +1,8 @@
 // Small helpers over the DOM. Text only ever goes in as text.
 
-/** @import { Id, Vector } from "./types.js" */
+import { visible } from "viewer/text.js";
+
+/** @import { Name, Vector } from "./types.js" */
 
 /** @template {HTMLElement} Type @param {string} id @param {new () => Type} type */
 export function find(id, type) {
@@ -15,6 +17,24 @@ export function make(tag, className, ...children) {
   if (className) element.className = className;
   element.append(...children);
   return element;
+}
+
+/** @param {(Node | string)[]} children @param {string} title @param {() => void} act */
+export function button(children, title, act) {
+  return Object.assign(make("button", "", ...children), { title, onclick: act });
+}
+
+/**
+ * Isolated, so that right-to-left text does not reorder what is around it.
+ * @param {string} text a user's
+ */
+export function quoted(text) {
+  return make("bdi", "", visible(text));
+}
+
+/** @param {Name} name */
+export function named({ word, id }) {
+  return make("span", "named", make("bdi", "", word), make("span", "dim", `#${id}`));
 }
 
 /** @param {string} colour */
@@ -63,13 +83,23 @@ export function wheelFactor({ deltaY, deltaMode, ctrlKey }) {
   return Math.exp(-deltaY * (deltaMode ? 0.05 : ctrlKey ? 0.01 : 0.002));
 }
 
-/** @param {string | null} text @returns {Id | undefined} */
-export function parseId(text) {
-  if (!text || !/^\d{1,19}$/.test(text) || BigInt(text) >= 2n ** 63n) return undefined;
-  return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
-}
+/** @type {WeakMap<Element, string>} */
+const asMade = new WeakMap();
 
-/** @param {number} count @param {string} one @param {string} many */
-export function counted(count, one, many) {
-  return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+/**
+ * Replaces only the children that differ from how they were made, so that the others keep their
+ * focus and what the user has unfolded. Two that look the same must act the same.
+ * @param {HTMLElement} parent
+ * @param {HTMLElement[]} children
+ */
+export function setChildren(parent, children) {
+  for (const [index, fresh] of children.entries()) {
+    const old = parent.children[index];
+    const { outerHTML } = fresh;
+    if (old && asMade.get(old) === outerHTML) continue;
+    asMade.set(fresh, outerHTML);
+    if (old) old.replaceWith(fresh);
+    else parent.append(fresh);
+  }
+  while (parent.children.length > children.length) parent.lastElementChild?.remove();
 }

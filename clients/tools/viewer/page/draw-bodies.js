@@ -1,4 +1,4 @@
-// The ground, the bodies and their tags.
+// The backdrop, the bodies and their tags.
 
 import { drawTiles } from "viewer/draw-tiles.js";
 import { CHAIN_LINE, FONT, INK, KINDS, LINE, ONE_WAY_LINE } from "viewer/palette.js";
@@ -15,20 +15,13 @@ const SPECK = 6;
 const LEAST_CELL = 4;
 const MOST_OUTLINES = 3000;
 const MOST_TAGS = 150;
+const BELOW_TOOLS = 58;
 
-/**
- * The bodies that are on the stage.
- * @param {Scene} scene
- * @param {Camera} camera
- */
-export function visibleBodies(scene, camera) {
-  const [left, top, right, bottom] = camera.visible;
-  const found = [];
-  for (const body of scene.bodies.values()) {
-    const across = body.x + body.right >= left && body.x + body.left <= right;
-    if (across && body.y + body.bottom >= top && body.y + body.top <= bottom) found.push(body);
-  }
-  return found;
+/** @param {Body} body @param {Camera} camera */
+export function isOnStage({ x, y, left, top, right, bottom }, camera) {
+  const [across, down] = [camera.width / 2 / camera.zoom, camera.height / 2 / camera.zoom];
+  const isAcross = x + right >= camera.x - across && x + left <= camera.x + across;
+  return isAcross && y + bottom >= camera.y - down && y + top <= camera.y + down;
 }
 
 /** @param {Context} context @param {Camera} camera @param {number} spacing in units */
@@ -41,7 +34,7 @@ function drawGrid(context, camera, spacing) {
 }
 
 /** @param {Context} context @param {Camera} camera */
-export function drawGround(context, camera) {
+export function drawBackdrop(context, camera) {
   context.fillStyle = INK.ground;
   context.fillRect(0, 0, camera.width, camera.height);
   context.fillStyle = INK.grid;
@@ -166,6 +159,21 @@ export function drawBodies(context, camera, bodies) {
 }
 
 /**
+ * Above the body. A tile map's top is often off the stage, so its tag is kept on it.
+ * @param {Camera} camera
+ * @param {Body} body
+ * @param {number} reach half the text's width
+ * @returns {Vector}
+ */
+function tagPlace(camera, body, reach) {
+  const [, top, , bottom] = body.bounds;
+  const x = camera.screenX(body.centre[0]);
+  const y = camera.screenY(camera.yUp ? bottom : top) - 7;
+  if (!body.fields.tiles) return [x, y];
+  return [Math.max(reach, Math.min(camera.width - reach, x)), Math.max(y, BELOW_TOOLS)];
+}
+
+/**
  * Writes the tags that have room. The `selected` come first, and have their names whatever their
  * size.
  * @param {Context} context
@@ -177,21 +185,20 @@ export function drawTags(context, camera, bodies, selected) {
   /** @type {Bounds[]} */
   const taken = [];
   const tagged = bodies.filter(
-    ({ fields, left, right }) =>
-      fields.tag && !fields.tiles && (right - left) * camera.zoom >= SPECK,
+    ({ fields, left, right }) => fields.tag && (right - left) * camera.zoom >= SPECK,
   );
   Object.assign(context, { font: FONT, textAlign: "center", lineWidth: 3 });
   context.strokeStyle = INK.ground;
   for (const body of [...selected, ...tagged.slice(0, MOST_TAGS)]) {
-    const [, top, , bottom] = body.bounds;
-    const x = camera.screenX(body.centre[0]);
-    const y = camera.screenY(camera.yUp ? bottom : top) - 7;
-    const reach = context.measureText(body.name).width / 2 + 3;
+    const { word, id } = body.name;
+    const text = body.fields.tag === undefined ? `${word}#${id}` : word;
+    const reach = context.measureText(text).width / 2 + 3;
+    const [x, y] = tagPlace(camera, body, reach);
     if (taken.some((box) => x + reach > box[0] && x - reach < box[2] && y > box[1] && y < box[3]))
       continue;
     taken.push([x - reach, y - 13, x + reach, y + 13]);
     context.fillStyle = selected.includes(body) ? INK.selected : KINDS[body.kind]?.line;
-    context.strokeText(body.name, x, y);
-    context.fillText(body.name, x, y);
+    context.strokeText(text, x, y);
+    context.fillText(text, x, y);
   }
 }

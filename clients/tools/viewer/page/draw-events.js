@@ -1,9 +1,9 @@
 // What happened in a tick: contacts, movement and queries, and the selected bodies' trails.
 
-import { trace } from "viewer/draw-bodies.js";
+import { isOnStage, trace } from "viewer/draw-bodies.js";
 import { ids } from "viewer/packed.js";
 import { INK, PHASES } from "viewer/palette.js";
-import { outlinesOf } from "viewer/shapes.js";
+import { edgesOf, outlinesOf } from "viewer/shapes.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Body, Contact, Scene } from "./scene.js" */
@@ -15,6 +15,8 @@ import { outlinesOf } from "viewer/shapes.js";
 const LEAST_PIXELS = 7;
 const MOST_DRAWN = 1500;
 const NORMAL_PIXELS = 16;
+const SLACK_PIXELS = 1;
+const MOST_POINTS_TRIED = 64;
 
 /** @param {Context} context @param {Vector[]} points */
 function line(context, ...points) {
@@ -39,19 +41,57 @@ function arrowhead(context, from, [x, y]) {
 }
 
 /**
+ * The corners of a body's shape, and the middles of its edges, moved out along `normal` by its
+ * radius. The furthest along `normal` come first, and of those the middles.
+ * @param {Body} body
+ * @param {Vector} normal
+ */
+function pointsToward({ x, y, outlines }, [across, down]) {
+  /** @param {Vector} point */
+  const reach = (point) => Math.fround(point[0] * across + point[1] * down);
+  return outlines
+    .flatMap((outline) => {
+      const { points, radius } = outline;
+      /** @type {Vector[]} */
+      const middles = edgesOf(outline).map(([a, b]) => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2]);
+      return [...middles, ...points].map(
+        ([atX, atY]) =>
+          /** @type {Vector} */ ([x + atX + radius * across, y + atY + radius * down]),
+      );
+    })
+    .sort((one, other) => reach(other) - reach(one));
+}
+
+/** @param {Body} body */
+function isPlain({ fields: { size, radius, angle } }) {
+  return !angle && (size === undefined) !== (radius === undefined);
+}
+
+/**
  * Where to show a contact. Only a begin has a point of its own.
  * @param {Contact} contact
+ * @param {number} slack how far from the two shapes it may be
  * @returns {Vector}
  */
-function place({ a, b, phase, normal, point }) {
+function place({ a, b, phase, normal, point }, slack) {
   if (phase === "begin" && point) return point;
   const [small, large, toward] = a.area <= b.area ? [a, b, 1] : [b, a, -1];
+  const [across, down] = [toward * normal[0], toward * normal[1]];
   const [x, y] = small.centre;
-  const edgeX = x + (toward * normal[0] * (small.right - small.left)) / 2;
-  const edgeY = y + (toward * normal[1] * (small.bottom - small.top)) / 2;
+  const edgeX = x + (across * (small.right - small.left)) / 2;
+  const edgeY = y + (down * (small.bottom - small.top)) / 2;
   if (phase === "end") return [edgeX, edgeY];
   const [left, top, right, bottom] = large.bounds;
-  return [Math.min(right, Math.max(left, edgeX)), Math.min(bottom, Math.max(top, edgeY))];
+  /** @type {Vector} */
+  const guess = [Math.min(right, Math.max(left, edgeX)), Math.min(bottom, Math.max(top, edgeY))];
+  /** @param {Vector} at */
+  const isOnBoth = (at) => small.covers(at, slack) && large.covers(at, slack);
+  if ((isPlain(small) && isPlain(large)) || isOnBoth(guess)) return guess;
+
+  // Bounds say little of other shapes: a compound may have a notch there.
+  const own = pointsToward(small, [across, down]).slice(0, MOST_POINTS_TRIED);
+  const others = large.fields.tiles ? [] : pointsToward(large, [-across, -down]);
+  return own.find(isOnBoth) ?? others.find(isOnBoth) ?? own[0] ?? guess;
 }
 
 /**
@@ -70,7 +110,8 @@ export function findMarkers(scene, camera) {
     const { a, b } = contact;
     if (markers.length === MOST_DRAWN || Math.min(a.right - a.left, b.right - b.left) < least)
       return;
-    const [x, y] = place(contact);
+    if (!isOnStage(a, camera) || !isOnStage(b, camera)) return;
+    const [x, y] = place(contact, SLACK_PIXELS / camera.zoom);
     if (x >= left && x <= right && y >= top && y <= bottom)
       markers.push({ contact, x: camera.screenX(x), y: camera.screenY(y) });
   };
@@ -119,6 +160,28 @@ export function drawNormals(context, camera, markers) {
     arrowhead(context, [x, y], along(depth + NORMAL_PIXELS));
     context.lineWidth = 4;
     if (depth > 0) line(context, [x, y], along(depth));
+  }
+}
+
+/**
+ * A short line under each actor that stands, along the surface that it stands on.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Scene} scene
+ * @param {Body[]} bodies
+ */
+export function drawSupports(context, camera, { ground }, bodies) {
+  if (bodies.length > MOST_DRAWN) return;
+  context.strokeStyle = INK.support;
+  context.lineWidth = 3;
+  for (const body of bodies) {
+    const { normal } = ground.get(body.id) ?? {};
+    const half = Math.max((body.right - body.left) / 2, LEAST_PIXELS / camera.zoom);
+    const [foot] = normal ? pointsToward(body, [-normal[0], -normal[1]]) : [];
+    if (!normal || !foot) continue;
+    const [across, down] = [-normal[1] * half, normal[0] * half];
+    const [x, y] = foot;
+    line(context, camera.toScreen(x - across, y - down), camera.toScreen(x + across, y + down));
   }
 }
 

@@ -135,16 +135,8 @@ export function drawTiles(context, camera, body, tiles) {
     const value = column >= 0 && column < columns && cells[row * columns + column];
     return value ? (byValue[value] ??= tileOf(tiles, value, body.fields.one_way)) : undefined;
   };
-  /**
-   * Whole pixels, so that no seam shows between cells.
-   * @param {number} column
-   * @param {number} row
-   * @returns {Vector}
-   */
-  const corner = (column, row) => [
-    Math.round(camera.screenX(x + column * size[0])),
-    Math.round(camera.screenY(y + row * size[1])),
-  ];
+  /** @param {number} column @param {number} row */
+  const corner = (column, row) => camera.toPixel(x + column * size[0], y + row * size[1]);
   const solid = { area: new Path2D(), faces: new Path2D() };
   const oneWay = { area: new Path2D(), faces: new Path2D() };
   const alpha = context.globalAlpha;

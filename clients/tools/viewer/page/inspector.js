@@ -1,108 +1,127 @@
-// The side panel: the tick's events, one body, or why a pair did or did not collide.
+// The facts of this tick: its events, one body, or why a pair did or did not collide.
 
-import { dot, find, make } from "viewer/dom.js";
-import { toJson } from "viewer/msgpack.js";
+import { button, dot, find, make, named, quoted, setChildren } from "viewer/dom.js";
+import { namingAt } from "viewer/history.js";
 import { INK, KINDS, PHASES } from "viewer/palette.js";
+import { hint, joined, markDetail, row, section, table } from "viewer/rows.js";
+import { nameOf } from "viewer/scene.js";
+import { counted, grouped, shown } from "viewer/text.js";
 
 /** @import { Body, Contact, Scene } from "./scene.js" */
-/** @import { Selection } from "./selection.js" */
-/** @import { Id, Span, Tiles } from "./types.js" */
+/** @import { Pick, Selection } from "./selection.js" */
+/** @import { Id, Tiles } from "./types.js" */
 
-const MOST_ROWS = 12;
-
-/** @param {unknown} value @returns {string} */
-function show(value) {
-  if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toFixed(4));
-  return Array.isArray(value) ? value.map(show).join(", ") : String(value);
-}
+const MOST_ROWS = 40;
 
 /** @param {Tiles} tiles */
 function showTiles({ columns, cells, size, shapes }) {
-  const grid = `${columns} × ${cells.length / columns} of ${size.map(show).join(" × ")}`;
-  return shapes ? `${grid}, with shapes for ${show(shapes.map(({ value }) => value))}` : grid;
+  const grid = `${columns} × ${cells.length / columns} of ${size.map(shown).join(" × ")}`;
+  return shapes ? `${grid}, with shapes for ${shown(shapes.map(({ value }) => value))}` : grid;
 }
 
 /**
- * Leaves out what is undefined.
- * @param {Record<string, unknown>} values
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => HTMLElement} toRow
+ * @param {string} advice on seeing the rest
  */
-function table(values) {
-  const known = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
-  const cells = known.flatMap(([name, value]) => [
-    make("dt", "", name),
-    make("dd", "", show(value)),
-  ]);
-  return make("dl", "", ...cells);
-}
-
-/** @param {string} title @param {HTMLElement[]} content */
-function section(title, ...content) {
-  return content.length ? [make("section", "", make("h3", "", title), ...content)] : [];
-}
-
-/** @param {string} text */
-function hint(text) {
-  return make("p", "dim", text);
-}
-
-/** @param {string} colour @param {string} name @param {string} detail @param {() => void} [act] */
-function row(colour, name, detail, act) {
-  const parts = [dot(colour), make("bdi", "name", name), make("bdi", "dim", detail)];
-  const element = make(act ? "button" : "div", "row", ...parts);
-  element.title = `${name}: ${detail}`;
-  if (act) element.onclick = act;
-  return element;
-}
-
-/** @template Item @param {Item[]} items @param {(item: Item) => HTMLElement} toRow */
-function rows(items, toRow) {
+function rows(items, toRow, advice) {
   const more = items.length - MOST_ROWS;
-  const shown = items.slice(0, MOST_ROWS).map(toRow);
-  return more > 0 ? [...shown, hint(`and ${more.toLocaleString("en")} more`)] : shown;
+  const listed = items.slice(0, MOST_ROWS).map(toRow);
+  return more > 0 ? [...listed, hint(`There are ${grouped(more)} more. ${advice}`)] : listed;
+}
+
+/**
+ * The daemon's sentence has each tag in brackets.
+ * @param {string} summary
+ */
+function isolated(summary) {
+  const parts = summary.split(/(?<=\d \()([^)]*)/);
+  return make("p", "", ...parts.map((part, index) => (index % 2 ? quoted(part) : part)));
+}
+
+/** @param {Scene} scene @param {Id} id */
+function nameIn(scene, id) {
+  return named(scene.bodies.get(id)?.name ?? nameOf({ id }));
+}
+
+/** @param {Scene} scene @param {Body} body */
+function movement(scene, body) {
+  const [[, x, y] = [0, 0, 0]] = scene.path(body);
+  const blockers = new Set(scene.hits.filter(({ id }) => id === body.id).map(({ other }) => other));
+  const names = [...blockers].map((id) => nameIn(scene, id));
+  const support = scene.ground.get(body.id);
+  return table({
+    requested: scene.record?.commands && (scene.requested.get(body.id) ?? [0, 0]),
+    resolved: [body.endX - x, body.endY - y],
+    "blocked by": names.length ? make("span", "", ...joined(names, ", ")) : undefined,
+    "stands on": support && nameIn(scene, support.other),
+  });
+}
+
+/** @param {Scene} scene @param {Body} body */
+function fieldsOf(scene, { fields, kind, endX, endY, expiry }) {
+  return table({
+    ...{ id: fields.id, kind },
+    ...fields,
+    // These change in every tick, and the scene does not follow them.
+    ...{ remainder: undefined, push_remainder: undefined },
+    tag: undefined,
+    pos: fields.parent === undefined ? [endX, endY] : fields.pos,
+    velocity: fields.velocity?.some(Boolean) ? fields.velocity : undefined,
+    ttl: expiry === undefined ? undefined : expiry - scene.tick,
+    tiles: fields.tiles && showTiles(fields.tiles),
+    boxes: fields.boxes && counted(fields.boxes.length, "box", "boxes"),
+    polygon: fields.polygon && `${fields.polygon.length} corners`,
+    chain: fields.chain && `${fields.chain.length} points`,
+  });
 }
 
 export class Inspector {
-  #panel = find("inspector", HTMLElement);
+  #panel = find("facts", HTMLElement);
 
   /** @param {Selection} selection */
   constructor(selection) {
     this.selection = selection;
   }
 
-  /**
-   * False if it must wait: a row that is replaced while it is pressed gets no click.
-   * @param {Scene | undefined} scene
-   */
-  draw(scene) {
-    if (this.#panel.matches(":active")) return false;
-    const sections = scene ? this.#sections(scene) : [];
-    for (const [index, fresh] of sections.entries()) {
-      const old = this.#panel.children[index];
-      if (!old) this.#panel.append(fresh);
-      else if (!old.isEqualNode(fresh)) old.replaceWith(fresh);
-    }
-    while (this.#panel.children.length > sections.length) this.#panel.lastElementChild?.remove();
-    return true;
+  draw() {
+    const { picks, player } = this.selection;
+    const { scene } = player;
+    const [pick, other] = picks;
+    if (!scene) return;
+    const marks = this.#marks(scene);
+    const [head, ...rest] = !pick
+      ? [...marks.splice(0), ...this.#overview(scene)]
+      : other
+        ? this.#pair(scene, pick, other)
+        : this.#body(scene, pick);
+    setChildren(this.#panel, [...(head ? [head] : []), ...marks, ...rest]);
+  }
+
+  /** @param {Scene} scene @param {Pick} pick */
+  #name(scene, pick) {
+    const life = this.selection.lifeOf(pick);
+    const then = nameOf({ id: pick.id, ...(life && namingAt(life, scene.tick)) });
+    return named(this.selection.bodyOf(pick)?.name ?? then);
   }
 
   /** @param {Scene} scene */
-  #sections(scene) {
-    const [id, other] = this.selection.ids;
-    if (id === undefined) return this.#overview(scene);
-    return other === undefined ? this.#body(scene, id) : this.#pair(scene, id, other);
+  #marks({ tick }) {
+    const { selection } = this;
+    const listed = rows(
+      selection.history?.marksAt(tick) ?? [],
+      (mark) => make("div", "", dot(INK.mark), quoted(mark.type), markDetail(selection, mark)),
+      "The Marks tab has them all.",
+    );
+    return section(["Marks in this tick"], ...listed);
   }
 
-  /** @param {Scene} scene @param {Id} id */
-  #name(scene, id) {
-    return scene.bodies.get(id)?.name ?? `body ${id}`;
-  }
-
-  /** @param {Contact} contact @param {Id} [self] */
-  #contactRow({ a, b, phase, since, pair }, self) {
-    const names = [a, b].filter(({ id }) => id !== self).map(({ name }) => name);
-    const detail = phase === "continue" ? `since ${since}` : phase;
-    const element = row(PHASES[phase], names.join(" · "), detail, () =>
-      this.selection.showBegin({ a: a.id, b: b.id, begin: since }),
+  /** @param {Contact} contact */
+  #contactRow({ a, b, phase, since, pair }) {
+    const detail = phase === "continue" ? `since ${grouped(since)}` : phase;
+    const element = row(PHASES[phase], [named(a.name), " · ", named(b.name)], detail, () =>
+      this.selection.openPair({ a: a.id, b: b.id, begin: since }),
     );
     element.title = `Pair ${pair}: go to its begin, at tick ${since}`;
     return element;
@@ -110,102 +129,81 @@ export class Inspector {
 
   /** @param {Scene} scene */
   #overview(scene) {
-    const marks = rows(scene.record?.marks ?? [], ({ type, data }) =>
-      row(INK.mark, type, data === undefined || data === null ? "" : toJson(data)),
-    );
     const contacts = [...scene.begun, ...scene.events(({ phase }) => phase !== "begin")];
-    const listed = rows(contacts, (contact) => this.#contactRow(contact));
+    const listed = rows(
+      contacts,
+      (one) => this.#contactRow(one),
+      "Select a body for all of its own.",
+    );
+    const labels = Object.entries(this.selection.player.world?.labels ?? {}).map(([name, value]) =>
+      make("p", "", make("span", "dim", quoted(name), " "), quoted(value)),
+    );
     return [
-      ...section("Marks", ...marks),
-      ...section("Contacts in this tick", ...(listed.length ? listed : [hint("None")])),
+      ...section(["Contacts in this tick"], ...(listed.length ? listed : [hint("None")])),
+      ...section(["Labels"], ...labels),
       ...section(
-        "Inspect",
-        hint("Click a body for its fields, trail and contacts."),
+        ["Inspect"],
+        hint("Click a body for its fields and its whole life."),
         hint("Shift-click another to see why they did or did not collide."),
       ),
     ];
   }
 
-  /** @param {Scene} scene @param {Body} body */
-  #movement(scene, body) {
-    const [[, x, y] = [0, 0, 0]] = scene.path(body);
-    const blockers = scene.hits.filter(({ id }) => id === body.id);
-    const names = new Set(blockers.map(({ other }) => this.#name(scene, other)));
-    return table({
-      requested: scene.record?.commands && (scene.requested.get(body.id) ?? [0, 0]),
-      resolved: [body.endX - x, body.endY - y],
-      "blocked by": names.size ? [...names].join(", ") : undefined,
-    });
+  /** @param {Scene} scene @param {Pick} pick */
+  #absence(scene, pick) {
+    const life = this.selection.lifeOf(pick);
+    const name = this.#name(scene, pick);
+    const heir = scene.bodies.has(pick.id) ? " Another body has its id now." : "";
+    if (!life) return hint(name, ` is not in the world at tick ${grouped(scene.tick)}.`);
+    return scene.tick < life.from
+      ? hint(name, ` is not spawned until tick ${grouped(life.from)}.${heir}`)
+      : hint(name, ` was despawned at tick ${grouped(life.to)}.${heir}`);
   }
 
-  /** @param {Scene} scene @param {Id} id */
-  #history(scene, id) {
-    /** @param {Span} span */
-    const away = ({ begin, end }) =>
-      Math.max(0, begin - scene.tick, scene.tick - (end ?? Infinity));
-    const { contacts } = this.selection;
-    const nearest = (contacts ?? []).toSorted((one, other) => away(one) - away(other));
-    const spans = nearest.slice(0, MOST_ROWS);
-    // Those of this tick come first, and the rest in order of time.
-    spans.sort(
-      (one, other) => Math.sign(away(one)) - Math.sign(away(other)) || one.begin - other.begin,
-    );
-    const listed = spans.map((span) => {
-      const { a, b, begin, end } = span;
-      const phase = scene.tick === begin ? "begin" : scene.tick === end ? "end" : "continue";
-      const ticks = end === null ? `from ${begin}` : `${begin} – ${end}`;
-      return row(
-        away(span) ? INK.dim : PHASES[phase],
-        this.#name(scene, a === id ? b : a),
-        ticks,
-        () => this.selection.showBegin(span),
-      );
-    });
-    return section(
-      "Contacts around this tick",
-      ...(listed.length ? listed : [hint(contacts ? "None" : "…")]),
-    );
-  }
-
-  /** @param {Scene} scene @param {Id} id */
-  #body(scene, id) {
-    const body = scene.bodies.get(id);
+  /** @param {Scene} scene @param {Pick} pick */
+  #body(scene, pick) {
+    const body = this.selection.bodyOf(pick);
     const title = make(
       "h2",
       "",
       dot(body ? KINDS[body.kind].line : INK.dim),
-      this.#name(scene, id),
+      this.#name(scene, pick),
     );
-    if (!body) {
-      const absent = hint(`It is not in the world at tick ${scene.tick}.`);
-      return [make("section", "", title, absent), ...this.#history(scene, id)];
-    }
-    const fields = this.selection.fields ?? body.fields;
-    const values = {
-      ...{ id, kind: body.kind },
-      ...fields,
-      tag: undefined,
-      pos: fields.parent === undefined ? [body.endX, body.endY] : fields.pos,
-      tiles: fields.tiles && showTiles(fields.tiles),
-      boxes: fields.boxes && `${fields.boxes.length} boxes`,
-      polygon: fields.polygon && `${fields.polygon.length} corners`,
-      chain: fields.chain && `${fields.chain.length} points`,
-    };
+    if (!body) return [make("section", "", title, this.#absence(scene, pick))];
     return [
-      make("section", "", title, table(values)),
-      ...(body.kind === "wall" ? [] : section("Movement", this.#movement(scene, body))),
-      ...this.#history(scene, id),
+      make("section", "", title, fieldsOf(scene, body)),
+      ...(body.kind === "wall" ? [] : section(["Movement"], movement(scene, body))),
     ];
   }
 
-  /** @param {Scene} scene @param {Id} id @param {Id} other */
-  #pair(scene, id, other) {
-    const { explanation, ids } = this.selection;
-    const [contact] = scene.events(({ a, b }) => ids.includes(a.id) && ids.includes(b.id));
-    const title = make("h2", "", `${this.#name(scene, id)} · ${this.#name(scene, other)}`);
-    const known = typeof explanation === "object" ? explanation : undefined;
-    const waiting = this.selection.player.mode === "paused" ? "Asking…" : "Pause to explain.";
-    const summary = known ? make("p", "", known.summary) : hint(String(explanation ?? waiting));
+  #closest() {
+    const { closest, story, approach, history } = this.selection;
+    if (closest) {
+      const { tick, distance, hasTouched } = closest;
+      const text = hasTouched
+        ? `They first touched at tick ${grouped(tick)}`
+        : `They never touched. Closest approach: ${shown(distance)} at tick ${grouped(tick)}`;
+      return Object.assign(
+        button([text], "Go there (G)", () => this.selection.goToClosest()),
+        { id: "closest" },
+      );
+    }
+    if (story && story.from >= story.to) return hint("They were never in the world together.");
+    const progress = [history, story, approach].map((part) => part?.scan.progress).find(Boolean);
+    return hint(progress ?? "They never touched.");
+  }
+
+  /** @param {Scene} scene @param {Pick} pick @param {Pick} other */
+  #pair(scene, pick, other) {
+    const { explanation, bodies, picks, player } = this.selection;
+    const title = make("h2", "", this.#name(scene, pick), " · ", this.#name(scene, other));
+    const absent = picks.filter((one) => !this.selection.bodyOf(one));
+    const [contact] = scene.events(({ a, b }) => bodies.includes(a) && bodies.includes(b));
+    const known = typeof explanation === "object" && !absent.length ? explanation : undefined;
+    const waiting = player.isPaused ? "Asking…" : "Pause to explain.";
+    const summary = absent.length
+      ? absent.map((one) => this.#absence(scene, one))
+      : [known ? isolated(known.summary) : hint(String(explanation ?? waiting))];
     const touching = contact?.phase === "end" ? undefined : contact;
     const facts = table({
       verdict: known?.verdict ?? contact?.phase,
@@ -213,13 +211,13 @@ export class Inspector {
       normal: touching?.normal,
       depth: touching?.depth,
       gap: touching ? undefined : known?.gap,
-      closest: known?.closest?.distance,
     });
-    const each = this.selection.bodies.filter(({ kind }) => kind !== "wall");
     return [
-      make("section", "", title, summary, facts),
-      ...each.flatMap((body) => section(`Movement of ${body.name}`, this.#movement(scene, body))),
-      ...this.#history(scene, id),
+      make("section", "", title, this.#closest()),
+      ...section(["In this tick"], ...summary, facts),
+      ...bodies
+        .filter(({ kind }) => kind !== "wall")
+        .flatMap((body) => section(["Movement of ", named(body.name)], movement(scene, body))),
     ];
   }
 }

@@ -14,6 +14,8 @@ export function readU64(view, at, littleEndian) {
 
 export class Reader {
   at = 0;
+  /** A mark's data is the game's own. Its maps may have any keys, so they are read as Maps. */
+  #isInData = false;
 
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
@@ -39,7 +41,10 @@ export class Reader {
     if (type === 0xd0) return view.getInt8(this.#take(1));
     if (type === 0xd1) return view.getInt16(this.#take(2));
     if (type === 0xd2) return view.getInt32(this.#take(4));
-    if (type === 0xd3) return Number(view.getBigInt64(this.#take(8)));
+    if (type === 0xd3) {
+      const whole = view.getBigInt64(this.#take(8));
+      return Number.isSafeInteger(Number(whole)) ? Number(whole) : whole;
+    }
     if (type >= 0xd9 && type <= 0xdb)
       return utf8.decode(this.#bin(this.#unsigned(1 << (type - 0xd9))));
     if (type === 0xdc || type === 0xdd) return this.#array(this.#unsigned(2 << (type - 0xdc)));
@@ -75,12 +80,16 @@ export class Reader {
 
   /** @param {number} count */
   #map(count) {
+    if (this.#isInData)
+      return new Map(Array.from({ length: count }, () => [this.value(), this.value()]));
     /** @type {Record<string, unknown>} */
     const map = {};
     for (let i = 0; i < count; i++) {
       const key = String(this.value());
+      this.#isInData = key === "data";
       const value = this.value();
-      // A mark's data is the game's own, and may have any key.
+      this.#isInData = false;
+      // A label may have any name.
       if (key === "__proto__") Object.defineProperty(map, key, { value, enumerable: true });
       else map[key] = value;
     }
@@ -95,7 +104,6 @@ export class Reader {
  */
 export function toJson(value) {
   if (typeof value === "bigint") return String(value);
-  if (value instanceof Uint8Array) return `[${value.join(",")}]`;
   if (Array.isArray(value)) return `[${value.map(toJson).join(",")}]`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);

@@ -2,10 +2,8 @@
 
 import { readU64 } from "viewer/msgpack.js";
 
-/** @import { ContactEvent, Hit, Id, Phase, Tick, Vector } from "./types.js" */
-/** @typedef {"moved" | "hits" | "despawned" | "crushed" | Phase} ListName */
-
-const HIT_HAS_VELOCITY = 2;
+/** @import { ContactEvent, Hit, Id, Phase, Support, Tick, TicksPage, Vector } from "./types.js" */
+/** @typedef {"moved" | "hits" | "despawned" | "crushed" | "ground" | Phase} ListName */
 
 /** @param {Tick} tick @param {ListName} name */
 export function count(tick, name) {
@@ -73,22 +71,52 @@ export function hits(tick) {
   /** @type {Hit[]} */
   const found = [];
   eachRecord(tick, "hits", (view, at) => {
-    const changed = view.getUint16(at + 36, true) & HIT_HAS_VELOCITY;
     found.push({
       id: readU64(view, at, true),
       other: readU64(view, at + 8, true),
       normal: floats(view, at + 16),
       point: point(view, at + 24, tick.precision),
-      velocity: changed ? floats(view, at + 48) : undefined,
     });
+  });
+  return found;
+}
+
+/** @param {Tick} tick */
+export function ground(tick) {
+  /** @type {Map<Id, Support>} */
+  const found = new Map();
+  eachRecord(tick, "ground", (view, at) => {
+    const support = { other: readU64(view, at + 8, true), normal: floats(view, at + 16) };
+    found.set(readU64(view, at, true), support);
   });
   return found;
 }
 
 /**
  * Gives each tick of a page the layout that the page states once.
- * @param {{ticks: Tick[]} & Pick<Tick, "sizes" | "precision">} page
+ * @param {TicksPage} page
  */
 export function ticksOf({ ticks, sizes, precision }) {
   return ticks.map((tick) => Object.assign({ sizes, precision }, tick));
+}
+
+/**
+ * Makes one of the ticks that have the same number, each with another body's edits and movement.
+ * @param {Tick[]} parts
+ */
+export function joinTicks(parts) {
+  /** @type {Map<number, Tick>} */
+  const joined = new Map();
+  for (const part of parts) {
+    const whole = joined.get(part.tick);
+    joined.set(part.tick, whole ?? part);
+    if (!whole) continue;
+    whole.moved = Uint8Array.of(...whole.moved, ...part.moved);
+    whole.despawned = Uint8Array.of(...whole.despawned, ...part.despawned);
+    whole.spawned = whole.spawned.concat(part.spawned);
+    whole.changed = whole.changed.concat(part.changed);
+    whole.cells = whole.cells.concat(part.cells);
+    whole.paths = whole.paths?.concat(part.paths ?? []);
+  }
+  return [...joined.values()].sort((one, other) => one.tick - other.tick);
 }

@@ -24,6 +24,7 @@ export const INK = {
   ray: "#e879f9",
   mark: "#b4a2ff",
   crushed: "#ef4444",
+  support: "#a3e635",
 };
 
 // Widths in pixels.

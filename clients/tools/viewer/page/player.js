@@ -1,7 +1,11 @@
-// Moves a scene through time. It streams ticks ahead of the playhead, and jumps by reading a state.
+// Does what the state machine asks for. It jumps by reading a state, and plays by streaming ticks
+// ahead of the playhead.
 
+import { Refusal } from "viewer/api.js";
+import { START, isReadable, next } from "viewer/machine.js";
 import { Scene } from "viewer/scene.js";
 
+/** @import { Event, Goal, Lost } from "./machine.js" */
 /** @import * as T from "./types.js" */
 
 /** Past this many bodies and contacts, only a paused tick is read in detail. */
@@ -11,7 +15,7 @@ const PAGE_SIZE = 200_000;
 /** How long a frame may spend applying ticks. */
 const APPLY_MS = 10;
 const LIVE_POLL_MS = 100;
-const IDLE_POLL_MS = 700;
+const IDLE_POLL_MS = 500;
 /** How far live play stays behind the latest tick, so that it never runs dry between reads. */
 const LIVE_LAG_S = 0.25;
 const LARGE_LIVE_LAG_S = 0.9;
@@ -19,22 +23,22 @@ const LARGE_LIVE_LAG_S = 0.9;
 const JUMP_S = 0.5;
 /** A poll with no answer by now is shown as a lost daemon. */
 const PATIENCE_MS = 4000;
+/** A game has stopped when it has made no tick for this long, and has missed a few. */
+const SILENCE_MS = 2000;
+const MISSED_TICKS = 3;
+
+/** @type {Record<string, Lost>} */
+const LOSSES = { unreachable: "disconnected", no_world: "missing", dropped: "dropped" };
 
 export class Player {
+  state = START;
   /** @type {T.World | undefined} */
   world;
   /** @type {Scene | undefined} */
   scene;
-  /** @type {"paused" | "playing" | "live"} */
-  mode = "paused";
   speed = 1;
   /** In ticks: 7.5 is halfway through tick 8. */
   playhead = 0;
-  /**
-   * Why the daemon cannot be read just now.
-   * @type {(Error & {code?: string}) | undefined}
-   */
-  trouble;
   /**
    * The ticks that follow the scene's.
    * @type {T.Tick[]}
@@ -44,8 +48,9 @@ export class Player {
   #streaming = false;
   #lastJumpS = 0;
   #lastStreamMs = 0;
-  /** The scene must be read again, whatever its tick. */
-  #stale = true;
+  #lastGrowthMs = -Infinity;
+  /** @type {Promise<void> | undefined} */
+  #polling;
 
   /** @param {T.Source} source @param {() => void} changed */
   constructor(source, changed) {
@@ -53,14 +58,18 @@ export class Player {
     this.changed = changed;
   }
 
-  /** The tick that is on show, or on its way. */
-  get tick() {
-    return Math.ceil(this.playhead);
+  /** The tick that is on its way, or else the one on show. Steps count from here. */
+  get target() {
+    return this.state.goal?.tick ?? this.state.shown ?? 0;
+  }
+
+  get isPaused() {
+    return this.state.mode === "paused";
   }
 
   /** How far through the scene's tick the playhead is, from 0 to 1. */
   get share() {
-    if (this.mode === "paused" || !this.scene) return 1;
+    if (this.isPaused || !this.scene) return 1;
     return Math.min(1, Math.max(0, this.playhead - this.scene.tick + 1));
   }
 
@@ -68,50 +77,31 @@ export class Player {
     return (this.scene?.size ?? 0) > DETAILED_SIZE ? LARGE_LIVE_LAG_S : LIVE_LAG_S;
   }
 
-  get isLoading() {
-    return this.mode === "paused" && (this.#stale || this.#jumping);
+  /** @param {Event} event */
+  send(event) {
+    const before = this.state;
+    this.state = next(before, event);
+    if (JSON.stringify(before) !== JSON.stringify(this.state)) this.changed();
+  }
+
+  /** @param {number} tick @param {boolean} isNamed whether to say so if the log does not have it */
+  seek(tick, isNamed = true) {
+    this.send({ type: "seek", goal: { tick: Math.round(tick), isNamed } });
+  }
+
+  /** @param {string} text */
+  tell(text) {
+    this.send({ type: "note", text });
   }
 
   /** Keeps `world` current for as long as the page lives. */
   async watch() {
     for (;;) {
-      const silence = Object.assign(new Error("The daemon is not answering"), {
-        code: "unreachable",
-      });
-      const patience = setTimeout(() => this.#fail(silence), PATIENCE_MS);
-      try {
-        this.#setWorld(await this.source.world());
-      } catch (error) {
-        this.#fail(error);
-      }
-      clearTimeout(patience);
-      const eager = this.mode === "live" && !this.trouble && !document.hidden;
+      await this.#poll();
+      const { mode, match } = this.state;
+      const eager = mode === "following" && match === "running" && !document.hidden;
       await new Promise((resolve) => setTimeout(resolve, eager ? LIVE_POLL_MS : IDLE_POLL_MS));
     }
-  }
-
-  /**
-   * Pauses at a tick.
-   * @param {number} tick
-   */
-  seek(tick) {
-    this.mode = "paused";
-    this.#moveTo(tick);
-  }
-
-  pause() {
-    this.seek(this.mode === "paused" ? this.tick : (this.scene?.tick ?? this.tick));
-  }
-
-  play() {
-    if (this.world && this.tick >= this.world.last) this.#moveTo(this.world.first);
-    this.mode = "playing";
-    this.changed();
-  }
-
-  goLive() {
-    this.mode = "live";
-    this.#moveTo(Infinity);
   }
 
   /**
@@ -119,113 +109,144 @@ export class Player {
    * @param {number} seconds since the last call
    */
   advance(seconds) {
-    const { world, scene } = this;
-    if (!world || this.trouble || this.#jumping) return;
-    if (this.#stale || !scene) return void this.#jump(world);
-    if (this.mode === "paused") return;
+    const { world, scene, state } = this;
+    if (!world || !isReadable(state) || this.#jumping) return;
+    if (state.goal) return void this.#jump(state.goal);
+    if (!scene || this.isPaused) return;
 
-    const pace = world.rate * (this.mode === "live" ? 1 : this.speed);
-    const before = this.playhead + scene.tick;
-    this.#movePlayhead(world, pace, seconds);
+    const pace = world.rate * (state.mode === "following" ? 1 : this.speed);
+    const before = this.playhead;
+    this.#movePlayhead(pace, seconds);
     const deadline = performance.now() + APPLY_MS;
-    while (scene.tick < this.tick && performance.now() < deadline) {
-      const next = this.#ahead.shift();
-      if (!next) break;
-      scene.apply(next);
+    while (scene.tick < this.playhead && performance.now() < deadline) {
+      const record = this.#ahead.shift();
+      if (!record) break;
+      scene.apply(record);
     }
 
     // At an ordinary speed every tick is shown, however long that takes.
-    if (this.mode === "playing" && this.speed <= 1)
+    if (state.mode === "playing" && this.speed <= 1)
       this.playhead = Math.min(this.playhead, scene.tick + 1);
     else if (this.playhead - scene.tick > 2 + pace * (this.#lagS + JUMP_S + 2 * this.#lastJumpS))
-      this.#stale = true;
-    if (this.mode === "playing" && scene.tick >= world.last) this.pause();
-    void this.#stream(world, scene);
-    if (this.playhead + scene.tick !== before) this.changed();
+      this.send({ type: "behind", tick: Math.ceil(this.playhead) });
+    this.send({ type: "shown", tick: scene.tick });
+    void this.#stream(scene);
+    if (this.playhead !== before) this.changed();
   }
 
-  /** @param {T.World} world @param {number} pace ticks a second @param {number} seconds */
-  #movePlayhead({ last }, pace, seconds) {
+  /** @param {number} pace ticks a second @param {number} seconds */
+  #movePlayhead(pace, seconds) {
+    const { last, mode } = this.state;
     // Live play runs faster the further it is behind, and so settles at the world's own pace.
     const chase = Math.max(pace / 4, (last - this.playhead) / this.#lagS);
-    const ticks = this.mode === "live" ? chase * Math.min(seconds, LIVE_LAG_S) : pace * seconds;
+    const ticks = mode === "following" ? chase * Math.min(seconds, LIVE_LAG_S) : pace * seconds;
     this.playhead = Math.min(last, this.playhead + ticks);
   }
 
-  /** @param {number} tick */
-  #moveTo(tick) {
-    const { first = 0, last = Infinity } = this.world ?? {};
-    this.playhead = Math.max(first, Math.min(last, Math.round(tick)));
-    this.#stale = true;
-    this.changed();
+  /** One at a time, so that an old answer never follows a newer. */
+  #poll() {
+    return (this.#polling ??= this.#describe().finally(() => (this.#polling = undefined)));
+  }
+
+  async #describe() {
+    const silence = new Refusal("unreachable", "The daemon is not answering");
+    const patience = setTimeout(() => this.#lose(silence), PATIENCE_MS);
+    try {
+      this.#setWorld(await this.source.world());
+    } catch (error) {
+      this.#lose(Refusal.from(error));
+    }
+    clearTimeout(patience);
+  }
+
+  /** @param {Refusal} refusal */
+  #lose({ code, message }) {
+    if (code !== "busy")
+      this.send({ type: "lost", match: LOSSES[code] ?? "unreadable", reason: message });
   }
 
   /** @param {T.World} world */
   #setWorld(world) {
     const old = this.world;
-    const resumed = this.trouble || old?.epoch !== world.epoch;
+    const { first, last, finished, rate } = world;
+    // The daemon's clock may differ from this one, so its time serves only until a tick is seen.
+    if (!old && world.isLoaded)
+      this.#lastGrowthMs = performance.now() - Math.abs(Date.now() - world.lastMs);
+    if (old && last > old.last) this.#lastGrowthMs = performance.now();
+    const silenceMs = Math.max(SILENCE_MS, (1000 * MISSED_TICKS) / rate);
+    const isRunning = performance.now() - this.#lastGrowthMs < silenceMs;
     this.world = world;
-    this.trouble = undefined;
-    // After a restart, ticks may have been undone and made again.
-    if (resumed || this.tick < world.first || this.tick > world.last)
-      this.#moveTo(this.mode === "live" ? world.last : this.tick);
-    else if (JSON.stringify(old) !== JSON.stringify(world)) this.changed();
-  }
-
-  /** @param {unknown} error */
-  #fail(error) {
-    this.trouble = error instanceof Error ? error : new Error(String(error));
-    this.changed();
+    this.send({
+      type: "described",
+      match: finished ? "finished" : isRunning ? "running" : "stopped",
+      first,
+      last,
+      canGrow: !finished && (isRunning || this.source.isDaemon),
+      isNewEpoch: old?.epoch !== world.epoch,
+    });
+    if (JSON.stringify(old) !== JSON.stringify(world)) this.changed();
   }
 
   /**
-   * Reads the scene at the playhead. Seeks that come meanwhile share the next jump.
-   * @param {T.World} world
+   * Most reads fail because the match has changed, and then the machine knows what to do.
+   * @param {unknown} error
+   * @param {number} tick
    */
-  async #jump(world) {
-    const { source, tick } = this;
+  async #recover(error, tick) {
+    const refusal = Refusal.from(error);
+    if (refusal.code === "unreachable") return this.#lose(refusal);
+    await this.#polling;
+    await this.#poll();
+    const { first, last } = this.state;
+    if (isReadable(this.state) && tick >= first && tick <= last && refusal.code !== "busy")
+      this.send({ type: "failed", reason: refusal.message });
+  }
+
+  /**
+   * Seeks that come meanwhile share the next jump.
+   * @param {Goal} goal
+   */
+  async #jump(goal) {
+    const { tick } = goal;
     const startedMs = performance.now();
     this.#jumping = true;
-    this.#stale = false;
     try {
-      // The oldest tick of a pruned log has no state before it, and is shown at rest.
-      const before = await source.state(Math.max(0, tick - 1)).catch((error) => {
-        if (tick > world.first) throw error;
-        return source.state(tick);
-      });
-      const scene = new Scene(before);
-      const detailed = this.mode === "paused" || scene.size <= DETAILED_SIZE;
+      const scene = new Scene(await this.source.stateBefore(tick));
+      const detailed = this.isPaused || scene.size <= DETAILED_SIZE;
       while (scene.tick < tick)
         for (const record of await this.#read(scene.tick + 1, tick, detailed)) scene.apply(record);
-      this.scene = scene;
-      this.#ahead = [];
+      [this.scene, this.playhead, this.#ahead] = [scene, tick, []];
+      this.send({ type: "shown", tick, goal });
     } catch (error) {
-      this.#stale = true;
-      this.#fail(error);
+      await this.#recover(error, tick);
     }
     this.#lastJumpS = (performance.now() - startedMs) / 1000;
     this.#jumping = false;
     this.changed();
   }
 
-  /** @param {T.World} world @param {Scene} scene */
-  async #stream(world, scene) {
+  /** @param {Scene} scene */
+  async #stream(scene) {
     const { size } = scene;
+    const { first, last, goal } = this.state;
     const page = Math.max(2, Math.min(300, Math.floor(PAGE_SIZE / (size + 1))));
     const from = scene.tick + this.#ahead.length + 1;
-    if (this.#streaming || this.#stale || from > world.last || this.#ahead.length > 2 * page)
+    if (this.#streaming || goal || from < first || from > last || this.#ahead.length > 2 * page)
       return;
     // Each read has a cost of its own, so the newest ticks are left to gather.
     const isEarly = performance.now() - this.#lastStreamMs < (1000 * this.#lagS) / 3;
-    if (isEarly && from + page > world.last) return;
+    if (isEarly && from + page > last) return;
     this.#lastStreamMs = performance.now();
     this.#streaming = true;
     try {
-      const to = Math.min(world.last, from + page - 1);
-      const records = await this.#read(from, to, size <= DETAILED_SIZE);
+      const records = await this.#read(
+        from,
+        Math.min(last, from + page - 1),
+        size <= DETAILED_SIZE,
+      );
       if (this.scene === scene) this.#ahead.push(...records);
     } catch (error) {
-      this.#fail(error);
+      if (this.scene === scene) await this.#recover(error, from);
     }
     this.#streaming = false;
   }

@@ -2,6 +2,7 @@
 
 import * as packed from "viewer/packed.js";
 import { boundsOf, outlineCovers, outlinesOf, tileOutlines } from "viewer/shapes.js";
+import { visible } from "viewer/text.js";
 
 /** @import { Outline } from "./shapes.js" */
 /** @import * as T from "./types.js" */
@@ -26,6 +27,23 @@ function shapeBounds(fields) {
   return [x, y, x + tiles.columns * tiles.size[0], y + rows * tiles.size[1]];
 }
 
+/**
+ * As `collidectl` prints it.
+ * @param {{id: T.Id, kind?: T.Kind, tag?: string}} body
+ * @returns {T.Name}
+ */
+export function nameOf({ id, kind, tag }) {
+  return { word: tag === undefined ? (kind ?? "body") : visible(tag), id };
+}
+
+/** @param {T.Waypoint[]} path @param {number} time @returns {T.Vector} */
+export function positionAt(path, time) {
+  const next = path.findIndex(([later]) => later > time);
+  const [from = [0, 0, 0], to = from] = next > 0 ? [path[next - 1], path[next]] : [path.at(next)];
+  const along = to === from ? 0 : (time - from[0]) / (to[0] - from[0]);
+  return [from[1] + (to[1] - from[1]) * along, from[2] + (to[2] - from[2]) * along];
+}
+
 export class Body {
   // Where it ended the tick, where it began the tick `movedAt`, and where it is drawn.
   endX = 0;
@@ -42,22 +60,29 @@ export class Body {
   bottom = 0;
   /** @type {T.Kind} */
   kind = "actor";
+  /**
+   * The tick at whose end its `ttl` is 0.
+   * @type {number | undefined}
+   */
+  expiry;
   /** @type {Outline[] | undefined} */
   #outlines;
 
-  /** @param {T.Fields} fields */
-  constructor(fields) {
+  /** @param {T.Fields} fields @param {number} tick */
+  constructor(fields, tick) {
     this.id = fields.id;
     this.fields = fields;
-    this.setFields(fields);
+    this.setFields(fields, tick);
     [this.endX, this.endY] = [this.x, this.y] = fields.pos;
   }
 
   /**
    * Fields are replaced and never changed, since a recording shares them.
    * @param {T.Fields} fields
+   * @param {number} tick at whose end they held
    */
-  setFields(fields) {
+  setFields(fields, tick) {
+    this.expiry = fields.ttl === undefined ? undefined : tick + fields.ttl;
     const cells = fields.tiles?.cells ?? this.fields.tiles?.cells ?? [];
     this.fields = fields.tiles ? { ...fields, tiles: { ...fields.tiles, cells } } : fields;
     this.kind = fields.kind ?? "actor";
@@ -76,7 +101,7 @@ export class Body {
   }
 
   get name() {
-    return this.fields.tag ?? `${this.kind} ${this.id}`;
+    return nameOf({ id: this.id, kind: this.kind, tag: this.fields.tag });
   }
 
   get area() {
@@ -122,7 +147,7 @@ export class Scene {
   /** @type {Map<string, Contact>} */
   contacts = new Map();
   /**
-   * The tick that led here, unless it is not in the log.
+   * The tick that led here.
    * @type {T.Tick | undefined}
    */
   record;
@@ -132,6 +157,8 @@ export class Scene {
   ended = [];
   /** @type {T.Hit[]} */
   hits = [];
+  /** @type {Map<T.Id, T.Support>} */
+  ground = new Map();
   /**
    * Each body's move and share of its velocity.
    * @type {Map<T.Id, T.Vector>}
@@ -147,7 +174,7 @@ export class Scene {
   constructor({ tick, hash, bodies, contacts }) {
     this.tick = tick;
     this.hash = hash;
-    for (const fields of bodies) this.bodies.set(fields.id, new Body(fields));
+    for (const fields of bodies) this.bodies.set(fields.id, new Body(fields, tick));
     for (const body of this.bodies.values()) this.#followParent(body);
     for (const event of contacts) this.#open(event, "continue");
   }
@@ -172,6 +199,12 @@ export class Scene {
     for (const event of packed.events(record, "continue")) this.#open(event, "continue");
   }
 
+  /** Goes through a tick that changed nothing. */
+  idle() {
+    this.tick++;
+    this.corners.clear();
+  }
+
   /**
    * Puts each body `share` of the way along its path in this tick.
    * @param {number} share
@@ -184,13 +217,7 @@ export class Scene {
     }
     for (const id of share < 1 ? this.corners.keys() : []) {
       const body = this.bodies.get(id);
-      const path = body ? this.path(body) : [];
-      const next = path.findIndex(([time]) => time > share);
-      const [from, to] = [path[next - 1], path[next]];
-      if (!body || !from || !to) continue;
-      const along = (share - from[0]) / (to[0] - from[0]);
-      body.x = from[1] + (to[1] - from[1]) * along;
-      body.y = from[2] + (to[2] - from[2]) * along;
+      if (body) [body.x, body.y] = positionAt(this.path(body), share);
     }
   }
 
@@ -245,8 +272,9 @@ export class Scene {
   /** @param {T.Tick} record */
   #applyEdits(record) {
     for (const id of packed.ids(record, "despawned")) this.bodies.delete(id);
-    for (const fields of record.spawned) this.bodies.set(fields.id, new Body(fields));
-    for (const fields of record.changed) this.bodies.get(fields.id)?.setFields(fields);
+    const before = record.tick - 1;
+    for (const fields of record.spawned) this.bodies.set(fields.id, new Body(fields, before));
+    for (const fields of record.changed) this.bodies.get(fields.id)?.setFields(fields, before);
 
     /** @type {Set<T.Id>} */
     const copied = new Set();
@@ -297,9 +325,10 @@ export class Scene {
     for (const [id, ...corner] of record.paths ?? [])
       this.corners.set(id, [...(this.corners.get(id) ?? []), corner]);
     this.hits = packed.hits(record);
-    for (const { id, velocity } of this.hits) {
+    this.ground = packed.ground(record);
+    for (const [id, ...velocity] of record.velocities ?? []) {
       const body = this.bodies.get(id);
-      if (body && velocity) body.fields = { ...body.fields, velocity };
+      if (body) body.fields = { ...body.fields, velocity };
     }
   }
 }

@@ -1,78 +1,166 @@
-// Finds a body by id or tag, or a contact by pair hash: in this tick, and then in the whole log.
+// Finds bodies by id or tag, and contacts by pair hash, in all of history.
 
-import { parseId } from "viewer/dom.js";
+import { namingAt } from "viewer/history.js";
+import { folded, parseId } from "viewer/text.js";
 
+/** @import { History, Naming } from "./history.js" */
 /** @import { Selection } from "./selection.js" */
-/** @import { Id, World } from "./types.js" */
+/** @import { Span } from "./types.js" */
 
-const MOST_TAG_BYTES = 64;
+/**
+ * `tick` and `until` are the first tick at which it fitted the search, and the first after those.
+ * @typedef {{tick: number, until: number, isExact: boolean} & ({naming: Naming} | {span: Span})}
+ *   Result
+ */
 
-/** @param {Selection} selection @param {World} world @param {string} pair */
-async function findPair(selection, { first, last }, pair) {
-  const { player } = selection;
-  const spans = await player.source.contacts({ pair }, Math.max(1, first), last);
-  const span = spans.find(({ begin }) => begin > player.tick) ?? spans[0];
-  if (!span) return "";
-  selection.showBegin(span);
-  return `Contact ${spans.indexOf(span) + 1} of ${spans.length}`;
+/** @param {Naming} naming @param {boolean} isExact @returns {Result} */
+function whileTagged(naming, isExact) {
+  const { namings, to } = naming.life;
+  const next = namings.find(({ tick, tag }) => tick > naming.tick && tag !== naming.tag);
+  return { naming, tick: naming.tick, until: next?.tick ?? to, isExact };
 }
 
 /**
- * The bodies of this tick that `text` names: exactly if any, or else in part.
- * @param {Selection} selection
+ * The text is an id, part of a tag, or both, as in `hero#2`.
+ * @param {History} history
  * @param {string} text
  */
-function findHere({ player }, text) {
-  const bodies = [...(player.scene?.bodies.values() ?? [])];
-  const id = parseId(text);
-  const part = text.toLowerCase();
-  const exact = bodies.filter((body) => body.id === id || body.fields.tag === text);
-  const partial = bodies.filter(({ fields }) => fields.tag?.toLowerCase().includes(part));
-  return { exact: exact.map((body) => body.id), partial: partial.map((body) => body.id) };
+function findBodies(history, text) {
+  const part = folded(text);
+  const [, word = "", digits = text] = /^(.*)#(\d+)$/s.exec(part) ?? [];
+  const id = parseId(digits);
+  /** @type {Result[]} */
+  const results = [];
+  for (const life of (id !== undefined && history.lives.get(id)) || []) {
+    const naming = life.namings.find(({ tag, kind }) => folded(tag ?? kind).includes(word));
+    if (naming && word) results.push(whileTagged(naming, true));
+    else if (naming) results.push({ naming, tick: life.from, until: life.to, isExact: true });
+  }
+  const byId = new Set(results.map((result) => "naming" in result && result.naming.life));
+  for (const [tag, namings] of history.tags) {
+    const whole = folded(tag);
+    for (const naming of whole.includes(part) ? namings : []) {
+      const isRepeat =
+        naming.tick > naming.life.from && namingAt(naming.life, naming.tick - 1)?.tag === tag;
+      if (!isRepeat && !byId.has(naming.life)) results.push(whileTagged(naming, whole === part));
+    }
+  }
+  return results.sort((one, other) => +other.isExact - +one.isExact || one.tick - other.tick);
 }
 
-/**
- * The first body that `text` ever named, and when.
- * @param {Selection} selection
- * @param {World} world
- * @param {string} text
- */
-async function findInLog({ player: { source } }, { first, last }, text) {
-  const fits = new TextEncoder().encode(text).length <= MOST_TAG_BYTES;
-  for (const id of [parseId(text), fits ? (await source.tagged(text))[0] : undefined]) {
-    const [start] = id === undefined ? [] : await source.track(id, Math.max(1, first), last, 1);
-    if (id !== undefined && start) return { id, tick: start[0] };
-  }
-  return undefined;
-}
+export class Search {
+  text = "";
+  /** @type {Result[]} */
+  results = [];
+  /** That of the result which was chosen last. */
+  index = -1;
+  /** @type {{text: string, isPairing: boolean} | undefined} */
+  #waiting;
+  #failure = "";
+  #isAsking = false;
 
-/**
- * Selects what `text` names, or the next such if it is selected already, and says what it did.
- * @param {Selection} selection
- * @param {string} text
- * @param {boolean} pairing whether to keep the selected body, and pair the two
- * @returns {Promise<{found: boolean, message: string}>}
- */
-export async function search(selection, text, pairing) {
-  const { world } = selection.player;
-  if (!world?.last || !text) return { found: false, message: "" };
-  if (/^[0-9a-f]{16}$/i.test(text)) {
-    const message = await findPair(selection, world, text.toLowerCase());
-    if (message) return { found: true, message };
+  /** @param {Selection} selection @param {() => void} found */
+  constructor(selection, found) {
+    this.selection = selection;
+    this.found = found;
   }
-  /** @param {Id} id */
-  const select = (id) => (pairing ? selection.pairWith(id) : selection.set(id));
-  const { exact, partial } = findHere(selection, text);
-  const past = exact.length ? undefined : await findInLog(selection, world, text);
-  if (past) {
-    select(past.id);
-    if (!pairing) selection.player.seek(past.tick);
-    return { found: true, message: `First seen at tick ${past.tick}` };
+
+  get message() {
+    const { index, results, text } = this;
+    if (this.#waiting) return this.selection.history?.scan.progress || "Searching…";
+    if (this.#failure || !text) return this.#failure;
+    return results.length ? `${index + 1} of ${results.length}` : "Nothing found";
   }
-  const ids = exact.length ? exact : partial;
-  const index = (ids.findIndex((id) => id === selection.ids.at(-1)) + 1) % ids.length;
-  const id = ids[index];
-  if (id === undefined) return { found: false, message: "Nothing found" };
-  select(id);
-  return { found: true, message: ids.length > 1 ? `${index + 1} of ${ids.length}` : "" };
+
+  /**
+   * Selects what the text names. The same text again gives the next result.
+   * @param {string} text
+   * @param {boolean} isPairing whether to keep the selected body, and pair the two
+   */
+  start(text, isPairing) {
+    this.#waiting = { text, isPairing };
+    void this.refresh();
+  }
+
+  clear() {
+    [this.text, this.results, this.index] = ["", [], -1];
+    [this.#waiting, this.#failure] = [undefined, ""];
+  }
+
+  /** A search waits until the history has been read, so that it misses nothing. */
+  async refresh() {
+    const { history, player, changed } = this.selection;
+    const asked = this.#waiting;
+    if (!asked || !history?.scan.isComplete || this.#isAsking) return;
+    const { text, isPairing } = asked;
+    const before = text === this.text ? this.results[this.index] : undefined;
+    this.#isAsking = true;
+    try {
+      const results = (await this.#findContacts(text)).concat(findBodies(history, text));
+      if (asked === this.#waiting) {
+        [this.text, this.results, this.#failure] = [text, results, ""];
+        this.choose(before ? this.#after(before) : this.#nearest(player.target), isPairing);
+      }
+    } catch (error) {
+      this.#failure = error instanceof Error ? error.message : "";
+    }
+    if (asked === this.#waiting) this.#waiting = undefined;
+    this.#isAsking = false;
+    changed();
+  }
+
+  /** @param {number} index @param {boolean} isPairing */
+  choose(index, isPairing) {
+    const { selection } = this;
+    const { player } = selection;
+    const result = this.results[(this.index = index)];
+    if (!result) return;
+    const isHere = player.target >= result.tick && player.target < result.until;
+    if ("span" in result) {
+      selection.openPair(result.span);
+    } else if (isPairing && selection.picks.length > 0) {
+      selection.pairWith({ id: result.naming.life.id, at: result.tick });
+      selection.goToClosest();
+    } else {
+      selection.set({ id: result.naming.life.id, at: result.tick });
+      if (!isHere) player.seek(result.tick);
+    }
+    this.found();
+  }
+
+  /** @param {string} text @returns {Promise<Result[]>} */
+  async #findContacts(text) {
+    const { source, state } = this.selection.player;
+    if (!/^[0-9a-f]{16}$/i.test(text) || state.last === 0) return [];
+    const spans = await source.contacts({ pair: text.toLowerCase() }, state.first, state.last);
+    return spans.map((span) => ({
+      span,
+      tick: span.begin,
+      until: span.end ?? Infinity,
+      isExact: true,
+    }));
+  }
+
+  /**
+   * The results are found afresh, since the match may have gone on.
+   * @param {Result} before
+   */
+  #after(before) {
+    /** @param {Result} result */
+    const keyOf = (result) => ("naming" in result ? result.naming : result.tick);
+    const index = this.results.findIndex((result) => keyOf(result) === keyOf(before));
+    return (index + 1) % this.results.length;
+  }
+
+  /**
+   * Of the best results, one that holds at this tick, or else the first.
+   * @param {number} now
+   */
+  #nearest(now) {
+    const best = this.results[0]?.isExact;
+    const index = this.results.findIndex(
+      ({ tick, until, isExact }) => isExact === best && tick <= now && now < until,
+    );
+    return Math.max(0, index);
+  }
 }

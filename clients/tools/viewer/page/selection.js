@@ -1,13 +1,27 @@
 // The selected body or pair, and what has been read about it.
 
+import { Approach } from "viewer/approach.js";
+import { Refusal } from "viewer/api.js";
+import { Heat } from "viewer/heat.js";
+import { History } from "viewer/history.js";
+import { isReadable } from "viewer/machine.js";
+import { replay } from "viewer/motion.js";
+import { Story } from "viewer/story.js";
+
 /** @import { Player } from "./player.js" */
 /** @import { Body } from "./scene.js" */
 /** @import * as T from "./types.js" */
 
-/** How far the trail and the list of contacts reach from the playhead. */
+/**
+ * Ids are used again, so a body is an id and a tick at which it had it. Without `at`, that is the
+ * next tick to be shown.
+ * @typedef {{id: T.Id, at?: number}} Pick
+ */
+
+/** How far the trail reaches behind the playhead. */
 const REACH_S = 4;
 const MOST_TICKS = 1000;
-/** Reading a track costs about its ticks times the world's size, so a large world gets less. */
+/** Reading a trail costs about its ticks times the world's size, so a large world gets less. */
 const MOST_WORK = 1_000_000;
 /** During play, a question rests this many times as long as it took, to leave room for ticks. */
 const REST = 8;
@@ -38,33 +52,41 @@ class Question {
     try {
       [this.answer, this.error] = [await ask(), ""];
     } catch (error) {
-      [this.answer, this.error] = [undefined, error instanceof Error ? error.message : ""];
+      [this.answer, this.error] = [undefined, Refusal.from(error).message];
     }
     this.key = key;
     this.restsUntilMs = startedMs + REST * (performance.now() - startedMs);
     this.#waiting = false;
     this.changed();
   }
-
-  /**
-   * The answer, if its key starts so.
-   * @param {string} prefix
-   */
-  about(prefix) {
-    return this.key.startsWith(prefix) ? this.answer : undefined;
-  }
 }
 
 export class Selection {
   /**
-   * None, one, or two to explain.
-   * @type {T.Id[]}
+   * None, one, or a pair.
+   * @type {Pick[]}
    */
-  ids = [];
-  /** @type {Question<{track: T.Waypoint[], contacts: T.Span[]}>} */
-  #history;
-  /** @type {Question<T.Fields | undefined>} */
-  #fields;
+  picks = [];
+  /** @type {History | undefined} */
+  history;
+  /** @type {Story | undefined} */
+  story;
+  /** @type {Approach | undefined} */
+  approach;
+  /**
+   * What the heat map is of: the selected body, or a type of mark.
+   * @type {{markType?: string} | undefined}
+   */
+  heatOf;
+  /** @type {Heat | undefined} */
+  heat;
+  /**
+   * Set while a jump to the closest approach waits for the answer. Moving on gives it up.
+   * @type {{from: number} | undefined}
+   */
+  #jump;
+  /** @type {Question<T.Waypoint[]>} */
+  #track;
   /** @type {Question<T.Explanation>} */
   #explanation;
   /** @type {T.Waypoint[]} */
@@ -76,41 +98,83 @@ export class Selection {
   constructor(player, changed) {
     this.player = player;
     this.changed = changed;
-    this.#history = new Question(changed);
-    this.#fields = new Question(changed);
+    this.#track = new Question(changed);
     this.#explanation = new Question(changed);
   }
 
-  /** @param {T.Id[]} ids */
-  set(...ids) {
-    this.ids = [...new Set(ids)];
+  /** @param {Pick[]} picks */
+  set(...picks) {
+    const [one, other] = picks;
+    this.picks = one && one.id === other?.id ? [one] : picks;
+    this.#jump = undefined;
     this.changed();
   }
 
   /**
    * Pairs a body with the one that was selected first.
-   * @param {T.Id} id
+   * @param {Pick} pick
    */
-  pairWith(id) {
-    this.set(...this.ids.slice(0, 1), id);
+  pairWith(pick) {
+    this.set(...this.picks.slice(0, 1), pick);
   }
 
-  /** @param {{a: T.Id, b: T.Id, begin: number}} contact */
-  showBegin({ a, b, begin }) {
-    this.set(...(this.ids[0] === b ? [b, a] : [a, b]));
+  /**
+   * Selects a contact's two bodies, and goes to its begin.
+   * @param {{a: T.Id, b: T.Id, begin: number}} contact
+   */
+  openPair({ a, b, begin }) {
+    const ids = this.picks[0]?.id === b ? [b, a] : [a, b];
+    this.set(...ids.map((id) => ({ id, at: begin })));
     this.player.seek(begin);
   }
 
+  goToClosest() {
+    this.#jump = { from: this.player.target };
+    this.changed();
+  }
+
+  /**
+   * Undefined until that part of the log has been read, and for an id that no body had.
+   * @param {Pick | undefined} pick
+   */
+  lifeOf(pick) {
+    const { history } = this;
+    if (pick?.at === undefined || !history) return undefined;
+    const isRead = history.scan.through >= Math.min(pick.at, this.player.state.last);
+    return isRead ? history.lifeAt(pick.id, pick.at) : undefined;
+  }
+
+  /**
+   * Undefined if it is not in the scene, even where another body has its id.
+   * @param {Pick | undefined} pick
+   */
+  bodyOf(pick) {
+    const { scene } = this.player;
+    const life = this.lifeOf(pick);
+    if (!pick || !scene || (life && (scene.tick < life.from || scene.tick >= life.to))) return;
+    return scene.bodies.get(pick.id);
+  }
+
   get bodies() {
-    return this.ids.flatMap((id) => this.player.scene?.bodies.get(id) ?? []);
+    return this.picks.flatMap((pick) => this.bodyOf(pick) ?? []);
+  }
+
+  /** A pair's first contact, or if it had none its nearest miss. Undefined until that is known. */
+  get closest() {
+    const contact = this.story?.entries.find(({ type }) => type === "contact");
+    if (contact) return { tick: contact.tick, distance: 0, hasTouched: true };
+    const { closest, scan } = this.approach ?? {};
+    return scan?.isComplete && closest ? { ...closest, hasTouched: false } : undefined;
   }
 
   get #subject() {
-    return `${this.ids[0]} `;
+    const [pick] = this.picks;
+    return `${pick?.id} ${this.lifeOf(pick)?.from} `;
   }
 
   get #moment() {
-    return `${this.ids.join(" ")} at ${this.player.scene?.tick} ${this.player.scene?.hash}`;
+    const { scene } = this.player;
+    return `${this.picks.map(({ id }) => id).join(" ")} at ${scene?.tick} ${scene?.hash}`;
   }
 
   get #reach() {
@@ -122,7 +186,7 @@ export class Selection {
   /** The first body's way here. */
   get trail() {
     const { playhead } = this.player;
-    const track = this.#history.about(this.#subject)?.track ?? [];
+    const track = (this.#track.key.startsWith(this.#subject) && this.#track.answer) || [];
     const known = track.at(-1)?.[0] ?? 0;
     const all = track.concat(this.#seen.filter(([tick]) => tick > known));
     const oldest = playhead - this.#reach;
@@ -131,24 +195,12 @@ export class Selection {
 
   /** Call once a frame. It carries the trail on from where the track that was read ends. */
   notePlace() {
-    const { scene, mode } = this.player;
-    const body = scene?.bodies.get(this.ids[0] ?? -1);
-    if (body !== this.#seenBody || mode === "paused") this.#seen = [];
+    const { scene, isPaused } = this.player;
+    const body = this.bodyOf(this.picks[0]);
+    if (body !== this.#seenBody || isPaused) this.#seen = [];
     this.#seenBody = body;
     if (!scene || !body || this.#seen.at(-1)?.[0] === scene.tick) return;
     this.#seen = [...this.#seen.slice(-MOST_TICKS), [scene.tick, body.endX, body.endY]];
-  }
-
-  /** The first body's contacts around now; with a pair, only theirs. Undefined until read. */
-  get contacts() {
-    const [, other] = this.ids;
-    const all = this.#history.about(this.#subject)?.contacts;
-    return all?.filter(({ a, b }) => other === undefined || a === other || b === other);
-  }
-
-  /** A playing scene does not follow every field, such as `ttl`, so a paused one asks. */
-  get fields() {
-    return this.#fields.about(this.#moment) ?? this.bodies[0]?.fields;
   }
 
   get explanation() {
@@ -158,24 +210,68 @@ export class Selection {
 
   /** Asks for whatever has gone out of date. */
   refresh() {
-    const { source, scene, world, mode, trouble } = this.player;
-    const [id, other] = this.ids;
-    if (id === undefined || !scene || !world || trouble || world.last === 0) return;
+    const { source, scene, world, state } = this.player;
+    if (world && isReadable(state) && !this.history?.holdsFor(world))
+      this.history = new History(source, world, this.changed);
+    const { history } = this;
+    if (!history || !world || !scene) return;
+    for (const pick of this.picks) pick.at ??= this.player.target;
+    this.#chooseSubjects(history);
+    if (!isReadable(state)) return;
 
+    history.refresh(world);
+    this.story?.refresh(world);
+    if (this.story?.scan.isComplete && this.story.contacts.size === 0)
+      this.approach?.refresh(world, scene);
+    this.heat?.refresh(world, scene);
+    if (this.#jump && this.closest) {
+      if (this.#jump.from === this.player.target || !this.player.isPaused)
+        this.player.seek(this.closest.tick);
+      this.#jump = undefined;
+    }
+    if (scene.tick >= state.first) this.#askAboutNow(scene.tick);
+  }
+
+  /** @param {History} history */
+  #chooseSubjects(history) {
+    const { source } = this.player;
+    const lives = this.picks.map((pick) => this.lifeOf(pick));
+    const [life, other] = lives;
+    if (!life || lives.includes(undefined)) {
+      this.story = this.approach = undefined;
+    } else if (life !== this.story?.lives[0] || other !== this.story.lives[1]) {
+      this.story = new Story(source, history, other ? [life, other] : [life], this.changed);
+      this.approach = other && new Approach(source, this.story, this.changed);
+    }
+    const subject = this.heatOf && (this.heatOf.markType ?? life);
+    if (subject === undefined) this.heat = undefined;
+    else if (subject !== this.heat?.subject || history !== this.heat.history)
+      this.heat = new Heat(source, history, subject, this.changed);
+  }
+
+  /** @param {number} tick */
+  #askAboutNow(tick) {
+    const { source, state, world, isPaused } = this.player;
+    const [pick, otherPick] = this.picks;
+    const [body, other] = [this.bodyOf(pick), this.bodyOf(otherPick)];
+    const isStill = isPaused || tick === state.last;
+    if (isStill && body && other)
+      void this.#explanation.update(this.#moment, () => source.explain(body.id, other.id, tick));
+
+    const life = this.lifeOf(pick);
+    if (!body || !life || (!isStill && performance.now() < this.#track.restsUntilMs)) return;
     const reach = this.#reach;
-    const middle = Math.round(scene.tick / reach) * reach;
-    const from = Math.max(1, world.first, middle - 2 * reach);
-    const to = Math.min(world.last, middle + 2 * reach);
-    const still = mode === "paused" || scene.tick === world.last;
-    if (still || performance.now() > this.#history.restsUntilMs)
-      void this.#history.update(`${this.#subject}${world.epoch} ${middle} ${to}`, async () => ({
-        track: await source.track(id, from, to),
-        contacts: await source.contacts({ body: id }, from, to),
-      }));
-
-    if (still && other === undefined)
-      void this.#fields.update(this.#moment, () => source.fields(id, scene.tick));
-    if (still && other !== undefined)
-      void this.#explanation.update(this.#moment, () => source.explain(id, other, scene.tick));
+    const middle = Math.round(tick / reach) * reach;
+    const from = Math.max(state.first, life.from, middle - 2 * reach);
+    const to = Math.min(state.last, life.to - 1, middle + 2 * reach);
+    void this.#track.update(`${this.#subject}${world?.epoch} ${middle} ${to}`, async () => {
+      /** @type {T.Waypoint[]} */
+      const track = [];
+      await replay(source, [life.id], from, to, (scene) => {
+        const { endX, endY } = scene.bodies.get(life.id) ?? body;
+        track.push([scene.tick, endX, endY]);
+      });
+      return track;
+    });
   }
 }

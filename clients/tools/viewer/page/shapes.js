@@ -90,12 +90,21 @@ export function boundsOf(outlines) {
   return [left, top, right, bottom];
 }
 
-/** @param {Vector} point @param {Edge} edge */
-function distanceToEdge([x, y], [[fromX, fromY], [toX, toY]]) {
+/** @param {Outline} outline */
+export function edgesOf({ type, points }) {
+  return edgesThrough(points, type !== "chain");
+}
+
+/**
+ * How far the edge is from the point, and how far along it the nearest place is.
+ * @param {Vector} point
+ * @param {Edge} edge
+ */
+export function nearestOnEdge([x, y], [[fromX, fromY], [toX, toY]]) {
   const [across, down] = [toX - fromX, toY - fromY];
   const along = ((x - fromX) * across + (y - fromY) * down) / (across ** 2 + down ** 2);
   const share = Math.min(1, Math.max(0, along || 0));
-  return Math.hypot(x - fromX - share * across, y - fromY - share * down);
+  return { distance: Math.hypot(x - fromX - share * across, y - fromY - share * down), share };
 }
 
 /**
@@ -103,9 +112,10 @@ function distanceToEdge([x, y], [[fromX, fromY], [toX, toY]]) {
  * @param {Outline} outline
  * @param {Vector} point
  */
-export function outlineCovers({ type, points, radius }, point, slack = 0) {
-  const edges = edgesThrough(points, type !== "chain");
-  if (edges.some((edge) => distanceToEdge(point, edge) <= radius + slack)) return true;
+export function outlineCovers(outline, point, slack = 0) {
+  const { type, radius } = outline;
+  const edges = edgesOf(outline);
+  if (edges.some((edge) => nearestOnEdge(point, edge).distance <= radius + slack)) return true;
   const [x, y] = point;
   const crossed = edges.filter(
     ([a, b]) => a[1] > y !== b[1] > y && x < a[0] + ((y - a[1]) / (b[1] - a[1])) * (b[0] - a[0]),

@@ -1,15 +1,17 @@
 // The main canvas: what is drawn on it, in what order, and what the pointer does there.
 
+import { drawBearings, drawPointers } from "viewer/bearings.js";
 import { Camera } from "viewer/camera.js";
 import { find, pointer, sharpContext, wheelFactor } from "viewer/dom.js";
 import * as bodies from "viewer/draw-bodies.js";
 import * as events from "viewer/draw-events.js";
+import { boundsToFit } from "viewer/fit.js";
 
 /** @import { Player } from "./player.js" */
 /** @import { Selection } from "./selection.js" */
-/** @import { Bounds, Vector } from "./types.js" */
+/** @import { Vector } from "./types.js" */
 
-export const LAYERS = ["tags", "contacts", "normals", "moves", "rays", "cells"];
+export const LAYERS = ["tags", "contacts", "normals", "moves", "rays", "cells", "ground"];
 export const DEFAULT_LAYERS = LAYERS.filter((name) => name !== "cells");
 
 const CLICK_PIXELS = 4;
@@ -26,6 +28,9 @@ export class Stage {
   #canvas = find("stage", HTMLCanvasElement);
   /** @type {events.Marker[]} */
   #markers = [];
+  /** @type {Vector | undefined} */
+  #pointer;
+  #revealing = false;
 
   /** @param {Player} player @param {Selection} selection @param {() => void} changed */
   constructor(player, selection, changed) {
@@ -46,16 +51,16 @@ export class Stage {
   }
 
   fit() {
-    /** @type {Bounds} */
-    const all = [Infinity, Infinity, -Infinity, -Infinity];
-    for (const { bounds } of this.player.scene?.bodies.values() ?? []) {
-      [all[0], all[1]] = [Math.min(all[0], bounds[0]), Math.min(all[1], bounds[1])];
-      [all[2], all[3]] = [Math.max(all[2], bounds[2]), Math.max(all[3], bounds[3])];
-    }
-    if (all[0] === Infinity) return;
+    const all = boundsToFit([...(this.player.scene?.bodies.values() ?? [])]);
+    if (!all) return;
     this.following = false;
     this.placed = true;
     this.camera.fit(all);
+  }
+
+  /** Brings the selected body onto the stage, when its tick has been read. */
+  reveal() {
+    this.#revealing = true;
   }
 
   /** @param {Vector} pixels */
@@ -73,15 +78,18 @@ export class Stage {
     player.scene?.pose(player.share);
     this.selection.notePlace();
     const fall = player.world?.down?.[1];
-    camera.yUp = (fall ? fall < 0 : player.world?.labels?.y_axis === "up") !== this.flipped;
+    camera.yUp = (fall ? fall < 0 : player.world?.labels.y_axis === "up") !== this.flipped;
     if (!this.placed && camera.width > 1) {
       const { following } = this;
       this.fit();
       this.following = following;
       camera.arrive();
     }
-    const [followed] = this.following ? this.selection.bodies : [];
-    if (followed) [camera.goal.x, camera.goal.y] = followed.centre;
+    const [selected] = this.selection.bodies;
+    const reveals = this.#revealing && !player.state.goal;
+    if (selected && (this.following || (reveals && !bodies.isOnStage(selected, camera))))
+      [camera.goal.x, camera.goal.y] = selected.centre;
+    this.#revealing &&= !reveals;
     return camera.glide(seconds);
   }
 
@@ -90,9 +98,10 @@ export class Stage {
     const { scene, world } = this.player;
     const context = sharpContext(this.#canvas);
     context.lineJoin = "round";
-    bodies.drawGround(context, camera);
+    bodies.drawBackdrop(context, camera);
+    drawBearings(camera, this.#pointer);
     if (!scene) return;
-    const visible = bodies.visibleBodies(scene, camera);
+    const visible = [...scene.bodies.values()].filter((body) => bodies.isOnStage(body, camera));
     const selected = this.selection.bodies;
     const marked = layers.has("contacts") || layers.has("normals");
     this.#markers = marked ? events.findMarkers(scene, camera) : [];
@@ -100,14 +109,24 @@ export class Stage {
     if (layers.has("cells") && world?.cellSize)
       bodies.drawCells(context, camera, scene, world.cellSize);
     bodies.drawBodies(context, camera, visible);
-    if (selected[0] && selected[0].id === this.selection.ids[0])
-      events.drawTrail(context, camera, this.selection.trail, selected[0]);
+    this.selection.heat?.draw(context, camera);
+    const first = this.selection.bodyOf(this.selection.picks[0]);
+    if (first) events.drawTrail(context, camera, this.selection.trail, first);
     events.drawRings(context, camera, scene, selected);
+    if (layers.has("ground")) events.drawSupports(context, camera, scene, visible);
     if (layers.has("moves")) events.drawMoves(context, camera, scene, visible);
     if (layers.has("rays")) events.drawQueries(context, camera, scene);
     if (layers.has("normals")) events.drawNormals(context, camera, this.#markers);
     if (layers.has("contacts")) events.drawContacts(context, this.#markers);
     bodies.drawTags(context, camera, layers.has("tags") ? visible : [], selected);
+  }
+
+  drawPointers() {
+    const all = this.player.scene?.bodies.values() ?? [];
+    drawPointers(this.camera, all, this.selection.bodies, (id) => {
+      this.selection.set({ id, at: this.player.scene?.tick });
+      this.reveal();
+    });
   }
 
   /**
@@ -131,13 +150,14 @@ export class Stage {
     const marker = this.#markers.findLast(
       ({ x, y }) => distance([x, y]) <= Math.min(MARKER_PIXELS, reach),
     );
+    const pick = body && { id: body.id, at: this.player.scene?.tick };
     if (marker && !pairing) {
       const { a, b, since } = marker.contact;
-      this.selection.showBegin({ a: a.id, b: b.id, begin: since });
+      this.selection.openPair({ a: a.id, b: b.id, begin: since });
     } else if (pairing) {
-      if (body) this.selection.pairWith(body.id);
+      if (pick) this.selection.pairWith(pick);
     } else {
-      this.selection.set(...(body ? [body.id] : []));
+      this.selection.set(...(pick ? [pick] : []));
     }
   }
 
@@ -152,6 +172,7 @@ export class Stage {
       [held, dragged] = [pointer(event), false];
     };
     canvas.onpointermove = (event) => {
+      drawBearings(this.camera, (this.#pointer = pointer(event)));
       if (!held) return;
       const [x, y] = pointer(event);
       dragged ||= Math.hypot(x - held[0], y - held[1]) > CLICK_PIXELS;
@@ -164,6 +185,7 @@ export class Stage {
     canvas.onpointerup = (event) => {
       if (held && !dragged) this.#click(pointer(event), event.shiftKey);
     };
+    canvas.onpointerleave = () => drawBearings(this.camera, (this.#pointer = undefined));
     canvas.onlostpointercapture = () => (held = undefined);
     canvas.onwheel = (event) => {
       event.preventDefault();

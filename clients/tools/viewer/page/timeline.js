@@ -1,23 +1,31 @@
-// The strip of time: how many events each stretch had, the game's marks, and the playhead.
+// The strip of time: how many events each stretch had, the game's marks, the selection's life, and
+// the playhead.
 
+import { roundStep } from "viewer/bearings.js";
 import { find, sharpContext, wheelFactor } from "viewer/dom.js";
+import { isReadable } from "viewer/machine.js";
 import { FONT, INK, PHASES } from "viewer/palette.js";
+import { firstFrom } from "viewer/scan.js";
+import { COLOURS } from "viewer/story-list.js";
+import { duration, grouped, visible } from "viewer/text.js";
 
-/** @import { Player } from "./player.js" */
-/** @import { Density } from "./types.js" */
+/** @import { Panel } from "./panel.js" */
+/** @import { Bucket } from "./types.js" */
 
 const BUCKET_PIXELS = 4;
 const LEAST_TICKS = 20;
 const MARK_PIXELS = 6;
-// The rows of the strip: marks, then bars, then the axis.
+// The rows of the strip: marks, then bars, then the selection's lane, then the axis.
 const BARS_TOP = 18;
 const BARS_BOTTOM = 55;
+const LANE_TOP = 58;
+const LANE_BOTTOM = 74;
 /** A growing log is read again no oftener than this, and less often if reading is slow. */
 const REFRESH_MS = 1000;
 
 export class Timeline {
-  /** @type {Density} */
-  #density = { buckets: [], marks: [] };
+  /** @type {Bucket[]} */
+  #buckets = [];
   /**
    * The ticks on show, if not all of them.
    * @type {[number, number] | undefined}
@@ -25,15 +33,17 @@ export class Timeline {
   #window;
   #canvas = find("timeline", HTMLCanvasElement);
   #width = 1;
+  #followed = 0;
   #asked = "";
   #reading = false;
   #resting = false;
   /** A zoom does not wait for the rest to end. */
   #zoomed = false;
 
-  /** @param {Player} player @param {() => void} changed */
-  constructor(player, changed) {
-    this.player = player;
+  /** @param {Panel} panel whose lists it shows, as they are filtered @param {() => void} changed */
+  constructor(panel, changed) {
+    this.panel = panel;
+    this.player = panel.selection.player;
     this.changed = changed;
     new ResizeObserver(() => {
       this.#width = Math.max(1, this.#canvas.clientWidth);
@@ -47,8 +57,10 @@ export class Timeline {
     const { first = 0, last = 0 } = this.player.world ?? {};
     if (!this.#window) return [first, Math.max(last, first + 1)];
     const [from, to] = this.#window;
-    const { tick } = this.player;
-    const shift = tick > to ? tick - to : Math.min(0, tick - from);
+    // It follows the playhead only when that moves, so that it can be zoomed elsewhere.
+    const tick = this.player.state.shown ?? from;
+    const shift = tick === this.#followed ? 0 : tick > to ? tick - to : Math.min(0, tick - from);
+    this.#followed = tick;
     return (this.#window = [from + shift, to + shift]);
   }
 
@@ -65,38 +77,28 @@ export class Timeline {
   }
 
   /**
-   * Shows `factor` times fewer ticks, around the playhead.
+   * Shows `factor` times fewer ticks. The tick at `x` stays there; without `x`, the playhead is put
+   * in the middle.
    * @param {number} factor
+   * @param {number} [x]
    */
-  zoomBy(factor) {
-    const { first = 0, last = 0 } = this.player.world ?? {};
+  zoomBy(factor, x) {
+    const { first, last, shown = 0 } = this.player.state;
     const [from, to] = this.#range;
-    const length = Math.max(LEAST_TICKS, Math.round((to - from) / factor));
-    const start = Math.max(
-      first,
-      Math.min(last - length, Math.round(this.player.tick - length / 2)),
-    );
+    const length = Math.max(LEAST_TICKS, (to - from) / factor);
+    const [pivot, share] = x === undefined ? [shown, 0.5] : [this.#tickAt(x), x / this.#width];
+    const start = Math.max(first, Math.min(last - length, pivot - length * share));
+    this.#followed = shown;
     this.#window = length < last - first ? [start, start + length] : undefined;
     this.#zoomed = true;
     this.changed();
   }
 
-  /**
-   * Goes to the next mark on show, or with -1 to the one before.
-   * @param {1 | -1} way
-   */
-  seekMark(way) {
-    const { marks } = this.#density;
-    const beyond = marks.filter(({ tick }) => (tick - this.player.tick) * way > 0);
-    const mark = beyond.at(way > 0 ? 0 : -1);
-    if (mark) this.player.seek(mark.tick);
-  }
-
   async refresh() {
-    const { source, world, trouble } = this.player;
-    if (!world || trouble || this.#reading || (this.#resting && !this.#zoomed)) return;
-    const from = Math.max(1, world.first, this.#range[0]);
-    const to = Math.min(world.last, this.#range[1]);
+    const { source, world, state } = this.player;
+    if (!world || !isReadable(state) || this.#reading || (this.#resting && !this.#zoomed)) return;
+    const from = Math.max(1, world.first, Math.floor(this.#range[0]));
+    const to = Math.min(world.last, Math.ceil(this.#range[1]));
     const buckets = Math.ceil(this.#width / BUCKET_PIXELS);
     const question = `${world.epoch} ${from} ${to} ${buckets}`;
     if (question === this.#asked || buckets < 2) return;
@@ -104,8 +106,7 @@ export class Timeline {
     this.#zoomed = false;
     const started = performance.now();
     try {
-      this.#density =
-        to < from ? { buckets: [], marks: [] } : await source.density(from, to, buckets);
+      this.#buckets = to < from ? [] : await source.density(from, to, buckets);
       this.#asked = question;
       this.changed();
     } catch {
@@ -121,7 +122,8 @@ export class Timeline {
 
   draw() {
     const context = sharpContext(this.#canvas);
-    const { world, playhead, tick } = this.player;
+    const { world, playhead, isPaused, state } = this.player;
+    const tick = state.shown ?? 0;
     context.clearRect(0, 0, this.#width, 2 * BARS_BOTTOM);
     context.fillStyle = INK.ground;
     context.fillRect(0, BARS_TOP - 2, this.#width, BARS_BOTTOM - BARS_TOP + 2);
@@ -130,20 +132,17 @@ export class Timeline {
     this.#drawBars(context);
     this.#drawAxis(context);
     this.#drawMarks(context);
+    this.#drawLane(context);
     context.fillStyle = INK.selected;
-    context.fillRect(
-      Math.round(this.#x(playhead)) - 1,
-      BARS_TOP - 4,
-      2,
-      BARS_BOTTOM - BARS_TOP + 8,
-    );
+    const x = Math.round(this.#x(isPaused ? tick : playhead));
+    context.fillRect(x - 1, BARS_TOP - 4, 2, LANE_BOTTOM - BARS_TOP + 6);
     const range = { ariaValueMin: world.first, ariaValueMax: world.last, ariaValueNow: tick };
     Object.assign(this.#canvas, range);
   }
 
   /** @param {CanvasRenderingContext2D} context */
   #drawBars(context) {
-    const { buckets } = this.#density;
+    const buckets = this.#buckets;
     const most = Math.max(...buckets.map(({ begins, ends }) => begins + ends));
     for (const { from, to, begins, ends } of buckets) {
       if (begins + ends === 0) continue;
@@ -152,7 +151,7 @@ export class Timeline {
       const lower = Math.round((height * begins) / (begins + ends));
       const left = Math.round(this.#x(from - 0.5));
       const width = Math.max(1, Math.round(this.#x(to + 0.5)) - left - 1);
-      context.globalAlpha = from <= this.player.tick ? 0.9 : 0.4;
+      context.globalAlpha = from <= this.player.playhead ? 0.9 : 0.4;
       context.fillStyle = PHASES.begin;
       context.fillRect(left, BARS_BOTTOM - lower, width, lower);
       context.fillStyle = PHASES.end;
@@ -164,17 +163,62 @@ export class Timeline {
   /** @param {CanvasRenderingContext2D} context */
   #drawAxis(context) {
     const [from, to] = this.#range;
-    const least = Math.max(1, ((to - from) * 90) / this.#width);
-    const power = 10 ** Math.floor(Math.log10(least));
-    const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
+    const step = roundStep(Math.max(1, ((to - from) * 90) / this.#width));
     context.fillStyle = INK.dim;
     for (let tick = Math.ceil(from / step) * step; tick <= to; tick += step) {
       const x = Math.round(this.#x(tick));
-      const text = tick.toLocaleString("en");
-      context.fillRect(x, BARS_BOTTOM, 1, 4);
+      const text = grouped(tick);
+      context.fillRect(x, LANE_BOTTOM + 1, 1, 4);
       if (x + 4 + context.measureText(text).width < this.#width)
-        context.fillText(text, x + 4, BARS_BOTTOM + 13);
+        context.fillText(text, x + 4, LANE_BOTTOM + 13);
     }
+  }
+
+  /**
+   * Those on show, but only one for every two pixels.
+   * @template {{tick: number}} Item
+   * @param {Item[]} items in order of tick
+   */
+  #spaced(items) {
+    const [from, to] = this.#range;
+    const found = [];
+    let item = items[firstFrom(items, from)];
+    while (item && item.tick <= to) {
+      found.push(item);
+      item = items[firstFrom(items, this.#tickAt(this.#x(item.tick) + 2))];
+    }
+    return found;
+  }
+
+  /**
+   * A line for as long as the selection lived, thick while it was in contact, and a stroke for each
+   * entry of its list.
+   * @param {CanvasRenderingContext2D} context
+   */
+  #drawLane(context) {
+    const { story } = this.panel.selection;
+    if (!story) return;
+    const { last } = this.player.state;
+    const middle = (LANE_TOP + LANE_BOTTOM) / 2;
+    /** @param {number} from @param {number} to @param {number} height @param {string} colour */
+    const bar = (from, to, height, colour) => {
+      const left = Math.max(-2, Math.round(this.#x(from)) - 1);
+      const right = Math.min(this.#width, Math.round(this.#x(Math.min(to, last))) + 1);
+      context.fillStyle = colour;
+      if (right > left) context.fillRect(left, middle - height / 2, right - left, height);
+    };
+    bar(story.from, story.to, 2, INK.dim);
+    const { entries } = this.panel.story;
+    let covered = -Infinity;
+    for (const entry of entries) {
+      const end = entry.type === "contact" ? (entry.span.end ?? last) : -Infinity;
+      if (end <= covered) continue;
+      bar(entry.tick, end, 4, PHASES.continue);
+      covered = this.#tickAt(this.#x(end) + 1);
+    }
+    const rare = entries.filter(({ type }) => type !== "contact" && type !== "mark");
+    for (const { tick, type } of [...this.#spaced(entries), ...this.#spaced(rare)])
+      bar(tick, tick, type === "contact" ? 10 : LANE_BOTTOM - LANE_TOP, COLOURS[type]);
   }
 
   /**
@@ -184,9 +228,8 @@ export class Timeline {
   #drawMarks(context) {
     context.fillStyle = INK.mark;
     let next = this.#width;
-    for (const { tick, type } of this.#density.marks.toReversed()) {
-      const x = this.#x(tick);
-      if (next - x < 2 && next < this.#width) continue;
+    for (const mark of this.#spaced(this.panel.marks.marks).reverse()) {
+      const [x, type] = [this.#x(mark.tick), visible(mark.type)];
       context.beginPath();
       context.lineTo(x - 4, 5);
       context.lineTo(x + 4, 5);
@@ -200,24 +243,39 @@ export class Timeline {
 
   #listen() {
     const canvas = this.#canvas;
+    /** @template {{tick: number}} Item @param {Item[]} items @param {number} x */
+    const near = (items, x) => {
+      const after = firstFrom(items, this.#tickAt(x));
+      /** @param {Item} item */
+      const gap = ({ tick }) => Math.abs(this.#x(tick) - x);
+      const either = items.slice(Math.max(0, after - 1), after + 1);
+      return either.filter((item) => gap(item) <= MARK_PIXELS).sort((a, b) => gap(a) - gap(b))[0];
+    };
     /** @param {PointerEvent} event */
     const markAt = ({ offsetX, offsetY }) =>
-      offsetY < BARS_TOP
-        ? this.#density.marks.find(({ tick }) => Math.abs(this.#x(tick) - offsetX) <= MARK_PIXELS)
+      offsetY < BARS_TOP ? near(this.panel.marks.marks, offsetX) : undefined;
+    /** @param {PointerEvent} event */
+    const entryAt = ({ offsetX, offsetY }) =>
+      offsetY >= LANE_TOP && offsetY <= LANE_BOTTOM
+        ? near(this.panel.story.entries, offsetX)
         : undefined;
     canvas.onpointerdown = (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      this.player.seek(markAt(event)?.tick ?? this.#tickAt(event.offsetX));
+      const [mark, entry] = [markAt(event), entryAt(event)];
+      if (entry) return this.panel.story.visit(entry);
+      if (!mark) canvas.setPointerCapture(event.pointerId);
+      this.player.seek(mark?.tick ?? this.#tickAt(event.offsetX), false);
     };
     canvas.onpointermove = (event) => {
-      const tick = Math.round(this.#tickAt(event.offsetX));
       const mark = markAt(event);
-      canvas.title = mark ? `${mark.type}, at tick ${mark.tick}` : `tick ${tick}`;
-      if (canvas.hasPointerCapture(event.pointerId) && !mark) this.player.seek(tick);
+      const tick = Math.max(0, mark?.tick ?? Math.round(this.#tickAt(event.offsetX)));
+      const when = `tick ${grouped(tick)} (${duration(tick / (this.player.world?.rate ?? 1))})`;
+      canvas.title = mark ? `${when}: ${visible(mark.type)}` : when;
+      if (canvas.hasPointerCapture(event.pointerId))
+        this.player.seek(this.#tickAt(event.offsetX), false);
     };
     canvas.onwheel = (event) => {
       event.preventDefault();
-      this.zoomBy(wheelFactor(event));
+      this.zoomBy(wheelFactor(event), event.offsetX);
     };
   }
 }

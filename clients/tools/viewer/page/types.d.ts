@@ -39,7 +39,14 @@ export interface Fields {
   one_way?: Vector;
   parent?: Id;
   enabled?: boolean;
+  ttl?: number;
   tag?: string;
+}
+
+/** A tag, or else a kind, ready to show. */
+export interface Name {
+  word: string;
+  id: Id;
 }
 
 /** Of a body that is no tile map, of a query, or of a tile. */
@@ -63,13 +70,28 @@ export interface Hit {
   other: Id;
   normal: Vector;
   point: Vector;
-  velocity?: Vector;
+}
+
+export interface Support {
+  other: Id;
+  normal: Vector;
 }
 
 export interface Mark {
+  tick: number;
   type: string;
+  bodies?: Id[];
   data?: unknown;
+  pos?: Vector;
 }
+
+export type LifeEvent = [
+  tick: number,
+  id: Id,
+  event: "present" | "spawned" | "changed" | "despawned",
+  kind?: Kind,
+  tag?: string,
+];
 
 export interface Query extends Shape {
   type: string;
@@ -100,25 +122,61 @@ export interface Tick {
   spawned: Fields[];
   changed: Fields[];
   cells: [id: Id, column: number, row: number, value: number][];
-  marks: Mark[];
+  velocities?: [id: Id, x: number, y: number][];
   continue?: Uint8Array;
   hits?: Uint8Array;
   crushed?: Uint8Array;
+  ground?: Uint8Array;
   paths?: [id: Id, time: number, x: number, y: number][];
   commands?: { dt?: number; move?: [Id, number, number][] };
   queries?: Query[];
   results?: { id: Id; time?: number; point?: Vector }[][];
 }
 
-export interface World {
+export type TicksPage = { ticks: Tick[] } & Pick<Tick, "sizes" | "precision">;
+
+/** An entry of `worlds`. One that cannot be read has little but its name and `error`. */
+export interface Match {
   name: string;
+  uid?: string;
+  labels?: Record<string, string>;
+  tick?: number;
+  tick_rate?: number;
+  down?: Vector;
+  started_ms?: number;
+  last_ms?: number;
+  loaded?: boolean;
+  finished?: boolean;
+  hash_cell_size?: number;
+  error?: { code: string; message: string };
+}
+
+/** What an address says of its match. Either may be empty. */
+export interface MatchLink {
+  name: string;
+  uid: string;
+}
+
+/** What `collidectl` wrote into the page. */
+export interface Page {
+  key: string;
+  world: string;
+  source: string;
+  place: string;
+  hasList: boolean;
+}
+
+export interface World {
   /** The oldest and the latest tick that can be shown. */
   first: number;
   last: number;
+  lastMs: number;
   rate: number;
+  finished: boolean;
+  isLoaded: boolean;
+  labels: Record<string, string>;
   epoch?: string;
   down?: Vector;
-  labels?: Record<string, string>;
   cellSize?: number;
 }
 
@@ -130,9 +188,11 @@ export interface Span {
   end: number | null;
 }
 
-export interface Density {
-  buckets: { from: number; to: number; begins: number; ends: number; hits: number }[];
-  marks: (Mark & { tick: number })[];
+export interface Bucket {
+  from: number;
+  to: number;
+  begins: number;
+  ends: number;
 }
 
 export interface Explanation {
@@ -140,23 +200,28 @@ export interface Explanation {
   verdict: string;
   summary: string;
   gap?: number;
-  closest?: { time: number; distance: number };
 }
 
 export type Waypoint = [tick: number, x: number, y: number];
 
 /** A daemon, or the recording inside an exported page. */
 export interface Source {
+  /** Either may be empty until `world()` has answered. */
+  name: string;
+  uid: string;
+  isDaemon: boolean;
+  hasSuccessor: boolean;
   world(): Promise<World>;
-  /** The state at `tick`, or at some tick before it. */
-  state(tick: number): Promise<State>;
+  /** The state as `tick` began, or an earlier one. */
+  stateBefore(tick: number): Promise<State>;
   /** One tick or more, from `from` on. */
   ticks(from: number, to: number, detailed: boolean): Promise<Tick[]>;
-  /** A body's fields with nothing left out, if the source has them. */
-  fields(id: Id, tick: number): Promise<Fields | undefined>;
-  track(id: Id, from: number, to: number, limit?: number): Promise<Waypoint[]>;
+  /** A state from before `from`, and the ticks after it that moved or edited those bodies. */
+  follow(ids: Id[], from: number, to: number): Promise<{ state: State; ticks: Tick[] }>;
+  lives(from: number, to: number, present: boolean): Promise<LifeEvent[]>;
+  /** Given a type, only those, with their positions. */
+  marks(from: number, to: number, type?: string): Promise<Mark[]>;
   contacts(of: { body: Id } | { pair: string }, from: number, to: number): Promise<Span[]>;
-  tagged(tag: string): Promise<Id[]>;
-  density(from: number, to: number, buckets: number): Promise<Density>;
+  density(from: number, to: number, buckets: number): Promise<Bucket[]>;
   explain(a: Id, b: Id, tick: number): Promise<Explanation>;
 }

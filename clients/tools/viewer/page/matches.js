@@ -1,0 +1,167 @@
+// The list of matches, which keeps itself current.
+
+import { Api, Refusal } from "viewer/api.js";
+import { linkTo, readAddress } from "viewer/address.js";
+import { find, make, quoted, setText } from "viewer/dom.js";
+import { PagedList } from "viewer/paged-list.js";
+import { showStatus } from "viewer/status.js";
+import { counted, duration, folded, localTime } from "viewer/text.js";
+
+/** @import * as T from "./types.js" */
+
+const PAGE_MATCHES = 10_000;
+const POLL_MS = 1000;
+/** Each look at an archive may be a request to a cloud. */
+const ARCHIVE_POLL_MS = 5000;
+/** A look is followed by a rest of this many times its length. */
+const REST = 5;
+const FIELDS = ["find", "since", "until"];
+
+/** @param {Api} api @param {object} request @returns {Promise<T.Match[]>} */
+export function listMatches(api, request) {
+  return api.list("matches", { ...request, limit: PAGE_MATCHES }, "worlds");
+}
+
+/**
+ * `map=cave` asks for a label's value, and `players~ann` for one of its words. Any other word is
+ * part of the name, the uid or a label's value.
+ * @param {string} word
+ * @returns {(match: T.Match) => boolean}
+ */
+function testOf(word) {
+  const [, label, sign, wanted = ""] = /^([^=~]+)([=~])(.*)$/.exec(folded(word)) ?? [];
+  return ({ name, uid = "", labels = {} }) => {
+    if (!sign)
+      return (
+        uid.startsWith(word) ||
+        [name, ...Object.values(labels)].some((text) => folded(text).includes(folded(word)))
+      );
+    return Object.entries(labels).some(
+      ([key, value]) =>
+        folded(key) === label &&
+        (sign === "=" ? [folded(value)] : folded(value).split(" ")).includes(wanted),
+    );
+  };
+}
+
+export class MatchList {
+  /** @type {T.Match[] | undefined} */
+  #matches;
+  /** @type {string | undefined} */
+  #version;
+  /** @type {Set<string | undefined>} */
+  #running = new Set();
+  #list = new PagedList("match-rows", () => this.#draw());
+  #api;
+  #page;
+
+  /** @param {T.Page} page */
+  constructor(page) {
+    this.#page = page;
+    this.#api = new Api(page.key, false);
+    setText("world", page.place);
+    setText("zone", `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`);
+    document.title = "Matches · collided";
+    for (const name of FIELDS) {
+      const input = find(name, HTMLInputElement);
+      input.value = readAddress().get(name) ?? "";
+      input.oninput = () => this.#refilter();
+    }
+  }
+
+  async watch() {
+    const pollMs = this.#page.source === "archive" ? ARCHIVE_POLL_MS : POLL_MS;
+    for (;;) {
+      const startedMs = performance.now();
+      try {
+        await this.#look();
+        showStatus("matches");
+        this.#draw();
+      } catch (error) {
+        const { code, message } = Refusal.from(error);
+        showStatus(code === "unreachable" ? "disconnected" : "unreadable", message);
+      }
+      const restMs = Math.max(pollMs, REST * (performance.now() - startedMs));
+      await new Promise((resolve) => setTimeout(resolve, restMs));
+    }
+  }
+
+  /** A daemon's whole list is read only when its version has changed. */
+  async #look() {
+    /** @type {{worlds: T.Match[], version?: string}[]} */
+    const pages =
+      this.#page.source === "daemon"
+        ? await this.#api.pages("matches", { loaded: true, limit: PAGE_MATCHES })
+        : [];
+    const version = pages[0]?.version;
+    const loaded = new Map(pages.flatMap(({ worlds }) => worlds).map((one) => [one.uid, one]));
+    const ticksBefore = new Map(this.#matches?.map(({ uid, tick }) => [uid, tick]));
+    const isCurrent = this.#matches && version !== undefined && version === this.#version;
+    const all = (isCurrent && this.#matches) || (await listMatches(this.#api, {}));
+    this.#version = version;
+    this.#matches = all
+      .map((match) => loaded.get(match.uid) ?? match)
+      .sort((one, other) => (other.started_ms ?? 0) - (one.started_ms ?? 0));
+    const grown = this.#matches.filter(
+      ({ uid, tick = 0 }) => tick > (ticksBefore.get(uid) ?? tick),
+    );
+    this.#running = new Set(grown.map(({ uid }) => uid));
+
+    // A link to a tick needs to name no match where there is only one.
+    const [only, other] = this.#matches;
+    const address = readAddress();
+    if (only && !other && (address.has("tick") || address.has("live")))
+      location.replace(`${linkTo(only)}&${address}`);
+  }
+
+  #refilter() {
+    const given = FIELDS.map((name) => [name, find(name, HTMLInputElement).value]);
+    const parts = new URLSearchParams(given.filter(([, value]) => value));
+    history.replaceState(null, "", `#matches${parts.size ? `&${parts}` : ""}`);
+    this.#list.reset();
+    this.#draw();
+  }
+
+  #draw() {
+    const [typed = "", since = "", until = ""] = FIELDS.map(
+      (name) => find(name, HTMLInputElement).value,
+    );
+    const tests = (typed.match(/(?:[^\s"]|"[^"]*")+/g) ?? []).map((word) =>
+      testOf(word.replaceAll('"', "")),
+    );
+    // The fields give whole minutes, and the last one counts.
+    const [sinceMs, untilMs] = [Date.parse(since) || 0, Date.parse(until) + 60_000 || Infinity];
+    const all = this.#matches ?? [];
+    const found = all.filter(
+      (match) =>
+        (match.last_ms ?? Infinity) >= sinceMs &&
+        (match.started_ms ?? 0) < untilMs &&
+        tests.every((test) => test(match)),
+    );
+    setText("counts", counted(all.length, "match", "matches"));
+    const none = all.length ? "No match fits" : "There are no matches here yet";
+    this.#list.draw(found, (match) => this.#row(match), found.length ? "" : none);
+  }
+
+  /** @param {T.Match} match */
+  #row(match) {
+    const { name, labels = {}, started_ms, last_ms = 0, tick = 0, finished, error } = match;
+    const isRunning = this.#running.has(match.uid);
+    const state = error ? "unreadable" : finished ? "finished" : isRunning ? "live" : "unfinished";
+    const chips = Object.entries(labels).map(([key, value]) =>
+      make("span", "chip", make("span", "dim", quoted(key), " "), quoted(value)),
+    );
+    const length = `${duration((last_ms - (started_ms ?? 0)) / 1000)} · ${counted(tick, "tick", "ticks")}`;
+    const element = make(
+      "a",
+      "match",
+      make("span", "", quoted(name)),
+      make("span", "", started_ms ? localTime(started_ms) : ""),
+      make("span", "dim", started_ms ? length : ""),
+      make("span", "", make("span", "badge", state)),
+      make("span", "", ...(error ? [quoted(error.message)] : chips)),
+    );
+    element.setAttribute("data-state", state);
+    return Object.assign(element, { href: linkTo(match) });
+  }
+}
