@@ -14,7 +14,7 @@ EXTRAS = {
     "the Node.js client": r"[\[-]node[\]-]|_node\.py|test_the_platformer",
     "the C# client": r"[\[-]csharp[\]-]|_csharp\.py|test_pong",
     "collide-core, and the arena in a browser": r"test_arena\.py",
-    "the viewer's page in a browser": r"test_viewer_page\.py",
+    "the viewer's page in a browser": r"test_viewer_(?!server)",
     "installing, packages and deployment files": r"^deploy/",
     "the benchmark against Box2D and Chipmunk": r"^bench/.*test_results_reach_the_page",
     "the relay with NATS and S3": r"^fleet/test_(stream|cloud|kills|demo)\.py",

@@ -141,9 +141,9 @@ int collide_daemon_pid(const collide_client *client)
 static bool is_repeatable(const wire_value *asked)
 {
     static const char *const harmless[] = {
-        "hello",    "status",  "worlds", "open",   "close",    "finish",
-        "state",    "query",   "ticks",  "track",  "sql",      "resolve",
-        "contacts", "explain", "verify", "export", "timeline", "snapshot", "lives", "marks",
+        "hello",  "status", "worlds",   "open",     "close",   "finish",   "state",
+        "query",  "ticks",  "track",    "sql",      "resolve", "contacts", "explain",
+        "verify", "export", "timeline", "snapshot", "lives",   "marks",
     };
     const wire_value *op = wire_get(asked, "op");
     for (size_t i = 0; i < COUNT_OF(harmless); i++)

@@ -11,8 +11,13 @@
 #define TICKS_BETWEEN_CLOCK_READS 4096
 
 const wire_field history_marks_fields[] = {
-    {.name = "from"},  {.name = "to"},     {.name = "type"}, {.name = "positions"},
-    {.name = "limit"}, {.name = "cursor"}, {0},
+    {.name = "from"},
+    {.name = "to"},
+    {.name = "type"},
+    {.name = "positions"},
+    {.name = "limit"},
+    {.name = "cursor"},
+    {0},
 };
 
 typedef struct chosen_mark {
@@ -84,7 +89,8 @@ static collide_status write_tick(marks_page *out, const store_marks *logged)
     out->chosen.count = 0;
     for (size_t i = 0; i < out->parsed.marks.count; i++) {
         const wire_value *value = &out->parsed.marks.items[i];
-        chosen_mark mark = {value, .body = out->wants_positions ? first_body(value) : COLLIDE_NO_ID};
+        chosen_mark mark = {value,
+                            .body = out->wants_positions ? first_body(value) : COLLIDE_NO_ID};
         if (is_wanted(out, value) && !array_push(&out->chosen, mark))
             return out_of_memory(error);
     }

@@ -4,8 +4,8 @@
 
 #define RECORDS_AT_A_TIME 1024
 
-const wire_field history_state_fields[] = {
-    {.name = "at"}, {.name = "before"}, {.name = "ids"}, {.name = "limit"}, {.name = "cursor"}, {0}};
+const wire_field history_state_fields[] = {{.name = "at"},    {.name = "before"}, {.name = "ids"},
+                                           {.name = "limit"}, {.name = "cursor"}, {0}};
 
 enum stage { STAGE_BODIES, STAGE_CONTACTS, STAGE_DONE };
 

@@ -30,8 +30,8 @@ static void write_state(world_call *call, collide_ids ids, collide_contacts cont
 collide_status op_state(world_call *call)
 {
     const wire_value *fields = call->request;
-    if (wire_get(fields, "at") || wire_get(fields, "before") || wire_get(fields, "cursor") || wire_get(fields, "limit") ||
-        !(call->world->loaded || call->unloaded))
+    if (wire_get(fields, "at") || wire_get(fields, "before") || wire_get(fields, "cursor") ||
+        wire_get(fields, "limit") || !(call->world->loaded || call->unloaded))
         return pass_on(call);
     collide_ids ids = {0};
     collide_contacts contacts = {0};

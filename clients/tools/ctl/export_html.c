@@ -52,9 +52,8 @@ static bool record_world(ctl *c, wire_buffer *recording)
     json_t *labels = json_object_get(world, "labels"), *value;
     const char *label;
     void *next;
-    json_object_foreach_safe(labels, next, label, value)
-        if (strcmp(label, "y_axis") != 0)
-            json_object_del(labels, label);
+    json_object_foreach_safe(labels, next, label, value) if (strcmp(label, "y_axis") != 0)
+        json_object_del(labels, label);
     wire_put_text(recording, "worlds");
     wire_put_json(recording, reply);
     json_decref(reply);

@@ -29,7 +29,8 @@ static bool choose_archive(ctl *c, viewing *view)
     options->page = (viewer_page){.source = "archive", .place = view->archive_name.text};
     if (c->world) {
         json_t *rivals;
-        collide_status status = archive_find(options->archive, c->world, &view->uid, &rivals, &error);
+        collide_status status =
+            archive_find(options->archive, c->world, &view->uid, &rivals, &error);
         json_decref(rivals);
         if (status != COLLIDE_OK)
             return ctl_refused(c, &error);

@@ -66,10 +66,10 @@ static enum MHD_Result ask_daemon(viewer_server *server, http_request *to, const
     collide_error error = {.message = "collidectl view is stopping"};
     wire_put_json(&request, fields);
     pthread_mutex_lock(&daemon->lock);
-    collide_status status =
-        request.failed     ? out_of_memory(&error)
-        : server->stopping ? COLLIDE_UNREACHABLE
-                           : collide_call(daemon->client, request.data, request.size, &reply, &error);
+    collide_status status = request.failed     ? out_of_memory(&error)
+                            : server->stopping ? COLLIDE_UNREACHABLE
+                                               : collide_call(daemon->client, request.data,
+                                                              request.size, &reply, &error);
     enum MHD_Result result =
         status == COLLIDE_UNREACHABLE || reply.size == 0
             ? http_say(to, MHD_HTTP_BAD_GATEWAY, error.message)
@@ -103,7 +103,7 @@ static enum MHD_Result ask_archive(viewer_server *server, http_request *to, bool
 
 static bool is_read(const char *op)
 {
-    static const char *const reads[] = {"worlds", "state", "ticks",   "contacts",
+    static const char *const reads[] = {"worlds", "state", "ticks",    "contacts",
                                         "lives",  "marks", "timeline", "explain"};
     for (size_t i = 0; i < COUNT_OF(reads); i++)
         if (strcmp(op, reads[i]) == 0)

@@ -190,7 +190,9 @@ def test_marks_are_searched_and_shown_whole(page, either):
     assert page.rows("marks", "of 1") == ["loot hero#2 25,000"]
     page.press("x", "x", "x", ".")
     page.wait(tick=25_000)
-    whole = f'who: {{2}} name: "{"x" * 60}" ids: [3] 0: 1 1: -9007199254740993 2: {2**64 - 1} "1": 0.1'
+    whole = (
+        f'who: {{2}} name: "{"x" * 60}" ids: [3] 0: 1 1: -9007199254740993 2: {2**64 - 1} "1": 0.1'
+    )
     page.shows("marks", whole)
     page.press("i")
     page.shows("facts", whole)
@@ -244,14 +246,18 @@ def test_closest_approach_agrees_with_explain_for_every_shape(page, daemon):
         {"boxes": [[-10, 0, 8, 8], [10, -6, 8, 8]]},
         {"tiles": {"size": [10, 10], "columns": 3, "cells": [0, 0, 0, 0, 0, 0, 0, 1, 0]}},
     ]
-    walls = [{"id": 1 + i, "kind": "wall", "pos": [100 * i, 0]} | one for i, one in enumerate(shapes)]
+    walls = [
+        {"id": 1 + i, "kind": "wall", "pos": [100 * i, 0]} | one for i, one in enumerate(shapes)
+    ]
     shot = {"id": 9, "pos": [-90, -50], "size": [6, 4], "angle": 20, "velocity": [4200, 120]}
     daemon.call(op="open", world="w")
     for tick in range(10):
         daemon.call(op="step", world="w", spawn=[] if tick else [*walls, shot])
     with serve("w", "--endpoint", daemon.listen) as url:
         for wall in walls:
-            told = [daemon.call(op="explain", world="w", a=9, b=wall["id"], at=1 + i) for i in range(10)]
+            told = [
+                daemon.call(op="explain", world="w", a=9, b=wall["id"], at=1 + i) for i in range(10)
+            ]
             least = min(told, key=lambda one: one["closest"]["distance"])
             page.open(url, tick=1, body=wall["id"], **{"with": 9})
             distance, *_, tick = page.shows("closest", "approach").split(": ")[1].split()

@@ -36,7 +36,11 @@ def test_a_match_is_found_by_label_or_time_and_opened(page, daemon, tmp_path, so
     with serve(source, place) as url:
         page.open(url, "matches").shows("match-rows", MARKUP)
         assert names(page) == ["second", "first"]
-        for typed, found in [("map=cave", "first"), ('map="ice cave"', "second"), ("JOAN", "first")]:
+        for typed, found in [
+            ("map=cave", "first"),
+            ('map="ice cave"', "second"),
+            ("JOAN", "first"),
+        ]:
             page.type("find", typed)
             wait_for_names(page, found)
         page.type("find", "players~ann")

@@ -415,7 +415,13 @@ def test_the_manuals_examples_run(page, match, tmp_path):
     (tmp_path / "collided-data").symlink_to(match.data)
     collidectl("relay", "--once", "--endpoint", match.listen, "--archive", tmp_path / "archive")
     daemon = ["--endpoint", match.listen]
-    starts = [(daemon, "matches"), ([], "matches"), ([], "matches"), (daemon, "stopped"), ([], "paused")]
+    starts = [
+        (daemon, "matches"),
+        ([], "matches"),
+        ([], "matches"),
+        (daemon, "stopped"),
+        ([], "paused"),
+    ]
     for command, (flags, state) in zip(views, starts, strict=True):
         with serve(*command[1:], *flags, cwd=tmp_path) as url:
             page.open(url, state).shows("match-rows" if state == "matches" else "world", "arena")

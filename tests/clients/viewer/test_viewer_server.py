@@ -56,7 +56,7 @@ def test_the_page_names_nothing_outside_itself(port):
     status, page = fetch(port, "/")
     assert status == 200
     assert b"default-src 'none'" in page
-    assert re.findall(rb'(?:src|href)="([^"]*)"', page) == [b"data:,"]
+    assert re.findall(rb'(?:src|href)="([^#][^"]*)"', page) == [b"data:,"]
 
 
 def test_any_match_may_be_listed_and_read(port):

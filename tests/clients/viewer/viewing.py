@@ -108,6 +108,8 @@ class Page:
         self.driver.get(f"{url}#{urllib.parse.urlencode(address, safe=',')}")
         self.driver.execute_script(WATCH)
         self.wait(state)
+        # A link that names no match goes by way of the list, to a fresh page.
+        self.driver.execute_script(WATCH)
         return self
 
     def leave(self):

@@ -29,7 +29,7 @@ export class MarkList {
     this.selection = selection;
     this.#list = new PagedList("marks", selection.changed);
     this.#filter.oninput = () => this.#refilter();
-    this.#menu.oninput = () => {
+    this.#menu.onchange = () => {
       this.#type = this.#menu.selectedIndex ? this.#menu.value : undefined;
       if (selection.heatOf?.markType !== undefined) this.#showHeat(true);
       this.#refilter();

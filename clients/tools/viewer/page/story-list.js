@@ -62,7 +62,7 @@ export class StoryList {
   constructor(selection) {
     this.selection = selection;
     this.#list = new PagedList("story", selection.changed);
-    this.#filter.oninput = this.#type.oninput = () => {
+    this.#filter.oninput = this.#type.onchange = () => {
       this.#list.reset();
       selection.changed();
     };
