@@ -40,7 +40,7 @@ export class PagedList {
       this.#rows,
       shown.map((item, index) => toRow(item, start + index)),
     );
-    if (hasMoved) this.#rows.children[anchor - start]?.scrollIntoView({ block: "nearest" });
+    if (hasMoved) this.#scrollTo(this.#rows.children[anchor - start]);
 
     const range = `${grouped(start + 1)}–${grouped(start + shown.length)} of ${grouped(items.length)}`;
     const count = [items.length ? range : !remark && "None", remark].filter(Boolean).join(" · ");
@@ -58,6 +58,16 @@ export class PagedList {
       return element;
     });
     setChildren(this.#pager, [make("span", "dim", count), ...(lastPage ? buttons : [])]);
+  }
+
+  /**
+   * `scrollIntoView` would scroll a phone's whole page too.
+   * @param {Element | undefined} row
+   */
+  #scrollTo(row) {
+    const view = this.#rows.getBoundingClientRect();
+    const { top, bottom } = row?.getBoundingClientRect() ?? view;
+    this.#rows.scrollTop += Math.min(top - view.top, Math.max(0, bottom - view.bottom));
   }
 
   /** @param {number} page */
