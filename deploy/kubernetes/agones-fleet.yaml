@@ -27,7 +27,7 @@ spec:
             seccompProfile: { type: RuntimeDefault }
           initContainers:
             - name: collided
-              image: collided:1.0.0
+              image: collided:2.0.0
               restartPolicy: Always # a sidecar: ready before the game starts, and stopped after it
               env:
                 - { name: COLLIDED_HTTP, value: "0.0.0.0:7422" }
@@ -58,7 +58,7 @@ spec:
                 - { name: no-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true }
             # Sidecars stop last first, so this drains while the daemon still answers.
             - name: relay
-              image: collided:1.0.0
+              image: collided:2.0.0
               restartPolicy: Always
               command: [collidectl, relay, --drain-seconds, "80"]
               envFrom:

@@ -36,7 +36,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       initContainers:
         - name: collided
-          image: collided:1.0.0
+          image: collided:2.0.0
           restartPolicy: Always # a sidecar: ready before the game starts, and stopped after it
           env:
             - { name: COLLIDED_HTTP, value: "0.0.0.0:7422" }
@@ -66,7 +66,7 @@ spec:
             - { name: worlds, mountPath: /var/lib/collided }
         # Sidecars stop last first, so this drains while the daemon still answers.
         - name: relay
-          image: collided:1.0.0
+          image: collided:2.0.0
           restartPolicy: Always
           command: [collidectl, relay, --drain-seconds, "80"]
           envFrom:

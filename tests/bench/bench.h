@@ -50,6 +50,7 @@ void row_features(bench *b);
 
 void row_rooms(bench *b);
 void row_relay(bench *b);
+void row_catalog(bench *b);
 void row_empty_step(bench *b);
 void row_tail(bench *b);
 

@@ -50,7 +50,7 @@ static double private_bytes(const collide_client *client)
     return kilobytes * 1024;
 }
 
-static void measure_core_memory(bench *b, const workload *w)
+static void measure_core_memory(bench *b, const workload *w, const char *name, double target)
 {
     runner r = {.engine = &core_engine, .workload = *w};
     must(b, runner_warm_up(&r, &b->plan, &b->error));
@@ -59,8 +59,8 @@ static void measure_core_memory(bench *b, const workload *w)
     r.self = NULL;
     bytes -= heap_bytes() + (double)(w->bodies * sizeof(collide_intent));
     runner_stop(&r);
-    report_figure(b, "memory of the core", bytes / w->bodies, "bytes a body", AT_MOST, 400,
-                  "%.1f MB of heap", bytes / 1e6);
+    report_figure(b, name, bytes / w->bodies, "bytes a body", AT_MOST, target,
+                  "%.1f MB of heap for %s", bytes / 1e6, w->name);
 }
 
 static void measure_daemon_memory(bench *b, const workload *w)
@@ -80,7 +80,8 @@ static void measure_daemon_memory(bench *b, const workload *w)
 
 void row_memory(bench *b)
 {
-    measure_core_memory(b, workload_named("crowd-100k"));
+    measure_core_memory(b, workload_named("crowd-100k"), "memory of the core", 400);
+    measure_core_memory(b, workload_named("idle"), "memory of the core at rest", 100);
     measure_daemon_memory(b, workload_named("crowd-100k"));
 }
 

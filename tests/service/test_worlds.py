@@ -156,6 +156,24 @@ def test_queries_reach_past_the_rewind_window(start_daemon):
     assert world.refusal("query", queries=[queries[0] | {"at": 12}])["code"] == "not_recorded"
 
 
+def test_many_moments_give_the_same_answers_live_loaded_again_and_unloaded(daemon):
+    world = World(daemon)
+    world.step(spawn=[WALL, box(2), box(3, 0, 40)])
+    for tick in range(2, 151):
+        edits = {"despawn": [3], "spawn": [box(3, -tick, 40)]} if tick % 17 == 0 else {}
+        world.step(move=[[2, 30 if tick % 20 < 10 else -25, 0], [3, 1, 0]], **edits)
+        if tick == 90:
+            early = [{"type": "nearest", "pos": [-300, 0], "count": 3, "at": at / 2} for at in range(180, 70, -1)]
+            early_answers = world.call("query", queries=early)["results"]
+    late = [query | {"at": query["at"] + 60} for query in early]
+    late_answers = world.call("query", queries=late)["results"]
+    daemon.restart()
+    for op in ("open", "close"):
+        world.call(op)
+        assert world.call("query", queries=late)["results"] == late_answers
+        assert world.call("query", queries=early)["results"] == early_answers
+
+
 def test_a_large_state_comes_in_pages_of_one_tick(daemon):
     world = World(daemon)
     world.step(spawn=[body | {"tag": "x" * 64} for body in crowd(45_000)], want=[])

@@ -142,7 +142,10 @@ const http = createServer((request, response) => {
 new WebSocketServer({ server: http, maxPayload: 256 }).on("connection", (socket, { headers }) => {
   socket.on("error", () => socket.terminate());
   // Any page may open a WebSocket, so only this server's own is let in.
-  if (headers.origin !== origin || players.size >= MOST_PLAYERS) return socket.close();
+  if (headers.origin !== origin || players.size >= MOST_PLAYERS) {
+    socket.close();
+    return;
+  }
   const player = join(socket);
   socket.on("message", (bytes: Buffer) => {
     try {
