@@ -12,8 +12,8 @@ static void play(bench *b, collide_client *client, uint32_t number)
     snprintf(players, sizeof players, "p%u p%u", number % PLAYERS, (number + 1) % PLAYERS);
     const char *const labels[] = {"map", number % 2 ? "cave" : "ice", "players", players, NULL};
     collide_remote *world;
-    must(b, collide_open(client, name, &(collide_open_options){.labels = labels}, &world,
-                         &b->error));
+    must(b,
+         collide_open(client, name, &(collide_open_options){.labels = labels}, &world, &b->error));
     must(b, collide_finish(world, &b->error));
     collide_leave(world);
 }

@@ -163,7 +163,10 @@ def test_many_moments_give_the_same_answers_live_loaded_again_and_unloaded(daemo
         edits = {"despawn": [3], "spawn": [box(3, -tick, 40)]} if tick % 17 == 0 else {}
         world.step(move=[[2, 30 if tick % 20 < 10 else -25, 0], [3, 1, 0]], **edits)
         if tick == 90:
-            early = [{"type": "nearest", "pos": [-300, 0], "count": 3, "at": at / 2} for at in range(180, 70, -1)]
+            early = [
+                {"type": "nearest", "pos": [-300, 0], "count": 3, "at": at / 2}
+                for at in range(180, 70, -1)
+            ]
             early_answers = world.call("query", queries=early)["results"]
     late = [query | {"at": query["at"] + 60} for query in early]
     late_answers = world.call("query", queries=late)["results"]

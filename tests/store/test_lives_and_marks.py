@@ -28,8 +28,12 @@ def match():
                 | dice.choice([{}, {"tag": f"t{tick}"}, {"ttl": 3}])
                 for id in dice.sample(free, min(len(free), dice.randrange(3)))
             ]
-            change = dice.choice([{"tag": f"s{tick}"}, {"tag": False}, {"kind": "actor"}, {"mass": 2}])
-            marks = [{"type": dice.choice("ab"), "bodies": [dice.choice(IDS)]} for _ in range(tick % 3)]
+            change = dice.choice(
+                [{"tag": f"s{tick}"}, {"tag": False}, {"kind": "actor"}, {"mass": 2}]
+            )
+            marks = [
+                {"type": dice.choice("ab"), "bodies": [dice.choice(IDS)]} for _ in range(tick % 3)
+            ]
             edits = [{"id": renamed} | change] * (renamed is not None)
             daemon.call(op="step", world="w", despawn=despawn, spawn=spawn, set=edits, mark=marks)
             states.append({body["id"]: body for body in state(daemon, "w")["bodies"]})

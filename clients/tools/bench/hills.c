@@ -76,6 +76,7 @@ static void raise_hill(scene *s, uint32_t column, uint32_t floor_row)
 bool hills_populate(scene *s)
 {
     const uint32_t lots = lot_count(s), across = (uint32_t)ceil(sqrt(lots));
+    CHECK(across > 0);
     s->next_id += s->workload.bodies;
     s->down = COLLIDE_PLUS_Y;
     s->columns = across * LOT_TILES + 2;
@@ -123,7 +124,7 @@ bool hills_populate(scene *s)
 static float lift_move(uint32_t tick)
 {
     const uint32_t phase = tick % (2 * LIFT_RISE + LIFT_PAUSE_TICKS);
-    return phase < LIFT_PAUSE_TICKS ? 0 : phase < LIFT_PAUSE_TICKS + LIFT_RISE ? -1 : 1;
+    return phase < LIFT_PAUSE_TICKS ? 0.0F : phase < LIFT_PAUSE_TICKS + LIFT_RISE ? -1.0F : 1.0F;
 }
 
 /* A walker turns round now and then, and sooner if something has slowed it. */

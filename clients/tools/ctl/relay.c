@@ -174,7 +174,7 @@ static bool run_fetch(ctl *c)
         return false;
 
     output out;
-    archive_fetched what;
+    archive_fetched what = {0};
     collide_error error;
     bool fetched = output_open(c, &out) && (archive_fetch(ctl_operand(c, 0), uid.text, last_tick,
                                                           out.draft, &what, &error) == COLLIDE_OK ||

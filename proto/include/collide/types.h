@@ -53,9 +53,9 @@ extern "C" {
 #define COLLIDE_MAX_NEAR_PAIRS 4000000 /* pairs whose moves come near each other in one tick */
 #define COLLIDE_MAX_BOXES_MET 64000000 /* bodies and cells that one tick's searches come across */
 #define COLLIDE_MAX_REWOUND_MOVES 8000000 /* in the rewind window; 64 MB or more */
-#define COLLIDE_MAX_RESULTS 1000000    /* in one batch of queries, with their cells */
-#define COLLIDE_MAX_LOOKED_AT 16000000 /* bodies that one batch of queries tests */
-#define COLLIDE_MAX_RESULT_CELLS 4096  /* that one result of an overlap lists */
+#define COLLIDE_MAX_RESULTS 1000000       /* in one batch of queries, with their cells */
+#define COLLIDE_MAX_LOOKED_AT 16000000    /* bodies that one batch of queries tests */
+#define COLLIDE_MAX_RESULT_CELLS 4096     /* that one result of an overlap lists */
 
 #define COLLIDE_LIST(type) \
     struct {               \

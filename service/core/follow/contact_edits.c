@@ -1,4 +1,5 @@
-/* Opening and closing contacts by decree: the changes are sorted, and merged with the open ones. */
+/* Opens and closes the contacts that another world's tick lists. The changes are sorted, and merged
+ * with the open ones. */
 #include "proto/model/hash.h"
 #include "service/core/follow/follow.h"
 

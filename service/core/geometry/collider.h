@@ -9,7 +9,8 @@ typedef struct collider {
      * whole of a one-way shape. */
     primitive whole;
     const shape_parts *parts; /* of a compound or a map; else NULL */
-    /* By direction: the faces of boxes that are nearer than this to the AABB's do not exist. */
+    /* For one-way shapes, by direction: a box's face exists only this far inside the AABB, or more.
+     */
     uint32_t min_inset[4];
     bool lacks_faces;
 } collider;

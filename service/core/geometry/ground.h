@@ -16,11 +16,15 @@ typedef struct stance {
 
 double min_level_of(const collide_body *actor);
 
+static inline int32_t step_height_of(const collide_body *actor)
+{
+    return actor->response == COLLIDE_WALK ? actor->step_height : 0;
+}
+
 /* For a world that has `down`. */
 static inline stance stance_of(const collide_body *actor, double min_level, collide_direction down)
 {
-    return (stance){direction_opposite(down), min_level,
-                    actor->response == COLLIDE_WALK ? actor->step_height : 0};
+    return (stance){direction_opposite(down), min_level, step_height_of(actor)};
 }
 
 static inline bool is_walkable(const stance *s, vec2d normal)

@@ -78,7 +78,7 @@ static void wake_neighbours(step *s, uint32_t platform)
     }
 }
 
-static void carry_riders(step *s)
+static void settle_stacks(step *s)
 {
     if (stacks_settle(s, 0, THROUGH_THE_TICK))
         undo_solid_overlaps(s);
@@ -105,10 +105,10 @@ static void move_each(step *s, const index_array *platforms)
         barriers_refile(s, platforms->items[i]);
     }
     pairs_widen_requested(s);
-    carry_riders(s);
+    settle_stacks(s);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         push_actors(s, platforms->items[i], &turns);
-    carry_riders(s);
+    settle_stacks(s);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
     rebase_actors(s);

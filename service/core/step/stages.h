@@ -9,7 +9,7 @@
 /* What the pair search keeps from one tick to the next. No result depends on it. */
 typedef struct pair_hints {
     size_t count;
-    size_t boxes_met; /* if clusters would not have spared most of them */
+    size_t boxes_met; /* how many boxes the last search met, if it needed no clusters */
     bool uses_clusters;
     unsigned taller;
     uint32_t cell_size; /* of the last tick in which anything was indexed */

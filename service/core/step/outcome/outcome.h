@@ -29,7 +29,8 @@ bool apply_outcome(step *s, const plans *planned, const motion_changes *moves,
 
 /* ---- For this folder's own files ---- */
 
-/* What report_motion has to list of a body. */
+/* What report_motion has to list of a body. Each bit is the size of its list's entries, so that it
+ * can be added to a pointer with no branch. */
 enum { HAS_MOVED = 16, HAS_NEW_REMAINDER = 32, HAS_EVENTS = 4 };
 
 enum {

@@ -260,7 +260,7 @@ static void join_lists(report_job *job, const motion_lists *part, size_t from)
 #undef JOIN
 }
 
-/* A wall is awake only for the tick that edits it. */
+/* The edit that woke a wall also marked it to stay awake, but it is needed for that tick alone. */
 static void add_sleeping_walls(const step *s, index_array *sleepers)
 {
     for (uint32_t index = 0; s->motions.kinds & IS_WALL && index < step_count(s); index++) {

@@ -6,25 +6,18 @@
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 
-static int64_t step_height_of(const step *s, uint32_t index)
-{
-    return response_of(body_of(s, index)->flags) == COLLIDE_WALK
-               ? definition_of(s, index)->body.step_height
-               : 0;
-}
-
 /* A walker is above whatever it could step onto. */
-static int64_t level_of(const step *s, uint32_t index)
+static int64_t foot_level_of(const step *s, uint32_t index)
 {
     const collider began = collider_at(s, index, base_of(s, index));
-    return foot_of(s, &began) - step_height_of(s, index);
+    return foot_of(s, &began) - step_height_of(&definition_of(s, index)->body);
 }
 
 /* For one that has yet to move. */
 static aabb reach_of(const step *s, uint32_t index, vec2 move)
 {
     return aabb_grown(swept_bounds((swept_aabb){body_of(s, index)->box, vec2l_of(move)}),
-                      step_height_of(s, index));
+                      step_height_of(&definition_of(s, index)->body));
 }
 
 /* ---- Who waits for those below ---- */
@@ -36,7 +29,8 @@ static void cover_reaches(step *s)
     for (uint32_t index = 0; index < step_count(s); index++) {
         const vec2 move = s->motions.moves[index].move;
         if (is_movable_actor(s, index) && !vec2_is_zero(move) &&
-            (body_of(s, index)->state & HAS_OWN_ORIGIN || step_height_of(s, index) > 0))
+            (body_of(s, index)->state & HAS_OWN_ORIGIN ||
+             step_height_of(&definition_of(s, index)->body) > 0))
             pairs_widen(s, index, reach_of(s, index, move));
     }
 }
@@ -46,7 +40,7 @@ static uint32_t possible_upper(const step *s, const pair *p)
 {
     if (p->flags & PAIR_STACKED)
         return upper_in(p);
-    const int64_t b_is_lower_by = level_of(s, p->b) - level_of(s, p->a);
+    const int64_t b_is_lower_by = foot_level_of(s, p->b) - foot_level_of(s, p->a);
     if (b_is_lower_by == 0)
         return NO_INDEX;
     const uint32_t upper = b_is_lower_by > 0 ? p->a : p->b;
@@ -71,7 +65,8 @@ static void list_waiting(step *s, event_array *turns)
         if (!is_listed && !(is_listed = arena_take_zeroed(step_scratch(s), step_count(s), 1)))
             return;
         if (!is_listed[upper])
-            array_add(turns, (event){(double)-level_of(s, upper), id_of(s, upper), .item = upper});
+            array_add(turns,
+                      (event){(double)-foot_level_of(s, upper), id_of(s, upper), .item = upper});
         is_listed[upper] = 1;
     }
     events_sort(turns);
@@ -143,7 +138,7 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
     const collider own = collider_of(s, index);
     const vec2 move = s->motions.moves[index].move;
     const aabb reach = aabb_grown(reach_of(s, index, move), TOUCH_GAP);
-    const int64_t level = level_of(s, index);
+    const int64_t level = foot_level_of(s, index);
     unmarked->count = 0;
     EACH_PAIR_OF (s, index, at) {
         const pair *p = pair_at(s, at);
@@ -153,7 +148,7 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
             continue;
         const aabb box = body_of(s, lower)->box;
         if (relation == OTHERS &&
-            (level_of(s, lower) <= level ||
+            (foot_level_of(s, lower) <= level ||
              !aabb_meets(reach,
                          aabb_union(box, aabb_moved(box, offset_to(s, lower, base_of(s, lower)))))))
             continue;

@@ -115,12 +115,12 @@ static bool may_land(const pair *p)
 
 static bool share_a_column(const step *s, const pair *p)
 {
-    const collide_direction one_way = direction_across(s->world->settings.down);
-    const collide_direction other_way = direction_opposite(one_way);
+    const collide_direction forward = direction_across(s->world->settings.down);
+    const collide_direction backward = direction_opposite(forward);
     const aabb a = body_of(s, p->a)->box;
     const aabb b = body_of(s, p->b)->box;
-    return aabb_extent(a, one_way) + aabb_extent(b, other_way) > 0 &&
-           aabb_extent(b, one_way) + aabb_extent(a, other_way) > 0;
+    return aabb_extent(a, forward) + aabb_extent(b, backward) > 0 &&
+           aabb_extent(b, forward) + aabb_extent(a, backward) > 0;
 }
 
 /* One that has gone on past the other's edge is left to be pushed. */

@@ -35,14 +35,14 @@ enum pair_flag {
     PAIR_SIDE_SHIFT = 8,     /* two bits: the side that `a` is then pushed toward */
     PAIR_TOO_DEEP = 1 << 10, /* they have been too deep */
     PAIR_PILED = 1 << 11,    /* they began deeper than the rules allow */
-    PAIR_SPARED = 1 << 12,   /* it was the projectile's last block, so another must come first */
+    PAIR_SPARED = 1 << 12,   /* it blocked the projectile last, so it cannot block it next */
     PAIR_PIERCED = 1 << 13,  /* the projectile has had its hit, if it began inside */
 
     /* One actor stands on the other. See stacks/stacks.h. */
     PAIR_A_ON_B = 1 << 14,
     PAIR_B_ON_A = 1 << 15,
     PAIR_STACKED = PAIR_A_ON_B | PAIR_B_ON_A,
-    PAIR_LANDED = 1 << 16,  /* it did not as the tick began */
+    PAIR_LANDED = 1 << 16,  /* it is stacked, and was not as the tick began */
     PAIR_EXEMPT = 1 << 17,  /* though solid, they do not block the move that is being made */
     PAIR_TOUCHED = 1 << 18, /* one has carried or lifted the other, or passed a push on to it */
 };
