@@ -1,6 +1,7 @@
 /* A platformer, with y growing downward. The level is a square of lots, each with two walkers and
  * one thing in their way. The walkers are the first bodies. */
 #include "clients/tools/bench/games.h"
+#include "proto/base/error.h"
 
 #include <math.h>
 #include <stdlib.h>
