@@ -15,7 +15,8 @@ typedef struct arena_zone {
 msgpack_zone *msgpack_zone_new(size_t chunk_size)
 {
     (void)chunk_size;
-    return calloc(1, sizeof(arena_zone));
+    arena_zone *made = calloc(1, sizeof *made);
+    return made ? &made->zone : NULL;
 }
 
 void msgpack_zone_free(msgpack_zone *zone)

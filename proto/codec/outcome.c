@@ -151,6 +151,7 @@ static collide_status entry_read(const list_form *form, const wire_value *value,
 {
     if (form->from_value)
         return form->from_value(entry, value, error);
+    CHECK(form->from_row);
     wire_values row = {0};
     double numbers[MAX_ROW_NUMBERS];
     bool is_sound = !wire_read_list(value, &row, NULL) && row.count == 1 + form->numbers &&

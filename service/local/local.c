@@ -221,6 +221,10 @@ static collide_status apply_message(const local_call *call, const wire_value *me
 {
     collide_outcome outcome;
     TRY(outcome_read(message, &call->in, &outcome, call->error));
+    /* A partial world has no hash to show that a list was left out. */
+    if (!wire_get(message, "remainders"))
+        return refuse_field(call->error, COLLIDE_CONFLICT, "remainders",
+                            "this is no exact tick: ask for it with want: [\"exact\"]");
     TRY(collide_world_apply(call->world, &outcome, call->error));
     return write_stamp(call);
 }

@@ -310,9 +310,12 @@ void check_blocking(referee *r, const figure *obstacle, const figure *mover)
                "solid actors %" PRIu64 " and %" PRIu64 " came to overlap", id, other);
 }
 
+/* A walker's ground takes part of a push as a wall does, but makes no hit. */
 static bool is_otherwise_free(const figure *f)
 {
-    return f->pushers == 1 && !f->hits && !f->crushed && !f->at_edge && !f->body.solid &&
+    const bool walks =
+        f->body.response == COLLIDE_WALK && (f->ground.normal.x || f->ground.normal.y);
+    return !walks && f->pushers == 1 && !f->hits && !f->crushed && !f->at_edge && !f->body.solid &&
            f->outline.pieces.count == 1;
 }
 

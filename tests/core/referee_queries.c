@@ -136,6 +136,7 @@ static void allow_for_cover(referee *r, const collide_query *query, const figure
     const frame *seen = frame_at(r, (uint64_t)at);
     const point from = point_of(query->pos);
     const point to = plus(place_at(r, target, at), centre_of(target));
+    bool is_uncertain = false;
     for (const figure *f = seen->figures.items; f < seen->figures.items + seen->figures.count;
          f++) {
         if (f == target || !is_seen(f, query, query->cover))
@@ -144,9 +145,17 @@ static void allow_for_cover(referee *r, const collide_query *query, const figure
         for (const piece *p = f->outline.pieces.items;
              p && p < f->outline.pieces.items + f->outline.pieces.count; p++) {
             double share, nearest = closest_approach(p, a, b, &share);
+            /* A line that starts just inside a curve starts up to two steps away instead. */
+            const double start = closest_approach(p, a, a, &share);
+            if (p->radius > 0 && start < ROUND && start >= -2 - ROUND)
+                is_uncertain = true;
             c->must &= nearest > ROUND;
             c->may &= nearest > -ROUND && !(p->count == 2 && crosses_segment(p, a, b));
         }
+    }
+    if (is_uncertain) {
+        c->must = false;
+        c->may = true;
     }
 }
 

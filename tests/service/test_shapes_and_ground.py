@@ -97,3 +97,27 @@ def test_explain_says_who_stands_on_whom(daemon, world):
     told = daemon.call(op="explain", world=world.name, a=1, b=2)
     assert "ground" not in told["a"] and [told["b"]["ground"]] == STANDING
     assert told["summary"].endswith("2 (hero) ended the tick standing on 1.")
+
+
+@pytest.mark.parametrize("precision", [1, 1024])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"polygon": [[-200, 100], [200, -100], [200, 200], [-200, 200]]},
+        {"chain": [[-200, 100], [200, -100]]},
+        {"radius": 200, "offset": [0, 200]},
+    ],
+)
+def test_a_blast_at_a_hit_on_a_slope_reaches_only_its_own_side(daemon, shape, precision):
+    world = World(daemon, precision=precision)
+    sides = [box(2, 0, -60, layer=2), box(3, 0, 60, layer=2, mask=0)]
+    world.step(spawn=[{"id": 1, "kind": "wall", "pos": [0, 0]} | shape, *sides])
+    for x in range(-20, 20):
+        ray = {"type": "ray", "from": [x, -20], "to": [x + 3, 50], "mask": 1}
+        shot = {"id": 100 + x, "kind": "projectile", "pos": [x, -20], "radius": 2, "layer": 8}
+        reply = world.step(
+            spawn=[shot | {"response": "vanish"}], move=[[100 + x, 3, 70]], queries=[ray]
+        )
+        for found in (reply["hits"][0], reply["results"][0][0]):
+            blast = {"type": "overlap", "pos": found["point"], "radius": 90, "mask": 2, "cover": 1}
+            assert world.call("query", queries=[blast])["results"] == [[{"id": 2}]]

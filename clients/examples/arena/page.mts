@@ -61,17 +61,26 @@ const seen = {
 };
 Object.assign(window, { arena: seen });
 
+const arrived: game.Update[] = [];
 socket.onmessage = delayed((event: MessageEvent<ArrayBuffer>) => {
-  const { tick, sequence, motion, queued, scores } = read(event) as game.Update;
-  for (const [, dx, dy] of predictor.confirm(tick, sequence, motion)) {
+  arrived.push(read(event) as game.Update);
+});
+
+/** All at once, so that a frame replays only once however far behind it is. */
+function takeUpdates(): void {
+  const updates = arrived.splice(0);
+  const ticks = updates.map(({ tick, sequence, motion }) => ({ tick, sequence, state: motion }));
+  for (const [, dx, dy] of predictor.confirmAll(ticks)) {
     seen.error = [seen.error[0] - dx, seen.error[1] - dy];
     seen.corrections++;
   }
-  for (const [moved, x, y] of tick.moved) if (moved === id) seen.confirmed = [x, y];
-  for (const { data } of tick.marks) seen.tracers.push({ ...(data as game.Shot), at: tick.tick });
-  seen.tracers = seen.tracers.filter(({ at }) => tick.tick - at < 20);
-  Object.assign(seen, { queued, scores });
-});
+  for (const { tick, queued, scores } of updates) {
+    for (const [moved, x, y] of tick.moved) if (moved === id) seen.confirmed = [x, y];
+    for (const { data } of tick.marks) seen.tracers.push({ ...(data as game.Shot), at: tick.tick });
+    seen.tracers = seen.tracers.filter(({ at }) => tick.tick - at < 20);
+    Object.assign(seen, { queued, scores });
+  }
+}
 
 // ---- Input, and the frame ----
 
@@ -102,7 +111,8 @@ let [lastFrameMs, owedMs, lastInput] = [performance.now(), 0, ""];
 
 function frame(nowMs: number): void {
   if (socket.readyState !== WebSocket.OPEN) return;
-  const pace = seen.queued > QUEUE_WANTED ? 0.9 : 1;
+  takeUpdates();
+  const pace = seen.queued > 4 * QUEUE_WANTED ? 0.5 : seen.queued > QUEUE_WANTED ? 0.9 : 1;
   owedMs = Math.min(owedMs + pace * (nowMs - lastFrameMs), MOST_TICKS_A_FRAME * TICK_MS);
   lastFrameMs = nowMs;
   // A change of keys borrows up to a tick, so that it shows in this very frame.

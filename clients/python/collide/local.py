@@ -10,7 +10,7 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NoReturn, Unpack
 
 from . import errors
 from ._connection import decode, encode
@@ -60,6 +60,9 @@ class LocalWorld(Callbacks):
         weakref.finalize(self, _library().collide_local_destroy, self._handle).atexit = False
         self._tick, self._hash = 0, ""
         self._call("open", rewind_ticks=rewind_ticks, **settings)
+
+    def __copy__(self) -> NoReturn:
+        raise TypeError("a LocalWorld cannot be copied: restore its snapshot() in a new one")
 
     @property
     def tick(self) -> int:

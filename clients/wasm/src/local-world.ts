@@ -11,6 +11,13 @@ export interface LocalSettings extends Protocol.Settings {
   rewind_ticks?: number;
 }
 
+/** A WebSocket gives the second. */
+export type Bytes = Uint8Array | ArrayBuffer;
+
+function viewOf(value: unknown): unknown {
+  return value instanceof ArrayBuffer ? new Uint8Array(value) : value;
+}
+
 /** A world in this process. It has the calls of a remote World, but they return at once. */
 export class LocalWorld extends Callbacks {
   readonly #core: Call;
@@ -76,8 +83,8 @@ export class LocalWorld extends Callbacks {
   }
 
   /** Takes on a snapshot's `data`, with its tick rate, precision and `down`. */
-  restore(data: Uint8Array): void {
-    this.#change("restore", { data });
+  restore(data: Bytes): void {
+    this.#change("restore", { data: viewOf(data) });
   }
 
   /** Goes back to a recent tick, as if the later ones had never been. */
@@ -86,8 +93,8 @@ export class LocalWorld extends Callbacks {
   }
 
   /** Makes the next tick from an exact one of another world, or its msgpack. It runs no callbacks. */
-  apply(tick: Protocol.Stamp | Uint8Array): void {
-    this.#change("apply", { outcome: tick });
+  apply(tick: Protocol.Stamp | Bytes): void {
+    this.#change("apply", { outcome: viewOf(tick) });
   }
 
   #change(op: string, fields: object): Protocol.Stamp {

@@ -2,7 +2,7 @@
 
 import { CollideError } from "../../node/src/errors.js";
 import type { Id, Stamp } from "../../node/src/protocol.js";
-import type { LocalWorld } from "./local-world.js";
+import type { Bytes, LocalWorld } from "./local-world.js";
 
 export interface Game<Input, State> {
   /** The bodies whose corrections are reported. */
@@ -15,6 +15,13 @@ export interface Game<Input, State> {
 
 /** How far a predicted body jumped when the server's word came. */
 export type Correction = [id: Id, dx: number, dy: number];
+
+/** The server's next tick, the number of the last input that it has played, and the state after it. */
+export interface Confirmation<State> {
+  tick: Stamp | Bytes;
+  sequence: number;
+  state: State;
+}
 
 /** Keeps a world ahead of the server's last tick, by one tick for each unconfirmed input. */
 export class Predictor<Input, State> {
@@ -58,32 +65,46 @@ export class Predictor<Input, State> {
       const message = `${String(this.unconfirmed)} inputs are unconfirmed: wait while isFull`;
       throw new CollideError({ code: "limit", message });
     }
-    this.#state = this.#game.play(this.world, input, this.#state);
-    this.#inputs.push(input);
+    const kept = structuredClone(input);
+    this.#play(kept);
+    this.#inputs.push(kept);
     return ++this.#sequence;
   }
 
   /** Takes the server's next tick, the number of the last input in it, and the state after that. */
-  confirm(tick: Stamp | Uint8Array, sequence: number, state: State): Correction[] {
-    return this.#reconcile(() => this.world.apply(tick), sequence, state);
+  confirm(tick: Stamp | Bytes, sequence: number, state: State): Correction[] {
+    return this.confirmAll([{ tick, sequence, state }]);
   }
 
-  /** The same from a snapshot's `data`, as after lost ticks or for another area. */
-  restore(data: Uint8Array, sequence: number, state: State): Correction[] {
-    return this.#reconcile(() => this.world.restore(data), sequence, state);
+  /** Takes several ticks in order, and replays only once. Those before a refused one stay taken. */
+  confirmAll(confirmations: readonly Confirmation<State>[]): Correction[] {
+    if (confirmations.length === 0) return [];
+    return this.#reconcile(() => {
+      for (const { tick, sequence, state } of confirmations)
+        this.#follow(() => this.world.apply(tick), sequence, state);
+    });
   }
 
-  #reconcile(follow: () => void, sequence: number, state: State): Correction[] {
-    if (!(sequence <= this.#sequence)) {
-      const message = `input ${String(sequence)} has not been predicted`;
+  /** As `confirm`, from a snapshot's `data`: after lost ticks, or for another area. */
+  restore(data: Bytes, sequence: number, state: State): Correction[] {
+    return this.#reconcile(() => this.#follow(() => this.world.restore(data), sequence, state));
+  }
+
+  #follow(change: () => void, sequence: number, state: State): void {
+    if (!Number.isInteger(sequence) || sequence < 0 || sequence > this.#sequence) {
+      const message = `sequence must be 0 or a number that predict() gave, got ${String(sequence)}`;
       throw new CollideError({ code: "invalid", path: "sequence", message });
     }
+    change();
+    this.#confirmed = { tick: this.world.tick, state };
+    this.#inputs.splice(0, this.#inputs.length - (this.#sequence - sequence));
+  }
+
+  #reconcile(follow: () => void): Correction[] {
     const before = this.#game.bodies.map((id) => this.world.body(id)?.pos);
     this.world.rewind(this.#confirmed.tick);
     try {
       follow();
-      this.#confirmed = { tick: this.world.tick, state };
-      this.#inputs.splice(0, this.#inputs.length - (this.#sequence - sequence));
     } finally {
       this.#replay();
     }
@@ -94,8 +115,29 @@ export class Predictor<Input, State> {
     });
   }
 
+  /** It changes nothing if it throws. */
+  #play(input: Input): void {
+    const { tick } = this.world;
+    try {
+      const state = this.#game.play(this.world, input, this.#state);
+      if (this.world.tick !== tick + 1) throw new Error("play() must step the world exactly once");
+      this.#state = state;
+    } catch (error) {
+      this.world.rewind(tick);
+      throw error;
+    }
+  }
+
   #replay(): void {
     this.#state = this.#confirmed.state;
-    for (const input of this.#inputs) this.#state = this.#game.play(this.world, input, this.#state);
+    for (const input of this.#inputs) {
+      try {
+        this.#play(input);
+      } catch (error) {
+        // The server's ticks may have made an input impossible, as by taking an id that it spawns.
+        if (!(error instanceof CollideError)) throw error;
+        this.world.step();
+      }
+    }
   }
 }

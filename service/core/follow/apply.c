@@ -150,6 +150,41 @@ static bool wake_all_listed(const applier *a, listed_slots *slots)
 #undef WAKE
 }
 
+static bool wake_if_blocked(const applier *a, uint32_t slot, uint32_t mover)
+{
+    const uint32_t flags = body_at(&a->world->bodies, slot)->flags;
+    const body *other = body_at(&a->world->bodies, mover);
+    const bool may_be_inside = !(flags & (IS_BARRIER | IS_DEAD)) && other->awake != NO_INDEX &&
+                               (other->flags & IS_PLATFORM || (flags | other->flags) & IS_SOLID);
+    return !may_be_inside || wake_with_room(a->world, slot);
+}
+
+/* A platform or a solid actor may have moved into a body that it already touched. No list names
+ * that body, yet it must get out in the next tick. */
+static bool wake_those_moved_into(const applier *a, const uint32_t *moved)
+{
+    const contact_table *all = &a->world->contacts;
+    const body_table *bodies = &a->world->bodies;
+    bool has_room = true;
+    bool any_blocks = a->world->census.solid_actors > 0;
+    for (size_t i = 0; i < a->outcome->moved.count; i++) {
+        const uint32_t slot = moved[i];
+        any_blocks |= slot != NO_INDEX && body_at(bodies, slot)->flags & IS_PLATFORM;
+        uint32_t at = has_resting_contacts(all, slot) ? all->first_resting.items[slot] : NO_INDEX;
+        while (at != NO_INDEX) {
+            const resting_contact *c = &all->resting.items[at];
+            const bool side = c->slot[1] == slot;
+            has_room &= wake_if_blocked(a, c->slot[!side], slot);
+            at = c->next[side];
+        }
+    }
+    for (size_t i = 0; any_blocks && i < all->awake.count; i++) {
+        const slot_pair two = contact_slots(all->awake.items[i].key);
+        has_room &= wake_if_blocked(a, two.a, two.b) && wake_if_blocked(a, two.b, two.a);
+    }
+    return has_room;
+}
+
 static collide_status refuse_entry(const applier *a, const char *list, uint64_t id)
 {
     return refuse_field(a->error, COLLIDE_INVALID, list,
@@ -274,7 +309,8 @@ static collide_status make_pending(applier *a)
     list_open(a, a->outcome->brushed, false);
 
     listed_slots slots;
-    if (!contact_edits_prepare(w, &a->contacts, a->scratch) || !wake_all_listed(a, &slots))
+    if (!contact_edits_prepare(w, &a->contacts, a->scratch) || !wake_all_listed(a, &slots) ||
+        !wake_those_moved_into(a, slots.moved))
         return out_of_memory(a->error);
     RETURN_IF_REFUSED(find_next_places(a, &slots));
     if (!make_room_to_apply(a))

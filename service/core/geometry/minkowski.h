@@ -228,6 +228,10 @@ bool passes_a_slant(const minkowski *m, vec2l move);
 /* For the pairs that have no `point` of their own. */
 vec2 point_between_fronts(const primitive *a, const primitive *b);
 
+/* Rounding may put a point of a polygon's face just behind that face, and a blast from there would
+ * start inside the wall or beyond the chain. This gives the nearest whole step that is not. */
+vec2 point_before_face(const primitive *struck, vec2 point, vec2d normal);
+
 /* The middle of where two primitives meet. */
 static inline vec2 primitives_point(const primitive *a, const primitive *b)
 {

@@ -45,6 +45,20 @@ static bool sweep_probe(const prober *p, const primitive *own, const primitive *
     return true;
 }
 
+static vec2 point_struck(const prober *p, primitive own, const primitive *struck,
+                         const impact *first)
+{
+    const bool is_ray = p->query->type == COLLIDE_RAY;
+    own.box = aabb_moved_saturating(own.box, share_of_move(p->move, first->share));
+    const vec2 nearest = is_ray ? aabb_min(own.box) : primitives_point(&own, struck);
+    const vec2 before = first->inside ? nearest : point_before_face(struck, nearest, first->normal);
+    if (!is_ray || vec2_equal(before, nearest))
+        return before;
+    /* A ray's point stays within a step of the ray. */
+    const vec2d exact = vec2d_scale(vec2d_of(p->move), first->share);
+    return vec2_add(p->query->pos, vec2l_toward(exact, first->normal));
+}
+
 static bool cast_at(void *context, const seen_body *seen)
 {
     prober *p = context;
@@ -72,9 +86,7 @@ static bool cast_at(void *context, const seen_body *seen)
     if (is_tied && !first.inside && !first.is_curve && !vec2l_is_zero(p->move))
         normal_at_corner(&p->shape, &seen->shape, vec2d_scale(vec2d_of(p->move), first.share),
                          vec2d_of(p->move), &first.normal);
-    own.box = aabb_moved_saturating(own.box, share_of_move(p->move, first.share));
-    vec2 point =
-        p->query->type == COLLIDE_RAY ? aabb_min(own.box) : primitives_point(&own, &struck);
+    const vec2 point = point_struck(p, own, &struck, &first);
     return array_push(p->results,
                       (collide_result){.id = seen->id,
                                        .time = first.share + 0.0,

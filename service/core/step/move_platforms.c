@@ -41,7 +41,7 @@ static void push_actor(step *s, uint32_t at, uint32_t platform)
         pair_touch(pair_at(s, at), actor, met.normal);
         pair_at(s, at)->flags |= PAIR_MET;
         if (!push_through_actors(s, actor, push))
-            move_by_force(s->workers, actor, push, THROUGH_THE_TICK);
+            move_by_force(s->workers, actor, push, PLATFORM_PUSHED, THROUGH_THE_TICK);
         pairs_widen_requested(s);
         if (!vec2_equal(body_of(s, actor)->corner, aim) ||
             (!own.shape.parts && !pusher.shape.parts))

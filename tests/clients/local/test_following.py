@@ -1,5 +1,6 @@
 """Snapshots and exact ticks, from the daemon's bytes to a local world."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -134,3 +135,25 @@ def test_two_rollback_peers_end_on_one_hash():
     lines = [line.split() for line in subprocess.check_output(program("rollback")).splitlines()]
     assert len(lines) == 2 and lines[0][-1] == lines[1][-1]
     assert all(int(line[4]) > 10 for line in lines), "they hardly rolled back"
+
+
+@pytest.mark.parametrize("kind", ["projectile", "actor"])
+@pytest.mark.parametrize("rest", [1, 40])
+def test_a_body_that_an_applied_platform_moved_into_gets_out_as_on_the_server(kind, rest):
+    server, follower = collide.LocalWorld(), collide.LocalWorld()
+    lift = {"id": 1, "kind": "platform", "pos": [0, 6], "size": [50, 8]}
+    body = {"id": 2, "kind": kind, "pos": [0, 0], "radius": 2}
+    for commands in [{"spawn": [lift, body]}, *[{}] * rest, {"move": [[1, 0, -1]]}]:
+        follower.apply(server.step(**commands, want=["exact"]))
+    assert follower.step().hash == server.step().hash
+    assert follower.body(2)["pos"][1] == -1
+
+
+def test_a_partial_world_refuses_a_tick_that_is_not_exact(daemon):
+    world = World(daemon)
+    world.step(spawn=[box(2)])
+    local = restored(world.call("snapshot", ids=[2])["data"])
+    with pytest.raises(collide.ConflictError, match="no exact tick"):
+        local.apply(world.step(set=[{"id": 2, "size": [9, 9]}]))
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.copy(local)

@@ -179,7 +179,7 @@ const hit *record_hits(worker *w, hit model, bool all, bool forced)
         if ((!all && !vec2d_equal(b->normal, w->blocks.items[0].normal)) ||
             has_hit(model.earlier, model.other, model.normal, model.time, forced))
             continue;
-        model.point = primitives_point(&b->own, &b->other);
+        model.point = point_before_face(&b->other, primitives_point(&b->own, &b->other), b->normal);
         hit *recorded = new_hit(w);
         if (recorded) {
             *recorded = model;

@@ -67,6 +67,18 @@ static void slide_along_face(leg *l, vec2d normal, double gap)
     l->aim = vec2l_add(vec2l_of(l->corner), best);
 }
 
+/* Lengthens the rest of a push, so that what a slide leaves of it still goes as far the way that it
+ * was asked. A face that is steeper to the push than this holds the body instead. */
+static void make_up_for_sliding(mover *m, vec2d normal)
+{
+    const double least_kept = 0.25; /* at 60 degrees */
+    const vec2d way = vec2d_unit(vec2d_of(m->asked));
+    const double kept = 1 - dot(way, normal) * dot(way, normal);
+    const double needed = dot(vec2d_of(leg_move(&m->now)), way);
+    if (kept >= least_kept && needed > 0)
+        m->now.aim = vec2l_add(vec2l_of(m->now.corner), steps_along(way, needed / kept));
+}
+
 static bool slides(const mover *m)
 {
     return m->response == COLLIDE_SLIDE || m->response == COLLIDE_SLIDE_XY ||
@@ -107,6 +119,8 @@ static void respond(mover *m, const obstruction *by)
 
     if (m->response == COLLIDE_WALK)
         walker_meet(m, normal, by->is_still);
+    if (m->stays_ahead && by->is_slanted_face)
+        make_up_for_sliding(m, normal);
     if (slides(m) && !(l->on_ground && !is_axis_aligned(normal))) {
         if (by->is_slanted_face && !l->x_first)
             slide_along_face(l, normal, by->gap);
@@ -331,7 +345,7 @@ static void start_move(mover *m, worker *w, uint32_t index, vec2 corner, vec2l m
     m->worker = w;
     m->index = index;
     m->response = COLLIDE_SLIDE;
-    m->forced = m->with_actors = m->is_wedged = m->is_on_the_level = false;
+    m->forced = m->with_actors = m->stays_ahead = m->is_wedged = m->is_on_the_level = false;
     m->asked = move;
     m->gait = (gait){.stride = INT64_MAX};
     m->held = 0;
@@ -365,7 +379,35 @@ void move_as_requested(worker *w, uint32_t index)
     follow(&m);
 }
 
-unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
+static void start_forced_move(mover *m, worker *w, uint32_t index, vec2l move, force_cause cause)
+{
+    const awake_body *b = body_of(w->step, index);
+    start_move(m, w, index, b->corner, move);
+    m->forced = true;
+    m->with_actors = w->step->world->census.solid_actors > 0 && b->flags & IS_ACTOR;
+    m->stays_ahead = cause == PLATFORM_PUSHED;
+    place_collider(m);
+    if (cause != CARRIED && may_walk_when_pushed(w->step, index, move) &&
+        ((m->is_on_the_level = walks_on_the_level(m)) || mover_stands(m)))
+        start_walking(m);
+}
+
+bool try_walking_push(worker *w, uint32_t index, vec2l move, int64_t *across)
+{
+    if (!may_walk_when_pushed(w->step, index, move) || body_of(w->step, index)->state & IS_STUCK)
+        return false;
+    mover m;
+    start_forced_move(&m, w, index, move, PUSHED);
+    if (!m.now.on_ground)
+        return false;
+    while ((m.now.on_ground ? walk_leg(&m) : follow_leg(&m)) && !worker_failed(w)) {
+    }
+    *across = abs_l(steps_toward(offset_to(w->step, index, m.now.corner),
+                                 direction_across(w->step->world->settings.down)));
+    return true;
+}
+
+unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause, force_time when)
 {
     awake_body *b = body_of(w->step, index);
     if (b->state & IS_STUCK)
@@ -379,11 +421,8 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when)
         return 0;
     }
     mover m;
-    start_move(&m, w, index, b->corner, move);
-    m.forced = true;
-    m.with_actors = w->step->world->census.solid_actors > 0 && b->flags & IS_ACTOR;
+    start_forced_move(&m, w, index, move, cause);
     m.now.time = when == AT_THE_END;
-    place_collider(&m);
     follow(&m);
     return m.held;
 }

@@ -9,16 +9,33 @@
 
 typedef enum force_time { THROUGH_THE_TICK, AT_THE_END } force_time;
 
+typedef enum force_cause {
+    CARRIED,        /* or put somewhere. It slides */
+    PUSHED,         /* the same, but a walker that stands follows the ground */
+    PLATFORM_PUSHED /* and any other goes far enough along a slanted face to stay ahead */
+} force_cause;
+
 /* Any worker may call these for a body of its own. Afterwards, call pairs_widen_requested. */
 void move_as_requested(worker *w, uint32_t index);
 
 /* Makes the requested moves of all the bodies of these kinds, on the workers. */
 void move_all_as_requested(step *s, uint32_t kinds);
 
-/* Pushes or carries a body, which always slides. Returns a bit for each side that stopped it. Solid
- * actors stop an actor too, so in a world that has any, only worker 0 may call this, outside a
- * parallel job. */
-unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_time when);
+/* Pushes or carries a body, whatever its response. Returns a bit for each side that stopped it.
+ * Solid actors stop an actor too, so in a world that has any, only worker 0 may call this, outside
+ * a parallel job. */
+unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause, force_time when);
+
+/* Whether a push is one that the body would walk, if it stands. */
+static inline bool may_walk_when_pushed(const step *s, uint32_t index, vec2l move)
+{
+    const collide_direction down = s->world->settings.down;
+    return response_of(body_of(s, index)->flags) == COLLIDE_WALK && steps_toward(move, down) >= 0 &&
+           steps_toward(move, direction_across(down)) != 0;
+}
+
+/* Whether it would walk that push, and if so how far across it would get. It moves nothing. */
+bool try_walking_push(worker *w, uint32_t index, vec2l move, int64_t *across);
 
 /* These two are for worker 0. The first blocks a requested move at `time` by the worker's `blocks`,
  * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew

@@ -22,7 +22,7 @@ typedef struct mover {
     worker *worker;
     uint32_t index;
     collide_response response;
-    bool forced, with_actors;
+    bool forced, with_actors, stays_ahead;
     bool is_wedged, is_on_the_level;
     unsigned held;
     vec2l asked;       /* the whole move */

@@ -182,7 +182,8 @@ static bool go(walker *k, int64_t across, int64_t rise)
     if (across == 0)
         return k->rest > 0;
     l->time = across == k->rest ? 1 : l->time + (1 - l->time) * (double)across / (double)k->rest;
-    simplify_path(m);
+    if (!m->forced)
+        simplify_path(m);
     return across < k->rest;
 }
 
@@ -360,8 +361,9 @@ static bool be_blocked(walker *k, int64_t rise)
     if (is_free(m, (vec2l){0, 0}, move_of(k, 1, rise), k->near) &&
         is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
         return leave_the_ground(k);
-    l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, false);
+    l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, m->forced);
     l->blocks++;
+    m->held |= 1U << side_of(direction_normal(k->way.ahead));
     halt(l);
     return true;
 }
@@ -369,7 +371,7 @@ static bool be_blocked(walker *k, int64_t rise)
 static bool step_across(walker *k)
 {
     int64_t level;
-    const bool goes_on = find_next_level(k, &level);
+    const bool goes_on = find_next_level(k, &level) && level >= -k->reach;
     int64_t rise = level = goes_on ? level : 0;
     for (int64_t further; (further = further_rise(k, rise)) != 0; rise += further) {
         if (further < 0 || rise + further > k->reach)

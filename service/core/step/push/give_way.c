@@ -49,7 +49,7 @@ static void go_back(worker *w, uint32_t index)
         }
     }
     if (is_taken)
-        move_by_force(w, index, offset_to(s, index, base_of(s, index)), AT_THE_END);
+        move_by_force(w, index, offset_to(s, index, base_of(s, index)), CARRIED, AT_THE_END);
     else
         motion_return_to_base(s, index);
 }
@@ -67,7 +67,7 @@ static void finish_giving_way(const solver *all, worker *w, uint32_t index)
         go_back(w, index);
     else
         body_of(all->step, index)->held |=
-            move_by_force(w, index, vec2l_of(move_asked_of(all, index)), AT_THE_END);
+            move_by_force(w, index, vec2l_of(move_asked_of(all, index)), PUSHED, AT_THE_END);
 }
 
 static inline void note_change(const solver *all, uint32_t index, unsigned held_before)
@@ -89,7 +89,8 @@ static void finish_batch(const solver *all, solver_part *part, const batch *unfi
         const uint32_t index = unfinished->items[i];
         const vec2 move = move_asked_of(all, index);
         held[i] = (uint8_t)body_of(s, index)->held;
-        if (all->orders[index] & ORDER_BACK || !fits_kernels(vec2l_of(move)))
+        if (all->orders[index] & ORDER_BACK || !fits_kernels(vec2l_of(move)) ||
+            may_walk_when_pushed(s, index, vec2l_of(move)))
             others.items[others.count++] = index;
         else
             slides_add(&moves, index, move);

@@ -96,7 +96,8 @@ static void lay_out_row(step *s, event *members, size_t count, vec2l corner)
     sort_along(s, members, count, false);
     for (const event *m = members; m < members + count && !step_failed(s); m++) {
         awake_body *b = body_of(s, m->item);
-        move_by_force(s->workers, m->item, vec2l_sub(corner, vec2l_of(b->corner)), AT_THE_END);
+        move_by_force(s->workers, m->item, vec2l_sub(corner, vec2l_of(b->corner)), CARRIED,
+                      AT_THE_END);
         b->from = b->corner;
         b->state |= IS_PILED;
         corner.x += aabb_width(b->box);

@@ -151,7 +151,7 @@ static void limit_moves(jam *j, vec2d flow)
             vec2l_add(vec2l_toward(allowed, vec2d_neg(allowed)), vec2l_nearest(flow));
         jostle(all, index);
         move_by_force(s->workers, index, vec2l_add(whole, offset_to(s, index, base_of(s, index))),
-                      AT_THE_END);
+                      CARRIED, AT_THE_END);
     }
 }
 

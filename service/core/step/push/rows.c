@@ -259,7 +259,12 @@ static bool meet_walls(const row *r, row_member *m)
     if ((state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_STUCK)) == IS_UNOBSTRUCTED)
         return false;
     impact first = {.normal = side_normal(r->axis)};
-    if (!(state & IS_STUCK)) {
+    int64_t walked;
+    if (try_walking_push(s->workers, m->index, along_row(r, m->shift), &walked)) {
+        if (walked >= abs_l(m->shift))
+            return false;
+        first.share = (double)walked / (double)abs_l(m->shift);
+    } else if (!(state & IS_STUCK)) {
         const collider self = collider_of(s, m->index);
         const swept_aabb swept = {self.whole.box, along_row(r, m->shift)};
         if (!find_blocks(s->workers, &self, swept.move,
@@ -334,8 +339,8 @@ static void shift_members(const row *r)
         awake_body *b = body_of(s, m->index);
         jostle(r->solver, m->index);
         if (m->shift + pressing != 0)
-            b->held |=
-                move_by_force(s->workers, m->index, along_row(r, m->shift + pressing), AT_THE_END);
+            b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing),
+                                     PUSHED, AT_THE_END);
 
         /* The passes may have left it past its neighbour, so its way here says nothing of sides. */
         b->from = b->corner;

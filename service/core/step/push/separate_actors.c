@@ -189,9 +189,9 @@ static void apply_pushes(solver *all, const plans *planned)
         b->from = b->corner;
         stacks_find(s);
         if (is_in_a_stack(s, push->index))
-            move_stopped_by(s, push->index, vec2l_of(push->move), LOWERS, THROUGH_THE_TICK);
+            move_stopped_by(s, push->index, vec2l_of(push->move), LOWERS, PUSHED, THROUGH_THE_TICK);
         else
-            move_by_force(s->workers, push->index, vec2l_of(push->move), THROUGH_THE_TICK);
+            move_by_force(s->workers, push->index, vec2l_of(push->move), PUSHED, THROUGH_THE_TICK);
         if (b->flags & IS_PROJECTILE)
             motion_rebase(s, push->index);
         all->is_jostled[push->index] = array_push(&all->jostled, push->index);

@@ -40,7 +40,8 @@ static void ease_apart(step *s, uint32_t index, uint32_t from)
     penetration way = colliders_penetration(&own, &other);
     if (way.depth > TOUCH_GAP)
         return;
-    move_by_force(s->workers, index, steps_along(way.normal, (double)way.depth), AT_THE_END);
+    move_by_force(s->workers, index, steps_along(way.normal, (double)way.depth), CARRIED,
+                  AT_THE_END);
     pairs_widen_requested(s);
 }
 

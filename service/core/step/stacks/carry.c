@@ -29,7 +29,7 @@ static void follow_platform(step *s, uint32_t index, uint32_t platform)
         const vec2l rise = steps_down(s, min_l(along_down(s, move), 0));
         if (push_through_actors(s, index, rise))
             move = vec2l_sub(move, rise);
-        move_stopped_by(s, index, move, 0, THROUGH_THE_TICK);
+        move_stopped_by(s, index, move, 0, CARRIED, THROUGH_THE_TICK);
     }
 }
 
@@ -48,7 +48,7 @@ static void carry(step *s, rider *r, unsigned stoppers, force_time when)
                         owed_along(moved.y, own.y, &r->lag.y)};
     const uint32_t index = r->index;
     note_support(s, r->support_pair);
-    move_stopped_by(s, index, owed, stoppers, when);
+    move_stopped_by(s, index, owed, stoppers, CARRIED, when);
     r = rider_at(s, index);
     r->lag = vec2l_add(r->lag, vec2l_add(owed, offset_to(s, r->index, from)));
 }

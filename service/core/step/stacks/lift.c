@@ -177,7 +177,7 @@ bool lift_uppers(step *s, force_time when)
         const uint32_t upper = upper_in(pair_at(s, turn.item));
         const vec2 from = body_of(s, upper)->corner;
         move_stopped_by(s, upper, steps_down(s, -sinking_in(s, pair_at(s, turn.item)).steps), 0,
-                        when);
+                        CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
         note_support(s, turn.item);
@@ -216,7 +216,7 @@ static void block_rise(step *s, uint32_t lower, uint32_t upper, const sinking *s
     ceiling.other.slot = slot_of(s, upper);
     if (block_actor(s, lower, &ceiling, time_at_height(s, lower, max_l(own_rise - sunk->steps, 0)),
                     0, response_of(body_of(s, lower)->flags), false))
-        move_stopped_by(s, lower, forced, 0, AT_THE_END);
+        move_stopped_by(s, lower, forced, 0, CARRIED, AT_THE_END);
 }
 
 bool put_lowers_back(step *s, force_time when)
@@ -236,7 +236,7 @@ bool put_lowers_back(step *s, force_time when)
         /* Only a rise is taken back, so nothing is pressed down. */
         const int64_t steps = min_l(sinking_in(s, pair_at(s, turn.item)).steps,
                                     -along_down(s, moved_since_base(s, lower)));
-        move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, when);
+        move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, CARRIED, when);
         if (!vec2_equal(from, body_of(s, lower)->corner)) {
             any = true;
             queue_next(s, &turn, lower, LOWERS, &queue);

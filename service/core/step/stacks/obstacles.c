@@ -39,7 +39,8 @@ static unsigned relation_through_stack(step *s, const pair *p, uint32_t index)
                                             : OTHERS;
 }
 
-void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, force_time when)
+void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, force_cause cause,
+                     force_time when)
 {
     if (vec2l_is_zero(move) || !pairs_link(s))
         return;
@@ -57,7 +58,7 @@ void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, for
             add_obstacle(s, index, partner_in(p, index), &other, aabb_grown(swept, 1));
         }
     }
-    move_by_force(s->workers, index, move, when);
+    move_by_force(s->workers, index, move, cause, when);
     body_of(s, index)->state &= ~(uint32_t)IS_AMONG_ACTORS;
     s->obstacles.primitives.count = kept;
     EACH_PAIR_OF (s, index, at) {

@@ -126,7 +126,7 @@ static void advance(const push_wave *wave)
         const pushed *member = &wave->members.items[wave->order.items[i]];
         move_stopped_by(wave->step, member->index, member->move,
                         LOWERS | OTHERS | (rise_in(wave->step, member->move) > 0 ? UPPERS : 0),
-                        THROUGH_THE_TICK);
+                        PLATFORM_PUSHED, THROUGH_THE_TICK);
     }
 }
 

@@ -45,7 +45,8 @@ bool is_carried_by(step *s, uint32_t index, uint32_t other);
 bool is_in_a_stack(const step *s, uint32_t index);
 
 /* move_by_force, for an actor. */
-void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, force_time when);
+void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, force_cause cause,
+                     force_time when);
 
 /* Passes a platform's push through the actors that are in the way of this one's move, and then
  * moves it as far as they let it. If none is in the way it does nothing, and returns false. It
