@@ -65,19 +65,34 @@ static uint64_t first_body(const wire_value *mark)
     return names_one ? bodies->via.array.ptr->via.u64 : COLLIDE_NO_ID;
 }
 
+static void note_position(store_reader *reader, chosen_mark *mark)
+{
+    collide_body body;
+    if (mark->body != COLLIDE_NO_ID && store_body(reader, mark->body, &body)) {
+        mark->has_pos = true;
+        mark->pos = body.world_pos;
+    }
+}
+
+/* A game marks what the last tick did, so a body that this one despawned is meant, even if another
+ * has its id by the end. */
 static collide_status note_positions(marks_page *out, uint64_t tick)
 {
     read_call *call = out->page.call;
+    const store_tick *made;
+    bool any_names_one = false;
+    for (size_t i = 0; i < out->chosen.count; i++)
+        any_names_one |= out->chosen.items[i].body != COLLIDE_NO_ID;
+    if (!any_names_one)
+        return COLLIDE_OK;
+    TRY(store_seek(call->reader, tick - 1, call->error));
+    for (size_t i = 0; i < out->chosen.count; i++)
+        note_position(call->reader, &out->chosen.items[i]);
+    TRY(store_next(call->reader, &made, call->error));
     for (size_t i = 0; i < out->chosen.count; i++) {
-        chosen_mark *mark = &out->chosen.items[i];
-        collide_body body;
-        if (mark->body == COLLIDE_NO_ID)
-            continue;
-        TRY(store_seek(call->reader, tick, call->error));
-        if (store_body(call->reader, mark->body, &body)) {
-            mark->has_pos = true;
-            mark->pos = body.world_pos;
-        }
+        collide_ids despawned = made->outcome.despawned;
+        if (narrow_to_id(&despawned, out->chosen.items[i].body) == 0)
+            note_position(call->reader, &out->chosen.items[i]);
     }
     return COLLIDE_OK;
 }
@@ -94,8 +109,6 @@ static collide_status write_tick(marks_page *out, const store_marks *logged)
         if (is_wanted(out, value) && !array_push(&out->chosen, mark))
             return out_of_memory(error);
     }
-    /* The tick before comes first, for a body that this one despawned. */
-    TRY(note_positions(out, logged->tick - 1));
     TRY(note_positions(out, logged->tick));
 
     for (size_t i = 0; i < out->chosen.count; i++, out->page.entries++) {

@@ -65,8 +65,13 @@ def test_marks_are_listed_by_type_and_placed_by_their_first_body(match, limit):
     every = gather(daemon, "marks", op="marks", world="w", limit=limit)
     assert [mark["tick"] for mark in every] == [t for t in range(TICKS + 1) for _ in range(t % 3)]
     placed = gather(daemon, "marks", op="marks", world="w", type="a", positions=True, limit=limit)
+    ends = {
+        (tick, id)
+        for tick, id, event, *_ in gather(daemon, "lives", op="lives", world="w")
+        if event == "despawned"
+    }
     for mark in placed:
-        bodies = states[mark["tick"] - 1] | states[mark["tick"]]
+        bodies = states[mark["tick"] - ((mark["tick"], mark["bodies"][0]) in ends)]
         assert mark.pop("pos", None) == bodies.get(mark["bodies"][0], {}).get("pos")
     assert placed == [mark for mark in every if mark["type"] == "a"]
 

@@ -42,7 +42,7 @@ static json_t *flagged(ctl *c, json_t *request, const char *flag)
 }
 
 /* The world's other labels may name its players, and the page has no use for them. */
-static bool record_world(ctl *c, wire_buffer *recording)
+static bool record_world(ctl *c, uint64_t *first_tick, wire_buffer *recording)
 {
     json_t *name = json_string_nocheck(ctl_world(c));
     json_t *reply = ctl_call(c, ctl_with(c, ctl_bare_request(c, "worlds"), "name", name));
@@ -54,6 +54,7 @@ static bool record_world(ctl *c, wire_buffer *recording)
     void *next;
     json_object_foreach_safe(labels, next, label, value) if (strcmp(label, "y_axis") != 0)
         json_object_del(labels, label);
+    *first_tick = whole_at(world, "first_tick");
     wire_put_text(recording, "worlds");
     wire_put_json(recording, reply);
     json_decref(reply);
@@ -62,12 +63,16 @@ static bool record_world(ctl *c, wire_buffer *recording)
 
 static bool record_index(ctl *c, uint64_t from, uint64_t to, wire_buffer *recording)
 {
-    return record_world(c, recording) &&
-           record_pages(c, flagged(c, ctl_ticks_request(c, "lives", from, to), "present"),
+    uint64_t first_tick;
+    if (!record_world(c, &first_tick, recording))
+        return false;
+    /* A contact that ends in the first tick last held in the one before. */
+    uint64_t before = from > first_tick && from > 1 ? from - 1 : from;
+    return record_pages(c, flagged(c, ctl_ticks_request(c, "lives", from, to), "present"),
                         recording) &&
            record_pages(c, flagged(c, ctl_ticks_request(c, "marks", from, to), "positions"),
                         recording) &&
-           record_pages(c, ctl_ticks_request(c, "contacts", from, to), recording);
+           record_pages(c, ctl_ticks_request(c, "contacts", before, to), recording);
 }
 
 static bool record_ticks(ctl *c, uint64_t from, uint64_t to, wire_buffer *recording)

@@ -110,3 +110,54 @@ def test_the_page_on_prediction_prints_what_it_says():
     source, output = re.search(r"(?s)```js\n(.*?)```\s*```text\n(.*?)```", page).groups()
     node_program("")
     assert run("node", "--input-type=module", input=source, cwd=BUILD / "node") == output
+
+
+PREDICTOR = """
+import assert from "node:assert/strict";
+import { LocalWorld, Predictor, encode } from "collide-core";
+
+const [server, world] = [await LocalWorld.open(), await LocalWorld.open()];
+const serve = (commands) => server.step({ ...commands, want: ["exact"] });
+const box = (id, x) => ({ id, pos: [x, 0], size: [1, 1] });
+world.apply(serve({ spawn: [box(1, 0)] }));
+let plays = 0;
+const predictor = new Predictor(world, {
+  bodies: [1],
+  state: 0,
+  play(local, { steps = 1, ...commands }, count) {
+    plays++;
+    while (steps-- > 0) local.step(commands);
+    return count + 1;
+  },
+});
+
+// One input object is used again, and a backlog is replayed once.
+const input = { move: [[1, 0, 0]] };
+const backlog = [];
+for (let dx = 1; dx <= 50; dx++) {
+  input.move[0][1] = dx;
+  const sequence = predictor.predict(input);
+  if (dx <= 40) backlog.push({ tick: serve(input), sequence, state: dx });
+}
+assert.deepEqual(predictor.confirmAll(backlog), []);
+assert.deepEqual([plays, predictor.unconfirmed, predictor.state], [60, 10, 50]);
+
+// The server takes the id that an input spawns.
+predictor.predict({ spawn: [box(77, -50)] });
+predictor.predict({ move: [[1, 1, 0]] });
+const taken = serve({ spawn: [box(77, -90)] });
+const bytes = new Uint8Array(encode(taken)).buffer;
+for (const wrong of [-1, 1.5, "1", 1n, 53])
+  assert.throws(() => predictor.confirm(bytes, wrong, 40), { code: "invalid" });
+assert.deepEqual(predictor.confirm(bytes, 40, 40), []);
+assert.deepEqual([world.tick, world.body(77).pos], [taken.tick + 12, [-90, 0]]);
+
+for (const steps of [0, 2]) assert.throws(() => predictor.predict({ steps }), /exactly once/);
+assert.equal(world.tick, taken.tick + 12);
+console.log("done");
+"""
+
+
+def test_the_predictor_takes_a_backlog_and_outlasts_a_refused_input():
+    node_program("")
+    assert run("node", "--input-type=module", input=PREDICTOR, cwd=BUILD / "node") == "done\n"

@@ -151,6 +151,36 @@ def test_the_lane_shows_a_life_and_a_reused_id_is_another_body(page, either):
     page.shows("inspector", "vampire#50 was despawned")
 
 
+def test_all_the_lives_of_an_id_can_be_listed_as_one(page, either):
+    page.open(either, tick=21_220, body=SPIDER).shows("lives", "All 4 lives of #50")
+    page.choose("#every-life")
+    page.shows("story", "4 contacts")
+    assert [row for row in page.rows("story") if "Spawned" in row] == [
+        f"Spawned as {name}"
+        for name in ["spider#50 1,410", "spider#50 12,210", "bat#50 21,210", "spider#50 30,210"]
+    ]
+    page.press("h")
+    page.shows("heat-key", "400 ticks")
+
+
+def test_a_death_is_of_the_body_that_ended_though_its_id_is_used_again_at_once(page, daemon):
+    ann, shot = {"id": 1, "radius": 4, "tag": "ann"}, {"id": 9, "radius": 1, "pos": [0, 50]}
+    daemon.call(op="open", world="w")
+    daemon.call(op="step", world="w", spawn=[ann | {"pos": [0, 0]}, shot | {"tag": "old"}])
+    again = [ann | {"pos": [60, 0]}, shot | {"tag": "new"}]
+    kill = {"type": "kill", "bodies": [1, 9]}
+    daemon.call(op="step", world="w", despawn=[1, 9], spawn=again, mark=[kill])
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, view=(0, 0, 4), tick=2, body=1, body_at="all")
+        wait_for(lambda: len(page.rows("story")) == 4)
+        assert page.rows("story")[1:] == ["kill ann#1 old#9 2", "Despawned 2", "Spawned as ann#1 2"]
+        page.press("o", "h")
+        page.shows("heat-key", "1 mark")
+        assert not page.colours(2, 2) & BACKDROP
+        page.type("mark-filter", "new")
+        page.shows("heat-key", "with new: 0 marks")
+
+
 def test_search_finds_each_body_when_it_had_the_tag(page, either):
     page.open(either, tick=5)
     page.search("SPID")
@@ -163,6 +193,8 @@ def test_search_finds_each_body_when_it_had_the_tag(page, either):
         page.search(text)
         page.wait(tick=tick)
         assert page.texts("#facts h2")[0].lower().startswith(text.lower())
+    page.search("spider")
+    page.wait(tick=12_210)
     page.search("50")
     page.press("u")
     assert len(page.rows("results")) == 4
@@ -234,7 +266,15 @@ def test_the_first_tick_of_an_export_is_as_explain_tells_it(page, match, tmp_pat
     page.search("hero")
     page.shows("inspector", "requested 50, 0 resolved 50, 0")
     assert page.rows("story")[0] == "Already here as hero#2 400"
+    page.shows("match-state", "only ticks 400 to 1,600")
+    page.open(url, tick=400, body=TARGET, **{"with": HERO})
+    page.shows("inspector", "They did not touch in ticks 400 to 1,600")
     assert "ann" not in page.open(url, tick=401).texts("#facts")[0]
+
+
+def test_an_export_has_the_contacts_that_end_in_its_first_tick(page, match, tmp_path):
+    url = export(match, tmp_path, "--from", 1510, "--to", 1520)
+    page.open(url, tick=1510, body=SPIDER).shows("story", "hero#2 1,410 – 1,510")
 
 
 def test_closest_approach_agrees_with_explain_for_every_shape(page, daemon):

@@ -56,8 +56,10 @@ def test_a_match_is_found_by_label_or_time_and_opened(page, daemon, tmp_path, so
 
         page.open(url, uid=uid, tick=1).shows("world", "second")
         now = datetime.datetime.now().astimezone()
-        before, after = (f"{now + datetime.timedelta(hours=h):%Y-%m-%dT%H:%M}" for h in (-1, 1))
+        before, after = (f"{now + datetime.timedelta(hours=h):%Y-%m-%d %H:%M}" for h in (-1, 1))
         assert len(names(page.open(url, "matches", since=before, until=after))) == 2
+        assert len(names(page.open(url, "matches", until=after[:10]))) == 2
+        page.open(url, "matches", until="last night").shows("match-rows", "Write a time as")
         page.open(url, "matches", until=before).shows("match-rows", "No match fits")
         page.open(url, "matches", since=after).shows("match-rows", "No match fits")
 

@@ -48,7 +48,7 @@ import("viewer/machine.js").then(({ START, isReadable, next, statusOf }) => {
             first = Math.min(last, first + one(0, 0, 0, 4));
             const match = one("running", "running", "stopped", "finished");
             const canGrow = match !== "finished";
-            const described = { type: "described", match, first, last, canGrow };
+            const described = { type: "described", match, oldest: first, first, last, canGrow };
             const canRead = isReadable(state);
             const onward = state.mode !== "paused" && state.shown < state.last;
             const event = one(
@@ -142,12 +142,31 @@ def test_a_paused_tick_that_is_pruned_stays_on_show(page, daemon):
         while latest(daemon)["first_tick"] < 2:
             daemon.call(op="step", world="w")
         page.wait("pruned", 1)
+        page.shows("match-state", "match stopped")
         page.shows("notice", "This tick has been pruned")
         assert page.driver.execute_script(picture) == before
         page.press(Keys.HOME)
         page.wait("paused", latest(daemon)["first_tick"])
         page.search("hand")
         page.shows("inspector", "resolved 1, 0")
+
+
+def test_a_log_that_loses_a_tick_for_each_that_it_gains_can_still_be_asked(page, daemon):
+    start(daemon, keep_ticks=300)
+    while latest(daemon)["first_tick"] < 2:
+        daemon.call(op="open", world="w", clock="manual")
+        for _ in range(100):
+            daemon.call(op="step", world="w")
+        daemon.call(op="open", world="w", clock="auto")
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, "live").search("hand")
+        page.shows("story", "Already here as hand#1")
+        page.shows("story", "Its earlier ticks are not in the log")
+        page.press(Keys.HOME)
+        wait_for(lambda: page.state in ("paused", "pruned"))
+        start_tick = page.tick
+        page.press(" ")
+        wait_for(lambda: page.tick > start_tick + 10 and page.state == "playing")
 
 
 def test_the_machine_keeps_its_rules_through_random_events(page, daemon):

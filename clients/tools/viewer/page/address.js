@@ -50,11 +50,15 @@ export class Address {
 
     const picks = PICKS.flatMap((name) => {
       const id = parseId(parts.get(name));
-      return id === undefined ? [] : { id, at: parseWhole(parts.get(`${name}_at`) ?? "") ?? tick };
+      const at = parts.get(`${name}_at`) ?? "";
+      return id === undefined ? [] : { id, at: parseWhole(at) ?? tick, isEveryLife: at === "all" };
     });
     selection.set(...picks);
     const markType = parts.get("heat");
-    selection.heatOf = markType === null ? undefined : { markType: markType || undefined };
+    selection.heatOf =
+      markType === null
+        ? undefined
+        : { markType: markType || undefined, words: parts.get("heat_with") ?? "" };
     stage.layers = new Set(parts.get("show")?.split(",") ?? DEFAULT_LAYERS);
     stage.following = parts.has("follow");
     stage.flipped = parts.has("flip");
@@ -84,10 +88,11 @@ export class Address {
    * @param {Pick} pick
    * @param {number} index
    */
-  #pickParts({ id, at }, index) {
+  #pickParts({ id, at, isEveryLife }, index) {
     const isShared = (this.stage.selection.history?.lives.get(id)?.length ?? 0) > 1;
     const isRead = this.stage.selection.history?.scan.isComplete;
     const name = PICKS[index];
+    if (isEveryLife) return [`${name}=${id}`, `${name}_at=all`];
     return [`${name}=${id}`, (isShared || !isRead) && at !== undefined && `${name}_at=${at}`];
   }
 
@@ -101,6 +106,7 @@ export class Address {
       player.state.mode === "following" ? "live" : `tick=${player.state.shown}`,
       ...picks.flatMap((pick, index) => this.#pickParts(pick, index)),
       heatOf && `heat${heatOf.markType ? `=${encodeURIComponent(heatOf.markType)}` : ""}`,
+      heatOf?.words && `heat_with=${encodeURIComponent(heatOf.words)}`,
       placed && `view=${view.join(",").replaceAll("+", "")}`,
       shown !== DEFAULT_LAYERS.join(",") && `show=${shown}`,
       following && "follow",

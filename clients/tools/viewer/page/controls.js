@@ -164,8 +164,11 @@ function historyActions(panel) {
     {
       keys: ["h"],
       buttons: ["heat"],
-      help: "Heat map of the selected body",
-      run: () => (selection.heatOf = selection.heatOf ? undefined : {}),
+      help: "Heat map of the selected body, or of the Marks tab's marks",
+      run: () => {
+        if (panel.tab === "marks") marks.toggleHeat();
+        else selection.heatOf = selection.heatOf ? undefined : {};
+      },
     },
     {
       keys: ["i", "o", "u"],

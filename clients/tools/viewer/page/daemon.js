@@ -165,6 +165,7 @@ export function worldOf({ tick_rate, down, labels = {}, finished, loaded, last_m
     labels,
     finished: Boolean(finished),
     isLoaded: Boolean(loaded),
+    isPruned: first > 1,
     lastMs: last_ms ?? 0,
   };
 }

@@ -3,6 +3,7 @@
 import { isOnStage, trace } from "viewer/draw-bodies.js";
 import { ids } from "viewer/packed.js";
 import { INK, PHASES } from "viewer/palette.js";
+import { positionAt } from "viewer/scene.js";
 import { edgesOf, outlinesOf } from "viewer/shapes.js";
 
 /** @import { Camera } from "./camera.js" */
@@ -274,6 +275,26 @@ export function drawTrail(context, camera, trail, body) {
     line(context, ...points.slice(start, start + part + 1));
   }
   context.globalAlpha = 1;
+}
+
+/**
+ * Dashes round where the bodies were at one time within the tick.
+ * @param {Context} context
+ * @param {Camera} camera
+ * @param {Scene} scene
+ * @param {Body[]} bodies
+ * @param {number} time
+ */
+export function drawMoment(context, camera, scene, bodies, time) {
+  context.strokeStyle = PHASES.continue;
+  context.lineWidth = 1.5;
+  context.setLineDash([3, 3]);
+  for (const body of bodies) {
+    const [x, y] = positionAt(scene.path(body), time);
+    trace(context, camera, { x, y, outlines: body.outlines });
+    context.stroke();
+  }
+  context.setLineDash([]);
 }
 
 /**

@@ -1,8 +1,9 @@
 // A heat map: where the selected body has spent its ticks, or where the marks of one type were.
 
 import { partTicks, replay } from "viewer/motion.js";
+import { markText } from "viewer/rows.js";
 import { Scan } from "viewer/scan.js";
-import { counted, grouped } from "viewer/text.js";
+import { counted, grouped, hasWords } from "viewer/text.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { History, Life } from "./history.js" */
@@ -29,20 +30,23 @@ export class Heat {
    * @param {T.Source} source
    * @param {History} history
    * @param {Life | string} subject a body, or a type of mark
+   * @param {string} words that a mark must have
    * @param {() => void} changed
    */
-  constructor(source, history, subject, changed) {
+  constructor(source, history, subject, words, changed) {
+    const fits = hasWords(words);
+    this.words = words;
     this.history = history;
     this.subject = subject;
     /** @param {number} from @param {number} to */
     const read = async (from, to) => {
-      if (typeof subject === "string")
-        for (const { pos } of await source.marks(from, to, subject)) this.#add(pos);
-      else
-        await replay(source, [subject.id], from, to, ({ bodies }) => {
+      if (typeof subject !== "string")
+        return replay(source, [subject.id], from, to, ({ bodies }) => {
           const body = bodies.get(subject.id);
           this.#add(body && [body.endX, body.endY]);
         });
+      for (const mark of await source.marks(from, to, subject))
+        if (fits(markText(history, mark))) this.#add(mark.pos);
     };
     const from =
       typeof subject === "string" ? history.marksByType.get(subject)?.[0]?.tick : subject.from;

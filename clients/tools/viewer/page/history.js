@@ -13,6 +13,7 @@ import { nameOf } from "viewer/scene.js";
  * @property {number} to the first tick without it
  * @property {boolean} isOlderThanLog
  * @property {Naming[]} namings
+ * @property {Life[]} [parts] if it stands for all the lives of its id
  */
 /** @typedef {{life: Life, tick: number, kind: T.Kind, tag?: string}} Naming */
 
@@ -41,15 +42,19 @@ export class History {
   marksByType = new Map();
   /** @type {Map<T.Id, T.Mark[]>} */
   #marksByBody = new Map();
+  /** @type {Map<T.Id, Life>} */
+  #careers = new Map();
+  #start;
 
   /** @param {T.Source} source @param {T.World} world @param {() => void} changed */
   constructor(source, { first, epoch }, changed) {
     const start = Math.max(1, first);
     this.epoch = epoch;
+    this.#start = start;
     this.scan = new Scan(
       start,
       async (from, to) => {
-        const events = await source.lives(from, to, from === start);
+        const events = await source.lives(from, to, this.scan.through < start);
         const marks = await source.marks(from, to);
         for (const event of events) this.#addEvent(event);
         for (const mark of marks) this.#addMark(mark);
@@ -63,7 +68,8 @@ export class History {
    * @param {T.World} world
    */
   holdsFor({ epoch, first }) {
-    return epoch === this.epoch && first <= this.scan.through + 1;
+    const { through } = this.scan;
+    return epoch === this.epoch && (through < this.#start || first <= through + 1);
   }
 
   /** @param {T.World} world */
@@ -81,6 +87,37 @@ export class History {
     return lives?.findLast(({ from }) => from <= tick) ?? lives?.[0];
   }
 
+  /**
+   * All the lives of an id as one, for a player who respawns.
+   * @param {T.Id} id
+   */
+  allLives(id) {
+    const parts = this.lives.get(id);
+    const [first] = parts ?? [];
+    if (parts && first && !this.#careers.has(id))
+      this.#careers.set(id, {
+        ...first,
+        parts,
+        get to() {
+          return parts.at(-1)?.to ?? Infinity;
+        },
+        get namings() {
+          return parts.flatMap(({ namings }) => namings);
+        },
+      });
+    return this.#careers.get(id);
+  }
+
+  /**
+   * A tick at which the body that a mark names had its id. A game marks what the last tick did, so
+   * where one body ends and another takes its id in the mark's tick, it means the first.
+   * @param {T.Id} id
+   * @param {number} tick the mark's
+   */
+  markedAt(id, tick) {
+    return this.lifeAt(id, tick - 1)?.to === tick ? tick - 1 : tick;
+  }
+
   /** @param {T.Id} id @param {number} tick */
   nameAt(id, tick) {
     const life = this.lifeAt(id, tick);
@@ -94,7 +131,7 @@ export class History {
    */
   marksOf(life) {
     return (this.#marksByBody.get(life.id) ?? []).filter(
-      ({ tick }) => tick === life.to || this.lifeAt(life.id, tick) === life,
+      ({ tick }) => life.parts || tick === life.to || this.lifeAt(life.id, tick) === life,
     );
   }
 

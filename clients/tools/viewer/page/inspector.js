@@ -154,7 +154,8 @@ export class Inspector {
     const life = this.selection.lifeOf(pick);
     const name = this.#name(scene, pick);
     const heir = scene.bodies.has(pick.id) ? " Another body has its id now." : "";
-    if (!life) return hint(name, ` is not in the world at tick ${grouped(scene.tick)}.`);
+    if (!life || life.parts)
+      return hint(name, ` is not in the world at tick ${grouped(scene.tick)}.`);
     return scene.tick < life.from
       ? hint(name, ` is not spawned until tick ${grouped(life.from)}.${heir}`)
       : hint(name, ` was despawned at tick ${grouped(life.to)}.${heir}`);
@@ -177,12 +178,17 @@ export class Inspector {
   }
 
   #closest() {
-    const { closest, story, approach, history } = this.selection;
+    const { closest, story, approach, history, player } = this.selection;
+    const { isExcerpt, first = 0, last = 0 } = player.world ?? {};
+    const never =
+      isExcerpt || story?.lacksStart
+        ? `They did not touch in ticks ${grouped(first)} to ${grouped(last)}.`
+        : "They never touched.";
     if (closest) {
       const { tick, distance, hasTouched } = closest;
       const text = hasTouched
         ? `They first touched at tick ${grouped(tick)}`
-        : `They never touched. Closest approach: ${shown(distance)} at tick ${grouped(tick)}`;
+        : `${never} Closest approach: ${shown(distance)} at tick ${grouped(tick)}`;
       return Object.assign(
         button([text], "Go there (G)", () => this.selection.goToClosest()),
         { id: "closest" },
@@ -190,7 +196,7 @@ export class Inspector {
     }
     if (story && story.from >= story.to) return hint("They were never in the world together.");
     const progress = [history, story, approach].map((part) => part?.scan.progress).find(Boolean);
-    return hint(progress ?? "They never touched.");
+    return hint(progress ?? never);
   }
 
   /** @param {Scene} scene @param {Pick} pick @param {Pick} other */
@@ -210,7 +216,7 @@ export class Inspector {
       pair: known?.pair ?? contact?.pair,
       normal: touching?.normal,
       depth: touching?.depth,
-      gap: touching ? undefined : known?.gap,
+      "gap at its end": touching ? undefined : known?.gap,
     });
     return [
       make("section", "", title, this.#closest()),

@@ -17,7 +17,8 @@ import { grouped } from "viewer/text.js";
  * @typedef {object} State
  * @property {Readable | Lost} match
  * @property {string} reason why the match is lost
- * @property {number} first
+ * @property {number} oldest the oldest tick in the log
+ * @property {number} first the oldest that will still be there when it has been read
  * @property {number} last
  * @property {boolean} canGrow whether to wait at the last tick for more
  * @property {Mode} mode
@@ -30,8 +31,8 @@ import { grouped } from "viewer/text.js";
 
 /**
  * @typedef {{type: "seek", goal: Goal} | {type: "toggle" | "follow" | "change speed"}} UserEvent
- * @typedef {{type: "described", match: Readable, first: number, last: number, canGrow: boolean,
- *   isNewEpoch: boolean}} Described
+ * @typedef {{type: "described", match: Readable, oldest: number, first: number, last: number,
+ *   canGrow: boolean, isNewEpoch: boolean}} Described
  * @typedef {UserEvent | Described
  *   | {type: "lost", match: Lost, reason: string}
  *   | {type: "shown", tick: number, goal?: Goal}
@@ -44,6 +45,7 @@ import { grouped } from "viewer/text.js";
 export const START = {
   match: "unknown",
   reason: "",
+  oldest: 0,
   first: 0,
   last: 0,
   canGrow: false,
@@ -70,7 +72,7 @@ export function statusOf(state) {
   if (state.failure) return "failed";
   if (shown === undefined || (goal && mode === "paused")) return "loading";
   if (state.last === 0) return "empty";
-  if (mode === "paused") return shown < state.first ? "pruned" : "paused";
+  if (mode === "paused") return shown < state.oldest ? "pruned" : "paused";
   if (mode === "playing") return "playing";
   return match === "running" ? "live" : match;
 }
@@ -104,14 +106,14 @@ function moved(state, event) {
 }
 
 /** @param {State} state @param {Described} event @returns {Partial<State>} */
-function described(state, { match, first, last, canGrow, isNewEpoch }) {
+function described(state, { match, oldest, first, last, canGrow, isNewEpoch }) {
   const { shown = 0, mode } = state;
   // After a restart, ticks may have been undone and made again.
   const isInDoubt = isNewEpoch || !isReadable(state);
   const again =
     mode === "following" ? { tick: Infinity } : shown >= first && { tick: shown, isNamed: true };
   const goal = state.goal ?? ((isInDoubt && again) || undefined);
-  return { match, first, last, canGrow, goal, reason: "" };
+  return { match, oldest, first, last, canGrow, goal, reason: "" };
 }
 
 /** @param {State} state @param {Event} event @returns {Partial<State>} */
@@ -145,7 +147,7 @@ function changes(state, event) {
  * @param {State} state
  * @returns {Partial<State>}
  */
-function keptInLog({ goal, shown, mode, first, last, canGrow, note, failure }) {
+function keptInLog({ goal, shown, mode, oldest, first, last, canGrow, note, failure }) {
   const range = `The log has ticks ${grouped(first)} to ${grouped(last)}`;
   if (goal) {
     const tick = Math.max(first, Math.min(last, goal.tick));
@@ -156,8 +158,8 @@ function keptInLog({ goal, shown, mode, first, last, canGrow, note, failure }) {
   if (shown === undefined || failure) return {};
   if (shown > last || (shown === 0 && last > 0 && mode === "paused"))
     return { goal: { tick: shown > last ? last : first } };
-  if (mode === "following" && shown < first - 1) return { goal: { tick: last } };
-  if (mode === "playing" && shown < first - 1)
+  if (mode === "following" && shown < oldest - 1) return { goal: { tick: last } };
+  if (mode === "playing" && shown < oldest - 1)
     return { goal: { tick: first }, note: "Play has skipped ticks that were pruned." };
   if (mode === "playing" && shown === last)
     return canGrow ? { mode: "following" } : { mode: "paused", goal: { tick: last } };

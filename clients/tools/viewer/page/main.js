@@ -24,7 +24,9 @@ if (wantsList()) {
 } else {
   const match = recording ? await openRecording(recording) : new Daemon(page, linkedMatch());
   const address = showMatch(match);
-  find("all-matches", HTMLElement).hidden = !page.hasList;
+  const back = find("all-matches", HTMLAnchorElement);
+  back.hidden = !page.hasList;
+  if (page.hasList) back.hash = sessionStorage.getItem("matches") ?? back.hash;
   onhashchange = () => {
     const { name, uid } = linkedMatch();
     const isAnother = uid ? uid !== match.uid : name && (name !== match.name || match.hasSuccessor);

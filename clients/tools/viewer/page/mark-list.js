@@ -2,9 +2,8 @@
 
 import { find, make, setChildren, setPressed } from "viewer/dom.js";
 import { PagedList } from "viewer/paged-list.js";
-import { markDetail, markRow } from "viewer/rows.js";
+import { markDetail, markRow, markText } from "viewer/rows.js";
 import { firstFrom } from "viewer/scan.js";
-import { markText } from "viewer/story-list.js";
 import { grouped, hasWords, visible } from "viewer/text.js";
 
 /** @import { Selection } from "./selection.js" */
@@ -31,13 +30,18 @@ export class MarkList {
     this.#filter.oninput = () => this.#refilter();
     this.#menu.onchange = () => {
       this.#type = this.#menu.selectedIndex ? this.#menu.value : undefined;
-      if (selection.heatOf?.markType !== undefined) this.#showHeat(true);
       this.#refilter();
     };
-    find("mark-heat", HTMLElement).onclick = () => {
-      this.#showHeat(selection.heatOf?.markType !== this.#type);
-      selection.changed();
-    };
+    find("mark-heat", HTMLElement).onclick = () => this.toggleHeat();
+  }
+
+  toggleHeat() {
+    const { selection } = this;
+    const [only, other] = selection.history?.marksByType.keys() ?? [];
+    this.#type ??= other === undefined ? only : undefined;
+    if (this.#type === undefined) selection.player.tell("Choose a type of mark first.");
+    else this.#showHeat(selection.heatOf?.markType !== this.#type);
+    selection.changed();
   }
 
   /** Those that pass the filter. */
@@ -75,7 +79,6 @@ export class MarkList {
     const { selection, marks } = this;
     const { history, player, heatOf } = selection;
     this.#drawMenu();
-    find("mark-heat", HTMLButtonElement).disabled = this.#type === undefined;
     setPressed("mark-heat", this.#type !== undefined && heatOf?.markType === this.#type);
 
     const now = firstFrom(marks, player.target);
@@ -109,16 +112,19 @@ export class MarkList {
   /** @param {Mark} mark */
   #open(mark) {
     this.#opened = mark;
+    this.#list.reset();
     this.selection.player.seek(mark.tick);
     this.selection.changed();
   }
 
   /** @param {boolean} isOn */
   #showHeat(isOn) {
-    this.selection.heatOf = isOn && this.#type !== undefined ? { markType: this.#type } : undefined;
+    const [markType, words] = [this.#type, this.#filter.value.trim()];
+    this.selection.heatOf = isOn && markType !== undefined ? { markType, words } : undefined;
   }
 
   #refilter() {
+    if (this.selection.heatOf?.markType !== undefined) this.#showHeat(true);
     this.#list.reset();
     this.selection.changed();
   }

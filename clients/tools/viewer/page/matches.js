@@ -44,6 +44,22 @@ function testOf(word) {
   };
 }
 
+/**
+ * The day, minute or second that the text names, in local time. Empty text is all time.
+ * @param {string} text
+ * @returns {[number, number]} NaN if it is no time
+ */
+function spanOf(text) {
+  if (!text.trim()) return [0, Infinity];
+  const [, day, minute, second] =
+    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d)(:\d\d)?)?$/.exec(text.trim()) ?? [];
+  if (!day) return [NaN, NaN];
+  /** @param {string} time @param {string} seconds */
+  const at = (time, seconds) =>
+    Date.parse(`${day}T${(minute ?? time).padStart(5, "0")}${second ?? seconds}`);
+  return [at("00:00", ":00"), at("23:59", ":59") + 1000];
+}
+
 export class MatchList {
   /** @type {T.Match[] | undefined} */
   #matches;
@@ -118,6 +134,7 @@ export class MatchList {
     const given = FIELDS.map((name) => [name, find(name, HTMLInputElement).value]);
     const parts = new URLSearchParams(given.filter(([, value]) => value));
     history.replaceState(null, "", `#matches${parts.size ? `&${parts}` : ""}`);
+    sessionStorage.setItem("matches", location.hash);
     this.#list.reset();
     this.#draw();
   }
@@ -129,8 +146,13 @@ export class MatchList {
     const tests = (typed.match(/(?:[^\s"]|"[^"]*")+/g) ?? []).map((word) =>
       testOf(word.replaceAll('"', "")),
     );
-    // The fields give whole minutes, and the last one counts.
-    const [sinceMs, untilMs] = [Date.parse(since) || 0, Date.parse(until) + 60_000 || Infinity];
+    const [sinceMs, untilMs] = [spanOf(since)[0], spanOf(until)[1]];
+    if (Number.isNaN(sinceMs) || Number.isNaN(untilMs))
+      return this.#list.draw(
+        [],
+        () => make("p", ""),
+        "Write a time as 2026-03-31 or 2026-03-31 21:00",
+      );
     const all = this.#matches ?? [];
     const found = all.filter(
       (match) =>
@@ -151,7 +173,7 @@ export class MatchList {
     const chips = Object.entries(labels).map(([key, value]) =>
       make("span", "chip", make("span", "dim", quoted(key), " "), quoted(value)),
     );
-    const length = `${duration((last_ms - (started_ms ?? 0)) / 1000)} · ${counted(tick, "tick", "ticks")}`;
+    const length = `${duration(match.tick_rate ? tick / match.tick_rate : (last_ms - (started_ms ?? 0)) / 1000)} ·  ${counted(tick, "tick", "ticks")}`;
     const element = make(
       "a",
       "match",

@@ -26,6 +26,8 @@ const PATIENCE_MS = 4000;
 /** A game has stopped when it has made no tick for this long, and has missed a few. */
 const SILENCE_MS = 2000;
 const MISSED_TICKS = 3;
+/** A running log may lose its oldest tick at any moment, so reads start this much later. */
+const PRUNING_LEAD_S = 2;
 
 /** @type {Record<string, Lost>} */
 const LOSSES = { unreachable: "disconnected", no_world: "missing", dropped: "dropped" };
@@ -168,23 +170,27 @@ export class Player {
   /** @param {T.World} world */
   #setWorld(world) {
     const old = this.world;
-    const { first, last, finished, rate } = world;
+    const { first: oldest, last, finished, rate } = world;
     // The daemon's clock may differ from this one, so its time serves only until a tick is seen.
     if (!old && world.isLoaded)
       this.#lastGrowthMs = performance.now() - Math.abs(Date.now() - world.lastMs);
     if (old && last > old.last) this.#lastGrowthMs = performance.now();
     const silenceMs = Math.max(SILENCE_MS, (1000 * MISSED_TICKS) / rate);
     const isRunning = performance.now() - this.#lastGrowthMs < silenceMs;
-    this.world = world;
+    const lead =
+      isRunning && world.isPruned ? Math.min(PRUNING_LEAD_S * rate, (last - oldest) / 2) : 0;
+    const first = oldest + Math.floor(lead);
+    this.world = { ...world, first };
     this.send({
       type: "described",
       match: finished ? "finished" : isRunning ? "running" : "stopped",
+      oldest,
       first,
       last,
       canGrow: !finished && (isRunning || this.source.isDaemon),
       isNewEpoch: old?.epoch !== world.epoch,
     });
-    if (JSON.stringify(old) !== JSON.stringify(world)) this.changed();
+    if (JSON.stringify(old) !== JSON.stringify(this.world)) this.changed();
   }
 
   /**
@@ -228,10 +234,10 @@ export class Player {
   /** @param {Scene} scene */
   async #stream(scene) {
     const { size } = scene;
-    const { first, last, goal } = this.state;
+    const { oldest, last, goal } = this.state;
     const page = Math.max(2, Math.min(300, Math.floor(PAGE_SIZE / (size + 1))));
     const from = scene.tick + this.#ahead.length + 1;
-    if (this.#streaming || goal || from < first || from > last || this.#ahead.length > 2 * page)
+    if (this.#streaming || goal || from < oldest || from > last || this.#ahead.length > 2 * page)
       return;
     // Each read has a cost of its own, so the newest ticks are left to gather.
     const isEarly = performance.now() - this.#lastStreamMs < (1000 * this.#lagS) / 3;

@@ -53,7 +53,8 @@ class Recording {
     this.#contacts = contacts.flatMap((page) => page.contacts);
     this.#ticks = ticks.flatMap(ticksOf);
     const [first, last] = [this.#ticks[0]?.tick ?? 0, this.#ticks.at(-1)?.tick ?? 0];
-    this.#world = worldOf({ ...match, loaded: false }, first, last);
+    const isExcerpt = first > 1 || last < (match.tick ?? 0);
+    this.#world = { ...worldOf({ ...match, loaded: false }, first, last), isExcerpt };
     for (const page of state) {
       const before = this.#states.at(-1);
       if (before?.tick === page.tick) {
@@ -106,7 +107,7 @@ class Recording {
       ({ pair, a, b, begin, end }) =>
         ("pair" in of ? pair === of.pair : a === of.body || b === of.body) &&
         begin <= to &&
-        (end ?? Infinity) > from,
+        (end ?? Infinity) >= from,
     );
   }
 

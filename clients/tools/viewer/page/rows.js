@@ -2,10 +2,11 @@
 
 import { dot, make, named, quoted } from "viewer/dom.js";
 import { INK } from "viewer/palette.js";
-import { grouped, shown, visible } from "viewer/text.js";
+import { folded, grouped, shown, visible } from "viewer/text.js";
 
+/** @import { History } from "./history.js" */
 /** @import { Selection } from "./selection.js" */
-/** @import { Mark, Span } from "./types.js" */
+/** @import { Mark, Name, Span } from "./types.js" */
 /** @typedef {Node | string} Content */
 
 /** @param {Content[]} content */
@@ -66,11 +67,24 @@ function leafText(value) {
  * @param {unknown} value
  * @returns {string}
  */
-export function dataText(value) {
+function dataText(value) {
   const branches = branchesOf(value);
   if (!branches) return typeof value === "string" ? value : leafText(value);
   const isMap = value instanceof Map;
   return branches.map(([key, item]) => (isMap ? `${key}=` : "") + dataText(item)).join(" ");
+}
+
+/** @param {Name} name */
+export const nameText = ({ word, id }) => `${word}#${id}`;
+
+/**
+ * What a search of the marks looks through.
+ * @param {History} history
+ * @param {Mark} mark
+ */
+export function markText(history, { tick, type, bodies = [], data }) {
+  const names = bodies.map((id) => nameText(history.nameAt(id, history.markedAt(id, tick))));
+  return folded([type, ...names, dataText(data ?? "")].join(" "));
 }
 
 /** @param {Content[]} label @param {unknown} value @returns {HTMLElement} */
@@ -89,7 +103,9 @@ function tree(label, value) {
 
 /** @param {Selection} selection @param {Mark} mark @param {() => void} act */
 export function markRow({ history }, { tick, type, bodies = [] }, act) {
-  const names = bodies.flatMap((id) => (history ? [" ", named(history.nameAt(id, tick))] : []));
+  const names = bodies.flatMap((id) =>
+    history ? [" ", named(history.nameAt(id, history.markedAt(id, tick)))] : [],
+  );
   return row(INK.mark, [quoted(type), ...names], grouped(tick), act);
 }
 
@@ -102,9 +118,11 @@ export function markDetail(selection, { tick, bodies = [], data }) {
   const { history } = selection;
   const buttons = bodies.flatMap((id) => {
     if (!history) return [];
-    const element = make("button", "", named(history.nameAt(id, tick)));
-    element.title = `Select the body that had this id at tick ${tick}`;
-    return Object.assign(element, { onclick: () => selection.set({ id, at: tick }) });
+    const element = make("button", "", named(history.nameAt(id, history.markedAt(id, tick))));
+    element.title = `Select the body that the mark named at tick ${tick}`;
+    return Object.assign(element, {
+      onclick: () => selection.set({ id, at: history.markedAt(id, tick) }),
+    });
   });
   const content = data === undefined || data === null ? [] : [make("div", "tree", tree([], data))];
   return make("div", "detail", ...joined(buttons, " "), ...content);

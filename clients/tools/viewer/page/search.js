@@ -99,7 +99,10 @@ export class Search {
       const results = (await this.#findContacts(text)).concat(findBodies(history, text));
       if (asked === this.#waiting) {
         [this.text, this.results, this.#failure] = [text, results, ""];
-        this.choose(before ? this.#after(before) : this.#nearest(player.target), isPairing);
+        this.choose(
+          before ? this.#after(before) : this.#nearest(player.target, isPairing),
+          isPairing,
+        );
       }
     } catch (error) {
       this.#failure = error instanceof Error ? error.message : "";
@@ -153,14 +156,28 @@ export class Search {
   }
 
   /**
-   * Of the best results, one that holds at this tick, or else the first.
+   * Of the best results, the nearest in time. For a pair, those that lived with the selected body
+   * come first, and of those the ones that touched it.
    * @param {number} now
+   * @param {boolean} isPairing
    */
-  #nearest(now) {
-    const best = this.results[0]?.isExact;
-    const index = this.results.findIndex(
-      ({ tick, until, isExact }) => isExact === best && tick <= now && now < until,
+  #nearest(now, isPairing) {
+    const { history, story } = this.selection;
+    const life = isPairing ? story?.lives[0] : undefined;
+    const contacts = life ? [...(story?.contacts.values() ?? [])] : [];
+    const touched = new Set(contacts.map(({ other, tick }) => history?.lifeAt(other, tick)));
+    const ranked = this.results.map((result, index) => ({
+      index,
+      ranks: [
+        Number(!result.isExact),
+        Number(life && (result.tick >= life.to || result.until <= life.from)) || 0,
+        Number(!("naming" in result && touched.has(result.naming.life))),
+        Math.max(0, result.tick - now, now + 1 - result.until),
+      ],
+    }));
+    ranked.sort((one, other) =>
+      one.ranks.reduce((order, rank, i) => order || rank - (other.ranks[i] ?? 0), 0),
     );
-    return Math.max(0, index);
+    return ranked[0]?.index ?? 0;
   }
 }

@@ -15,7 +15,7 @@ import { Story } from "viewer/story.js";
 /**
  * Ids are used again, so a body is an id and a tick at which it had it. Without `at`, that is the
  * next tick to be shown.
- * @typedef {{id: T.Id, at?: number}} Pick
+ * @typedef {{id: T.Id, at?: number, isEveryLife?: boolean}} Pick
  */
 
 /** How far the trail reaches behind the playhead. */
@@ -74,8 +74,8 @@ export class Selection {
   /** @type {Approach | undefined} */
   approach;
   /**
-   * What the heat map is of: the selected body, or a type of mark.
-   * @type {{markType?: string} | undefined}
+   * What the heat map is of: the selected body, or the marks of a type that have some words.
+   * @type {{markType?: string, words?: string} | undefined}
    */
   heatOf;
   /** @type {Heat | undefined} */
@@ -141,7 +141,8 @@ export class Selection {
     const { history } = this;
     if (pick?.at === undefined || !history) return undefined;
     const isRead = history.scan.through >= Math.min(pick.at, this.player.state.last);
-    return isRead ? history.lifeAt(pick.id, pick.at) : undefined;
+    if (!isRead) return undefined;
+    return pick.isEveryLife ? history.allLives(pick.id) : history.lifeAt(pick.id, pick.at);
   }
 
   /**
@@ -162,14 +163,14 @@ export class Selection {
   /** A pair's first contact, or if it had none its nearest miss. Undefined until that is known. */
   get closest() {
     const contact = this.story?.entries.find(({ type }) => type === "contact");
-    if (contact) return { tick: contact.tick, distance: 0, hasTouched: true };
+    if (contact) return { tick: contact.tick, time: 0, distance: 0, hasTouched: true };
     const { closest, scan } = this.approach ?? {};
     return scan?.isComplete && closest ? { ...closest, hasTouched: false } : undefined;
   }
 
   get #subject() {
     const [pick] = this.picks;
-    return `${pick?.id} ${this.lifeOf(pick)?.from} `;
+    return `${pick?.id} ${this.lifeOf(pick)?.from} ${pick?.isEveryLife} `;
   }
 
   get #moment() {
@@ -189,7 +190,8 @@ export class Selection {
     const track = (this.#track.key.startsWith(this.#subject) && this.#track.answer) || [];
     const known = track.at(-1)?.[0] ?? 0;
     const all = track.concat(this.#seen.filter(([tick]) => tick > known));
-    const oldest = playhead - this.#reach;
+    const born = this.history?.lifeAt(this.picks[0]?.id ?? 0, playhead)?.from ?? 0;
+    const oldest = Math.max(born, playhead - this.#reach);
     return all.filter(([tick]) => tick <= playhead && tick >= oldest);
   }
 
@@ -244,9 +246,10 @@ export class Selection {
       this.approach = other && new Approach(source, this.story, this.changed);
     }
     const subject = this.heatOf && (this.heatOf.markType ?? life);
+    const [{ heat }, words] = [this, this.heatOf?.words ?? ""];
     if (subject === undefined) this.heat = undefined;
-    else if (subject !== this.heat?.subject || history !== this.heat.history)
-      this.heat = new Heat(source, history, subject, this.changed);
+    else if (subject !== heat?.subject || words !== heat.words || history !== heat.history)
+      this.heat = new Heat(source, history, subject, words, this.changed);
   }
 
   /** @param {number} tick */
@@ -268,8 +271,8 @@ export class Selection {
       /** @type {T.Waypoint[]} */
       const track = [];
       await replay(source, [life.id], from, to, (scene) => {
-        const { endX, endY } = scene.bodies.get(life.id) ?? body;
-        track.push([scene.tick, endX, endY]);
+        const then = scene.bodies.get(life.id);
+        if (then) track.push([scene.tick, then.endX, then.endY]);
       });
       return track;
     });

@@ -113,6 +113,9 @@ export class Stage {
     const first = this.selection.bodyOf(this.selection.picks[0]);
     if (first) events.drawTrail(context, camera, this.selection.trail, first);
     events.drawRings(context, camera, scene, selected);
+    const { closest } = this.selection;
+    if (closest?.tick === scene.tick && !closest.hasTouched)
+      events.drawMoment(context, camera, scene, selected, closest.time);
     if (layers.has("ground")) events.drawSupports(context, camera, scene, visible);
     if (layers.has("moves")) events.drawMoves(context, camera, scene, visible);
     if (layers.has("rays")) events.drawQueries(context, camera, scene);

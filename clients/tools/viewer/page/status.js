@@ -59,7 +59,12 @@ function drawHeatKey({ heat, heatOf, history }) {
       ? quoted(subject)
       : subject && history && named(history.nameAt(subject.id, subject.from));
   const text = name
-    ? ["Heat map of ", name, `: ${heat?.summary}`]
+    ? [
+        "Heat map of ",
+        name,
+        ...(heat?.words ? [" with ", quoted(heat.words)] : []),
+        `: ${heat?.summary}`,
+      ]
     : ["Select a body for its heat map"];
   const key = find("heat-key", HTMLElement);
   key.hidden = !heatOf;
@@ -74,7 +79,9 @@ export function drawStatus({ player, selection, layers, following }) {
   showStatus(status, noticeOf(player, status));
   // While the user is elsewhere in the log, this tells how the match itself stands.
   const isElsewhere = isReadable(state) && state.mode !== "following";
-  setText("match-state", isElsewhere ? `match ${state.match}` : "");
+  const excerpt =
+    world?.isExcerpt && `only ticks ${grouped(world.first)} to ${grouped(world.last)}`;
+  setText("match-state", excerpt || (isElsewhere ? `match ${state.match}` : ""));
   setText("world", visible(source.name));
   if (source.name) document.title = `${visible(source.name)} · collided`;
   const successor = find("successor", HTMLAnchorElement);

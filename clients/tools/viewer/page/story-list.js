@@ -1,9 +1,10 @@
 // The list of all that happened to the selection, and stepping through it.
 
 import { button, find, make, named, setText } from "viewer/dom.js";
+import { isReadable } from "viewer/machine.js";
 import { PagedList } from "viewer/paged-list.js";
 import { INK, PHASES } from "viewer/palette.js";
-import { dataText, markDetail, markRow, row, spanText } from "viewer/rows.js";
+import { markDetail, markRow, markText, nameText, row, spanText } from "viewer/rows.js";
 import { firstFrom } from "viewer/scan.js";
 import { nameOf } from "viewer/scene.js";
 import { counted, folded, grouped, hasWords } from "viewer/text.js";
@@ -11,7 +12,6 @@ import { counted, folded, grouped, hasWords } from "viewer/text.js";
 /** @import { History } from "./history.js" */
 /** @import { Selection } from "./selection.js" */
 /** @import { Entry, Story } from "./story.js" */
-/** @import { Mark, Name } from "./types.js" */
 
 export const COLOURS = {
   spawn: INK.accent,
@@ -20,15 +20,6 @@ export const COLOURS = {
   mark: INK.mark,
   end: PHASES.end,
 };
-
-/** @param {Name} name */
-const nameText = ({ word, id }) => `${word}#${id}`;
-
-/** @param {History} history @param {Mark} mark */
-export function markText(history, { tick, type, bodies = [], data }) {
-  const names = bodies.map((id) => nameText(history.nameAt(id, tick)));
-  return folded([type, ...names, dataText(data ?? "")].join(" "));
-}
 
 /** @param {Entry & {type: "spawn" | "renaming" | "end"}} entry */
 function verbOf(entry) {
@@ -47,6 +38,7 @@ function textOf(history, entry) {
 export class StoryList {
   #list;
   #filter = find("story-filter", HTMLInputElement);
+  #everyLife = find("every-life", HTMLInputElement);
   #type = find("story-type", HTMLSelectElement);
   /** @type {{of?: Entry[], by: string, entries: Entry[]}} */
   #filtered = { by: "", entries: [] };
@@ -62,6 +54,12 @@ export class StoryList {
   constructor(selection) {
     this.selection = selection;
     this.#list = new PagedList("story", selection.changed);
+    this.#everyLife.onchange = () => {
+      const [pick, ...rest] = selection.picks;
+      const isEveryLife = this.#everyLife.checked;
+      if (pick) selection.set({ id: pick.id, at: selection.player.target, isEveryLife }, ...rest);
+      this.#everyLife.blur();
+    };
     this.#filter.oninput = this.#type.onchange = () => {
       this.#list.reset();
       selection.changed();
@@ -119,11 +117,13 @@ export class StoryList {
     const { player } = this.selection;
     player.seek(entry.tick);
     this.#visited = { entry, tick: player.target };
+    this.#list.reset();
     this.selection.changed();
   }
 
   get #progress() {
-    const { story, history } = this.selection;
+    const { story, history, player } = this.selection;
+    if (!isReadable(player.state) && !story?.scan.isComplete) return "The log cannot be read now";
     return history?.scan.progress || story?.scan.progress || "";
   }
 
@@ -134,6 +134,9 @@ export class StoryList {
     const contacts = counted(story?.contacts.size ?? 0, "contact", "contacts");
     const title = picks.length > 1 ? "Their story" : "Its life";
     setText("story-title", story?.scan.isComplete ? `${title} · ${contacts}` : title);
+    this.#drawLives();
+    const remark =
+      this.#progress || (story?.lacksStart ? "Its earlier ticks are not in the log" : "");
     const current = this.#current;
     const anchor = current < 0 ? firstFrom(entries, player.scene?.tick ?? 0) : current;
     /** @param {Entry} entry @param {number} index */
@@ -144,12 +147,16 @@ export class StoryList {
       if (index === current) element.append(...this.#detail(entry));
       return element;
     };
-    this.#list.draw(
-      entries,
-      toRow,
-      this.#progress,
-      Math.min(anchor, Math.max(0, entries.length - 1)),
-    );
+    this.#list.draw(entries, toRow, remark, Math.min(anchor, Math.max(0, entries.length - 1)));
+  }
+
+  #drawLives() {
+    const { picks, history } = this.selection;
+    const [pick] = picks;
+    const count = (pick && history?.lives.get(pick.id)?.length) ?? 0;
+    find("lives", HTMLElement).hidden = count < 2;
+    setText("lives-count", `All ${grouped(count)} lives of #${pick?.id}`);
+    this.#everyLife.checked = Boolean(pick?.isEveryLife);
   }
 
   /** @param {Entry} entry */

@@ -39,6 +39,8 @@ export class Story {
     this.lives = lives;
     /** The first tick that has them all. */
     this.from = Math.max(...lives.map(({ from }) => from));
+    /** Whether some of it is older than the log. */
+    this.lacksStart = lives.every(({ isOlderThanLog }) => isOlderThanLog);
     // A wall has everyone's contacts, so a pair's are asked of the other.
     const { id: body } = lives.find(({ namings }) => namings[0]?.kind !== "wall") ?? lives[0];
     this.scan = new Scan(
@@ -46,7 +48,7 @@ export class Story {
       async (from, to) => {
         // A contact that ends in `from` last held in the tick before.
         const overlap = from > this.from && from > this.#first ? 1 : 0;
-        const last = Math.min(to, this.to - 1);
+        const last = Math.min(to, this.to);
         if (from - overlap <= last)
           for (const span of await source.contacts({ body }, from - overlap, last)) this.#add(span);
         this.#collect();
@@ -65,6 +67,7 @@ export class Story {
   refresh({ first }) {
     const { through, isComplete } = this.history.scan;
     this.#first = first;
+    this.lacksStart ||= first > this.scan.through + 1;
     if (isComplete) void this.scan.advance(first, through, PART_TICKS);
   }
 
@@ -90,11 +93,19 @@ export class Story {
     const shared = other && new Set(this.history.marksOf(other));
     for (const mark of this.history.marksOf(life))
       if (shared?.has(mark) ?? true) keep(mark, { type: "mark", tick: mark.tick, mark });
-    for (const [index, naming] of other ? [] : life.namings.entries())
-      keep(naming, { type: index ? "renaming" : "spawn", tick: naming.tick, naming });
-    if (!other && life.to < Infinity) keep(life, { type: "end", tick: life.to, life });
+    for (const part of other ? [] : (life.parts ?? [life])) {
+      for (const [index, naming] of part.namings.entries())
+        keep(naming, { type: index ? "renaming" : "spawn", tick: naming.tick, naming });
+      if (part.to < Infinity) keep(part, { type: "end", tick: part.to, life: part });
+    }
+    // A respawn in the tick of an end follows that end.
+    const ends = new Set(life.parts?.map(({ to }) => to));
+    /** @param {Entry} entry */
+    const rank = ({ type, tick }) =>
+      TYPES.indexOf(type) +
+      (ends.has(tick) && type !== "mark" && type !== "end" ? TYPES.length : 0);
     this.entries = [...this.#others.values(), ...this.contacts.values()].sort(
-      (one, next) => one.tick - next.tick || TYPES.indexOf(one.type) - TYPES.indexOf(next.type),
+      (one, next) => one.tick - next.tick || rank(one) - rank(next),
     );
   }
 }

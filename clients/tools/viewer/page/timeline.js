@@ -207,7 +207,8 @@ export class Timeline {
       context.fillStyle = colour;
       if (right > left) context.fillRect(left, middle - height / 2, right - left, height);
     };
-    bar(story.from, story.to, 2, INK.dim);
+    const parts = story.lives.length === 1 && story.lives[0].parts;
+    for (const { from, to } of parts || [story]) bar(from, to, 2, INK.dim);
     const { entries } = this.panel.story;
     let covered = -Infinity;
     for (const entry of entries) {

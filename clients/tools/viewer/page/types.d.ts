@@ -174,6 +174,9 @@ export interface World {
   rate: number;
   finished: boolean;
   isLoaded: boolean;
+  isPruned: boolean;
+  /** Whether an exported page lacks the match's start or its latest ticks. */
+  isExcerpt?: boolean;
   labels: Record<string, string>;
   epoch?: string;
   down?: Vector;
