@@ -50,6 +50,13 @@ bool import_level(const char *path, const import_options *options, import_result
         import_fail(&in, "it cannot be imported exactly as drawn, and --strict was given");
     if (!in.failed && json_array_size(result->bodies) == 0)
         import_warn(&in, "the chosen layers hold nothing to collide with");
+    bool takes_walls = false, takes_a_part = false;
+    for (size_t i = 0; i < options->choices.count; i++) {
+        takes_walls |= options->choices.items[i].role == IMPORT_WALLS;
+        takes_a_part |= strchr(options->choices.items[i].layer, ':') != NULL;
+    }
+    if (!in.failed && takes_a_part && !takes_walls)
+        import_note(&in, "the rest of the layer was not taken; to have it as walls, add --walls");
     if (options->strict && json_array_size(result->bodies) == 0)
         import_fail(&in, "it gives no bodies, and --strict was given");
     if (in.failed)

@@ -4,6 +4,8 @@
  * and whatever was awake during the tick is woken. That also wakes all that the next tick needs. */
 #include "service/core/world/rewind.h"
 
+#include "proto/base/error.h"
+
 /* ---- Making room, after which nothing can fail ---- */
 
 /* A rollback changes only the sorted array of contacts, so those it will touch must not rest. */
@@ -84,6 +86,7 @@ static void retake_freed_slots(world_state *w, const undo_frame *frame)
             retake_slot(w, e->slot, old ? old->id : COLLIDE_NO_ID);
     }
     for (size_t i = 0; i < frame->versions.count; i++) {
+        CHECK(frame->versions.items);
         if (frame->versions.items[i].own.parent != NO_INDEX)
             bodies_own_extra(&w->bodies, frame->versions.items[i].own.parent);
     }

@@ -34,6 +34,12 @@ def test_values_go_by_name_number_or_group(values):
     assert cells(bodies(LEVELS / "cave.ldtk", "--walls", f"Walls:{values}")) == CAVE | SHAFT
 
 
+def test_taking_only_a_ladder_says_that_the_walls_are_left():
+    flags = [LEVELS / "cave.ldtk", "--sensors", "Walls:ladder"]
+    assert "add --walls" in run(*flags).stderr
+    assert "add --walls" not in run(*flags, "--walls", "Walls").stderr
+
+
 def test_a_bare_layer_leaves_what_another_option_takes():
     flags = ["--level", "Cave", "--walls", "Walls", "--one-way", "Walls:stone"]
     walls, ledges = bodies(LEVELS / "cave.ldtk", *flags)

@@ -114,7 +114,7 @@ def test_refusals(daemon):
     assert world.refusal("snapshot", area={"pos": [0, 0]})["path"] == "area.size"
     data = world.call("snapshot")["data"]
     local = restored(data)
-    inexact = world.step(move=[[2, 0.0003, 0]])
+    inexact = world.step(move=[[2, 0.0003, 0]]) | {"remainders": []}
     for error, call, argument in [
         (collide.MalformedError, local.restore, data[:-1]),
         (collide.NotRecordedError, local.rewind, 0),

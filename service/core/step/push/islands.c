@@ -1,5 +1,6 @@
 /* An island is a group of actors that have pushed each other. Those that the settling passes have
  * left unfinished are found by a breadth-first search, and sorted into rows, piles and the rest. */
+#include "proto/base/error.h"
 #include "service/core/step/push/solver.h"
 #include "service/core/step/state/events.h"
 
@@ -34,6 +35,7 @@ static unsigned search_island(survey *all, uint32_t first)
     enum { IN_THIS = 1 << 4 };
     const step *s = all->solver->step;
     uint32_t *members = all->members.items;
+    CHECK(members);
     size_t count = 0;
     unsigned traits = 0;
     members[count++] = first;
