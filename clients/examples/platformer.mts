@@ -32,8 +32,21 @@ const level: Body[] = [
   { id: LIFT, tag: "lift", kind: "platform", pos: [420, 148], size: [80, 8] },
   { id: BALCONY, tag: "balcony", kind: "wall", pos: [510, 60], size: [100, 8] },
   { id: FLAG, tag: "flag", kind: "sensor", pos: [540, 44], size: [8, 24] },
-  ...CRATES.map((id, row): Body => ({ id, tag: "crate", pos: [440, 138 - 12 * row], size: [24, 12] })),
-  { id: HERO, pos: [20, 140], size: [8, 16], radius: 4, response: "walk", step_height: 4, nudge: 2 },
+  ...CRATES.map((id, row): Body => ({
+    id,
+    tag: "crate",
+    pos: [440, 138 - 12 * row],
+    size: [24, 12],
+  })),
+  {
+    id: HERO,
+    pos: [20, 140],
+    size: [8, 16],
+    radius: 4,
+    response: "walk",
+    step_height: 4,
+    nudge: 2,
+  },
 ];
 
 const client = await start();

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from service.talk import Subscriber, World
+from service.talk import Subscriber, World, box
 
 WEDGE = [[0, 16], [16, 0], [16, 16]]
 GRID = {"size": [16, 16], "columns": 2, "cells": [1, 2]}

@@ -57,7 +57,8 @@ class LocalWorld(Callbacks):
         if not self._handle:
             raise errors.LimitError("out of memory")
         # Not at exit, when another thread may still be using it.
-        weakref.finalize(self, _library().collide_local_destroy, self._handle).atexit = False
+        finalizer = weakref.finalize(self, _library().collide_local_destroy, self._handle)
+        finalizer.atexit = False  # type: ignore[misc]  # the stubs lack this property's setter
         self._tick, self._hash = 0, ""
         self._call("open", rewind_ticks=rewind_ticks, **settings)
 

@@ -116,7 +116,9 @@ const operations: Record<string, (request: never) => unknown> = {
   },
   token: () => follower?.token,
   marked_bodies: async () =>
-    (await all(world.ticks({ want: ["marks"] }))).flatMap(({ marks }) => marks.map((m) => m.bodies)),
+    (await all(world.ticks({ want: ["marks"] }))).flatMap(({ marks }) =>
+      marks.map((m) => m.bodies),
+    ),
   uids: () => [world.uid, subscription?.uid ?? null],
   touched: () => touches,
 };
