@@ -105,6 +105,7 @@ def test_explain_says_who_stands_on_whom(daemon, world):
     [
         {"polygon": [[-200, 100], [200, -100], [200, 200], [-200, 200]]},
         {"chain": [[-200, 100], [200, -100]]},
+        {"chain": [[-200, 0], [200, 0]]},
         {"radius": 200, "offset": [0, 200]},
     ],
 )

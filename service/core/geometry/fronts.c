@@ -35,14 +35,16 @@ vec2 point_between_fronts(const primitive *a, const primitive *b)
 vec2 point_before_face(const primitive *struck, vec2 point, vec2d normal)
 {
     const double rounding = 1e-6;
-    if (!struck->polygon || is_axis_aligned(normal))
+    if (!struck->polygon)
         return point;
     const primitive at = primitive_filling(aabb_of_point(point), PRIMITIVE_BOX);
     const minkowski m = minkowski_of(&at, struck);
-    const double behind = minkowski_support(&m, normal);
-    if (behind <= rounding || behind > TOUCH_GAP)
+    /* A point on a segment would be on both of its sides. */
+    const double clearance = struck->polygon->count == 2 ? rounding : -rounding;
+    const double behind = minkowski_support(&m, normal) + clearance;
+    if (behind <= 0 || behind > TOUCH_GAP)
         return point;
     const bool along_x = fabs(normal.x) >= fabs(normal.y);
-    const double steps = (behind - rounding) / (along_x ? normal.x : normal.y);
+    const double steps = behind / (along_x ? normal.x : normal.y);
     return vec2_add(point, vec2l_toward(along_x ? (vec2d){steps, 0} : (vec2d){0, steps}, normal));
 }

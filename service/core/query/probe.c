@@ -56,7 +56,8 @@ static vec2 point_struck(const prober *p, primitive own, const primitive *struck
         return before;
     /* A ray's point stays within a step of the ray. */
     const vec2d exact = vec2d_scale(vec2d_of(p->move), first->share);
-    return vec2_add(p->query->pos, vec2l_toward(exact, first->normal));
+    return point_before_face(struck, vec2_add(p->query->pos, vec2l_toward(exact, first->normal)),
+                             first->normal);
 }
 
 static bool cast_at(void *context, const seen_body *seen)
