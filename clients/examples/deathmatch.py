@@ -43,8 +43,15 @@ def play(client: collide.Client, number: int) -> None:
         id: Player(id, name, anywhere(dice), anywhere(dice)) for id, name in enumerate(names, 1)
     }
     spawn: list[collide.Body] = [
-        {"id": p.id, "tag": p.name, "pos": p.pos, "size": [12, 12], "layer": PLAYER}
-        | {"mask": BULLET, "group": p.id}
+        {
+            "id": p.id,
+            "tag": p.name,
+            "pos": p.pos,
+            "size": [12, 12],
+            "layer": PLAYER,
+            "mask": BULLET,
+            "group": p.id,
+        }
         for p in players.values()
     ]
     shooters: dict[int, int] = {}  # by bullet
@@ -61,9 +68,18 @@ def play(client: collide.Client, number: int) -> None:
                 target = players[(player.id + int(dice.random() * 3)) % 4 + 1]
                 shooters[bullet := 100 + len(shooters)] = player.id
                 spawn.append(
-                    {"id": bullet, "kind": "projectile", "pos": player.pos, "size": [2, 2]}
-                    | {"velocity": toward(player.pos, target.pos, BULLET_SPEED), "ttl": 20}
-                    | {"layer": BULLET, "mask": PLAYER, "group": player.id, "response": "vanish"}
+                    {
+                        "id": bullet,
+                        "kind": "projectile",
+                        "pos": player.pos,
+                        "size": [2, 2],
+                        "velocity": toward(player.pos, target.pos, BULLET_SPEED),
+                        "ttl": 20,
+                        "layer": BULLET,
+                        "mask": PLAYER,
+                        "group": player.id,
+                        "response": "vanish",
+                    }
                 )
                 pushes.append([player.id, *toward(player.pos, target.pos, -RECOIL)])
 

@@ -63,7 +63,7 @@ static collide_status write_changes(lives_page *out, uint64_t tick, const store_
             if (batch->set.items[j].fields & (COLLIDE_FIELD_TAG | COLLIDE_FIELD_KIND))
                 has_room &= array_push(&ids, batch->set.items[j].body.id);
     }
-    size_t count = ids_sort(ids.items, ids.count);
+    size_t count = ids.items ? ids_sort(ids.items, ids.count) : 0;
     for (size_t i = 0; i < count; i++) {
         collide_bodies changed = head->outcome.changed;
         if (narrow_to_id(&changed, ids.items[i]) > 0)

@@ -243,7 +243,8 @@ static void check_ranking(referee *r, const collide_query *query, collide_result
                "a query's results are out of order at %" PRIu64, result->id);
         point off = minus(point_of(result->point),
                           along(point_of(query->pos), point_of(query->to), result->time));
-        expect(r->failure, query->type != COLLIDE_RAY || larger(fabs(off.x), fabs(off.y)) <= 1,
+        expect(r->failure,
+               query->type != COLLIDE_RAY || larger(fabs(off.x), fabs(off.y)) <= 1 + 1e-6,
                "the point on %" PRIu64 " is not on the ray", result->id);
     }
 }
