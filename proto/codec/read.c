@@ -257,8 +257,10 @@ collide_status wire_read_text(const wire_value *value, size_t max_bytes, wire_by
         return COLLIDE_OK;
     const msgpack_object_str *text = &value->via.str;
     if (value->type != MSGPACK_OBJECT_STR || text->size > max_bytes ||
-        !text_is_utf8(text->ptr, text->size) || memchr(text->ptr, '\0', text->size))
+        !text_is_utf8(text->ptr, text->size))
         return wire_expected(value, error, "UTF-8 text of at most %zu bytes", max_bytes);
+    if (memchr(text->ptr, '\0', text->size))
+        return wire_expected(value, error, "text with no NUL character");
     *out = (wire_bytes){text->ptr, text->size};
     return COLLIDE_OK;
 }

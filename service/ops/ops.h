@@ -38,6 +38,8 @@ collide_status op_query(world_call *call);
 
 /* relay.c */
 collide_status op_log(read_call *call);
+collide_status op_dropped_log(read_call *call);
+collide_status op_dropped_ticks(read_call *call);
 collide_status op_hold(read_call *call);
 collide_status op_release(read_call *call);
 void holds_write(wire_buffer *out, service *host);

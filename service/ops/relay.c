@@ -1,8 +1,10 @@
 /* What a relay asks for: a world's log as it is stored, and a hold on what it has yet to copy. */
 #include "proto/codec/limits.h"
 #include "service/common/labels.h"
+#include "service/history/history.h"
 #include "service/history/page.h"
 #include "service/ops/ops.h"
+#include "service/worlds/dropped.h"
 #include "service/worlds/state.h"
 #include "store/sqlite/slice.h"
 
@@ -65,6 +67,42 @@ collide_status op_log(read_call *call)
     return limit > 0 ? write_slice(call, found.shared.tick, limit) : COLLIDE_OK;
 }
 
+/* ---- dropped_log and dropped_ticks ---- */
+
+/* It becomes part of a path. */
+static collide_status uid_read(const wire_value *value, store_uid *uid, collide_error *error)
+{
+    if (wire_read_string(value, uid->text, sizeof uid->text, NULL) != COLLIDE_OK ||
+        strspn(uid->text, "0123456789abcdef") != STORE_UID_DIGITS)
+        return wire_expected(value, error, "32 lower-case hex digits");
+    return COLLIDE_OK;
+}
+
+static collide_status read_dropped(read_call *call, collide_status (*read)(read_call *))
+{
+    char name[WORLD_NAME_SIZE], path[PATH_MAX];
+    store_uid uid = {0};
+    TRY(WIRE_FIELD(call->error, call->request, "name", world_name_read, name));
+    TRY(WIRE_FIELD(call->error, call->request, "uid", uid_read, &uid));
+    TRY(dropped_path(call->service, name, &uid, path, call->error));
+    TRY(store_reader_begin(call->reader, path, call->error));
+    call->origin = (origin){.uid = uid};
+    call->turn_tick = UINT64_MAX;
+    collide_status status = read(call);
+    store_reader_end(call->reader);
+    return status;
+}
+
+collide_status op_dropped_log(read_call *call)
+{
+    return read_dropped(call, op_log);
+}
+
+collide_status op_dropped_ticks(read_call *call)
+{
+    return read_dropped(call, history_ticks);
+}
+
 /* ---- hold and release ---- */
 
 static collide_status delivery_read(const wire_value *fields, delivery *done, collide_error *error)
@@ -83,7 +121,7 @@ static collide_status delivery_read(const wire_value *fields, delivery *done, co
     *done = (delivery){0};
     TRY(wire_read_fields(fields, known, NULL, error));
     TRY(WIRE_FIELD(error, fields, "world", world_name_read, done->name));
-    TRY(WIRE_FIELD(error, fields, "uid", wire_read_string, done->uid.text, sizeof done->uid.text));
+    TRY(WIRE_FIELD(error, fields, "uid", uid_read, &done->uid));
     TRY(WIRE_FIELD(error, fields, "position", position_read, &done->progress.position));
     TRY(WIRE_FIELD(error, fields, "labels_hash", wire_read_hash, &done->progress.labels_hash));
     TRY(WIRE_FIELD(error, fields, "finished", wire_read_bool, &done->progress.finished));
@@ -118,6 +156,7 @@ static void progress_write(const wire_map *out, const world_progress *progress)
 }
 
 typedef struct backlog {
+    const service *host;
     wire_list entries;
     uint64_t recent_ms; /* a world with a later tick is listed as if it were loaded */
     uint64_t room;
@@ -138,7 +177,11 @@ static void backlog_write(void *context, const held_world *held)
     wire_put_text(wire_key(&entry, "uid"), held->uid.text);
     progress_write(&entry, &held->latest);
     wire_put_bool(wire_key(&entry, "loaded"), held->is_loaded);
-    wire_put_bool(wire_key(&entry, "dropped"), held->is_dropped);
+    /* A relay hears of the drop once it has all that the file holds. */
+    bool is_kept = held->is_dropped && held_lacks(held, &held->latest) &&
+                   dropped_is_kept(out->host, held->name, &held->uid);
+    wire_put_bool(wire_key(&entry, "kept"), is_kept);
+    wire_put_bool(wire_key(&entry, "dropped"), held->is_dropped && !is_kept);
     wire_put_uint(wire_key(&entry, "first_tick"), held->first_tick);
     wire_put_uint(wire_key(&entry, "started_ms"), held->started_ms);
     wire_put_uint(wire_key(&entry, "last_ms"), held->last_ms);
@@ -170,7 +213,7 @@ collide_status op_hold(read_call *call)
         return COLLIDE_OK;
 
     bool is_whole;
-    backlog out = {wire_begin_list(wire_key(&call->reply, "backlog")),
+    backlog out = {call->service, wire_begin_list(wire_key(&call->reply, "backlog")),
                    call->service->options.host.wall_ms() - RECENT_MS, .room = limit};
     TRY(holds_visit_backlog(call->service, name, call->deadline_ns, backlog_write, &out, &is_whole,
                             call->error));

@@ -25,6 +25,16 @@ static const wire_field replay_fields[] = {
     {.name = "from"}, {.name = "to"}, {.name = "limit"}, {.name = "cursor"}, {0},
 };
 static const wire_field log_fields[] = {{.name = "after"}, {.name = "limit"}, {0}};
+static const wire_field dropped_log_fields[] = {
+    {.name = "name", .required = true},
+    {.name = "uid", .required = true},
+    {.more = log_fields},
+};
+static const wire_field dropped_ticks_fields[] = {
+    {.name = "name", .required = true},
+    {.name = "uid", .required = true},
+    {.more = history_ticks_fields},
+};
 static const wire_field release_fields[] = {{.name = "name", .required = true}, {0}};
 static const wire_field hold_fields[] = {
     {.name = "owner"},     {.name = "destination"}, {.name = "take"},
@@ -68,6 +78,14 @@ const operation operations[] = {
     {.name = "replay", .fields = replay_fields, .read = op_replay},
 
     {.name = "log", .fields = log_fields, .read = op_log},
+    {.name = "dropped_log",
+     .fields = dropped_log_fields,
+     .names_no_world = true,
+     .read = op_dropped_log},
+    {.name = "dropped_ticks",
+     .fields = dropped_ticks_fields,
+     .names_no_world = true,
+     .read = op_dropped_ticks},
     {.name = "hold",
      .fields = hold_fields,
      .writes = true,

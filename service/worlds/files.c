@@ -149,6 +149,12 @@ collide_status files_describe(const service *self, const char *name, store_info 
 {
     char path[PATH_MAX];
     TRY(files_path(self, name, path, error));
+    return files_describe_path(self, path, info, labels, error);
+}
+
+collide_status files_describe_path(const service *self, const char *path, store_info *info,
+                                   store_labels *labels, collide_error *error)
+{
     store_reader *reader = store_reader_create(self->options.store.vfs);
     collide_status status = reader ? store_reader_begin(reader, path, error) : out_of_memory(error);
     if (status == COLLIDE_OK)

@@ -93,13 +93,16 @@ static world_progress progress_of(const catalog_entry *entry)
         {info->tick, 1, {info->branch}}, labels_hash(&entry->labels), info->finished_ms > 0};
 }
 
-bool held_is_behind(const held_world *held, const world_progress *latest)
+bool held_lacks(const held_world *held, const world_progress *latest)
 {
     const world_progress *delivered = &held->delivered;
-    return !held->is_forgotten && (held->is_dropped || !held->has_delivered ||
-                                   !position_equal(&delivered->position, &latest->position) ||
-                                   delivered->labels_hash != latest->labels_hash ||
-                                   delivered->finished != latest->finished);
+    return !held->has_delivered || !position_equal(&delivered->position, &latest->position) ||
+           delivered->labels_hash != latest->labels_hash || delivered->finished != latest->finished;
+}
+
+bool held_is_behind(const held_world *held, const world_progress *latest)
+{
+    return !held->is_forgotten && (held->is_dropped || held_lacks(held, latest));
 }
 
 held_world *held_see(hold *owner, const catalog_entry *entry, uint64_t now_ms)
@@ -119,6 +122,26 @@ held_world *held_see(hold *owner, const catalog_entry *entry, uint64_t now_ms)
     if (!held_is_behind(held, &held->latest))
         held->level_ms = now_ms;
     return held;
+}
+
+bool holds_may_exist(hold_table *self)
+{
+    pthread_mutex_lock(&self->lock);
+    bool may_exist = self->is_unknown || self->taken.count > 0;
+    pthread_mutex_unlock(&self->lock);
+    return may_exist;
+}
+
+bool holds_know(hold_table *self, const char *name, const store_uid *uid)
+{
+    pthread_mutex_lock(&self->lock);
+    bool is_known = self->is_unknown;
+    for (size_t i = 0; i < self->taken.count && !is_known; i++) {
+        const held_world *held = held_find(&self->taken.items[i], name, uid);
+        is_known = held && !held->is_forgotten;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return is_known;
 }
 
 bool holds_keep(hold_table *self, const catalog_entry *entry)

@@ -69,10 +69,15 @@ void held_free(held_world *held);
 
 /* The same as held_enter(), and it notes how the world stands now. */
 held_world *held_see(hold *owner, const catalog_entry *entry, uint64_t now_ms);
+/* The first counts a drop as something to deliver, and the second does not. */
 bool held_is_behind(const held_world *held, const world_progress *latest);
+bool held_lacks(const held_world *held, const world_progress *latest);
 
-/* These two take the lock themselves, and the caller holds the catalog's. The first says whether
- * a relay still needs the world. */
+/* These take the lock themselves. While the holds' file cannot be read, every answer is yes. */
+bool holds_may_exist(hold_table *self);
+/* Whether a relay has yet to hear the last of the world. */
+bool holds_know(hold_table *self, const char *name, const store_uid *uid);
+/* Whether a relay still needs its file. */
 bool holds_keep(hold_table *self, const catalog_entry *entry);
 void holds_note_dropped(hold_table *self, const catalog_entry *entry, uint64_t now_ms);
 

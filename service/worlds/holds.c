@@ -1,6 +1,7 @@
 #include "service/worlds/holds.h"
 
 #include "service/common/log.h"
+#include "service/worlds/dropped.h"
 #include "service/worlds/holds_file.h"
 #include "service/worlds/state.h"
 
@@ -129,6 +130,7 @@ void holds_load(service *host)
         release_all(self);
         self->is_unknown = true;
     }
+    dropped_review(host);
     if (self->taken.count == 0)
         return;
     /* A world whose file was removed while the daemon was stopped counts as dropped. */
@@ -190,15 +192,16 @@ static collide_status take(hold_table *self, const hold_claim *claim, bool *is_n
                       claim->name);
     if (!owner && self->taken.count == MAX_HOLDS)
         return refuse(error, COLLIDE_LIMIT, "there are %d holds already; release one", MAX_HOLDS);
-    *is_new = !owner || owner->destination != claim->destination;
+    *is_new = !owner || (claim->destination && owner->destination != claim->destination);
     if (!owner && !(owner = hold_add(self, claim->name)))
         return out_of_memory(error);
-    if (*is_new)
+    if (*is_new) {
         hold_clear(owner);
+        owner->destination = claim->destination;
+    }
     self->needs_rewrite |= *is_new || owner->owner != claim->owner;
     self->is_unknown = false;
     owner->owner = claim->owner;
-    owner->destination = claim->destination;
     for (size_t i = 0; i < claim->delivered.count; i++)
         record(owner, &claim->delivered.items[i]);
     return COLLIDE_OK;
@@ -210,13 +213,20 @@ collide_status holds_claim(service *host, const hold_claim *claim, collide_error
     pthread_mutex_lock(&host->holds.lock);
     collide_status status = take(&host->holds, claim, &is_new, error);
     pthread_mutex_unlock(&host->holds.lock);
-    if (status == COLLIDE_OK && is_new)
+    TRY(status);
+    if (is_new) {
         log_event(LOG_INFO, "a relay has taken the hold %s, and has yet to deliver every world",
                   claim->name);
+        dropped_review(host);
+    }
+    for (size_t i = 0; i < claim->delivered.count; i++) {
+        const delivery *done = &claim->delivered.items[i];
+        if (done->is_dropped)
+            dropped_discard(host, done->name, &done->uid);
+    }
     /* A failure is no reason to stop the relay: on a full disk, its progress is the way out. */
-    if (status == COLLIDE_OK)
-        holds_save(host, is_new, NULL);
-    return status;
+    holds_save(host, is_new, NULL);
+    return COLLIDE_OK;
 }
 
 collide_status holds_release(service *host, const char *name, collide_error *error)
@@ -236,5 +246,6 @@ collide_status holds_release(service *host, const char *name, collide_error *err
         return refuse_field(error, COLLIDE_INVALID, "name",
                             "there is no hold \"%s\"; `status` lists them", name);
     log_event(LOG_INFO, "released the hold %s", name);
+    dropped_review(host);
     return holds_save(host, true, error);
 }

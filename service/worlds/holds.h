@@ -1,7 +1,8 @@
 /* What each relay has delivered of each world. Any thread may call these.
  *
  * 1. A hold lasts, through restarts, until it is released. Meanwhile retention deletes no world
- * that it is behind on, and a world that goes is remembered until the relay has heard of that.
+ * that it is behind on, `drop` keeps the file of one (dropped.h), and a world that goes is
+ * remembered until the relay has heard of that.
  * 2. Losing the latest progress is harmless, so only the taking of a hold waits for the disk.
  * 3. The lock is taken after the catalog's, and is never held while the disk is written. */
 #ifndef SERVICE_WORLDS_HOLDS_H
@@ -27,8 +28,9 @@ typedef struct delivery {
 
 typedef struct hold_claim {
     const char *name;
-    uint64_t owner, destination;
-    bool takes_over; /* from another owner */
+    uint64_t owner;
+    uint64_t destination; /* 0 leaves it as it is */
+    bool takes_over;      /* from another owner */
     COLLIDE_LIST(delivery) delivered;
 } hold_claim;
 

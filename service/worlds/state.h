@@ -106,6 +106,8 @@ collide_status files_list(const service *self, world_names *names, collide_error
 /* Reads a world's tick and settings without loading it. `labels` may be NULL. */
 collide_status files_describe(const service *self, const char *name, store_info *info,
                               store_labels *labels, collide_error *error);
+collide_status files_describe_path(const service *self, const char *path, store_info *info,
+                                   store_labels *labels, collide_error *error);
 
 /* What stat() says of a world's file and its WAL. */
 typedef struct files_facts {

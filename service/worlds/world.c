@@ -1,6 +1,7 @@
 #include "service/worlds/world.h"
 
 #include "service/common/log.h"
+#include "service/worlds/dropped.h"
 #include "service/worlds/free_space.h"
 #include "service/worlds/state.h"
 
@@ -203,7 +204,9 @@ collide_status world_drop(service *host, world *self, const char *cause, collide
     /* What took the match's place may be the only copy of another. */
     bool is_spared = was_loaded && store_was_replaced(self->loaded->file);
     world_abandon(host, self, error); /* a file that will not close can still go */
-    collide_status status = is_spared ? COLLIDE_OK : store_delete(path, error);
+    collide_status status = is_spared ? COLLIDE_OK : dropped_keep(host, self->name, error);
+    if (!is_spared && status == COLLIDE_OK)
+        status = store_delete(path, error);
     catalog_refresh(host, self->name, NULL, NULL);
     holds_save(host, false, NULL);
     if (status == COLLIDE_NO_WORLD && !was_loaded)

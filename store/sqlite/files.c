@@ -187,7 +187,7 @@ collide_status store_create(const char *path, const store_settings *settings,
     options = options ? options : &usual_options;
     char draft[PATH_MAX];
     store_info info = {.settings = *settings, .started_ms = started_ms};
-    collide_status status = schema_make_uid(&info.uid, error);
+    collide_status status = store_make_uid(&info.uid, error);
     if (!status)
         status = start_draft(path, options, draft, error);
     if (status)
@@ -239,7 +239,7 @@ static collide_status write_fork(store_reader *reader, uint64_t tick, const char
     const store_tick *last = NULL;
     store_info info = {.settings = reader->info.settings, .started_ms = started_ms};
     info.settings.auto_clock = info.settings.running = false;
-    collide_status status = schema_make_uid(&info.uid, error);
+    collide_status status = store_make_uid(&info.uid, error);
     if (!status)
         status = store_seek(reader, tick > 0 ? tick - 1 : 0, error);
     if (!status)

@@ -1,5 +1,7 @@
 #include "store/sqlite/schema.h"
 
+#include "store/sqlite/store.h"
+
 #include "store/format/snapshot.h"
 #include "store/sqlite/branches.h"
 #include "store/sqlite/stamp.h"
@@ -107,7 +109,7 @@ static store_uid uid_of(XXH128_hash_t bits)
     return uid;
 }
 
-collide_status schema_make_uid(store_uid *uid, collide_error *error)
+collide_status store_make_uid(store_uid *uid, collide_error *error)
 {
     XXH128_hash_t bits;
     if (getrandom(&bits, sizeof bits, 0) != sizeof bits)

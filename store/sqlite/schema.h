@@ -19,7 +19,6 @@ void schema_migrate(database *db, const store_info *info);
 /* Refuses a file that is not a world's, or is of a newer format. */
 collide_status schema_recognise(database *db, collide_error *error);
 
-collide_status schema_make_uid(store_uid *uid, collide_error *error);
 /* The uid, and when the world started and finished. A format 1 file has none of these, so the first
  * two follow from its oldest ticks. */
 void schema_read_world(database *db, store_info *info);

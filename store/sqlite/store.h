@@ -26,6 +26,8 @@ typedef struct store_options {
     store_workers workers;
 } store_options;
 
+collide_status store_make_uid(store_uid *uid, collide_error *error);
+
 /* These two make a file whole under another name and then move it to `path`, which must not
  * exist (COLLIDE_CONFLICT). `labels` and `options` may be NULL, here and below. */
 collide_status store_create(const char *path, const store_settings *settings,

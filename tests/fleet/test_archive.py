@@ -155,7 +155,7 @@ def test_lost_ticks_are_not_spliced_in_though_the_state_is_the_same(
     assert ticks_in(world, start_daemon) == successor.ticks()
 
 
-def test_a_match_goes_on_from_a_copy_whose_logs_have_become_a_file(
+def test_a_copy_that_goes_on_after_the_match_has_finished_is_a_rival(
     daemon, start_daemon, place, tmp_path
 ):
     match = Match(daemon).play(20)
@@ -167,8 +167,12 @@ def test_a_match_goes_on_from_a_copy_whose_logs_have_become_a_file(
     archive(daemon, place)
     successor.play(4)
     archive(other, place)
-    assert not fetch(place, "arena", tmp_path / "arena.db")["finished"]
-    assert ticks_in(tmp_path / "arena.db", start_daemon) == successor.ticks()
+    assert fetch(place, "arena", tmp_path / "arena.db")["finished"]
+    assert ticks_in(tmp_path / "arena.db", start_daemon) == match.ticks()
+    successor.call("finish")
+    archive(other, place)
+    (rival,) = objects(place, match, ".rival")
+    assert ticks_in(rival, start_daemon) == successor.ticks()
 
 
 def test_a_restore_and_many_loads(daemon, start_daemon, place, tmp_path):
@@ -188,15 +192,19 @@ def test_a_restore_and_many_loads(daemon, start_daemon, place, tmp_path):
 
 def test_a_match_that_moves_is_not_uploaded_again(daemon, start_daemon, place):
     match = Match(daemon)
-    for _ in range(40):
+    for _ in range(35):
         match.step(mark=[{"type": "noise", "data": os.urandom(4000)} for _ in range(3)])
     archive(daemon, place)
     other = start_daemon()
-    carry_on(place, match, other, "--to", 35).play(1)
+    successor = carry_on(place, match, other)
+    match.play(5)
+    archive(daemon, place)
+    successor.play(1)
     archive(other, place)
     assert [log.name.split("-")[1:3] for log in objects(place, match, ".log")] == [
-        ["1", "40"],
+        ["1", "35"],
         ["36", "36"],
+        ["36", "40"],
     ]
 
 
@@ -252,12 +260,14 @@ def test_the_archive_keeps_what_the_world_prunes_and_reports_what_it_missed(
     assert fetch(place, "missed", tmp_path / "before.db", "--to", 12)["tick"] == 12
 
 
-def test_a_drop_is_reported_as_a_gap_after_a_restart(daemon, place, tmp_path):
+def test_a_dropped_file_that_was_deleted_is_a_gap_after_a_restart(daemon, place, tmp_path):
     early, late = Match(daemon, "early").play(10), Match(daemon, "late", labels={"a": "b"}).play(7)
     archive(daemon, place)
     early.play(5).call("drop")
     late.call("finish")
     late.call("drop")
+    for kept in daemon.data.glob("*.dropped"):
+        kept.unlink()
     daemon.restart()
     said = archive(daemon, place)
     assert f"gap: ticks 11 to 15 of early ({early.uid}) were dropped" in said

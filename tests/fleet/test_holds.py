@@ -127,6 +127,7 @@ def test_the_lag_of_a_relay_that_has_died_is_a_metric(start_daemon, place):
     wait_for(lambda: metric("relay_lag_seconds") > 0.2)
     assert metric("relay_backlog_worlds") == 1
     match.call("drop")
+    (daemon.data / f"arena.{match.uid}.dropped").unlink()
     relay_once(daemon, "--archive", place)
     assert (metric("relay_lag_seconds"), metric("relay_gap_ticks_total")) == (0, 1)
 

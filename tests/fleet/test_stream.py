@@ -150,6 +150,8 @@ def test_gaps_are_reported_and_quiet_ticks_are_not_gaps(daemon, nats):
     unseen = Match(daemon, "unseen").play(2)
     unseen.call("finish")
     unseen.call("drop")
+    for kept in daemon.data.glob("*.dropped"):
+        kept.unlink()
     publish(daemon, nats)
 
     def events(match):

@@ -148,15 +148,18 @@ static bool report_fetched(ctl *c, const store_uid *uid, const archive_fetched *
         ctl_note("The archive has a gap before tick %" PRIu64 "; --to %" PRIu64
                  " fetches the ticks before that.",
                  what->from, what->tick_before_gap);
+    if (strcmp(what->uid.text, uid->text) != 0)
+        ctl_note("The match went on after that tick, so this copy is a fork, with the uid %s.",
+                 what->uid.text);
     if (!ctl_switch(c, "json")) {
         printf("Fetched %s, %s at tick %" PRIu64 " (%s).\n", uid->text,
                what->finished ? "which finished" : "unfinished", what->tick,
                date_of(what->time_ms).text);
         return true;
     }
-    json_t *fields = json_pack("{ss sI sI sI sb}", "uid", uid->text, "from", (json_int_t)what->from,
-                               "tick", (json_int_t)what->tick, "last_ms", (json_int_t)what->time_ms,
-                               "finished", what->finished);
+    json_t *fields = json_pack("{ss sI sI sI sb}", "uid", what->uid.text, "from",
+                               (json_int_t)what->from, "tick", (json_int_t)what->tick, "last_ms",
+                               (json_int_t)what->time_ms, "finished", what->finished);
     bool printed = fields ? print_json(c, stdout, fields) : ctl_out_of_memory(c);
     json_decref(fields);
     return printed;
@@ -192,7 +195,7 @@ const ctl_command fetch_command = {
         (const ctl_option[]){
             {"output", "FILE", "The world's file"},
             FORCE_OPTION,
-            {"to", "TICK", "Leave out the ticks after this one"},
+            {"to", "TICK", "Leave out the ticks after this one, which makes it a fork"},
             JSON_OPTION,
             {0},
         },

@@ -187,10 +187,46 @@ static bool pass_over(survey *run, size_t *unread)
     return true;
 }
 
+static bool is_fuller(const json_t *copy, const json_t *other)
+{
+    bool is_finished = json_is_true(json_object_get(copy, "finished"));
+    if (is_finished != json_is_true(json_object_get(other, "finished")))
+        return is_finished;
+    return whole_at(copy, "tick") > whole_at(other, "tick");
+}
+
+/* Copies of a match share its uid, and it must count once. Takes over `listed`. */
+static json_t *without_copies(ctl *c, json_t *listed)
+{
+    json_t *by_uid = json_object(), *matches = json_array(), *match;
+    bool has_room = true;
+    size_t i;
+    json_array_foreach (listed, i, match) {
+        const json_t *other = json_object_get(by_uid, text_at(match, "uid"));
+        if (!json_object_get(match, "error") && (!other || is_fuller(match, other)))
+            has_room &= json_object_set(by_uid, text_at(match, "uid"), match) == 0;
+    }
+    json_array_foreach (listed, i, match) {
+        const json_t *best = json_object_get(by_uid, text_at(match, "uid"));
+        if (!best || best == match || json_object_get(match, "error"))
+            has_room &= json_array_append(matches, match) == 0;
+        else
+            ctl_note("Leaving out %s: it is a copy of %s", phrase_at(match, "name").text,
+                     phrase_at(best, "name").text);
+    }
+    json_decref(by_uid);
+    json_decref(listed);
+    if (has_room)
+        return matches;
+    json_decref(matches);
+    ctl_out_of_memory(c);
+    return NULL;
+}
+
 bool sql_on_matches(ctl *c, const json_t *request, sql_page_taker *take, void *context,
                     size_t *unread)
 {
-    json_t *matches = list_matches(c, true);
+    json_t *listed = list_matches(c, true), *matches = listed ? without_copies(c, listed) : NULL;
     survey run = {
         .c = c, .request = request, .take = take, .context = context, .held = json_array()};
     bool going = matches != NULL;

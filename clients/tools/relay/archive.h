@@ -22,11 +22,13 @@ typedef struct archive_fetched {
     uint64_t time_ms;
     bool finished;
     uint64_t tick_before_gap; /* the last of any that the archive has before a gap, or 0 */
+    store_uid uid;            /* of the file */
     collide_error damage;     /* of an object that the file does without */
 } archive_fetched;
 
 /* Makes the file at `path` the world as it stood at `last_tick`, or with UINT64_MAX as the archive
- * last has it. `what` may be NULL. */
+ * last has it. One that is cut short is a what-if, so like a fork it has a new uid and no labels.
+ * `what` may be NULL. */
 collide_status archive_fetch(const char *place, const char *uid, uint64_t last_tick,
                              const char *path, archive_fetched *what, collide_error *error);
 

@@ -3,6 +3,7 @@
 #include "clients/c/json.h"
 #include "clients/tools/relay/description.h"
 #include "clients/tools/relay/finisher.h"
+#include "clients/tools/relay/rclone.h"
 #include "clients/tools/relay/rebuild.h"
 
 #include <inttypes.h>
@@ -11,6 +12,8 @@
 /* Half of the five seconds that an archive may be behind. The rest is for the upload. */
 #define ROUND_MS 2500
 #define RETRY_MS 1000
+#define AUDIT_MS 2000 /* under a round, so that each has one */
+#define AUDITING "check the archive"
 #define DRAINING_ROUND_MS 100
 #define BATCH_BYTES (32 << 20)
 #define SLICES_A_ROUND 8 /* of one world, so that its backlog does not hold up the others */
@@ -32,9 +35,13 @@ typedef struct archiver {
     ARRAY(progress_note) notes;
     size_t batch_bytes;
 
+    size_t audit_turn;
+    int64_t audit_due_ms;
+    ARRAY(store_uid) rivals; /* that have been reported */
+
     bool is_behind; /* this round has left something that the next can do at once */
     bool has_failed;
-    trouble unwritable, unreadable;
+    trouble unwritable, unreadable, unlisted;
 } archiver;
 
 /* ---- The batch ---- */
@@ -157,7 +164,7 @@ static collide_status copy_world(archiver *self, const backlog_entry *entry, col
     progress_note note =
         note_of(entry, (world_progress){log.end, .labels_hash = log.latest.labels_hash});
     bool has_rows = log.end.tick >= log.from;
-    self->is_behind |= log.latest.finished;
+    self->is_behind |= log.latest.finished || entry->is_kept;
     if (log.from > log.shared.tick + 1)
         report_gap(&note, log.shared.tick + 1, log.from - 1, "pruned");
     if (has_rows && log.shared.tick < after.tick)
@@ -201,6 +208,65 @@ static collide_status serve(archiver *self, backlog_entry *entry, collide_error 
     return COLLIDE_OK;
 }
 
+/* ---- Audits ---- */
+
+static void report_rival(archiver *self, const backlog_entry *entry, const object *file)
+{
+    for (size_t i = 0; i < self->rivals.count; i++)
+        if (strcmp(self->rivals.items[i].text, entry->uid.text) == 0)
+            return;
+    array_push(&self->rivals, entry->uid);
+    relay_log("warn",
+              "%s (%s) was finished elsewhere at tick %" PRIu64 ", which stands, so the copy on"
+              " this daemon is a rival history; finish it or drop it",
+              entry->world, entry->uid.text, file->to);
+}
+
+/* Winds the hold back to what the archive has, so that the next round sends the rest again. */
+static collide_status resend_missing(archiver *self, const backlog_entry *entry,
+                                     const archived_match *match, collide_error *error)
+{
+    log_answer log;
+    TRY(hold_read_log(&self->hold, entry, &entry->delivered.position, false, &log, error));
+    if (log.shared.tick <= log.first_tick)
+        return COLLIDE_OK;
+    store_position reach = match_reach(match, &log.shared, log.first_tick + 1);
+    if (reach.tick == log.shared.tick && match->objects.count > match->histories)
+        return COLLIDE_OK;
+    relay_log("warn", "the archive has lost part of %s (%s), so that is being sent again",
+              entry->world, entry->uid.text);
+    self->is_behind = true;
+    progress_note note = note_of(entry, (world_progress){.position = reach});
+    return array_push(&self->hold.notes, note) ? COLLIDE_OK : out_of_memory(error);
+}
+
+/* Compares one running match with the archive. They take turns, as a listing costs a request. */
+static void audit(archiver *self)
+{
+    const backlog_entry *entry = NULL;
+    if (clock_ms() < self->audit_due_ms || self->relay->phase == RELAY_QUITTING)
+        return;
+    for (size_t i = 0; i < self->entries.count && !entry; i++) {
+        entry = &self->entries.items[self->audit_turn++ % self->entries.count];
+        entry = entry->latest.finished || entry->latest.dropped ? NULL : entry;
+    }
+    if (!entry)
+        return;
+    self->audit_due_ms = deadline_after(AUDIT_MS);
+    archived_match match = {self->place, .uid = entry->uid};
+    collide_error error;
+    collide_status status = match_list(&match, &error);
+    if (status == COLLIDE_OK && match_file(&match))
+        report_rival(self, entry, match_file(&match));
+    else if (status == COLLIDE_OK && entry->has_delivered)
+        status = resend_missing(self, entry, &match, &error);
+    match_free(&match);
+    if (status == COLLIDE_OK || world_has_changed(status))
+        trouble_end(&self->unlisted, AUDITING);
+    else
+        trouble_report(self->relay, &self->unlisted, AUDITING, &error);
+}
+
 /* ---- Rounds ---- */
 
 /* True if all that the daemon had at its start is now in the archive. */
@@ -228,8 +294,10 @@ static bool run_round(archiver *self)
             send_batch(self);
     }
     send_batch(self);
-    if (!self->has_failed)
+    if (!self->has_failed) {
         trouble_end(&self->unreadable, "archive every world");
+        audit(self);
+    }
     self->is_behind |= has_more && self->finished.count == 0 && !self->has_failed;
     bool has_finished = self->finished.count > 0;
     finisher_offer(&self->finisher, &self->finished);
@@ -250,19 +318,36 @@ static void run_rounds(archiver *self)
     }
 }
 
+/* It waits for a folder as it would later on, and meanwhile the hold keeps the matches. */
+static bool prepare_place(archiver *self)
+{
+    collide_error error;
+    while (place_prepare(self->place, &self->hold.destination, &error) != COLLIDE_OK) {
+        if (rclone_is_remote(self->place))
+            relay_quit(self->relay, &error); /* rclone itself cannot be run */
+        trouble_report(self->relay, &self->unwritable, self->writing, &error);
+        if (self->relay->phase == RELAY_QUITTING)
+            return false;
+        hold_exchange(&self->hold, NULL, NULL);
+        relay_pause(self->relay, RETRY_MS);
+    }
+    trouble_end(&self->unwritable, self->writing);
+    return true;
+}
+
 void archiver_run(relay *host)
 {
     archiver self = {host, .place = host->options->place};
     snprintf(self.writing, sizeof self.writing, "write to the archive %s",
              place_name(self.place).text);
-    uint64_t destination;
     collide_error error;
-    if (place_prepare(self.place, &destination, &error) != COLLIDE_OK) {
-        relay_quit(host, &error);
+    hold_init(&self.hold, host, "archive");
+    self.audit_turn = self.hold.owner; /* so that short runs do not all pick one match */
+    if (!prepare_place(&self)) {
+        hold_free(&self.hold);
         return;
     }
     scratch_sweep();
-    hold_init(&self.hold, host, "archive", destination);
     relay_log("info", "archiving to %s, under the hold %s", place_name(self.place).text,
               self.hold.name);
     if (finisher_start(&self.finisher, &self.hold, &error) == COLLIDE_OK) {
@@ -276,5 +361,6 @@ void archiver_run(relay *host)
     array_free(&self.finished);
     array_free(&self.batch);
     array_free(&self.notes);
+    array_free(&self.rivals);
     hold_free(&self.hold);
 }

@@ -25,14 +25,18 @@ collide_status description_write(const match_description *match, uint64_t now_ms
 
 json_t *description_read(const download *from, const object *objects, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
+    json_t *best = NULL;
+    for (size_t i = 0; i < count && !json_object_get(best, "finished_ms"); i++) {
         char path[PATH_MAX];
         if (download_check(from, &objects[i], path, NULL) != COLLIDE_OK)
             continue;
         json_t *fields = json_load_file(path, 0, NULL);
-        if (json_is_object(json_object_get(fields, "labels")))
-            return fields;
+        if (json_is_object(json_object_get(fields, "labels")) &&
+            (!best || json_object_get(fields, "finished_ms"))) {
+            json_decref(best);
+            best = json_incref(fields);
+        }
         json_decref(fields);
     }
-    return NULL;
+    return best;
 }

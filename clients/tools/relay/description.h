@@ -18,7 +18,8 @@ typedef struct match_description {
 collide_status description_write(const match_description *match, uint64_t now_ms, upload *made,
                                  collide_error *error);
 
-/* A new value, from the first of these descriptions that is sound. NULL if none is. */
+/* A new value, from the first of these descriptions that is sound, or NULL. That of a finished
+ * match comes before the others, which a rival history may have added since. */
 json_t *description_read(const download *from, const object *objects, size_t count);
 
 #endif

@@ -28,12 +28,15 @@ static collide_status rebuild(archived_match *match, uint64_t last_tick, const c
 
     json_t *fields = NULL;
     world_copy copy = {path, .uid = match->uid};
-    collide_status status = read_labels(match, &fields, error);
+    bool is_cut_short = end.tick == last_tick && last_tick < latest->to;
+    collide_status status =
+        is_cut_short ? store_make_uid(&copy.uid, error) : read_labels(match, &fields, error);
     if (status == COLLIDE_OK)
         status = match_rebuild(match, end, &copy, error);
     status = copy_close(&copy, status, json_object_get(fields, "labels"), 0, error);
     json_decref(fields);
-    *what = (archive_fetched){copy.from, copy.info.tick, .time_ms = copy.info.last_ms};
+    *what =
+        (archive_fetched){copy.from, copy.info.tick, .time_ms = copy.info.last_ms, .uid = copy.uid};
     return status;
 }
 
@@ -50,7 +53,8 @@ static collide_status fetch(archived_match *match, uint64_t last_tick, const cha
          world->branch == match->objects.items->branch && world->to == match->objects.items->to;
          world++) {
         TRY(match_read(match, world, whole, error));
-        *what = (archive_fetched){world->from, world->to, world->time_ms, .finished = true};
+        *what = (archive_fetched){world->from, world->to, world->time_ms, .finished = true,
+                                  .uid = match->uid};
     }
     TRY(whole[0] ? duplicate_file(whole, path, error)
                  : rebuild(match, last_tick, path, what, error));

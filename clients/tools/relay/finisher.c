@@ -70,13 +70,14 @@ static collide_status store_description(finishing *job, object *stored, collide_
 }
 
 /* It is read back, because the logs are deleted on the strength of it. */
-static collide_status store_file(finishing *job, object *stored, collide_error *error)
+static collide_status store_file(finishing *job, object_kind kind, object *stored,
+                                 collide_error *error)
 {
     world_copy copy = {job->path, .uid = job->entry->uid};
     TRY(scratch_make(&job->folder, error));
     TRY(join_path(job->path, job->folder.path, "world.db", error));
     TRY(make_file(job, &copy, error));
-    upload made = {.object = {copy.uid, OBJECT_WORLD, job->entry->last_ms,
+    upload made = {.object = {copy.uid, kind, job->entry->last_ms,
                               .branch = position_branch(&job->end), .from = copy.from,
                               .to = job->end.tick},
                    .path = job->path};
@@ -93,13 +94,44 @@ static collide_status store_file(finishing *job, object *stored, collide_error *
     return status;
 }
 
+static bool is_its_file(const finishing *job, const object *held)
+{
+    return held->kind == OBJECT_WORLD && held->branch == position_branch(&job->end) &&
+           held->to == job->end.tick;
+}
+
+/* The first history to be finished stands. But a copy that was only left behind, and has no tick of
+ * its own, does not end the match that went on. */
+static collide_status find_if_rival(finishing *job, bool *is_rival, collide_error *error)
+{
+    const object *file = match_file(&job->match);
+    *is_rival = file && !is_its_file(job, file);
+    if (file || job->match.histories == 0 ||
+        job->match.objects.items->branch <= position_branch(&job->end))
+        return COLLIDE_OK;
+    store_position end;
+    collide_status status = match_find_end(&job->match, UINT64_MAX, &end, error);
+    *is_rival = status == COLLIDE_OK && position_branch(&end) > position_branch(&job->end) &&
+                position_first_lacking(&end, &job->end) > job->end.tick;
+    return status == COLLIDE_NOT_RECORDED ? COLLIDE_OK : status;
+}
+
+static collide_status store_rival(finishing *job, collide_error *error)
+{
+    object file;
+    TRY(store_file(job, OBJECT_RIVAL, &file, error));
+    relay_log("warn",
+              "%s (%s) has another history in the archive, which stands, so this one is kept as %s",
+              job->entry->world, job->entry->uid.text, object_format(&file).text);
+    return COLLIDE_OK;
+}
+
 /* A relay may have stored it, and died before it could record that. */
 static collide_status find_file(finishing *job, object *stored, bool *found, collide_error *error)
 {
     for (size_t i = 0; i < job->match.histories && !*found; i++) {
         *stored = job->match.objects.items[i];
-        if (stored->kind != OBJECT_WORLD || stored->branch != position_branch(&job->end) ||
-            stored->to != job->end.tick)
+        if (!is_its_file(job, stored))
             continue;
         TRY(match_read(&job->match, stored, job->path, error));
         *found = job->path[0] != '\0';
@@ -112,22 +144,23 @@ static bool is_same(const object *a, const object *b)
     return object_order(a, b) == 0;
 }
 
-/* Ticks from before a gap are not in the file. And if the match has gone on elsewhere, that history
- * may rest on any of the logs, and its relay will delete them. */
+/* Ticks from before a gap are not in the file, and nor are those of a rival that began later. */
+static bool is_replaced(const finishing *job, const object *old, const object *file)
+{
+    if (old->kind == OBJECT_DESCRIPTION)
+        return true;
+    return old->from >= file->from &&
+           (old->kind == OBJECT_LOG ? old->branch <= file->branch : is_its_file(job, old));
+}
+
 static collide_status delete_replaced(finishing *job, const object *file, const object *described,
                                       collide_error *error)
 {
     object_list *objects = &job->match.objects;
-    const object *first = objects->items;
-    if (job->match.histories > 0 &&
-        (first->branch > file->branch ||
-         (first->branch == file->branch && first->kind == OBJECT_WORLD && first->to > file->to)))
-        return COLLIDE_OK;
     size_t count = 0;
     for (size_t i = 0; i < objects->count; i++) {
         const object *old = &objects->items[i];
-        if (!is_same(old, file) && !is_same(old, described) &&
-            (old->kind == OBJECT_DESCRIPTION || old->from >= file->from))
+        if (!is_same(old, file) && !is_same(old, described) && is_replaced(job, old, file))
             objects->items[count++] = *old;
     }
     return place_delete(job->match.place, objects->items, count, error);
@@ -149,11 +182,14 @@ static collide_status finish(finishing *job, collide_error *error)
         job->labels = wire_to_json(log.labels);
     }
     object file, described;
-    bool is_stored = false;
+    bool is_stored = false, is_rival;
     TRY(match_list(&job->match, error));
+    TRY(find_if_rival(job, &is_rival, error));
+    if (is_rival)
+        return store_rival(job, error);
     TRY(find_file(job, &file, &is_stored, error));
     if (!is_stored)
-        TRY(store_file(job, &file, error));
+        TRY(store_file(job, OBJECT_WORLD, &file, error));
     TRY(store_description(job, &described, error));
     return delete_replaced(job, &file, &described, error);
 }
@@ -242,6 +278,7 @@ collide_status finisher_start(finisher *self, const hold *shared, collide_error 
 {
     *self = (finisher){.hold = *shared};
     self->hold.is_taken = true;
+    self->hold.client = NULL; /* a connection belongs to one thread */
     pthread_mutex_init(&self->lock, NULL);
     if (pthread_create(&self->thread, NULL, run, self) != 0)
         return refuse(error, COLLIDE_LIMIT, "cannot start a thread");

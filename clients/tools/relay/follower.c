@@ -28,7 +28,7 @@ void follower_start_again(follower *self, follower_host *host)
     clear_queue(self, host);
     self->knows_stream = self->has_read_note = false;
     self->needs_log = true;
-    self->ticket = self->epoch = 0;
+    self->ticket = self->epoch = self->loaded_epoch = 0;
 }
 
 void follower_update(follower *self, backlog_entry *entry)
@@ -114,7 +114,9 @@ static collide_status queue_event(follower *self, follower_host *host, world_eve
                                   store_position position, collide_error *error)
 {
     payload_form form = form_of(self, host);
-    message_mark mark = {position, .event = event};
+    self->is_final =
+        event == EVENT_FINISHED || (event != EVENT_OPENED && self->entry.latest.finished);
+    message_mark mark = {position, .event = event, .is_final = self->is_final};
     size_t bytes = self->queue.bytes;
     uint64_t from = self->read.position.tick + (self->read.entries == 0);
     TRY(outbox_add_event(&self->queue, &form, &mark, from, self->entry.labels, error));
@@ -177,6 +179,11 @@ void follower_hear(follower *self, follower_host *host, const wire_value *messag
 
 /* ---- Where the stream stands ---- */
 
+static bool is_the_end(const message_mark *mark)
+{
+    return mark->is_final && mark->event >= EVENT_FINISHED;
+}
+
 static collide_status read_stream(follower *self, follower_host *host, collide_error *error)
 {
     message_mark last[SUBJECT_KINDS];
@@ -184,16 +191,18 @@ static collide_status read_stream(follower *self, follower_host *host, collide_e
         TRY(jetstream_read_last(host->stream, &self->entry.uid, kind, &self->sequences[kind],
                                 &last[kind], error));
     const message_mark *changes = &last[SUBJECT_CHANGES], *event = &last[SUBJECT_WORLD];
-    /* The end of a copy that was left behind says nothing of the match that went on. */
-    bool is_stale = event->event >= EVENT_FINISHED &&
+    /* The drop of a copy that was left behind says nothing of the match that went on. */
+    bool is_stale = event->event == EVENT_DROPPED &&
                     position_branch(&event->position) < position_branch(&changes->position);
     bool is_later = self->sequences[SUBJECT_WORLD] > self->sequences[SUBJECT_CHANGES];
-    self->read = is_later && !is_stale ? *event : *changes;
+    self->is_final = event->is_final;
+    self->read = (is_later && !is_stale) || is_the_end(event) ? *event : *changes;
     self->prev = changes->position.tick;
     self->is_opened = self->sequences[SUBJECT_WORLD] || self->sequences[SUBJECT_CHANGES];
     if (!self->is_opened && self->entry.has_delivered && host->facts.has_lost_messages) {
         const world_progress *held = &self->entry.delivered;
-        self->read = (message_mark){held->position, .event = held->finished ? EVENT_FINISHED : 0};
+        self->read = (message_mark){held->position, .event = held->finished ? EVENT_FINISHED : 0,
+                                    .is_final = held->finished};
         self->is_opened = true;
     }
     self->knows_stream = true;
@@ -225,13 +234,16 @@ static collide_status tell_of_drop(follower *self, follower_host *host, collide_
 {
     const world_progress *last = &self->entry.latest;
     bool was_told = self->read.event == EVENT_DROPPED;
-    bool was_finished = self->read.event == EVENT_FINISHED;
+    bool was_finished = is_the_end(&self->read);
     if (!self->is_opened)
         TRY(queue_event(self, host, EVENT_OPENED, (store_position){0}, error));
-    skip_quiet_ticks(self);
+    if (!was_finished)
+        skip_quiet_ticks(self);
     const store_position *read = &self->read.position;
     uint64_t lacking = position_first_lacking(read, &last->position);
-    if (was_told || position_branch(read) > position_branch(&last->position) ||
+    bool is_rival = ((self->is_final || was_finished) && !last->finished) ||
+                    (was_finished && !position_equal(read, &last->position));
+    if (was_told || is_rival || position_branch(read) > position_branch(&last->position) ||
         (position_branch(read) == position_branch(&last->position) &&
          read->tick > last->position.tick)) {
         self->needs_log = false;
@@ -242,7 +254,7 @@ static collide_status tell_of_drop(follower *self, follower_host *host, collide_
         TRY(queue_event(self, host, EVENT_UNDONE, position_at(read, lacking - 1), error));
     if (lacking <= last->position.tick || self->read.entries > 0)
         TRY(queue_event(self, host, EVENT_GAP, last->position, error));
-    if (last->finished && !(was_finished && self->read.event == EVENT_FINISHED))
+    if (last->finished && !was_finished)
         TRY(queue_event(self, host, EVENT_FINISHED, self->read.position, error));
     TRY(queue_event(self, host, EVENT_DROPPED, self->read.position, error));
     self->needs_log = false;
@@ -296,6 +308,8 @@ static bool gives_way(follower *self, const log_answer *log)
 {
     const store_position *ours = &log->latest.position;
     bool has_gone_on = ours->tick > log->shared.tick;
+    if (has_gone_on && log->latest.finished)
+        return false;
     if (position_branch(&self->read.position) > position_branch(ours)) {
         if ((has_gone_on || log->latest.finished) && !self->is_superseded)
             relay_log("warn",
@@ -305,7 +319,21 @@ static bool gives_way(follower *self, const log_answer *log)
         self->is_superseded = has_gone_on;
         return true;
     }
-    return !has_gone_on && (!log->latest.finished || self->read.event >= EVENT_FINISHED);
+    return !has_gone_on && !log->latest.finished;
+}
+
+/* The match is finished in the stream, or a relay is on its way to saying so. */
+static void say_no_more(follower *self, const log_answer *log)
+{
+    if (log->latest.position.tick > log->shared.tick && !self->is_superseded)
+        relay_log("warn",
+                  "%s (%s) was finished in another history, which stands, so this one is not"
+                  " published",
+                  self->entry.world, self->entry.uid.text);
+    self->is_superseded = log->latest.position.tick > log->shared.tick;
+    self->needs_log = false;
+    self->epoch = 0;
+    note_read(self, log->latest, wall_ms());
 }
 
 /* The position of the last tick that the stream has whole. */
@@ -321,6 +349,17 @@ static collide_status read_log(follower *self, follower_host *host, collide_erro
     TRY(hold_read_log(host->hold, &self->entry, &self->read.position, false, &log, error));
     json_decref(self->entry.labels);
     self->entry.labels = wire_to_json(log.labels);
+    self->entry.latest.finished = log.latest.finished;
+    /* While the daemon was away, the match may have been finished elsewhere. */
+    if (self->loaded_epoch && self->loaded_epoch != log.epoch && !self->queue.first) {
+        follower_start_again(self, host);
+        return COLLIDE_OK;
+    }
+    self->loaded_epoch = self->loaded_epoch ? self->loaded_epoch : log.epoch;
+    if (is_the_end(&self->read) || (self->is_final && !log.latest.finished)) {
+        say_no_more(self, &log);
+        return COLLIDE_OK;
+    }
     if (!self->is_opened)
         TRY(queue_event(self, host, EVENT_OPENED, log.shared, error));
     if (log.shared.tick < self->read.position.tick) {
@@ -345,7 +384,7 @@ static collide_status read_log(follower *self, follower_host *host, collide_erro
         return COLLIDE_OK;
 
     self->needs_log = self->read.position.tick < log.latest.position.tick;
-    if (!self->needs_log && log.latest.finished && self->read.event < EVENT_FINISHED)
+    if (!self->needs_log && log.latest.finished)
         TRY(queue_event(self, host, EVENT_FINISHED, log.latest.position, error));
     world_progress read = {self->read.position, .labels_hash = log.latest.labels_hash};
     note_read(self, self->needs_log ? read : log.latest, time_ms);

@@ -4,7 +4,8 @@
  *    what it had queued, and reads that again.
  * 2. Ticks come from the daemon's topic while each follows the last, and otherwise from its log.
  * 3. If the stream and the daemon have different histories, the one with the later branch stands.
- *    So the relay of a daemon that was given up for dead cannot undo the match that went on. */
+ *    So the relay of a daemon that was given up for dead cannot undo the match that went on.
+ * 4. But the first history to be finished stands for good, and only its drop is told after that. */
 #ifndef CLIENTS_TOOLS_RELAY_FOLLOWER_H
 #define CLIENTS_TOOLS_RELAY_FOLLOWER_H
 
@@ -30,8 +31,10 @@ typedef struct follower {
     uint64_t sequences[SUBJECT_KINDS];
     uint64_t prev; /* the tick of the last message of changes, in the stream or queued */
     bool is_opened;
-    message_mark read; /* all up to here is in the stream or queued */
-    uint64_t epoch;    /* in which the daemon had that; 0 if it is not known to */
+    bool is_final;         /* the stream's last event is of a history that has been finished */
+    uint64_t loaded_epoch; /* the world's, when its log was first read after the stream */
+    message_mark read;     /* all up to here is in the stream or queued */
+    uint64_t epoch;        /* in which the daemon had that; 0 if it is not known to */
     outbox queue;
 
     progress_note read_note; /* what the hold can be told once the queue is empty */

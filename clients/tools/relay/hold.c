@@ -22,10 +22,10 @@ progress_note note_of(const backlog_entry *entry, world_progress delivered)
     return note;
 }
 
-void hold_init(hold *self, relay *host, const char *kind, uint64_t destination)
+void hold_init(hold *self, relay *host, const char *kind)
 {
     const char *prefix = host->options->name;
-    *self = (hold){host, .destination = destination};
+    *self = (hold){.relay = host};
     snprintf(self->name, sizeof self->name, "%s%s%s", prefix ? prefix : "", prefix ? "." : "",
              kind);
     CHECK(getrandom(&self->owner, sizeof self->owner, 0) == sizeof self->owner);
@@ -75,7 +75,11 @@ collide_status hold_ask(hold *self, wire_buffer *body, const wire_value **answer
 
 wire_map hold_request(wire_buffer *body, const char *op, const backlog_entry *entry)
 {
-    wire_map fields = begin_request(body, op, entry->world);
+    char name[32];
+    snprintf(name, sizeof name, "%s%s", entry->is_kept ? "dropped_" : "", op);
+    wire_map fields = begin_request(body, name, entry->is_kept ? NULL : entry->world);
+    if (entry->is_kept)
+        wire_put_text(wire_key(&fields, "name"), entry->world);
     wire_put_text(wire_key(&fields, "uid"), entry->uid.text);
     return fields;
 }
@@ -164,6 +168,7 @@ static collide_status read_backlog(const wire_value *answer, backlog *entries, c
             .delivered = progress_in(delivered, "position"),
             .has_delivered = delivered != NULL,
             .is_loaded = is_true_in(fields, "loaded"),
+            .is_kept = is_true_in(fields, "kept"),
             .is_pruned = reply_whole(fields, "first_tick") > 1,
             .started_ms = reply_whole(fields, "started_ms"),
             .last_ms = reply_whole(fields, "last_ms"),

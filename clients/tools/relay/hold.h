@@ -20,6 +20,7 @@ typedef struct backlog_entry {
     world_progress latest; /* its position lists one branch */
     world_progress delivered;
     bool has_delivered, is_loaded;
+    bool is_kept;   /* it was dropped, but the daemon keeps its file until it is delivered */
     bool is_pruned; /* its log may no longer start where the match did */
     uint64_t started_ms, last_ms, finished_ms;
     json_t *labels; /* of one that was dropped, and else NULL */
@@ -43,7 +44,7 @@ typedef struct hold {
     relay *relay;
     char name[WORLD_NAME_SIZE];
     uint64_t owner;
-    uint64_t destination; /* progress toward another is forgotten */
+    uint64_t destination; /* progress toward another is forgotten; 0 if it is not known */
     bool is_taken;
 
     collide_client *client;     /* or NULL */
@@ -51,7 +52,7 @@ typedef struct hold {
     trouble unreachable;
 } hold;
 
-void hold_init(hold *self, relay *host, const char *kind, uint64_t destination);
+void hold_init(hold *self, relay *host, const char *kind);
 void hold_free(hold *self);
 
 /* Records the notes, and replaces what `entries` held, unless that is NULL. `*has_more` says that

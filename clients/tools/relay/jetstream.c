@@ -15,6 +15,7 @@
 #define SUBJECT_PREFIX "collided."
 #define POSITION_HEADER "Collided-Position"
 #define EVENT_HEADER "Collided-Event"
+#define FINAL_HEADER "Collided-Final"
 #define PART_HEADER "Collided-Part"
 #define HEADER_BYTES 600 /* more than they ever take */
 #define LEAST_PAYLOAD_BYTES 1024
@@ -318,7 +319,8 @@ static subject_name subject_of(const store_uid *uid, subject_kind kind)
 
 static bool read_mark(natsMsg *message, message_mark *mark)
 {
-    const char *position, *event, *part;
+    const char *position, *event, *part, *final;
+    mark->is_final = natsMsgHeader_Get(message, FINAL_HEADER, &final) == NATS_OK;
     if (natsMsgHeader_Get(message, EVENT_HEADER, &event) == NATS_OK)
         for (size_t i = 0; event_names[i]; i++)
             if (strcmp(event, event_names[i]) == 0)
@@ -361,6 +363,8 @@ static natsStatus write_mark(natsMsg *message, const message_mark *mark)
         natsMsgHeader_Set(message, POSITION_HEADER, position_format(&mark->position).text);
     if (status == NATS_OK && mark->event != EVENT_NONE)
         status = natsMsgHeader_Set(message, EVENT_HEADER, event_names[mark->event]);
+    if (status == NATS_OK && mark->is_final)
+        status = natsMsgHeader_Set(message, FINAL_HEADER, "true");
     if (status != NATS_OK || mark->entries == 0)
         return status;
     snprintf(part, sizeof part, "%" PRIu64 " %" PRIu64, mark->part, mark->entries);

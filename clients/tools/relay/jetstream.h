@@ -32,6 +32,7 @@ typedef struct message_mark {
     world_event event; /* none on the subject of changes */
     uint64_t entries;  /* of its tick, in this part and those before; 0 in the last part */
     uint64_t part;
+    bool is_final; /* an event of a history that has been finished */
 } message_mark;
 
 /* It refuses options that cannot work, but does not connect. */

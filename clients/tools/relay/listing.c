@@ -68,7 +68,7 @@ static bool append_entry(json_t *worlds, const listed *match, const download *fi
     if (!fields)
         fields = json_pack("{s{} s{ss ss ss}}", "labels", "error", "code", "storage", "path", "",
                            "message", "its name and labels are missing or damaged");
-    bool has_room = json_object_update_missing(entry, fields) == 0;
+    bool has_room = json_object_update(entry, fields) == 0;
     json_decref(fields);
     return json_array_append_new(worlds, entry) == 0 && has_room;
 }

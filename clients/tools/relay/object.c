@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char *const endings[] = {".log", ".db", ".json"};
+static const char *const endings[] = {".log", ".db", ".json", ".rival"};
 
 bool is_uid(const char *text)
 {
@@ -40,7 +40,7 @@ bool object_parse(const char *path, object *named)
     if (!ending || ending - path <= STORE_UID_DIGITS + 1)
         return false;
     memcpy(named->uid.text, path, STORE_UID_DIGITS);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
+    for (size_t i = 0; i <= OBJECT_DESCRIPTION; i++)
         if (strcmp(ending, endings[i]) == 0)
             named->kind = (object_kind)i;
 
@@ -70,8 +70,8 @@ int object_order(const void *left, const void *right)
     const object *a = left, *b = right;
     const uint64_t keys[][2] = {
         {a->kind != OBJECT_DESCRIPTION, b->kind != OBJECT_DESCRIPTION},
-        {a->branch, b->branch},
         {a->kind, b->kind},
+        {a->branch, b->branch},
         {a->to, b->to},
         {b->from, a->from},
         {a->time_ms, b->time_ms},

@@ -320,7 +320,7 @@ void publisher_run(relay *host)
 {
     publisher self = {host, .host = {&self.hold, .json = host->options->nats.json}};
     collide_error error;
-    hold_init(&self.hold, host, "nats", 0);
+    hold_init(&self.hold, host, "nats");
     if (jetstream_create(&host->options->nats, &self.host.stream, &error) == COLLIDE_OK) {
         relay_log("info", "publishing to NATS, under the hold %s", self.hold.name);
         run(&self);

@@ -14,6 +14,12 @@ collide_status match_list(archived_match *match, collide_error *error)
     return COLLIDE_OK;
 }
 
+const object *match_file(const archived_match *match)
+{
+    const object *first = match->objects.items;
+    return match->histories > 0 && first->kind == OBJECT_WORLD ? first : NULL;
+}
+
 void match_free(archived_match *match)
 {
     array_free(&match->objects);
@@ -120,7 +126,8 @@ static collide_status find_branch(archived_match *match, uint64_t branch, bool i
 collide_status match_find_end(archived_match *match, uint64_t last_tick, store_position *end,
                               collide_error *error)
 {
-    TRY(find_branch(match, UINT64_MAX, true, end, error));
+    /* A later branch than the first object's is a rival of a finished match. */
+    TRY(find_branch(match, match->histories ? match->objects.items->branch : 0, true, end, error));
     /* A position lists only its latest branches, and the oldest of those lists more. */
     while (end->count > 0 && end->branches[end->count - 1].first_tick > last_tick) {
         store_branch oldest = end->branches[end->count - 1];

@@ -18,6 +18,8 @@ typedef struct archived_match {
 } archived_match;
 
 collide_status match_list(archived_match *match, collide_error *error);
+/* NULL unless the archive has the match as finished. */
+const object *match_file(const archived_match *match);
 void match_free(archived_match *match);
 
 /* Downloads an object if need be, and checks it. `path` is left empty if it is not sound. */
