@@ -228,7 +228,7 @@ class Nats:
 
 
 class NatsClient(contextlib.AbstractContextManager):
-    """Debian has no Python client, and requests and subscriptions are a few lines of the protocol."""
+    """Debian has no Python client, and what the tests need is a few lines of the protocol."""
 
     def __init__(self, port):
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=5)
@@ -269,7 +269,7 @@ class NatsClient(contextlib.AbstractContextManager):
 
 
 def consume(messages):
-    """What a careful consumer makes of one match's messages: the ticks that stand, and the events."""
+    """What a careful consumer makes of one match's messages: standing ticks, and events."""
     ticks, events, prev, parts = [], [], None, []
     for subject, message in messages:
         if subject == "world":

@@ -1,5 +1,6 @@
 """A finished match stays finished, and what was played reaches the archive."""
 
+import json
 import re
 import shutil
 
@@ -211,6 +212,12 @@ def test_sql_counts_the_copies_of_a_match_once(daemon):
     done = collidectl("sql", "-e", daemon.listen, "--all", "--csv", "SELECT max(tick) FROM ticks")
     assert done.stdout.splitlines()[1:] == [f"arena,{match.uid},5"]
     assert "copy of arena" in done.stderr
+
+
+def test_then_answers_when_no_match_is_selected(daemon):
+    first, then = "SELECT count(*) AS n FROM marks", "SELECT count(*), total(n) FROM rows"
+    done = collidectl("sql", "-e", daemon.listen, "--all", "--json", first, "--then", then)
+    assert list(json.loads(done.stdout).values()) == [0, 0]
 
 
 def test_the_manual_names_players_who_have_left(daemon):

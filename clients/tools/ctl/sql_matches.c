@@ -5,6 +5,7 @@
 #include "clients/tools/ctl/session.h"
 #include "clients/tools/ctl/table.h"
 #include "clients/tools/relay/archive.h"
+#include "store/sqlite/store.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -59,6 +60,8 @@ static bool hold_page(survey *run, json_t *reply)
         prepend(json_object_get(reply, "types"), json_string("TEXT"), json_string("TEXT")) &&
         json_array_append(run->held, reply) == 0;
     size_t index;
+    if (json_is_null(uid))
+        json_array_clear(rows); /* it is asked only for its columns */
     json_array_foreach (rows, index, row)
         has_room = has_room && prepend(row, json_incref(name), json_incref(uid));
     run->rows += json_array_size(rows);
@@ -153,6 +156,24 @@ static outcome ask_a_copy(survey *run, outcome (*copy)(survey *, const char *pat
     return result;
 }
 
+static outcome make_empty_world(survey *run, const char *path)
+{
+    store_settings settings = {.tick_rate = 1, .precision = 1};
+    return store_create(path, &settings, NULL, 0, NULL, &run->error) ? REFUSED : ANSWERED;
+}
+
+/* With no match, --then still needs the statement's columns, and an empty world gives them. */
+static bool ask_for_columns(survey *run)
+{
+    json_t *nobody = json_pack("{ss sn}", "name", "", "uid");
+    run->match = nobody;
+    outcome result = nobody ? ask_a_copy(run, make_empty_world) : FAILED;
+    if (!nobody)
+        ctl_out_of_memory(run->c);
+    json_decref(nobody);
+    return result == ANSWERED || (result == REFUSED && ctl_refused(run->c, &run->error));
+}
+
 /* ---- All of them ---- */
 
 static outcome ask_match(survey *run)
@@ -230,8 +251,10 @@ bool sql_on_matches(ctl *c, const json_t *request, sql_page_taker *take, void *c
     survey run = {
         .c = c, .request = request, .take = take, .context = context, .held = json_array()};
     bool going = matches != NULL;
-    if (going && json_array_size(matches) == 0)
+    if (going && json_array_size(matches) == 0) {
         ctl_note("No match is selected.");
+        going = !ctl_switch(c, "then") || ask_for_columns(&run);
+    }
     for (size_t i = 0; going && i < json_array_size(matches); i++) {
         run.match = json_array_get(matches, i);
         outcome result = ask_match(&run);

@@ -173,7 +173,7 @@ static void take_receipts(publisher *self)
 {
     size_t count;
     const receipt *receipts = jetstream_take_receipts(self->host.stream, &count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; receipts && i < count; i++)
         take_receipt(self, &receipts[i]);
 }
 
