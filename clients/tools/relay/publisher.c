@@ -56,8 +56,10 @@ static size_t place_of(const publisher *self, const char *uid, const char *name)
 /* NULL unless the one at that place has that uid and, if it is given, that name. */
 static followed *found_at(const publisher *self, size_t at, const char *uid, const char *name)
 {
-    followed *world = at < self->worlds.count ? self->worlds.items[at] : NULL;
-    bool is_it = world && strcmp(world->follower.entry.uid.text, uid) == 0 &&
+    if (at >= self->worlds.count)
+        return NULL;
+    followed *world = self->worlds.items[at];
+    bool is_it = strcmp(world->follower.entry.uid.text, uid) == 0 &&
                  (!name || strcmp(world->follower.entry.world, name) == 0);
     return is_it ? world : NULL;
 }
@@ -173,7 +175,7 @@ static void take_receipts(publisher *self)
 {
     size_t count;
     const receipt *receipts = jetstream_take_receipts(self->host.stream, &count);
-    for (size_t i = 0; receipts && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         take_receipt(self, &receipts[i]);
 }
 
