@@ -5,6 +5,7 @@
 #include "clients/tools/ctl/session.h"
 #include "clients/tools/ctl/table.h"
 #include "clients/tools/relay/archive.h"
+#include "store/sqlite/store.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -59,6 +60,8 @@ static bool hold_page(survey *run, json_t *reply)
         prepend(json_object_get(reply, "types"), json_string("TEXT"), json_string("TEXT")) &&
         json_array_append(run->held, reply) == 0;
     size_t index;
+    if (json_is_null(uid))
+        json_array_clear(rows); /* it is asked only for its columns */
     json_array_foreach (rows, index, row)
         has_room = has_room && prepend(row, json_incref(name), json_incref(uid));
     run->rows += json_array_size(rows);
@@ -153,6 +156,24 @@ static outcome ask_a_copy(survey *run, outcome (*copy)(survey *, const char *pat
     return result;
 }
 
+static outcome make_empty_world(survey *run, const char *path)
+{
+    store_settings settings = {.tick_rate = 1, .precision = 1};
+    return store_create(path, &settings, NULL, 0, NULL, &run->error) ? REFUSED : ANSWERED;
+}
+
+/* With no match, --then still needs the statement's columns, and an empty world gives them. */
+static bool ask_for_columns(survey *run)
+{
+    json_t *nobody = json_pack("{ss sn}", "name", "", "uid");
+    run->match = nobody;
+    outcome result = nobody ? ask_a_copy(run, make_empty_world) : FAILED;
+    if (!nobody)
+        ctl_out_of_memory(run->c);
+    json_decref(nobody);
+    return result == ANSWERED || (result == REFUSED && ctl_refused(run->c, &run->error));
+}
+
 /* ---- All of them ---- */
 
 static outcome ask_match(survey *run)
@@ -187,15 +208,53 @@ static bool pass_over(survey *run, size_t *unread)
     return true;
 }
 
+static bool is_fuller(const json_t *copy, const json_t *other)
+{
+    bool is_finished = json_is_true(json_object_get(copy, "finished"));
+    if (is_finished != json_is_true(json_object_get(other, "finished")))
+        return is_finished;
+    return whole_at(copy, "tick") > whole_at(other, "tick");
+}
+
+/* Copies of a match share its uid, and it must count once. Takes over `listed`. */
+static json_t *without_copies(ctl *c, json_t *listed)
+{
+    json_t *by_uid = json_object(), *matches = json_array(), *match;
+    bool has_room = true;
+    size_t i;
+    json_array_foreach (listed, i, match) {
+        const json_t *other = json_object_get(by_uid, text_at(match, "uid"));
+        if (!json_object_get(match, "error") && (!other || is_fuller(match, other)))
+            has_room &= json_object_set(by_uid, text_at(match, "uid"), match) == 0;
+    }
+    json_array_foreach (listed, i, match) {
+        const json_t *best = json_object_get(by_uid, text_at(match, "uid"));
+        if (!best || best == match || json_object_get(match, "error"))
+            has_room &= json_array_append(matches, match) == 0;
+        else
+            ctl_note("Leaving out %s: it is a copy of %s", phrase_at(match, "name").text,
+                     phrase_at(best, "name").text);
+    }
+    json_decref(by_uid);
+    json_decref(listed);
+    if (has_room)
+        return matches;
+    json_decref(matches);
+    ctl_out_of_memory(c);
+    return NULL;
+}
+
 bool sql_on_matches(ctl *c, const json_t *request, sql_page_taker *take, void *context,
                     size_t *unread)
 {
-    json_t *matches = list_matches(c, true);
+    json_t *listed = list_matches(c, true), *matches = listed ? without_copies(c, listed) : NULL;
     survey run = {
         .c = c, .request = request, .take = take, .context = context, .held = json_array()};
     bool going = matches != NULL;
-    if (going && json_array_size(matches) == 0)
+    if (going && json_array_size(matches) == 0) {
         ctl_note("No match is selected.");
+        going = !ctl_switch(c, "then") || ask_for_columns(&run);
+    }
     for (size_t i = 0; going && i < json_array_size(matches); i++) {
         run.match = json_array_get(matches, i);
         outcome result = ask_match(&run);

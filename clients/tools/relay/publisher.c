@@ -56,8 +56,10 @@ static size_t place_of(const publisher *self, const char *uid, const char *name)
 /* NULL unless the one at that place has that uid and, if it is given, that name. */
 static followed *found_at(const publisher *self, size_t at, const char *uid, const char *name)
 {
-    followed *world = at < self->worlds.count ? self->worlds.items[at] : NULL;
-    bool is_it = world && strcmp(world->follower.entry.uid.text, uid) == 0 &&
+    if (at >= self->worlds.count)
+        return NULL;
+    followed *world = self->worlds.items[at];
+    bool is_it = strcmp(world->follower.entry.uid.text, uid) == 0 &&
                  (!name || strcmp(world->follower.entry.world, name) == 0);
     return is_it ? world : NULL;
 }
@@ -320,7 +322,7 @@ void publisher_run(relay *host)
 {
     publisher self = {host, .host = {&self.hold, .json = host->options->nats.json}};
     collide_error error;
-    hold_init(&self.hold, host, "nats", 0);
+    hold_init(&self.hold, host, "nats");
     if (jetstream_create(&host->options->nats, &self.host.stream, &error) == COLLIDE_OK) {
         relay_log("info", "publishing to NATS, under the hold %s", self.hold.name);
         run(&self);
