@@ -55,8 +55,15 @@ typedef struct lane_set {
     size_t count;
 } lane_set;
 
-extern const uint64_t SIMD_LANE_ORDERS[256] __attribute__((visibility("hidden")));
-extern const uint32_t SIMD_BYTE_ORDERS[16][4] __attribute__((visibility("hidden")));
+/* Hidden, so that a shared library reads them with no look-up. */
+#ifdef __ELF__
+#pragma GCC visibility push(hidden)
+#endif
+extern const uint64_t SIMD_LANE_ORDERS[256];
+extern const uint32_t SIMD_BYTE_ORDERS[16][4];
+#ifdef __ELF__
+#pragma GCC visibility pop
+#endif
 
 SIMD_INLINE vint vint_load(const void *values)
 {

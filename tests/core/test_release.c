@@ -8,11 +8,12 @@
 #include "tests/support/unit.h"
 
 static core_functions released, present;
+static uint64_t agreed_ticks;
 
-static bool is_projectile(const collide_world *world, uint64_t id)
+static bool is_of_kind(const collide_world *world, uint64_t id, collide_kind kind)
 {
     collide_body body;
-    return collide_world_body(world, id, &body) && body.kind == COLLIDE_PROJECTILE;
+    return collide_world_body(world, id, &body) && body.kind == kind;
 }
 
 static bool is_circle(const collide_world *world, uint64_t id)
@@ -21,25 +22,68 @@ static bool is_circle(const collide_world *world, uint64_t id)
     return collide_world_body(world, id, &body) && body.shape.type == COLLIDE_CIRCLE;
 }
 
-/* A body that slid on a curve may now stop in a wedge, and a projectile in a wall backs out of it.
- */
-static bool rules_have_changed_for(const collide_world *world, const collide_outcome *outcome)
+static bool meets_actors(const collide_world *world, uint64_t id)
 {
-    bool changed = false;
+    collide_body body;
+    return collide_world_body(world, id, &body) && body.kind == COLLIDE_ACTOR && !body.ghost;
+}
+
+static bool has_actor_pair(const collide_world *world, collide_contacts contacts)
+{
+    bool found = false;
+    for (size_t i = 0; i < contacts.count; i++)
+        found |=
+            meets_actors(world, contacts.items[i].a) && meets_actors(world, contacts.items[i].b);
+    return found;
+}
+
+/* Actors that meet may now stack, or settle as a row or a pile. A body that slid on a curve may
+ * stop in a wedge, and a projectile in a wall backs out of it. */
+static bool rules_have_changed_for(collide_world *world, const collide_outcome *outcome)
+{
+    bool changed = has_actor_pair(world, outcome->end);
     for (size_t i = 0; i < outcome->hits.count; i++)
         changed |= is_circle(world, outcome->hits.items[i].id) ||
                    is_circle(world, outcome->hits.items[i].other);
     for (size_t i = 0; i < outcome->knots.count; i++)
-        changed |=
-            outcome->knots.items[i].time == 0 && is_projectile(world, outcome->knots.items[i].id);
+        changed |= outcome->knots.items[i].time == 0 &&
+                   is_of_kind(world, outcome->knots.items[i].id, COLLIDE_PROJECTILE);
     for (size_t i = 0; i < outcome->crushed.count; i++)
-        changed |= is_projectile(world, outcome->crushed.items[i]);
-    return changed;
+        changed |= is_of_kind(world, outcome->crushed.items[i], COLLIDE_PROJECTILE);
+    collide_contacts open;
+    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
+    return changed || has_actor_pair(world, open);
+}
+
+static bool names(const collide_contact *c, uint64_t id)
+{
+    return c->a == id || c->b == id;
+}
+
+/* An actor now rides only the support that `ground` names, and no platform that is crushing it. */
+static bool may_no_longer_ride(collide_world *world)
+{
+    collide_contacts open;
+    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
+    for (size_t i = 0; collide_world_settings(world).down && i < open.count; i++) {
+        const collide_contact *c = &open.items[i];
+        const uint64_t rider = is_of_kind(world, c->a, COLLIDE_PLATFORM)   ? c->b
+                               : is_of_kind(world, c->b, COLLIDE_PLATFORM) ? c->a
+                                                                           : COLLIDE_NO_ID;
+        if (!is_of_kind(world, rider, COLLIDE_ACTOR))
+            continue;
+        for (size_t j = 0; j < open.count; j++) {
+            if (j == i ? c->depth > 0 : names(&open.items[j], rider))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* False if the two have rightly parted. */
 static bool compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
 {
+    const bool riding_may_differ = may_no_longer_ride(world);
     collide_outcome outcome;
     const collide_status wanted_status = released.step(old, &t->commands, &outcome, NULL);
     const digest wanted = wanted_status == COLLIDE_OK ? digest_outcome(&outcome) : (digest){0};
@@ -51,7 +95,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
     if (status == COLLIDE_OK) {
         const digest got = digest_outcome(&outcome);
         const char *part = digest_difference(&wanted, &got);
-        if (part && rules_have_changed_for(world, &outcome))
+        if (part && (riding_may_differ || rules_have_changed_for(world, &outcome)))
             return false;
         if (part)
             violate(f, "it differs from the release in %s", part);
@@ -66,7 +110,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
     return true;
 }
 
-static void play_both(const match *m, failure *f)
+static void play_once(const match *m, bool with_ghosts, failure *f)
 {
     /* The release's scalar code states its rules. Its vector code strays from that in rare cases.
      */
@@ -77,11 +121,24 @@ static void play_both(const match *m, failure *f)
     turn t = {0};
     for (bool agree = true; agree && !f->rule && f->tick < m->ticks;) {
         turn_read(&t, m, ++f->tick);
+        for (size_t i = 0; with_ghosts && i < t.spawn.count; i++)
+            t.spawn.items[i].ghost |= t.spawn.items[i].kind == COLLIDE_ACTOR;
         agree = compare_tick(old, world, &t, f);
+        agreed_ticks += agree;
     }
     turn_free(&t);
     collide_world_destroy(world);
     released.destroy(old);
+}
+
+/* A crowd parts from the release in its first tick, so each match is played with ghosts too. */
+static void play_both(const match *m, failure *f)
+{
+    play_once(m, false, f);
+    if (f->rule)
+        return;
+    f->tick = 0;
+    play_once(m, true, f);
 }
 
 static uint64_t usual_ticks = 200000;
@@ -123,5 +180,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(small_worlds_equal_the_release),
         cmocka_unit_test(crowds_equal_the_release),
     };
-    return run_selected_tests(tests, COUNT_OF(tests));
+    const int status = run_selected_tests(tests, COUNT_OF(tests));
+    printf("%" PRIu64 " ticks agreed\n", agreed_ticks);
+    return status;
 }

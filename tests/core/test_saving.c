@@ -126,6 +126,7 @@ static void damaged_bytes_change_nothing(void **state)
         saved.items[at] ^= (uint8_t)(1 << at % 8);
         assert_int_equal(collide_world_restore(world, saved.items, at, NULL), COLLIDE_MALFORMED);
     }
+    CHECK(saved.items);
     saved.items[5]++; /* the rules version */
     saved_seal(saved.items, saved.count);
     assert_int_equal(collide_world_restore(world, saved.items, saved.count, NULL),

@@ -19,6 +19,7 @@ static byte_array saved_bytes(collide_world *world)
 static void check_is_as_saved(collide_world *world, const byte_array *wanted)
 {
     byte_array now = saved_bytes(world);
+    CHECK(now.items && wanted->items);
     CHECK(now.count == wanted->count && memcmp(now.items, wanted->items, now.count) == 0);
     array_free(&now);
 }

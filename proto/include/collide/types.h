@@ -386,7 +386,8 @@ typedef enum collide_query_type {
     COLLIDE_NEAREST
 } collide_query_type;
 
-/* Start from collide_query_default(). */
+/* Start from collide_query_default(). New members go last, for programs that give them in order. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 typedef struct collide_query {
     collide_query_type type;
     collide_vec pos; /* a ray's `from` */

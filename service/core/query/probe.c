@@ -222,10 +222,11 @@ static bool measure_to(void *context, const seen_body *seen)
     prober *p = context;
     uint32_t cell = 0;
     double distance = colliders_distance(&p->shape, &seen->shape, p->range, &cell);
+    /* Compilers differ on the sign of a zero from max_d, and adding zero removes it. */
     return distance > p->range ||
            add_result(p, seen,
                       (collide_result){.id = seen->id,
-                                       .distance = distance,
+                                       .distance = distance + 0.0,
                                        .cell = collider_cell(&seen->shape, cell)});
 }
 
