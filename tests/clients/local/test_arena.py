@@ -21,10 +21,16 @@ dispatchEvent(new KeyboardEvent("keydown", { code }));
 requestAnimationFrame(() => done([x() - before, arena.confirmed[0] - confirmed]));
 """
 
-# A second player, who stands idle and sends what the test gives it.
-JOIN_ANOTHER = """
-window.other = new WebSocket(`ws://${location.host}/`);
-other.onmessage = () => { other.onmessage = null; arguments[0](); };
+# A second player, who answers each tick with a run and a jump toward the first.
+JOIN_A_CHASER = """
+const [toLeft, toRight] = arguments;
+const socket = new WebSocket(`ws://${location.host}/`);
+socket.onmessage = () => {
+    const bodies = [...arena.world.state().bodies.values()];
+    const chaser = bodies.find(({ id, tag }) => tag === "player" && id !== arena.id);
+    const isRight = chaser?.pos[0] > arena.world.body(arena.id).pos[0];
+    if (arena.corrections === 0) socket.send(new Uint8Array(isRight ? toLeft : toRight));
+};
 """
 
 
@@ -90,18 +96,13 @@ def test_a_match_at_150_ms(player):
     assert player.see("arena.corrections") == 0
 
     # Another runs into the player, which no page can foresee.
-    player.browser.execute_async_script(JOIN_ANOTHER)
-    turn = list(msgpack.packb({"run": 1, "jump": True, "drop": True}))
-
-    def is_pushed():
-        player.see(f"[1, 2, 3, 4].forEach(() => other.send(new Uint8Array({turn})))")
-        return player.see("arena.corrections") > 0
-
     player.key("keydown", "ArrowLeft")
     wait_for(lambda: player.pos()[0] < 800, "the way back")
     player.key("keyup", "ArrowLeft")
     x, y = player.come_to_rest()
-    wait_for(is_pushed, "a push")
+    turns = [list(msgpack.packb({"run": run, "jump": True, "drop": True})) for run in (-1, 1)]
+    player.browser.execute_script(JOIN_A_CHASER, *turns)
+    wait_for(lambda: player.see("arena.corrections") > 0, "a push")
     assert player.come_to_rest() != [x, y]
 
 

@@ -254,7 +254,7 @@ def test_a_tag_cannot_reverse_the_text_around_it(page, served):
 def test_the_wheel_zooms_the_timeline_about_the_pointer(page, served):
     page.open(served, tick=1)
     width = page.element("timeline").size["width"]
-    origin = ScrollOrigin.from_element(page.element("timeline"), width // 4, 0)
+    origin = ScrollOrigin.from_element(page.element("timeline"), int(width) // 4, 0)
     ActionChains(page.driver).scroll_from_origin(origin, 0, -1500).perform()
     wait_for(lambda: "27,000" in page.written("timeline"))
     assert "5,000" not in page.written("timeline")

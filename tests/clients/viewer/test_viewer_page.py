@@ -305,6 +305,7 @@ def test_a_pruned_log_starts_at_its_oldest_tick(page, daemon):
         return daemon.call(op="state", world="w", ids=[])["first_tick"]
 
     wait_for(first_tick)
+    daemon.call(op="close", world="w")
     with serve("--endpoint", daemon.listen) as url:
         page.open(url, view=VIEW, tick=0, body=2).shows("inspector", "hero")
         assert page.tick == daemon.call(op="state", world="w", ids=[])["first_tick"]

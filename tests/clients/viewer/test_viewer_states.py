@@ -26,7 +26,7 @@ CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
         const field = document.getElementById("tick");
         const behind = Number(field.value) - drawn;
         const isPaused = document.body.dataset.state === "paused";
-        framesSeen++;
+        window.framesSeen++;
         if (behind < -0.01 || behind > (isPaused ? 0.01 : 1.01)) lies.push([field.value, drawn]);
     });
 };
@@ -169,6 +169,8 @@ def test_a_log_that_loses_a_tick_for_each_that_it_gains_can_still_be_asked(page,
         wait_for(lambda: page.tick > start_tick + 10 and page.state == "playing")
 
 
+# Firefox runs a driver's script where the page's import map does not apply.
+@pytest.mark.parametrize("driver", ["chromium"], indirect=True)
 def test_the_machine_keeps_its_rules_through_random_events(page, daemon):
     with serve("--endpoint", daemon.listen) as url:
         page.open(url, "matches")
@@ -201,5 +203,5 @@ def test_the_tick_shown_is_the_tick_drawn_through_random_keys_and_events(page, d
         daemon.call(op="open", world="w", clock="auto")
         wait_for(lambda: page.press("l") or page.state == "live")
         wait_to_follow(page, daemon)
-        lies, frames = page.driver.execute_script("return [lies, framesSeen]")
+        lies, frames = page.driver.execute_script("return [window.lies, window.framesSeen]")
         assert lies == [] and frames > 60

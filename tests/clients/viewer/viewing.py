@@ -7,6 +7,7 @@ import shutil
 import urllib.parse
 
 from selenium import webdriver
+from selenium.common import JavascriptException
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -120,7 +121,9 @@ class Page:
         def arrived():
             return self.state == state and tick in (None, self.tick)
 
-        self.next_frame()
+        # A link that names no match is still on its way to a fresh page.
+        with contextlib.suppress(JavascriptException):
+            self.next_frame()
         wait_for(arrived, f"the page to be {state} at {tick}")
         self.next_frame()
 
