@@ -1,7 +1,8 @@
 core_test_objects = $(call objects,$(patsubst %,tests/core/%.c,$(1)))
 MATCH_SOURCES := $(patsubst %,tests/core/%.c,match match_bodies match_shapes match_generate match_hills match_steady names digest)
 MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CORE_SOURCES)) $(PROTO_OBJECTS)
-PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline trial) $(MATCH_OBJECTS)
+PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline trial) \
+	$(call objects,tests/support/selection.c) $(MATCH_OBJECTS)
 
 CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds stacks walking outlines refusals memory costs saving)
 GOLDEN := $(BUILD)/tests/golden

@@ -1,6 +1,5 @@
 #include "tests/core/property.h"
 
-#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 
@@ -32,33 +31,6 @@ bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome,
     if (collide_world_step(world, &t->commands, outcome, &error) != COLLIDE_OK)
         violate(f, "the tick was refused: %s: %s", error.path, error.message);
     return !f->rule;
-}
-
-static uint64_t from_environment(const char *name, uint64_t usual)
-{
-    const char *text = getenv(name);
-    return text && *text ? strtoull(text, NULL, 10) : usual;
-}
-
-uint64_t first_seed(void)
-{
-    return from_environment("COLLIDE_SEED", 1);
-}
-
-int run_selected_tests(const struct CMUnitTest *tests, size_t count)
-{
-    const char *glob = getenv("COLLIDE_ONLY");
-    ARRAY(struct CMUnitTest) selected = {0};
-    for (size_t i = 0; i < count; i++)
-        if (!glob || fnmatch(glob, tests[i].name, 0) == 0)
-            push_or_abort(&selected, tests[i]);
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    if (selected.count == 0)
-        fprintf(stderr, "COLLIDE_ONLY=%s matches no test\n", glob);
-    int failed = selected.count == 0 ||
-                 _cmocka_run_group_tests("tests", selected.items, selected.count, NULL, NULL) != 0;
-    array_free(&selected);
-    return failed;
 }
 
 typedef struct shrinking {
@@ -158,11 +130,6 @@ static void hold_once(property *holds, uint64_t seed, match_size size)
     }
     match_free(&m);
     assert_null(s.failure.rule);
-}
-
-uint64_t ticks_wanted(uint64_t usual_ticks)
-{
-    return from_environment("COLLIDE_TICKS", usual_ticks);
 }
 
 void hold_in_small_worlds(property *holds, uint64_t usual_ticks)

@@ -1,14 +1,11 @@
-/* Holds a property over many random matches.
- *
- *   COLLIDE_TICKS=N   how many ticks each property plays
- *   COLLIDE_SEED=N    the first match's seed; the rest count up from it
- *   COLLIDE_ONLY=GLOB which tests run */
+/* Holds a property over many random matches. */
 #ifndef TESTS_CORE_PROPERTY_H
 #define TESTS_CORE_PROPERTY_H
 
 #include <inttypes.h>
 
 #include "tests/core/match.h"
+#include "tests/support/selection.h"
 
 typedef struct failure {
     const char *rule; /* the message's format, which tells one kind of failure from another */
@@ -34,12 +31,5 @@ void keep_to_released_features(void);
 /* A refusal is a failure. */
 bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome, failure *f);
 collide_world *world_or_abort(const collide_settings *settings);
-
-uint64_t first_seed(void);
-uint64_t ticks_wanted(uint64_t usual_ticks);
-struct CMUnitTest;
-
-/* Runs those that COLLIDE_ONLY matches, and fails if it matches none. */
-int run_selected_tests(const struct CMUnitTest *tests, size_t count);
 
 #endif

@@ -1,16 +1,11 @@
 /* COLLIDE_SEED and COLLIDE_MATCHES choose the random matches. */
 #include "store/sqlite/db.h"
 #include "tests/store/recording.h"
+#include "tests/support/selection.h"
 
 #include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static uint64_t from_environment(const char *name, uint64_t usual)
-{
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : usual;
-}
 
 static uint64_t size_of(const char *path)
 {
@@ -22,7 +17,7 @@ static uint64_t size_of(const char *path)
 static void random_matches_read_back_across_snapshots_pruning_and_reopening(void **state)
 {
     (void)state;
-    uint64_t first = from_environment("COLLIDE_SEED", 1);
+    uint64_t first = first_seed();
     for (uint64_t seed = first; seed < first + from_environment("COLLIDE_MATCHES", 40); seed++) {
         match m = match_generate(seed, (match_size){200, 40, seed % 2});
         /* Retention is what makes a small world take snapshots often. */
@@ -107,7 +102,7 @@ static void run_on_two_threads(void *runs, void (*job)(void *argument, unsigned 
     ++*(int *)runs;
 }
 
-static void a_large_row_coded_on_two_threads_reads_back(void **state)
+static void threads_code_a_large_row_that_reads_back(void **state)
 {
     (void)state;
     int runs = 0;
@@ -391,7 +386,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_matches_read_back_across_snapshots_pruning_and_reopening),
-        cmocka_unit_test(a_large_row_coded_on_two_threads_reads_back),
+        cmocka_unit_test(threads_code_a_large_row_that_reads_back),
         cmocka_unit_test(resting_bodies_add_nothing_to_the_log),
         cmocka_unit_test(keep_bytes_stops_the_file_growing_and_shrinks_it),
         cmocka_unit_test(small_segments_are_merged_and_lose_nothing),
@@ -402,5 +397,5 @@ int main(void)
         cmocka_unit_test(the_queue_survives_reopening_and_the_next_tick_takes_it),
         cmocka_unit_test(the_source_least_lately_heard_is_forgotten),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_selected_tests(tests, sizeof tests / sizeof *tests);
 }
