@@ -22,6 +22,9 @@
 typedef ARRAY(uint32_t) index_array;
 typedef ARRAY(uint64_t) id_array;
 
+/* Just past the last item of anything with `items` and `count`. C lets nothing be added to NULL. */
+#define array_end(array) ((array)->count > 0 ? (array)->items + (array)->count : (array)->items)
+
 /* `items` is the address of the array's pointer. */
 bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size,
                 memory_source *source);

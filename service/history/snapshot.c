@@ -84,7 +84,7 @@ static collide_status narrow(selection *chosen, wire_document *memory, collide_b
     }
     *bodies = (collide_bodies){kept, count};
     count = 0;
-    for (const collide_contact *c = contacts->items; c < contacts->items + contacts->count; c++) {
+    for (const collide_contact *c = contacts->items; c != array_end(contacts); c++) {
         if (chosen->is_chosen[find_body(chosen, c->a)] &&
             chosen->is_chosen[find_body(chosen, c->b)])
             among[count++] = *c;

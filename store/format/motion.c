@@ -273,7 +273,7 @@ static size_t write_batches(walk *w, simd_level level)
     return total;
 }
 
-#define BOUNDS(list) (list).items, (list).count > 0 ? (list).items + (list).count : (list).items
+#define BOUNDS(list) (list).items, array_end(&(list))
 
 void part_write_motion(row_part *part)
 {

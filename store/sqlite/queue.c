@@ -48,7 +48,7 @@ store_sources queue_sources(store *file, arena *memory)
 
 void queue_note_applied(store *file, store_sources applied)
 {
-    for (const store_source *one = applied.items; one && one < applied.items + applied.count; one++)
+    for (const store_source *one = applied.items; one != array_end(&applied); one++)
         if (one->name && one->name[0])
             db_run(&file->db, "REPLACE INTO sources VALUES (?, ?, ?)",
                    DB_VALUES(DB_TEXT(one->name), DB_INT(one->seq), DB_INT(++file->last_heard)));

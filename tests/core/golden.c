@@ -8,7 +8,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0x53abf228f40de9ac)
+#define GOLDEN UINT64_C(0x94efb22c5b428ca3)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {

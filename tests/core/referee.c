@@ -132,10 +132,21 @@ static double top_speed(const figure *f)
     return top;
 }
 
+double stop_short_by(const figure *f)
+{
+    /* A walker stops at its last whole step across, however far up the next would take it. The tip
+     * of a wedge may have no free whole step in it. */
+    const double in_a_wedge = 16;
+    if (f->hits && f->body.response == COLLIDE_WALK)
+        return larger(tan(f->body.max_slope * M_PI / 180), f->hits > 1 ? in_a_wedge : 0);
+    return f->hits > 1 && !f->outline.is_upright ? in_a_wedge : 0;
+}
+
 double nearest_on_paths(const figure *a, const figure *b, double *error)
 {
     /* A circle stops up to two steps short, and each path's corners are rounded by up to a step. */
     *error = 1 + path_error(a) + path_error(b) + 2 * (top_speed(a) + top_speed(b));
+    const double limit = *error + stop_short_by(a) + stop_short_by(b);
     double least = INFINITY, a_time, b_time;
     point from = minus(b->start, a->start);
     for (size_t i = 1, j = 1; i <= a->knots.count + 1 && j <= b->knots.count + 1;) {
@@ -147,7 +158,7 @@ double nearest_on_paths(const figure *a, const figure *b, double *error)
         i += a_time <= b_time;
         j += b_time <= a_time;
         point to = minus(b_at, a_at);
-        least = smaller(least, outline_swept_gap(&a->outline, &b->outline, from, to, *error));
+        least = smaller(least, outline_swept_gap(&a->outline, &b->outline, from, to, limit));
         from = to;
     }
     return least;

@@ -76,6 +76,9 @@ static inline bool is_seen_by_its_path(const figure *f)
 point path_corner(const figure *f, size_t index, double *time);
 point place_on_path(const figure *f, double time);
 
+/* How far from something that it hit it may have stopped. */
+double stop_short_by(const figure *f);
+
 /* How near their paths bring them, and by how much the paths' rounding may have changed that. */
 double nearest_on_paths(const figure *a, const figure *b, double *error);
 
@@ -96,6 +99,8 @@ typedef enum verdict { APART, IN_CONTACT, EITHER } verdict;
 
 /* Whether the other ends the tick in contact with one of the ledge's one-way faces. */
 verdict one_way_verdict(const referee *r, const figure *ledge, const figure *other);
+
+bool is_walkable_for(const referee *r, const figure *actor, point normal);
 
 void check_ledge(referee *r, const figure *ledge, const figure *f);
 void check_ground(referee *r);

@@ -123,10 +123,10 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
     const outline solid = is_ledge_to(a, b) ? solid_part(&a->outline) : a->outline;
     const double gap = outline_gap(&a->outline, &b->outline, at, TOUCH_STEPS);
     /* The pieces cannot tell a chain along a seam from one along an edge. A polygon's corner is
-     * widened against a one-way box. */
+     * widened against a one-way box, and the core cuts a concave one into other pieces. */
     if (by_area ? fabs(gap) <= ON_THE_OUTLINE && (is_chain(a) || is_chain(b))
-                : gap >= -ON_THE_OUTLINE && gap <= TOUCH_STEPS && is_ledge_to(a, b) &&
-                      b->body.shape.type == COLLIDE_POLYGON)
+                : (gap >= -ON_THE_OUTLINE || b->outline.pieces.count > 1) && gap <= TOUCH_STEPS &&
+                      is_ledge_to(a, b) && b->body.shape.type == COLLIDE_POLYGON)
         return EITHER;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
@@ -188,7 +188,8 @@ static void check_passing(referee *r, const figure *a, const figure *b, const co
         return;
     double error, gap = nearest_on_paths(a, b, &error);
     if (c)
-        expect(r->failure, gap <= error, PAIR " are in brief contact but never met", c->a, c->b);
+        expect(r->failure, gap <= error + stop_short_by(a) + stop_short_by(b),
+               PAIR " are in brief contact but never met", c->a, c->b);
     else if (!is_ledge_to(a, b) && !is_ledge_to(b, a) && !contact_before(r, a, b))
         expect(r->failure, gap >= -error, PAIR " crossed %g deep with no contact", a->body.id,
                b->body.id, -gap);

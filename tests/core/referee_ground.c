@@ -10,6 +10,11 @@ static double degrees_from_up(const referee *r, point normal)
     return fabs(atan2(cross_of(up, normal), dot_of(up, normal))) * 180 / M_PI;
 }
 
+bool is_walkable_for(const referee *r, const figure *actor, point normal)
+{
+    return r->down && degrees_from_up(r, normal) <= actor->body.max_slope + 0.02;
+}
+
 static bool may_stand_on(const figure *actor, const figure *other)
 {
     return actor->body.kind == COLLIDE_ACTOR &&
@@ -29,8 +34,8 @@ static void check_listed(referee *r, const collide_ground *ground)
     /* Part of the way up a step, a round foot stands on its corner. */
     const bool may_be_on_a_step = actor->body.response == COLLIDE_WALK && actor->body.step_height;
     expect(r->failure,
-           degrees_from_up(r, point_of(ground->normal)) <=
-               (may_be_on_a_step ? 90 : actor->body.max_slope + 0.02),
+           may_be_on_a_step ? degrees_from_up(r, point_of(ground->normal)) <= 90
+                            : is_walkable_for(r, actor, point_of(ground->normal)),
            "%" PRIu64 " stands on a slope that is too steep for it", ground->id);
     expect(r->failure, (ground->cell.value != 0) == (other->body.shape.type == COLLIDE_TILES),
            "the ground of %" PRIu64 " has a cell where it should not, or none", ground->id);

@@ -51,8 +51,8 @@ static bool touched_what_steers_it(const referee *r, const figure *f)
 {
     if (f->body.kind != COLLIDE_ACTOR || (f->body.response != COLLIDE_WALK && !f->body.nudge))
         return false;
-    for (const figure *other = r->now->figures.items;
-         other < r->now->figures.items + r->now->figures.count; other++) {
+    for (const figure *other = r->now->figures.items; other != array_end(&r->now->figures);
+         other++) {
         double error;
         figure still = *other; /* platforms have finished moving when actors start */
         still.start = still.end;
@@ -165,8 +165,7 @@ static double depth_of_shot(const referee *r, const figure *f)
     point centre = along(f->outline.bounds.least, f->outline.bounds.most, 0.5);
     if (f->body.kind != COLLIDE_PROJECTILE || same_place(wanted_end(r, f, &carried), f->start))
         return deepest;
-    for (const figure *wall = r->now->figures.items;
-         wall < r->now->figures.items + r->now->figures.count; wall++) {
+    for (const figure *wall = r->now->figures.items; wall != array_end(&r->now->figures); wall++) {
         if (wall->body.kind != COLLIDE_WALL || ignore_each_other(&wall->body, &f->body) ||
             !blocks(&wall->body, &f->body))
             continue;
@@ -343,6 +342,8 @@ static void check_sides(referee *r, const figure *a, const figure *b)
         return;
     point met = along(from, to, first_within(&both, from, to, -1e-6));
     point normal = outward_normal(&both, met), end = minus(minus(b->end, a->end), met);
+    if (is_walkable_for(r, b, normal) || is_walkable_for(r, a, times(normal, -1)))
+        return; /* one has landed on the other, and may have rolled off its far side */
     double gap = end.x * normal.x + end.y * normal.y, share;
     const bool round = both.radius > 0 || both.count > 0;
     double error = round ? 2 + 1e-4 * hypot(end.x, end.y) : 0.01;

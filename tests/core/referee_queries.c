@@ -137,13 +137,11 @@ static void allow_for_cover(referee *r, const collide_query *query, const figure
     const point from = point_of(query->pos);
     const point to = plus(place_at(r, target, at), centre_of(target));
     bool is_uncertain = false;
-    for (const figure *f = seen->figures.items; f < seen->figures.items + seen->figures.count;
-         f++) {
+    for (const figure *f = seen->figures.items; f != array_end(&seen->figures); f++) {
         if (f == target || !is_seen(f, query, query->cover))
             continue;
         const point place = place_at(r, f, at), a = minus(from, place), b = minus(to, place);
-        for (const piece *p = f->outline.pieces.items;
-             p && p < f->outline.pieces.items + f->outline.pieces.count; p++) {
+        for (const piece *p = f->outline.pieces.items; p != array_end(&f->outline.pieces); p++) {
             double share, nearest = closest_approach(p, a, b, &share);
             /* A line that starts just inside a curve starts up to two steps away instead. */
             const double start = closest_approach(p, a, a, &share);
@@ -191,8 +189,7 @@ static void check_cells(referee *r, const collide_query *query, const outline *p
     size_t explained = 0;
     for (size_t i = 0; i < count; i++) {
         bool is_met = false;
-        for (const piece *p = f->outline.pieces.items;
-             p < f->outline.pieces.items + f->outline.pieces.count; p++) {
+        for (const piece *p = f->outline.pieces.items; p != array_end(&f->outline.pieces); p++) {
             const claim c =
                 same_cell(p->cell, cells[i]) ? claim_of(query, probe, p, 1, at) : (claim){0};
             is_met |= c.may && rank >= c.least && rank <= c.most;
@@ -264,8 +261,7 @@ void check_query(referee *r, const collide_query *query)
     size_t found = 0;
     outline probe = {0};
     outline_of_probe(&probe, query);
-    for (const figure *f = seen->figures.items; f && f < seen->figures.items + seen->figures.count;
-         f++) {
+    for (const figure *f = seen->figures.items; f != array_end(&seen->figures); f++) {
         if (!is_seen(f, query, query->mask))
             continue;
         const point place = place_at(r, f, at);

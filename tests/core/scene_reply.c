@@ -121,7 +121,7 @@ static void add_ground(json_t *reply, collide_world *world)
     json_t *ground = json_array(), *grounded = json_array();
     collide_grounds found;
     CHECK(collide_world_ground(world, &found, NULL) == COLLIDE_OK);
-    for (const collide_ground *g = found.items; g && g < found.items + found.count; g++) {
+    for (const collide_ground *g = found.items; g != array_end(&found); g++) {
         json_t *entry = json_pack("{sI sI so}", "id", (json_int_t)g->id, "other",
                                   (json_int_t)g->other, "normal", vec_json(g->normal, COLLIDE_ONE));
         if (g->cell.value)

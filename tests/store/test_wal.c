@@ -257,7 +257,7 @@ static void a_commit_is_whole_after_its_last_write_in_any_order(void **state)
 
         wal_gatherer wal = {.write = write_to_memory};
         wal_begin(&wal);
-        for (const piece *next = pieces.items; next < pieces.items + pieces.count; next++) {
+        for (const piece *next = pieces.items; next != array_end(&pieces); next++) {
             wal_write(&wal, wanted + next->offset, next->size, next->offset);
             if (next + 1 < pieces.items + pieces.count && dice_one_in(&d, 30))
                 wal_flush(&wal);

@@ -1,5 +1,7 @@
 #include "service/core/geometry/collider.h"
 
+#include "service/core/geometry/minkowski.h"
+
 /* Rows of fewer cells than this are quicker to read whole than to narrow. */
 enum { MIN_NARROWED_COLUMNS = 4 };
 
@@ -26,13 +28,16 @@ collider collider_of_primitives(primitives list, shape_parts *room)
     return (collider){.whole.box = everywhere, .parts = room};
 }
 
-void collider_keep_faces(collider *c, aabb began, aabb other_began, collide_direction exempt)
+void collider_keep_faces(collider *c, aabb began, const collider *other, collide_direction exempt)
 {
+    const aabb box = other->whole.box;
     for (collide_direction face = COLLIDE_MINUS_X; face <= COLLIDE_PLUS_Y; face++) {
-        int64_t inset =
-            aabb_extent(began, face) + aabb_extent(other_began, direction_opposite(face));
+        int64_t inset = aabb_extent(began, face) + aabb_extent(box, direction_opposite(face));
         c->min_inset[face - 1] = face == exempt ? 0 : (uint32_t)clamp_l(inset, 0, UINT32_MAX);
     }
+    /* A single primitive passes through a face that it overlaps, with no help. */
+    c->compound = aabb_meets(began, box) ? other->parts : NULL;
+    c->compound_corner = vec2_saturated(vec2l_between(aabb_min(began), aabb_min(box)));
 }
 
 /* An area that starts on a seam touches the tile before it too. */
@@ -249,11 +254,31 @@ static bool next_tile(primitive_iterator *it, primitive *found)
     }
 }
 
+static bool crosses_compound(const collider *c, const primitive *face)
+{
+    const aabb bounds = c->compound->bounds;
+    const vec2l to_origin = vec2l_sub(vec2l_between(aabb_min(c->whole.box), aabb_min(bounds)),
+                                      vec2l_of(c->compound_corner));
+    const collider compound = {.whole.box = bounds, .parts = c->compound};
+    const swept_aabb area = {.box = aabb_moved_saturating(face->box, to_origin)};
+    primitive_iterator it;
+    primitive part;
+    for (primitives_start(&it, &compound, &area); primitives_next(&it, &part);) {
+        const minkowski m = minkowski_after(minkowski_of(&part, face), vec2l_neg(to_origin));
+        if (minkowski_overlaps(&m))
+            return true;
+    }
+    return false;
+}
+
 static bool face_exists(const collider *c, const primitive *p)
 {
-    return !c->lacks_faces &&
-           (p->polygon || aabb_extent(c->whole.box, p->face) - aabb_extent(p->box, p->face) >=
-                              c->min_inset[p->face - 1]);
+    if (c->lacks_faces)
+        return false;
+    if (p->polygon)
+        return !c->compound || !crosses_compound(c, p);
+    return aabb_extent(c->whole.box, p->face) - aabb_extent(p->box, p->face) >=
+           c->min_inset[p->face - 1];
 }
 
 bool primitives_next(primitive_iterator *it, primitive *found)

@@ -12,6 +12,9 @@ typedef struct collider {
     /* For one-way shapes, by direction: a box's face exists only this far inside the AABB, or more.
      */
     uint32_t min_inset[4];
+    /* Nor does a polygon's, if it crosses this compound with its corner so far from the AABB's. */
+    const shape_parts *compound;
+    vec2 compound_corner;
     bool lacks_faces;
 } collider;
 
@@ -39,8 +42,9 @@ static inline collider collider_moved(collider c, vec2l by)
 }
 
 /* Of the one-way faces of boxes, leaves only those that another body began the tick flush with or
- * outside of. Both boxes are as the tick began. Those that face `exempt` all stay. */
-void collider_keep_faces(collider *c, aabb began, aabb other_began, collide_direction exempt);
+ * outside of, and all that face `exempt`. Of those of polygons, leaves only those that it did not
+ * overlap. `began` and `other` are as the tick began. */
+void collider_keep_faces(collider *c, aabb began, const collider *other, collide_direction exempt);
 
 /* Leaves none of its one-way faces, and returns whether there is anything else of it. */
 static inline bool collider_drop_faces(collider *c)

@@ -170,7 +170,9 @@ penetration colliders_penetration(const collider *a, const collider *b)
     penetration deepest = primitives_penetration(&best_a, &best_b);
     if (best_depth == 0 && !best_b.face)
         uncover_normal(a, b, &deepest.normal);
-    return best_depth > 0 ? way_out_of_all(a, b, deepest) : deepest;
+    const bool may_be_in_a_seam =
+        best_depth == 0 && (primitive_is_segment(&best_a) || primitive_is_segment(&best_b));
+    return best_depth > 0 || may_be_in_a_seam ? way_out_of_all(a, b, deepest) : deepest;
 }
 
 void contact_measure(collider a, bool a_is_wall, collider b, bool b_is_wall,

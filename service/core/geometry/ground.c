@@ -66,7 +66,8 @@ static bool is_uncovered(vec2l corner, const stance *s, collide_direction ahead,
     const collider probe = collider_of_primitive(primitive_filling(
         aabb_union(aabb_of_point(vec2_saturated(corner)), aabb_of_point(vec2_saturated(opposite))),
         PRIMITIVE_BOX));
-    for (const footing *body = bodies; body < bodies + count; body++) {
+    for (size_t i = 0; i < count; i++) {
+        const footing *body = &bodies[i];
         pair_iterator it;
         for (primitive_pairs_start(&it, &probe, &body->shape, 1); primitive_pairs_next(&it);) {
             impact found;
@@ -207,7 +208,8 @@ bool find_support(const collider *actor, const stance *s, const footing *bodies,
 {
     const search all = {actor, s, bodies, count, found};
     found->body = NULL;
-    for (const footing *body = bodies; body < bodies + count; body++) {
+    for (size_t i = 0; i < count; i++) {
+        const footing *body = &bodies[i];
         pair_iterator it;
         for (primitive_pairs_start(&it, actor, &body->shape, TOUCH_GAP); primitive_pairs_next(&it);)
             try_pair(&all, (support){body, it.a, it.b, {0, 0}});

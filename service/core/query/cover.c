@@ -28,7 +28,7 @@ static bool gather(void *context, const seen_body *seen)
 static vec2d start_of_line(vec2 pos, const cover_array *near)
 {
     const primitive point = primitive_filling(aabb_of_point(pos), PRIMITIVE_BOX);
-    for (const primitive *p = near->items; p < near->items + near->count; p++) {
+    for (const primitive *p = near->items; p != array_end(near); p++) {
         const minkowski m = minkowski_of(&point, p);
         vec2d out;
         if (primitive_is_curved(p) && minkowski_overlaps(&m) &&

@@ -142,8 +142,10 @@ static int compare_targets(const void *a, const void *b)
 /* Puts the results in order, and keeps so many of those that are not behind cover. */
 static bool keep_first(prober *p, size_t wanted)
 {
-    collide_result *results = p->results->items + p->first;
     const size_t count = p->results->count - p->first;
+    if (count == 0)
+        return true;
+    collide_result *results = p->results->items + p->first;
     if (count > 1)
         qsort(results, count, sizeof *results, compare_results);
     if (p->targets.count > 1)

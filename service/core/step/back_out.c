@@ -13,7 +13,7 @@ static bool find_wall_at_centre(step *s, uint32_t index, primitive *wall)
     const primitives near = blockers_along(s->workers, index, &(swept_aabb){.box = box}, false);
     const primitive origin = primitive_filling((aabb){0}, PRIMITIVE_BOX);
     primitive_array holding = IN_ARENA(step_scratch(s));
-    for (const primitive *p = near.items; p && p < near.items + near.count; p++) {
+    for (const primitive *p = near.items; p != array_end(&near); p++) {
         const minkowski m = minkowski_of_whole(&origin, p);
         if (p->face || !(body_at(all, p->slot)->flags & IS_WALL) ||
             !minkowski_meet(&m, &(meet_query){centre, centre, .rule = MEET_GRAZE}, &(impact){0}))

@@ -177,7 +177,7 @@ static bool may_have_passed(const step *s, uint32_t index, primitives of_one)
     const bool is_diagonal = b->state & WALLS_ARE_BOXES &&
                              (b->flags & (SHAPE_IS_BOX | PASSES)) == SHAPE_IS_BOX && move.x != 0 &&
                              move.y != 0;
-    for (const primitive *wall = of_one.items; wall < of_one.items + of_one.count; wall++) {
+    for (const primitive *wall = of_one.items; wall != array_end(&of_one); wall++) {
         minkowski m = minkowski_of_boxes(began, wall->box);
         if (is_diagonal && !minkowski_touches(&m))
             continue;

@@ -169,8 +169,7 @@ static uint32_t find_any_walls(worker *w, uint32_t index)
             return WALLS_TOO_MANY;
         are_boxes &= !(body_at(&s->world->bodies, w->found.items[i])->flags & IS_PLATFORM);
     }
-    for (const primitive *p = w->primitives.items;
-         p && p < w->primitives.items + w->primitives.count; p++)
+    for (const primitive *p = w->primitives.items; p != array_end(&w->primitives); p++)
         are_boxes &= p->type == PRIMITIVE_BOX && !p->face &&
                      aabb_longer_side(p->box) <= 8 * MAX_KERNEL_LENGTH;
     return are_boxes ? WALLS_ARE_BOXES : 0;

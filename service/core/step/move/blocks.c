@@ -68,7 +68,7 @@ static void offer_impact(worker *w, impact *first, const impact *found, const pr
 
 static void sweep_seams(worker *w, const collider *self, vec2l move, primitives near, impact *first)
 {
-    for (const primitive *other = near.items; other < near.items + near.count; other++) {
+    for (const primitive *other = near.items; other != array_end(&near); other++) {
         impact found;
         primitive own;
         if (primitive_is_segment(other) && seam_meets_segment(self, move, other, &found, &own))
@@ -94,7 +94,7 @@ static void correct_for_seams(worker *w, const collider *self, vec2l move, primi
     if (!normal_at_corner(self, &all, vec2d_scale(vec2d_of(move), first->share), vec2d_of(move),
                           &first->normal))
         return;
-    for (block *b = w->blocks.items; b < w->blocks.items + w->blocks.count; b++)
+    for (block *b = w->blocks.items; b != array_end(&w->blocks); b++)
         b->normal = b->other.face ? b->normal : first->normal;
 }
 
@@ -172,7 +172,7 @@ vec2l whole_step_near(const collider *self, vec2d exact, vec2d normal, primitive
 
 const hit *record_hits(worker *w, hit model, bool all, bool forced)
 {
-    for (const block *b = w->blocks.items; b < w->blocks.items + w->blocks.count; b++) {
+    for (const block *b = w->blocks.items; b != array_end(&w->blocks); b++) {
         model.other = b->other.slot;
         model.cell = b->other.cell;
         model.normal = normal_in_millionths(b->normal);

@@ -11,7 +11,7 @@ bool obstacles_add(const step *s, obstacle_array *found, const collider *self, p
     primitive_iterator it;
     primitive own;
     for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
-        for (const primitive *other = of_one.items; other < of_one.items + of_one.count; other++) {
+        for (const primitive *other = of_one.items; other != array_end(&of_one); other++) {
             obstacle o = {minkowski_of(&own, other), *other, false,
                           body_at(&s->world->bodies, other->slot)->id};
             inside |= !other->face && minkowski_overlaps(&o.shape);

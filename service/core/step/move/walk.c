@@ -452,7 +452,7 @@ bool walks_on_the_level(mover *m)
     const aabb close = aabb_grown(passed, TOUCH_GAP + 1);
     int64_t floored_to = -aabb_extent(passed, behind);
     for (int pass = 0; pass < 2; pass++) {
-        for (const primitive *p = near.items; p < near.items + near.count; p++) {
+        for (const primitive *p = near.items; p != array_end(&near); p++) {
             if (!aabb_meets(p->box, close))
                 continue;
             if (p->type != PRIMITIVE_BOX || p->face ||

@@ -35,7 +35,7 @@ static bool has_crowded_actor(const heaps *all)
     const pair_array *list = &all->step->pairs.list;
     uint32_t *counts = all->counts;
     uint32_t seen = 0;
-    for (const pair *p = list->items; p < list->items + list->count; p++)
+    for (const pair *p = list->items; p != array_end(list); p++)
         seen |= ++counts[p->a] | ++counts[p->b];
     return seen >= HEAP_DEPTH;
 }
@@ -50,14 +50,14 @@ static void join_heaps(heaps *all)
         all->counts[index] = 0;
         all->leader[index] = index;
     }
-    for (const pair *p = list->items; p < list->items + list->count; p++) {
+    for (const pair *p = list->items; p != array_end(list); p++) {
         const bool is_deep =
             began_deep(all, p) &&
             !((body_of(s, p->a)->flags | body_of(s, p->b)->flags) & SHAPE_IS_COMPOUND);
         all->counts[p->a] += is_deep;
         all->counts[p->b] += is_deep;
     }
-    for (const pair *p = list->items; p < list->items + list->count; p++) {
+    for (const pair *p = list->items; p != array_end(list); p++) {
         if (all->counts[p->a] < HEAP_DEPTH || all->counts[p->b] < HEAP_DEPTH)
             continue;
         const uint32_t of_a = leader_of(all->leader, p->a);
@@ -136,7 +136,7 @@ static void lay_out(step *s, event *members, size_t count)
  * in it, or a thousand on one spot would make half a million. */
 static void mark_near(const step *s)
 {
-    for (pair *p = s->pairs.list.items; p < s->pairs.list.items + s->pairs.list.count; p++)
+    for (pair *p = s->pairs.list.items; p != array_end(&s->pairs.list); p++)
         p->flags |= (body_of(s, p->a)->state ^ body_of(s, p->b)->state) & IS_PILED ? PAIR_NEAR : 0;
 }
 

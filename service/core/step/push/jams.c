@@ -134,7 +134,7 @@ static void limit_moves(jam *j, vec2d flow)
     list_limits(j);
     for (jam_member *m = members; m < members + j->indexes.count; m++)
         m->move = vec2d_add(m->move, vec2d_scale(m->normal, m->excess));
-    for (const limit *l = j->limits.items; l < j->limits.items + j->limits.count; l++) {
+    for (const limit *l = j->limits.items; l != array_end(&j->limits); l++) {
         const double advance_of_a = -dot(members[l->a].move, l->normal);
         const double advance_of_b = dot(members[l->b].move, l->normal);
         if (advance_of_a > l->slack + ROUNDING)

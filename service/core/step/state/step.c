@@ -118,8 +118,7 @@ void step_assert(const step *s)
         CHECK(aabb_contains(s->motions.fat[index], aabb_grown(b->box, TOUCH_GAP)));
         CHECK(!(b->state & HAS_HITS) || notes_of(s, index)->hits);
     }
-    for (const pair *p = s->pairs.list.items; p && p < s->pairs.list.items + s->pairs.list.count;
-         p++) {
+    for (const pair *p = s->pairs.list.items; p != array_end(&s->pairs.list); p++) {
         CHECK(id_of(s, p->a) < id_of(s, p->b));
         CHECK((body_of(s, p->a)->state | body_of(s, p->b)->state) & IS_AWAKE);
         CHECK(aabb_meets(s->motions.fat[p->a], s->motions.fat[p->b]));

@@ -358,7 +358,8 @@ static inline bool keep_faces_for(const step *s, uint32_t index, collider *barri
     if (!barrier->whole.face)
         return true;
     const bool walks = response_of(body_of(s, index)->flags) == COLLIDE_WALK;
-    collider_keep_faces(barrier, began, origin_box(s, index),
+    const collider own = collider_at(s, index, origin_of(s, index));
+    collider_keep_faces(barrier, began, &own,
                         walks ? direction_opposite(s->world->settings.down) : COLLIDE_NO_DIRECTION);
     return !(body_of(s, index)->state & DROPS_THROUGH) || collider_drop_faces(barrier);
 }
