@@ -43,7 +43,7 @@ wasm-package:
 
 ARENA_SOURCE := clients/examples/arena
 ARENA := $(BUILD)/node/$(ARENA_SOURCE)
-ARENA_PORT ?= 7430
+ARENA_PORT ?= 7440
 
 $(ARENA)/page.js: $(wildcard $(ARENA_SOURCE)/*.mts $(ARENA_SOURCE)/*.html) $(WASM_PACKAGE_FILES) \
 		$(BUILD)/node/built

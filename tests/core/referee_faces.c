@@ -66,10 +66,11 @@ static verdict verdict_on_edge(const face *f, const piece *part, point at)
     const point normal = normal_of_face(f);
     const facing ended = face_to(f, part, at);
     const bool allows_gap = both.radius > 0 || (normal.x != 0 && normal.y != 0);
-    if (gap < 0 || gap > TOUCH_STEPS)
+    if (gap < -ON_THE_OUTLINE || gap > TOUCH_STEPS)
         return APART;
-    return ended.abreast > 1e-6 && ended.ahead > -1e-6 && (gap == 0 || allows_gap) ? IN_CONTACT
-                                                                                   : EITHER;
+    return gap >= 0 && ended.abreast > 1e-6 && ended.ahead > -1e-6 && (gap == 0 || allows_gap)
+               ? IN_CONTACT
+               : EITHER;
 }
 
 /* Certain where the body rests on a face that exists for it, or is near none that does. */

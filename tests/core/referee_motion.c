@@ -83,6 +83,14 @@ static void check_steered_move(referee *r, const figure *f)
            BODY " hit nothing, but ends %g, %g from where it asked to", f->body.id, off.x, off.y);
 }
 
+/* The pieces cannot tell a chain along a seam from one along an edge. */
+static bool may_overlap(const figure *a, const figure *b, point at)
+{
+    const bool has_seams = a->outline.pieces.count > 1 || b->outline.pieces.count > 1;
+    return outline_gap(&a->outline, &b->outline, at, 1) <
+           (has_seams && is_chain(a) != is_chain(b) ? ON_THE_OUTLINE : 0);
+}
+
 /* Only an overlap with something that blocks it makes a body jump, or stay crushed. */
 static bool began_inside_something(const referee *r, const figure *f)
 {
@@ -92,9 +100,8 @@ static bool began_inside_something(const referee *r, const figure *f)
         if (other == f || ignore_each_other(&other->body, &f->body) ||
             !blocks(&other->body, &f->body))
             continue;
-        if (outlines_overlap(&other->outline, &f->outline, minus(placed, other->start)) ||
-            outlines_overlap(&other->outline, &f->outline,
-                             minus(placed, point_of(other->edited.world_pos))))
+        if (may_overlap(other, f, minus(placed, other->start)) ||
+            may_overlap(other, f, minus(placed, point_of(other->edited.world_pos))))
             return true;
     }
     return false;
@@ -200,6 +207,19 @@ static void check_child(referee *r, const figure *f)
            BODY " is not where its parent holds it", f->body.id);
 }
 
+/* Actors meet on their own moves and where they end. So a push that was passed along makes no
+ * contact if the one who passed it has been pushed away again. */
+static bool is_beside_a_pushed_actor(const referee *r, const figure *f)
+{
+    for (const figure *other = r->now->figures.items; other != array_end(&r->now->figures); other++)
+        if (other != f && other->pushers && push_each_other(&other->body, &f->body) &&
+            !ignore_each_other(&other->body, &f->body) &&
+            outline_gap(&other->outline, &f->outline, minus(f->end, other->end), TOUCH_STEPS) <=
+                TOUCH_STEPS)
+            return true;
+    return false;
+}
+
 void check_motion(referee *r, const figure *f)
 {
     check_moved_list(r, f);
@@ -219,7 +239,8 @@ void check_motion(referee *r, const figure *f)
         check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
-    else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)
+    else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge &&
+             !is_beside_a_pushed_actor(r, f))
         (touched_what_steers_it(r, f) ? check_steered_move : check_free_move)(r, f);
 }
 
@@ -363,9 +384,19 @@ static double width_of(const figure *f)
     return smaller(size.x, size.y);
 }
 
+/* Then it is carried by whatever the other gives way by. */
+static bool began_sunk_in(const referee *r, const figure *upper, const figure *lower)
+{
+    const piece both = difference(lower->outline.pieces.items, upper->outline.pieces.items);
+    const point at = minus(upper->start, lower->start), normal = outward_normal(&both, at);
+    return signed_distance(&both, at) < 0 && dot_of(normal, normal) > 0 &&
+           is_walkable_for(r, upper, normal);
+}
+
 void check_parting(referee *r, const figure *a, const figure *b)
 {
-    if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id))
+    if (!is_otherwise_free(a) || !is_otherwise_free(b) || !contact_now(r, a->body.id, b->body.id) ||
+        began_sunk_in(r, a, b) || began_sunk_in(r, b, a))
         return;
     double gap = outline_gap(&a->outline, &b->outline, minus(b->end, a->end), 0);
     bool round = !a->outline.is_upright || !b->outline.is_upright;

@@ -36,7 +36,8 @@ void collider_keep_faces(collider *c, aabb began, const collider *other, collide
         c->min_inset[face - 1] = face == exempt ? 0 : (uint32_t)clamp_l(inset, 0, UINT32_MAX);
     }
     /* A single primitive passes through a face that it overlaps, with no help. */
-    c->compound = aabb_meets(began, box) ? other->parts : NULL;
+    const bool is_single = !other->parts || other->parts->own.whole.count == 1;
+    c->compound = !is_single && aabb_meets(began, box) ? other->parts : NULL;
     c->compound_corner = vec2_saturated(vec2l_between(aabb_min(began), aabb_min(box)));
 }
 

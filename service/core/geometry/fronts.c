@@ -32,6 +32,23 @@ vec2 point_between_fronts(const primitive *a, const primitive *b)
                                               normal.y * ahead + normal.x * aside})));
 }
 
+/* Where pieces join, the normal may be a neighbour's. Then the piece's own nearest face counts. */
+static vec2d normal_of_struck(const primitive *struck, const minkowski *m, vec2d normal)
+{
+    hull h;
+    hull_of_primitive(struck, &h);
+    vec2d nearest = normal;
+    double least = minkowski_support(m, normal) - 0.5;
+    for (int edge = 0; least > 0 && edge < hull_edge_count(&h); edge++) {
+        const vec2d own = hull_normal(&h, edge);
+        if (dot(own, normal) >= 0 && minkowski_support(m, own) < least) {
+            least = minkowski_support(m, own);
+            nearest = own;
+        }
+    }
+    return nearest;
+}
+
 vec2 point_before_face(const primitive *struck, vec2 point, vec2d normal)
 {
     const double rounding = 1e-6;
@@ -39,6 +56,7 @@ vec2 point_before_face(const primitive *struck, vec2 point, vec2d normal)
         return point;
     const primitive at = primitive_filling(aabb_of_point(point), PRIMITIVE_BOX);
     const minkowski m = minkowski_of(&at, struck);
+    normal = normal_of_struck(struck, &m, normal);
     /* A point on a segment would be on both of its sides. */
     const double clearance = struck->polygon->count == 2 ? rounding : -rounding;
     const double behind = minkowski_support(&m, normal) + clearance;

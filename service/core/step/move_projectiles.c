@@ -127,7 +127,7 @@ void move_projectiles(step *s)
     move_all_as_requested(s, IS_PROJECTILE | IS_SENSOR);
     cover_whole_paths(s);
     /* Those that may stop a projectile must be in their places first. */
-    if (s->motions.kinds & HAS_STOPPERS)
+    if (s->world->census.stopped_by_sensors > 0)
         follow_parents(s, ANY_KIND & ~(uint32_t)IS_PROJECTILE);
     if (!(s->pairs.kinds & PAIR_STOPS) || step_failed(s) || !pairs_link(s))
         return;
