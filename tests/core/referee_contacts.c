@@ -126,7 +126,7 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
      * widened against a one-way box, and the core cuts a concave one into other pieces. */
     if (by_area ? fabs(gap) <= ON_THE_OUTLINE && (is_chain(a) || is_chain(b))
                 : (gap >= -ON_THE_OUTLINE || b->outline.pieces.count > 1) && gap <= TOUCH_STEPS &&
-                      is_ledge_to(a, b) && b->body.shape.type == COLLIDE_POLYGON)
+                      is_ledge_to(a, b) && (b->body.shape.type == COLLIDE_POLYGON || is_chain(b)))
         return EITHER;
     if (!outlines_touch(&a->outline, &b->outline, at))
         return APART;
