@@ -20,25 +20,29 @@ SIMD_INLINE vint load_walls(const step *s, const uint32_t *indexes, vint listed,
     static const primitive no_wall;
     static const notes no_walls = {.walls = &no_wall, .wall_count = 1};
     const unsigned has_list = vint_signs(listed);
-    const primitive *next[LANES];
+    const primitive *first[LANES];
     int32_t counts[LANES];
     int longest = 0;
     EACH_LANE (i) {
         const notes *choices[2] = {&no_walls, s->motions.notes[indexes[i]]};
         const notes *noted = choices[has_list >> i & 1];
-        next[i] = noted->walls;
+        first[i] = noted->walls;
         counts[i] = noted->wall_count;
         longest = counts[i] > longest ? counts[i] : longest;
     }
     walls->any = listed;
     walls->count = longest < MAX_KERNEL_WALLS ? longest : MAX_KERNEL_WALLS;
-    for (int k = 0;;) {
-        walls->boxes[k] = vbox_of_row(vrow_gather((const void *const *)next));
-        if (++k == walls->count)
-            return vint_of_words(counts) <= MAX_KERNEL_WALLS;
+    const vint last = vint_of_words(counts) - 1;
+    walls->boxes[0] = vbox_of_row(vrow_gather((const void *const *)first));
+    for (int k = 1; k < walls->count; k++) {
+        const lane_offsets offsets =
+            offsets_from(vint_min(vint_of(k), last) * (int32_t)sizeof(primitive));
+        const void *rows[LANES];
         EACH_LANE (i)
-            next[i] += k < counts[i];
+            rows[i] = (const char *)first[i] + offsets.at[i];
+        walls->boxes[k] = vbox_of_row(vrow_gather(rows));
     }
+    return last < MAX_KERNEL_WALLS;
 }
 
 #endif
