@@ -135,8 +135,8 @@ static double top_speed(const figure *f)
 double stop_short_by(const figure *f)
 {
     /* A walker stops at its last whole step across, however far up the next would take it. The tip
-     * of a wedge may have no free whole step in it. */
-    const double in_a_wedge = 16;
+     * of a wedge may have no free whole step in it, and a chain fits wedges of any thinness. */
+    const double in_a_wedge = is_chain(f) ? INFINITY : 16;
     if (f->hits && f->body.response == COLLIDE_WALK)
         return larger(tan(f->body.max_slope * M_PI / 180), f->hits > 1 ? in_a_wedge : 0);
     return f->hits > 1 && !f->outline.is_upright ? in_a_wedge : 0;

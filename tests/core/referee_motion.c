@@ -207,24 +207,6 @@ static void check_child(referee *r, const figure *f)
            BODY " is not where its parent holds it", f->body.id);
 }
 
-/* Actors meet on their own moves and where they end. So a push that was passed along makes no
- * contact if the one who passed it has been pushed back again. */
-static bool gave_way_to_a_pushed_actor(const referee *r, const figure *f)
-{
-    collide_vec carried;
-    const point off = minus(f->end, wanted_end(r, f, &carried));
-    for (const figure *other = r->now->figures.items; other != array_end(&r->now->figures);
-         other++) {
-        const point at = minus(f->end, other->end);
-        if (other != f && other->pushers && push_each_other(&other->body, &f->body) &&
-            !ignore_each_other(&other->body, &f->body) &&
-            outline_gap(&other->outline, &f->outline, minus(at, off), INFINITY) <
-                outline_gap(&other->outline, &f->outline, at, INFINITY))
-            return true;
-    }
-    return false;
-}
-
 void check_motion(referee *r, const figure *f)
 {
     check_moved_list(r, f);
@@ -244,8 +226,7 @@ void check_motion(referee *r, const figure *f)
         check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
-    else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge &&
-             !gave_way_to_a_pushed_actor(r, f))
+    else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)
         (touched_what_steers_it(r, f) ? check_steered_move : check_free_move)(r, f);
 }
 

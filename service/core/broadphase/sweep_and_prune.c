@@ -16,6 +16,7 @@ enum {
     MAX_ROWS_CROSSED = 3,
     BUCKETS_AN_ENTRY = 2,
     SAMPLES = 64,
+    MIN_SAMPLE_STRIDE = 47,
     KEYS_AT_ONCE = 256,
 
     /* Each part of the sort reads every key to find its own, so a few parts are enough. */
@@ -261,7 +262,7 @@ static double sample_crowding(const sap *index)
 {
     size_t scanned = 0;
     size_t samples = 0;
-    for (size_t at = 0; at < index->count; at += index->count / SAMPLES + SAP_PADDING) {
+    for (size_t at = 0; at < index->count; at += index->count / SAMPLES + MIN_SAMPLE_STRIDE) {
         samples++;
         for (size_t next = at + 1;
              next < at + 4 * (size_t)FAR_TOO_MANY_SCANNED && index->row[next] == index->row[at] &&

@@ -37,12 +37,12 @@ static void filter_pairs(const step *s, sap_pairs *met)
 __attribute__((noinline)) static size_t make_like_pairs(const step *s, const sap_pairs *met,
                                                         size_t at, found_pairs *found)
 {
-    const awake_body *bodies = s->motions.bodies;
+    const uint32_t *flags = s->world->awake.flags;
     const uint64_t *ids = s->world->awake.ids;
     const uint32_t *firsts = met->a;
     const uint32_t *seconds = met->b;
-    const uint32_t like_one = bodies[firsts[at]].flags;
-    const uint32_t like_other = bodies[seconds[at]].flags;
+    const uint32_t like_one = flags[firsts[at]];
+    const uint32_t like_other = flags[seconds[at]];
     const uint32_t roles = pair_roles(like_one, like_other);
     const uint32_t shape_mask = pair_shapes(like_one | SHAPE_IS_SIMPLE, like_other);
     pair *next = found->list.items + found->list.count;
@@ -50,8 +50,8 @@ __attribute__((noinline)) static size_t make_like_pairs(const step *s, const sap
     for (const size_t count = met->count; at < count; at++) {
         const uint32_t one = firsts[at];
         const uint32_t other = seconds[at];
-        const uint32_t of_one = bodies[one].flags;
-        const uint32_t of_other = bodies[other].flags;
+        const uint32_t of_one = flags[one];
+        const uint32_t of_other = flags[other];
         if (((of_one ^ like_one) | (of_other ^ like_other)) & ~(uint32_t)SHAPE_IS_SIMPLE)
             break;
         const uint32_t swap = (one ^ other) & -(uint32_t)(ids[one] > ids[other]);
@@ -94,6 +94,15 @@ static void scan_range(void *context, unsigned part, size_t from, size_t until)
     job->found[part] = found;
 }
 
+/* The pairs were made from the awake set's flags, which take less cache but say nothing of moves. */
+static void keep_long_moves_from_kernels(step *s)
+{
+    for (pair *p = s->pairs.list.items; p != array_end(&s->pairs.list); p++) {
+        if ((body_of(s, p->a)->flags | body_of(s, p->b)->flags) & NEEDS_SCALAR)
+            p->flags &= ~(uint32_t)PAIR_SHAPES;
+    }
+}
+
 /* Worker 0 writes straight into the tick's list. */
 static void pair_awake_bodies(step *s)
 {
@@ -116,6 +125,8 @@ static void pair_awake_bodies(step *s)
         if (all->list.count > COLLIDE_MAX_NEAR_PAIRS)
             s->workers->trouble = TOO_MANY_PAIRS;
     }
+    if (s->motions.kinds & NEEDS_SCALAR)
+        keep_long_moves_from_kernels(s);
 }
 
 static void pair_with_sleeping_bodies(step *s)

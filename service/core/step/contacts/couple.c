@@ -117,11 +117,40 @@ static inline bool touch_by_hits(const step *s, uint32_t index, uint32_t slot, d
     return found;
 }
 
+/* Whether a box's first leg ends in a hit on the wall, and has nothing of that wall on the near side
+ * of the face that it hit. Then the hit is the first touch, and the path need not be searched. That
+ * saves a tenth of a tick of bullets. A portable world has no such lists, and always searches. */
+static bool is_first_touch_a_hit(const step *s, const couple *c)
+{
+    enum { NEEDED = IS_BENT | HAS_LEGS | WALLS_LISTED | WALLS_ARE_BOXES };
+    const awake_body *b = body_of(s, c->own);
+    if (c->pair || !s->barriers.surveyed || (b->state & NEEDED) != NEEDED ||
+        (b->flags & (SHAPE_IS_BOX | PASSES | NEEDS_SCALAR)) != SHAPE_IS_BOX)
+        return false;
+    const notes *noted = notes_of(s, c->own);
+    const hit *struck = noted->legs[1].hits;
+    if (!struck || struck->earlier || struck->other != c->other_slot || noted->legs[0].hits ||
+        !vec2_equal(noted->legs[0].corner, base_of(s, c->own)) || noted->legs[0].on_ground)
+        return false;
+
+    const unsigned ahead = side_opposite(side_of(vec2d_of(vec2l_of(struck->normal))));
+    const aabb began = aabb_moved(b->box, offset_to(s, c->own, noted->legs[0].corner));
+    const vec2l move = vec2l_between(noted->legs[0].corner, noted->legs[1].corner);
+    const aabb passed = swept_bounds((swept_aabb){began, move});
+    bool is_clear = steps_toward(move, direction_of_side(ahead)) > 0;
+    for (const primitive *p = noted->walls; p < noted->walls + noted->wall_count; p++) {
+        const quad entries = quad_entries(quad_load(&passed), quad_load(&p->box));
+        is_clear &= (quad_signs(entries) != 0) | (entries[ahead] == 0);
+    }
+    return is_clear;
+}
+
 bool find_first_touch(const step *s, couple *c, touch *first)
 {
     /* A circle that has just come up through a one-way face may rest a step or two above it. */
-    bool found = touch_on_the_way(s, c, first) ||
-                 (c->of_other.shape.whole.face && touch_at_origin(s, c, first));
+    bool found = !is_first_touch_a_hit(s, c) &&
+                 (touch_on_the_way(s, c, first) ||
+                  (c->of_other.shape.whole.face && touch_at_origin(s, c, first)));
     found = touch_by_hits(s, c->own, c->other_slot, 1, found, first);
     return c->pair ? touch_by_hits(s, c->other, c->own_slot, -1, found, first) : found;
 }

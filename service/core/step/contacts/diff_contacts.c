@@ -202,6 +202,7 @@ PREFETCHER void prefetch_motion(const step *s, uint32_t index)
     __builtin_prefetch(&s->motions.moves[index]);
     __builtin_prefetch(&s->motions.notes[index]);
     __builtin_prefetch(&s->world->awake.slots[index]);
+    __builtin_prefetch(&s->world->awake.definitions[index]);
 }
 
 PREFETCHER void prefetch_motions(const step *s, const question *q)
@@ -215,15 +216,28 @@ PREFETCHER void prefetch_motions(const step *s, const question *q)
     }
 }
 
+PREFETCHER void prefetch_notes_of(const step *s, uint32_t index, bool follows_them)
+{
+    if (!(body_of(s, index)->state & (HAS_HITS | HAS_LEGS)))
+        return;
+    const notes *noted = notes_of(s, index);
+    __builtin_prefetch(follows_them ? (const void *)noted->hits : noted);
+    if (follows_them && noted->legs) {
+        __builtin_prefetch(noted->legs);
+        __builtin_prefetch(noted->legs + 1);
+        __builtin_prefetch(noted->walls);
+    }
+}
+
 PREFETCHER void prefetch_notes(const step *s, const question *q, bool follows_them)
 {
-    if (!(q->source & CANDIDATE_WITH_BARRIER) || q->source == NO_CANDIDATE ||
-        !(body_of(s, (uint32_t)q->source)->state & HAS_NOTES))
-        return;
-    const notes *noted = notes_of(s, (uint32_t)q->source);
-    __builtin_prefetch(follows_them ? (const void *)noted->hits : noted);
-    if (follows_them && noted->legs)
-        __builtin_prefetch(noted->legs + 1);
+    const uint32_t source = (uint32_t)q->source;
+    if (!(q->source & CANDIDATE_WITH_BARRIER)) {
+        prefetch_notes_of(s, pair_at(s, source)->a, follows_them);
+        prefetch_notes_of(s, pair_at(s, source)->b, follows_them);
+    } else if (q->source != NO_CANDIDATE) {
+        prefetch_notes_of(s, source, follows_them);
+    }
 }
 
 static void answer_range(void *context, unsigned part, size_t from, size_t until)

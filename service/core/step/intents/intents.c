@@ -167,7 +167,7 @@ static void start_range(void *context, unsigned part, size_t from, size_t until)
             left.items[left.count++] = (uint32_t)done++;
         for (size_t i = 0; i < left.count; i++) {
             start_body(s, (uint32_t)from + left.items[i], fine[left.items[i]]);
-            kinds |= s->world->awake.flags[from + left.items[i]];
+            kinds |= body_of(s, (uint32_t)from + left.items[i])->flags;
         }
     }
     job->kinds[part] = kinds;

@@ -25,17 +25,15 @@ void slide_batch(worker *w, slides *moves, bool forced);
 
 /* ---- For the kernels ---- */
 
-/* The bodies that a wall has stopped. */
-typedef struct stopped_bodies {
-    batch bodies;
-    uint32_t
-        walls[BATCH_ROOM]; /* the sides, and for each axis the wall's place in the body's list */
-    uint32_t from_x[BATCH_ROOM], from_y[BATCH_ROOM];
-} stopped_bodies;
+/* Each time that a wall has stopped a body. A body's stop along x comes before its stop along y. */
+typedef struct stops {
+    size_t count;
+    uint32_t bodies[2 * BATCH_ROOM];
+    uint32_t walls[2 * BATCH_ROOM]; /* four times its place in the body's list, plus the side */
+    int32_t point_x[2 * BATCH_ROOM], point_y[2 * BATCH_ROOM];
+} stops;
 
-enum { SIDES_ALONG_X = 5, SIDES_ALONG_Y = 10, WALL_X_SHIFT = 8, WALL_Y_SHIFT = 16 };
-
-DECLARE_KERNEL(slide_kernel, const step *s, slides *moves, bool forced, stopped_bodies *stopped);
+DECLARE_KERNEL(slide_kernel, const step *s, slides *moves, bool forced, stops *stopped);
 
 /* For the bodies from `from` to below `until` that are of these kinds. It marks and moves those
  * that are unobstructed, and lists the others. Where the terrain is one map, it lists their tiles

@@ -4,6 +4,7 @@
 /* The box that a body is pressed against on one axis. */
 typedef struct pressed {
     vint edge; /* the length that they share, or 0 if there is none */
+    vint from; /* where that edge begins */
     vint wall;
     vint is_several;
 } pressed;
@@ -12,11 +13,13 @@ typedef struct pressed {
  * overlap across it by its radius or more. Of several, the first that shares the most edge counts.
  */
 SIMD_INLINE void offer_wall(pressed *best, int k, vint move, vint gap, vint across, vint radius,
-                            vint edge)
+                            vint from, vint until)
 {
-    edge &= (move != 0) & (gap == 0) & (across >= radius) & (edge > 0);
+    const vint edge = (until - from) & (move != 0) & (gap == 0) & (across >= radius) & (until > from);
+    const vint is_best = edge > best->edge;
     best->is_several |= (edge > 0) & (best->edge > 0);
-    best->wall = vint_select(edge > best->edge, vint_of(k), best->wall);
+    best->wall = vint_select(is_best, vint_of(k), best->wall);
+    best->from = vint_select(is_best, from, best->from);
     best->edge = vint_max(edge, best->edge);
 }
 
@@ -29,9 +32,9 @@ SIMD_INLINE void find_pressed(const vwalls *walls, vbox box, vint radius, vint m
         const vint into[4] = {wall.x1 - box.x0, wall.y1 - box.y0, box.x1 - wall.x0,
                               box.y1 - wall.y0};
         offer_wall(x, k, move_x, vint_select(move_x, into[0], into[2]), vint_min(into[1], into[3]),
-                   radius, vint_min(box.y1, wall.y1) - vint_max(box.y0, wall.y0));
+                   radius, vint_max(box.y0, wall.y0), vint_min(box.y1, wall.y1));
         offer_wall(y, k, move_y, vint_select(move_y, into[1], into[3]), vint_min(into[0], into[2]),
-                   radius, vint_min(box.x1, wall.x1) - vint_max(box.x0, wall.x0));
+                   radius, vint_max(box.x0, wall.x0), vint_min(box.x1, wall.x1));
     }
 }
 
@@ -65,19 +68,26 @@ SIMD_INLINE vint are_eligible(vstatus status, vbox moved, vbox fat, bool forced)
            (forced ? vint_of(-1) : ~has_response(status.flags, COLLIDE_SLIDE_XY));
 }
 
-SIMD_INLINE void append_stopped(stopped_bodies *stopped, vint indexes, vint walls, vbox from,
-                                vint chosen)
+/* As primitives_point: the middle of the edge, or of a circle. */
+SIMD_INLINE vint middle_of(const pressed *best, vint box_from, vint radius)
 {
-    const lane_set lanes = lanes_where(chosen);
-    const size_t at = stopped->bodies.count;
-    vint_store(stopped->bodies.items + at, vint_compress(indexes, lanes));
-    vint_store(stopped->walls + at, vint_compress(walls, lanes));
-    vint_store(stopped->from_x + at, vint_compress(from.x0, lanes));
-    vint_store(stopped->from_y + at, vint_compress(from.y0, lanes));
-    stopped->bodies.count = at + lanes.count;
+    const vint sum = 2 * best->from + best->edge;
+    return vint_select(radius > 0, box_from + radius, (sum + vint_shift_right(sum, 31)) >> 1);
 }
 
-void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stopped_bodies *stopped)
+SIMD_INLINE void append_stops(stops *stopped, vint indexes, vint walls, vint point_x, vint point_y,
+                              vint chosen)
+{
+    const lane_set lanes = lanes_where(chosen);
+    const size_t at = stopped->count;
+    vint_store(stopped->bodies + at, vint_compress(indexes, lanes));
+    vint_store(stopped->walls + at, vint_compress(walls, lanes));
+    vint_store(stopped->point_x + at, vint_compress(point_x, lanes));
+    vint_store(stopped->point_y + at, vint_compress(point_y, lanes));
+    stopped->count = at + lanes.count;
+}
+
+void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stops *stopped)
 {
     const size_t count = batch_pad(&moves->bodies);
     for (size_t i = count; i < count + LANES; i++) {
@@ -103,14 +113,14 @@ void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stopped_bod
         settled &= load_walls(
             s, indexes,
             settled & has_any(status.state, WALLS_LISTED) & has_none(status.flags, PASSES), &walls);
-        find_pressed(&walls, box, (box.x1 - box.x0) >> 1 & has_any(status.flags, SHAPE_IS_CIRCLE),
-                     move_x, move_y, &x, &y);
+        const vint radius = (box.x1 - box.x0) >> 1 & has_any(status.flags, SHAPE_IS_CIRCLE);
+        find_pressed(&walls, box, radius, move_x, move_y, &x, &y);
         const vint slides_on =
             walls.any & (forced ? vint_of(-1) : has_response(status.flags, COLLIDE_SLIDE));
         const vint stops_x = slides_on & (x.edge > 0);
         const vint stops_y = slides_on & (y.edge > 0);
-        const vint sides = (stops_x & vint_select(move_x, vint_of(1), vint_of(4))) |
-                           (stops_y & vint_select(move_y, vint_of(2), vint_of(8)));
+        const vint lowers_x = move_x < 0;
+        const vint lowers_y = move_y < 0;
         move_x &= ~stops_x;
         move_y &= ~stops_y;
 
@@ -120,14 +130,20 @@ void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stopped_bod
             ~(walls.any & (x.is_several | y.is_several) & has_none(status.state, WALLS_OF_ONE));
         vbox_store(bodies, rows, vbox_moved(box, move_x & settled, move_y & settled));
         if (forced) {
+            const vint sides = (stops_x & vint_select(lowers_x, vint_of(1), vint_of(4))) |
+                               (stops_y & vint_select(lowers_y, vint_of(2), vint_of(8)));
             status.state |= settled & WAS_FORCED;
             status.flags |= (settled & sides) << BODY_FLAG_BITS;
             vstatus_store(bodies, rows, status);
         }
         const vint valid = first_lanes(count - at);
         const vint own = vint_load(indexes);
-        append_stopped(stopped, own, sides | x.wall << WALL_X_SHIFT | y.wall << WALL_Y_SHIFT, box,
-                       valid & settled & (sides != 0));
+        append_stops(stopped, own, 4 * x.wall + (~lowers_x & SIDE_POSITIVE),
+                     vint_select(lowers_x, box.x0, box.x1), middle_of(&x, box.y0, radius),
+                     valid & settled & stops_x);
+        append_stops(stopped, own, 4 * y.wall + (~lowers_y & SIDE_POSITIVE) + SIDE_ALONG_Y,
+                     middle_of(&y, box.x0, radius), vint_select(lowers_y, box.y0, box.y1),
+                     valid & settled & stops_y);
         left = append_where(left, own, valid & ~settled);
     }
     moves->bodies.count = (size_t)(left - moves->bodies.items);

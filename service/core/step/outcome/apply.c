@@ -12,10 +12,7 @@ static bool make_room(const step *s, const plans *planned, const motion_changes 
     size_t new_extras = planned->pushes.count + outcome->vanished.count;
     for (size_t i = 0; i < moves->accelerated.count; i++) {
         const uint32_t extra = body_at(&w->bodies, moves->accelerated.items[i])->extra;
-        if (extra == NO_INDEX)
-            new_extras++;
-        else
-            __builtin_prefetch(&w->bodies.extras.items[extra]);
+        new_extras += extra == NO_INDEX;
     }
     return (moves->accelerated.count == 0 || awake_reserve_velocities(&w->awake)) &&
            bodies_reserve_extras(&w->bodies, new_extras) &&
@@ -35,7 +32,13 @@ static void apply_fields(const step *s, const plans *planned, const motion_chang
                          collide_carry *push_remainders, collide_outcome *outcome)
 {
     world_state *w = s->world;
+    enum { LOOK_AHEAD = 8 };
     for (size_t i = 0; i < moves->accelerated.count; i++) {
+        if (i + LOOK_AHEAD < moves->accelerated.count) {
+            const own_fields *later = &extra_of(&w->bodies, moves->accelerated.items[i + LOOK_AHEAD])->own;
+            __builtin_prefetch(&later->velocity);
+            __builtin_prefetch(&later->parent);
+        }
         own_fields own = transaction_open_fields(w, moves->accelerated.items[i]);
         own.velocity = outcome->velocities.items[i].velocity;
         world_set_own(w, moves->accelerated.items[i], &own);

@@ -169,7 +169,14 @@ static void list_eventful(const step *s, const uint32_t *ranks, size_t count, mo
         if (body_of(s, index)->state & HAS_LEGS) {
             __builtin_prefetch(last_leg(s, index));
             __builtin_prefetch(&s->motions.moves[index]);
+            __builtin_prefetch(set->velocities ? &set->velocities[index] : NULL);
         }
+    }
+    for (size_t i = 0; i < fetched; i++) {
+        const hit *latest = latest_hit(s, set->ordered_indexes[ranks[i]]);
+        const map_cells *cells = latest ? body_at(&s->world->bodies, latest->other)->def->cells : NULL;
+        if (cells)
+            __builtin_prefetch(&cells->values[latest->cell]);
     }
     for (size_t i = 0; i < count; i++) {
         uint32_t index = set->ordered_indexes[ranks[i]];
@@ -232,13 +239,20 @@ static void list_by_id(void *context, unsigned part, size_t from, size_t until)
     const awake_set *set = &job->step->world->awake;
     motion_lists lists = job->lists[part];
     place_lists next = {job->moved + from, job->remainders + from, NULL};
+    /* A processor drops the fetches that it has no room for, so they go a few at a time. */
+    const bool fetches = outgrows_cache(job->step);
+    const size_t at_once = fetches ? 16 : BATCH_SIZE;
     for (size_t first = from; first < until; first += BATCH_SIZE) {
         const size_t end = batch_end(first, until);
         uint32_t eventful[BATCH_SIZE];
         next.eventful = eventful;
-        for (size_t rank = outgrows_cache(job->step) ? first : end; rank < end; rank++)
-            __builtin_prefetch(&set->next_places[set->ordered_indexes[rank]]);
-        lists.place_hash += list_places(set, job->changed_bits, first, end, &next);
+        for (size_t rank = first; rank < end; rank += at_once) {
+            const size_t ahead = rank + 2 * at_once;
+            for (size_t i = ahead; fetches && i < ahead + at_once && i < until; i++)
+                __builtin_prefetch(&set->next_places[set->ordered_indexes[i]]);
+            lists.place_hash += list_places(set, job->changed_bits, rank,
+                                            end - rank < at_once ? end : rank + at_once, &next);
+        }
         list_eventful(job->step, eventful, (size_t)(next.eventful - eventful), &lists);
     }
     lists.moved = (size_t)(next.moved - job->moved) - from;
@@ -301,7 +315,7 @@ void report_motion(const step *s, motion_changes *changes, collide_outcome *outc
     for (unsigned part = 0; part < parts; part++) {
         const size_t share = part == 0 ? 1 : parts - 1;
         (void)(array_reserve(&job.lists[part].hits, hits / share) &&
-               array_reserve(&job.lists[part].knots, bent / share));
+               array_reserve(&job.lists[part].knots, 2 * bent / share));
     }
 
     step_parallel(s, parts, set->count, find_places, &job);

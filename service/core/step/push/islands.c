@@ -1,8 +1,8 @@
 /* An island is a group of actors that have pushed each other. Those that the settling passes have
  * left unfinished are found by a breadth-first search, and sorted into rows, piles and the rest. */
 #include "proto/base/error.h"
+#include "proto/base/sort.h"
 #include "service/core/step/push/solver.h"
-#include "service/core/step/state/events.h"
 
 /* What is known of an island. Once it is known to be neither a row nor at rest, the search stops.
  */
@@ -19,7 +19,7 @@ typedef struct survey {
     solver *solver;
     uint8_t *traits; /* by index */
     index_array members;
-    event_array rows;
+    ARRAY(sort_key) rows; /* the lowest id, the axis, and that member */
 } survey;
 
 static unsigned traits_of_pair(const pair *p)
@@ -80,10 +80,34 @@ static void sort_island(survey *all, uint32_t first)
         (void)array_append(&owner->resting, all->members.items, all->members.count);
     if (!is_row(s, traits))
         return;
-    for (size_t i = 0; i < all->members.count; i++)
-        first = id_of(s, all->members.items[i]) < id_of(s, first) ? all->members.items[i] : first;
-    array_add(&all->rows, (event){0, id_of(s, first), .item = first,
-                                  .detail = traits & PRESSED_ALONG_Y ? SIDE_ALONG_Y : 0});
+    uint64_t lowest = UINT64_MAX;
+    for (size_t i = 0; i < all->members.count; i++) {
+        const uint32_t index = all->members.items[i];
+        first = id_of(s, index) < lowest ? index : first;
+        lowest = id_of(s, index) < lowest ? id_of(s, index) : lowest;
+    }
+    array_add(&all->rows, (sort_key){lowest, traits & PRESSED_ALONG_Y ? SIDE_ALONG_Y : 0, first});
+}
+
+PREFETCHER void prefetch_member(const step *s, uint32_t index)
+{
+    __builtin_prefetch(body_of(s, index));
+    __builtin_prefetch(&s->motions.moves[index]);
+    __builtin_prefetch(&s->world->awake.ids[index]);
+}
+
+/* Rows are solved in order of id, which leads all over memory. Each round finds the addresses for
+ * the next, and a row's other members are mostly beside its first. */
+PREFETCHER void prefetch_rows(const step *s, const sort_key *rows)
+{
+    const uint32_t index = rows[2].item;
+    prefetch_member(s, index);
+    __builtin_prefetch(&s->motions.fat[index]);
+    __builtin_prefetch(&s->world->awake.definitions[index]);
+    __builtin_prefetch(&s->pairs.first[index]);
+    const uint32_t at = s->pairs.first[rows[1].item];
+    __builtin_prefetch(pair_at(s, at));
+    __builtin_prefetch(&s->pairs.links.items[at]);
 }
 
 void finish_islands(solver *all, const plans *planned)
@@ -97,12 +121,22 @@ void finish_islands(solver *all, const plans *planned)
         return;
     for (size_t i = 0; i < planned->pushes.count; i++)
         found.traits[planned->pushes.items[i].index] = IS_DRIVEN;
-    for (size_t i = 0; i < all->jostled.count; i++)
+    enum { LOOK_AHEAD = 16 };
+    for (size_t i = 0; i < all->jostled.count; i++) {
+        if (outgrows_cache(s) && i + LOOK_AHEAD < all->jostled.count)
+            prefetch_member(s, all->jostled.items[i + LOOK_AHEAD]);
         sort_island(&found, all->jostled.items[i]);
+    }
     for (size_t i = 0; i < all->stalled.count; i++)
         sort_island(&found, all->stalled.items[i]);
 
-    events_sort(&found.rows);
-    for (size_t i = 0; i < found.rows.count && !step_failed(s); i++)
-        solve_row(all, found.rows.items[i].item, found.rows.items[i].detail);
+    if (found.rows.count == 0 || !array_reserve(&found.rows, 2 * found.rows.count) ||
+        !(all->place_in_row = arena_take_zeroed(scratch, s->world->awake.capacity, 1)))
+        return;
+    sort_keys(found.rows.items, found.rows.count);
+    for (size_t i = 0; i < found.rows.count && !step_failed(s); i++) {
+        if (outgrows_cache(s) && i + 2 < found.rows.count)
+            prefetch_rows(s, &found.rows.items[i]);
+        solve_row(all, found.rows.items[i].item, (unsigned)found.rows.items[i].tie);
+    }
 }

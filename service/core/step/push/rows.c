@@ -24,6 +24,7 @@ typedef struct row_member {
 /* `ahead` is on the positive side of `behind`. The gap is negative if they overlap. */
 typedef struct row_link {
     uint32_t behind, ahead;
+    uint32_t pair;
     int64_t gap;
 } row_link;
 
@@ -38,7 +39,7 @@ typedef struct row {
     step *step;
     unsigned axis; /* 0, or SIDE_ALONG_Y */
     uint32_t count, linked, link_count;
-    row_member members[MAX_ROW];
+    row_member members[MAX_ROW + 1]; /* the last stands for all others, and has no shift */
     run runs[MAX_ROW];
     row_link links[MAX_LINKS];
 } row;
@@ -55,27 +56,27 @@ static bool is_along_row(const row *r, vec2d normal)
 
 /* ---- Who is in it. These return false if it turns out to be no row. ---- */
 
-static uint32_t find_member(const row *r, uint32_t index)
+/* MAX_ROW if it is none. */
+static inline uint32_t find_member(const row *r, uint32_t index)
 {
-    uint32_t at = 0;
-    while (at < r->count && r->members[at].index != index)
-        at++;
-    return at;
+    return r->solver->place_in_row[index] ^ MAX_ROW;
 }
 
-static bool is_linked(const row *r, uint32_t member, const pair *p)
+static inline bool is_linked(const row *r, uint32_t member, const pair *p)
 {
-    const uint32_t other = find_member(r, partner_in(p, r->members[member].index));
-    return other < r->count && r->members[member].linked_to >> other & 1;
+    return (uint64_t)r->members[member].linked_to >>
+               find_member(r, partner_in(p, r->members[member].index)) &
+           1;
 }
 
 /* MAX_ROW if there is no room. */
-static uint32_t join(row *r, uint32_t index)
+static inline uint32_t join(row *r, uint32_t index)
 {
-    const uint32_t at = find_member(r, index);
-    if (at == r->count && at < MAX_ROW)
+    if (find_member(r, index) == MAX_ROW && r->count < MAX_ROW) {
+        r->solver->place_in_row[index] = (uint8_t)(r->count ^ MAX_ROW);
         r->members[r->count++] = (row_member){index, .least = -UNBOUNDED, .most = UNBOUNDED};
-    return at;
+    }
+    return find_member(r, index);
 }
 
 /* The normal points at the pair's `a`. */
@@ -90,7 +91,7 @@ static bool add_link(row *r, uint32_t at, vec2d normal, double depth)
     r->members[b].linked_to |= 1U << a;
     const bool a_is_ahead = normal.x + normal.y > 0;
     r->links[r->link_count++] =
-        (row_link){a_is_ahead ? b : a, a_is_ahead ? a : b, -round_up(depth)};
+        (row_link){a_is_ahead ? b : a, a_is_ahead ? a : b, at, -round_up(depth)};
     return true;
 }
 
@@ -283,8 +284,7 @@ static bool meet_actor(row *r, uint32_t at)
     const pair *p = pair_at(r->step, at);
     const uint32_t a = find_member(r, p->a);
     const uint32_t b = find_member(r, p->b);
-    const vec2l move = along_row(r, (a < r->count ? r->members[a].shift : 0) -
-                                        (b < r->count ? r->members[b].shift : 0));
+    const vec2l move = along_row(r, r->members[a].shift - r->members[b].shift);
     minkowski m = minkowski_of_boxes(body_of(r->step, p->a)->box, body_of(r->step, p->b)->box);
     if (!minkowski_is_approached(&m, move, -1))
         return true;
@@ -327,10 +327,22 @@ static verdict check_solution(row *r)
     return r->link_count > links ? HAS_GROWN : IS_SOLVED;
 }
 
+/* Those of one run have pushed each other, even if later passes part them again. */
+static void note_touches(const row *r)
+{
+    for (const row_link *l = r->links; l < r->links + r->link_count; l++) {
+        const row_member *ahead = &r->members[l->ahead];
+        const row_member *behind = &r->members[l->behind];
+        if (ahead->run == behind->run && behind->shift - ahead->shift == l->gap)
+            pair_touch(pair_at(r->step, l->pair), ahead->index, side_normal(r->axis + SIDE_POSITIVE));
+    }
+}
+
 /* One that is pressed against a wall is asked for a step more, which gives it its hit. */
 static void shift_members(const row *r)
 {
     step *s = r->step;
+    note_touches(r);
     for (const row_member *m = r->members; m < r->members + r->count; m++) {
         const run *own = &r->runs[m->run];
         const double wanted = own->moment / own->mass;
@@ -338,7 +350,10 @@ static void shift_members(const row *r)
                                  (m->shift == m->least && wanted < own->shift);
         awake_body *b = body_of(s, m->index);
         jostle(r->solver, m->index);
-        if (m->shift + pressing != 0)
+        const unsigned side = r->axis + (pressing > 0) * SIDE_POSITIVE;
+        if (m->shift == 0 && pressing != 0 && has_struck(s, m->index, side))
+            b->held |= 1U << side;
+        else if (m->shift + pressing != 0)
             b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing),
                                      PUSHED, AT_THE_END);
 
@@ -355,6 +370,7 @@ void solve_row(solver *all, uint32_t first, unsigned axis)
     r.step = all->step;
     r.axis = axis;
     r.count = r.linked = r.link_count = 0;
+    r.members[MAX_ROW].shift = 0;
     join(&r, first);
 
     /* Each round adds a link or finds a wall, and a member has a wall on each side at most. */
@@ -363,4 +379,6 @@ void solve_row(solver *all, uint32_t first, unsigned axis)
         found = link_new_members(&r) && solve(&r) ? check_solution(&r) : IS_NO_ROW;
     if (found == IS_SOLVED)
         shift_members(&r);
+    for (uint32_t i = 0; i < r.count; i++)
+        all->place_in_row[r.members[i].index] = 0;
 }
