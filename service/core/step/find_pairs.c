@@ -94,7 +94,8 @@ static void scan_range(void *context, unsigned part, size_t from, size_t until)
     job->found[part] = found;
 }
 
-/* The pairs were made from the awake set's flags, which take less cache but say nothing of moves. */
+/* The pairs were made from the awake set's flags, which take less cache but say nothing of moves.
+ */
 static void keep_long_moves_from_kernels(step *s)
 {
     for (pair *p = s->pairs.list.items; p != array_end(&s->pairs.list); p++) {

@@ -117,9 +117,10 @@ static inline bool touch_by_hits(const step *s, uint32_t index, uint32_t slot, d
     return found;
 }
 
-/* Whether a box's first leg ends in a hit on the wall, and has nothing of that wall on the near side
- * of the face that it hit. Then the hit is the first touch, and the path need not be searched. That
- * saves a tenth of a tick of bullets. A portable world has no such lists, and always searches. */
+/* Whether a box's first leg ends in a hit on the wall, and has nothing of that wall on the near
+ * side of the face that it hit. Then the hit is the first touch, and the path need not be searched.
+ * That saves a tenth of a tick of bullets. A portable world has no such lists, and always searches.
+ */
 static bool is_first_touch_a_hit(const step *s, const couple *c)
 {
     enum { NEEDED = IS_BENT | HAS_LEGS | WALLS_LISTED | WALLS_ARE_BOXES };

@@ -15,7 +15,8 @@ typedef struct pressed {
 SIMD_INLINE void offer_wall(pressed *best, int k, vint move, vint gap, vint across, vint radius,
                             vint from, vint until)
 {
-    const vint edge = (until - from) & (move != 0) & (gap == 0) & (across >= radius) & (until > from);
+    const vint edge =
+        (until - from) & (move != 0) & (gap == 0) & (across >= radius) & (until > from);
     const vint is_best = edge > best->edge;
     best->is_several |= (edge > 0) & (best->edge > 0);
     best->wall = vint_select(is_best, vint_of(k), best->wall);

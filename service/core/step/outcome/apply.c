@@ -35,7 +35,8 @@ static void apply_fields(const step *s, const plans *planned, const motion_chang
     enum { LOOK_AHEAD = 8 };
     for (size_t i = 0; i < moves->accelerated.count; i++) {
         if (i + LOOK_AHEAD < moves->accelerated.count) {
-            const own_fields *later = &extra_of(&w->bodies, moves->accelerated.items[i + LOOK_AHEAD])->own;
+            const own_fields *later =
+                &extra_of(&w->bodies, moves->accelerated.items[i + LOOK_AHEAD])->own;
             __builtin_prefetch(&later->velocity);
             __builtin_prefetch(&later->parent);
         }

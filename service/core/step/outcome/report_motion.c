@@ -174,7 +174,8 @@ static void list_eventful(const step *s, const uint32_t *ranks, size_t count, mo
     }
     for (size_t i = 0; i < fetched; i++) {
         const hit *latest = latest_hit(s, set->ordered_indexes[ranks[i]]);
-        const map_cells *cells = latest ? body_at(&s->world->bodies, latest->other)->def->cells : NULL;
+        const map_cells *cells =
+            latest ? body_at(&s->world->bodies, latest->other)->def->cells : NULL;
         if (cells)
             __builtin_prefetch(&cells->values[latest->cell]);
     }

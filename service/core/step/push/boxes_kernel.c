@@ -1,6 +1,6 @@
 /* measure_pair, for two boxes, and for a circle on the face of a box. It takes pairs that have met
- * already, or stay apart, or press on where they touched, or stay face to face. The rest need a sweep,
- * and are left. */
+ * already, or stay apart, or press on where they touched, or stay face to face. The rest need a
+ * sweep, and are left. */
 #include "service/core/step/push/shove_vector.h"
 
 /* One of the four sides. Only the signs count. */
@@ -49,8 +49,8 @@ SIMD_INLINE engagement engage(const vpair *p, const exits *e, vint min_side, vin
                 vint_select(found.met, sign_from(p->flags, SIDE_POSITIVE << PAIR_SIDE_SHIFT),
                             shortest.positive)};
     found.depth = by_side(found.side, e->now[0], e->now[1], e->now[2], e->now[3]);
-    vint face_to_face =
-        began & (overlap_across(e->began, found.side) > 0) & (overlap_across(e->now, found.side) > 0);
+    vint face_to_face = began & (overlap_across(e->began, found.side) > 0) &
+                        (overlap_across(e->now, found.side) > 0);
     found.met |= (began_touching | face_to_face) & (found.depth > vint_max(began, vint_of(0)));
     found.settled = found.met | found.apart | face_to_face | (began_touching & is_slight);
     return found;

@@ -334,7 +334,8 @@ static void note_touches(const row *r)
         const row_member *ahead = &r->members[l->ahead];
         const row_member *behind = &r->members[l->behind];
         if (ahead->run == behind->run && behind->shift - ahead->shift == l->gap)
-            pair_touch(pair_at(r->step, l->pair), ahead->index, side_normal(r->axis + SIDE_POSITIVE));
+            pair_touch(pair_at(r->step, l->pair), ahead->index,
+                       side_normal(r->axis + SIDE_POSITIVE));
     }
 }
 

@@ -67,8 +67,8 @@ typedef struct solver {
     uint8_t *is_jostled; /* 1 if the last pass changed it */
     uint8_t *yields;
     uint8_t *place_in_row; /* xor MAX_ROW, in the row that is being solved; else 0 */
-    uint8_t *is_relaxing; /* NULL until there are relaxing passes */
-    uint32_t *jam_of;     /* NO_INDEX if it is in none; NULL if there is none at all */
+    uint8_t *is_relaxing;  /* NULL until there are relaxing passes */
+    uint32_t *jam_of;      /* NO_INDEX if it is in none; NULL if there is none at all */
 
     index_array jostled;
     index_array stalled;    /* were asked to move in a settling pass, and did not */
