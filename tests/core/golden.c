@@ -8,7 +8,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0xc6f58d1d3492cbef)
+#define GOLDEN UINT64_C(0x59d9cc77ae3ad6c6)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {

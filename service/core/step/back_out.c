@@ -50,7 +50,7 @@ void hit_from_inside(step *s, uint32_t index, const primitive *wall)
     const aabb box = body_of(s, index)->box;
     const primitive centre =
         primitive_filling(aabb_of_point(aabb_meeting_point(box, box)), PRIMITIVE_BOX);
-    const block by = {centre, *wall, vec2d_unit(vec2d_of(vec2l_neg(vec2l_of(*move))))};
+    const block by = {centre, *wall, .normal = vec2d_unit(vec2d_of(vec2l_neg(vec2l_of(*move))))};
     *move = (vec2){0, 0};
     w->blocks.count = 0;
     if (array_push(&w->blocks, by))

@@ -75,7 +75,7 @@ static double find_first_targets(worker *w, uint32_t index, double since)
             continue;
         met.b.slot = slot_of(s, partner_in(p, index));
         offer_block(w, &first, &(impact){.share = met.time, .corner = met.corner},
-                    &(block){met.a, met.b, met.normal});
+                    &(block){met.a, met.b, .normal = met.normal});
     }
     rank_blocks(w);
     return first.share;

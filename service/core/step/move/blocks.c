@@ -61,7 +61,7 @@ void rank_blocks(worker *w)
 static void offer_impact(worker *w, impact *first, const impact *found, const primitive *own,
                          vec2l move, const primitive *other)
 {
-    block candidate = {*own, *other, found->normal};
+    block candidate = {*own, *other, found->normal, found->is_curve, found->inside};
     candidate.own.box = aabb_moved(own->box, share_of_move(move, found->share));
     offer_block(w, first, found, &candidate);
 }
@@ -96,6 +96,7 @@ static void correct_for_seams(worker *w, const collider *self, vec2l move, primi
         return;
     for (block *b = w->blocks.items; b != array_end(&w->blocks); b++)
         b->normal = b->other.face ? b->normal : first->normal;
+    rank_blocks(w);
 }
 
 bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, impact *first)
@@ -110,10 +111,12 @@ bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, i
             sweep_against_all(w, &own, move, near, first);
         sweep_seams(w, self, move, near, first);
     }
-    if (w->blocks.count > 0 && first->corner && !first->is_curve)
-        correct_for_seams(w, self, move, near, first);
+    if (w->blocks.count == 0)
+        return false;
     rank_blocks(w);
-    return w->blocks.count > 0;
+    if (first->corner && !w->blocks.items[0].is_curve)
+        correct_for_seams(w, self, move, near, first);
+    return true;
 }
 
 /* A polygon may be thinner than a step, so being outside it is not enough. Rounding must not have

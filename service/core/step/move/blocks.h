@@ -11,7 +11,8 @@ void offer_block(worker *w, impact *first, const impact *found, const block *can
 /* Puts first the block that decides the response: x before y, and then the lowest id. */
 void rank_blocks(worker *w);
 
-/* Fills the worker's blocks with what the move meets first. False if it meets nothing. */
+/* Fills the worker's blocks with what the move meets first. False if it meets nothing. Of `first`,
+ * only the share and `corner` count, since bodies are found in no set order. */
 bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, impact *first);
 
 /* The whole step nearest to `exact` that is inside nothing which the collider is outside of. */

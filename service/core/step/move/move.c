@@ -179,7 +179,7 @@ static obstruction obstruction_at(const block *decisive, const impact *first, ve
         return by;
     const minkowski there = minkowski_after(minkowski_of(&decisive->own, &decisive->other),
                                             vec2l_sub(made, share_of_move(move, first->share)));
-    if (first->is_curve || first->inside) {
+    if (decisive->is_curve || decisive->inside) {
         /* Slide by the normal at the whole step, or the slide itself would enter the curve. */
         minkowski_depth(&there, &by.normal);
     } else {

@@ -220,11 +220,12 @@ static void meet(meetings *all, const event *due)
     met.b.slot = slot_of(s, p.b);
     const bool both_bounce = body_of(s, p.a)->flags & body_of(s, p.b)->flags & BOUNCES;
     bool changed[2];
-    changed[0] = speed[0] < 0 && block_by_solid(all, p.a, &(block){met.a, met.b, met.normal},
-                                                met.time, speed[1], both_bounce);
-    changed[1] =
-        speed[1] > 0 && block_by_solid(all, p.b, &(block){met.b, met.a, vec2d_neg(met.normal)},
-                                       met.time, -speed[0], both_bounce);
+    changed[0] =
+        speed[0] < 0 && block_by_solid(all, p.a, &(block){met.a, met.b, .normal = met.normal},
+                                       met.time, speed[1], both_bounce);
+    changed[1] = speed[1] > 0 &&
+                 block_by_solid(all, p.b, &(block){met.b, met.a, .normal = vec2d_neg(met.normal)},
+                                met.time, -speed[0], both_bounce);
     if (both_bounce)
         pair_meet(pair_at(s, due->item), met.normal);
     for (int side = 0; side < 2; side++) {

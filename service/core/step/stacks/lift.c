@@ -210,7 +210,7 @@ static void block_rise(step *s, uint32_t lower, uint32_t upper, const sinking *s
     if (own_rise <= 0)
         return;
     const vec2l forced = vec2l_neg(offset_to(s, lower, walked_to(s, lower)));
-    block ceiling = {sunk->lower, sunk->upper, direction_normal(s->world->settings.down)};
+    block ceiling = {sunk->lower, sunk->upper, .normal = direction_normal(s->world->settings.down)};
     ceiling.own.box = aabb_moved_saturating(ceiling.own.box, steps_down(s, sunk->steps));
     ceiling.own.slot = slot_of(s, lower);
     ceiling.other.slot = slot_of(s, upper);

@@ -24,6 +24,7 @@ typedef ARRAY(primitive) primitive_array;
 typedef struct block {
     primitive own, other; /* as they stand at that instant */
     vec2d normal;
+    bool is_curve, inside; /* as in an impact */
 } block;
 
 typedef struct widening {
