@@ -123,18 +123,21 @@ static collide_status store(editor *e, uint32_t slot, collide_body *given, uint3
     if ((has_velocity && !awake_reserve_velocities(&w->awake)) ||
         !bodies_reserve_extras(e->bodies, 2) || !grid_reserve(&w->barriers, 1))
         return out_of_memory(e->error);
+    definition *replaced = NULL;
     if (fields & shared_fields()) {
         definition *def = definition_acquire(&e->bodies->definitions, given,
                                              fields & COLLIDE_FIELD_SHAPE ? NULL : b->def->cells);
         if (!def)
             return out_of_memory(e->error);
-        definition_release(&e->bodies->definitions, b->def);
+        replaced = b->def;
         b->def = def;
     }
     if (parent != NO_INDEX)
         bodies_own_extra(e->bodies, parent);
 
+    /* The shape of `given` may point into the old definition. */
     b->flags = flags_of_body(given, b->def->bounds);
+    definition_release(&e->bodies->definitions, replaced);
     w->awake.places[b->awake] =
         (place){b->flags & IS_CHILD ? given->world_pos : given->pos, given->remainder};
     /* A ttl of 0 still lasts until the next tick starts. */
