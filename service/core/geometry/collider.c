@@ -8,15 +8,16 @@ enum { MIN_NARROWED_COLUMNS = 4 };
 collider collider_of_shape(uint32_t traits, collide_direction one_way, const shape_parts *parts,
                            aabb box)
 {
-    collider c = {.whole = primitive_filling(box, simple_type(traits))};
-    if (traits & SHAPE_IS_COMPOUND) {
-        c.parts = parts;
-    } else if (traits & SHAPE_IS_GENERAL) {
-        c.whole = parts->own.whole.items[0];
-        c.whole.box = box;
-    }
-    c.whole.face = parts ? parts->face : (uint16_t)one_way;
-    return c;
+    /* One literal, as a copy of what has just been written in pieces stalls the processor. */
+    const bool is_compound = traits & SHAPE_IS_COMPOUND;
+    const primitive simple = primitive_filling(box, simple_type(traits));
+    const bool is_own = !is_compound && traits & SHAPE_IS_GENERAL;
+    const primitive *own = is_own ? parts->own.whole.items : NULL;
+    return (collider){{box, is_own ? own->type : simple.type,
+                       parts ? parts->face : (uint16_t)one_way,
+                       is_own ? own->radius : simple.radius, is_own ? own->cell : 0,
+                       .polygon = is_own ? own->polygon : NULL},
+                      .parts = is_compound ? parts : NULL};
 }
 
 collider collider_of_primitives(primitives list, shape_parts *room)

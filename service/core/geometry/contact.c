@@ -92,11 +92,60 @@ static bool is_in_a_seam_after(const collider *a, const collider *b, vec2l move)
     return fits_kernels(move) && colliders_overlap(&there, b);
 }
 
+/* For a box, circle or upright rounded box in a map of plain tiles. It reaches furthest on the line
+ * through its middle, so while the foremost cell on that line is filled, no other cell can give a
+ * longer jump. Makes those jumps, and returns how many there were. */
+static int jump_along_middle(const collider *simple, const collider *map,
+                             collide_direction direction, int64_t *distance, int64_t enough,
+                             int most)
+{
+    if (simple->parts || simple->whole.polygon || simple->whole.face || !collider_is_map(map) ||
+        map->parts->by_value || map->whole.face)
+        return 0;
+    const collide_shape *cells = map->parts->map;
+    const collide_direction back = direction_opposite(direction);
+    const bool is_along_x = direction_is_along_x(direction);
+    const int64_t length = is_along_x ? cells->size.x : cells->size.y;
+    const int64_t breadth = is_along_x ? cells->size.y : cells->size.x;
+    const aabb own = simple->whole.box;
+    const aabb all = map->whole.box;
+    const int64_t aside =
+        is_along_x ? own.y0 + aabb_height(own) / 2 - all.y0 : own.x0 + aabb_width(own) / 2 - all.x0;
+    const int64_t count = (aabb_extent(all, direction) + aabb_extent(all, back)) / length;
+    if (aside < 0 || aside >= (is_along_x ? aabb_height(all) : aabb_width(all)))
+        return 0;
+
+    /* Lengths from the map's near edge, and cells counted from there. */
+    const int64_t rear = aabb_extent(all, back) - aabb_extent(own, back);
+    const int64_t front = aabb_extent(all, back) + aabb_extent(own, direction);
+    const int64_t stride = (front - rear - 1) / length + 1;
+    const bool is_reversed = direction == COLLIDE_MINUS_X || direction == COLLIDE_MINUS_Y;
+    const uint8_t *line = cells->cells + aside / breadth * (is_along_x ? cells->columns : 1);
+    const int64_t step = is_along_x ? 1 : cells->columns;
+    int jumps = 0;
+    if (front + *distance <= 0 || rear + *distance >= count * length)
+        return 0;
+    for (int64_t cell = (front + *distance - 1) / length;
+         jumps < most && *distance < enough && cell < count &&
+         line[(is_reversed ? count - 1 - cell : cell) * step];
+         cell += stride, jumps++)
+        *distance = (cell + 1) * length - rear;
+    return jumps;
+}
+
 /* How far `a` must go one way to overlap no primitive of `b`, or `enough` if that is no more. */
 static int64_t exit_distance(const exit_search *all, collide_direction direction, int64_t enough)
 {
     int64_t distance = 0;
     for (int jump = 0; jump < MAX_EXIT_JUMPS && distance < enough; jump++) {
+        const int most = MAX_EXIT_JUMPS - jump;
+        const int quick = jump_along_middle(all->a, all->b, direction, &distance, enough, most) +
+                          jump_along_middle(all->b, all->a, direction_opposite(direction),
+                                            &distance, enough, most);
+        if (quick > 0) {
+            jump += quick - 1;
+            continue;
+        }
         vec2l move = direction_steps(direction, distance);
         int64_t further = furthest_exit(all, move, direction);
         if (further == 0 && !is_in_a_seam_after(all->a, all->b, move))

@@ -6,6 +6,8 @@ static const vec2d ORIGIN = {0, 0};
 
 static bool polygon_overlaps(const minkowski *m)
 {
+    if (m->other && passes_a_slant(m, (vec2l){0, 0}))
+        return false;
     hull h;
     hull_of_difference(m, &h);
     return hull_holds(&h, m->radius, (vec2l){0, 0});

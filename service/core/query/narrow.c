@@ -57,7 +57,8 @@ static bool list_members(view *v)
     return true;
 }
 
-bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t *listed)
+bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t rewound,
+                        size_t *listed)
 {
     view *v = &narrow->view;
     const world_state *w = v->world;
@@ -74,6 +75,7 @@ bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t 
     }
     narrow->is_listed &= stamp == narrow->members_stamp;
     const uint64_t cost = COST_OF_A_VIEW + COST_OF_INDEXING * members +
+                          (ASSERTS_ARE_ON ? 0 : rewound) +
                           (narrow->is_listed ? 0 : w->bodies.slots.count / SLOTS_LISTED_FOR_ONE);
     const bool is_unbounded = query->type == COLLIDE_NEAREST && query->within < 0;
     const uint64_t expected =

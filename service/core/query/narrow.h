@@ -28,7 +28,9 @@ void narrow_views_free(narrow_views *all);
 narrow_view *narrow_view_of(narrow_views *all, uint32_t mask);
 
 /* Whether this query had better use it. If so its members are listed, and the bodies that this has
- * gone through are added to `listed`. */
-bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t *listed);
+ * gone through are added to `listed`. `rewound` is how many moves it would have to take back again.
+ */
+bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t rewound,
+                        size_t *listed);
 
 #endif

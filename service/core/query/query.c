@@ -90,17 +90,20 @@ typedef struct query_batch {
 static view *view_for(querier *q, query_batch *b, size_t at, narrow_view *narrow)
 {
     const uint32_t age = (uint32_t)b->order[at].key;
-    view *v = narrow_view_serves(narrow, &b->queries[b->order[at].item], &b->search.masked_out)
-                  ? &narrow->view
-              : age == 0 ? &q->present
-                         : &q->past;
+    const size_t rewound = q->past.is_valid ? (size_t)age * q->past.entries.count : 0;
+    view *v =
+        narrow_view_serves(narrow, &b->queries[b->order[at].item], rewound, &b->search.masked_out)
+            ? &narrow->view
+        : age == 0 ? &q->present
+                   : &q->past;
     if (!v->is_valid || age < v->newest || age > v->oldest) {
         while (age > 0 && at + 1 < b->count && b->order[at + 1].key - age < MAX_VIEW_SPAN)
             at++;
         if (!view_prepare(v, age, (uint32_t)b->order[at].key))
             return NULL;
     }
-    return view_seek(v, age) ? v : NULL;
+    v->age = age;
+    return v;
 }
 
 static collide_status answer_one(querier *q, query_batch *b, size_t at, collide_results *results,

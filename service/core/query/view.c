@@ -9,7 +9,6 @@ void view_init(view *v, world_state *w)
                 .mask = ALL_LAYERS,
                 .members.memory = heap,
                 .entries.memory = heap,
-                .at_newest.memory = heap,
                 .entry_of.memory = heap,
                 .found.memory = heap};
     arena_init(&v->memory, &w->heap.allocator);
@@ -21,7 +20,6 @@ void view_free(view *v)
     arena_free(&v->memory);
     arena_free(&v->scratch);
     array_free(&v->entries);
-    array_free(&v->at_newest);
     array_free(&v->entry_of);
     array_free(&v->found);
     array_free(&v->members);
@@ -42,8 +40,12 @@ static inline bool lets_in(uint32_t mask, const definition *def)
 static view_entry present_entry(const world_state *w, uint32_t slot)
 {
     const body *b = body_at(&w->bodies, slot);
-    return (view_entry){if_tangible(b->def, b->flags), b->id,
-                        b->def ? place_of(w, slot).pos : b->place.pos, .slot = slot};
+    return (view_entry){if_tangible(b->def, b->flags),
+                        b->id,
+                        b->def ? place_of(w, slot).pos : b->place.pos,
+                        slot,
+                        NO_INDEX,
+                        NO_INDEX};
 }
 
 static inline view_entry *find_entry(const view *v, uint32_t slot)
@@ -51,17 +53,6 @@ static inline view_entry *find_entry(const view *v, uint32_t slot)
     uint32_t at = slot < v->entry_of.count ? v->entry_of.items[slot] : NO_INDEX;
     return at < v->entries.count && v->entries.items[at].slot == slot ? &v->entries.items[at]
                                                                       : NULL;
-}
-
-/* There must be room. */
-static view_entry *own_entry(view *v, uint32_t slot)
-{
-    view_entry *entry = find_entry(v, slot);
-    if (entry)
-        return entry;
-    v->entry_of.items[slot] = (uint32_t)v->entries.count;
-    v->entries.items[v->entries.count] = present_entry(v->world, slot);
-    return &v->entries.items[v->entries.count++];
 }
 
 /* A view of the present never looks an entry up by slot. Barriers are in their grid even when
@@ -82,90 +73,45 @@ static bool start_at_present(view *v, bool will_wind)
         v->entries.items[count] = present_entry(v->world, v->members.items[count]);
     for (uint32_t i = 0; !v->is_narrow && i < set->count; i++) {
         v->entries.items[count] = (view_entry){set->definitions[i], set->ids[i], set->places[i].pos,
-                                               .slot = set->slots[i]};
+                                               set->slots[i],       NO_INDEX,    NO_INDEX};
         count += (set->flags[i] & (IS_TANGIBLE | IS_BARRIER)) == IS_TANGIBLE;
     }
     for (uint32_t i = 0; will_wind && i < count; i++)
         v->entry_of.items[v->entries.items[i].slot] = i;
     v->entries.count = count;
     array_trim(&v->entries);
-    v->age = 0;
+    v->oldest = 0;
     return true;
 }
 
-/* Takes back the tick that the entries show: first its motion, and then its edits. */
-static bool wind_back(view *v)
-{
-    const undo_frame *frame = frame_of_age(v->world, v->age);
-    const uint32_t moved = frame->awake ? frame->awake->count : 0;
-    const size_t most = (size_t)min_l((int64_t)(v->entries.count + moved + frame->edits.count),
-                                      (int64_t)v->entry_of.count);
-    if (!array_reserve(&v->entries, most))
-        return false;
-    const uint32_t age = ++v->age;
-
-    place_reader reader = {frame->packed, frame->whole};
-    const uint32_t *slots = moved > 0 ? frame->awake->slots : NULL;
-    const uint32_t *entry_of = v->entry_of.items;
-    view_entry *entries = v->entries.items;
-    for (uint32_t i = 0; i < moved; i++) {
-        const uint32_t slot = slots[i];
-        if (slot == NO_INDEX) {
-            place_before(&reader, (vec2){0, 0});
-            continue;
-        }
-        const uint32_t at = entry_of[slot];
-        view_entry *entry =
-            at < v->entries.count && entries[at].slot == slot ? &entries[at] : own_entry(v, slot);
-        entry->next_pos = entry->pos;
-        entry->pos = place_before(&reader, entry->pos).pos;
-        entry->moved_at = age;
-    }
-    for (size_t i = 0; i < frame->edits.count; i++) {
-        const old_version *old = version_before(frame, &frame->edits.items[i]);
-        view_entry *entry = own_entry(v, frame->edits.items[i].slot);
-        entry->def = old ? if_tangible(old->def, old->flags) : NULL;
-        entry->id = old ? old->id : entry->id;
-        entry->pos = old ? old->place.pos : entry->pos;
-    }
-    return true;
-}
-
-bool view_seek(view *v, uint32_t age)
-{
-    if (age < v->age) {
-        for (size_t i = 0; i < v->at_newest.count; i++)
-            v->entries.items[i] = v->at_newest.items[i];
-        for (size_t i = v->at_newest.count; i < v->entries.count; i++)
-            v->entries.items[i] = present_entry(v->world, v->entries.items[i].slot);
-        v->age = v->newest;
-    }
-    while (v->age < age && v->is_valid)
-        v->is_valid = wind_back(v);
-    return v->is_valid;
-}
-
-/* ---- The index ---- */
+/* ---- What the entries pass over ---- */
 
 /* Each entry's box covers all that it passes over in the span, so one index serves every fraction
  * of every tick. Until the whole span is known, it is kept as the bounds of the entry's positions,
  * and of its shapes about them. */
 typedef struct extent {
-    aabb places, shape;
+    quad places; /* the least x and y, and the least of their complements */
+    aabb shape;
     const definition *latest; /* that was covered; NULL if it is left out */
 } extent;
 
 typedef ARRAY(extent) extent_array;
 
+static inline quad places_of(vec2 pos)
+{
+    return quad_load_twice(&pos) ^ (quad) { 0, 0, -1, -1 };
+}
+
 static inline void cover(extent *e, vec2 pos)
 {
-    e->places = aabb_union(e->places, aabb_of_point(pos));
+    const quad own = places_of(pos);
+    e->places ^= (e->places ^ own) & (own < e->places);
 }
 
 static inline void cover_shape(extent *e, const definition *def, vec2 pos)
 {
     if (!e->latest)
-        *e = (extent){aabb_of_point(pos), def->bounds, def};
+        *e = (extent){places_of(pos), def->bounds, def};
     if (e->latest != def)
         *e = (extent){e->places, aabb_union(e->shape, def->bounds), def};
     cover(e, pos);
@@ -179,59 +125,176 @@ static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t
     return first;
 }
 
+static void cover_knots(extent *e, const undo_frame *frame, uint64_t id)
+{
+    size_t count;
+    const collide_knot *knots = knots_of(frame, id, &count);
+    for (size_t i = 0; i < count; i++)
+        cover(e, knots[i].pos);
+}
+
+static inline void start_extent(const view *v, const view_entry *entry, extent *e)
+{
+    *e = (extent){0};
+    if (lets_in(v->mask, entry->def))
+        cover_shape(e, entry->def, entry->pos);
+}
+
+/* ---- Winding back. With no extents it is on its way to the span, and notes nothing. ---- */
+
 /* Few bodies have knots, so a Bloom filter of their ids spares the rest a search. */
-enum { FILTER_BITS = 13 };
+enum { FILTER_BITS = 15 };
 
 static inline size_t filter_place(uint64_t id)
 {
     return (size_t)(id * UINT64_C(0x9e3779b97f4a7c15) >> (64 - FILTER_BITS));
 }
 
-/* An entry that is new to the span has been as it is at present until now. */
-static bool cover_new_entries(const view *v, extent_array *all)
+/* There must be room. */
+static uint32_t add_entry(view *v, uint32_t slot, extent *extents)
 {
-    if (!array_reserve(all, v->entries.count))
-        return false;
-    for (; all->count < v->entries.count; all->count++) {
-        all->items[all->count].latest = NULL;
-        if (v->age == v->newest)
+    const uint32_t at = v->entry_of.items[slot] = (uint32_t)v->entries.count++;
+    v->entries.items[at] = present_entry(v->world, slot);
+    if (extents)
+        start_extent(v, &v->entries.items[at], &extents[at]);
+    return at;
+}
+
+/* The entry of the frame's next index, and where that had been before its move. NULL if it is
+ * vacant. */
+static inline view_entry *next_mover(view *v, place_reader *reader, uint32_t slot, extent *extents,
+                                     vec2 *before)
+{
+    if (slot == NO_INDEX) {
+        place_before(reader, (vec2){0, 0});
+        return NULL;
+    }
+    uint32_t at = v->entry_of.items[slot];
+    if (at >= v->entries.count || v->entries.items[at].slot != slot)
+        at = add_entry(v, slot, extents);
+    *before = place_before(reader, v->entries.items[at].pos).pos;
+    return &v->entries.items[at];
+}
+
+static void pass_over_moves(view *v, const undo_frame *frame)
+{
+    place_reader reader = {frame->packed, frame->whole};
+    for (uint32_t i = 0; i < frame->awake->count; i++) {
+        vec2 before;
+        view_entry *entry = next_mover(v, &reader, frame->awake->slots[i], NULL, &before);
+        if (entry)
+            entry->pos = before;
+    }
+}
+
+static void take_back_moves(view *v, const undo_frame *frame, extent *extents)
+{
+    uint64_t may_have_knots[(1 << FILTER_BITS) / 64] = {0};
+    for (size_t i = 0; i < frame->knots.count; i++) {
+        const size_t bit = filter_place(frame->knots.items[i].id);
+        may_have_knots[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+
+    place_reader reader = {frame->packed, frame->whole};
+    const uint32_t age = v->oldest;
+    uint32_t next = (uint32_t)v->moves.count;
+    for (const uint32_t *slot = frame->awake->slots, *end = slot + frame->awake->count; slot < end;
+         slot++) {
+        vec2 before;
+        view_entry *entry = next_mover(v, &reader, *slot, extents, &before);
+        if (!entry)
             continue;
-        const view_entry later = present_entry(v->world, v->entries.items[all->count].slot);
-        if (lets_in(v->mask, later.def))
-            cover_shape(&all->items[all->count], later.def, later.pos);
+        extent *own = &extents[v->entry_of.items[*slot]];
+        const size_t bit = filter_place(entry->id);
+        cover(own, before);
+        v->moves.items[next] = (undone_move){entry->pos, entry->last_move, 2 * age + IS_SWEPT};
+        entry->pos = before;
+        entry->last_move = next++;
+        if (may_have_knots[bit / 64] >> bit % 64 & 1)
+            cover_knots(own, frame, entry->id);
+    }
+    v->moves.count = next;
+}
+
+static void note_edit(view *v, view_entry *entry)
+{
+    v->edits.items[v->edits.count] =
+        (undone_edit){entry->def, entry->id, entry->last_edit, v->oldest};
+    entry->last_edit = (uint32_t)v->edits.count++;
+    if (entry->last_move != NO_INDEX && v->moves.items[entry->last_move].when / 2 == v->oldest)
+        return;
+    v->moves.items[v->moves.count] = (undone_move){entry->pos, entry->last_move, 2 * v->oldest};
+    entry->last_move = (uint32_t)v->moves.count++;
+}
+
+static void take_back_edit(view *v, const undo_frame *frame, const edit *e, extent *extents)
+{
+    const old_version *old = version_before(frame, e);
+    view_entry *entry = find_entry(v, e->slot);
+    entry = entry ? entry : &v->entries.items[add_entry(v, e->slot, extents)];
+    if (extents)
+        note_edit(v, entry);
+    entry->def = old ? if_tangible(old->def, old->flags) : NULL;
+    entry->id = old ? old->id : entry->id;
+    entry->pos = old ? old->place.pos : entry->pos;
+    if (!extents || !lets_in(v->mask, entry->def))
+        return;
+
+    /* It is seen as it was, on the path that it took after the edit. */
+    extent *own = &extents[entry - v->entries.items];
+    cover_shape(own, entry->def, entry->pos);
+    if (v->moves.items[entry->last_move].when & IS_SWEPT) {
+        cover(own, v->moves.items[entry->last_move].pos);
+        cover_knots(own, frame, entry->id);
+    }
+}
+
+/* Takes back the tick that the entries show: first its motion, and then its edits. */
+static bool wind_back(view *v, extent_array *covered)
+{
+    const undo_frame *frame = frame_of_age(v->world, v->oldest);
+    const size_t changes = (frame->awake ? frame->awake->count : 0) + frame->edits.count;
+    const size_t most =
+        (size_t)min_l((int64_t)(v->entries.count + changes), (int64_t)v->entry_of.count);
+    if (!array_reserve(&v->entries, most) || (covered && !array_reserve(covered, most + 1)))
+        return false;
+    v->oldest++;
+    extent *extents = covered ? covered->items : NULL;
+    if (frame->awake && extents)
+        take_back_moves(v, frame, extents);
+    else if (frame->awake)
+        pass_over_moves(v, frame);
+    for (size_t i = 0; i < frame->edits.count; i++)
+        take_back_edit(v, frame, &frame->edits.items[i], extents);
+    if (covered)
+        covered->count = v->entries.count;
+    return true;
+}
+
+/* Makes room for all that will be taken back between the entries' age and `oldest`. */
+static bool start_span(view *v, uint32_t oldest, extent_array *covered)
+{
+    size_t moves = 0;
+    size_t edits = 0;
+    for (uint32_t age = v->oldest; age < oldest; age++) {
+        const undo_frame *frame = frame_of_age(v->world, age);
+        moves += frame->awake ? frame->awake->count : 0;
+        edits += frame->edits.count;
+    }
+    v->moves.items = arena_take(&v->memory, moves + edits, sizeof *v->moves.items);
+    v->edits.items = arena_take(&v->memory, edits, sizeof *v->edits.items);
+    v->moves.count = v->edits.count = 0;
+    if (!v->moves.items || !v->edits.items || !array_reserve(covered, v->entries.count + edits + 1))
+        return false;
+    for (; covered->count < v->entries.count; covered->count++) {
+        view_entry *entry = &v->entries.items[covered->count];
+        entry->last_move = entry->last_edit = NO_INDEX;
+        start_extent(v, entry, &covered->items[covered->count]);
     }
     return true;
 }
 
-static bool cover_entries(const view *v, extent_array *all)
-{
-    if (!cover_new_entries(v, all))
-        return false;
-    const undo_frame *next_tick = v->age > 0 ? frame_of_age(v->world, v->age - 1) : NULL;
-    bool may_have_knots[1 << FILTER_BITS] = {0};
-    for (size_t i = 0; next_tick && i < next_tick->knots.count; i++)
-        may_have_knots[filter_place(next_tick->knots.items[i].id)] = true;
-
-    const uint32_t mask = v->mask;
-    const uint32_t age = v->age;
-    extent *e = all->items;
-    for (const view_entry *entry = v->entries.items, *end = entry + all->count; entry < end;
-         entry++, e++) {
-        if (!lets_in(mask, entry->def))
-            continue;
-        cover_shape(e, entry->def, entry->pos);
-        if (!next_tick || entry->moved_at != age)
-            continue;
-        cover(e, entry->next_pos);
-        size_t knot_count = 0;
-        const collide_knot *knots = may_have_knots[filter_place(entry->id)]
-                                        ? knots_of(next_tick, entry->id, &knot_count)
-                                        : NULL;
-        for (size_t k = 0; k < knot_count; k++)
-            cover(e, knots[k].pos);
-    }
-    return true;
-}
+/* ---- The index ---- */
 
 static bool build_index(view *v, const extent_array *all)
 {
@@ -243,10 +306,10 @@ static bool build_index(view *v, const extent_array *all)
         const extent *e = &all->items[i];
         left_out[i] = !e->latest;
         boxes[i] = !e->latest ? (aabb){0}
-                              : (aabb){saturate((int64_t)e->places.x0 + e->shape.x0),
-                                       saturate((int64_t)e->places.y0 + e->shape.y0),
-                                       saturate((int64_t)e->places.x1 + e->shape.x1),
-                                       saturate((int64_t)e->places.y1 + e->shape.y1)};
+                              : (aabb){saturate((int64_t)e->places[0] + e->shape.x0),
+                                       saturate((int64_t)e->places[1] + e->shape.y0),
+                                       saturate((int64_t)~e->places[2] + e->shape.x1),
+                                       saturate((int64_t)~e->places[3] + e->shape.y1)};
     }
     sap_input input = {boxes, left_out, all->count, .taller = &v->taller, .simd = v->world->simd};
     grid_init(&v->oversize, &v->memory.memory);
@@ -258,25 +321,22 @@ static bool build_index(view *v, const extent_array *all)
     return true;
 }
 
+/* A fraction of the newest tick leads toward the one after it, so the span starts there. */
 bool view_prepare(view *v, uint32_t newest, uint32_t oldest)
 {
-    if (v->is_valid && v->newest <= newest && oldest <= v->oldest)
-        return true;
-    v->is_valid = (v->is_valid && v->age <= newest) || start_at_present(v, oldest > 0);
-    v->at_newest.count = 0;
-    if (!view_seek(v, newest) ||
-        (oldest > newest && !array_append(&v->at_newest, v->entries.items, v->entries.count)))
-        return v->is_valid = false;
+    const uint32_t first = newest - (newest > 0);
+    bool has_room = (v->is_valid && v->oldest <= first) || start_at_present(v, oldest > 0);
+    while (has_room && v->oldest < first)
+        has_room = wind_back(v, NULL);
     v->newest = newest;
-    v->oldest = oldest;
 
     arena_trim(&v->memory);
     arena_trim(&v->scratch);
     extent_array covered = {.memory = &v->scratch.memory};
-    bool is_covered = cover_entries(v, &covered);
-    while (is_covered && v->age < oldest)
-        is_covered = wind_back(v) && cover_entries(v, &covered);
-    return v->is_valid = is_covered && build_index(v, &covered);
+    has_room = has_room && start_span(v, oldest, &covered);
+    while (has_room && v->oldest < oldest)
+        has_room = wind_back(v, &covered);
+    return v->is_valid = has_room && build_index(v, &covered);
 }
 
 /* ---- Searching ---- */
@@ -294,16 +354,29 @@ static bool see(view_search *search, uint64_t id, const definition *def, vec2 po
     return search->handle(search->context, &seen);
 }
 
-/* A teleport is not interpolated. */
-static vec2 pos_at(const view *v, const view_entry *entry, int32_t time)
+/* The entry's `def` and `id` at the age that is searched. */
+static undone_edit form_at(const view *v, const view_entry *entry)
 {
-    if (time == 0 || v->age == 0 || entry->moved_at != v->age)
-        return entry->pos;
+    undone_edit form = {entry->def, entry->id, .earlier = entry->last_edit};
+    while (form.earlier != NO_INDEX && v->edits.items[form.earlier].age > v->age)
+        form = v->edits.items[form.earlier];
+    return form;
+}
+
+/* A teleport is not interpolated. */
+static vec2 pos_at(const view *v, const view_entry *entry, uint64_t id, int32_t time)
+{
+    undone_move now = {entry->pos, .earlier = entry->last_move};
+    while (now.earlier != NO_INDEX && v->moves.items[now.earlier].when / 2 > v->age)
+        now = v->moves.items[now.earlier];
+    const undone_move *next = now.earlier != NO_INDEX ? &v->moves.items[now.earlier] : NULL;
+    if (time == 0 || !next || next->when != 2 * v->age + IS_SWEPT)
+        return now.pos;
     size_t count;
-    const collide_knot *knots = knots_of(frame_of_age(v->world, v->age - 1), entry->id, &count);
+    const collide_knot *knots = knots_of(frame_of_age(v->world, v->age - 1), id, &count);
     return count > 0 && knots[0].time == 0
-               ? entry->pos
-               : collide_path_at(entry->pos, entry->next_pos, knots, count, time);
+               ? now.pos
+               : collide_path_at(now.pos, next->pos, knots, count, time);
 }
 
 bool view_find(view *v, const swept_aabb *area, view_search *search)
@@ -328,8 +401,9 @@ bool view_find(view *v, const swept_aabb *area, view_search *search)
     }
     for (size_t i = in_grids; i < found->count; i++) {
         const view_entry *entry = &v->entries.items[found->items[i]];
-        if (lets_in(search->mask, entry->def) &&
-            !see(search, entry->id, entry->def, pos_at(v, entry, search->time)))
+        const undone_edit form = form_at(v, entry);
+        if (lets_in(search->mask, form.def) &&
+            !see(search, form.id, form.def, pos_at(v, entry, form.id, search->time)))
             return false;
     }
     search->masked_out += most - search->looked_at;

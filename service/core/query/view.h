@@ -2,7 +2,8 @@
  *
  * A view has an entry for each awake body, and for each body that the undo frames since its moment
  * have changed. Those are indexed afresh. Every other body is where the world's own grids have it.
- * A view only winds backward, and one index serves a whole span of ticks.
+ * A view winds backward once through a span of ticks, and notes what it replaces on the way. One
+ * index serves the whole span, and only the bodies that a search finds are brought forward again.
  *
  * A narrow view serves one mask. It indexes every body that the mask lets in and no other, so a
  * search for a few players need not go through a crowd. */
@@ -15,14 +16,29 @@
 enum { MAX_VIEW_SPAN = 16 };
 #define ALL_LAYERS UINT32_MAX
 
+/* A slot as it was at the age that the view has been wound to. */
 typedef struct view_entry {
     const definition *def; /* NULL if the slot had no tangible body then */
     uint64_t id;
     vec2 pos;
-    vec2 next_pos; /* one tick later, if `moved_at` is that tick's age */
     uint32_t slot;
-    uint32_t moved_at;
+    uint32_t last_move, last_edit; /* the last that were taken back in the span, or NO_INDEX */
 } view_entry;
+
+/* What an entry held until it was wound back to an age. Each links to the one before it. */
+typedef struct undone_move {
+    vec2 pos;
+    uint32_t earlier;
+    uint32_t when; /* twice the age, plus IS_SWEPT unless it was only edited */
+} undone_move;
+
+enum { IS_SWEPT = 1 };
+
+typedef struct undone_edit {
+    const definition *def;
+    uint64_t id;
+    uint32_t earlier, age;
+} undone_edit;
 
 typedef ARRAY(view_entry) view_entry_array;
 
@@ -34,11 +50,18 @@ typedef struct view {
     bool is_narrow;
     uint32_t mask;           /* ALL_LAYERS unless it is narrow */
     index_array members;     /* if it is narrow: the slots that the mask lets in at present */
-    uint32_t age;            /* that the entries show */
-    uint32_t newest, oldest; /* that the index serves */
+    uint32_t age;            /* that searches see, which the caller sets */
+    uint32_t newest, oldest; /* that the index serves; the entries show the second */
     view_entry_array entries;
-    view_entry_array at_newest; /* a copy, to start the span again from */
-    index_array entry_of;       /* by slot; a stale value is told by its entry's slot */
+    struct {
+        undone_move *items; /* in `memory`, as are the edits */
+        size_t count;
+    } moves;
+    struct {
+        undone_edit *items;
+        size_t count;
+    } edits;
+    index_array entry_of; /* by slot; a stale value is told by its entry's slot */
 
     sap index;
     hash_grid oversize;
@@ -50,11 +73,8 @@ void view_init(view *v, world_state *w);
 void view_free(view *v);
 
 /* Readies it for ages from `newest` to `oldest`, which span less than MAX_VIEW_SPAN. False if
- * memory is short, as for the others. */
+ * memory is short. */
 bool view_prepare(view *v, uint32_t newest, uint32_t oldest);
-
-/* Goes to an age within that span. */
-bool view_seek(view *v, uint32_t age);
 
 /* The undo frame of the tick that ended this many ticks ago. */
 static inline const undo_frame *frame_of_age(const world_state *w, uint32_t age)

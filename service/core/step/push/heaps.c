@@ -35,8 +35,10 @@ static bool has_crowded_actor(const heaps *all)
     const pair_array *list = &all->step->pairs.list;
     uint32_t *counts = all->counts;
     uint32_t seen = 0;
-    for (const pair *p = list->items; p != array_end(list); p++)
-        seen |= ++counts[p->a] | ++counts[p->b];
+    for (const pair *p = list->items; p != array_end(list); p++) {
+        const bool pushes = p->flags & PAIR_PUSHES;
+        seen |= (counts[p->a] += pushes) | (counts[p->b] += pushes);
+    }
     return seen >= HEAP_DEPTH;
 }
 
