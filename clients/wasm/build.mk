@@ -1,7 +1,9 @@
 # make wasm-package   the npm package collide-core, into $(BUILD)/packages
 # make arena          serves the example game that uses it, on ARENA_PORT
 
-WASM_CC := clang --target=wasm32-wasi -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext -O2
+# Built for size, as every player downloads it and predicts only a few bodies.
+WASM_CC := clang --target=wasm32-wasi -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext \
+	-Oz -flto
 WASM_LINK := $(WASM_CC) -Wl,--stack-first,-z,stack-size=1048576
 wasm_objects = $(patsubst %.c,$(BUILD)/wasm/%.o,$(1))
 
