@@ -445,7 +445,7 @@ collide_status request_wait(connection *link, pending_request *asked, int64_t de
 collide_status request_take(pending_request *asked, parsed_reply *answer, collide_error *error)
 {
     CHECK(asked->state == REQUEST_ANSWERED);
-    collide_status status = reply_parse(answer, &asked->answer, error);
+    collide_status status = reply_parse_to_depth(answer, &asked->answer, asked->depth, error);
     zmq_msg_close(&asked->answer);
     asked->state = REQUEST_IDLE;
     return status == COLLIDE_OK ? decode_status(&answer->document.root, error) : status;
@@ -460,16 +460,17 @@ void request_cancel(pending_request *asked)
     asked->state = REQUEST_IDLE;
 }
 
-static collide_status exchange(connection *link, pending_request *asked, bool repeatable,
-                               parsed_reply *answer, collide_error *error)
+collide_status connection_finish_asking(connection *link, pending_request *asked, bool repeatable,
+                                        parsed_reply *answer, collide_error *error)
 {
-    TRY(check_request_size(asked->body->bytes.size, error));
+    reply_free(answer);
     int64_t deadline_ms = deadline_after(link->timeout_ms);
-    do {
+    TRY(request_wait(link, asked, deadline_ms, error));
+    while (asked->state == REQUEST_LOST && repeatable && clock_ms() < deadline_ms) {
         connection_watch(link);
         request_post(link, asked);
         TRY(request_wait(link, asked, deadline_ms, error));
-    } while (asked->state == REQUEST_LOST && repeatable && clock_ms() < deadline_ms);
+    }
     if (asked->state == REQUEST_LOST)
         return refuse(error, COLLIDE_UNREACHABLE,
                       "the connection to %s broke; the request may or may not have been applied",
@@ -488,7 +489,12 @@ collide_status connection_ask(connection *link, wire_buffer *body, bool repeatab
     }
     asked.body->bytes = *body;
     *body = (wire_buffer){0};
-    collide_status status = exchange(link, &asked, repeatable, answer, error);
+    collide_status status = check_request_size(asked.body->bytes.size, error);
+    if (status == COLLIDE_OK) {
+        connection_watch(link);
+        request_post(link, &asked);
+        status = connection_finish_asking(link, &asked, repeatable, answer, error);
+    }
     request_cancel(&asked);
     frame_release(asked.body);
     return status;

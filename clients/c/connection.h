@@ -32,6 +32,7 @@ typedef struct pending_request {
     request_state state;
     uint64_t number;
     frame *body;
+    unsigned depth; /* to which its reply is parsed, or 0 for all */
     zmq_msg_t answer;
 } pending_request;
 
@@ -101,6 +102,10 @@ collide_status request_take(pending_request *asked, parsed_reply *answer, collid
 
 /* Makes it idle, whatever it was. It keeps its body. */
 void request_cancel(pending_request *asked);
+
+/* Waits for a posted request's reply, and takes it. */
+collide_status connection_finish_asking(connection *link, pending_request *asked, bool repeatable,
+                                        parsed_reply *answer, collide_error *error);
 
 /* One whole exchange, which takes over `body`. */
 collide_status connection_ask(connection *link, wire_buffer *body, bool repeatable,

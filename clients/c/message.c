@@ -34,7 +34,8 @@ collide_bytes reply_bytes(parsed_reply *answer)
     return (collide_bytes){zmq_msg_data(&answer->message), zmq_msg_size(&answer->message)};
 }
 
-collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_error *error)
+collide_status reply_parse_to_depth(parsed_reply *answer, zmq_msg_t *message, unsigned depth,
+                                    collide_error *error)
 {
     reply_free(answer);
     zmq_msg_init(&answer->message);
@@ -42,7 +43,9 @@ collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_err
     answer->held = true;
     collide_bytes bytes = reply_bytes(answer);
     collide_error fault;
-    if (wire_parse(&answer->document, bytes.data, bytes.size, SIZE_MAX, &fault) != COLLIDE_OK)
+    wire_document *document = &answer->document;
+    if (depth ? wire_parse_to_depth(document, (wire_bytes){bytes.data, bytes.size}, depth, &fault)
+              : wire_parse(document, bytes.data, bytes.size, SIZE_MAX, &fault))
         return refuse(error, fault.code, "cannot read the daemon's reply: %s", fault.message);
     return COLLIDE_OK;
 }

@@ -26,8 +26,16 @@ typedef struct parsed_reply {
     wire_document document;
 } parsed_reply;
 
-/* Moves the message into `answer`, and parses it. */
-collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message, collide_error *error);
+/* Moves the message into `answer`, and parses it: whole if `depth` is 0. */
+collide_status reply_parse_to_depth(parsed_reply *answer, zmq_msg_t *message, unsigned depth,
+                                    collide_error *error);
+
+static inline collide_status reply_parse(parsed_reply *answer, zmq_msg_t *message,
+                                         collide_error *error)
+{
+    return reply_parse_to_depth(answer, message, 0, error);
+}
+
 collide_bytes reply_bytes(parsed_reply *answer);
 void reply_free(parsed_reply *answer);
 

@@ -215,6 +215,56 @@ collide_status wire_parse(wire_document *document, const void *frame, size_t siz
     return COLLIDE_OK;
 }
 
+/* False if it is damaged, or memory is short. */
+static bool take_to_depth(wire_document *document, wire_bytes *bytes, unsigned depth,
+                          wire_value *out)
+{
+    token first;
+    size_t used = 0;
+    const uint8_t *at = (const uint8_t *)bytes->data;
+    if (bytes->size == 0 || !read_token(at, bytes->size, &first) || first.is_extension ||
+        first.bytes + first.children > bytes->size)
+        return false;
+    if (!first.is_container)
+        return msgpack_unpack(take(bytes, first.bytes).data, first.bytes, &used, document->zone,
+                              out) == MSGPACK_UNPACK_SUCCESS;
+    if (depth == 0) {
+        wire_bytes whole = wire_take_value(bytes);
+        *out = (wire_value){WIRE_UNPARSED, {.ext = {.size = (uint32_t)whole.size, whole.data}}};
+        return whole.data != NULL;
+    }
+
+    take(bytes, first.bytes);
+    uint32_t count = (uint32_t)(is_map(*at) ? first.children / 2 : first.children);
+    bool is_sound;
+    if (is_map(*at)) {
+        msgpack_object_kv *pairs = wire_allocate(document, count, sizeof *pairs);
+        *out = (wire_value){MSGPACK_OBJECT_MAP, {.map = {count, pairs}}};
+        is_sound = pairs != NULL;
+        for (uint32_t i = 0; is_sound && i < count; i++)
+            is_sound = take_to_depth(document, bytes, depth - 1, &pairs[i].key) &&
+                       take_to_depth(document, bytes, depth - 1, &pairs[i].val);
+    } else {
+        wire_value *items = wire_allocate(document, count, sizeof *items);
+        *out = (wire_value){MSGPACK_OBJECT_ARRAY, {.array = {count, items}}};
+        is_sound = items != NULL;
+        for (uint32_t i = 0; is_sound && i < count; i++)
+            is_sound = take_to_depth(document, bytes, depth - 1, &items[i]);
+    }
+    return is_sound;
+}
+
+collide_status wire_parse_to_depth(wire_document *document, wire_bytes frame, unsigned depth,
+                                   collide_error *error)
+{
+    *document = (wire_document){0};
+    if (need_zone(document, ZONE_CHUNK_BYTES) &&
+        take_to_depth(document, &frame, depth, &document->root) && frame.size == 0)
+        return COLLIDE_OK;
+    document->root = (wire_value){0};
+    return refuse(error, COLLIDE_MALFORMED, "the msgpack is damaged, or memory is short");
+}
+
 void wire_document_free(wire_document *document)
 {
     msgpack_zone_free(document->zone);

@@ -34,7 +34,14 @@ typedef struct wire_document {
  * before anything is allocated. Free the document whatever comes back. */
 collide_status wire_parse(wire_document *document, const void *frame, size_t size,
                           size_t max_values, collide_error *error);
+/* For passing a message on: a list or map that lies inside `depth` others is left unparsed, and is
+ * good only for wire_put_value(). */
+collide_status wire_parse_to_depth(wire_document *document, wire_bytes frame, unsigned depth,
+                                   collide_error *error);
 void wire_document_free(wire_document *document);
+
+/* The type of an unparsed value. It is free, as no frame may hold an extension. */
+#define WIRE_UNPARSED MSGPACK_OBJECT_EXT
 
 /* The str under a key of the frame's map, found without parsing; no data if there is none. */
 wire_bytes wire_peek_text(wire_bytes frame, const char *key, size_t max_values);

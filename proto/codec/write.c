@@ -119,7 +119,10 @@ char *wire_put_blank_bin(wire_buffer *out, size_t size)
 
 void wire_put_value(wire_buffer *out, const wire_value *value)
 {
-    msgpack_pack_object(PACKER(out), value ? *value : (wire_value){0});
+    if (value && value->type == WIRE_UNPARSED)
+        wire_put_raw(out, value->via.ext.ptr, value->via.ext.size);
+    else
+        msgpack_pack_object(PACKER(out), value ? *value : (wire_value){0});
 }
 
 void wire_put_ids(wire_buffer *out, collide_ids ids)

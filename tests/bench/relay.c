@@ -20,6 +20,7 @@ typedef struct fleet {
     house house;
     char folder[64], archive[80];
     pid_t relay, nats;
+    json_t *nats_url;                 /* or NULL */
     double archive_lag_s, nats_lag_s; /* the greatest seen */
 } fleet;
 
@@ -39,6 +40,12 @@ static pid_t start(const fleet *f, const char *const *command)
     dup2(output, STDERR_FILENO);
     execvp(command[0], (char *const *)command);
     _exit(127);
+}
+
+static void stop(pid_t child)
+{
+    if (child > 0 && kill(child, SIGKILL) == 0)
+        waitpid(child, NULL, 0);
 }
 
 static void check_alive(fleet *f, pid_t child, const char *name)
@@ -71,8 +78,9 @@ static json_t *start_nats(fleet *f)
     return url;
 }
 
-static void start_relay(fleet *f, const char *url)
+static void start_relay(fleet *f)
 {
+    const char *url = json_string_value(f->nats_url);
     char self[PATH_MAX], program[PATH_MAX + 16];
     CHECK(realpath("/proc/self/exe", self));
     snprintf(program, sizeof program, "%s/collidectl", dirname(self));
@@ -167,20 +175,8 @@ static double play(fleet *f, uint32_t ticks)
     return fmin(SCENE_TICK_RATE, ticks * 1000 / (stopwatch_ms() - began_ms));
 }
 
-static void report_upload(fleet *f, double ticks_s, double relay_ms)
+static void report_keeping_up(fleet *f, uint32_t ticks)
 {
-    double logs_bytes = bytes_in(f->archive), files_bytes = finish_rooms(f);
-    wait_until_level(f);
-    report_figure(f->bench, "upload of rooms", (logs_bytes + bytes_in(f->archive)) / files_bytes,
-                  "x the files' size", AT_MOST, 2.2,
-                  "a match logs %.1f kB a second; making the %d files takes the relay %.2f cores",
-                  files_bytes / ROOMS / ticks_s / 1000, ROOMS,
-                  (processor_ms(f->relay) - relay_ms) / 1000 / ticks_s);
-}
-
-static void measure(fleet *f, uint32_t ticks)
-{
-    bench *b = f->bench;
     pid_t daemon = collide_daemon_pid(f->house.client);
     wait_until_level(f);
     f->archive_lag_s = f->nats_lag_s = 0;
@@ -191,28 +187,45 @@ static void measure(fleet *f, uint32_t ticks)
 
     /* Cores are counted at the full rate, whatever was reached. */
     double due_ms = ticks * 1000.0 / SCENE_TICK_RATE;
-    double daemon_cores = (processor_ms(daemon) - daemon_ms) / due_ms;
-    double relay_cores = (processor_ms(f->relay) - relay_ms) / due_ms;
-    if (f->nats) {
-        report_figure(b, "rooms with an archive and a stream", rate, "ticks a second", AT_LEAST,
-                      SCENE_TICK_RATE, "cores: daemon %.2f, relay %.2f, nats-server %.2f",
-                      daemon_cores, relay_cores, (processor_ms(f->nats) - nats_ms) / due_ms);
-        report_figure(b, "lag of the stream", f->nats_lag_s, "s", AT_MOST, MOST_LAG_S,
-                      "the greatest in %u ticks; the archive's was %.1f s", ticks,
-                      f->archive_lag_s);
-        return;
-    }
-    report_figure(b, "rooms with an archive", rate, "ticks a second", AT_LEAST, SCENE_TICK_RATE,
-                  "cores: daemon %.2f, relay %.2f", daemon_cores, relay_cores);
-    report_figure(b, "lag of the archive", f->archive_lag_s, "s", AT_MOST, MOST_LAG_S,
-                  "the greatest in %u ticks", ticks);
-    report_upload(f, (double)f->house.scenes[0]->tick / SCENE_TICK_RATE, processor_ms(f->relay));
+    char nats[32] = "";
+    if (f->nats)
+        snprintf(nats, sizeof nats, ", nats-server %.2f",
+                 (processor_ms(f->nats) - nats_ms) / due_ms);
+    report_figure(
+        f->bench, f->nats ? "rooms with an archive and a stream" : "rooms with an archive", rate,
+        "ticks a second", AT_LEAST, SCENE_TICK_RATE, "cores at 60: daemon %.2f, relay %.2f%s",
+        (processor_ms(daemon) - daemon_ms) / due_ms, (processor_ms(f->relay) - relay_ms) / due_ms,
+        nats);
+    report_figure(f->bench, f->nats ? "lag of the stream" : "lag of the archive",
+                  f->nats ? f->nats_lag_s : f->archive_lag_s, "s", AT_MOST, MOST_LAG_S,
+                  "the greatest in %u ticks, at %.0f a second", ticks, rate);
 }
 
-static void stop(pid_t child)
+/* The relay's own limit, which the game and its steps hide when they share its cores. */
+static void report_catching_up(fleet *f, uint32_t ticks)
 {
-    if (child > 0 && kill(child, SIGKILL) == 0)
-        waitpid(child, NULL, 0);
+    stop(f->relay);
+    step_house(f->bench, &f->house, ticks);
+    double began_ms = stopwatch_ms();
+    start_relay(f);
+    wait_until_level(f);
+    report_figure(f->bench,
+                  f->nats ? "a relay catching up to both" : "a relay catching up to an archive",
+                  ticks * 1000 / (stopwatch_ms() - began_ms), "ticks a second", AT_LEAST,
+                  SCENE_TICK_RATE, "of all %d rooms, from its start %u ticks behind", ROOMS, ticks);
+}
+
+static void report_upload(fleet *f)
+{
+    double ticks_s = (double)f->house.scenes[0]->tick / SCENE_TICK_RATE;
+    double relay_ms = processor_ms(f->relay);
+    double logs_bytes = bytes_in(f->archive), files_bytes = finish_rooms(f);
+    wait_until_level(f);
+    report_figure(f->bench, "upload of rooms", (logs_bytes + bytes_in(f->archive)) / files_bytes,
+                  "x the files' size", AT_MOST, 2.2,
+                  "a match logs %.1f kB a second; making the %d files takes the relay %.2f cores",
+                  files_bytes / ROOMS / ticks_s / 1000, ROOMS,
+                  (processor_ms(f->relay) - relay_ms) / 1000 / ticks_s);
 }
 
 static void run_fleet(bench *b, const cpu_set_t *allowed, bool with_nats)
@@ -223,10 +236,13 @@ static void run_fleet(bench *b, const cpu_set_t *allowed, bool with_nats)
     open_house(b, &f.house, allowed, 2);
     /* The other processes may use every core, as they would have their own share of a machine. */
     CHECK(sched_setaffinity(0, sizeof *allowed, allowed) == 0);
-    json_t *url = with_nats ? start_nats(&f) : NULL;
-    start_relay(&f, json_string_value(url));
-    json_decref(url);
-    measure(&f, SCENE_TICK_RATE * (b->quick ? 4 : 30));
+    f.nats_url = with_nats ? start_nats(&f) : NULL;
+    start_relay(&f);
+    report_keeping_up(&f, SCENE_TICK_RATE * (b->quick ? 3 : 20));
+    report_catching_up(&f, SCENE_TICK_RATE * (b->quick ? 2 : 10));
+    if (!with_nats)
+        report_upload(&f);
+    json_decref(f.nats_url);
     CHECK(sched_setaffinity(0, sizeof *allowed, allowed) == 0);
     stop(f.relay);
     stop(f.nats);

@@ -41,9 +41,10 @@ $(BUILD)/golden.wasm $(BUILD)/following.wasm: $(BUILD)/%.wasm: \
 	$(build_wasm)
 
 # The amalgamation is compiled as a game would compile it, with none of our flags, and must show the
-# linker only names of its own. The test brings a second copy of proto/, for its own use.
+# linker only names of its own. The test brings second copies of what else it uses.
 MINGW := x86_64-w64-mingw32
-$(BUILD)/golden.exe: $(AMALGAMATION) tests/core/golden.c $(MATCH_SOURCES) $(PROTO_SOURCES)
+$(BUILD)/golden.exe: $(AMALGAMATION) tests/core/golden.c $(MATCH_SOURCES) $(PROTO_SOURCES) \
+		service/core/geometry/turn.c
 	clang -fsyntax-only -Wall -Wextra $(if $(WERROR),-Werror) $<
 	$(MINGW)-gcc -O2 -msse4.1 -Wall -Wextra $(if $(WERROR),-Werror) -c $< -o $(<:.c=.obj)
 	! $(MINGW)-nm -g --defined-only -j $(<:.c=.obj) | grep -v -e '^collide_' -e '^\.'

@@ -208,6 +208,17 @@ static collide_status serve(archiver *self, backlog_entry *entry, collide_error 
     return COLLIDE_OK;
 }
 
+/* Asks for the logs of the worlds from `next` on. Returns the first that it has left for later. */
+static size_t read_ahead(archiver *self, size_t next, size_t serving)
+{
+    for (; next < self->entries.count && next < serving + WORLDS_AHEAD; next++) {
+        const backlog_entry *entry = &self->entries.items[next];
+        if (!needs_only_its_file(entry) && !entry->latest.dropped)
+            hold_read_log_ahead(&self->hold, entry, &entry->delivered.position, true);
+    }
+    return next;
+}
+
 /* ---- Audits ---- */
 
 static void report_rival(archiver *self, const backlog_entry *entry, const object *file)
@@ -277,8 +288,10 @@ static bool run_round(archiver *self)
     self->has_failed = !hold_exchange(&self->hold, &self->entries, &has_more);
     if (self->has_failed)
         return false;
+    size_t unasked = 0;
     for (size_t i = 0; i < self->entries.count && self->relay->phase != RELAY_QUITTING; i++) {
         backlog_entry *entry = &self->entries.items[i];
+        unasked = read_ahead(self, unasked, i);
         collide_error error;
         collide_status status = serve(self, entry, &error);
         self->has_failed |= status != COLLIDE_OK;

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #define PAGE_TICKS 256
+/* A running world's topic has a message at least once a second. */
+#define TOPIC_SILENCE_MS 1500
 /* Past these, ticks are left in the log. The log is read only while there is room to spare, so that
  * the ticks which come meanwhile fit behind its page. */
 #define QUEUE_BYTES (8 << 20)
@@ -31,7 +33,7 @@ void follower_start_again(follower *self, follower_host *host)
     self->ticket = self->epoch = self->loaded_epoch = 0;
 }
 
-void follower_update(follower *self, backlog_entry *entry)
+void follower_update(follower *self, backlog_entry *entry, bool can_wait)
 {
     json_t *labels = self->entry.labels;
     if (entry->labels)
@@ -40,9 +42,10 @@ void follower_update(follower *self, backlog_entry *entry)
     self->entry.labels = entry->labels ? entry->labels : labels;
     entry->labels = NULL;
     const world_progress *latest = &entry->latest, *read = &self->read_note.delivered;
+    bool topic_will_tell = can_wait && clock_ms() < self->heard_ms + TOPIC_SILENCE_MS;
     self->needs_log |= !self->epoch || latest->finished || latest->dropped ||
                        latest->labels_hash != read->labels_hash ||
-                       latest->position.tick > read->position.tick ||
+                       (latest->position.tick > read->position.tick && !topic_will_tell) ||
                        position_branch(&latest->position) != position_branch(&read->position) ||
                        !entry->is_loaded || !entry->has_delivered;
 }
@@ -168,6 +171,7 @@ void follower_hear(follower *self, follower_host *host, const wire_value *messag
         return;
     }
     position.tick = tick;
+    self->heard_ms = clock_ms();
     uint64_t now_ms = wall_ms();
     if (queue_tick(self, host, message, position, now_ms, NULL) != COLLIDE_OK)
         follower_start_again(self, host);
@@ -262,19 +266,24 @@ static collide_status tell_of_drop(follower *self, follower_host *host, collide_
     return COLLIDE_OK;
 }
 
+/* With a `from` of 0, the daemon picks the first tick. */
+static void write_ticks_request(wire_buffer *body, const follower *self, uint64_t from)
+{
+    wire_map fields = hold_request(body, "ticks", &self->entry);
+    if (from > 0)
+        wire_put_uint(wire_key(&fields, "from"), from);
+    wire_put_uint(wire_key(&fields, "limit"), PAGE_TICKS);
+    put_want(wire_key(&fields, "want"),
+             topic_form(&(topic){.stream = TOPIC_CHANGES}).want | WANT_TIME_MS);
+}
+
 static collide_status ask_ticks(follower *self, follower_host *host, const log_answer *log,
                                 uint64_t from, const wire_value **answer, collide_error *error)
 {
     wire_buffer body = {0};
-    wire_map fields = hold_request(&body, "ticks", &self->entry);
-    /* The daemon picks the first tick of a pruned log, as any that we named might go on the way. */
-    if (from >= log->first_tick)
-        wire_put_uint(wire_key(&fields, "from"), from);
-    wire_put_uint(wire_key(&fields, "to"), log->branch_end.tick);
-    wire_put_uint(wire_key(&fields, "limit"), PAGE_TICKS);
-    put_want(wire_key(&fields, "want"),
-             topic_form(&(topic){.stream = TOPIC_CHANGES}).want | WANT_TIME_MS);
-    TRY(hold_ask(host->hold, &body, answer, error));
+    /* Any first tick of a pruned log that we named might go on the way. */
+    write_ticks_request(&body, self, from >= log->first_tick ? from : 0);
+    TRY(hold_ask(host->hold, &body, tick_depth(host->json, 2), answer, error));
     if (reply_hash(*answer, "epoch") != log->epoch)
         return refuse(error, COLLIDE_CONFLICT, "the world has changed");
     return COLLIDE_OK;
@@ -291,9 +300,11 @@ static collide_status read_ticks(follower *self, follower_host *host, const log_
     TRY(ask_ticks(self, host, log, from, &answer, error));
     TRY(wire_read_list(wire_get(answer, "ticks"), &ticks, error));
     uint64_t first = reply_whole(answer, "from");
+    if (first > log->branch_end.tick)
+        return refuse(error, COLLIDE_NOT_RECORDED, "its log was pruned meanwhile");
     if (first > from)
         TRY(queue_event(self, host, EVENT_GAP, position_at(&log->branch_end, first - 1), error));
-    for (size_t i = 0; i < ticks.count; i++) {
+    for (size_t i = 0; i < ticks.count && first + i <= log->branch_end.tick; i++) {
         const wire_value *tick = &ticks.items[i];
         *time_ms = reply_whole(tick, "time_ms");
         TRY(queue_tick(self, host, tick, position_at(&log->branch_end, reply_whole(tick, "tick")),
@@ -397,13 +408,23 @@ bool follower_can_catch_up(const follower *self, const follower_host *host)
            host->queued_bytes < ALL_QUEUES_BYTES / 2;
 }
 
-collide_status follower_catch_up(follower *self, follower_host *host, bool *is_stream,
-                                 collide_error *error)
+collide_status follower_prepare(follower *self, follower_host *host, collide_error *error)
 {
-    *is_stream = true;
     if (!self->knows_stream)
         TRY(read_stream(self, host, error));
-    *is_stream = false;
+    if (self->entry.latest.dropped)
+        return COLLIDE_OK;
+    hold_read_log_ahead(host->hold, &self->entry, &self->read.position, false);
+    if (self->entry.latest.position.tick > self->read.position.tick) {
+        wire_buffer body = {0};
+        write_ticks_request(&body, self, self->read.position.tick + 1);
+        hold_ask_ahead(host->hold, &body);
+    }
+    return COLLIDE_OK;
+}
+
+collide_status follower_catch_up(follower *self, follower_host *host, collide_error *error)
+{
     collide_status status =
         (self->entry.latest.dropped ? tell_of_drop : read_log)(self, host, error);
     /* A tick may be half queued. Otherwise what is queued stands, whatever became of the world. */

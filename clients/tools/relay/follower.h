@@ -35,6 +35,7 @@ typedef struct follower {
     uint64_t loaded_epoch; /* the world's, when its log was first read after the stream */
     message_mark read;     /* all up to here is in the stream or queued */
     uint64_t epoch;        /* in which the daemon had that; 0 if it is not known to */
+    int64_t heard_ms;      /* when the topic last brought a tick */
     outbox queue;
 
     progress_note read_note; /* what the hold can be told once the queue is empty */
@@ -45,18 +46,18 @@ typedef struct follower {
 
 void follower_free(follower *self, follower_host *host);
 
-/* Takes over the entry's labels. */
-void follower_update(follower *self, backlog_entry *entry);
+/* Takes over the entry's labels. `can_wait` says that its topic is being read. */
+void follower_update(follower *self, backlog_entry *entry, bool can_wait);
 
 /* Takes a message of the world's topic `changes`. */
 void follower_hear(follower *self, follower_host *host, const wire_value *message);
 
-/* Whether it is worth calling the next now. */
+/* Whether it is worth calling the next two now. */
 bool follower_can_catch_up(const follower *self, const follower_host *host);
-/* Reads one page of the log, and first the stream's last messages if need be. `*is_stream` says
- * which of the two failed. */
-collide_status follower_catch_up(follower *self, follower_host *host, bool *is_stream,
-                                 collide_error *error);
+/* Reads the stream's last messages if need be, and asks ahead for what the next will need. */
+collide_status follower_prepare(follower *self, follower_host *host, collide_error *error);
+/* Reads one page of the log. */
+collide_status follower_catch_up(follower *self, follower_host *host, collide_error *error);
 
 /* Sends the next message, unless one is under way. */
 collide_status follower_send(follower *self, follower_host *host, collide_error *error);

@@ -31,8 +31,22 @@ void hold_init(hold *self, relay *host, const char *kind)
     CHECK(getrandom(&self->owner, sizeof self->owner, 0) == sizeof self->owner);
 }
 
+static void forget_request(pending_request *asked)
+{
+    request_cancel(asked);
+    frame_release(asked->body);
+    asked->body = NULL;
+}
+
+void hold_forget_ahead(hold *self)
+{
+    for (size_t i = 0; i < READS_AHEAD; i++)
+        forget_request(&self->ahead[i]);
+}
+
 void hold_free(hold *self)
 {
+    hold_forget_ahead(self);
     collide_disconnect(self->client);
     array_free(&self->notes);
 }
@@ -55,22 +69,63 @@ static collide_status reach_daemon(hold *self, collide_error *error)
     return self->client ? COLLIDE_OK : client_connect(&options, is_quitting, &self->client, error);
 }
 
-collide_status hold_ask(hold *self, wire_buffer *body, const wire_value **answer,
+static pending_request *find_read_ahead(hold *self, const wire_buffer *body)
+{
+    for (pending_request *asked = self->ahead; asked < self->ahead + READS_AHEAD; asked++)
+        if (asked->body && !body->failed && asked->body->bytes.size == body->size &&
+            memcmp(asked->body->bytes.data, body->data, body->size) == 0)
+            return asked;
+    return NULL;
+}
+
+static collide_status wait_for_daemon(hold *self, collide_error *error)
+{
+    TRY(reach_daemon(self, error));
+    connection *link = &self->client->link;
+    connection_watch(link);
+    if (!link->connected)
+        TRY(connection_poll(link, NULL, deadline_after(CONNECT_MS), error));
+    return link->connected ? COLLIDE_OK : connection_explain(link, error);
+}
+
+/* False if memory is short. Otherwise it takes over `body`. */
+static bool post(hold *self, pending_request *asked, wire_buffer *body)
+{
+    asked->body = body->failed ? NULL : frame_create();
+    if (!asked->body)
+        return false;
+    asked->body->bytes = *body;
+    *body = (wire_buffer){0};
+    request_post(&self->client->link, asked);
+    return true;
+}
+
+collide_status hold_ask(hold *self, wire_buffer *body, unsigned depth, const wire_value **answer,
                         collide_error *error)
 {
-    collide_status status = reach_daemon(self, error);
-    if (status == COLLIDE_OK)
-        connection_watch(&self->client->link);
-    if (status == COLLIDE_OK && !self->client->link.connected)
-        status = connection_poll(&self->client->link, NULL, deadline_after(CONNECT_MS), error);
-    if (status == COLLIDE_OK && !self->client->link.connected)
-        status = connection_explain(&self->client->link, error);
-    if (status != COLLIDE_OK) {
-        wire_buffer_free(body);
-        return status;
+    pending_request fresh = {0}, *ahead = find_read_ahead(self, body);
+    pending_request *asked = ahead ? ahead : &fresh;
+    asked->depth = depth;
+    collide_status status = wait_for_daemon(self, error);
+    if (status == COLLIDE_OK && !ahead && !post(self, asked, body))
+        status = out_of_memory(error);
+    if (status == COLLIDE_OK) {
+        parsed_reply *reply = &self->client->call_reply;
+        *answer = &reply->document.root;
+        status = connection_finish_asking(&self->client->link, asked, false, reply, error);
     }
-    *answer = &self->client->call_reply.document.root;
-    return connection_ask(&self->client->link, body, false, &self->client->call_reply, error);
+    forget_request(asked);
+    wire_buffer_free(body);
+    return status;
+}
+
+void hold_ask_ahead(hold *self, wire_buffer *body)
+{
+    pending_request *asked = &self->ahead[self->asked_ahead++ % READS_AHEAD];
+    forget_request(asked);
+    if (self->client)
+        post(self, asked, body);
+    wire_buffer_free(body);
 }
 
 wire_map hold_request(wire_buffer *body, const char *op, const backlog_entry *entry)
@@ -107,16 +162,30 @@ static world_progress progress_in(const wire_value *map, const char *position_ke
                             is_true_in(map, "finished"), is_true_in(map, "dropped")};
 }
 
+static void write_log_request(wire_buffer *body, const backlog_entry *entry,
+                              const store_position *after, bool with_slice)
+{
+    wire_map fields = hold_request(body, "log", entry);
+    wire_put_text(wire_key(&fields, "after"), position_format(after).text);
+    if (!with_slice)
+        wire_put_uint(wire_key(&fields, "limit"), 0);
+}
+
+void hold_read_log_ahead(hold *self, const backlog_entry *entry, const store_position *after,
+                         bool with_slice)
+{
+    wire_buffer body = {0};
+    write_log_request(&body, entry, after, with_slice);
+    hold_ask_ahead(self, &body);
+}
+
 collide_status hold_read_log(hold *self, const backlog_entry *entry, const store_position *after,
                              bool with_slice, log_answer *found, collide_error *error)
 {
     wire_buffer body = {0};
-    wire_map fields = hold_request(&body, "log", entry);
-    wire_put_text(wire_key(&fields, "after"), position_format(after).text);
-    if (!with_slice)
-        wire_put_uint(wire_key(&fields, "limit"), 0);
+    write_log_request(&body, entry, after, with_slice);
     const wire_value *answer;
-    TRY(hold_ask(self, &body, &answer, error));
+    TRY(hold_ask(self, &body, 0, &answer, error));
     *found = (log_answer){
         .shared = position_in(answer, "shared"),
         .branch_end = position_in(answer, "branch_end"),
@@ -183,6 +252,9 @@ static collide_status read_backlog(const wire_value *answer, backlog *entries, c
 
 bool hold_exchange(hold *self, backlog *entries, bool *has_more)
 {
+    /* Their answers would be older than the new backlog. */
+    if (entries)
+        hold_forget_ahead(self);
     wire_buffer body = {0};
     wire_map fields = begin_request(&body, "hold", NULL);
     wire_put_text(wire_key(&fields, "name"), self->name);
@@ -197,7 +269,7 @@ bool hold_exchange(hold *self, backlog *entries, bool *has_more)
 
     collide_error error;
     const wire_value *answer = NULL;
-    collide_status status = hold_ask(self, &body, &answer, &error);
+    collide_status status = hold_ask(self, &body, 0, &answer, &error);
     if (status == COLLIDE_OK && entries)
         status = read_backlog(answer, entries, &error);
     if (status == COLLIDE_CONFLICT || status == COLLIDE_FORBIDDEN || status == COLLIDE_INVALID)

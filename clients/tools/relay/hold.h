@@ -40,6 +40,9 @@ typedef struct progress_note {
 
 progress_note note_of(const backlog_entry *entry, world_progress delivered);
 
+/* A busy daemon answers each request after a round of steps, so one at a time is too slow. */
+enum { WORLDS_AHEAD = 16, READS_AHEAD = 2 * WORLDS_AHEAD };
+
 typedef struct hold {
     relay *relay;
     char name[WORLD_NAME_SIZE];
@@ -49,6 +52,8 @@ typedef struct hold {
 
     collide_client *client;     /* or NULL */
     ARRAY(progress_note) notes; /* for the next exchange */
+    pending_request ahead[READS_AHEAD];
+    size_t asked_ahead; /* so far; the oldest gives its place to the next */
     trouble unreachable;
 } hold;
 
@@ -61,9 +66,15 @@ bool hold_exchange(hold *self, backlog *entries, bool *has_more);
 
 /* Starts a request for the entry's match, and no other that has its name. */
 wire_map hold_request(wire_buffer *body, const char *op, const backlog_entry *entry);
-/* Takes over `body`. The answer lasts until the next call. */
-collide_status hold_ask(hold *self, wire_buffer *body, const wire_value **answer,
+/* Takes over `body`. The answer is parsed to that depth, or whole for 0, and lasts until the next
+ * call. */
+collide_status hold_ask(hold *self, wire_buffer *body, unsigned depth, const wire_value **answer,
                         collide_error *error);
+
+/* Sends it now, so that hold_ask() need not wait long when it is given the same. Takes over `body`.
+ * A new backlog, or the next function, discards the answers that were not asked for. */
+void hold_ask_ahead(hold *self, wire_buffer *body);
+void hold_forget_ahead(hold *self);
 
 /* What the `log` operation gives. */
 typedef struct log_answer {
@@ -80,6 +91,8 @@ typedef struct log_answer {
 /* It lasts until the next call. */
 collide_status hold_read_log(hold *self, const backlog_entry *entry, const store_position *after,
                              bool with_slice, log_answer *found, collide_error *error);
+void hold_read_log_ahead(hold *self, const backlog_entry *entry, const store_position *after,
+                         bool with_slice);
 
 /* Whether a refusal only says that the next backlog will differ. */
 static inline bool world_has_changed(collide_status status)

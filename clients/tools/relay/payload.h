@@ -33,6 +33,13 @@ typedef struct payload_form {
     uint64_t epoch;
 } payload_form;
 
+/* How deep to parse a message in which a tick lies inside `outer` lists and maps. Its entries are
+ * most of it, and in msgpack they are passed on as they came. */
+static inline unsigned tick_depth(bool json, unsigned outer)
+{
+    return json ? 0 : outer + 2;
+}
+
 /* Whether a message of the topic `changes`, or an entry of `ticks`, has a begin, end or mark. */
 bool tick_has_changes(const wire_value *tick);
 

@@ -30,7 +30,7 @@ typedef struct publisher {
     size_t turn;              /* the next that may read its log */
     void *topics;             /* a SUB socket, or NULL */
 
-    int64_t exchanged_ms, exchange_due_ms;
+    int64_t exchanged_ms, exchange_due_ms, catch_up_due_ms;
     bool is_stream_ready, is_drained;
     trouble unreachable, unreadable;
 } publisher;
@@ -90,9 +90,9 @@ static followed *follow(publisher *self, backlog_entry *entry)
         memmove(place + 1, place, (self->worlds.count++ - at) * sizeof(followed *));
         *place = world;
     }
-    follower_update(&world->follower, entry);
-    world->listed_ms = self->exchanged_ms;
     set_subscribed(self, world, entry->is_loaded && self->relay->phase == RELAY_RUNNING);
+    follower_update(&world->follower, entry, world->is_subscribed);
+    world->listed_ms = self->exchanged_ms;
     return world;
 }
 
@@ -206,7 +206,8 @@ static void read_topics(publisher *self)
                     socket_receive(self->topics, &name, &body, ZMQ_DONTWAIT);
          i++) {
         parsed_reply message = {0};
-        if (reply_parse(&message, &body, NULL) == COLLIDE_OK)
+        if (reply_parse_to_depth(&message, &body, tick_depth(self->host.json, 0), NULL) ==
+            COLLIDE_OK)
             hear(self, (wire_bytes){zmq_msg_data(&name), zmq_msg_size(&name)},
                  &message.document.root);
         reply_free(&message);
@@ -262,30 +263,59 @@ static void exchange(publisher *self)
     forget_idle_worlds(self);
 }
 
-/* Gives one world a page of its log. False if none needed one. */
+static void report_unreadable(publisher *self, const follower *state, const collide_error *error)
+{
+    char doing[WORLD_NAME_SIZE + 16];
+    snprintf(doing, sizeof doing, "publish %s", state->entry.world);
+    trouble_report(self->relay, &self->unreadable, doing, error);
+}
+
+/* Chooses the worlds whose turn it is to read their logs. Returns how many. */
+static size_t prepare_readers(publisher *self, follower *readers[WORLDS_AHEAD])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < self->worlds.count && count < WORLDS_AHEAD && self->is_stream_ready;
+         i++) {
+        follower *state = &self->worlds.items[self->turn++ % self->worlds.count]->follower;
+        collide_error error;
+        if (!follower_can_catch_up(state, &self->host))
+            continue;
+        collide_status status = follower_prepare(state, &self->host, &error);
+        if (status == COLLIDE_OK)
+            readers[count++] = state;
+        else if (status == COLLIDE_UNREACHABLE)
+            lose_stream(self, &error);
+        else
+            report_unreadable(self, state, &error);
+    }
+    return count;
+}
+
+/* Gives some worlds a page of their logs. False if none needed one. Nothing is sent while it waits
+ * for the daemon, so what is queued gets as much time again before the next. */
 static bool catch_up(publisher *self)
 {
-    follower *state = NULL;
-    for (size_t i = 0; i < self->worlds.count && !state; i++) {
-        state = &self->worlds.items[self->turn++ % self->worlds.count]->follower;
-        state = follower_can_catch_up(state, &self->host) ? state : NULL;
-    }
-    if (!state || !self->is_stream_ready || self->hold.unreachable.since_ms)
+    int64_t started_ms = clock_ms();
+    if (self->hold.unreachable.since_ms ||
+        (self->host.queued_bytes > 0 && started_ms < self->catch_up_due_ms))
         return false;
-    bool is_stream;
-    collide_error error;
-    collide_status status = follower_catch_up(state, &self->host, &is_stream, &error);
-    if (status == COLLIDE_UNREACHABLE && is_stream) {
-        lose_stream(self, &error);
-    } else if (status == COLLIDE_UNREACHABLE) {
-        self->exchange_due_ms = 0;
-    } else if (status != COLLIDE_OK && !world_has_changed(status)) {
-        char doing[WORLD_NAME_SIZE + 16];
-        snprintf(doing, sizeof doing, "publish %s", state->entry.world);
-        trouble_report(self->relay, &self->unreadable, doing, &error);
+    follower *readers[WORLDS_AHEAD];
+    size_t count = prepare_readers(self, readers);
+    collide_status status = COLLIDE_OK;
+    for (size_t i = 0; i < count && self->is_stream_ready && status != COLLIDE_UNREACHABLE; i++) {
+        collide_error error;
+        status = follower_catch_up(readers[i], &self->host, &error);
+        if (status == COLLIDE_UNREACHABLE)
+            self->exchange_due_ms = 0;
+        else if (status != COLLIDE_OK && !world_has_changed(status))
+            report_unreadable(self, readers[i], &error);
+        send_next(self, readers[i]);
     }
-    send_next(self, state);
-    return true;
+    hold_forget_ahead(&self->hold);
+    int64_t taken_ms = clock_ms() - started_ms;
+    self->catch_up_due_ms =
+        deadline_after(taken_ms < EXCHANGE_MS ? (int32_t)taken_ms : EXCHANGE_MS);
+    return count > 0;
 }
 
 static void wait_for_work(publisher *self)
