@@ -170,7 +170,8 @@ static collide_status finish_file(world_call *call, store *file)
                   store_describe(file).tick);
     }
     store_info info = store_describe(file);
-    last_seen_note(host, call->world, &info);
+    if (!call->world->loaded)
+        last_seen_note(host, call->world, &info);
     match_write(&call->reply, &info, store_list_labels(file));
     return COLLIDE_OK;
 }

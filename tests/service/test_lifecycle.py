@@ -115,6 +115,15 @@ def test_a_format_1_file_starts_at_its_oldest_tick(daemon):
     assert (opened["started_ms"], opened["last_ms"]) == times
 
 
+@pytest.mark.parametrize("closes", [False, True])
+def test_finish_undoes_nothing_and_so_keeps_the_epoch(daemon, closes):
+    world = World(daemon)
+    epoch = world.step(spawn=[box(1)])["epoch"]
+    if closes:
+        world.call("close")
+    assert world.call("finish")["epoch"] == world.call("state")["epoch"] == epoch
+
+
 @pytest.mark.parametrize("before", ["nothing", "close", "kill"])
 @pytest.mark.parametrize("waiting", [0, 1])
 def test_finish_applies_what_waits_and_is_final(daemon, before, waiting):
