@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 
@@ -40,6 +41,25 @@ def test_a_payload_is_the_topic_with_its_world(daemon, nats, start_relay):
         ("world", about | {"event": "finished", "tick": 230}),
         ("world", about | {"event": "dropped", "tick": 230}),
     ]
+
+
+def test_running_matches_are_followed_by_their_topics_and_not_by_their_logs(
+    daemon, nats, start_relay
+):
+    matches = [Match(daemon, f"m{i}").play(2) for i in range(40)]
+    start_relay(daemon, "--nats", nats.urls)
+    for _ in range(3):
+        for match in matches:
+            match.play(1)
+        wait_until_level(daemon, "nats")
+
+    before, rounds = daemon.call(op="status")["requests"], 30
+    for _ in range(rounds):
+        time.sleep(0.1)
+        for match in matches:
+            match.step()
+    by_relay = daemon.call(op="status")["requests"] - before - rounds * len(matches)
+    assert by_relay < len(matches)
 
 
 def test_nothing_repeats_without_the_hold_or_the_duplicate_window(daemon, nats, start_relay):

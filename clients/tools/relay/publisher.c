@@ -90,9 +90,10 @@ static followed *follow(publisher *self, backlog_entry *entry)
         memmove(place + 1, place, (self->worlds.count++ - at) * sizeof(followed *));
         *place = world;
     }
-    set_subscribed(self, world, entry->is_loaded && self->relay->phase == RELAY_RUNNING);
-    follower_update(&world->follower, entry, world->is_subscribed);
+    bool is_live = entry->is_loaded && self->relay->phase == RELAY_RUNNING;
+    follower_update(&world->follower, entry, is_live && world->is_subscribed);
     world->listed_ms = self->exchanged_ms;
+    set_subscribed(self, world, is_live);
     return world;
 }
 
