@@ -40,8 +40,7 @@ type Notice = "opened" | "undone" | "pruned" | "unreadable" | "finished" | "drop
 
 /** Something that happened to one match, which is now handed over up to `tick`. */
 export type MatchEvent = { world: string; uid: string; labels: Labels; tick: number } & (
-  | { type: "tick"; outcome: Tick }
-  | { type: Notice; outcome?: undefined }
+  { type: "tick"; outcome: Tick } | { type: Notice; outcome?: undefined }
 );
 
 type Events = AsyncGenerator<MatchEvent, void>;

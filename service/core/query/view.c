@@ -284,7 +284,8 @@ static bool start_span(view *v, uint32_t oldest, extent_array *covered)
     v->moves.items = arena_take(&v->memory, moves + edits, sizeof *v->moves.items);
     v->edits.items = arena_take(&v->memory, edits, sizeof *v->edits.items);
     v->moves.count = v->edits.count = 0;
-    if (!v->moves.items || !v->edits.items || !array_reserve(covered, v->entries.count + edits + 1))
+    if (!array_reserve(covered, v->entries.count + edits + 1) || !covered->items ||
+        !v->moves.items || !v->edits.items)
         return false;
     for (; covered->count < v->entries.count; covered->count++) {
         view_entry *entry = &v->entries.items[covered->count];

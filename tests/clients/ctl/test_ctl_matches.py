@@ -80,7 +80,7 @@ def test_a_statement_runs_on_each_match_and_then_on_all(ctl, source, matches):
 
 
 def test_then_keeps_names_and_values_as_they_are(ctl, matches):
-    odd = f"SELECT value AS \"{ODD}\", 1 AS world, x'00ff' AS blob, NULL AS nothing_at_all FROM labels"
+    odd = f"SELECT value AS \"{ODD}\", 1 AS world, x'00ff' AS blob, NULL AS absent FROM labels"
     rows = ctl.rows("sql", "--last", 1, odd, "--then", "SELECT * FROM rows LIMIT 1")
     assert rows == [
         {
@@ -89,7 +89,7 @@ def test_then_keeps_names_and_values_as_they_are(ctl, matches):
             ODD: ODD,
             "world:2": 1,
             "blob": [0, 255],
-            "nothing_at_all": None,
+            "absent": None,
         }
     ]
     none = ["sql", "--all", "SELECT * FROM marks", "--then", "SELECT count(*) AS n FROM rows"]
