@@ -90,7 +90,7 @@ def others(results: Results) -> str:
         ["What", "Measured", "From"],
         [
             [
-                each["name"].capitalize(),
+                each["name"][0].upper() + each["name"][1:],
                 f"{number(each['value'])} {each['unit']}".replace(" x ", "× "),
                 each["basis"],
             ]
