@@ -304,11 +304,13 @@ static collide_status read_ticks(follower *self, follower_host *host, const log_
         return refuse(error, COLLIDE_NOT_RECORDED, "its log was pruned meanwhile");
     if (first > from)
         TRY(queue_event(self, host, EVENT_GAP, position_at(&log->branch_end, first - 1), error));
-    for (size_t i = 0; i < ticks.count && first + i <= log->branch_end.tick; i++) {
+    for (size_t i = 0; i < ticks.count; i++) {
         const wire_value *tick = &ticks.items[i];
+        uint64_t number = reply_whole(tick, "tick");
+        if (number > log->branch_end.tick)
+            break;
         *time_ms = reply_whole(tick, "time_ms");
-        TRY(queue_tick(self, host, tick, position_at(&log->branch_end, reply_whole(tick, "tick")),
-                       *time_ms, error));
+        TRY(queue_tick(self, host, tick, position_at(&log->branch_end, number), *time_ms, error));
     }
     return COLLIDE_OK;
 }
