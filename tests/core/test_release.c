@@ -60,11 +60,10 @@ static bool names(const collide_contact *c, uint64_t id)
     return c->a == id || c->b == id;
 }
 
-/* An actor now rides only the support that `ground` names, and no platform that is crushing it. */
-static bool may_no_longer_ride(collide_world *world)
+/* An actor now rides only the support that `ground` names: no platform that is crushing it, and
+ * none that it only touches on a steep part of a curve. */
+static bool may_no_longer_ride(const collide_world *world, collide_contacts open)
 {
-    collide_contacts open;
-    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
     for (size_t i = 0; collide_world_settings(world).down && i < open.count; i++) {
         const collide_contact *c = &open.items[i];
         const uint64_t rider = is_of_kind(world, c->a, COLLIDE_PLATFORM)   ? c->b
@@ -72,6 +71,9 @@ static bool may_no_longer_ride(collide_world *world)
                                                                            : COLLIDE_NO_ID;
         if (!is_of_kind(world, rider, COLLIDE_ACTOR))
             continue;
+        if ((is_circle(world, c->a) || is_circle(world, c->b)) && c->normal.x != 0 &&
+            c->normal.y != 0)
+            return true;
         for (size_t j = 0; j < open.count; j++) {
             if (j == i ? c->depth > 0 : names(&open.items[j], rider))
                 return true;
@@ -80,13 +82,57 @@ static bool may_no_longer_ride(collide_world *world)
     return false;
 }
 
+/* The same of one that a spawn, a teleport or an escape put on its supports as the tick began. */
+static bool may_not_ride_from_the_start(const collide_world *world, collide_contacts begun)
+{
+    ARRAY(collide_contact) first = {0};
+    for (size_t i = 0; i < begun.count; i++)
+        CHECK(begun.items[i].time > 0 || array_push(&first, begun.items[i]));
+    const bool may_not = may_no_longer_ride(world, (collide_contacts){first.items, first.count});
+    array_free(&first);
+    return may_not;
+}
+
+static size_t count_brief(const collide_world *world, const collide_outcome *outcome,
+                          collide_kind with)
+{
+    size_t count = 0;
+    const collide_contacts lists[] = {outcome->begin, outcome->brushed};
+    for (const collide_contacts *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (const collide_contact *c = list->items; c != array_end(list); c++)
+            count += c->brief && (is_of_kind(world, c->a, with) || is_of_kind(world, c->b, with));
+    return count;
+}
+
+static bool has_one_way_wall(collide_world *world)
+{
+    collide_ids ids;
+    collide_body body;
+    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < ids.count; i++)
+        if (collide_world_body(world, ids.items[i], &body) && body.one_way)
+            return true;
+    return false;
+}
+
+/* The release could lack a platform's brief contact, or have one more with a wall. */
+static bool brief_contacts_may_differ(collide_world *world, const collide_outcome *old,
+                                      const collide_outcome *now)
+{
+    return count_brief(world, now, COLLIDE_PLATFORM) > count_brief(world, old, COLLIDE_PLATFORM) ||
+           (count_brief(world, now, COLLIDE_WALL) < count_brief(world, old, COLLIDE_WALL) &&
+            has_one_way_wall(world));
+}
+
 /* False if the two have rightly parted. */
 static bool compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
 {
-    const bool riding_may_differ = may_no_longer_ride(world);
-    collide_outcome outcome;
-    const collide_status wanted_status = released.step(old, &t->commands, &outcome, NULL);
-    const digest wanted = wanted_status == COLLIDE_OK ? digest_outcome(&outcome) : (digest){0};
+    collide_contacts open;
+    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
+    const bool riding_may_differ = may_no_longer_ride(world, open);
+    collide_outcome before = {0}, outcome;
+    const collide_status wanted_status = released.step(old, &t->commands, &before, NULL);
+    const digest wanted = wanted_status == COLLIDE_OK ? digest_outcome(&before) : (digest){0};
     const collide_status status = collide_world_step(world, &t->commands, &outcome, NULL);
     expect(f, status == wanted_status, "its status is %d, and the release's is %d", (int)status,
            (int)wanted_status);
@@ -95,7 +141,9 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
     if (status == COLLIDE_OK) {
         const digest got = digest_outcome(&outcome);
         const char *part = digest_difference(&wanted, &got);
-        if (part && (riding_may_differ || rules_have_changed_for(world, &outcome)))
+        if (part && (riding_may_differ || may_not_ride_from_the_start(world, outcome.begin) ||
+                     brief_contacts_may_differ(world, &before, &outcome) ||
+                     rules_have_changed_for(world, &outcome)))
             return false;
         if (part)
             violate(f, "it differs from the release in %s", part);

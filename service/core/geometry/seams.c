@@ -62,6 +62,14 @@ static bool find_probe(const hull *h, int edge, vec2d at, vec2d *probe)
     return true;
 }
 
+/* A probe that lies on a seam across the edge is inside nothing, so it looks to both sides too. */
+static bool is_covered(const spot *s, vec2d probe, vec2d edge)
+{
+    const vec2d aside = vec2d_scale(vec2d_unit(edge), PROBE_ALONG / 2);
+    return is_inside_any(s, probe) ||
+           (is_inside_any(s, vec2d_add(probe, aside)) && is_inside_any(s, vec2d_sub(probe, aside)));
+}
+
 /* Of the uncovered edges at the spot, finds the normal with the greatest part along `direction`
  * that is below `limit`. */
 static bool find_uncovered(spot *s, vec2d direction, double limit, vec2d *best)
@@ -80,7 +88,7 @@ static bool find_uncovered(spot *s, vec2d direction, double limit, vec2d *best)
             const vec2d normal = hull_normal(&h, edge);
             const double part = dot(normal, direction);
             if (part < limit && (part > most || (part == most && normal_precedes(*best, normal))) &&
-                !is_inside_any(s, probe)) {
+                !is_covered(s, probe, hull_edge(&h, edge))) {
                 most = part;
                 *best = normal;
             }

@@ -9,7 +9,7 @@ typedef struct pushed {
     const hit *hits; /* that it had there */
     vec2l move;
     uint32_t pair; /* with the first that pushed it */
-    bool has_passed_on;
+    bool was_at_edge, has_passed_on;
 } pushed;
 
 typedef struct push_wave {
@@ -44,8 +44,9 @@ static void ask_to_move(push_wave *wave, uint32_t index, vec2l move, uint32_t by
     pushed *known = member_at(wave, index);
     if (known && !known->has_passed_on)
         known->move = (vec2l){longer_of(known->move.x, move.x), longer_of(known->move.y, move.y)};
-    if (known || !array_push(&wave->members, (pushed){index, body_of(s, index)->corner,
-                                                      latest_hit(s, index), move, by, false}))
+    const awake_body *b = body_of(s, index);
+    if (known || !array_push(&wave->members, (pushed){index, b->corner, latest_hit(s, index), move,
+                                                      by, .was_at_edge = b->state & IS_AT_EDGE}))
         return;
     const uint32_t at = s->stacks->pushed_as[index] = (uint32_t)wave->members.count - 1;
     const vec2l ahead = vec2l_sub(doubled_centre(body_of(s, index)->box),
@@ -135,9 +136,12 @@ static void take_back(const push_wave *wave)
 {
     for (size_t i = 0; i < wave->members.count; i++) {
         const pushed *member = &wave->members.items[i];
-        move_box_to(body_of(wave->step, member->index), member->from);
+        awake_body *b = body_of(wave->step, member->index);
+        move_box_to(b, member->from);
         if (i > 0)
             set_latest_hit(wave->step->workers, member->index, member->hits);
+        if (i > 0 && !member->was_at_edge)
+            b->state &= ~(uint32_t)IS_AT_EDGE;
     }
 }
 
