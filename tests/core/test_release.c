@@ -60,15 +60,23 @@ static bool names(const collide_contact *c, uint64_t id)
     return c->a == id || c->b == id;
 }
 
+/* The other body, if one is a platform. */
+static uint64_t rider_in(const collide_world *world, const collide_contact *c)
+{
+    return is_of_kind(world, c->a, COLLIDE_PLATFORM)   ? c->b
+           : is_of_kind(world, c->b, COLLIDE_PLATFORM) ? c->a
+                                                       : COLLIDE_NO_ID;
+}
+
 /* An actor now rides only the support that `ground` names: no platform that is crushing it, and
  * none that it only touches on a steep part of a curve. */
-static bool may_no_longer_ride(const collide_world *world, collide_contacts open)
+static bool may_no_longer_ride(collide_world *world)
 {
+    collide_contacts open;
+    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
     for (size_t i = 0; collide_world_settings(world).down && i < open.count; i++) {
         const collide_contact *c = &open.items[i];
-        const uint64_t rider = is_of_kind(world, c->a, COLLIDE_PLATFORM)   ? c->b
-                               : is_of_kind(world, c->b, COLLIDE_PLATFORM) ? c->a
-                                                                           : COLLIDE_NO_ID;
+        const uint64_t rider = rider_in(world, c);
         if (!is_of_kind(world, rider, COLLIDE_ACTOR))
             continue;
         if ((is_circle(world, c->a) || is_circle(world, c->b)) && c->normal.x != 0 &&
@@ -82,15 +90,16 @@ static bool may_no_longer_ride(const collide_world *world, collide_contacts open
     return false;
 }
 
-/* The same of one that a spawn, a teleport or an escape put on its supports as the tick began. */
-static bool may_not_ride_from_the_start(const collide_world *world, collide_contacts begun)
+/* One that an edit or an escape has just put on a platform has no contacts yet to show what else it
+ * stands on. */
+static bool was_put_on_a_platform(const collide_world *world, collide_contacts begun)
 {
-    ARRAY(collide_contact) first = {0};
-    for (size_t i = 0; i < begun.count; i++)
-        CHECK(begun.items[i].time > 0 || array_push(&first, begun.items[i]));
-    const bool may_not = may_no_longer_ride(world, (collide_contacts){first.items, first.count});
-    array_free(&first);
-    return may_not;
+    for (size_t i = 0; collide_world_settings(world).down && i < begun.count; i++) {
+        const collide_contact *c = &begun.items[i];
+        if (c->time == 0 && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
+            return true;
+    }
+    return false;
 }
 
 static size_t count_brief(const collide_world *world, const collide_outcome *outcome,
@@ -127,9 +136,7 @@ static bool brief_contacts_may_differ(collide_world *world, const collide_outcom
 /* False if the two have rightly parted. */
 static bool compare_tick(collide_world *old, collide_world *world, const turn *t, failure *f)
 {
-    collide_contacts open;
-    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
-    const bool riding_may_differ = may_no_longer_ride(world, open);
+    const bool riding_may_differ = may_no_longer_ride(world);
     collide_outcome before = {0}, outcome;
     const collide_status wanted_status = released.step(old, &t->commands, &before, NULL);
     const digest wanted = wanted_status == COLLIDE_OK ? digest_outcome(&before) : (digest){0};
@@ -141,7 +148,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
     if (status == COLLIDE_OK) {
         const digest got = digest_outcome(&outcome);
         const char *part = digest_difference(&wanted, &got);
-        if (part && (riding_may_differ || may_not_ride_from_the_start(world, outcome.begin) ||
+        if (part && (riding_may_differ || was_put_on_a_platform(world, outcome.begin) ||
                      brief_contacts_may_differ(world, &before, &outcome) ||
                      rules_have_changed_for(world, &outcome)))
             return false;
