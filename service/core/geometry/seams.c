@@ -12,6 +12,7 @@ static const double PROBE_OFF = 1.0 / 4096;
 typedef struct spot {
     const collider *a, *b;
     vec2d at;
+    bool needs_a_length; /* of uncovered edge: the one point where two others join is not enough */
     bool has_polygon, is_on_an_edge;
 } spot;
 
@@ -62,12 +63,13 @@ static bool find_probe(const hull *h, int edge, vec2d at, vec2d *probe)
     return true;
 }
 
-/* A probe that lies on a seam across the edge is inside nothing, so it looks to both sides too. */
 static bool is_covered(const spot *s, vec2d probe, vec2d edge)
 {
+    if (is_inside_any(s, probe))
+        return true;
     const vec2d aside = vec2d_scale(vec2d_unit(edge), PROBE_ALONG / 2);
-    return is_inside_any(s, probe) ||
-           (is_inside_any(s, vec2d_add(probe, aside)) && is_inside_any(s, vec2d_sub(probe, aside)));
+    return s->needs_a_length && is_inside_any(s, vec2d_add(probe, aside)) &&
+           is_inside_any(s, vec2d_sub(probe, aside));
 }
 
 /* Of the uncovered edges at the spot, finds the normal with the greatest part along `direction`
@@ -135,7 +137,7 @@ static collider point_at_origin(void)
 bool collider_holds_point(const collider *c, vec2d point)
 {
     const collider probe = point_at_origin();
-    spot s = {&probe, c, .at = point};
+    spot s = {&probe, c, .at = point, .needs_a_length = true};
     vec2d normal = {0, 0};
     return is_inside_any(&s, point) ||
            (!find_uncovered(&s, normal, INFINITY, &normal) && s.is_on_an_edge);
