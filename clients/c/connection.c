@@ -460,6 +460,30 @@ void request_cancel(pending_request *asked)
     asked->state = REQUEST_IDLE;
 }
 
+collide_status request_start(connection *link, pending_request *asked, wire_buffer *body,
+                             collide_error *error)
+{
+    collide_status status =
+        body->failed ? out_of_memory(error) : check_request_size(body->size, error);
+    if (status == COLLIDE_OK && !(asked->body = frame_create()))
+        status = out_of_memory(error);
+    if (status != COLLIDE_OK) {
+        wire_buffer_free(body);
+        return status;
+    }
+    asked->body->bytes = *body;
+    *body = (wire_buffer){0};
+    request_post(link, asked);
+    return COLLIDE_OK;
+}
+
+void request_discard(pending_request *asked)
+{
+    request_cancel(asked);
+    frame_release(asked->body);
+    asked->body = NULL;
+}
+
 collide_status connection_finish_asking(connection *link, pending_request *asked, bool repeatable,
                                         parsed_reply *answer, collide_error *error)
 {
@@ -482,20 +506,11 @@ collide_status connection_ask(connection *link, wire_buffer *body, bool repeatab
                               parsed_reply *answer, collide_error *error)
 {
     reply_free(answer);
-    pending_request asked = {.body = body->failed ? NULL : frame_create()};
-    if (!asked.body) {
-        wire_buffer_free(body);
-        return out_of_memory(error);
-    }
-    asked.body->bytes = *body;
-    *body = (wire_buffer){0};
-    collide_status status = check_request_size(asked.body->bytes.size, error);
-    if (status == COLLIDE_OK) {
-        connection_watch(link);
-        request_post(link, &asked);
+    pending_request asked = {0};
+    connection_watch(link);
+    collide_status status = request_start(link, &asked, body, error);
+    if (status == COLLIDE_OK)
         status = connection_finish_asking(link, &asked, repeatable, answer, error);
-    }
-    request_cancel(&asked);
-    frame_release(asked.body);
+    request_discard(&asked);
     return status;
 }

@@ -103,6 +103,12 @@ collide_status request_take(pending_request *asked, parsed_reply *answer, collid
 /* Makes it idle, whatever it was. It keeps its body. */
 void request_cancel(pending_request *asked);
 
+/* Posts a request that has no body yet. It takes over `body`, whatever comes back. */
+collide_status request_start(connection *link, pending_request *asked, wire_buffer *body,
+                             collide_error *error);
+/* Makes it idle, and frees its body. */
+void request_discard(pending_request *asked);
+
 /* Waits for a posted request's reply, and takes it. */
 collide_status connection_finish_asking(connection *link, pending_request *asked, bool repeatable,
                                         parsed_reply *answer, collide_error *error);

@@ -31,17 +31,10 @@ void hold_init(hold *self, relay *host, const char *kind)
     CHECK(getrandom(&self->owner, sizeof self->owner, 0) == sizeof self->owner);
 }
 
-static void forget_request(pending_request *asked)
-{
-    request_cancel(asked);
-    frame_release(asked->body);
-    asked->body = NULL;
-}
-
 void hold_forget_ahead(hold *self)
 {
     for (size_t i = 0; i < READS_AHEAD; i++)
-        forget_request(&self->ahead[i]);
+        request_discard(&self->ahead[i]);
 }
 
 void hold_free(hold *self)
@@ -88,18 +81,6 @@ static collide_status wait_for_daemon(hold *self, collide_error *error)
     return link->connected ? COLLIDE_OK : connection_explain(link, error);
 }
 
-/* False if memory is short. Otherwise it takes over `body`. */
-static bool post(hold *self, pending_request *asked, wire_buffer *body)
-{
-    asked->body = body->failed ? NULL : frame_create();
-    if (!asked->body)
-        return false;
-    asked->body->bytes = *body;
-    *body = (wire_buffer){0};
-    request_post(&self->client->link, asked);
-    return true;
-}
-
 collide_status hold_ask(hold *self, wire_buffer *body, unsigned depth, const wire_value **answer,
                         collide_error *error)
 {
@@ -107,14 +88,14 @@ collide_status hold_ask(hold *self, wire_buffer *body, unsigned depth, const wir
     pending_request *asked = ahead ? ahead : &fresh;
     asked->depth = depth;
     collide_status status = wait_for_daemon(self, error);
-    if (status == COLLIDE_OK && !ahead && !post(self, asked, body))
-        status = out_of_memory(error);
+    if (status == COLLIDE_OK && !ahead)
+        status = request_start(&self->client->link, asked, body, error);
     if (status == COLLIDE_OK) {
         parsed_reply *reply = &self->client->call_reply;
         *answer = &reply->document.root;
         status = connection_finish_asking(&self->client->link, asked, false, reply, error);
     }
-    forget_request(asked);
+    request_discard(asked);
     wire_buffer_free(body);
     return status;
 }
@@ -122,9 +103,9 @@ collide_status hold_ask(hold *self, wire_buffer *body, unsigned depth, const wir
 void hold_ask_ahead(hold *self, wire_buffer *body)
 {
     pending_request *asked = &self->ahead[self->asked_ahead++ % READS_AHEAD];
-    forget_request(asked);
+    request_discard(asked);
     if (self->client)
-        post(self, asked, body);
+        request_start(&self->client->link, asked, body, NULL);
     wire_buffer_free(body);
 }
 
