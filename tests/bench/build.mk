@@ -1,5 +1,5 @@
 # make bench                    every row, also written to $(BUILD)/bench.json
-# make bench-quick              the same in under two minutes
+# make bench-quick              the same in less time
 # make bench ROWS='crowd-10k'   some rows; $(BUILD)/bench --help has more
 # make bench-release            the core alone, beside that of the last release
 # make bench-report             puts the last results into docs/performance.md and README.md
