@@ -2,16 +2,26 @@
 # make arena          serves the example game that uses it, on ARENA_PORT
 
 # Built for size, as every player downloads it and predicts only a few bodies.
-WASM_CC := clang --target=wasm32-wasi -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext \
-	-Oz -flto
-WASM_LINK := $(WASM_CC) -Wl,--stack-first,-z,stack-size=1048576
+WASM_CC := clang --target=wasm32-wasi -msimd128 -mbulk-memory -mnontrapping-fptoint -msign-ext -flto
 wasm_objects = $(patsubst %.c,$(BUILD)/wasm/%.o,$(1))
+
+# Links the package, and the tests and benchmarks in the same way. $(1) is more flags for the linker.
+# - It has no -O, with which clang would run wasm-opt too.
+# - Loop strength reduction adds variables, and so bytes.
+# - The first kilobyte is the far end of the stack, so wasm-opt may fold additions into addresses.
+define link_wasm
+@mkdir -p $(@D)
+@echo "link $(@:$(BUILD)/%=%)"
+@$(WASM_CC) -Wl,--stack-first,-z,stack-size=1048576,--strip-debug,-mllvm,-disable-lsr $(1) $^ -o $@
+@wasm-opt -Oz --converge --low-memory-unused --strip-producers --strip-target-features $@ -o $@
+endef
 
 # msgpack-c's headers are the system's, which must not hide those of WebAssembly's C library.
 $(BUILD)/wasm/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $(@:$(BUILD)/%=%)"
-	@$(WASM_CC) -fwrapv $(filter-out -DSIMD_DISPATCH,$(LANGUAGE)) $(INCLUDES) $(WARNINGS) \
+	@$(WASM_CC) -Oz $(filter-out -DSIMD_DISPATCH -msse4.1,$(LANGUAGE) $(kernel_flags)) \
+		$(INCLUDES) $(WARNINGS) \
 		-idirafter $(shell pkg-config --variable=includedir $(MSGPACK)) -MMD -MP -c $< -o $@
 -include $(shell find $(BUILD)/wasm -name '*.d' 2>/dev/null)
 
@@ -19,9 +29,7 @@ WASM_PACKAGE := clients/wasm/dist
 WASM_EXPORTS := malloc free collide_local_create collide_local_call
 $(WASM_PACKAGE)/collide-core.wasm: $(call wasm_objects,clients/wasm/msgpack.c $(LOCAL_SOURCES) \
 		$(CORE_SOURCES) $(PROTO_SOURCES) $(wildcard proto/codec/*.c))
-	@mkdir -p $(@D)
-	@echo "link $@"
-	@$(WASM_LINK) -mexec-model=reactor -Wl,--strip-all $(WASM_EXPORTS:%=-Wl,--export=%) $^ -o $@
+	$(call link_wasm,-mexec-model=reactor $(WASM_EXPORTS:%=-Wl,--export=%))
 
 # It is bundled with the Node.js client's types and encoding, and with the msgpack library under them.
 $(WASM_PACKAGE)/collide-core.js: $(wildcard clients/wasm/*.json clients/wasm/src/*.ts \

@@ -22,7 +22,7 @@ $(BENCH): $(call objects,$(wildcard tests/bench/*.c)) $(BUILD)/obj/tests/bench/b
 
 $(BUILD)/crowd.wasm: $(call wasm_objects,tests/bench/wasm/main.c tests/bench/core.c \
 		$(filter-out %/service.c,$(wildcard clients/tools/bench/*.c)) $(CORE_SOURCES) $(PROTO_SOURCES))
-	$(build_wasm)
+	$(link_wasm)
 
 # The last release's core, from git's history, as its own Makefile builds it. The public structs may
 # have grown since, so it comes with its own engine, which reads today's scenes.

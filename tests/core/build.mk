@@ -30,15 +30,12 @@ core-tests: $(CORE_TESTS) $(GOLDEN) $(FOLLOWING)
 golden: $(GOLDEN)
 	@echo "$(CC) $(CFLAGS)"; $(EMULATOR) $(GOLDEN) $(VECTOR_CODE)
 
-define build_wasm
-@$(WASM_LINK) $^ -o $@
-endef
 RUN_WASM := node --no-warnings --experimental-wasi-unstable-preview1 tests/core/run_wasm.mjs
 
 $(BUILD)/following.wasm: $(call wasm_objects,tests/core/allocator.c)
 $(BUILD)/golden.wasm $(BUILD)/following.wasm: $(BUILD)/%.wasm: \
 		$(call wasm_objects,tests/core/%.c $(MATCH_SOURCES) $(CORE_SOURCES) $(PROTO_SOURCES))
-	$(build_wasm)
+	$(link_wasm)
 
 # The amalgamation is compiled as a game would compile it, with none of our flags, and must show the
 # linker only names of its own. The test brings second copies of what else it uses.

@@ -21,7 +21,7 @@ $(KERNEL_TWINS): $(call objects,$(KERNEL_TWINS_SOURCES))
 	@$(LINK) $^ -lm -o $@
 
 $(BUILD)/kernel_twins.wasm: $(call wasm_objects,$(KERNEL_TWINS_SOURCES))
-	$(build_wasm)
+	$(link_wasm)
 
 .PHONY: kernel-twins kernel-twins-wasm
 golden: kernel-twins
