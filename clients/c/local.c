@@ -24,7 +24,7 @@ collide_status collide_open_local(const collide_local_functions *functions,
     return status;
 }
 
-static collide_status change_world(collide_remote *world, wire_buffer *body, collide_error *error)
+static collide_status ask_local(collide_remote *world, wire_buffer *body, collide_error *error)
 {
     if (!world->client->link.local) {
         wire_buffer_free(body);
@@ -41,7 +41,7 @@ collide_status collide_restore_local(collide_remote *world, const void *data, si
     wire_buffer body = {0};
     const wire_map fields = remote_request(&body, "restore", world);
     wire_put_bin(wire_key(&fields, "data"), data, size);
-    return change_world(world, &body, error);
+    return ask_local(world, &body, error);
 }
 
 collide_status collide_rewind_local(collide_remote *world, uint64_t tick, collide_error *error)
@@ -49,7 +49,18 @@ collide_status collide_rewind_local(collide_remote *world, uint64_t tick, collid
     wire_buffer body = {0};
     const wire_map fields = remote_request(&body, "rewind", world);
     wire_put_uint(wire_key(&fields, "tick"), tick);
-    return change_world(world, &body, error);
+    return ask_local(world, &body, error);
+}
+
+collide_status collide_rewind_start_local(collide_remote *world, uint64_t *tick,
+                                          collide_error *error)
+{
+    wire_buffer body = {0};
+    const wire_map fields = remote_request(&body, "state", world);
+    wire_put_array(wire_key(&fields, "ids"), 0);
+    TRY(ask_local(world, &body, error));
+    *tick = reply_whole(&world->client->answer.document.root, "first_tick");
+    return COLLIDE_OK;
 }
 
 collide_status collide_apply_local(collide_remote *world, const void *tick, size_t size,
@@ -58,5 +69,5 @@ collide_status collide_apply_local(collide_remote *world, const void *tick, size
     wire_buffer body = {0};
     const wire_map fields = remote_request(&body, "apply", world);
     wire_put_bin(wire_key(&fields, "outcome"), tick, size);
-    return change_world(world, &body, error);
+    return ask_local(world, &body, error);
 }

@@ -31,6 +31,18 @@ public sealed unsafe class LocalWorld : World
         return new(new(client), world);
     }
 
+    /// <summary>The oldest tick that it can rewind to.</summary>
+    public ulong FirstTick
+    {
+        get
+        {
+            Native.Error error;
+            ulong tick;
+            Native.Check(Native.collide_rewind_start_local(Handle, &tick, &error), &error);
+            return tick;
+        }
+    }
+
     /// <summary>Takes on a snapshot's Data, with its tick rate, precision and Down.</summary>
     public void Restore(ReadOnlySpan<byte> data)
     {

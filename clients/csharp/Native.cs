@@ -194,5 +194,8 @@ internal static unsafe partial class Native
     public static partial ErrorCode collide_rewind_local(nint world, ulong tick, Error* error);
 
     [LibraryImport(Library)]
+    public static partial ErrorCode collide_rewind_start_local(nint world, ulong* tick, Error* error);
+
+    [LibraryImport(Library)]
     public static partial ErrorCode collide_apply_local(nint world, byte* tick, nuint size, Error* error);
 }

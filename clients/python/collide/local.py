@@ -73,6 +73,11 @@ class LocalWorld(Callbacks):
     def hash(self) -> str:
         return self._hash
 
+    @property
+    def first_tick(self) -> int:
+        """The oldest tick that it can rewind to."""
+        return int(self._call("state", ids=[])["first_tick"])
+
     def _call(self, op: str, /, **fields: Any) -> Message:
         request, size = encode({**fields, "op": op}), ctypes.c_size_t()
         with self._lock:

@@ -45,6 +45,11 @@ export class LocalWorld extends Callbacks {
     return this.#stamp.hash;
   }
 
+  /** The oldest tick that it can rewind to. */
+  get firstTick(): number {
+    return (this.#call("state", { ids: [] }) as { first_tick: number }).first_tick;
+  }
+
   /** Makes the next tick, and runs the bodies' callbacks. */
   step(commands: Protocol.Step = {}): Protocol.Tick {
     return this.dispatch(readTick(this.#change("step", { ...commands, packed: false })));

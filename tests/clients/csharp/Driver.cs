@@ -60,6 +60,8 @@ object? Serve(JsonNode request)
             local = LocalWorld.Open();
             local.Restore(world.Snapshot(ids: request["ids"] is null ? null : Each(request["ids"], id => (ulong)id)).Data);
             return null;
+        case "first_tick":
+            return local.FirstTick;
         case "step_both": // The local world guesses wrong, goes back, and applies the world's tick.
             Gather(request);
             latest = world.Step((double?)request["dt"] ?? 0, Want.Exact);

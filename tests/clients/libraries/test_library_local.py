@@ -40,6 +40,22 @@ def test_it_follows_some_bodies(daemon, library):
 
 
 @each_library
+def test_it_says_how_far_it_can_rewind(daemon, library):
+    library.open_local(rewind_ticks=2)
+    first_ticks = []
+    for _ in range(4):
+        library.step()
+        first_ticks.append(library.first_tick())
+    assert first_ticks == [0, 0, 1, 2]
+
+    library.connect(endpoint=daemon.listen)
+    library.open(world="arena")
+    library.step(), library.step(), library.step()
+    library.copy_locally()
+    assert library.first_tick() == 3
+
+
+@each_library
 def test_it_answers_and_refuses_as_the_daemon_does(daemon, library):
     mark = {"type": "all", "data": {"k": [None, True, -1, -(2**40), 2**40, 0.5, "é" * 40]}}
     ray = {"type": "ray", "from": [-50, 0], "to": [150, 0], "at": 1.5}

@@ -59,6 +59,7 @@ const operations: Record<string, (request: never) => unknown> = {
     local = await core.LocalWorld.open();
     local.restore((await world.snapshot(options)).data);
   },
+  first_tick: () => local.firstTick,
   /** The local world guesses wrong, goes back, and applies the world's tick. */
   async step_both(step: collide.Step) {
     const tick = await world.step({ ...step, want: ["exact"] });

@@ -102,6 +102,9 @@ class Driver:
         self.local = collide.LocalWorld()
         self.local.restore((await done(self.world.snapshot(**options))).data)
 
+    async def first_tick(self):
+        return self.local.first_tick
+
     async def step_both(self, packed=False, **commands):
         """The local world guesses wrong, goes back, and applies the world's tick."""
         step = self.world.step_packed if packed else self.world.step

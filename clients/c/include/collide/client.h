@@ -587,6 +587,8 @@ COLLIDE_API collide_status collide_restore_local(collide_remote *world, const vo
                                                  size_t size, collide_error *error);
 COLLIDE_API collide_status collide_rewind_local(collide_remote *world, uint64_t tick,
                                                 collide_error *error);
+COLLIDE_API collide_status collide_rewind_start_local(collide_remote *world, uint64_t *tick,
+                                                      collide_error *error);
 COLLIDE_API collide_status collide_apply_local(collide_remote *world, const void *tick, size_t size,
                                                collide_error *error);
 
