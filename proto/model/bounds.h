@@ -22,25 +22,29 @@ enum {
 
     /* Such a pile must lose one part in this many of its overlap in a tick. If not, each member
      * looks for a clear place, this many lengths of its longer side away at most. The search is
-     * given up once it has taken in this many boxes for each member. */
+     * given up once it has taken in this many boxes for the pile, and this many more for each
+     * member. */
     LEAST_PROGRESS = 64,
     PILE_RANGE = 16,
-    OBSTACLES_A_MEMBER = 128,
+    OBSTACLES_A_PILE = 8192,
+    OBSTACLES_A_MEMBER = 16,
 
     /* Actors in a row that is solved exactly. A longer one is a crowd like any other. */
     MAX_ROW = 32,
 
-    /* Actors that each began the tick deep inside this many others are laid out at once. It is a
-     * power of two. */
+    /* More than this many actors, each deep inside this many others, are a heap. It is a power of
+     * two. */
     HEAP_DEPTH = 32,
 
     /* Actors in a jam whose moves are shortened pair by pair. In a larger one, all are limited. */
     MAX_YIELDING_JAM = 32,
 
     /* For actors that began the tick deep inside each other: pushing passes in all, and pairs
-     * parted in the extra passes. The rest of the pile spreads in the next tick. */
+     * parted in the extra passes. They also stop after a round of this many that parts no fewer
+     * pairs than the last. The rest of the pile spreads in the next tick. */
     MAX_PUSH_PASSES = 64,
     MAX_PARTINGS = 250000,
+    SPREADING_ROUND = 8,
 
     /* Times that an actor's move is shortened to keep it from sinking into another. The next time,
      * the whole move is taken back. */

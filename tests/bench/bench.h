@@ -47,6 +47,7 @@ void row_release(bench *b, const workload *w);
 bool is_feature(const char *name);
 void row_feature(bench *b, const char *name);
 void row_features(bench *b);
+void row_piles(bench *b);
 
 void row_rooms(bench *b);
 void row_relay(bench *b);

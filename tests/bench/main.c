@@ -13,7 +13,7 @@ static const struct row {
     {"growth", row_growth},   {"memory", row_memory},         {"log", row_log},
     {"history", row_history}, {"rewind", row_rewind},         {"going-back", row_going_back},
     {"wasm", row_wasm},       {"features", row_features},     {"relay", row_relay},
-    {"catalog", row_catalog},
+    {"catalog", row_catalog}, {"piles", row_piles},
 };
 
 void must(bench *b, collide_status status)

@@ -218,22 +218,10 @@ static void nearest_does_not_search_what_its_mask_shuts_out(void **state)
     assert_in_range(ask_for_nearest(s, ASKERS, MAP, 1.5), 0, 4 * ASKERS);
 }
 
-static void a_heap_begins_only_the_contacts_that_it_ends_with(void **state)
-{
-    enum { COUNT = 200 };
-    scene *s = *state;
-    for (uint64_t id = 0; id < COUNT; id++)
-        add(s, id, COLLIDE_ACTOR, 0, 0, TILE);
-    assert_in_range(play(s).contacts, COUNT, 4 * COUNT);
-    play(s);
-    assert_int_equal(s->outcome.moved.count, 0);
-}
-
 int main(void)
 {
 #define SCENE(name) cmocka_unit_test_setup_teardown(name, start, end)
     const struct CMUnitTest tests[] = {
-        SCENE(a_heap_begins_only_the_contacts_that_it_ends_with),
         SCENE(a_buried_actor_searches_again_only_when_something_near_changes),
         SCENE(a_walled_in_actor_leaves_when_a_platform_has_made_room),
         SCENE(a_zone_over_a_map_is_measured_again_only_when_something_near_changes),

@@ -118,6 +118,11 @@ static inline int64_t aabb_extent(aabb r, collide_direction direction)
     return direction == COLLIDE_PLUS_X ? r.x1 : r.y1;
 }
 
+static inline vec2d aabb_centre(aabb box)
+{
+    return (vec2d){((double)box.x0 + box.x1) / 2, ((double)box.y0 + box.y1) / 2};
+}
+
 /* The minimum edge is the centre less half the size, rounded down. */
 static inline aabb aabb_around(vec2l centre, vec2 size)
 {

@@ -43,6 +43,13 @@ static void suspect_edited_and_trapped(escape *e)
     }
 }
 
+/* A pile's jumps were planned among platforms and solid actors that had moved on. */
+static void suspect_laid_out(escape *e)
+{
+    for (size_t i = 0; i < e->step->jumps.count; i++)
+        suspect(e, index_of_slot(e->step, e->step->jumps.items[i].slot));
+}
+
 /* No search finds an isolated body. */
 static void suspect_isolated(escape *e)
 {
@@ -138,14 +145,12 @@ static bool is_inside_something(escape *e, uint32_t index)
 
 /* ---- Leaving ---- */
 
-static void jump(escape *e, uint32_t index, vec2l way)
+static void jump_out(escape *e, uint32_t index, vec2l way)
 {
     step *s = e->step;
     awake_body *b = body_of(s, index);
     const aabb left = b->box;
-    b->box = aabb_moved(b->box, way);
-    b->from = s->motions.moves[index].base = b->corner;
-    b->state |= HAS_JUMPED;
+    motion_jump(s, index, way);
     pairs_widen(s, index,
                 swept_bounds((swept_aabb){b->box, vec2l_of(s->motions.moves[index].move)}));
     if (b->flags & IS_PLATFORM) {
@@ -170,7 +175,7 @@ static void leave(escape *e, uint32_t index, bool only_backward)
         vec2l way;
         if (only_backward ? way_out_along(&around, vec2d_unit(vec2d_neg(move)), &way)
                           : shortest_way_out(&around, &way)) {
-            jump(e, index, way);
+            jump_out(e, index, way);
             return;
         }
         if (range == limit)
@@ -237,6 +242,7 @@ void escape_barriers(step *s, stuck_memory *stuck)
     arena *scratch = step_scratch(s);
     escape e = {s, stuck, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     suspect_edited_and_trapped(&e);
+    suspect_laid_out(&e);
     bool barriers_changed = disturb_around_edits(&e);
     if (barriers_changed)
         suspect_isolated(&e);

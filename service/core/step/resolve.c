@@ -3,6 +3,7 @@
 
 #include "proto/base/error.h"
 #include "service/core/step/edits.h"
+#include "service/core/step/move/lattice.h"
 #include "service/core/step/outcome/outcome.h"
 #include "service/core/step/push/separate_actors.h"
 #include "service/core/step/state/pairs.h"
@@ -86,9 +87,10 @@ static bool run_stages(attempt *a)
     plans planned = {IN_ARENA(step_memory(s)), IN_ARENA(step_memory(s))};
     contact_changes contacts;
     motion_changes moves;
-    STAGE(INTENTS, apply_intents(s, &a->asked, kept->neighbours, &planned, &a->skipped));
+    STAGE(INTENTS,
+          (apply_intents(s, &a->asked, kept->neighbours, &planned, &a->skipped), make_jumps(s)));
     STAGE(PAIRS, find_pairs(s, &kept->pair_hints));
-    STAGE(EDITS, escape_barriers(s, &kept->stuck));
+    STAGE(EDITS, (escape_barriers(s, &kept->stuck), find_heaps(s)));
     STAGE(PLATFORMS, move_platforms(s, &planned));
     STAGE(ACTORS, move_actors(s));
     STAGE(PUSHING, kept->stats.push_passes = separate_actors(s, &planned));
@@ -160,7 +162,8 @@ static collide_status refuse_for(trouble what, collide_error *error)
 }
 
 /* Arrays with a value for each awake body never move during a tick. So a tick that reaches more
- * sleeping bodies than they have room for is started again, with four times the room. */
+ * sleeping bodies than they have room for is started again, with four times the room. So is one
+ * that lays actors out. */
 static collide_status make_tick(attempt *a, collide_error *error)
 {
     step *s = &a->step;
@@ -169,7 +172,7 @@ static collide_status make_tick(attempt *a, collide_error *error)
         const trouble what = step_trouble(s);
         const size_t lent = s->pairs.lent.count;
         pairs_release_neighbours(s);
-        if (what != AWAKE_SET_IS_FULL)
+        if (what != AWAKE_SET_IS_FULL && what != HAS_NEW_JUMPS)
             return refuse_for(what, error);
         transaction_refile_platforms(s->world);
         a->stepper->neighbours =
@@ -231,6 +234,8 @@ collide_status stepper_resolve(stepper *all, world_state *w, const collide_comma
     a.step.workers = all->workers;
     a.step.worker_count = start_workers(all, &w->settings.workers);
     a.skipped = (id_array)IN_ARENA(step_memory(&a.step));
+    a.step.jumps = (jump_array)IN_ARENA(step_memory(&a.step));
+    a.step.has_jumped = false;
     memset(all->stats.stage_ns, 0, sizeof all->stats.stage_ns);
 
     status = edits_apply(w, commands->batches.items, commands->batches.count, &a.skipped,

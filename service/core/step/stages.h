@@ -21,6 +21,9 @@ void find_pairs(step *s, pair_hints *hints);
 /* Step 2. It reads the pending edits and the open contacts, and moves where bodies start from. */
 void escape_barriers(step *s, stuck_memory *stuck);
 
+/* The end of step 2. It reads the pairs, and may add `jumps`. */
+void find_heaps(step *s);
+
 /* Step 4. It moves platforms, the barrier grid with them, and actors by force. It ends by writing
  * `barriers`. */
 void move_platforms(step *s, const plans *planned);

@@ -222,6 +222,12 @@ static void find_blocking_barriers(worker *w, uint32_t index, const swept_aabb *
     }
 }
 
+void blockers_add_actor(worker *w, uint32_t actor, const swept_aabb *along)
+{
+    const collider shape = collider_of(w->step, actor);
+    add_primitives(w, &shape, slot_of(w->step, actor), along, COLLIDE_MAX_NEAR_PAIRS);
+}
+
 primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bool with_actors)
 {
     const step *s = w->step;
@@ -242,9 +248,7 @@ primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bo
         EACH_PAIR_OF (s, index, at) {
             if ((pair_at(s, at)->flags & (PAIR_BLOCKS | PAIR_EXEMPT)) != PAIR_BLOCKS)
                 continue;
-            uint32_t other = partner_in(pair_at(s, at), index);
-            collider actor = collider_of(s, other);
-            add_primitives(w, &actor, slot_of(s, other), &move, COLLIDE_MAX_NEAR_PAIRS);
+            blockers_add_actor(w, partner_in(pair_at(s, at), index), &move);
         }
     }
     if (has_obstacles) {

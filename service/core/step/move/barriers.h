@@ -75,4 +75,7 @@ bool barrier_for(const step *s, uint32_t index, uint32_t slot, collider *barrier
  * the actors that are its `obstacles`. */
 primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bool with_actors);
 
+/* Appends an actor's primitives that may block a move to the worker's. */
+void blockers_add_actor(worker *w, uint32_t actor, const swept_aabb *along);
+
 #endif

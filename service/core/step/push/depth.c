@@ -111,9 +111,7 @@ double pair_depth(const step *s, pair *p, uint32_t entry, bool requested)
     if (p->flags & PAIR_STACKED && (requested || (a->flags | b->flags) & SHAPE_IS_COMPOUND))
         return depth_in_stack(s, p);
 
-    /* One that has been laid out of a heap has left its path behind. */
-    if ((a->flags | b->flags) & SHAPE_IS_COMPOUND ||
-        (requested && ((a->state | b->state) & (IS_BENT | IS_PILED)) == IS_BENT))
+    if ((a->flags | b->flags) & SHAPE_IS_COMPOUND || (requested && (a->state | b->state) & IS_BENT))
         return depth_by_paths(s, p);
     minkowski now = minkowski_of_pair(s, p);
     if (!(p->flags & PAIR_MET) && !engage(s, p, &now, entry, requested))

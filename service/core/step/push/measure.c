@@ -54,13 +54,15 @@ static bool can_be_lifted(const step *s, uint32_t index, vec2d normal)
 }
 
 static void ask_to_part(const step *s, const pair *p, const latest_moves *moves, double depth,
-                        bool relaxes, shove_batch *shoves)
+                        pass_kind kind, shove_batch *shoves)
 {
-    /* One with its back to a wall gives nothing, and is as good as a wall to the next in line. */
+    /* One with its back to a wall gives nothing, and is as good as a wall to the next in line. In a
+     * deep pile that would add up the whole line's overlaps, and throw its far end into others. */
     const vec2d normal = pair_normal(p);
-    const bool a_is_held = is_axis_aligned(normal) && body_of(s, p->a)->held >> side_of(normal) & 1;
-    const bool b_is_held =
-        is_axis_aligned(normal) && body_of(s, p->b)->held >> side_opposite(side_of(normal)) & 1;
+    const bool may_hold =
+        is_axis_aligned(normal) && (kind == SETTLING || !(p->flags & PAIR_TOO_DEEP));
+    const bool a_is_held = may_hold && body_of(s, p->a)->held >> side_of(normal) & 1;
+    const bool b_is_held = may_hold && body_of(s, p->b)->held >> side_opposite(side_of(normal)) & 1;
     const bool is_stacked = may_be_stacked(s, p);
     const bool a_stays = a_is_held || (is_stacked && can_be_lifted(s, p->b, vec2d_neg(normal)));
     const bool b_stays = b_is_held || (is_stacked && can_be_lifted(s, p->a, normal));
@@ -68,7 +70,7 @@ static void ask_to_part(const step *s, const pair *p, const latest_moves *moves,
 
     /* Shares that are rounded to nothing can pass an overlap round a pile for ever. Moving both,
      * and too far, is the relaxation method for inequalities, which ends if there is room. */
-    if (relaxes && a_stays == b_stays) {
+    if (kind == RELAXING && a_stays == b_stays) {
         share = max_d(LEAST_SHARE, min_d(share, 1 - LEAST_SHARE));
         ask_along(shoves, p->a, normal, 0, false, steps_covering(normal, depth * share));
         ask_along(shoves, p->b, normal, SIDE_POSITIVE, false,
@@ -132,6 +134,13 @@ static inline bool is_relaxing(const solver *all, const pair *p)
     return all->kind == RELAXING && all->is_relaxing[p->a] | all->is_relaxing[p->b];
 }
 
+/* Yielding would undo a pile's spreading, where no move of its own is to blame. */
+static bool is_left_to_spread(const step *s, const pair *p)
+{
+    return p->flags & PAIR_PILED || (body_of(s, p->a)->state & body_of(s, p->b)->state & IS_PILED &&
+                                     !is_driven(s, p->a) && !is_driven(s, p->b));
+}
+
 /* For a pair that overlaps by `depth`. */
 static void act_on_depth(const solver *all, solver_part *part, uint32_t entry, double depth,
                          shove_batch *shoves)
@@ -151,8 +160,8 @@ static void act_on_depth(const solver *all, solver_part *part, uint32_t entry, d
         (all->kind == SPREADING && (p->flags & PAIR_PILED || (a->state | b->state) & IS_PILED))) {
         const latest_moves moves = latest_moves_of(s, p, entry);
         part->partings += all->kind == SPREADING;
-        ask_to_part(s, p, &moves, depth, relaxes, shoves);
-    } else if (all->kind == YIELDING && !(p->flags & PAIR_PILED) &&
+        ask_to_part(s, p, &moves, depth, all->kind, shoves);
+    } else if (all->kind == YIELDING && !is_left_to_spread(s, p) &&
                depth > min_d(p->depth_at_base + 1, side / 4)) {
         ask_to_yield(all, p, depth - side * DEEP_ENOUGH, shoves);
     }

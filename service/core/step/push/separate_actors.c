@@ -8,8 +8,8 @@
 #include "service/core/step/solids/solids.h"
 #include "service/core/step/state/events.h"
 
-/* With fewer jostled actors than one for this many pairs, following links beats a scan. */
-enum { PAIRS_A_LINK_WALK = 16 };
+/* Following a link costs as much as scanning this many pairs. An actor usually has a few links. */
+enum { PAIRS_A_LINK = 8, USUAL_LINKS = 2 };
 
 /* ---- Which pairs a pass measures: only those with a member that has moved can have changed ----
  */
@@ -31,6 +31,7 @@ static void measure_by_links(solver *all)
     const step *s = all->step;
     batch due;
     due.count = 0;
+    size_t links = 0;
     for (size_t i = 0; i < all->jostled.count; i++) {
         const uint32_t index = all->jostled.items[i];
         EACH_PAIR_OF (s, index, at) {
@@ -38,10 +39,13 @@ static void measure_by_links(solver *all)
             uint32_t entry = due.items[due.count] =
                 entry_for(all->is_jostled, s->pairs.list.items, at);
             due.count += (pair_at(s, at)->a == index) | !(entry & A_MOVED);
+            links++;
             if (due.count == BATCH_SIZE)
                 measure_pairs(all, all->parts, &due);
         }
     }
+    if (links > USUAL_LINKS * all->jostled.count)
+        all->links_an_actor = links / all->jostled.count;
     measure_pairs(all, all->parts, &due);
 }
 
@@ -93,8 +97,9 @@ static bool make_pass(solver *all)
     stacks_find(s);
     const size_t pair_count = s->pairs.list.count;
     const bool is_sparse =
-        !all->everyone && (all->jostled.count == 0 ||
-                           (all->jostled.count < pair_count / PAIRS_A_LINK_WALK && pairs_link(s)));
+        !all->everyone &&
+        (all->jostled.count == 0 ||
+         (all->jostled.count * all->links_an_actor < pair_count / PAIRS_A_LINK && pairs_link(s)));
     share_out_actors(all, is_sparse ? 1 : step_parts_for(s, pair_count));
     measure_still_sunk(all);
     if (is_sparse)
@@ -122,17 +127,37 @@ static void change_kind(solver *all, pass_kind kind)
     }
 }
 
-static bool may_go_on_spreading(const solver *all)
+static size_t partings_so_far(const solver *all)
+{
+    size_t partings = 0;
+    for (unsigned i = 0; i < all->step->worker_count; i++)
+        partings += all->parts[i].partings;
+    return partings;
+}
+
+/* Piles that have no room would take every pass in every tick. So each round of passes must part
+ * fewer pairs than the one before. */
+static void spread_piles(solver *all)
 {
     bool found_pile = false;
-    size_t partings = 0;
-    for (const solver_part *part = all->parts; part < all->parts + all->step->worker_count;
-         part++) {
-        found_pile |= part->found_pile;
-        partings += part->partings;
+    for (unsigned i = 0; i < all->step->worker_count; i++)
+        found_pile |= all->parts[i].found_pile;
+    if (!found_pile || step_failed(all->step))
+        return;
+    change_kind(all, SPREADING);
+    size_t before = 0;
+    size_t last_round = SIZE_MAX;
+    for (unsigned pass = 1; make_pass(all); pass++) {
+        const size_t partings = partings_so_far(all);
+        if (all->passes >= MAX_PUSH_PASSES || partings >= MAX_PARTINGS)
+            return;
+        if (pass % SPREADING_ROUND != 0)
+            continue;
+        if (partings - before >= last_round)
+            return;
+        last_round = partings - before;
+        before = partings;
     }
-    return found_pile && all->passes < MAX_PUSH_PASSES && partings < MAX_PARTINGS &&
-           !step_failed(all->step);
 }
 
 /* A large jam is limited half way, as more passes would not ease it, and then waits for the rest.
@@ -236,6 +261,7 @@ static bool start_solver(solver *all, step *s)
     memset(all, 0, offsetof(solver, parts));
     all->step = s;
     all->requested = all->everyone = true;
+    all->links_an_actor = USUAL_LINKS;
     all->jostled.memory = all->still_sunk.memory = all->flows.memory = &scratch->memory;
     all->unlimited.memory = all->stalled.memory = all->jammed.memory = all->resting.memory =
         &scratch->memory;
@@ -260,18 +286,13 @@ uint32_t separate_actors(step *s, const plans *planned)
     if ((!(s->pairs.kinds & (PAIR_PUSHES | PAIR_BLOCKS)) && planned->pushes.count == 0) ||
         !start_solver(&all, s))
         return 0;
-    all.parts[0].found_pile = lay_out_heaps(s);
     if (planned->pushes.count > 0 || s->motions.kinds & BOUNCES)
         meet_then_push(&all, planned);
     settle(&all);
     if (!step_failed(s))
         finish_islands(&all, planned);
     relax_piles(&all);
-    if (may_go_on_spreading(&all)) {
-        change_kind(&all, SPREADING);
-        while (make_pass(&all) && may_go_on_spreading(&all)) {
-        }
-    }
+    spread_piles(&all);
     if (step_failed(s))
         return all.passes;
     find_small_jams(&all);

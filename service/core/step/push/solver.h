@@ -60,6 +60,7 @@ typedef struct solver {
     bool requested; /* the latest moves are those of step 5 */
     bool everyone;  /* pairs that have not moved are measured too */
     uint32_t passes;
+    size_t links_an_actor; /* as the last walk of many links found */
 
     /* By index. The first two are zero between passes. */
     quad *asked; /* the most that is asked of it toward each side */
@@ -155,9 +156,6 @@ DECLARE_KERNEL(give_way_kernel, const solver *all, batch *shoved, batch *unfinis
 void give_way(solver *all);
 
 /* ---- What a few passes cannot finish, a file for each ---- */
-
-/* heaps.c. Returns whether there was one. */
-bool lay_out_heaps(step *s);
 
 /* islands.c. It solves the rows, and fills `resting`. */
 void finish_islands(solver *all, const plans *planned);

@@ -3,6 +3,7 @@
  * placed one by one, from the inside outward, each at the nearest place that is clear of those
  * before it. */
 #include "service/core/geometry/contact.h"
+#include "service/core/step/move/lattice.h"
 #include "service/core/step/move/surroundings.h"
 #include "service/core/step/push/solver.h"
 #include "service/core/step/state/events.h"
@@ -90,11 +91,6 @@ static bool has_stalled(const pile *all)
 
 /* ---- Placing its members ---- */
 
-static vec2d centre_of(aabb box)
-{
-    return (vec2d){((double)box.x0 + box.x1) / 2, ((double)box.y0 + box.y1) / 2};
-}
-
 static double anchor_along(unsigned held, int32_t least, int32_t most)
 {
     const bool is_held_low = held & 1;
@@ -103,14 +99,11 @@ static double anchor_along(unsigned held, int32_t least, int32_t most)
 }
 
 /* The middle of the pile, or the side of it that is against a wall. */
-static vec2d anchor_of(const pile *all)
+static vec2d anchor_of(const pile *all, aabb bounds)
 {
-    aabb bounds = body_of(all->step, all->members.items[0])->box;
     unsigned held = 0;
-    for (size_t i = 0; i < all->members.count; i++) {
-        bounds = aabb_union(bounds, body_of(all->step, all->members.items[i])->box);
+    for (size_t i = 0; i < all->members.count; i++)
         held |= body_of(all->step, all->members.items[i])->held;
-    }
     return (vec2d){anchor_along(held, bounds.x0, bounds.x1),
                    anchor_along(held >> SIDE_ALONG_Y, bounds.y0, bounds.y1)};
 }
@@ -119,7 +112,7 @@ static vec2d anchor_of(const pile *all)
 static void enqueue(pile *all, uint32_t index)
 {
     const awake_body *b = body_of(all->step, index);
-    const vec2d off = vec2d_sub(centre_of(b->box), all->anchor);
+    const vec2d off = vec2d_sub(aabb_centre(b->box), all->anchor);
     all->states[index] = QUEUED;
     all->allowance += OBSTACLES_A_MEMBER;
     events_push(&all->queue, (event){b->state & IS_STUCK ? -1 : dot(off, off),
@@ -199,13 +192,13 @@ static bool place_member(pile *all, uint32_t index)
     return true;
 }
 
-/* One that has no room is left as it was. */
-static void place_members(pile *all)
+/* Returns whether there was room. If not, it is left as it was. */
+static bool place_members(pile *all, aabb bounds)
 {
     const step *s = all->step;
     bool has_room = true;
-    all->anchor = anchor_of(all);
-    all->allowance = 0;
+    all->anchor = anchor_of(all, bounds);
+    all->allowance = OBSTACLES_A_PILE;
     all->queue.count = all->displaced.count = 0;
     for (size_t i = 0; i < all->members.count; i++)
         enqueue(all, all->members.items[i]);
@@ -222,6 +215,29 @@ static void place_members(pile *all)
         else
             move_box_to(b, all->displaced.items[i].from);
     }
+    return has_room;
+}
+
+static int128 area_of(aabb box)
+{
+    return (int128)aabb_width(box) * aabb_height(box);
+}
+
+/* A lattice moves every member, so it is the last resort. But where the members' AABBs would cover
+ * the pile's bounds with a quarter to spare, most would have far to search. */
+static void place_pile(pile *all)
+{
+    step *s = all->step;
+    aabb bounds = body_of(s, all->members.items[0])->box;
+    int128 area = 0;
+    for (size_t i = 0; i < all->members.count; i++) {
+        bounds = aabb_union(bounds, body_of(s, all->members.items[i])->box);
+        area += area_of(body_of(s, all->members.items[i])->box);
+    }
+    const bool is_large = all->members.count > HEAP_DEPTH;
+    const bool is_overfull = 4 * area > 5 * area_of(bounds);
+    if (((is_large && is_overfull) || !place_members(all, bounds)) && is_large)
+        lay_out(s, all->members.items, all->members.count, ONLY_IF_ROOM);
 }
 
 void place_stalled_piles(solver *owner, const plans *planned)
@@ -256,6 +272,7 @@ void place_stalled_piles(solver *owner, const plans *planned)
     for (size_t i = 0; i < seeds.count && !step_failed(s); i++) {
         if (all.states[seeds.items[i].item] == UNSEEN &&
             gather_undriven(&all, is_pushed, seeds.items[i].item) && has_stalled(&all))
-            place_members(&all);
+            place_pile(&all);
     }
+    restart_for_jumps(s);
 }

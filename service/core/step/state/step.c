@@ -49,6 +49,16 @@ minkowski minkowski_of_general_pair(const step *s, const pair *p)
     return minkowski_of(&a.whole, &b.whole);
 }
 
+void motion_jump(step *s, uint32_t index, vec2l way)
+{
+    awake_body *b = body_of(s, index);
+    if (vec2l_is_zero(way))
+        return;
+    b->box = aabb_moved(b->box, way);
+    b->from = s->motions.moves[index].base = b->corner;
+    b->state |= HAS_JUMPED;
+}
+
 void motion_rebase(step *s, uint32_t index)
 {
     awake_body *b = body_of(s, index);

@@ -106,6 +106,14 @@ typedef struct actor_obstacles {
     } * spans; /* by index */
 } actor_obstacles;
 
+/* Where an actor that is laid out starts the tick from. See move/lattice.h. */
+typedef struct planned_jump {
+    uint32_t slot;
+    vec2 corner;
+} planned_jump;
+
+typedef ARRAY(planned_jump) jump_array;
+
 typedef struct step {
     world_state *world;
     double dt;
@@ -114,6 +122,8 @@ typedef struct step {
     barrier_set barriers;
     actor_obstacles obstacles;
     struct stack_set *stacks; /* NULL until it is needed */
+    jump_array jumps;         /* these two outlast an attempt */
+    bool has_jumped;
     worker *workers;
     unsigned worker_count;
 } step;
@@ -333,6 +343,9 @@ __attribute__((always_inline)) static inline minkowski minkowski_of_pair(const s
     primitive of_b = primitive_of(b);
     return minkowski_of(&of_a, &of_b);
 }
+
+/* In step 2. It meets nothing on the way. */
+void motion_jump(step *s, uint32_t index, vec2l way);
 
 /* Makes the place where it is now the start of its requested move. */
 void motion_rebase(step *s, uint32_t index);

@@ -12,7 +12,8 @@ enum { MAX_WORKERS = 16 };
 typedef enum trouble {
     NO_TROUBLE,
     SHORT_OF_MEMORY,
-    AWAKE_SET_IS_FULL,
+    AWAKE_SET_IS_FULL, /* for these two the tick starts again */
+    HAS_NEW_JUMPS,
     TOO_MANY_PAIRS,
     TOO_MANY_BOXES,
     TOO_MANY_CONTACTS

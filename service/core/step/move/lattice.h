@@ -1,0 +1,19 @@
+/* Laying many actors out side by side, on a lattice that goes round walls. */
+#ifndef CORE_STEP_MOVE_LATTICE_H
+#define CORE_STEP_MOVE_LATTICE_H
+
+#include "service/core/step/state/step.h"
+
+typedef enum lattice_rule { ONLY_IF_ROOM, SHARING_SITES } lattice_rule;
+
+/* For worker 0. It moves nobody, but adds to the step's `jumps`. The actors keep their order, and
+ * fill an ellipse with the centre and the proportions of their bounds, as far as walls allow. Each
+ * goes only where it has a clear way. */
+void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule);
+
+/* Moving them there by force would pair each with all whose ways it crosses. So if there are new
+ * jumps, this stops the tick, and the next attempt makes them before it looks for pairs. */
+void restart_for_jumps(step *s);
+void make_jumps(step *s);
+
+#endif
