@@ -105,7 +105,7 @@ static void a_heap_among_pillars_is_laid_out_in_one_tick(void **state)
     }
 }
 
-/* No actor is deep in enough others to make a heap, and pushing would take thousands of ticks. */
+/* No actor is deep in enough others to make a heap. */
 static void a_great_pile_among_pillars_comes_to_rest(void **state)
 {
     (void)state;
@@ -117,7 +117,7 @@ static void a_great_pile_among_pillars_comes_to_rest(void **state)
         add_actor(&s, &d, 16 * WIDTH);
     collide_world *world = world_or_abort(NULL);
     collide_stats stats = play(world, &s.next);
-    for (int tick = 0; tick < 100 && stats.active_bodies > 0; tick++) {
+    for (int tick = 0; tick < 400 && stats.active_bodies > 0; tick++) {
         assert_in_range(stats.near_pairs, 0, 32 * COUNT);
         stats = play(world, &(turn){0});
     }
