@@ -412,10 +412,7 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause,
     awake_body *b = body_of(w->step, index);
     if (b->state & IS_STUCK)
         return 0xf;
-    if ((b->state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_AMONG_ACTORS)) == IS_UNOBSTRUCTED &&
-        fits_kernels(move) &&
-        aabb_contains(w->step->motions.fat[index],
-                      aabb_grown(aabb_moved_saturating(b->box, move), TOUCH_GAP))) {
+    if (is_surely_clear(w->step, index, move)) {
         b->box = aabb_moved(b->box, move);
         b->state |= WAS_FORCED;
         return 0;

@@ -34,6 +34,32 @@ static inline bool may_walk_when_pushed(const step *s, uint32_t index, vec2l mov
            steps_toward(move, direction_across(down)) != 0;
 }
 
+/* True only if a forced move is sure to meet nothing that blocks, and stays in the fat AABB. */
+static inline bool is_surely_clear(const step *s, uint32_t index, vec2l move)
+{
+    const awake_body *b = body_of(s, index);
+    if (b->state & (IS_STUCK | NEAR_SOLID | IS_AMONG_ACTORS) ||
+        !(b->state & (IS_UNOBSTRUCTED | WALLS_ARE_BOXES)) || b->flags & NEEDS_SCALAR ||
+        !fits_kernels(move))
+        return false;
+    const quad toward = quad_outward((quad){(int32_t)move.x, (int32_t)move.y, (int32_t)move.x, (int32_t)move.y});
+    const quad reach = toward & (toward > 0);
+    const quad box = quad_load(&b->box);
+    const quad fat = quad_load(&s->motions.fat[index]);
+    if (quad_signs(quad_outward(fat - box) - reach - TOUCH_GAP) != 0)
+        return false;
+    if (b->state & IS_UNOBSTRUCTED)
+        return true;
+    if (response_of(b->flags) == COLLIDE_WALK || !quad_contains(quad_load(&COORDINATE_RANGE), fat))
+        return false;
+    const notes *noted = notes_of(s, index);
+    const quad swept = box + quad_outward(reach);
+    bool enters = false;
+    for (const primitive *wall = noted->walls; wall < noted->walls + noted->wall_count; wall++)
+        enters |= quad_signs(quad_entries(swept, quad_load(&wall->box)) - 1) == 0;
+    return !enters;
+}
+
 /* Whether it would walk that push, and if so how far across it would get. It moves nothing. */
 bool try_walking_push(worker *w, uint32_t index, vec2l move, int64_t *across);
 

@@ -17,6 +17,7 @@ typedef struct row_member {
     int64_t least, most;  /* the shifts that walls are known to allow */
     int64_t shift, tried; /* `tried` is the last shift that was checked for things in the way */
     uint32_t linked_to;   /* a bit for each member */
+    bool has_loose_pairs; /* may have some that are not links */
     uint32_t run;
     int64_t offset; /* from its run's shift */
 } row_member;
@@ -79,20 +80,24 @@ static inline uint32_t join(row *r, uint32_t index)
     return find_member(r, index);
 }
 
-/* The normal points at the pair's `a`. */
-static bool add_link(row *r, uint32_t at, vec2d normal, double depth)
+/* The pair's `a` is pushed toward `side`. */
+static inline bool add_link(row *r, uint32_t at, unsigned side, int64_t depth)
 {
     const pair *p = pair_at(r->step, at);
     const uint32_t a = join(r, p->a);
     const uint32_t b = join(r, p->b);
-    if (!is_along_row(r, normal) || a == MAX_ROW || b == MAX_ROW)
+    if ((side & SIDE_ALONG_Y) != r->axis || a == MAX_ROW || b == MAX_ROW)
         return false;
     r->members[a].linked_to |= 1U << b;
     r->members[b].linked_to |= 1U << a;
-    const bool a_is_ahead = normal.x + normal.y > 0;
-    r->links[r->link_count++] =
-        (row_link){a_is_ahead ? b : a, a_is_ahead ? a : b, at, -round_up(depth)};
+    const uint32_t swap = (a ^ b) & -(uint32_t)(side >= SIDE_POSITIVE);
+    r->links[r->link_count++] = (row_link){a ^ swap, b ^ swap, at, -depth};
     return true;
+}
+
+static bool add_link_by_normal(row *r, uint32_t at, vec2d normal, double depth)
+{
+    return is_along_row(r, normal) && add_link(r, at, side_of(normal), round_up(depth));
 }
 
 static bool is_of_row(const pair *p)
@@ -116,7 +121,26 @@ static bool link_if_flush(row *r, uint32_t at)
         return true;
     vec2d normal;
     minkowski_depth(&m, &normal);
-    return !is_along_row(r, normal) || add_link(r, at, normal, 0);
+    return !is_along_row(r, normal) || add_link(r, at, side_of(normal), 0);
+}
+
+static inline bool link_if_pressed(row *r, uint32_t at)
+{
+    enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
+    const step *s = r->step;
+    const pair *p = pair_at(s, at);
+    if ((p->flags & (BOXES_THAT_MET | PAIR_SHAPES)) == BOXES_THAT_MET) {
+        const quad exits =
+            quad_entries(quad_load(&body_of(s, p->b)->box), quad_load(&body_of(s, p->a)->box));
+        return add_link(r, at, pair_side(p), exits[pair_side(p)]);
+    }
+    pair copy = *p;
+    const double depth =
+        pair_depth(s, &copy, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
+    if (copy.flags & PAIR_MET)
+        return !has_parts(s, p) && add_link_by_normal(r, at, pair_normal(&copy), depth);
+    r->members[r->linked].has_loose_pairs = true;
+    return link_if_flush(r, at);
 }
 
 static bool link_new_members(row *r)
@@ -127,14 +151,8 @@ static bool link_new_members(row *r)
         pairs_wake(s, index);
         stacks_find(s);
         EACH_PAIR_OF (s, index, at) {
-            pair copy = *pair_at(s, at);
-            pair *p = &copy;
-            if (!is_of_row(p) || is_linked(r, r->linked, p))
-                continue;
-            const double depth =
-                pair_depth(s, p, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
-            if (!(p->flags & PAIR_MET ? !has_parts(s, p) && add_link(r, at, pair_normal(p), depth)
-                                      : link_if_flush(r, at)))
+            if (is_of_row(pair_at(s, at)) && !is_linked(r, r->linked, pair_at(s, at)) &&
+                !link_if_pressed(r, at))
                 return false;
         }
     }
@@ -257,8 +275,6 @@ static bool meet_walls(const row *r, row_member *m)
 {
     step *s = r->step;
     const uint32_t state = body_of(s, m->index)->state;
-    if ((state & (IS_UNOBSTRUCTED | NEAR_SOLID | IS_STUCK)) == IS_UNOBSTRUCTED)
-        return false;
     impact first = {.normal = side_normal(r->axis)};
     int64_t walked;
     if (try_walking_push(s->workers, m->index, along_row(r, m->shift), &walked)) {
@@ -293,7 +309,7 @@ static bool meet_actor(row *r, uint32_t at)
     m = minkowski_of_pair(r->step, p);
     impact found;
     return !minkowski_meet(&m, &(meet_query){.to = vec2d_of(move), .rule = MEET_DEEPEN}, &found) ||
-           add_link(r, at, found.normal, minkowski_clearance(&m, found.normal));
+           add_link_by_normal(r, at, found.normal, minkowski_clearance(&m, found.normal));
 }
 
 typedef enum verdict { IS_SOLVED, HAS_GROWN, IS_NO_ROW } verdict;
@@ -309,6 +325,9 @@ static verdict check_solution(row *r)
         if (m->shift == 0 || m->shift == m->tried)
             continue;
         m->tried = m->shift;
+        if (is_surely_clear(s, m->index, along_row(r, m->shift)))
+            continue;
+        m->has_loose_pairs = true;
         pairs_widen(s, m->index,
                     swept_bounds((swept_aabb){body_of(s, m->index)->box, along_row(r, m->shift)}));
         is_stopped |= meet_walls(r, m);
@@ -317,7 +336,7 @@ static verdict check_solution(row *r)
         return HAS_GROWN;
     stacks_find(s);
     for (uint32_t i = 0; i < count; i++) {
-        if (r->members[i].shift == 0)
+        if (r->members[i].shift == 0 || !r->members[i].has_loose_pairs)
             continue;
         EACH_PAIR_OF (s, r->members[i].index, at) {
             if (is_of_row(pair_at(s, at)) && !is_linked(r, i, pair_at(s, at)) && !meet_actor(r, at))
