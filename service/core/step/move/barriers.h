@@ -42,13 +42,6 @@ static inline primitive *barriers_room_for(worker *w, uint32_t index, size_t cou
     return walls;
 }
 
-/* True only if the one wall that is near has stopped it on that side in this tick. */
-static inline bool has_struck(const step *s, uint32_t index, unsigned side)
-{
-    return (body_of(s, index)->state & (WALLS_OF_ONE | NEAR_SOLID)) == WALLS_OF_ONE &&
-           notes_of(s, index)->struck_sides >> side & 1;
-}
-
 /* Sets the body's WALL_STATE. */
 void barriers_list(worker *w, uint32_t index);
 

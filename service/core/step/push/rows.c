@@ -370,10 +370,7 @@ static void shift_members(const row *r)
                                  (m->shift == m->least && wanted < own->shift);
         awake_body *b = body_of(s, m->index);
         jostle(r->solver, m->index);
-        const unsigned side = r->axis + (pressing > 0) * SIDE_POSITIVE;
-        if (m->shift == 0 && pressing != 0 && has_struck(s, m->index, side))
-            b->held |= 1U << side;
-        else if (m->shift + pressing != 0)
+        if (m->shift + pressing != 0)
             b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing),
                                      PUSHED, AT_THE_END);
 
