@@ -159,7 +159,6 @@ static collide_status record(service *host, world *self, const tick_order *order
 
 static void publish(service *host, loaded_world *loaded, tick_report *report)
 {
-    streams_refresh(&loaded->streams, &host->publisher);
     if (loaded->streams.open.count == 0)
         return;
     uint64_t since_ns = service_now_ns(host);
@@ -206,6 +205,8 @@ collide_status tick_make(service *host, world *self, const tick_order *order, co
     }
 
     metrics_count_tick(&host->metrics, service_now_ns(host) - order->started_ns);
+    /* Before the reply, so that whoever subscribes after a tick's answer never gets that tick. */
+    streams_refresh(&loaded->streams, &host->publisher);
     if (order->asked)
         reply_send(host, order->asked, COLLIDE_OK, NULL);
     publish(host, loaded, &report);
