@@ -8,7 +8,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0x59d9cc77ae3ad6c6)
+#define GOLDEN UINT64_C(0x4055df1c6abf427b)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {

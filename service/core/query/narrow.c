@@ -8,6 +8,7 @@ enum {
     COST_OF_INDEXING = 4, /* one body */
     SLOTS_LISTED_FOR_ONE = 4,
     COST_OF_A_VIEW = ASSERTS_ARE_ON ? 0 : 64,
+    COST_OF_REWINDING = ASSERTS_ARE_ON ? 0 : 1, /* one move */
     OVERSHOOT = 8, /* for each that `nearest` had to, as it looks ever wider */
 };
 
@@ -75,7 +76,7 @@ bool narrow_view_serves(narrow_view *narrow, const collide_query *query, size_t 
     }
     narrow->is_listed &= stamp == narrow->members_stamp;
     const uint64_t cost = COST_OF_A_VIEW + COST_OF_INDEXING * members +
-                          (ASSERTS_ARE_ON ? 0 : rewound) +
+                          COST_OF_REWINDING * rewound +
                           (narrow->is_listed ? 0 : w->bodies.slots.count / SLOTS_LISTED_FOR_ONE);
     const bool is_unbounded = query->type == COLLIDE_NEAREST && query->within < 0;
     const uint64_t expected =

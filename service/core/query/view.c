@@ -1,6 +1,5 @@
+/* Winding a view back, and indexing it. */
 #include "service/core/query/view.h"
-
-#include "proto/model/ids.h"
 
 void view_init(view *v, world_state *w)
 {
@@ -32,11 +31,6 @@ static const definition *if_tangible(const definition *def, uint32_t flags)
     return (flags & (IS_TANGIBLE | IS_DEAD)) == IS_TANGIBLE ? def : NULL;
 }
 
-static inline bool lets_in(uint32_t mask, const definition *def)
-{
-    return def && def->layer & mask;
-}
-
 static view_entry present_entry(const world_state *w, uint32_t slot)
 {
     const body *b = body_at(&w->bodies, slot);
@@ -46,13 +40,6 @@ static view_entry present_entry(const world_state *w, uint32_t slot)
                         slot,
                         NO_INDEX,
                         NO_INDEX};
-}
-
-static inline view_entry *find_entry(const view *v, uint32_t slot)
-{
-    uint32_t at = slot < v->entry_of.count ? v->entry_of.items[slot] : NO_INDEX;
-    return at < v->entries.count && v->entries.items[at].slot == slot ? &v->entries.items[at]
-                                                                      : NULL;
 }
 
 /* A view of the present never looks an entry up by slot. Barriers are in their grid even when
@@ -115,14 +102,6 @@ static inline void cover_shape(extent *e, const definition *def, vec2 pos)
     if (e->latest != def)
         *e = (extent){e->places, aabb_union(e->shape, def->bounds), def};
     cover(e, pos);
-}
-
-static collide_knot const *knots_of(const undo_frame *frame, uint64_t id, size_t *count)
-{
-    const collide_knot *first;
-    *count =
-        items_between(&first, frame->knots.items, frame->knots.count, sizeof *first, id, id + 1);
-    return first;
 }
 
 static void cover_knots(extent *e, const undo_frame *frame, uint64_t id)
@@ -338,75 +317,4 @@ bool view_prepare(view *v, uint32_t newest, uint32_t oldest)
     while (has_room && v->oldest < oldest)
         has_room = wind_back(v, &covered);
     return v->is_valid = has_room && build_index(v, &covered);
-}
-
-/* ---- Searching ---- */
-
-static bool see(view_search *search, uint64_t id, const definition *def, vec2 pos)
-{
-    search->looked_at++;
-    size_t at = first_not_below(search->ignored.items, search->ignored.count, sizeof id, id);
-    if (at < search->ignored.count && search->ignored.items[at] == id)
-        return true;
-    seen_body seen = {
-        id, definition_collider(
-                def, definition_box(def, nearest_position_in_range(def->bounds, vec2l_of(pos))))};
-    seen.shape.whole.face = COLLIDE_NO_DIRECTION;
-    return search->handle(search->context, &seen);
-}
-
-/* The entry's `def` and `id` at the age that is searched. */
-static undone_edit form_at(const view *v, const view_entry *entry)
-{
-    undone_edit form = {entry->def, entry->id, .earlier = entry->last_edit};
-    while (form.earlier != NO_INDEX && v->edits.items[form.earlier].age > v->age)
-        form = v->edits.items[form.earlier];
-    return form;
-}
-
-/* A teleport is not interpolated. */
-static vec2 pos_at(const view *v, const view_entry *entry, uint64_t id, int32_t time)
-{
-    undone_move now = {entry->pos, .earlier = entry->last_move};
-    while (now.earlier != NO_INDEX && v->moves.items[now.earlier].when / 2 > v->age)
-        now = v->moves.items[now.earlier];
-    const undone_move *next = now.earlier != NO_INDEX ? &v->moves.items[now.earlier] : NULL;
-    if (time == 0 || !next || next->when != 2 * v->age + IS_SWEPT)
-        return now.pos;
-    size_t count;
-    const collide_knot *knots = knots_of(frame_of_age(v->world, v->age - 1), id, &count);
-    return count > 0 && knots[0].time == 0
-               ? now.pos
-               : collide_path_at(now.pos, next->pos, knots, count, time);
-}
-
-bool view_find(view *v, const swept_aabb *area, view_search *search)
-{
-    const world_state *w = v->world;
-    index_array *found = &v->found;
-    found->count = 0;
-    if (!v->is_narrow &&
-        (!grid_search(&w->barriers, area, found) || !grid_search(&w->sleeping, area, found)))
-        return false;
-    const size_t in_grids = found->count;
-    if (!sap_search(&v->index, area, found) || !grid_search(&v->oversize, area, found))
-        return false;
-    const size_t most = search->looked_at + found->count;
-
-    for (size_t i = 0; i < in_grids; i++) {
-        const uint32_t slot = found->items[i];
-        const body *b = body_at(&w->bodies, slot);
-        if (lets_in(search->mask, b->def) && !find_entry(v, slot) &&
-            !see(search, b->id, b->def, place_of(w, slot).pos))
-            return false;
-    }
-    for (size_t i = in_grids; i < found->count; i++) {
-        const view_entry *entry = &v->entries.items[found->items[i]];
-        const undone_edit form = form_at(v, entry);
-        if (lets_in(search->mask, form.def) &&
-            !see(search, form.id, form.def, pos_at(v, entry, form.id, search->time)))
-            return false;
-    }
-    search->masked_out += most - search->looked_at;
-    return true;
 }

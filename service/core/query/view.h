@@ -10,6 +10,7 @@
 #ifndef CORE_QUERY_VIEW_H
 #define CORE_QUERY_VIEW_H
 
+#include "proto/model/ids.h"
 #include "service/core/broadphase/sweep_and_prune.h"
 #include "service/core/world/world.h"
 
@@ -100,5 +101,27 @@ typedef struct view_search {
 /* Hands over each body that the mask lets in, that is not ignored, and that the sweep may meet. It
  * stops and returns false if the handler does. */
 bool view_find(view *v, const swept_aabb *area, view_search *search);
+
+/* ---- For view.c and view_search.c ---- */
+
+static inline bool lets_in(uint32_t mask, const definition *def)
+{
+    return def && def->layer & mask;
+}
+
+static inline view_entry *find_entry(const view *v, uint32_t slot)
+{
+    uint32_t at = slot < v->entry_of.count ? v->entry_of.items[slot] : NO_INDEX;
+    return at < v->entries.count && v->entries.items[at].slot == slot ? &v->entries.items[at]
+                                                                      : NULL;
+}
+
+static inline const collide_knot *knots_of(const undo_frame *frame, uint64_t id, size_t *count)
+{
+    const collide_knot *first;
+    *count =
+        items_between(&first, frame->knots.items, frame->knots.count, sizeof *first, id, id + 1);
+    return first;
+}
 
 #endif

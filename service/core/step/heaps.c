@@ -81,8 +81,9 @@ void find_heaps(step *s)
     arena *scratch = step_scratch(s);
     const uint32_t count = step_count(s);
     heaps all = {.step = s};
-    if (s->has_jumped || !(s->pairs.kinds & PAIR_PUSHES) || s->pairs.list.count < HEAP_DEPTH * HEAP_DEPTH / 2 ||
-        step_failed(s) || !(all.counts = arena_take_zeroed(scratch, count, sizeof *all.counts)) ||
+    if (s->has_jumped || !(s->pairs.kinds & PAIR_PUSHES) ||
+        s->pairs.list.count < HEAP_DEPTH * HEAP_DEPTH / 2 || step_failed(s) ||
+        !(all.counts = arena_take_zeroed(scratch, count, sizeof *all.counts)) ||
         !has_crowded_actor(&all) || !(all.leader = arena_take(scratch, count, sizeof *all.leader)))
         return;
     join_heaps(&all);

@@ -42,7 +42,8 @@ static inline bool is_surely_clear(const step *s, uint32_t index, vec2l move)
         !(b->state & (IS_UNOBSTRUCTED | WALLS_ARE_BOXES)) || b->flags & NEEDS_SCALAR ||
         !fits_kernels(move))
         return false;
-    const quad toward = quad_outward((quad){(int32_t)move.x, (int32_t)move.y, (int32_t)move.x, (int32_t)move.y});
+    const quad toward =
+        quad_outward((quad){(int32_t)move.x, (int32_t)move.y, (int32_t)move.x, (int32_t)move.y});
     const quad reach = toward & (toward > 0);
     const quad box = quad_load(&b->box);
     const quad fat = quad_load(&s->motions.fat[index]);
