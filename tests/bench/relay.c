@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "clients/tools/bench/service.h"
 #include "tests/bench/rooms.h"
 
 enum { TICKS_A_LOOK = 15, OPEN_FOLDERS = 8, MOST_LAG_S = 5 };
@@ -160,15 +161,27 @@ static int remove_entry(const char *path, const struct stat *found, int kind, st
 
 /* ---- The row ---- */
 
-/* A late tick is made up for, as a game server would. Returns the ticks a second. */
+/* As in a fleet, no match waits for another's reply: each takes its own and sends its next step. A
+ * late tick is made up for, as a game server would. Returns the ticks a second. */
 static double play(fleet *f, uint32_t ticks)
 {
+    bench *b = f->bench;
+    house *h = &f->house;
     double began_ms = stopwatch_ms(), tick_ms = 1000.0 / SCENE_TICK_RATE;
-    for (uint32_t tick = 0; tick < ticks; tick++) {
+    for (uint32_t tick = 0; tick <= ticks; tick++) {
         double wait_ms = began_ms + tick * tick_ms - stopwatch_ms();
-        if (wait_ms > 0)
+        if (wait_ms > 0 && tick < ticks)
             usleep((useconds_t)(wait_ms * 1000));
-        step_house(f->bench, &f->house, 1);
+        for (int i = 0; i < ROOMS; i++) {
+            if (tick > 0) {
+                must(b, service_receive(h->worlds[i], h->scenes[i], &b->error));
+                scene_observe(h->scenes[i]);
+            }
+            if (tick < ticks) {
+                scene_steer(h->scenes[i]);
+                must(b, service_send(h->worlds[i], h->scenes[i], &b->error));
+            }
+        }
         if (tick % TICKS_A_LOOK == 0)
             look(f);
     }
