@@ -156,7 +156,7 @@ static void a_heap_goes_through_a_door_unless_a_solid_actor_is_in_it(void **stat
 }
 
 /* The room has space for 289, so each actor overlaps several others whatever is done. */
-static void a_room_that_is_too_small_costs_its_contacts(void **state)
+static void a_room_that_is_too_small_stays_still_until_it_is_opened(void **state)
 {
     (void)state;
     enum { COUNT = 600 };
@@ -166,10 +166,69 @@ static void a_room_that_is_too_small_costs_its_contacts(void **state)
     while (s.count < COUNT)
         add_actor(&s, &d, 0);
     collide_world *world = world_or_abort(NULL);
-    for (int tick = 0; tick < 12; tick++) {
-        const collide_stats stats = play(world, tick == 0 ? &s.next : &(turn){0});
-        assert_in_range(stats.near_pairs, COUNT, 16 * COUNT);
+    play(world, &s.next);
+    collide_outcome outcome;
+    for (int tick = 0; tick < 8; tick++) {
+        assert_int_equal(collide_world_step(world, &(collide_commands){0}, &outcome, NULL),
+                         COLLIDE_OK);
+        assert_int_equal(outcome.moved.count + outcome.begin.count + outcome.end.count, 0);
+        assert_in_range(collide_world_stats(world).near_pairs, COUNT, 16 * COUNT);
+        assert_in_range(collide_world_stats(world).push_passes, 1, 8);
+    }
+    assert_none_leaked(&s, world);
+
+    const collide_batch opening = {.despawn = {&(uint64_t){MAP}, 1}};
+    assert_int_equal(
+        collide_world_step(world, &(collide_commands){.batches = {&opening, 1}}, &outcome, NULL),
+        COLLIDE_OK);
+    assert_in_range(outcome.moved.count, COUNT / 2, COUNT);
+    collide_world_destroy(world);
+    turn_free(&s.next);
+}
+
+static void solid_actors_and_compounds_are_laid_out_too(void **state)
+{
+    (void)state;
+    enum { COUNT = 200 };
+    static const collide_box cross[] = {{{0, 0}, {WIDTH, UNIT}}, {{0, 0}, {UNIT, WIDTH}}};
+    for (int variety = 0; variety < 3; variety++) {
+        scene s = {0};
+        dice d = {first_seed()};
+        add_map(&s, &d, MIDDLE - 1, 4);
+        while (s.count < COUNT) {
+            collide_body *body = add_actor(&s, &d, 0);
+            body->solid = variety == 0 || (variety == 1 && s.count % 2);
+            if (variety == 2)
+                body->shape = (collide_shape){.type = COLLIDE_BOXES, .boxes = cross, .count = 2};
+        }
+        collide_world *world = world_or_abort(NULL);
+        assert_in_range(play(world, &s.next).contacts, COUNT, 2 * COUNT);
         assert_none_leaked(&s, world);
+        play(world, &(turn){0});
+        assert_int_equal(play(world, &(turn){0}).active_bodies, 0);
+        collide_world_destroy(world);
+        turn_free(&s.next);
+    }
+}
+
+/* Their AABBs are all but the same. */
+static void slanted_planks_side_by_side_make_no_heap(void **state)
+{
+    (void)state;
+    scene s = {0};
+    dice d = {0};
+    for (int32_t i = 0; i < 80; i++) {
+        collide_body *plank = add_actor(&s, &d, 0);
+        plank->pos.x += i * 2 * UNIT;
+        plank->shape.size = (collide_vec){1000 * UNIT, UNIT};
+        plank->angle = 45;
+    }
+    collide_world *world = world_or_abort(NULL);
+    play(world, &s.next);
+    for (uint32_t id = 0; id < s.count; id++) {
+        collide_body body;
+        assert_true(collide_world_body(world, id, &body));
+        assert_memory_equal(&body.pos, &s.next.spawn.items[id].pos, sizeof body.pos);
     }
     collide_world_destroy(world);
     turn_free(&s.next);
@@ -192,7 +251,7 @@ static void a_giant_that_is_set_on_a_crowd_makes_no_heap(void **state)
     turn_free(&s.next);
 }
 
-static void add_varied_actor(scene *s, dice *d, int32_t scatter)
+static void add_varied_actor(scene *s, dice *d, int32_t scatter, bool may_be_solid, bool may_move)
 {
     collide_body *body = add_actor(s, d, scatter);
     const int32_t half = dice_between(d, 2 * UNIT, 7 * UNIT);
@@ -200,7 +259,8 @@ static void add_varied_actor(scene *s, dice *d, int32_t scatter)
                       ? (collide_shape){.type = COLLIDE_CIRCLE, .radius = half}
                       : (collide_shape){.type = COLLIDE_BOX, .size = {2 * half, 2 * half}};
     body->mass = dice_between(d, 1, 4);
-    if (dice_one_in(d, 3))
+    body->solid = may_be_solid && dice_one_in(d, 2);
+    if (may_move && dice_one_in(d, 3))
         push_or_abort(&s->next.move,
                       (collide_intent){body->id,
                                        (int64_t)dice_between(d, -TILE, TILE) * COLLIDE_FINE,
@@ -237,7 +297,7 @@ static void any_heap_keeps_to_its_room_whoever_sleeps(void **state)
 
         const int32_t scatter = dice_between(&d, 0, 6 * UNIT);
         for (int32_t more = dice_between(&d, 40, 200); more > 0; more--)
-            add_varied_actor(&s, &d, scatter);
+            add_varied_actor(&s, &d, scatter, seed % 5 == 0, seed % 4 != 0);
         for (int tick = 0; tick < 3; tick++) {
             play(twins[0], &s.next);
             turn_shuffle(&s.next, &d);
@@ -258,7 +318,9 @@ int main(void)
         cmocka_unit_test(a_heap_among_pillars_is_laid_out_in_one_tick),
         cmocka_unit_test(a_great_pile_among_pillars_comes_to_rest),
         cmocka_unit_test(a_heap_goes_through_a_door_unless_a_solid_actor_is_in_it),
-        cmocka_unit_test(a_room_that_is_too_small_costs_its_contacts),
+        cmocka_unit_test(a_room_that_is_too_small_stays_still_until_it_is_opened),
+        cmocka_unit_test(solid_actors_and_compounds_are_laid_out_too),
+        cmocka_unit_test(slanted_planks_side_by_side_make_no_heap),
         cmocka_unit_test(a_giant_that_is_set_on_a_crowd_makes_no_heap),
         cmocka_unit_test(any_heap_keeps_to_its_room_whoever_sleeps),
     };

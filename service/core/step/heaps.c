@@ -1,5 +1,6 @@
-/* The end of step 2. A heap is a pile so dense that pushing would take many ticks to spread it,
+/* Part of step 2. A heap is a pile so dense that pushing would take many ticks to spread it,
  * each at the cost of all its pairs. Its members jump to a lattice instead. */
+#include "service/core/geometry/contact.h"
 #include "service/core/step/move/lattice.h"
 #include "service/core/step/stages.h"
 #include "service/core/step/state/events.h"
@@ -7,18 +8,26 @@
 
 typedef struct heaps {
     step *step;
-    uint32_t *counts; /* by index: of its pairs, and then of those that it is deep in */
+    uint32_t roles; /* of the pairs that count */
+    uint32_t
+        *counts; /* by index: of its pairs, and then of those that it is deep in, up to enough */
     uint32_t *leader; /* a union-find forest */
 } heaps;
 
-static inline bool is_deep(const step *s, const pair *p)
+/* By their AABBs, which for other shapes than boxes and circles may be mostly empty. */
+static inline bool is_deep(const heaps *all, const pair *p)
 {
-    const awake_body *a = body_of(s, p->a);
-    const awake_body *b = body_of(s, p->b);
+    const awake_body *a = body_of(all->step, p->a);
+    const awake_body *b = body_of(all->step, p->b);
     const minkowski m = minkowski_of_boxes(a->box, b->box);
-    return p->flags & PAIR_PUSHES && !((a->flags | b->flags) & SHAPE_IS_COMPOUND) &&
-           !((a->state | b->state) & IS_STUCK) &&
-           (double)(-2 * minkowski_bounds_gap(&m)) > smaller_side(a, b);
+    if (!(p->flags & all->roles) || (a->state | b->state) & IS_STUCK ||
+        (double)(-2 * minkowski_bounds_gap(&m)) <= smaller_side(a, b))
+        return false;
+    if (!((a->flags | b->flags) & SHAPE_IS_GENERAL))
+        return true;
+    const collider of_a = collider_of(all->step, p->a);
+    const collider of_b = collider_of(all->step, p->b);
+    return colliders_overlap(&of_a, &of_b);
 }
 
 static uint32_t leader_of(uint32_t *leader, uint32_t index)
@@ -35,8 +44,8 @@ static bool has_crowded_actor(const heaps *all)
     uint32_t *counts = all->counts;
     uint32_t seen = 0;
     for (const pair *p = list->items; p != array_end(list); p++) {
-        const bool pushes = p->flags & PAIR_PUSHES;
-        seen |= (counts[p->a] += pushes) | (counts[p->b] += pushes);
+        const bool has_role = p->flags & all->roles;
+        seen |= (counts[p->a] += has_role) | (counts[p->b] += has_role);
     }
     return seen >= HEAP_DEPTH;
 }
@@ -51,7 +60,8 @@ static void join_heaps(heaps *all)
         all->leader[index] = index;
     }
     for (const pair *p = list->items; p != array_end(list); p++) {
-        const bool counts = is_deep(s, p);
+        const bool counts =
+            (all->counts[p->a] < HEAP_DEPTH || all->counts[p->b] < HEAP_DEPTH) && is_deep(all, p);
         all->counts[p->a] += counts;
         all->counts[p->b] += counts;
     }
@@ -60,7 +70,7 @@ static void join_heaps(heaps *all)
             continue;
         const uint32_t of_a = leader_of(all->leader, p->a);
         const uint32_t of_b = leader_of(all->leader, p->b);
-        if (of_a != of_b && is_deep(s, p))
+        if (of_a != of_b && is_deep(all, p))
             all->leader[id_of(s, of_a) < id_of(s, of_b) ? of_b : of_a] =
                 id_of(s, of_a) < id_of(s, of_b) ? of_a : of_b;
     }
@@ -70,18 +80,21 @@ static void join_heaps(heaps *all)
 static void plan_if_heap(const heaps *all, const index_array *members)
 {
     size_t buried = 0;
-    for (size_t i = 0; i < members->count; i++)
+    uint32_t kinds = 0;
+    for (size_t i = 0; i < members->count; i++) {
         buried += all->counts[members->items[i]] >= HEAP_DEPTH;
-    if (buried > HEAP_DEPTH)
+        kinds |= body_of(all->step, members->items[i])->flags;
+    }
+    if (buried > HEAP_DEPTH && (kinds & IS_SOLID || !(all->roles & PAIR_BLOCKS)))
         lay_out(all->step, members->items, members->count, SHARING_SITES);
 }
 
-void find_heaps(step *s)
+static void find_heaps(step *s, uint32_t roles)
 {
     arena *scratch = step_scratch(s);
     const uint32_t count = step_count(s);
-    heaps all = {.step = s};
-    if (s->has_jumped || !(s->pairs.kinds & PAIR_PUSHES) ||
+    heaps all = {s, .roles = roles};
+    if (s->has_jumped || !(s->pairs.kinds & roles) ||
         s->pairs.list.count < HEAP_DEPTH * HEAP_DEPTH / 2 || step_failed(s) ||
         !(all.counts = arena_take_zeroed(scratch, count, sizeof *all.counts)) ||
         !has_crowded_actor(&all) || !(all.leader = arena_take(scratch, count, sizeof *all.leader)))
@@ -102,4 +115,15 @@ void find_heaps(step *s)
         }
     }
     restart_for_jumps(s);
+}
+
+void find_solid_heaps(step *s)
+{
+    if (s->pairs.kinds & PAIR_BLOCKS)
+        find_heaps(s, PAIR_BLOCKS | PAIR_PUSHES);
+}
+
+void find_pushing_heaps(step *s)
+{
+    find_heaps(s, PAIR_PUSHES);
 }

@@ -89,8 +89,8 @@ static bool run_stages(attempt *a)
     motion_changes moves;
     STAGE(INTENTS,
           (apply_intents(s, &a->asked, kept->neighbours, &planned, &a->skipped), make_jumps(s)));
-    STAGE(PAIRS, find_pairs(s, &kept->pair_hints));
-    STAGE(EDITS, (escape_barriers(s, &kept->stuck), find_heaps(s)));
+    STAGE(PAIRS, (find_pairs(s, &kept->pair_hints), find_solid_heaps(s)));
+    STAGE(EDITS, (escape_barriers(s, &kept->stuck), find_pushing_heaps(s)));
     STAGE(PLATFORMS, move_platforms(s, &planned));
     STAGE(ACTORS, move_actors(s));
     STAGE(PUSHING, kept->stats.push_passes = separate_actors(s, &planned));

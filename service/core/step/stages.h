@@ -21,8 +21,11 @@ void find_pairs(step *s, pair_hints *hints);
 /* Step 2. It reads the pending edits and the open contacts, and moves where bodies start from. */
 void escape_barriers(step *s, stuck_memory *stuck);
 
-/* The end of step 2. It reads the pairs, and may add `jumps`. */
-void find_heaps(step *s);
+/* These read the pairs, and may add `jumps`. The first comes before the escapes, in which solid
+ * actors would hold each other in. The second comes after them, when its actors are out of the
+ * walls. */
+void find_solid_heaps(step *s);
+void find_pushing_heaps(step *s);
 
 /* Step 4. It moves platforms, the barrier grid with them, and actors by force. It ends by writing
  * `barriers`. */

@@ -14,8 +14,10 @@ typedef struct lattice {
     step *step;
     event_array members; /* their items are indexes */
     aabb bounds;
-    uint32_t model;   /* the member that the sites are made for */
-    hash_grid solids; /* their items are indexes too */
+    uint32_t model;     /* the member that the sites are made for */
+    uint32_t kinds;     /* the members' flags, or-ed */
+    int128 area;        /* of their AABBs together */
+    hash_grid blockers; /* the other actors that may block them, by index */
 
     ARRAY(site) sites;
     hash_grid reached;            /* their corners */
@@ -25,30 +27,44 @@ typedef struct lattice {
 
 /* ---- What is in the way ---- */
 
-static void list_if_solid(lattice *all, uint32_t index)
+static bool may_block(const lattice *all, uint32_t flags)
 {
-    if (index != NO_INDEX && body_of(all->step, index)->flags & IS_SOLID &&
-        grid_reserve(&all->solids, 1))
-        grid_add(&all->solids, index, body_of(all->step, index)->box);
+    return flags & IS_ACTOR && (flags | all->kinds) & IS_SOLID;
+}
+
+static void list_blocker(lattice *all, uint32_t index)
+{
+    if (index != NO_INDEX && may_block(all, body_of(all->step, index)->flags) &&
+        !(body_of(all->step, index)->state & IS_BEING_LAID_OUT) && grid_reserve(&all->blockers, 1))
+        grid_add(&all->blockers, index, body_of(all->step, index)->box);
+}
+
+static void mark_members(const lattice *all, uint32_t mark)
+{
+    for (const event *m = all->members.items; m != array_end(&all->members); m++) {
+        awake_body *b = body_of(all->step, m->item);
+        b->state = (b->state & ~(uint32_t)IS_BEING_LAID_OUT) | mark;
+    }
 }
 
 /* Once, since a search for each way would come across all the members. */
-static void list_solids(lattice *all)
+static void list_blockers(lattice *all, size_t sites)
 {
     step *s = all->step;
     const pair_set *near = &s->pairs;
     if (s->world->census.solid_actors == 0)
         return;
-    const int64_t reach =
-        (int64_t)(all->members.count + 1) * aabb_longer_side(body_of(s, all->model)->box);
+    const int64_t reach = (int64_t)(sites + 1) * aabb_longer_side(body_of(s, all->model)->box);
     pairs_find_nearby(s, aabb_grown(all->bounds, min_l(reach, UINT32_MAX)));
+    mark_members(all, IS_BEING_LAID_OUT);
     for (size_t i = 0; i < near->awake_nearby.count; i++)
-        list_if_solid(all, near->awake_nearby.items[i]);
+        list_blocker(all, near->awake_nearby.items[i]);
     for (size_t i = 0; i < near->sleeping_nearby.count; i++) {
         const uint32_t slot = near->sleeping_nearby.items[i];
-        if (body_at(&s->world->bodies, slot)->flags & IS_SOLID)
-            list_if_solid(all, pairs_adopt(s, slot));
+        if (may_block(all, body_at(&s->world->bodies, slot)->flags))
+            list_blocker(all, pairs_adopt(s, slot));
     }
+    mark_members(all, 0);
 }
 
 static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
@@ -62,7 +78,7 @@ static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
         find_blocks(w, &self, swept.move, blockers_along(w, index, &swept, false), &first))
         return false;
     w->found.count = w->primitives.count = 0;
-    (void)grid_search(&all->solids, &swept, &w->found);
+    (void)grid_search(&all->blockers, &swept, &w->found);
     for (const uint32_t *other = w->found.items; other != array_end(&w->found); other++) {
         if (pair_roles(body_of(s, index)->flags, body_of(s, *other)->flags) & PAIR_BLOCKS &&
             may_meet_slot(s, index, slot_of(s, *other)))
@@ -117,13 +133,13 @@ static void try_next_site(lattice *all, uint32_t number, vec2l stride)
     add_site(all, (site){corner, goes_straight_on ? here.from : number});
 }
 
-/* One for each member if there is room, nearest first. They end up row by row. */
-static void choose_sites(lattice *all)
+/* As many as are wanted if there is room, nearest first. They end up row by row. */
+static void choose_sites(lattice *all, size_t wanted)
 {
     const aabb box = body_of(all->step, all->model)->box;
+    list_blockers(all, wanted);
     add_site(all, (site){aabb_min(box), NO_INDEX});
-    while (all->frontier.count > 0 && all->chosen.count < all->members.count &&
-           !step_failed(all->step)) {
+    while (all->frontier.count > 0 && all->chosen.count < wanted && !step_failed(all->step)) {
         event nearest = events_pop(&all->frontier);
         nearest.rank = 0;
         array_add(&all->chosen, nearest);
@@ -212,33 +228,83 @@ static void plan_jumps(lattice *all)
     }
 }
 
-void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
+/* ---- The whole ---- */
+
+static int128 area_of(aabb box)
+{
+    return (int128)aabb_width(box) * aabb_height(box);
+}
+
+static lattice start_lattice(step *s, const uint32_t *indexes, size_t count)
 {
     arena *scratch = step_scratch(s);
     lattice all = {s,
                    .members = IN_ARENA(scratch),
                    .bounds = body_of(s, *indexes)->box,
-                   .solids = {IN_ARENA(scratch), .first_free = NO_INDEX},
+                   .blockers = {IN_ARENA(scratch), .first_free = NO_INDEX},
                    .sites = IN_ARENA(scratch),
                    .reached = {IN_ARENA(scratch), .first_free = NO_INDEX},
                    .frontier = IN_ARENA(scratch),
                    .chosen = IN_ARENA(scratch),
                    .found = IN_ARENA(scratch)};
     for (const uint32_t *index = indexes; index < indexes + count; index++) {
-        const aabb box = body_of(s, *index)->box;
-        all.bounds = aabb_union(all.bounds, box);
-        if (!(body_of(s, *index)->state & IS_STUCK))
-            array_add(&all.members, (event){(double)(aabb_width(box) + aabb_height(box)), 0,
-                                            id_of(s, *index), .item = *index});
+        const awake_body *b = body_of(s, *index);
+        if (b->state & IS_STUCK)
+            continue;
+        all.bounds = aabb_union(all.bounds, b->box);
+        all.kinds |= b->flags;
+        all.area += area_of(b->box);
+        array_add(&all.members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
+                                        id_of(s, *index), .item = *index});
     }
+    return all;
+}
+
+/* Not the very largest, or a lone giant would scatter the rest. */
+static void choose_model(lattice *all)
+{
+    events_sort(&all->members);
+    all->model = all->members.items[(all->members.count - 1) * 31 / 32].item;
+}
+
+/* The AABBs of circles that are packed as tightly as can be cover their bounds 1.155 times. */
+static int128 least_room_for(int128 area)
+{
+    return area * 6 / 7;
+}
+
+bool is_overfull(const step *s, const uint32_t *indexes, size_t count)
+{
+    aabb bounds = body_of(s, *indexes)->box;
+    int128 area = 0;
+    for (const uint32_t *index = indexes; index < indexes + count; index++) {
+        bounds = aabb_union(bounds, body_of(s, *index)->box);
+        area += area_of(body_of(s, *index)->box);
+    }
+    return least_room_for(area) > area_of(bounds);
+}
+
+bool lacks_room(step *s, const uint32_t *indexes, size_t count)
+{
+    if (!is_overfull(s, indexes, count))
+        return false;
+    lattice all = start_lattice(s, indexes, count);
+    if (all.members.count == 0)
+        return false;
+    choose_model(&all);
+    const int128 needed = least_room_for(all.area) / area_of(body_of(s, all.model)->box);
+    const size_t wanted = needed < (int128)count ? (size_t)needed : count;
+    choose_sites(&all, wanted);
+    return all.chosen.count < wanted;
+}
+
+void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
+{
+    lattice all = start_lattice(s, indexes, count);
     if (all.members.count == 0 || s->has_jumped)
         return;
-
-    /* Not the very largest, or a lone giant would scatter the rest. */
-    events_sort(&all.members);
-    all.model = all.members.items[(all.members.count - 1) * 31 / 32].item;
-    list_solids(&all);
-    choose_sites(&all);
+    choose_model(&all);
+    choose_sites(&all, all.members.count);
     if (rule == SHARING_SITES || all.chosen.count == all.members.count)
         plan_jumps(&all);
 }

@@ -4,6 +4,11 @@
 
 #include "service/core/step/state/step.h"
 
+/* Whether the actors could not fit in their own bounds, and whether walls also leave them too
+ * little room beyond. The second is for worker 0. */
+bool is_overfull(const step *s, const uint32_t *indexes, size_t count);
+bool lacks_room(step *s, const uint32_t *indexes, size_t count);
+
 typedef enum lattice_rule { ONLY_IF_ROOM, SHARING_SITES } lattice_rule;
 
 /* For worker 0. It moves nobody, but adds to the step's `jumps`. The actors keep their order, and

@@ -37,7 +37,7 @@ void gather_shoves(const solver *all, solver_part *part, const shove *shoves, si
 
 /* Where they began, no two were too deep. A solid actor that has taken the place is not displaced,
  * so then the way back ends at it. */
-static void go_back(worker *w, uint32_t index)
+void go_back(worker *w, uint32_t index)
 {
     step *s = w->step;
     bool is_taken = false;

@@ -2,6 +2,7 @@
  * left unfinished are found by a breadth-first search, and sorted into rows, piles and the rest. */
 #include "proto/base/error.h"
 #include "proto/base/sort.h"
+#include "service/core/step/move/lattice.h"
 #include "service/core/step/push/solver.h"
 
 /* What is known of an island. Once it is known to be neither a row nor at rest, the search stops.
@@ -12,13 +13,15 @@ enum island_trait {
     NO_ROW = PRESSED_ALONG_X | PRESSED_ALONG_Y,
     IS_DRIVEN = 1 << 2, /* a member has moved by itself, by a platform or by a `push` */
     ORDINARY = NO_ROW | IS_DRIVEN,
-    IS_SEEN = 1 << 3
+    IS_SEEN = 1 << 3,
+    IN_THIS = 1 << 4, /* the one that is being searched */
+    HAS_NO_ROOM = 1 << 5
 };
 
 typedef struct survey {
     solver *solver;
     uint8_t *traits; /* by index */
-    index_array members;
+    index_array members, without_room;
     ARRAY(sort_key) rows; /* the lowest id, the axis, and that member */
 } survey;
 
@@ -32,7 +35,6 @@ static unsigned traits_of_pair(const pair *p)
 /* Fills `members`, and returns the island's traits. */
 static unsigned search_island(survey *all, uint32_t first)
 {
-    enum { IN_THIS = 1 << 4 };
     const step *s = all->solver->step;
     uint32_t *members = all->members.items;
     CHECK(members);
@@ -69,13 +71,39 @@ static bool is_row(const step *s, unsigned traits)
            (!down || direction_is_along_x(down) != (axes == PRESSED_ALONG_X));
 }
 
+/* Pushing could only shake a pile that has no room, in every tick. So its members go back, and push
+ * each other no more in this one. They stay awake, in case a door opens. */
+static void leave_as_they_were(const survey *all)
+{
+    step *s = all->solver->step;
+    const index_array *actors = &all->without_room;
+    for (const uint32_t *index = actors->items; index != array_end(actors); index++)
+        all->traits[*index] |= HAS_NO_ROOM;
+    for (const uint32_t *index = actors->items; index != array_end(actors); index++) {
+        jostle(all->solver, *index);
+        go_back(s->workers, *index);
+        body_of(s, *index)->from = body_of(s, *index)->corner;
+        body_of(s, *index)->state |= STAYS_AWAKE;
+        EACH_PAIR_OF (s, *index, at) {
+            if (all->traits[partner_in(pair_at(s, at), *index)] & HAS_NO_ROOM)
+                pair_at(s, at)->flags &= ~(uint32_t)(PAIR_PUSHES | PAIR_MET);
+        }
+    }
+    pairs_widen_requested(s);
+}
+
 static void sort_island(survey *all, uint32_t first)
 {
     solver *owner = all->solver;
-    const step *s = owner->step;
+    step *s = owner->step;
     if (all->traits[first] & IS_SEEN)
         return;
     const unsigned traits = search_island(all, first);
+    if (!(traits & IS_DRIVEN) && all->members.count > HEAP_DEPTH && !s->world->settings.down &&
+        lacks_room(s, all->members.items, all->members.count)) {
+        (void)array_append(&all->without_room, all->members.items, all->members.count);
+        return;
+    }
     if (!(traits & IS_DRIVEN))
         (void)array_append(&owner->resting, all->members.items, all->members.count);
     if (!is_row(s, traits))
@@ -114,7 +142,7 @@ void finish_islands(solver *all, const plans *planned)
 {
     step *s = all->step;
     arena *scratch = step_scratch(s);
-    survey found = {all, NULL, IN_ARENA(scratch), IN_ARENA(scratch)};
+    survey found = {all, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
     if (all->jostled.count + all->stalled.count == 0 || !pairs_link(s) ||
         !(found.traits = arena_take_zeroed(scratch, step_count(s), 1)) ||
         !array_reserve(&found.members, step_count(s) + 1))
@@ -129,6 +157,7 @@ void finish_islands(solver *all, const plans *planned)
     }
     for (size_t i = 0; i < all->stalled.count; i++)
         sort_island(&found, all->stalled.items[i]);
+    leave_as_they_were(&found);
 
     if (found.rows.count == 0 || !array_reserve(&found.rows, 2 * found.rows.count) ||
         !(all->place_in_row = arena_take_zeroed(scratch, s->world->awake.capacity, 1)))

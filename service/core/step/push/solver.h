@@ -152,6 +152,9 @@ void gather_shoves(const solver *all, solver_part *part, const shove *shoves, si
 
 DECLARE_KERNEL(give_way_kernel, const solver *all, batch *shoved, batch *unfinished);
 
+/* Takes back all that an actor has moved since step 4. */
+void go_back(worker *w, uint32_t index);
+
 /* Moves all who were shoved. Those for whom anything changed are then the only ones jostled. */
 void give_way(solver *all);
 

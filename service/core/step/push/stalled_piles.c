@@ -99,11 +99,14 @@ static double anchor_along(unsigned held, int32_t least, int32_t most)
 }
 
 /* The middle of the pile, or the side of it that is against a wall. */
-static vec2d anchor_of(const pile *all, aabb bounds)
+static vec2d anchor_of(const pile *all)
 {
+    aabb bounds = body_of(all->step, all->members.items[0])->box;
     unsigned held = 0;
-    for (size_t i = 0; i < all->members.count; i++)
+    for (size_t i = 0; i < all->members.count; i++) {
+        bounds = aabb_union(bounds, body_of(all->step, all->members.items[i])->box);
         held |= body_of(all->step, all->members.items[i])->held;
+    }
     return (vec2d){anchor_along(held, bounds.x0, bounds.x1),
                    anchor_along(held >> SIDE_ALONG_Y, bounds.y0, bounds.y1)};
 }
@@ -193,11 +196,11 @@ static bool place_member(pile *all, uint32_t index)
 }
 
 /* Returns whether there was room. If not, it is left as it was. */
-static bool place_members(pile *all, aabb bounds)
+static bool place_members(pile *all)
 {
     const step *s = all->step;
     bool has_room = true;
-    all->anchor = anchor_of(all, bounds);
+    all->anchor = anchor_of(all);
     all->allowance = OBSTACLES_A_PILE;
     all->queue.count = all->displaced.count = 0;
     for (size_t i = 0; i < all->members.count; i++)
@@ -218,26 +221,16 @@ static bool place_members(pile *all, aabb bounds)
     return has_room;
 }
 
-static int128 area_of(aabb box)
-{
-    return (int128)aabb_width(box) * aabb_height(box);
-}
-
-/* A lattice moves every member, so it is the last resort. But where the members' AABBs would cover
- * the pile's bounds with a quarter to spare, most would have far to search. */
+/* A lattice moves every member, so it is the last resort. But in an overfull pile most would have
+ * far to search. */
 static void place_pile(pile *all)
 {
-    step *s = all->step;
-    aabb bounds = body_of(s, all->members.items[0])->box;
-    int128 area = 0;
-    for (size_t i = 0; i < all->members.count; i++) {
-        bounds = aabb_union(bounds, body_of(s, all->members.items[i])->box);
-        area += area_of(body_of(s, all->members.items[i])->box);
-    }
-    const bool is_large = all->members.count > HEAP_DEPTH;
-    const bool is_overfull = 4 * area > 5 * area_of(bounds);
-    if (((is_large && is_overfull) || !place_members(all, bounds)) && is_large)
-        lay_out(s, all->members.items, all->members.count, ONLY_IF_ROOM);
+    const index_array *members = &all->members;
+    const bool is_large = members->count > HEAP_DEPTH;
+    if (((is_large && is_overfull(all->step, members->items, members->count)) ||
+         !place_members(all)) &&
+        is_large)
+        lay_out(all->step, members->items, members->count, ONLY_IF_ROOM);
 }
 
 void place_stalled_piles(solver *owner, const plans *planned)
