@@ -127,10 +127,10 @@ static void try_next_site(lattice *all, uint32_t number, vec2l stride)
     if (corner.x != wanted.x || corner.y != wanted.y || find_sites(all, spot_at(corner)) > 0 ||
         !is_way_clear(all, all->model, here.corner, corner))
         return;
-    const site *start = here.from == NO_INDEX ? NULL : &all->sites.items[here.from];
-    const bool goes_straight_on =
-        start && (start->corner.x == corner.x || start->corner.y == corner.y);
-    add_site(all, (site){corner, goes_straight_on ? here.from : number});
+    const uint32_t start = here.from == NO_INDEX ? number : here.from;
+    const vec2 began = all->sites.items[start].corner;
+    const bool goes_straight_on = began.x == corner.x || began.y == corner.y;
+    add_site(all, (site){corner, goes_straight_on ? start : number});
 }
 
 /* As many as are wanted if there is room, nearest first. They end up row by row. */
@@ -235,36 +235,40 @@ static int128 area_of(aabb box)
     return (int128)aabb_width(box) * aabb_height(box);
 }
 
-static lattice start_lattice(step *s, const uint32_t *indexes, size_t count)
+static lattice empty_lattice(step *s)
 {
     arena *scratch = step_scratch(s);
-    lattice all = {s,
-                   .members = IN_ARENA(scratch),
-                   .bounds = body_of(s, *indexes)->box,
-                   .blockers = {IN_ARENA(scratch), .first_free = NO_INDEX},
-                   .sites = IN_ARENA(scratch),
-                   .reached = {IN_ARENA(scratch), .first_free = NO_INDEX},
-                   .frontier = IN_ARENA(scratch),
-                   .chosen = IN_ARENA(scratch),
-                   .found = IN_ARENA(scratch)};
+    return (lattice){s,
+                     .members = IN_ARENA(scratch),
+                     .blockers = {IN_ARENA(scratch), .first_free = NO_INDEX},
+                     .sites = IN_ARENA(scratch),
+                     .reached = {IN_ARENA(scratch), .first_free = NO_INDEX},
+                     .frontier = IN_ARENA(scratch),
+                     .chosen = IN_ARENA(scratch),
+                     .found = IN_ARENA(scratch)};
+}
+
+/* Returns whether there are any. The model is not the very largest, or a lone giant would scatter
+ * the rest. */
+static bool take_members(lattice *all, const uint32_t *indexes, size_t count)
+{
+    const step *s = all->step;
+    all->bounds = body_of(s, *indexes)->box;
     for (const uint32_t *index = indexes; index < indexes + count; index++) {
         const awake_body *b = body_of(s, *index);
         if (b->state & IS_STUCK)
             continue;
-        all.bounds = aabb_union(all.bounds, b->box);
-        all.kinds |= b->flags;
-        all.area += area_of(b->box);
-        array_add(&all.members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
-                                        id_of(s, *index), .item = *index});
+        all->bounds = aabb_union(all->bounds, b->box);
+        all->kinds |= b->flags;
+        all->area += area_of(b->box);
+        array_add(&all->members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
+                                         id_of(s, *index), .item = *index});
     }
-    return all;
-}
-
-/* Not the very largest, or a lone giant would scatter the rest. */
-static void choose_model(lattice *all)
-{
+    if (all->members.count == 0)
+        return false;
     events_sort(&all->members);
     all->model = all->members.items[(all->members.count - 1) * 31 / 32].item;
+    return true;
 }
 
 /* The AABBs of circles that are packed as tightly as can be cover their bounds 1.155 times. */
@@ -286,12 +290,9 @@ bool is_overfull(const step *s, const uint32_t *indexes, size_t count)
 
 bool lacks_room(step *s, const uint32_t *indexes, size_t count)
 {
-    if (!is_overfull(s, indexes, count))
+    lattice all = empty_lattice(s);
+    if (!is_overfull(s, indexes, count) || !take_members(&all, indexes, count))
         return false;
-    lattice all = start_lattice(s, indexes, count);
-    if (all.members.count == 0)
-        return false;
-    choose_model(&all);
     const int128 needed = least_room_for(all.area) / area_of(body_of(s, all.model)->box);
     const size_t wanted = needed < (int128)count ? (size_t)needed : count;
     choose_sites(&all, wanted);
@@ -300,10 +301,9 @@ bool lacks_room(step *s, const uint32_t *indexes, size_t count)
 
 void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
 {
-    lattice all = start_lattice(s, indexes, count);
-    if (all.members.count == 0 || s->has_jumped)
+    lattice all = empty_lattice(s);
+    if (s->has_jumped || !take_members(&all, indexes, count))
         return;
-    choose_model(&all);
     choose_sites(&all, all.members.count);
     if (rule == SHARING_SITES || all.chosen.count == all.members.count)
         plan_jumps(&all);
