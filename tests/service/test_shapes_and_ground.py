@@ -122,3 +122,13 @@ def test_a_blast_at_a_hit_on_a_slope_reaches_only_its_own_side(daemon, shape, pr
         for found in (reply["hits"][0], reply["results"][0][0]):
             blast = {"type": "overlap", "pos": found["point"], "radius": 90, "mask": 2, "cover": 1}
             assert world.call("query", queries=[blast])["results"] == [[{"id": 2}]]
+
+
+def test_a_ray_that_ends_on_a_corner_between_two_pieces_gives_that_corner(daemon):
+    world = World(daemon, precision=1)
+    hook = [[6, -5], [2, -7], [2, -8], [8, -5], [1, 9], [-8, 5], [-5, -1], [2, 2]]
+    reply = world.step(
+        spawn=[{"id": 1, "kind": "wall", "pos": [0, 0], "polygon": hook}],
+        queries=[{"type": "ray", "from": [-2, -5], "to": [45, -5]}],
+    )
+    assert reply["results"][0][0]["point"] == [6, -5]
