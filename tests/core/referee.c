@@ -135,11 +135,12 @@ static double top_speed(const figure *f)
 double stop_short_by(const figure *f)
 {
     /* A walker stops at its last whole step across, however far up the next would take it. The tip
-     * of a wedge may have no free whole step in it, and a chain fits wedges of any thinness. */
+     * of a wedge, or a slanted gap that a body only just fits, may have no free whole step in it.
+     * A chain fits wedges of any thinness. */
     const double in_a_wedge = is_chain(f) ? INFINITY : 16;
     if (f->hits && f->body.response == COLLIDE_WALK)
         return larger(tan(f->body.max_slope * M_PI / 180), f->hits > 1 ? in_a_wedge : 0);
-    return f->hits > 1 && !f->outline.is_upright ? in_a_wedge : 0;
+    return f->hits > 1 && (f->hit_a_slant || !f->outline.is_upright) ? in_a_wedge : 0;
 }
 
 double nearest_on_paths(const figure *a, const figure *b, double *error)
@@ -228,9 +229,13 @@ static void read_commands(referee *r, const turn *t)
     for (size_t i = 0; i < t->drop_through.count; i++)
         if ((f = find_figure(r->now, t->drop_through.items[i])))
             f->dropping = true;
-    for (size_t i = 0; i < r->outcome->hits.count; i++)
-        if ((f = find_figure(r->now, r->outcome->hits.items[i].id)))
+    for (size_t i = 0; i < r->outcome->hits.count; i++) {
+        const collide_hit *hit = &r->outcome->hits.items[i];
+        if ((f = find_figure(r->now, hit->id))) {
             f->hits++;
+            f->hit_a_slant |= hit->normal.x != 0 && hit->normal.y != 0;
+        }
+    }
 }
 
 static void count_pushers(referee *r, const collide_contact *contacts, size_t count)

@@ -14,7 +14,7 @@ typedef struct figure {
     piece swept;      /* bounds of all that it covered */
     ARRAY(collide_knot) knots;
     collide_intent move;
-    bool is_new, jumped, pushed, dropping, crushed, at_edge;
+    bool is_new, jumped, pushed, dropping, crushed, at_edge, hit_a_slant;
     collide_ground ground; /* zero unless it stands */
     double chord_error;    /* how far the chords of its path may cut into a curve */
     uint32_t hits;
