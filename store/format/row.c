@@ -15,8 +15,8 @@
 #define LARGE_HEAD_BYTES (256 << 10)
 
 typedef struct row_job {
-    row_part part;
     stream packed;
+    size_t unpacked_size;
     uint8_t rests[PART_SECTIONS];
     char own_cache_line[64];
 } row_job;
@@ -27,11 +27,8 @@ typedef struct row_job {
 
 void row_coder_free(row_coder *coder)
 {
-    for (size_t i = 0; i < coder->jobs.count; i++) {
-        for (int section = 0; section < PART_SECTIONS; section++)
-            stream_free(&coder->jobs.items[i].part.sections[section]);
+    for (size_t i = 0; i < coder->jobs.count; i++)
         stream_free(&coder->jobs.items[i].packed);
-    }
     array_free(&coder->jobs);
     stream_free(&coder->row);
     stream_free(&coder->head);
@@ -95,29 +92,48 @@ static uint64_t part_start(const collide_outcome *outcome, size_t part, size_t p
     return COLLIDE_NO_ID;
 }
 
-static void write_part(const writing *job, size_t index, size_t parts)
+static row_part share_of(const writing *job, size_t index, size_t parts)
 {
     const collide_outcome *outcome = &job->outcome;
-    row_job *own = &job->coder->jobs.items[index];
-    row_part *part = &own->part;
+    row_part part = {
+        .state = job->state,
+        .dt = outcome->dt,
+        .simd = job->coder->has_simd_level ? job->coder->simd : simd_best_level(),
+        .is_sparse = outcome->moved.count < job->state->bodies.count / 8,
+    };
     uint64_t from = part_start(outcome, index, parts), to = part_start(outcome, index + 1, parts);
-#define TAKE_SHARE(list) take_ids_between(&part->list, &outcome->list, from, to);
+#define TAKE_SHARE(list) take_ids_between(&part.list, &outcome->list, from, to);
     EACH_SHARED_LIST(TAKE_SHARE)
-    part->state = job->state;
-    part->dt = outcome->dt;
-    part->simd = job->coder->has_simd_level ? job->coder->simd : simd_best_level();
-    part->is_sparse = outcome->moved.count < job->state->bodies.count / 8;
-    if (part->hits.count > 0)
-        part->next_hits = job->coder->spare_hits.items + (part->hits.items - outcome->hits.items);
-    for (int section = 0; section < PART_SECTIONS; section++)
-        stream_rewind(&part->sections[section]);
+    if (part.hits.count > 0)
+        part.next_hits = job->coder->spare_hits.items + (part.hits.items - outcome->hits.items);
+    return part;
+}
 
-    part_write_motion(part);
-    part_code_events(part);
-
+static void write_part(const writing *job, size_t index, size_t parts)
+{
+    _Static_assert((int)PART_SECTIONS <= SECTION_DRAFTS, "each section needs a draft");
+    row_job *own = &job->coder->jobs.items[index];
+    stream *drafts = section_drafts();
     stream_rewind(&own->packed);
-    for (int section = 0; section < PART_SECTIONS; section++)
-        section_write(&own->packed, &part->sections[section], SECTION_NOISE, &own->rests[section]);
+    own->unpacked_size = 0;
+    if (!drafts) {
+        stream_fail(&own->packed, FAULT_MEMORY);
+        return;
+    }
+    row_part part = share_of(job, index, parts);
+    for (int section = 0; section < PART_SECTIONS; section++) {
+        stream_rewind(&drafts[section]);
+        part.sections[section] = drafts[section];
+    }
+
+    part_write_motion(&part);
+    part_code_events(&part);
+
+    for (int section = 0; section < PART_SECTIONS; section++) {
+        drafts[section] = part.sections[section];
+        own->unpacked_size += drafts[section].at;
+        section_write(&own->packed, &drafts[section], SECTION_NOISE, &own->rests[section]);
+    }
 }
 
 static void write_contacts(const writing *job)
@@ -177,8 +193,7 @@ fault row_write(row_coder *coder, replay_state *state, const store_tick *tick,
     coder->work = coder->head.at + coder->contacts.at;
     for (size_t i = 0; i < parts; i++) {
         join(row, &coder->jobs.items[i].packed);
-        for (int section = 0; section < PART_SECTIONS; section++)
-            coder->work += coder->jobs.items[i].part.sections[section].at;
+        coder->work += coder->jobs.items[i].unpacked_size;
     }
     join(row, &coder->packed_contacts);
     return row->fault ? row->fault : finish_tick(coder, state, &copy.outcome);

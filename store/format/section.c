@@ -17,10 +17,11 @@
 /* zstd spends at least four bytes on each block of 128 KiB. */
 #define MAX_COMPRESSION_RATIO 32768
 
-/* A thread serves many worlds, so zstd's working memory is the thread's and not the world's. */
+/* A thread serves many worlds, so this working memory is the thread's and not the world's. */
 typedef struct workspace {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
+    stream drafts[SECTION_DRAFTS];
 } workspace;
 
 static pthread_key_t workspace_key;
@@ -31,6 +32,8 @@ static void free_workspace(void *argument)
     workspace *space = argument;
     ZSTD_freeCCtx(space->compressor);
     ZSTD_freeDCtx(space->decompressor);
+    for (int i = 0; i < SECTION_DRAFTS; i++)
+        stream_free(&space->drafts[i]);
     free(space);
 }
 
@@ -54,6 +57,12 @@ static workspace *thread_workspace(void)
         return NULL;
     }
     return space;
+}
+
+stream *section_drafts(void)
+{
+    workspace *space = thread_workspace();
+    return space ? space->drafts : NULL;
 }
 
 /* The compressed size, or 0 if it would not fit or memory is short. */

@@ -9,6 +9,12 @@ typedef enum section_content {
     SECTION_RECORDS
 } section_content;
 
+enum { SECTION_DRAFTS = 4 };
+
+/* The calling thread's own streams, for sections that are written and then packed at once. NULL if
+ * memory is short. */
+stream *section_drafts(void);
+
 /* Appends the stream's bytes to `out`, and its fault if it has one. For a section that comes in row
  * after row, `rest` starts at 0 and remembers that compressing it did not pay. It may be NULL. */
 void section_write(stream *out, const stream *section, section_content content, uint8_t *rest);
