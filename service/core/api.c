@@ -185,6 +185,10 @@ collide_status collide_world_rewind(collide_world *world, uint64_t tick, collide
                             "the world can go back to ticks %" PRIu64 " to %" PRIu64
                             ", got %" PRIu64 "; `rewind_ticks` sets how many it keeps",
                             world_oldest_tick(w), w->tick, tick);
+    if (tick < w->tick && w->undo.is_for_queries)
+        return refuse(
+            error, COLLIDE_CONFLICT,
+            "the world cannot go back, as its ticks were made with `rewind_queries_only`");
     if (tick < w->tick &&
         !world_rewind(w, (uint32_t)(w->tick - tick), stepper_scratch(&world->stepper)))
         return out_of_memory(error);

@@ -21,6 +21,7 @@ static collide_settings core_settings(const service *host, const store_settings 
         .cell_size = settings->cell_size,
         .rewind_ticks = (uint32_t)fmin(ceil(settings->tick_rate * host->options.rewind_seconds),
                                        MAX_REWIND_TICKS),
+        .rewind_queries_only = true,
         .workers = host->options.workers,
         .allocator = host->options.allocator,
         .now_ns = host->options.host.now_ns,

@@ -109,6 +109,34 @@ static void a_sleeping_body_holds_a_hundred_bytes(void **state)
     crowd_end(&c);
 }
 
+static size_t bytes_a_mover(uint32_t rewind_ticks, bool for_queries_only, uint32_t ticks_asleep)
+{
+    crowd c;
+    crowd_start(&c, 20000, 0);
+    collide_world_tune(c.world, &(collide_settings){.rewind_ticks = rewind_ticks,
+                                                    .rewind_queries_only = for_queries_only});
+    crowd_play(&c, ticks_asleep, 0);
+    crowd_play(&c, 150, c.count);
+    const size_t bytes = c.allocator.bytes_held / c.count;
+    crowd_end(&c);
+    return bytes;
+}
+
+static void a_crowd_that_has_slept_holds_no_more_for_it(void **state)
+{
+    (void)state;
+    assert_in_range(bytes_a_mover(0, false, 4), 0, bytes_a_mover(0, false, 0) + 15);
+}
+
+static void a_tick_of_the_past_holds_eight_bytes_a_mover_or_four_for_queries(void **state)
+{
+    enum { TICKS = 60 };
+    (void)state;
+    const size_t with_no_past = bytes_a_mover(0, false, 0);
+    assert_in_range((bytes_a_mover(TICKS, false, 0) - with_no_past) / TICKS, 8, 9);
+    assert_int_equal((bytes_a_mover(TICKS, true, 0) - with_no_past) / TICKS, 4);
+}
+
 static void a_pile_gives_its_memory_back(void **state)
 {
     enum { PILE = 400, FIRST_ID = 1000 };
@@ -158,6 +186,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_memory_comes_through_the_hook_and_goes_back),
         cmocka_unit_test(a_sleeping_body_holds_a_hundred_bytes),
+        cmocka_unit_test(a_crowd_that_has_slept_holds_no_more_for_it),
+        cmocka_unit_test(a_tick_of_the_past_holds_eight_bytes_a_mover_or_four_for_queries),
         cmocka_unit_test(a_pile_gives_its_memory_back),
         cmocka_unit_test(a_world_that_moves_more_keeps_a_shorter_past),
     };

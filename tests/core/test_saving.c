@@ -75,6 +75,27 @@ static void rewinding_keeps_to_its_window(void **state)
     collide_world_destroy(world);
 }
 
+static void a_past_for_queries_only_cannot_be_gone_back_to(void **state)
+{
+    (void)state;
+    collide_world *world = yard();
+    collide_settings settings = collide_world_settings(world);
+    settings.rewind_queries_only = true;
+    collide_world_tune(world, &settings);
+    assert_int_equal(collide_world_step(world, &(collide_commands){0}, NULL, NULL), COLLIDE_OK);
+    assert_int_equal(collide_world_rewind_start(world), 12);
+
+    /* What counts is how the ticks were kept, and not the setting now. */
+    settings.rewind_queries_only = false;
+    collide_world_tune(world, &settings);
+    collide_error error;
+    assert_int_equal(collide_world_rewind(world, 12, &error), COLLIDE_CONFLICT);
+    assert_non_null(strstr(error.message, "rewind_queries_only"));
+    assert_int_equal(collide_world_step(world, &(collide_commands){0}, NULL, NULL), COLLIDE_OK);
+    assert_int_equal(collide_world_rewind(world, 13, NULL), COLLIDE_OK);
+    collide_world_destroy(world);
+}
+
 static void restoring_wakes_nothing_that_slept(void **state)
 {
     (void)state;
@@ -168,6 +189,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rewinding_keeps_to_its_window),
+        cmocka_unit_test(a_past_for_queries_only_cannot_be_gone_back_to),
         cmocka_unit_test(restoring_wakes_nothing_that_slept),
         cmocka_unit_test(bodies_that_applied_ticks_woke_sleep_again),
         cmocka_unit_test(damaged_bytes_change_nothing),

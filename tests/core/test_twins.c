@@ -157,6 +157,14 @@ static void step_after_rollbacks(twin *t)
     step_plainly(t);
 }
 
+static void step_with_a_past_for_queries(twin *t)
+{
+    collide_settings settings = t->match->settings;
+    settings.rewind_queries_only = true;
+    collide_world_tune(t->world, &settings);
+    step_after_rollbacks(t);
+}
+
 static test_allocator failing;
 
 static void query_short_of_memory(twin *t, const collide_query *query)
@@ -175,6 +183,7 @@ static void step_short_of_memory(twin *t)
         const unsigned long failures = failing.failures;
         collide_settings settings = t->match->settings;
         settings.allocator = test_allocator_hook(&failing);
+        settings.rewind_queries_only = dice_one_in(&t->dice, 2);
         failing.failures = failures;
         collide_world_destroy(t->world);
         t->world = world_or_abort(&settings);
@@ -502,6 +511,7 @@ int main(void)
         {"threads_change_nothing", .step = step_on_threads, .happenings = &runs_on_threads,
          .in_large_worlds = true},
         {"rollbacks_and_refusals_leave_no_trace", .step = step_after_rollbacks},
+        {"a_past_for_queries_only_changes_nothing", .step = step_with_a_past_for_queries},
         {"failed_allocations_leave_no_trace", .step = step_short_of_memory,
          .happenings = &failing.failures},
         {"a_reloaded_world_goes_on_the_same", .step = step_after_a_reload, .in_large_worlds = true},

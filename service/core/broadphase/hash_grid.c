@@ -123,6 +123,7 @@ void grid_move(hash_grid *grid, uint32_t proxy, aabb box)
 void grid_remove(hash_grid *grid, uint32_t proxy)
 {
     unfile_node(grid, proxy);
+    grid->nodes.items[proxy].item = NO_INDEX;
     grid->nodes.items[proxy].next = grid->first_free;
     grid->first_free = proxy;
     grid->count--;

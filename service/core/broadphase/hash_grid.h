@@ -16,7 +16,7 @@ enum { GRID_LEVELS = 17 };
 typedef struct grid_node {
     aabb box;
     uint32_t next, previous; /* in its bucket; a free node's `next` is the next free one */
-    uint32_t item;
+    uint32_t item;           /* NO_INDEX in a free node */
 } grid_node;
 
 typedef struct grid_level {

@@ -140,7 +140,7 @@ bool contact_edits_prepare(world_state *w, contact_edits *edits, arena *scratch)
         qsort(edits->transients.items, edits->transients.count, sizeof(transient),
               compare_transients);
     merge_edits(w, edits, has_deaths);
-    return !frame->memory.memory.failed && wake_bodies(w, edits);
+    return !frame->begun.memory->failed && wake_bodies(w, edits);
 }
 
 static uint64_t contact_term(const world_state *w, contact c)

@@ -157,7 +157,7 @@ static inline view_entry *next_mover(view *v, place_reader *reader, uint32_t slo
 
 static void pass_over_moves(view *v, const undo_frame *frame)
 {
-    place_reader reader = {frame->packed, frame->whole};
+    place_reader reader = {frame->moves, .whole = frame->whole};
     for (uint32_t i = 0; i < frame->awake->count; i++) {
         vec2 before;
         view_entry *entry = next_mover(v, &reader, frame->awake->slots[i], NULL, &before);
@@ -174,7 +174,7 @@ static void take_back_moves(view *v, const undo_frame *frame, extent *extents)
         may_have_knots[bit / 64] |= (uint64_t)1 << bit % 64;
     }
 
-    place_reader reader = {frame->packed, frame->whole};
+    place_reader reader = {frame->moves, .whole = frame->whole};
     const uint32_t age = v->oldest;
     uint32_t next = (uint32_t)v->moves.count;
     for (const uint32_t *slot = frame->awake->slots, *end = slot + frame->awake->count; slot < end;

@@ -275,7 +275,7 @@ void find_pairs(step *s, pair_hints *hints)
     sap_input input = {s->motions.fat,        s->motions.isolated, step_count(s),
                        w->settings.cell_size, &hints->taller,      w->simd,
                        &w->settings.workers};
-    if (!sap_build(&all->index, &input, step_memory(s), step_scratch(s)) ||
+    if (!sap_build(&all->index, &input, s->reused, step_scratch(s)) ||
         !array_reserve(&all->list, hints->count + hints->count / 16))
         return;
     if (all->index.count > 0)

@@ -18,6 +18,7 @@ void stepper_init(stepper *all, world_state *w)
                      .push_order = {.ids.memory = memory, .order.memory = memory},
                      .stuck = {.known.memory = memory, .next.memory = memory},
                      .neighbours = MIN_NEIGHBOURS};
+    arena_init(&all->reused, &w->heap.allocator);
     for (worker *each = all->workers; each < all->workers + MAX_WORKERS; each++) {
         arena_init(&each->memory, &w->heap.allocator);
         arena_init(&each->scratch, &w->heap.allocator);
@@ -30,6 +31,7 @@ void stepper_free(stepper *all)
         arena_free(&each->memory);
         arena_free(&each->scratch);
     }
+    arena_free(&all->reused);
     array_free(&all->stuck.known);
     array_free(&all->stuck.next);
     array_free(&all->move_order.ids);
@@ -76,6 +78,13 @@ static bool end_stage(attempt *a, collide_stage stage)
     return !step_failed(s);
 }
 
+static void drop_broadphase(step *s)
+{
+    s->motions.fat = NULL;
+    s->pairs.index = (sap){0};
+    arena_reset(s->reused);
+}
+
 static bool run_stages(attempt *a)
 {
 #define STAGE(name, call)                    \
@@ -97,6 +106,7 @@ static bool run_stages(attempt *a)
     STAGE(PROJECTILES, move_projectiles(s));
     STAGE(PROJECTILES, follow_parents(s, ANY_KIND));
     STAGE(CONTACTS, diff_contacts(s, &contacts));
+    drop_broadphase(s);
     STAGE(OUTCOME,
           (report_edits(s, &a->skipped, &a->outcome), report_motion(s, &moves, &a->outcome)));
 #undef STAGE
@@ -175,6 +185,7 @@ static collide_status make_tick(attempt *a, collide_error *error)
         if (what != AWAKE_SET_IS_FULL && what != HAS_NEW_JUMPS)
             return refuse_for(what, error);
         transaction_refile_platforms(s->world);
+        drop_broadphase(s);
         a->stepper->neighbours =
             (size_t)min_l(4 * (int64_t)lent + MIN_NEIGHBOURS, s->world->bodies.count);
         a->skipped.count = skipped_by_edits;
@@ -218,6 +229,8 @@ static unsigned start_workers(stepper *all, const collide_workers *lent)
         arena_trim(&w->scratch);
         w->memory.memory.failed = w->scratch.memory.failed = false;
     }
+    arena_trim(&all->reused);
+    all->reused.memory.failed = false;
     return count;
 }
 
@@ -232,6 +245,7 @@ collide_status stepper_resolve(stepper *all, world_state *w, const collide_comma
     a.stepper = all;
     a.step.world = w;
     a.step.workers = all->workers;
+    a.step.reused = &all->reused;
     a.step.worker_count = start_workers(all, &w->settings.workers);
     a.skipped = (id_array)IN_ARENA(step_memory(&a.step));
     a.step.jumps = (jump_array)IN_ARENA(step_memory(&a.step));

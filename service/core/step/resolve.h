@@ -8,6 +8,7 @@
 /* What is kept from one tick to the next, to make ticks with. No result depends on any of it. */
 typedef struct stepper {
     worker workers[MAX_WORKERS];
+    arena reused;
     unsigned workers_used; /* the most that any tick has had */
     intent_order move_order, push_order;
     pair_hints pair_hints;

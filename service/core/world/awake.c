@@ -284,9 +284,13 @@ void awake_tidy(awake_set *set, body_table *all, uint64_t tick, arena *scratch)
     const uint64_t *order = awake_order(set, scratch) ? sort_by_place(set, scratch) : NULL;
     if (!order)
         return;
+    const size_t most_used = set->count;
     reorder(set, all, order);
     set->sorted_at = members >= MIN_SORTED ? tick : 0;
     array_trim(&set->changes);
+    /* A tick's own arrays are as long as the capacity, so spare room costs twice. */
     if (set->capacity > 4 * (members + 8 * MIN_SPARE))
         (void)set_capacity(set, 2 * (size_t)members + MIN_SPARE);
+    else if (!is_sparse && set->capacity > most_used + most_used / 8 + 8 * MIN_SPARE)
+        (void)set_capacity(set, most_used + most_used / 32 + MIN_SPARE);
 }

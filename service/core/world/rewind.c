@@ -98,7 +98,7 @@ static void recall_places(world_state *w, const undo_frame *frame)
     awake_set *set = &w->awake;
     if (set->count > 0)
         memcpy(set->next_places, set->places, set->count * sizeof *set->places);
-    place_reader reader = {frame->packed, frame->whole};
+    place_reader reader = {frame->moves, frame->remainders, frame->whole};
     for (uint32_t i = 0, count = frame->awake ? frame->awake->count : 0; i < count; i++) {
         const uint32_t slot = frame->awake->slots[i];
         if (slot == NO_INDEX) {

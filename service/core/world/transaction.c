@@ -2,7 +2,7 @@
 
 bool transaction_begin(world_state *w)
 {
-    return undo_begin(&w->undo, w->settings.rewind_ticks, w->hash);
+    return undo_begin(&w->undo, w->settings.rewind_ticks, w->settings.rewind_queries_only, w->hash);
 }
 
 static edit *add_edit(world_state *w, uint32_t slot, uint32_t version)
@@ -186,6 +186,7 @@ void transaction_commit(world_state *w, const uint32_t *sleepers, size_t count, 
     (void)grid_reserve(&w->sleeping, count > 1024 ? count : 0);
     for (size_t i = 0; i < count; i++)
         world_sleep(w, sleepers[i]);
+    world_trim_sleeping(w);
     awake_tidy(&w->awake, &w->bodies, w->tick, scratch);
     contacts_trim(&w->contacts);
     array_trim(&w->trapped);

@@ -4,6 +4,7 @@ void undo_init(undo_ring *ring, heap_source *heap, definitions *defs)
 {
     *ring = (undo_ring){
         .frames.memory = &heap->memory, .allocator = &heap->allocator, .definitions = defs};
+    arena_init(&ring->pending_memory, ring->allocator);
 }
 
 static size_t slot_list_size(uint32_t count)
@@ -13,6 +14,25 @@ static size_t slot_list_size(uint32_t count)
 static size_t places_in(const undo_frame *frame)
 {
     return frame->awake ? frame->awake->count : 0;
+}
+
+static void empty_rollback_arrays(undo_ring *ring, undo_frame *frame)
+{
+    memory_source *memory =
+        &(ring->is_for_queries ? &ring->pending_memory : &frame->memory)->memory;
+#define EMPTY(array) memset(&frame->array, 0, sizeof frame->array), frame->array.memory = memory
+    EMPTY(fields);
+    EMPTY(trapped);
+    EMPTY(begun);
+    EMPTY(ended);
+    EMPTY(transients);
+#undef EMPTY
+}
+
+static void empty_pending_memory(undo_ring *ring)
+{
+    arena_trim(&ring->pending_memory);
+    ring->pending_memory.memory.failed = false;
 }
 
 static void empty_frame(undo_ring *ring, undo_frame *frame)
@@ -27,11 +47,9 @@ static void empty_frame(undo_ring *ring, undo_frame *frame)
     arena_trim(&frame->memory);
     memory_source *memory = &frame->memory.memory;
     memory->failed = false;
-    *frame =
-        (undo_frame){frame->memory,          .edits.memory = memory,  .versions.memory = memory,
-                     .cells.memory = memory, .fields.memory = memory, .trapped.memory = memory,
-                     .begun.memory = memory, .ended.memory = memory,  .transients.memory = memory,
-                     .knots.memory = memory};
+    *frame = (undo_frame){frame->memory, .edits.memory = memory, .versions.memory = memory,
+                          .cells.memory = memory, .knots.memory = memory};
+    empty_rollback_arrays(ring, frame);
 }
 
 void undo_free(undo_ring *ring)
@@ -41,15 +59,17 @@ void undo_free(undo_ring *ring)
         arena_free(&ring->frames.items[i].memory);
     }
     array_free(&ring->frames);
+    arena_free(&ring->pending_memory);
     ring->pending = ring->held = 0;
     ring->places_held = 0;
 }
 
-bool undo_begin(undo_ring *ring, uint32_t window, uint64_t hash)
+bool undo_begin(undo_ring *ring, uint32_t window, bool is_for_queries, uint64_t hash)
 {
     size_t size = (size_t)window + 1;
-    if (ring->frames.count != size) {
+    if (ring->frames.count != size || ring->is_for_queries != is_for_queries) {
         undo_free(ring);
+        ring->is_for_queries = is_for_queries;
         if (!array_reserve(&ring->frames, size))
             return false;
         for (undo_frame *frame = ring->frames.items; ring->frames.count < size;
@@ -66,6 +86,7 @@ bool undo_begin(undo_ring *ring, uint32_t window, uint64_t hash)
 void undo_discard(undo_ring *ring)
 {
     empty_frame(ring, undo_pending(ring));
+    empty_pending_memory(ring);
 }
 
 static undo_frame *drop_oldest(undo_ring *ring)
@@ -78,6 +99,10 @@ static undo_frame *drop_oldest(undo_ring *ring)
 
 void undo_commit(undo_ring *ring)
 {
+    if (ring->is_for_queries) {
+        empty_rollback_arrays(ring, undo_pending(ring));
+        empty_pending_memory(ring);
+    }
     ring->places_held += places_in(undo_pending(ring));
     ring->pending = (uint32_t)((ring->pending + 1) % ring->frames.count);
     if (++ring->held == ring->frames.count)
@@ -116,8 +141,9 @@ static slot_list *share_slots(undo_ring *ring, const awake_set *set)
     return list;
 }
 
-/* False if it does not fit. The difference wraps, and a move that long is never taken for short. */
-static inline bool pack_place(const place *before, const place *after, packed_place *packed)
+/* Gives the move, and the remainder from before it. False if they do not fit. The difference wraps,
+ * and a move that long is never taken for short. */
+static inline bool pack_place(const place *before, const place *after, short_vec packed[2])
 {
     typedef uint32_t unsigned_quad __attribute__((vector_size(16)));
     typedef int16_t shorts __attribute__((vector_size(8)));
@@ -127,7 +153,7 @@ static inline bool pack_place(const place *before, const place *after, packed_pl
     bool fits = quad_signs((values > INT16_MAX) |
                            (values < (quad){-INT16_MAX, INT16_MIN, INT16_MIN, INT16_MIN})) == 0;
     shorts narrow = __builtin_convertvector(values, shorts);
-    memcpy(packed, &narrow, sizeof *packed);
+    memcpy(packed, &narrow, sizeof narrow);
     return fits;
 }
 
@@ -137,8 +163,8 @@ static bool is_worth_packing(const awake_set *set)
     enum { SAMPLES = 32 };
     int balance = 0;
     for (uint32_t i = 0; i < set->count; i += set->count / SAMPLES + 1) {
-        packed_place ignored;
-        balance += pack_place(&set->places[i], &set->next_places[i], &ignored) ? 1 : -1;
+        short_vec ignored[2];
+        balance += pack_place(&set->places[i], &set->next_places[i], ignored) ? 1 : -1;
     }
     return balance > 0;
 }
@@ -152,17 +178,24 @@ bool undo_keep_places(undo_ring *ring, const awake_set *set)
         return false;
 
     ARRAY(place) whole = {.memory = &frame->memory.memory};
+    const size_t count = set->count;
     if (!is_worth_packing(set)) {
-        (void)array_append(&whole, set->places, set->count);
-    } else if ((frame->packed = arena_take(&frame->memory, set->count, sizeof *frame->packed))) {
+        (void)array_append(&whole, set->places, count);
+    } else if ((frame->moves = arena_take(&frame->memory, ring->is_for_queries ? count : 2 * count,
+                                          sizeof *frame->moves))) {
+        short_vec *moves = frame->moves;
+        short_vec *remainders = frame->remainders = ring->is_for_queries ? NULL : moves + count;
         const place *before = set->places;
         const place *after = set->next_places;
-        for (packed_place *packed = frame->packed, *end = packed + set->count; packed < end;
-             packed++, before++) {
-            if (!pack_place(before, after++, packed)) {
-                packed->move_x = INT16_MIN;
-                array_add(&whole, *before);
+        for (size_t i = 0; i < count; i++) {
+            short_vec packed[2];
+            if (!pack_place(&before[i], &after[i], packed)) {
+                packed[0].x = INT16_MIN;
+                array_add(&whole, before[i]);
             }
+            moves[i] = packed[0];
+            if (remainders)
+                remainders[i] = packed[1];
         }
     }
     frame->whole = whole.items;

@@ -51,31 +51,31 @@ typedef struct slot_list {
     uint32_t slots[];
 } slot_list;
 
-/* How far a body moved, and the remainder that it had before. */
-typedef struct packed_place {
-    int16_t move_x, move_y; /* the first is INT16_MIN if it did not fit */
-    int16_t remainder_x, remainder_y;
-} packed_place;
+typedef struct short_vec {
+    int16_t x, y;
+} short_vec;
 
 typedef struct undo_frame {
-    arena memory;        /* holds all but `awake` */
+    arena memory;        /* holds its arrays, but for `awake` and the ring's `pending_memory` */
     uint64_t hash;       /* of the state before the tick */
     uint64_t place_hash; /* the awake set's, before the tick moved its members */
     ARRAY(edit) edits;
     ARRAY(old_version) versions;
     ARRAY(cell_change) cells;
+
+    /* Only a rollback reads these five. */
     ARRAY(old_fields) fields;
     index_array trapped; /* the world's, before the tick */
-
-    id_array begun; /* the contacts' keys, rising, as in the next two */
+    id_array begun;      /* the contacts' keys, rising, as in the next two */
     contact_array ended;
     transient_array transients; /* those before the tick */
 
     /* The places before the tick, after its edits. They are kept only if there is a rewind window,
      * since a pending tick's are still in the awake set. */
     slot_list *awake;
-    packed_place *packed; /* one for each index; NULL if too few would fit */
-    place *whole;         /* in order, for each index that is not packed */
+    short_vec *moves;      /* of each index, or x is INT16_MIN; NULL if too few would fit */
+    short_vec *remainders; /* beside `moves`; NULL in a ring that is only for queries */
+    place *whole;          /* in order, for each index that is not in `moves` */
     ARRAY(collide_knot) knots;
 } undo_frame;
 
@@ -84,6 +84,11 @@ typedef struct undo_ring {
     uint32_t pending;         /* the frame of the tick that is being made */
     uint32_t held;            /* committed frames */
     size_t places_held;
+
+    /* A ring that is only for queries drops what only a rollback reads at each commit. */
+    bool is_for_queries;
+    arena pending_memory; /* holds that until then */
+
     const collide_allocator *allocator;
     definitions *definitions;
 } undo_ring;
@@ -107,8 +112,8 @@ static inline uint32_t undo_window(const undo_ring *ring)
     return ring->frames.count > 0 ? (uint32_t)ring->frames.count - 1 : 0;
 }
 
-/* Readies the pending frame. A change of window forgets the past. False if memory is short. */
-bool undo_begin(undo_ring *ring, uint32_t window, uint64_t hash);
+/* Readies the pending frame. Other settings forget the past. False if memory is short. */
+bool undo_begin(undo_ring *ring, uint32_t window, bool is_for_queries, uint64_t hash);
 /* Empties the pending frame. */
 void undo_discard(undo_ring *ring);
 /* Keeps the pending frame, and drops the oldest if there are now too many. */
@@ -123,17 +128,19 @@ bool undo_keep_places(undo_ring *ring, const awake_set *set);
 
 /* Steps through a frame's places, from index 0. */
 typedef struct place_reader {
-    const packed_place *packed;
+    const short_vec *moves, *remainders;
     const place *whole;
 } place_reader;
 
-/* The place that the next index had before the tick, given where the tick left it. */
+/* The place that the next index had before the tick, given where the tick left it. With no
+ * `remainders`, only its position counts. */
 static inline place place_before(place_reader *reader, vec2 after)
 {
-    const packed_place *p = reader->packed ? reader->packed++ : NULL;
-    if (!p || p->move_x == INT16_MIN)
+    const short_vec *move = reader->moves ? reader->moves++ : NULL;
+    const short_vec left = reader->remainders ? *reader->remainders++ : (short_vec){0, 0};
+    if (!move || move->x == INT16_MIN)
         return *reader->whole++;
-    return (place){{after.x - p->move_x, after.y - p->move_y}, {p->remainder_x, p->remainder_y}};
+    return (place){{after.x - move->x, after.y - move->y}, {left.x, left.y}};
 }
 
 /* As the last tick left it, or NULL if it is new. */

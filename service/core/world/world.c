@@ -30,6 +30,7 @@ void world_tune(world_state *w, const collide_settings *settings)
 {
     w->settings.cell_size = settings->cell_size;
     w->settings.rewind_ticks = settings->rewind_ticks;
+    w->settings.rewind_queries_only = settings->rewind_queries_only;
     w->settings.portable = settings->portable;
     w->settings.workers = settings->workers;
     w->settings.now_ns = settings->now_ns;
@@ -142,6 +143,23 @@ void world_sleep(world_state *w, uint32_t index)
     w->awake.place_hash -= place_term(&w->awake, index);
     awake_note_change(&w->awake, b->id, NO_INDEX);
     awake_vacate(&w->awake, &w->bodies, index);
+}
+
+void world_trim_sleeping(world_state *w)
+{
+    const hash_grid *old = &w->sleeping;
+    if (old->nodes.count <= 1024 || old->count >= old->nodes.count / 8)
+        return;
+    hash_grid smaller;
+    grid_init(&smaller, old->nodes.memory);
+    if (!grid_reserve(&smaller, old->count))
+        return;
+    for (const grid_node *node = old->nodes.items; node != array_end(&old->nodes); node++) {
+        if (node->item != NO_INDEX)
+            body_at(&w->bodies, node->item)->proxy = grid_add(&smaller, node->item, node->box);
+    }
+    grid_free(&w->sleeping);
+    w->sleeping = smaller;
 }
 
 /* ---- Changing a body ---- */

@@ -93,6 +93,8 @@ const contact *world_contacts_by_id(const world_state *w, arena *scratch);
 uint32_t world_wake(world_state *w, uint32_t slot);
 /* It stays awake if memory is short. */
 void world_sleep(world_state *w, uint32_t index);
+/* Between ticks: once most of the sleepers have woken, it gives back the room that they took. */
+void world_trim_sleeping(world_state *w);
 
 /* An awake body is withdrawn from the look-ups, the census and the hash, changed, and enrolled
  * again. The two undo each other. For a barrier, there must be room in the grid. */

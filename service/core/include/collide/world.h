@@ -21,9 +21,10 @@ typedef struct collide_settings {
     collide_direction down;
 
     /* These change no result, and collide_world_tune() may change them later. */
-    uint32_t cell_size;    /* a hint, in steps */
-    uint32_t rewind_ticks; /* how far back queries can look, and the world can go */
-    bool portable;         /* use no vector instructions */
+    uint32_t cell_size;       /* a hint, in steps */
+    uint32_t rewind_ticks;    /* how far back queries can look, and the world can go */
+    bool rewind_queries_only; /* the world never goes back, and keeps half as much for each tick */
+    bool portable;            /* use no vector instructions */
     collide_workers workers;
     uint64_t (*now_ns)(void); /* if set, stages are timed */
 

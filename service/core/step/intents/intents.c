@@ -66,9 +66,10 @@ static bool allocate_motions(step *s, size_t neighbours)
         return false;
     }
     motions *m = &s->motions;
-#define TAKE(array) \
-    (m->array = arena_take(step_memory(s), s->world->awake.capacity, sizeof *m->array))
-    return TAKE(moves) && TAKE(notes) && TAKE(fat) && TAKE(isolated) && TAKE(bodies);
+    arena *memory = step_memory(s);
+#define TAKE(array, from) (m->array = arena_take(from, s->world->awake.capacity, sizeof *m->array))
+    return TAKE(moves, memory) && TAKE(notes, memory) && TAKE(bodies, memory) &&
+           TAKE(isolated, memory) && TAKE(fat, s->reused);
 #undef TAKE
 }
 

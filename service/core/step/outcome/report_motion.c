@@ -294,15 +294,14 @@ void report_motion(const step *s, motion_changes *changes, collide_outcome *outc
     job.step = s;
     if (!awake_order(set, step_scratch(s)) ||
         !(job.changed_bits = arena_take(step_scratch(s), set->count, 1)) ||
-        !(job.moved = arena_take(step_memory(s), set->ordered_count, sizeof *job.moved)) ||
-        !(job.remainders = arena_take(step_memory(s), set->ordered_count, sizeof *job.remainders)))
+        !(job.moved = arena_take(s->reused, set->ordered_count, sizeof *job.moved)) ||
+        !(job.remainders = arena_take(s->reused, set->ordered_count, sizeof *job.remainders)))
         return;
     const unsigned parts = step_parts_for(s, set->ordered_count);
     for (unsigned part = 0; part < parts; part++) {
         job.lists[part] = (motion_lists){0};
-#define START(list)               \
-    job.lists[part].list.memory = \
-        part == 0 ? &step_memory(s)->memory : &s->workers[part].scratch.memory;
+#define START(list) \
+    job.lists[part].list.memory = part == 0 ? &s->reused->memory : &s->workers[part].scratch.memory;
         EACH_LIST(START)
 #undef START
     }

@@ -20,6 +20,8 @@ trouble step_trouble(const step *s)
         if (worker_failed(w))
             return w->trouble ? w->trouble : SHORT_OF_MEMORY;
     }
+    if (s->reused->memory.failed)
+        return SHORT_OF_MEMORY;
     return step_boxes_met(s) > COLLIDE_MAX_BOXES_MET ? TOO_MANY_BOXES : NO_TROUBLE;
 }
 
@@ -117,7 +119,7 @@ void whole_path(const step *s, uint32_t index, path *p)
 
 void step_assert(const step *s)
 {
-    if (!ASSERTS_ARE_ON || step_failed(s) || !s->motions.bodies)
+    if (!ASSERTS_ARE_ON || step_failed(s) || !s->motions.fat)
         return;
     for (uint32_t index = 0; index < step_count(s); index++) {
         const awake_body *b = body_of(s, index);

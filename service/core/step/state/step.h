@@ -1,4 +1,4 @@
-/* What the stages of a tick share. All of it lives in the workers' arenas.
+/* What the stages of a tick share. All of it lives in arenas.
  *
  * 1. Until the last stage applies the outcome, the world changes only in who is awake, in where the
  *    barrier grid has the platforms, and in its spare buffers and pending undo frame. So a refusal
@@ -126,6 +126,10 @@ typedef struct step {
     bool has_jumped;
     worker *workers;
     unsigned worker_count;
+
+    /* Holds the fat AABBs and their index until the contacts are found, and then the outcome's long
+     * lists, which take about as much room. */
+    arena *reused;
 } step;
 
 static inline arena *step_memory(const step *s)
