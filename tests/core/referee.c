@@ -165,6 +165,11 @@ double nearest_on_paths(const figure *a, const figure *b, double *error)
     return least;
 }
 
+bool may_be_nudged(const figure *f)
+{
+    return f->body.kind == COLLIDE_ACTOR && f->body.nudge > 0;
+}
+
 double path_error(const figure *f)
 {
     /* Corners are rounded. A walker's path keeps only so many, and leaves out slight ones. */
@@ -172,7 +177,7 @@ double path_error(const figure *f)
     if (walks && f->knots.count + 2 >= MAX_GROUND_LEGS)
         return INFINITY;
     return 1.5 + walks + f->chord_error +
-           (f->body.kind == COLLIDE_ACTOR && f->body.nudge ? f->body.nudge + 1 : 0);
+           (may_be_nudged(f) ? f->body.nudge + 1 : 0);
 }
 
 /* ---- Reading a tick ---- */

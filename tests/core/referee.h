@@ -78,6 +78,7 @@ point place_on_path(const figure *f, double time);
 
 /* How far from something that it hit it may have stopped. */
 double stop_short_by(const figure *f);
+bool may_be_nudged(const figure *f);
 
 /* How near their paths bring them, and by how much the paths' rounding may have changed that. */
 double nearest_on_paths(const figure *a, const figure *b, double *error);

@@ -99,7 +99,8 @@ verdict one_way_verdict(const referee *r, const figure *ledge, const figure *oth
 static bool crosses_face(const figure *ledge, const face *side, const figure *f)
 {
     const piece *part = &f->outline.pieces.items[0];
-    const double error = path_error(f), least = side->piece.count ? error : 0;
+    /* A path spreads a nudge over the leg before it, so it may cut a face that the body slid on. */
+    const double error = path_error(f), least = side->piece.count || may_be_nudged(f) ? error : 0;
     double time;
     if (face_to(side, part, minus(f->start, ledge->end)).ahead < 0)
         return false;
