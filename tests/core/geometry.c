@@ -102,7 +102,9 @@ static double distance_to_polygon(const piece *p, point at, point *normal)
         if (distance < least || (distance == least && is_between && aside > 0)) {
             least = distance;
             is_abreast = is_between;
-            *normal = is_between ? normal_of_edge(from, to)
+            /* Rounding may make the far side of a segment seem the nearer. */
+            const bool is_far_side = p->count == 2 && aside < 0;
+            *normal = is_between ? times(normal_of_edge(from, to), is_far_side ? -1 : 1)
                                  : times(away, distance > 0 ? 1 / distance : 0);
         }
     }

@@ -176,8 +176,7 @@ double path_error(const figure *f)
     const bool walks = f->body.response == COLLIDE_WALK;
     if (walks && f->knots.count + 2 >= MAX_GROUND_LEGS)
         return INFINITY;
-    return 1.5 + walks + f->chord_error +
-           (may_be_nudged(f) ? f->body.nudge + 1 : 0);
+    return 1.5 + walks + f->chord_error + (may_be_nudged(f) ? f->body.nudge + 1 : 0);
 }
 
 /* ---- Reading a tick ---- */

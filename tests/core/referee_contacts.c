@@ -128,8 +128,9 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
                 : (gap >= -ON_THE_OUTLINE || b->outline.pieces.count > 1) && gap <= TOUCH_STEPS &&
                       is_ledge_to(a, b) && (b->body.shape.type == COLLIDE_POLYGON || is_chain(b)))
         return EITHER;
+    /* The end of a chain on a seam is corner to corner with both pieces. */
     if (!outlines_touch(&a->outline, &b->outline, at))
-        return APART;
+        return fabs(gap) <= ON_THE_OUTLINE && (is_chain(a) || is_chain(b)) ? EITHER : APART;
     if (by_area ? outlines_overlap(&solid, &b->outline, at)
                 : outlines_touch(&solid, &b->outline, at))
         return is_ledge_to(a, b) && solid.slants.count > 0 && !by_area ? EITHER : IN_CONTACT;

@@ -99,8 +99,11 @@ verdict one_way_verdict(const referee *r, const figure *ledge, const figure *oth
 static bool crosses_face(const figure *ledge, const face *side, const figure *f)
 {
     const piece *part = &f->outline.pieces.items[0];
-    /* A path spreads a nudge over the leg before it, so it may cut a face that the body slid on. */
-    const double error = path_error(f), least = side->piece.count || may_be_nudged(f) ? error : 0;
+    /* A path spreads a nudge, or a walker's drop, over the leg before it. So it may cut a face that
+     * the body slid on. */
+    const bool is_exact =
+        !side->piece.count && !may_be_nudged(f) && f->body.response != COLLIDE_WALK;
+    const double error = path_error(f), least = is_exact ? 0 : error;
     double time;
     if (face_to(side, part, minus(f->start, ledge->end)).ahead < 0)
         return false;
