@@ -132,3 +132,43 @@ def test_a_ray_that_ends_on_a_corner_between_two_pieces_gives_that_corner(daemon
         queries=[{"type": "ray", "from": [-2, -5], "to": [45, -5]}],
     )
     assert reply["results"][0][0]["point"] == [6, -5]
+
+
+def test_a_shot_that_only_straddles_a_wall_does_not_back_out_through_another(daemon):
+    world = World(daemon, precision=1)
+    boxes = [[10, 2, 6, 20], [-12, 10, 8, 11], [-20, -20, 5, 25]]
+    reply = world.step(
+        spawn=[
+            {"id": 1, "kind": "wall", "pos": [0, 0], "size": [8, 32768]},
+            {"id": 2, "kind": "wall", "pos": [0, 32], "size": [32768, 1]},
+            {"id": 3, "kind": "wall", "pos": [-10, -1], "size": [11, 26]},
+            {"id": 4, "kind": "projectile", "pos": [3, 7], "boxes": boxes},
+        ],
+        move=[[4, -5, -4]],
+    )
+    assert [y < 32 for id, _, y in reply["moved"] if id == 4] == [True]
+
+
+def test_a_platform_does_not_crush_solid_actors_into_each_other(daemon):
+    world = World(daemon, precision=1, down=[0, -1])
+    post = [[-4096, 8192], [-8192, 8192], [-8192, -4096], [-4096, -4096]]
+    spike = [[-4096, 0], [8192, -8192], [4096, 8192], [-8192, 4096], [-4096, -8192]]
+    zigzag = [[6144, 0], [6144, -4096], [2048, 0], [2048, -4096], [-6144, 0], [-2048, 4096]]
+    solids = [
+        {"id": 1, "pos": [47642, -106034], "polygon": post, "angle": -315.7, "mass": 10},
+        {"id": 5, "pos": [14336, -69632], "polygon": zigzag},
+        {"id": 6, "pos": [24576, -105998], "polygon": spike, "angle": 45},
+    ]
+    press = {"id": 4, "kind": "platform", "pos": [20480, -24576], "size": [49152, 65536]}
+    world.step(
+        spawn=[
+            {"id": 2, "kind": "wall", "pos": [0, -114688], "size": [67108864, 1]},
+            {"id": 3, "kind": "wall", "pos": [0, 0], "size": [16384, 67108864]},
+            press | {"radius": 652},
+            *(body | {"solid": True} for body in solids),
+        ]
+    )
+    reply = world.step(move=[[4, 0, -49152]], want=["default", "continue"])
+    contacts = reply["begin"] + reply["continue"]
+    assert 6 in reply["crushed"]
+    assert all(c["depth"] == 0 for c in contacts if 4 not in (c["a"], c["b"]))

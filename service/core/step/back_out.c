@@ -1,8 +1,28 @@
 #include "service/core/step/back_out.h"
 
+#include "service/core/geometry/contact.h"
 #include "service/core/geometry/seams.h"
 #include "service/core/step/move/move.h"
 #include "service/core/step/move/stuck.h"
+
+/* The centre of a compound or a concave polygon may be no part of it. */
+static bool overlaps_wall_of(step *s, uint32_t index, primitives near, const primitive_array *held)
+{
+    const collider own = collider_of(s, index);
+    if (!own.parts)
+        return true;
+    primitive_array pieces = IN_ARENA(step_scratch(s));
+    for (const primitive *p = near.items; p != array_end(&near); p++) {
+        const primitive *same = held->items;
+        while (same != array_end(held) && same->slot != p->slot)
+            same++;
+        if (same != array_end(held) && !p->face)
+            array_add(&pieces, *p);
+    }
+    shape_parts room;
+    const collider walls = collider_of_primitives((primitives){pieces.items, pieces.count}, &room);
+    return colliders_overlap(&own, &walls);
+}
 
 /* On a seam between walls, it is that of the lowest id. */
 static bool find_wall_at_centre(step *s, uint32_t index, primitive *wall)
@@ -25,7 +45,7 @@ static bool find_wall_at_centre(step *s, uint32_t index, primitive *wall)
     shape_parts room;
     const collider walls =
         collider_of_primitives((primitives){holding.items, holding.count}, &room);
-    return collider_holds_point(&walls, centre);
+    return collider_holds_point(&walls, centre) && overlaps_wall_of(s, index, near, &holding);
 }
 
 embedding embedding_of(step *s, uint32_t index, primitive *wall)

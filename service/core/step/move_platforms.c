@@ -78,12 +78,6 @@ static void wake_neighbours(step *s, uint32_t platform)
     }
 }
 
-static void settle_stacks(step *s)
-{
-    if (stacks_settle(s, 0, THROUGH_THE_TICK))
-        undo_solid_overlaps(s);
-}
-
 /* Actors make their own moves from where the platforms have left them. */
 static void rebase_actors(step *s)
 {
@@ -105,10 +99,13 @@ static void move_each(step *s, const index_array *platforms)
         barriers_refile(s, platforms->items[i]);
     }
     pairs_widen_requested(s);
-    settle_stacks(s);
+    if (stacks_settle(s, 0, THROUGH_THE_TICK))
+        undo_solid_overlaps(s);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         push_actors(s, platforms->items[i], &turns);
-    settle_stacks(s);
+    /* A push ignores the actor's riders, who may then have no way to follow it. */
+    stacks_settle(s, 0, THROUGH_THE_TICK);
+    undo_solid_overlaps(s);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
     rebase_actors(s);
