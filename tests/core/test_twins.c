@@ -242,10 +242,11 @@ static void step_after_a_reload(twin *t)
         step_plainly(t);
 }
 
+/* An escape from a platform may put a shot inside an actor that it was only touching. */
 static bool is_stopped_by(const collide_body *shot, const collide_body *target)
 {
     return shot->kind == COLLIDE_PROJECTILE &&
-           (target->kind == COLLIDE_ACTOR ||
+           (target->kind == COLLIDE_ACTOR || target->kind == COLLIDE_PLATFORM ||
             (target->kind == COLLIDE_SENSOR && target->layer & shot->stopped_by));
 }
 
