@@ -29,6 +29,10 @@ enum {
     OBSTACLES_A_PILE = 8192,
     OBSTACLES_A_MEMBER = 16,
 
+    /* If that fails too, it is laid out on a lattice, with up to this many others who are in the
+     * way. */
+    MAX_TAKEN_IN = 256,
+
     /* Actors in a row that is solved exactly. A longer one is a crowd like any other. */
     MAX_ROW = 32,
 

@@ -107,6 +107,24 @@ static bool began_inside_something(const referee *r, const figure *f)
     return false;
 }
 
+static bool is_pushable(const figure *f)
+{
+    return f->body.kind == COLLIDE_ACTOR && !f->body.solid && !f->body.ghost &&
+           f->body.response != COLLIDE_PASS;
+}
+
+/* A pile that has stalled is laid out afresh, along with any who stand in its way. */
+static bool may_have_been_laid_out(const referee *r, const figure *f)
+{
+    for (const figure *other = r->now->figures.items;
+         is_pushable(f) && f->jumped && other != array_end(&r->now->figures); other++) {
+        const point at = minus(point_of(f->edited.world_pos), point_of(other->edited.world_pos));
+        if (other != f && is_pushable(other) && (other->jumped || may_overlap(other, f, at)))
+            return true;
+    }
+    return false;
+}
+
 /* Anywhere in the rectangle that the way spans: a body need not aim past a corner to escape. */
 static bool is_in_the_way(const figure *other, const figure *f, point from, point to)
 {
@@ -217,12 +235,12 @@ void check_motion(referee *r, const figure *f)
     expect(r->failure, larger(fabs(f->end.x), fabs(f->end.y)) <= COLLIDE_MAX_COORDINATE,
            BODY " is out of range", f->body.id);
     if (!same_place(f->start, point_of(f->edited.world_pos)) || (f->crushed && !f->pushers))
-        expect(r->failure, began_inside_something(r, f),
+        expect(r->failure, began_inside_something(r, f) || may_have_been_laid_out(r, f),
                BODY " jumped or is crushed, but was inside nothing", f->body.id);
     const double depth = depth_of_shot(r, f);
     if (depth > ON_THE_OUTLINE)
         check_backing_out(r, f);
-    else if (depth < 0 && f->jumped && f->outline.is_upright)
+    else if (depth < 0 && f->jumped && f->outline.is_upright && !may_have_been_laid_out(r, f))
         check_escape(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);

@@ -27,9 +27,21 @@ static void add_pile(trial *t, int32_t spread)
     }
 }
 
-static void leave_a_pile(trial *t)
+static void wait_for_rest(trial *t)
 {
     enum { PATIENCE = 600 };
+    while (play(t) && collide_world_stats(t->world).active_bodies > 0)
+        expect(&t->failure, t->failure.tick < PATIENCE, "%zu of %u still move",
+               t->outcome.moved.count, t->count);
+    collide_contacts open;
+    CHECK(collide_world_contacts(t->world, &open, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < open.count; i++)
+        expect(&t->failure, open.items[i].depth <= (uint32_t)t->width / 1024,
+               "two rest %u deep in each other", open.items[i].depth);
+}
+
+static void leave_a_pile(trial *t)
+{
     const uint32_t count = dice_one_in(&t->dice, 8) ? 120 : 40;
     const uint32_t size = 3 + dice_below(&t->dice, count);
     const collide_direction down = dice_one_in(&t->dice, 4) ? COLLIDE_PLUS_Y : COLLIDE_NO_DIRECTION;
@@ -44,20 +56,48 @@ static void leave_a_pile(trial *t)
     if (walls > 1)
         add_box(t, FIRST_BARRIER + 1, (collide_vec){-far, -far}, (collide_vec){2 * far, far});
 
-    while (play(t) && collide_world_stats(t->world).active_bodies > 0)
-        expect(&t->failure, t->failure.tick < PATIENCE, "%zu of %u still move",
-               t->outcome.moved.count, t->count);
-    collide_contacts open;
-    CHECK(collide_world_contacts(t->world, &open, NULL) == COLLIDE_OK);
-    for (size_t i = 0; i < open.count; i++)
-        expect(&t->failure, open.items[i].depth <= (uint32_t)t->width / 1024,
-               "two rest %u deep in each other", open.items[i].depth);
+    wait_for_rest(t);
 }
 
 static void piles_come_to_rest(void **state)
 {
     (void)state;
     hold_in_trials(leave_a_pile, 150);
+}
+
+/* The room has a place for each, with few or none to spare. */
+static void fill_a_room(trial *t)
+{
+    const int32_t columns = dice_between(&t->dice, 2, 12), rows = dice_between(&t->dice, 2, 12);
+    const int32_t slack = dice_one_in(&t->dice, 2) ? 0 : dice_between(&t->dice, 0, t->width - 1);
+    const collide_vec room = {columns * t->width + slack, rows * t->width + slack};
+    const uint32_t places = (uint32_t)(columns * rows);
+    start_trial(t, COLLIDE_NO_DIRECTION,
+                places - (dice_one_in(&t->dice, 2) ? 0 : dice_below(&t->dice, places / 4)));
+    const int32_t far = 200 * t->width;
+    add_box(t, FIRST_BARRIER, (collide_vec){-far, -far}, (collide_vec){far, 2 * far});
+    add_box(t, FIRST_BARRIER + 1, (collide_vec){-far, -far}, (collide_vec){2 * far, far});
+    add_box(t, FIRST_BARRIER + 2, (collide_vec){room.x, -far}, (collide_vec){far, 2 * far});
+    add_box(t, FIRST_BARRIER + 3, (collide_vec){-far, room.y}, (collide_vec){2 * far, far});
+    const bool is_on_one_spot = dice_one_in(&t->dice, 3), masses_vary = dice_one_in(&t->dice, 3);
+    const uint32_t roundness = dice_below(&t->dice, 4);
+    collide_vec corner = {0, 0};
+    for (uint32_t i = 0; i < t->count; i++) {
+        if (i == 0 || !is_on_one_spot)
+            corner = (collide_vec){dice_between(&t->dice, 0, room.x - t->width),
+                                   dice_between(&t->dice, 0, room.y - t->width)};
+        collide_body *body = add_box(t, i, corner, (collide_vec){t->width, t->width});
+        body->mass = masses_vary ? random_mass(t) : 1;
+        if (dice_below(&t->dice, 2) + 1 < roundness)
+            body->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = t->width / 2};
+    }
+    wait_for_rest(t);
+}
+
+static void piles_that_only_just_fit_a_room_come_to_rest(void **state)
+{
+    (void)state;
+    hold_in_trials(fill_a_room, 150);
 }
 
 /* ---- Stacks ---- */
@@ -299,6 +339,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(piles_come_to_rest),
+        cmocka_unit_test(piles_that_only_just_fit_a_room_come_to_rest),
         cmocka_unit_test(towers_move_as_one_and_never_sink),
         cmocka_unit_test(falling_and_jumping_boxes_never_overlap),
         cmocka_unit_test(rows_end_every_tick_flush),

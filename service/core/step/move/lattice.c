@@ -14,10 +14,11 @@ typedef struct lattice {
     step *step;
     event_array members; /* their items are indexes */
     aabb bounds;
-    uint32_t model;     /* the member that the sites are made for */
-    uint32_t kinds;     /* the members' flags, or-ed */
-    int128 area;        /* of their AABBs together */
-    hash_grid blockers; /* the other actors that may block them, by index */
+    uint32_t model;      /* the member that the sites are made for */
+    uint32_t kinds;      /* the members' flags, or-ed */
+    int128 area;         /* of their AABBs together */
+    hash_grid blockers;  /* the other actors that may block them, by index */
+    size_t most_members; /* with those that it takes in from its sites; 0 if it takes none */
 
     ARRAY(site) sites;
     hash_grid reached;            /* their corners */
@@ -39,14 +40,6 @@ static void list_blocker(lattice *all, uint32_t index)
         grid_add(&all->blockers, index, body_of(all->step, index)->box);
 }
 
-static void mark_members(const lattice *all, uint32_t mark)
-{
-    for (const event *m = all->members.items; m != array_end(&all->members); m++) {
-        awake_body *b = body_of(all->step, m->item);
-        b->state = (b->state & ~(uint32_t)IS_BEING_LAID_OUT) | mark;
-    }
-}
-
 /* Once, since a search for each way would come across all the members. */
 static void list_blockers(lattice *all, size_t sites)
 {
@@ -56,7 +49,6 @@ static void list_blockers(lattice *all, size_t sites)
         return;
     const int64_t reach = (int64_t)(sites + 1) * aabb_longer_side(body_of(s, all->model)->box);
     pairs_find_nearby(s, aabb_grown(all->bounds, min_l(reach, UINT32_MAX)));
-    mark_members(all, IS_BEING_LAID_OUT);
     for (size_t i = 0; i < near->awake_nearby.count; i++)
         list_blocker(all, near->awake_nearby.items[i]);
     for (size_t i = 0; i < near->sleeping_nearby.count; i++) {
@@ -64,7 +56,6 @@ static void list_blockers(lattice *all, size_t sites)
         if (may_block(all, body_at(&s->world->bodies, slot)->flags))
             list_blocker(all, pairs_adopt(s, slot));
     }
-    mark_members(all, 0);
 }
 
 static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
@@ -86,6 +77,67 @@ static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
     }
     return !find_blocks(w, &self, swept.move,
                         (primitives){w->primitives.items, w->primitives.count}, &first);
+}
+
+/* ---- Members ---- */
+
+static void add_member(lattice *all, uint32_t index)
+{
+    awake_body *b = body_of(all->step, index);
+    if (array_push(&all->members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
+                                          id_of(all->step, index), .item = index}))
+        b->state |= IS_BEING_LAID_OUT;
+}
+
+static void drop_members(lattice *all, size_t kept)
+{
+    while (all->members.count > kept)
+        body_of(all->step, all->members.items[--all->members.count].item)->state &=
+            ~(uint32_t)IS_BEING_LAID_OUT;
+}
+
+static bool fits_a_site(const lattice *all, uint32_t index)
+{
+    const aabb own = body_of(all->step, index)->box;
+    const aabb model = body_of(all->step, all->model)->box;
+    return aabb_width(own) <= aabb_width(model) && aabb_height(own) <= aabb_height(model);
+}
+
+/* Makes a member of an actor that is in the area, and would push one that was put there. */
+static void take_in(lattice *all, uint32_t index, aabb area)
+{
+    const step *s = all->step;
+    if (index == NO_INDEX || body_of(s, index)->state & IS_BEING_LAID_OUT ||
+        !(pair_roles(body_of(s, all->model)->flags, body_of(s, index)->flags) & PAIR_PUSHES) ||
+        !may_meet_slot(s, all->model, slot_of(s, index)))
+        return;
+    const minkowski both = minkowski_of_boxes(area, body_of(s, index)->box);
+    if (minkowski_overlaps(&both))
+        add_member(all, index);
+}
+
+/* The others who stand on a site become members. If some cannot, none does, and it is not free. */
+static bool take_in_occupants(lattice *all, vec2 corner)
+{
+    step *s = all->step;
+    const pair_set *near = &s->pairs;
+    const aabb area = collider_at(s, all->model, corner).whole.box;
+    const size_t before = all->members.count;
+    pairs_find_nearby(s, area);
+    for (size_t i = 0; i < near->awake_nearby.count; i++)
+        take_in(all, near->awake_nearby.items[i], area);
+    for (size_t i = 0; i < near->sleeping_nearby.count; i++)
+        take_in(all, pairs_adopt(s, near->sleeping_nearby.items[i]), area);
+
+    bool is_free = all->members.count <= all->most_members;
+    for (size_t i = before; i < all->members.count; i++) {
+        const uint32_t index = all->members.items[i].item;
+        is_free &= !is_driven(s, index) && !(body_of(s, index)->state & IS_STUCK) &&
+                   fits_a_site(all, index);
+    }
+    if (!is_free)
+        drop_members(all, before);
+    return is_free;
 }
 
 /* ---- Finding sites, by a flood fill ---- */
@@ -133,22 +185,73 @@ static void try_next_site(lattice *all, uint32_t number, vec2l stride)
     add_site(all, (site){corner, goes_straight_on ? start : number});
 }
 
-/* As many as are wanted if there is room, nearest first. They end up row by row. */
-static void choose_sites(lattice *all, size_t wanted)
+/* Moves a corner less than a stride, so that a whole number of strides leads to the first wall that
+ * way. A lattice that is out of line with a room would lose a row of it. */
+static vec2 in_line_with_wall(lattice *all, vec2 corner, vec2l stride)
+{
+    step *s = all->step;
+    const int64_t length = max_l(abs_l(stride.x), abs_l(stride.y));
+    const int64_t strides = clamp_l(INT32_MAX / length, 1, PILE_RANGE);
+    const collider self = collider_at(s, all->model, corner);
+    const swept_aabb swept = {self.whole.box, {stride.x * strides, stride.y * strides}};
+    impact first;
+    if (!find_blocks(s->workers, &self, swept.move,
+                     blockers_along(s->workers, all->model, &swept, false), &first))
+        return corner;
+    const int64_t spare = round_nearest(first.share * (double)(length * strides)) % length;
+    const vec2 moved =
+        vec2_add(corner, (vec2l){stride.x / length * spare, stride.y / length * spare});
+    return is_way_clear(all, all->model, corner, moved) ? moved : corner;
+}
+
+static size_t most_sites_tried(const lattice *all)
+{
+    return all->most_members > 0 ? 2 * all->most_members : all->members.count;
+}
+
+/* Nearest first, until no more than `spared` members lack one. False if there is too little room.
+ */
+static bool flood_from(lattice *all, vec2 start, size_t spared)
 {
     const aabb box = body_of(all->step, all->model)->box;
-    list_blockers(all, wanted);
-    add_site(all, (site){aabb_min(box), NO_INDEX});
-    while (all->frontier.count > 0 && all->chosen.count < wanted && !step_failed(all->step)) {
+    all->sites.count = all->frontier.count = all->chosen.count = 0;
+    grid_init(&all->reached, all->sites.memory);
+    add_site(all, (site){start, NO_INDEX});
+    for (size_t tried = 0; all->chosen.count + spared < all->members.count; tried++) {
+        if (tried == most_sites_tried(all) || all->frontier.count == 0 || step_failed(all->step))
+            return false;
         event nearest = events_pop(&all->frontier);
         nearest.rank = 0;
-        array_add(&all->chosen, nearest);
+        if (all->most_members == 0 || take_in_occupants(all, all->sites.items[nearest.item].corner))
+            array_add(&all->chosen, nearest);
         for (int sign = -1; sign <= 1; sign += 2) {
             try_next_site(all, nearest.item, (vec2l){sign * aabb_width(box), 0});
             try_next_site(all, nearest.item, (vec2l){0, sign * aabb_height(box)});
         }
     }
-    events_sort(&all->chosen);
+    return true;
+}
+
+/* The lattice goes through the model, unless one in line with the walls has more room. That one may
+ * miss a door, so it comes second. Returns whether there is room. */
+static bool choose_sites(lattice *all, size_t spared)
+{
+    const aabb box = body_of(all->step, all->model)->box;
+    const size_t own_members = all->members.count;
+    list_blockers(all, most_sites_tried(all));
+    if (flood_from(all, aabb_min(box), spared))
+        return true;
+    const size_t found_first = all->chosen.count;
+    vec2 start = in_line_with_wall(all, aabb_min(box), (vec2l){-aabb_width(box), 0});
+    start = in_line_with_wall(all, start, (vec2l){0, -aabb_height(box)});
+    if (vec2_equal(start, aabb_min(box)))
+        return false;
+    drop_members(all, own_members);
+    if (flood_from(all, start, spared))
+        return true;
+    if (all->most_members == 0 && all->chosen.count < found_first)
+        flood_from(all, aabb_min(box), spared);
+    return false;
 }
 
 /* ---- Giving them to the members ---- */
@@ -218,6 +321,7 @@ static void plan_jumps(lattice *all)
     const step *s = all->step;
     event *members = all->members.items;
     const size_t count = all->members.count;
+    events_sort(&all->chosen); /* row by row */
     sort_along(s, members, count, true);
     for (size_t first = 0, end = 0; first < count && !step_failed(s); first = end) {
         while (end < count && site_of(all, end)->first_id == site_of(all, first)->first_id)
@@ -261,13 +365,13 @@ static bool take_members(lattice *all, const uint32_t *indexes, size_t count)
         all->bounds = aabb_union(all->bounds, b->box);
         all->kinds |= b->flags;
         all->area += area_of(b->box);
-        array_add(&all->members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
-                                         id_of(s, *index), .item = *index});
+        add_member(all, *index);
     }
     if (all->members.count == 0)
         return false;
     events_sort(&all->members);
-    all->model = all->members.items[(all->members.count - 1) * 31 / 32].item;
+    const size_t last = all->members.count - 1;
+    all->model = all->members.items[last - last / 32].item;
     return true;
 }
 
@@ -294,9 +398,19 @@ bool lacks_room(step *s, const uint32_t *indexes, size_t count)
     if (!is_overfull(s, indexes, count) || !take_members(&all, indexes, count))
         return false;
     const int128 needed = least_room_for(all.area) / area_of(body_of(s, all.model)->box);
-    const size_t wanted = needed < (int128)count ? (size_t)needed : count;
-    choose_sites(&all, wanted);
-    return all.chosen.count < wanted;
+    const size_t wanted = needed < (int128)all.members.count ? (size_t)needed : all.members.count;
+    const bool has_room = choose_sites(&all, all.members.count - wanted);
+    drop_members(&all, 0);
+    return !has_room;
+}
+
+/* A few that the sites do not suit would be laid out again and again. */
+static bool is_worth_laying_out(const lattice *all, size_t count)
+{
+    bool all_fit = true;
+    for (const event *m = all->members.items; m != array_end(&all->members); m++)
+        all_fit &= fits_a_site(all, m->item);
+    return all_fit || count > HEAP_DEPTH;
 }
 
 void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
@@ -304,9 +418,11 @@ void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
     lattice all = empty_lattice(s);
     if (s->has_jumped || !take_members(&all, indexes, count))
         return;
-    choose_sites(&all, all.members.count);
-    if (rule == SHARING_SITES || all.chosen.count == all.members.count)
+    all.most_members = rule == ONLY_IF_ROOM ? all.members.count + MAX_TAKEN_IN : 0;
+    const bool has_room = is_worth_laying_out(&all, count) && choose_sites(&all, 0);
+    if (has_room || rule == SHARING_SITES)
         plan_jumps(&all);
+    drop_members(&all, 0);
 }
 
 void restart_for_jumps(step *s)

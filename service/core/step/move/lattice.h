@@ -13,7 +13,8 @@ typedef enum lattice_rule { ONLY_IF_ROOM, SHARING_SITES } lattice_rule;
 
 /* For worker 0. It moves nobody, but adds to the step's `jumps`. The actors keep their order, and
  * fill an ellipse with the centre and the proportions of their bounds, as far as walls allow. Each
- * goes only where it has a clear way. */
+ * goes only where it has a clear way. With ONLY_IF_ROOM, others who stand there are laid out too.
+ */
 void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule);
 
 /* Moving them there by force would pair each with all whose ways it crosses. So if there are new

@@ -96,12 +96,6 @@ static inline void jostle(solver *all, uint32_t index)
     all->is_jostled[index] = array_push(&all->jostled, index);
 }
 
-/* Whether it has moved by itself or by a platform. */
-static inline bool is_driven(const step *s, uint32_t index)
-{
-    return !vec2_is_zero(s->motions.moves[index].move) || body_of(s, index)->state & HAS_OWN_ORIGIN;
-}
-
 /* ---- depth.c ---- */
 
 /* Each one's latest move. It is zero for one that the last pass left alone. */

@@ -1,7 +1,7 @@
 /* Passes can hand an overlap round a pile for ever, or lock it between walls. So a pile that
  * nothing drives must lose a share of its overlap in each tick. If it has not, its members are
  * placed one by one, from the inside outward, each at the nearest place that is clear of those
- * before it. */
+ * before it. If some find none, the pile is laid out on a lattice. */
 #include "service/core/geometry/contact.h"
 #include "service/core/step/move/lattice.h"
 #include "service/core/step/move/surroundings.h"
@@ -226,10 +226,8 @@ static bool place_members(pile *all)
 static void place_pile(pile *all)
 {
     const index_array *members = &all->members;
-    const bool is_large = members->count > HEAP_DEPTH;
-    if (((is_large && is_overfull(all->step, members->items, members->count)) ||
-         !place_members(all)) &&
-        is_large)
+    if ((members->count > HEAP_DEPTH && is_overfull(all->step, members->items, members->count)) ||
+        !place_members(all))
         lay_out(all->step, members->items, members->count, ONLY_IF_ROOM);
 }
 

@@ -381,6 +381,12 @@ static inline bool keep_faces_for(const step *s, uint32_t index, collider *barri
     return !(body_of(s, index)->state & DROPS_THROUGH) || collider_drop_faces(barrier);
 }
 
+/* Whether it has moved by itself or by a platform. */
+static inline bool is_driven(const step *s, uint32_t index)
+{
+    return !vec2_is_zero(s->motions.moves[index].move) || body_of(s, index)->state & HAS_OWN_ORIGIN;
+}
+
 /* As the tick began, and as it is now. */
 static inline collide_velocity velocity_before(const step *s, uint32_t index)
 {
