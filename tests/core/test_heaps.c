@@ -186,6 +186,35 @@ static void a_room_that_is_too_small_stays_still_until_it_is_opened(void **state
     turn_free(&s.next);
 }
 
+/* The room is 176 wide, and these cover a little more than it. */
+static void a_pile_that_is_a_little_too_large_spreads_and_then_stays_still(void **state)
+{
+    (void)state;
+    enum { COUNT = 320, SCATTER = 45 * UNIT };
+    scene s = {0};
+    dice d = {first_seed()};
+    add_map(&s, &d, 6, 0);
+    while (s.count < COUNT)
+        add_actor(&s, &d, SCATTER);
+    collide_world *world = world_or_abort(NULL);
+    play(world, &s.next);
+    collide_outcome outcome;
+    for (int tick = 0; tick < 60; tick++)
+        assert_int_equal(collide_world_step(world, &(collide_commands){0}, &outcome, NULL),
+                         COLLIDE_OK);
+    assert_int_equal(outcome.moved.count, 0);
+    uint32_t spread = 0;
+    for (uint32_t id = 0; id < COUNT; id++) {
+        collide_body body;
+        assert_true(collide_world_body(world, id, &body));
+        spread += max_l(abs(body.pos.x - CENTRE), abs(body.pos.y - CENTRE)) > SCATTER;
+    }
+    assert_in_range(spread, COUNT / 3, COUNT);
+    assert_none_leaked(&s, world);
+    collide_world_destroy(world);
+    turn_free(&s.next);
+}
+
 static void solid_actors_and_compounds_are_laid_out_too(void **state)
 {
     (void)state;
@@ -319,6 +348,7 @@ int main(void)
         cmocka_unit_test(a_great_pile_among_pillars_comes_to_rest),
         cmocka_unit_test(a_heap_goes_through_a_door_unless_a_solid_actor_is_in_it),
         cmocka_unit_test(a_room_that_is_too_small_stays_still_until_it_is_opened),
+        cmocka_unit_test(a_pile_that_is_a_little_too_large_spreads_and_then_stays_still),
         cmocka_unit_test(solid_actors_and_compounds_are_laid_out_too),
         cmocka_unit_test(slanted_planks_side_by_side_make_no_heap),
         cmocka_unit_test(a_giant_that_is_set_on_a_crowd_makes_no_heap),

@@ -16,7 +16,7 @@ typedef struct lattice {
     aabb bounds;
     uint32_t model;      /* the member that the sites are made for */
     uint32_t kinds;      /* the members' flags, or-ed */
-    int128 area;         /* of their AABBs together */
+    int128 area;         /* the least that they could take together */
     hash_grid blockers;  /* the other actors that may block them, by index */
     size_t most_members; /* with those that it takes in from its sites; 0 if it takes none */
 
@@ -339,6 +339,12 @@ static int128 area_of(aabb box)
     return (int128)aabb_width(box) * aabb_height(box);
 }
 
+/* The AABBs of circles that are packed as tightly as can be cover their bounds 1.155 times. */
+static int128 least_room_for(const awake_body *b)
+{
+    return b->flags & SHAPE_IS_BOX ? area_of(b->box) : area_of(b->box) * 6 / 7;
+}
+
 static lattice empty_lattice(step *s)
 {
     arena *scratch = step_scratch(s);
@@ -364,7 +370,7 @@ static bool take_members(lattice *all, const uint32_t *indexes, size_t count)
             continue;
         all->bounds = aabb_union(all->bounds, b->box);
         all->kinds |= b->flags;
-        all->area += area_of(b->box);
+        all->area += least_room_for(b);
         add_member(all, *index);
     }
     if (all->members.count == 0)
@@ -375,21 +381,15 @@ static bool take_members(lattice *all, const uint32_t *indexes, size_t count)
     return true;
 }
 
-/* The AABBs of circles that are packed as tightly as can be cover their bounds 1.155 times. */
-static int128 least_room_for(int128 area)
-{
-    return area * 6 / 7;
-}
-
 bool is_overfull(const step *s, const uint32_t *indexes, size_t count)
 {
     aabb bounds = body_of(s, *indexes)->box;
     int128 area = 0;
     for (const uint32_t *index = indexes; index < indexes + count; index++) {
         bounds = aabb_union(bounds, body_of(s, *index)->box);
-        area += area_of(body_of(s, *index)->box);
+        area += least_room_for(body_of(s, *index));
     }
-    return least_room_for(area) > area_of(bounds);
+    return area > area_of(bounds);
 }
 
 bool lacks_room(step *s, const uint32_t *indexes, size_t count)
@@ -397,11 +397,12 @@ bool lacks_room(step *s, const uint32_t *indexes, size_t count)
     lattice all = empty_lattice(s);
     if (!is_overfull(s, indexes, count) || !take_members(&all, indexes, count))
         return false;
-    const int128 needed = least_room_for(all.area) / area_of(body_of(s, all.model)->box);
+    const int128 needed = all.area / area_of(body_of(s, all.model)->box);
     const size_t wanted = needed < (int128)all.members.count ? (size_t)needed : all.members.count;
     const bool has_room = choose_sites(&all, all.members.count - wanted);
     drop_members(&all, 0);
-    return !has_room;
+    const int128 room = (int128)all.chosen.count * area_of(body_of(s, all.model)->box);
+    return !has_room && room - room / 8 <= area_of(all.bounds);
 }
 
 /* A few that the sites do not suit would be laid out again and again. */

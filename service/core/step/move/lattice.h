@@ -4,8 +4,8 @@
 
 #include "service/core/step/state/step.h"
 
-/* Whether the actors could not fit in their own bounds, and whether walls also leave them too
- * little room beyond. The second is for worker 0. */
+/* Whether the actors could not fit in their own bounds, and whether they also fill about all the
+ * room that walls leave them. The second is for worker 0. */
 bool is_overfull(const step *s, const uint32_t *indexes, size_t count);
 bool lacks_room(step *s, const uint32_t *indexes, size_t count);
 
