@@ -65,15 +65,16 @@ static void piles_come_to_rest(void **state)
     hold_in_trials(leave_a_pile, 150);
 }
 
-/* The room has a place for each, with few or none to spare. */
-static void fill_a_room(trial *t)
+typedef enum fullness { JUST_FITS, TOO_FULL } fullness;
+
+static void fill_a_room(trial *t, fullness how)
 {
     const int32_t columns = dice_between(&t->dice, 2, 12), rows = dice_between(&t->dice, 2, 12);
     const int32_t slack = dice_one_in(&t->dice, 2) ? 0 : dice_between(&t->dice, 0, t->width - 1);
     const collide_vec room = {columns * t->width + slack, rows * t->width + slack};
     const uint32_t places = (uint32_t)(columns * rows);
-    start_trial(t, COLLIDE_NO_DIRECTION,
-                places - (dice_one_in(&t->dice, 2) ? 0 : dice_below(&t->dice, places / 4)));
+    const uint32_t some = dice_one_in(&t->dice, 2) ? 0 : dice_below(&t->dice, places / 4);
+    start_trial(t, COLLIDE_NO_DIRECTION, how == JUST_FITS ? places - some : places + 1 + some);
     const int32_t far = 200 * t->width;
     add_box(t, FIRST_BARRIER, (collide_vec){-far, -far}, (collide_vec){far, 2 * far});
     add_box(t, FIRST_BARRIER + 1, (collide_vec){-far, -far}, (collide_vec){2 * far, far});
@@ -91,13 +92,34 @@ static void fill_a_room(trial *t)
         if (dice_below(&t->dice, 2) + 1 < roundness)
             body->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = t->width / 2};
     }
+}
+
+static void fit_a_room(trial *t)
+{
+    fill_a_room(t, JUST_FITS);
     wait_for_rest(t);
+}
+
+static void overfill_a_room(trial *t)
+{
+    fill_a_room(t, TOO_FULL);
+    for (int still = 0; still < 3 && play(t);) {
+        still = t->outcome.moved.count == 0 ? still + 1 : 0;
+        expect(&t->failure, t->failure.tick < 600, "%zu of %u still move", t->outcome.moved.count,
+               t->count);
+    }
+}
+
+static void piles_with_no_room_end_still(void **state)
+{
+    (void)state;
+    hold_in_trials(overfill_a_room, 40);
 }
 
 static void piles_that_only_just_fit_a_room_come_to_rest(void **state)
 {
     (void)state;
-    hold_in_trials(fill_a_room, 150);
+    hold_in_trials(fit_a_room, 150);
 }
 
 /* ---- Stacks ---- */
@@ -340,6 +362,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(piles_come_to_rest),
         cmocka_unit_test(piles_that_only_just_fit_a_room_come_to_rest),
+        cmocka_unit_test(piles_with_no_room_end_still),
         cmocka_unit_test(towers_move_as_one_and_never_sink),
         cmocka_unit_test(falling_and_jumping_boxes_never_overlap),
         cmocka_unit_test(rows_end_every_tick_flush),

@@ -172,3 +172,28 @@ def test_a_platform_does_not_crush_solid_actors_into_each_other(daemon):
     contacts = reply["begin"] + reply["continue"]
     assert 6 in reply["crushed"]
     assert all(c["depth"] == 0 for c in contacts if 4 not in (c["a"], c["b"]))
+
+
+def test_a_pile_that_leaves_its_room_goes_round_a_bystander(daemon):
+    world = World(daemon)
+    rows = [[1] * 30 for _ in range(12)]
+    for row in rows[1:5]:
+        row[12:16] = [0] * 4
+    for row in rows[6:8]:
+        row[1:-1] = [0] * 28
+    tiles = {"size": [32, 32], "columns": 30, "cells": [cell for row in rows for cell in row]}
+    places = [[392 + i * 37 % 113, 40 + i * 59 % 113] for i in range(90)]
+    world.step(
+        spawn=[
+            {"id": 0, "kind": "wall", "pos": [0, 0], "tiles": tiles},
+            {"id": 1, "pos": [432, 224], "size": [16, 16], "mass": 1e6},
+            *({"id": 10 + i, "pos": pos, "size": [16, 16]} for i, pos in enumerate(places)),
+        ]
+    )
+    for _ in range(100):
+        world.step()
+    moved = world.step(set=[{"id": 0, "cells": [[13, 5, 0]]}])["moved"]
+    for _ in range(60):
+        moved += world.step()["moved"]
+    assert any(y > 192 for id, _, y in moved if id != 1)
+    assert all(abs(x - 432) + abs(y - 224) < 4 for id, x, y in moved if id == 1)

@@ -86,7 +86,7 @@ static void plan_if_heap(const heaps *all, const index_array *members)
         kinds |= body_of(all->step, members->items[i])->flags;
     }
     if (buried > HEAP_DEPTH && (kinds & IS_SOLID || !(all->roles & PAIR_BLOCKS)))
-        lay_out(all->step, members->items, members->count, SHARING_SITES);
+        lay_out_heap(all->step, members->items, members->count);
 }
 
 static void find_heaps(step *s, uint32_t roles)

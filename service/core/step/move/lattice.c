@@ -14,11 +14,18 @@ typedef struct lattice {
     step *step;
     event_array members; /* their items are indexes */
     aabb bounds;
-    uint32_t model;      /* the member that the sites are made for */
-    uint32_t kinds;      /* the members' flags, or-ed */
-    int128 area;         /* the least that they could take together */
-    hash_grid blockers;  /* the other actors that may block them, by index */
-    size_t most_members; /* with those that it takes in from its sites; 0 if it takes none */
+    uint32_t model;     /* the member that the sites are made for */
+    uint32_t kinds;     /* the members' flags, or-ed */
+    int128 area;        /* the least that they could take together */
+    hash_grid blockers; /* the other actors that may block them, by index */
+    aabb listed;        /* the area that those are from */
+    bool has_listed;
+
+    /* For a pile. A heap ignores the others who stand on its sites. */
+    const uint8_t *is_pushed; /* by index; NULL for a heap */
+    size_t own_members;
+    bool takes_in, met_occupants;
+    uint32_t larger; /* the largest of those that could be the model in its place, or NO_INDEX */
 
     ARRAY(site) sites;
     hash_grid reached;            /* their corners */
@@ -40,15 +47,19 @@ static void list_blocker(lattice *all, uint32_t index)
         grid_add(&all->blockers, index, body_of(all->step, index)->box);
 }
 
-/* Once, since a search for each way would come across all the members. */
-static void list_blockers(lattice *all, size_t sites)
+/* Over an area that doubles, since a search for each way would come across all the members. */
+static void list_blockers(lattice *all, aabb needed)
 {
     step *s = all->step;
     const pair_set *near = &s->pairs;
-    if (s->world->census.solid_actors == 0)
+    if (s->world->census.solid_actors == 0 ||
+        (all->has_listed && aabb_contains(all->listed, needed)))
         return;
-    const int64_t reach = (int64_t)(sites + 1) * aabb_longer_side(body_of(s, all->model)->box);
-    pairs_find_nearby(s, aabb_grown(all->bounds, min_l(reach, UINT32_MAX)));
+    needed = aabb_union(needed, all->has_listed ? all->listed : all->bounds);
+    all->listed = aabb_grown(needed, aabb_longer_side(needed) / 2);
+    all->has_listed = true;
+    grid_init(&all->blockers, all->sites.memory);
+    pairs_find_nearby(s, all->listed);
     for (size_t i = 0; i < near->awake_nearby.count; i++)
         list_blocker(all, near->awake_nearby.items[i]);
     for (size_t i = 0; i < near->sleeping_nearby.count; i++) {
@@ -68,6 +79,7 @@ static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
     if (!vec2_equal(to, nearest_corner_in_range(definition_of(s, index), vec2l_of(to))) ||
         find_blocks(w, &self, swept.move, blockers_along(w, index, &swept, false), &first))
         return false;
+    list_blockers(all, aabb_grown(swept_bounds(swept), TOUCH_GAP));
     w->found.count = w->primitives.count = 0;
     (void)grid_search(&all->blockers, &swept, &w->found);
     for (const uint32_t *other = w->found.items; other != array_end(&w->found); other++) {
@@ -81,12 +93,17 @@ static bool is_way_clear(lattice *all, uint32_t index, vec2 from, vec2 to)
 
 /* ---- Members ---- */
 
+static int64_t size_of(const step *s, uint32_t index)
+{
+    return aabb_width(body_of(s, index)->box) + aabb_height(body_of(s, index)->box);
+}
+
 static void add_member(lattice *all, uint32_t index)
 {
-    awake_body *b = body_of(all->step, index);
-    if (array_push(&all->members, (event){(double)(aabb_width(b->box) + aabb_height(b->box)), 0,
-                                          id_of(all->step, index), .item = index}))
-        b->state |= IS_BEING_LAID_OUT;
+    const step *s = all->step;
+    if (array_push(&all->members,
+                   (event){(double)size_of(s, index), 0, id_of(s, index), .item = index}))
+        body_of(s, index)->state |= IS_BEING_LAID_OUT;
 }
 
 static void drop_members(lattice *all, size_t kept)
@@ -96,11 +113,27 @@ static void drop_members(lattice *all, size_t kept)
             ~(uint32_t)IS_BEING_LAID_OUT;
 }
 
-static bool fits_a_site(const lattice *all, uint32_t index)
+static bool fits_within(const step *s, uint32_t index, uint32_t other)
 {
-    const aabb own = body_of(all->step, index)->box;
-    const aabb model = body_of(all->step, all->model)->box;
-    return aabb_width(own) <= aabb_width(model) && aabb_height(own) <= aabb_height(model);
+    const aabb own = body_of(s, index)->box;
+    const aabb room = body_of(s, other)->box;
+    return aabb_width(own) <= aabb_width(room) && aabb_height(own) <= aabb_height(room);
+}
+
+static bool may_be_moved(const lattice *all, uint32_t index)
+{
+    return !is_driven(all->step, index) && !all->is_pushed[index] &&
+           !(body_of(all->step, index)->state & IS_STUCK);
+}
+
+static void note_larger(lattice *all, uint32_t index)
+{
+    const step *s = all->step;
+    if (!fits_within(s, all->model, index))
+        return;
+    const int64_t more = all->larger == NO_INDEX ? 1 : size_of(s, index) - size_of(s, all->larger);
+    if (more > 0 || (more == 0 && id_of(s, index) < id_of(s, all->larger)))
+        all->larger = index;
 }
 
 /* Makes a member of an actor that is in the area, and would push one that was put there. */
@@ -129,11 +162,14 @@ static bool take_in_occupants(lattice *all, vec2 corner)
     for (size_t i = 0; i < near->sleeping_nearby.count; i++)
         take_in(all, pairs_adopt(s, near->sleeping_nearby.items[i]), area);
 
-    bool is_free = all->members.count <= all->most_members;
+    all->met_occupants |= all->members.count > before;
+    bool is_free = all->members.count <= all->own_members + (all->takes_in ? MAX_TAKEN_IN : 0);
     for (size_t i = before; i < all->members.count; i++) {
         const uint32_t index = all->members.items[i].item;
-        is_free &= !is_driven(s, index) && !(body_of(s, index)->state & IS_STUCK) &&
-                   fits_a_site(all, index);
+        const bool fits = fits_within(s, index, all->model);
+        is_free &= fits && may_be_moved(all, index);
+        if (!fits && may_be_moved(all, index))
+            note_larger(all, index);
     }
     if (!is_free)
         drop_members(all, before);
@@ -204,25 +240,22 @@ static vec2 in_line_with_wall(lattice *all, vec2 corner, vec2l stride)
     return is_way_clear(all, all->model, corner, moved) ? moved : corner;
 }
 
-static size_t most_sites_tried(const lattice *all)
-{
-    return all->most_members > 0 ? 2 * all->most_members : all->members.count;
-}
-
 /* Nearest first, until no more than `spared` members lack one. False if there is too little room.
  */
 static bool flood_from(lattice *all, vec2 start, size_t spared)
 {
     const aabb box = body_of(all->step, all->model)->box;
+    const size_t most_tried = all->is_pushed ? 2 * (all->own_members + MAX_TAKEN_IN) : SIZE_MAX;
+    drop_members(all, all->own_members);
     all->sites.count = all->frontier.count = all->chosen.count = 0;
     grid_init(&all->reached, all->sites.memory);
     add_site(all, (site){start, NO_INDEX});
     for (size_t tried = 0; all->chosen.count + spared < all->members.count; tried++) {
-        if (tried == most_sites_tried(all) || all->frontier.count == 0 || step_failed(all->step))
+        if (tried == most_tried || all->frontier.count == 0 || step_failed(all->step))
             return false;
         event nearest = events_pop(&all->frontier);
         nearest.rank = 0;
-        if (all->most_members == 0 || take_in_occupants(all, all->sites.items[nearest.item].corner))
+        if (!all->is_pushed || take_in_occupants(all, all->sites.items[nearest.item].corner))
             array_add(&all->chosen, nearest);
         for (int sign = -1; sign <= 1; sign += 2) {
             try_next_site(all, nearest.item, (vec2l){sign * aabb_width(box), 0});
@@ -237,8 +270,6 @@ static bool flood_from(lattice *all, vec2 start, size_t spared)
 static bool choose_sites(lattice *all, size_t spared)
 {
     const aabb box = body_of(all->step, all->model)->box;
-    const size_t own_members = all->members.count;
-    list_blockers(all, most_sites_tried(all));
     if (flood_from(all, aabb_min(box), spared))
         return true;
     const size_t found_first = all->chosen.count;
@@ -246,10 +277,9 @@ static bool choose_sites(lattice *all, size_t spared)
     start = in_line_with_wall(all, start, (vec2l){0, -aabb_height(box)});
     if (vec2_equal(start, aabb_min(box)))
         return false;
-    drop_members(all, own_members);
     if (flood_from(all, start, spared))
         return true;
-    if (all->most_members == 0 && all->chosen.count < found_first)
+    if (!all->is_pushed && all->chosen.count < found_first)
         flood_from(all, aabb_min(box), spared);
     return false;
 }
@@ -376,6 +406,7 @@ static bool take_members(lattice *all, const uint32_t *indexes, size_t count)
     if (all->members.count == 0)
         return false;
     events_sort(&all->members);
+    all->own_members = all->members.count;
     const size_t last = all->members.count - 1;
     all->model = all->members.items[last - last / 32].item;
     return true;
@@ -405,25 +436,54 @@ bool lacks_room(step *s, const uint32_t *indexes, size_t count)
     return !has_room && room - room / 8 <= area_of(all.bounds);
 }
 
-/* A few that the sites do not suit would be laid out again and again. */
-static bool is_worth_laying_out(const lattice *all, size_t count)
-{
-    bool all_fit = true;
-    for (const event *m = all->members.items; m != array_end(&all->members); m++)
-        all_fit &= fits_a_site(all, m->item);
-    return all_fit || count > HEAP_DEPTH;
-}
-
-void lay_out(step *s, const uint32_t *indexes, size_t count, lattice_rule rule)
+void lay_out_heap(step *s, const uint32_t *indexes, size_t count)
 {
     lattice all = empty_lattice(s);
     if (s->has_jumped || !take_members(&all, indexes, count))
         return;
-    all.most_members = rule == ONLY_IF_ROOM ? all.members.count + MAX_TAKEN_IN : 0;
-    const bool has_room = is_worth_laying_out(&all, count) && choose_sites(&all, 0);
-    if (has_room || rule == SHARING_SITES)
+    choose_sites(&all, 0);
+    plan_jumps(&all);
+    drop_members(&all, 0);
+}
+
+/* A few that the sites do not suit would be laid out again and again. */
+static bool is_worth_laying_out(const lattice *all)
+{
+    bool all_fit = true;
+    for (const event *m = all->members.items; m != array_end(&all->members); m++)
+        all_fit &= fits_within(all->step, m->item, all->model);
+    return all_fit || all->members.count > HEAP_DEPTH;
+}
+
+/* Others are moved only if there is no room between them. The last try has sites for the largest
+ * that was in the way. */
+static bool choose_sites_for_pile(lattice *all)
+{
+    all->larger = NO_INDEX;
+    if (choose_sites(all, 0))
+        return true;
+    all->takes_in = true;
+    if (all->met_occupants && choose_sites(all, 0))
+        return true;
+    if (all->larger == NO_INDEX)
+        return false;
+    drop_members(all, all->own_members);
+    add_member(all, all->model = all->larger);
+    all->own_members = all->members.count;
+    return choose_sites(all, 0);
+}
+
+bool lay_out_pile(step *s, const uint32_t *indexes, size_t count, const uint8_t *is_pushed)
+{
+    lattice all = empty_lattice(s);
+    all.is_pushed = is_pushed;
+    if (s->has_jumped || !take_members(&all, indexes, count))
+        return false;
+    const bool has_room = is_worth_laying_out(&all) && choose_sites_for_pile(&all);
+    if (has_room)
         plan_jumps(&all);
     drop_members(&all, 0);
+    return has_room;
 }
 
 void restart_for_jumps(step *s)

@@ -19,12 +19,14 @@ typedef struct pile {
     step *step;
     uint8_t *states; /* by index */
     index_array members;
+    index_array drawn_in; /* unseen others that its members came to overlap */
     event_array queue;
     ARRAY(displacement) displaced;
     obstacle_array obstacles;
     primitive_array primitives;
     vec2d anchor;
     int64_t allowance; /* of obstacles */
+    aabb covered;      /* holds all that have been placed */
 } pile;
 
 /* ---- Whether it has stalled ---- */
@@ -69,8 +71,10 @@ static bool gather_undriven(pile *all, const uint8_t *is_pushed, uint32_t first)
     return !any_is_driven;
 }
 
+typedef enum progress { ENOUGH, TOO_LITTLE, NONE_AT_ALL } progress;
+
 /* Passes even overlaps out, which shows in the sum of their squares. */
-static bool has_stalled(const pile *all)
+static progress progress_of(const pile *all)
 {
     const step *s = all->step;
     int128 before = 0;
@@ -86,7 +90,9 @@ static bool has_stalled(const pile *all)
             after += (int128)now * now;
         }
     }
-    return after > 0 && after * LEAST_PROGRESS > before * (LEAST_PROGRESS - 1);
+    return after * LEAST_PROGRESS <= before * (LEAST_PROGRESS - 1) ? ENOUGH
+           : after < before                                        ? TOO_LITTLE
+                                                                   : NONE_AT_ALL;
 }
 
 /* ---- Placing its members ---- */
@@ -116,6 +122,8 @@ static void enqueue(pile *all, uint32_t index)
 {
     const awake_body *b = body_of(all->step, index);
     const vec2d off = vec2d_sub(aabb_centre(b->box), all->anchor);
+    if (all->states[index] == UNSEEN)
+        array_add(&all->drawn_in, index);
     all->states[index] = QUEUED;
     all->allowance += OBSTACLES_A_MEMBER;
     events_push(&all->queue, (event){b->state & IS_STUCK ? -1 : dot(off, off),
@@ -157,7 +165,10 @@ static bool find_clear_place(pile *all, uint32_t index, vec2l *way)
 {
     step *s = all->step;
     const awake_body *b = body_of(s, index);
-    const int64_t limit = min_l(PILE_RANGE * aabb_longer_side(b->box), INT32_MAX);
+    /* No way crosses a wall, so one that leads beyond all the others has passed a clear place. */
+    const aabb all_round = aabb_union(all->covered, b->box);
+    const int64_t limit = min_l(min_l(PILE_RANGE * aabb_longer_side(b->box), INT32_MAX),
+                                aabb_width(all_round) + aabb_height(all_round));
     *way = (vec2l){0, 0};
     all->obstacles.count = 0;
     if (b->state & IS_STUCK || !add_placed(all, index, 0))
@@ -186,6 +197,7 @@ static bool place_member(pile *all, uint32_t index)
         (!vec2l_is_zero(way) && !array_push(&all->displaced, (displacement){index, b->corner})))
         return false;
     b->box = aabb_moved(b->box, way);
+    all->covered = aabb_union(all->covered, b->box);
     all->states[index] = PLACED;
     EACH_PAIR_OF (s, index, at) {
         const uint32_t other = partner_in(pair_at(s, at), index);
@@ -202,7 +214,8 @@ static bool place_members(pile *all)
     bool has_room = true;
     all->anchor = anchor_of(all);
     all->allowance = OBSTACLES_A_PILE;
-    all->queue.count = all->displaced.count = 0;
+    all->covered = body_of(s, all->members.items[0])->box;
+    all->queue.count = all->displaced.count = all->drawn_in.count = 0;
     for (size_t i = 0; i < all->members.count; i++)
         enqueue(all, all->members.items[i]);
     while (has_room && all->queue.count > 0)
@@ -218,17 +231,36 @@ static bool place_members(pile *all)
         else
             move_box_to(b, all->displaced.items[i].from);
     }
+    for (size_t i = 0; !has_room && i < all->drawn_in.count; i++)
+        all->states[all->drawn_in.items[i]] = UNSEEN;
     return has_room;
+}
+
+/* Its overlap then only ever falls, so it cannot shake. It stays awake, in case a door opens. */
+static void take_back_pushes(const pile *all)
+{
+    step *s = all->step;
+    for (const uint32_t *index = all->members.items; index != array_end(&all->members); index++) {
+        go_back(s->workers, *index);
+        body_of(s, *index)->state |= STAYS_AWAKE;
+    }
+    pairs_widen_requested(s);
 }
 
 /* A lattice moves every member, so it is the last resort. But in an overfull pile most would have
  * far to search. */
-static void place_pile(pile *all)
+static void place_if_stalled(pile *all, const uint8_t *is_pushed)
 {
-    const index_array *members = &all->members;
-    if ((members->count > HEAP_DEPTH && is_overfull(all->step, members->items, members->count)) ||
-        !place_members(all))
-        lay_out(all->step, members->items, members->count, ONLY_IF_ROOM);
+    step *s = all->step;
+    const progress made = progress_of(all);
+    const size_t count = all->members.count;
+    if (made == ENOUGH ||
+        (!(count > HEAP_DEPTH && is_overfull(s, all->members.items, count)) &&
+         place_members(all)) ||
+        lay_out_pile(s, all->members.items, count, is_pushed))
+        return;
+    if (made == NONE_AT_ALL && !s->world->settings.down)
+        take_back_pushes(all);
 }
 
 void place_stalled_piles(solver *owner, const plans *planned)
@@ -246,14 +278,12 @@ void place_stalled_piles(solver *owner, const plans *planned)
             array_add(&seeds, (event){0, id_of(s, rider), .item = rider});
     }
     pile all = {s,
-                NULL,
-                IN_ARENA(scratch),
-                IN_ARENA(scratch),
-                IN_ARENA(scratch),
-                IN_ARENA(scratch),
-                IN_ARENA(scratch),
-                {0, 0},
-                0};
+                .members = IN_ARENA(scratch),
+                .drawn_in = IN_ARENA(scratch),
+                .queue = IN_ARENA(scratch),
+                .displaced = IN_ARENA(scratch),
+                .obstacles = IN_ARENA(scratch),
+                .primitives = IN_ARENA(scratch)};
     uint8_t *is_pushed = seeds.count > 0 ? arena_take_zeroed(scratch, capacity, 1) : NULL;
     if (!is_pushed || !pairs_link(s) || !(all.states = arena_take_zeroed(scratch, capacity, 1)))
         return;
@@ -262,8 +292,8 @@ void place_stalled_piles(solver *owner, const plans *planned)
     events_sort(&seeds);
     for (size_t i = 0; i < seeds.count && !step_failed(s); i++) {
         if (all.states[seeds.items[i].item] == UNSEEN &&
-            gather_undriven(&all, is_pushed, seeds.items[i].item) && has_stalled(&all))
-            place_pile(&all);
+            gather_undriven(&all, is_pushed, seeds.items[i].item))
+            place_if_stalled(&all, is_pushed);
     }
     restart_for_jumps(s);
 }
