@@ -12,7 +12,7 @@ enum motion_state {
     IS_STRAY = 1 << 4,   /* its fat AABB is in the grid of strays */
     NEAR_SOLID = 1 << 5, /* it has a pair in which two actors block each other */
     HAS_NOTES = 1 << 6,
-    IS_BEING_LAID_OUT = 1 << 29, /* only within move/lattice.c */
+    IS_BEING_LAID_OUT = 1 << 29, /* only while a lattice is made */
     IS_AMONG_ACTORS = 1 << 30,   /* some of the step's `obstacles` are its own */
 
     IS_MOVING_PLATFORM = 1 << 7,
