@@ -1,5 +1,6 @@
 #include "service/core/step/move/sites.h"
 
+#include "proto/base/error.h"
 #include "service/core/step/move/blocks.h"
 #include "service/core/step/state/pairs.h"
 
@@ -185,6 +186,7 @@ static vec2 in_line_with_wall(lattice *all, vec2 corner, vec2l stride)
 {
     step *s = all->step;
     const int64_t length = max_l(abs_l(stride.x), abs_l(stride.y));
+    CHECK(length > 0);
     const int64_t strides = clamp_l(INT32_MAX / length, 1, PILE_RANGE);
     const collider self = collider_at(s, all->model, corner);
     const swept_aabb swept = {self.whole.box, {stride.x * strides, stride.y * strides}};
