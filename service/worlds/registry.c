@@ -93,6 +93,13 @@ void registry_update_summary(world *self)
         summary->stalled = loaded->clock.stalled;
 }
 
+void registry_show_changes(service *self, world *subject)
+{
+    pthread_mutex_lock(&self->lock);
+    registry_update_summary(subject);
+    pthread_mutex_unlock(&self->lock);
+}
+
 void registry_fill(service *self, world *subject, loaded_world *loaded)
 {
     pthread_mutex_lock(&self->lock);

@@ -81,6 +81,8 @@ void registry_vacate(service *self, world *subject, bool on_disk);
 
 /* The caller holds the lock, and has the turn of the world, which is loaded. */
 void registry_update_summary(world *self);
+/* The same, and it takes the lock. Call it before a reply, so that no listing lags behind that. */
+void registry_show_changes(service *self, world *subject);
 
 /* Appends a summary of each loaded world, by name. False if memory is short. */
 bool registry_summarise(service *self, world_summaries *summaries);

@@ -207,6 +207,7 @@ collide_status tick_make(service *host, world *self, const tick_order *order, co
     metrics_count_tick(&host->metrics, service_now_ns(host) - order->started_ns);
     /* Before the reply, so that whoever subscribes after a tick's answer never gets that tick. */
     streams_refresh(&loaded->streams, &host->publisher);
+    registry_show_changes(host, self);
     if (order->asked)
         reply_send(host, order->asked, COLLIDE_OK, NULL);
     publish(host, loaded, &report);
