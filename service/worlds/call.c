@@ -143,10 +143,11 @@ call_fate call_run(service *host, request *asked, bool is_being_read)
         status = run(&call);
     if (call.world->loaded)
         asked->origin = world_origin(call.world);
-    if (call.world->loaded && call.fate == CALL_ANSWERED)
+    if (call.fate != CALL_ANSWERED || asked->answered)
+        return call.fate;
+    if (call.world->loaded)
         registry_show_changes(host, call.world);
-    if (call.fate == CALL_ANSWERED)
-        reply_send(host, asked, status, &error);
+    reply_send(host, asked, status, &error);
     return call.fate;
 }
 
