@@ -336,7 +336,10 @@ class S3:
                 socket.create_connection(("127.0.0.1", ports["-s3.port"])).close()
                 return self.rclone("rcat", "cloud:bucket/ready", input="yes").returncode == 0
 
-        wait_for(is_ready, "SeaweedFS")
+        # The first write makes a volume. A new master that has one then refuses writes for some
+        # seconds, while it waits for more volume servers. So only a second write shows it ready.
+        wait_for(is_ready, "SeaweedFS to start")
+        wait_for(is_ready, "SeaweedFS to warm up")
 
     def rclone(self, *arguments, **options):
         command = ["rclone", "--retries=1", *map(str, arguments)]
