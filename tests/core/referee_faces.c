@@ -103,7 +103,9 @@ static bool crosses_face(const figure *ledge, const face *side, const figure *f)
      * the body slid on. */
     const bool is_exact =
         !side->piece.count && !may_be_nudged(f) && f->body.response != COLLIDE_WALK;
-    const double error = path_error(f), least = is_exact ? 0 : error;
+    const double drop =
+        f->body.response == COLLIDE_WALK ? TOUCH_STEPS / cos(f->body.max_slope * M_PI / 180) : 0;
+    const double error = path_error(f), least = is_exact ? 0 : larger(error, drop);
     double time;
     if (face_to(side, part, minus(f->start, ledge->end)).ahead < 0)
         return false;

@@ -46,6 +46,25 @@ static void check_free_move(referee *r, const figure *f)
            BODY " met nothing, but its velocity changed", f->body.id);
 }
 
+/* An actor that may land on another meets it where that one's own move has left it, but risen no
+ * further than its own feet. */
+static bool came_near_a_floor(const referee *r, const figure *other, const figure *f)
+{
+    collide_vec carried;
+    const point down = point_of(direction_vec(r->down));
+    const point wanted = wanted_end(r, other, &carried);
+    const point risen = times(down, smaller(dot_of(minus(wanted, other->start), down), 0));
+    figure floor = *other;
+    floor.knots.count = 0;
+    for (int part = 0; r->down && other->body.kind == COLLIDE_ACTOR && part <= 8; part++) {
+        double error;
+        floor.start = floor.end = minus(wanted, times(risen, part / 8.0));
+        if (nearest_on_paths(&floor, f, &error) <= error)
+            return true;
+    }
+    return false;
+}
+
 /* The ground leads a walker, and a corner nudges a body, with no hit. */
 static bool touched_what_steers_it(const referee *r, const figure *f)
 {
@@ -62,7 +81,7 @@ static bool touched_what_steers_it(const referee *r, const figure *f)
             !ignore_each_other(&other->body, &f->body) &&
             (nearest_on_paths(&still, f, &error) <= error ||
              nearest_on_paths(other, f, &error) <= error ||
-             contact_now(r, other->body.id, f->body.id) ||
+             contact_now(r, other->body.id, f->body.id) || came_near_a_floor(r, other, f) ||
              outline_gap(&other->outline, &f->outline, minus(f->start, other->end), TOUCH_STEPS) <=
                  TOUCH_STEPS))
             return true;

@@ -2,12 +2,6 @@
 
 #include "service/core/geometry/seams.h"
 
-static bool lies_in_seam(const collider *c, const primitive *p, const primitive *beside)
-{
-    return c->parts && primitive_is_segment(p) && !primitive_is_segment(beside) && !beside->face &&
-           primitives_in_contact(p, beside, false) && segment_is_in_seam(c, p);
-}
-
 bool colliders_in_contact(const collider *a, const collider *b, bool by_area)
 {
     if (!a->parts && collider_is_whole(b))
@@ -15,10 +9,17 @@ bool colliders_in_contact(const collider *a, const collider *b, bool by_area)
     pair_iterator it;
     for (primitive_pairs_start(&it, a, b, TOUCH_GAP); primitive_pairs_next(&it);) {
         if (primitives_in_contact(&it.a, &it.b, by_area) ||
-            (by_area && (lies_in_seam(a, &it.b, &it.a) || lies_in_seam(b, &it.a, &it.b))))
+            (by_area && lies_in_seam(a, b, &it.a, &it.b)))
             return true;
     }
     return false;
+}
+
+bool overlaps_primitives(const collider *c, primitives others)
+{
+    shape_parts room;
+    const collider all = collider_of_primitives(others, &room);
+    return colliders_overlap(c, &all);
 }
 
 uint32_t first_cell_overlapped(const collider *a, const collider *b)

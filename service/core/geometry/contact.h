@@ -53,6 +53,8 @@ static inline bool colliders_overlap(const collider *a, const collider *b)
     return colliders_in_contact(a, b, true);
 }
 
+bool overlaps_primitives(const collider *c, primitives others);
+
 /* For colliders that overlap: the cell of the first primitive of `b` that does. */
 uint32_t first_cell_overlapped(const collider *a, const collider *b);
 

@@ -62,7 +62,10 @@ static bool parts_meet(const collider *a, const collider *b, const meet_query *l
     pair_iterator it;
     for (primitive_pairs_start_moving(&it, a, b, start, move, margin); primitive_pairs_next(&it);) {
         impact next;
-        if (primitives_meet(&it.a, &it.b, leg, &next) && (!met || impact_precedes(&next, first))) {
+        if ((primitives_meet(&it.a, &it.b, leg, &next) ||
+             (may_meet_in_seam(&it.a, &it.b) &&
+              enters_seam(a, b, &it.a, &it.b, leg->from, leg->to, &next))) &&
+            (!met || impact_precedes(&next, first))) {
             met = true;
             *first = next;
             found->a = it.a;

@@ -143,26 +143,25 @@ bool collider_holds_point(const collider *c, vec2d point)
            (!find_uncovered(&s, normal, INFINITY, &normal) && s.is_on_an_edge);
 }
 
-/* How far along a line it first goes into the collider by a seam. More than 1 if it never does. */
-static double share_into_seam(const collider *c, vec2d from, vec2d to, primitive *beside)
+/* Whether a line goes on along this primitive from where it first touches it, and is then inside
+ * the collider. */
+static bool enters_beside(const collider *c, const primitive *beside, vec2d from, vec2d to,
+                          double *share)
 {
     const collider probe = point_at_origin();
+    const minkowski m = minkowski_of(&probe.whole, beside);
     const vec2d move = vec2d_sub(to, from);
     const double just_after = PROBE_ALONG / max_d(sqrt(dot(move, move)), PROBE_ALONG);
-    double first = INFINITY;
-    pair_iterator it;
-    for (primitive_pairs_start_moving(&it, &probe, c, vec2l_nearest(from), vec2l_nearest(move), 2);
-         primitive_pairs_next(&it);) {
-        const minkowski m = minkowski_of(&it.a, &it.b);
-        impact found;
-        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_GRAZE}, &found) &&
-            found.share < first && found.share + just_after < 1 &&
-            collider_holds_point(c, vec2d_add(from, vec2d_scale(move, found.share + just_after)))) {
-            first = found.share;
-            *beside = it.b;
-        }
-    }
-    return first;
+    impact found;
+    if (!minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_GRAZE}, &found) ||
+        found.share + just_after >= 1)
+        return false;
+    *share = found.share;
+    const vec2d further = vec2d_add(from, vec2d_scale(move, found.share + just_after));
+    hull h;
+    hull_of_difference(&m, &h);
+    return hull_distance(&h, further, &found.normal) < (double)m.radius + ON_EDGE &&
+           collider_holds_point(c, further);
 }
 
 bool collider_is_crossed(const collider *c, vec2d from, vec2d to)
@@ -173,33 +172,46 @@ bool collider_is_crossed(const collider *c, vec2d from, vec2d to)
     for (primitive_pairs_start_moving(&it, &probe, c, vec2l_nearest(from), move, 2);
          primitive_pairs_next(&it);) {
         const minkowski m = minkowski_of(&it.a, &it.b);
-        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_OVERLAP}, &(impact){0}))
+        if (minkowski_meet(&m, &(meet_query){from, to, .rule = MEET_OVERLAP}, &(impact){0}) ||
+            enters_beside(c, &it.b, from, to, &(double){0}))
             return true;
     }
-    return share_into_seam(c, from, to, &(primitive){0}) <= 1;
+    return false;
 }
 
-static vec2l segment_end(const primitive *segment, int end)
+static vec2d segment_end(const primitive *segment, int end)
 {
     const convex_corner corner = segment->polygon->corners[end];
-    return (vec2l){(int64_t)segment->box.x0 + corner.x, (int64_t)segment->box.y0 + corner.y};
+    return (vec2d){(double)segment->box.x0 + corner.x, (double)segment->box.y0 + corner.y};
 }
 
-bool segment_is_in_seam(const collider *c, const primitive *segment)
+bool lies_in_seam(const collider *a, const collider *b, const primitive *of_a,
+                  const primitive *of_b)
 {
-    return share_into_seam(c, vec2d_of(segment_end(segment, 0)), vec2d_of(segment_end(segment, 1)),
-                           &(primitive){0}) <= 1;
-}
-
-bool seam_meets_segment(const collider *c, vec2l move, const primitive *segment, impact *found,
-                        primitive *beside)
-{
-    const vec2l along = vec2l_sub(segment_end(segment, 1), segment_end(segment, 0));
-    if (exact_cross(along, move) != 0)
+    const primitive *segment = primitive_is_segment(of_a) ? of_a : of_b;
+    const collider *c = segment == of_a ? b : a;
+    if (!may_meet_in_seam(of_a, of_b) || !c->parts)
         return false;
-    const vec2l nearer = segment_end(segment, exact_dot(along, move) < 0);
-    const double share =
-        share_into_seam(c, vec2d_of(nearer), vec2d_of(vec2l_sub(nearer, move)), beside);
-    *found = (impact){share, vec2d_unit(vec2d_of(vec2l_neg(move))), .corner = true};
-    return share <= 1;
+    const primitive *beside = segment == of_a ? of_b : of_a;
+    const vec2d ends[2] = {segment_end(segment, 0), segment_end(segment, 1)};
+    return enters_beside(c, beside, ends[0], ends[1], &(double){0}) ||
+           enters_beside(c, beside, ends[1], ends[0], &(double){0});
+}
+
+bool enters_seam(const collider *a, const collider *b, const primitive *of_a, const primitive *of_b,
+                 vec2d from, vec2d to, impact *found)
+{
+    const bool segment_moves = primitive_is_segment(of_a);
+    const primitive *segment = segment_moves ? of_a : of_b;
+    const collider *c = segment_moves ? b : a;
+    const vec2d move = vec2d_sub(to, from);
+    const vec2d along = vec2d_sub(segment_end(segment, 1), segment_end(segment, 0));
+    if (!c->parts || cross(along, move) != 0 || dot(along, move) == 0)
+        return false;
+    const double sign = segment_moves ? 1 : -1;
+    const vec2d leading = segment_end(segment, sign * dot(along, move) > 0);
+    *found = (impact){.normal = vec2d_unit(vec2d_neg(move)), .corner = true};
+    return enters_beside(c, segment_moves ? of_b : of_a,
+                         vec2d_add(leading, vec2d_scale(from, sign)),
+                         vec2d_add(leading, vec2d_scale(to, sign)), &found->share);
 }

@@ -21,10 +21,17 @@ bool collider_holds_point(const collider *c, vec2d point);
 bool collider_is_crossed(const collider *c, vec2d from, vec2d to);
 
 /* A segment has no thickness, so it fits between two primitives and overlaps neither. */
-bool segment_is_in_seam(const collider *c, const primitive *segment);
+static inline bool may_meet_in_seam(const primitive *a, const primitive *b)
+{
+    return primitive_is_segment(a) != primitive_is_segment(b) && !a->face && !b->face;
+}
 
-/* Whether the collider's move takes the end of the segment into a seam, beside which primitive. */
-bool seam_meets_segment(const collider *c, vec2l move, const primitive *segment, impact *found,
-                        primitive *beside);
+/* For a primitive of each collider: whether one is a segment in a seam beside the other. */
+bool lies_in_seam(const collider *a, const collider *b, const primitive *of_a,
+                  const primitive *of_b);
+
+/* For two that may meet in a seam: whether a move takes the end of the segment into one. */
+bool enters_seam(const collider *a, const collider *b, const primitive *of_a, const primitive *of_b,
+                 vec2d from, vec2d to, impact *found);
 
 #endif

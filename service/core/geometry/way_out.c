@@ -2,6 +2,7 @@
  * same in y. So for each such x, the search goes both ways along y until it is free. */
 #include "service/core/geometry/way_out.h"
 
+#include "service/core/geometry/contact.h"
 #include "service/core/geometry/face.h"
 
 typedef struct way_search {
@@ -35,6 +36,25 @@ static bool holds_after(const obstacle *o, vec2l way, minkowski *after)
     return !o->other.face && minkowski_overlaps(after);
 }
 
+/* For a place where no obstacle holds it. */
+static bool is_in_a_seam(const surroundings *s, vec2l way)
+{
+    const collider there = collider_moved(s->self, way);
+    return s->seamed.count > 0 && overlaps_primitives(&there, s->seamed);
+}
+
+/* A seam goes on at most until a primitive beside it ends. */
+static int64_t exit_from_seam(const surroundings *s, vec2l way, collide_direction direction)
+{
+    int64_t least = INT32_MAX;
+    for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+        const minkowski after = minkowski_after(o->shape, way);
+        if (minkowski_touches(&after))
+            least = min_l(least, BOX_AND_BOX.exit(&after, direction));
+    }
+    return max_l(least, 1);
+}
+
 static void accept_unless_it_crosses(way_search *search, vec2l way)
 {
     const surroundings *s = search->s;
@@ -59,6 +79,8 @@ static void try_along(way_search *search, vec2l way, collide_direction direction
             if (holds_after(o, way, &after))
                 further = max_l(further, minkowski_exit(&after, direction));
         }
+        if (further == 0 && is_in_a_seam(s, way))
+            further = exit_from_seam(s, way, direction);
         if (further == 0) {
             accept_unless_it_crosses(search, way);
             return;
@@ -89,7 +111,8 @@ static void try_along_normals(way_search *search)
             }
         }
         if (deepest < 0) {
-            accept_unless_it_crosses(search, way);
+            if (!is_in_a_seam(s, way))
+                accept_unless_it_crosses(search, way);
             return;
         }
         way = vec2l_add(way, steps_along(outward, deepest));
@@ -144,13 +167,13 @@ bool way_out_along(const surroundings *s, vec2d direction, vec2l *way)
             impact found = {.share = 1};
             if (!holds_after(o, *way, &after))
                 continue;
-            next = max_d(next, gone + 0.5);
+            next = max_d(next, gone);
             if (minkowski_meet(&o->shape, &back, &found))
                 next = max_d(next, beyond * (1 - found.share));
         }
-        if (next < 0)
+        if (next < 0 && !is_in_a_seam(s, *way))
             return true;
-        gone = next;
+        gone = max_d(next, gone + 0.5);
         *way = vec2l_nearest(vec2d_scale(direction, gone));
     }
     return false;

@@ -2,6 +2,7 @@
 #ifndef CORE_GEOMETRY_WAY_OUT_H
 #define CORE_GEOMETRY_WAY_OUT_H
 
+#include "service/core/geometry/collider.h"
 #include "service/core/geometry/minkowski.h"
 
 /* One primitive of the body against one of something that blocks it. */
@@ -17,6 +18,8 @@ typedef struct surroundings {
     size_t count;
     aabb allowed;  /* the moves that stay within the coordinate range */
     int64_t range; /* the obstacles are complete for moves this long */
+    collider self;
+    primitives seamed; /* those of the obstacles that may meet it in a seam */
 } surroundings;
 
 /* Of equal ways, x comes before y and negative before positive. False if none is in range. */

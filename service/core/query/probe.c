@@ -31,15 +31,18 @@ static bool search_with(prober *p, swept_aabb area, bool (*handle)(void *, const
 
 /* ---- Rays and casts ---- */
 
-static bool sweep_probe(const prober *p, const primitive *own, const primitive *other,
-                        impact *found)
+static bool sweep_probe(const prober *p, const collider *shape, const primitive *own,
+                        const primitive *other, impact *found)
 {
     minkowski m = minkowski_of(own, other);
     if (p->query->type == COLLIDE_RAY)
         return minkowski_meet(&m, &(meet_query){.to = vec2d_of(p->move), .rule = MEET_GRAZE},
                               found);
-    if (!minkowski_overlaps(&m))
-        return minkowski_sweep(&m, p->move, found);
+    const bool is_seamed = may_meet_in_seam(own, other);
+    if (!minkowski_overlaps(&m) && !(is_seamed && lies_in_seam(&p->shape, shape, own, other)))
+        return minkowski_sweep(&m, p->move, found) ||
+               (is_seamed &&
+                enters_seam(&p->shape, shape, own, other, (vec2d){0, 0}, vec2d_of(p->move), found));
     *found = (impact){.inside = true};
     minkowski_depth(&m, &found->normal);
     return true;
@@ -75,7 +78,7 @@ static bool cast_at(void *context, const seen_body *seen)
     for (primitive_pairs_start_moving(&it, &p->shape, &seen->shape, (vec2l){0, 0}, p->move, 0);
          primitive_pairs_next(&it);) {
         impact found;
-        if (!sweep_probe(p, &it.a, &it.b, &found) || found.share > first.share)
+        if (!sweep_probe(p, &seen->shape, &it.a, &it.b, &found) || found.share > first.share)
             continue;
         /* A ray that runs down the side of a whole tile meets the slope on top of it. */
         is_tied = found.share == first.share;

@@ -19,9 +19,7 @@ static bool overlaps_wall_of(step *s, uint32_t index, primitives near, const pri
         if (same != array_end(held) && !p->face)
             array_add(&pieces, *p);
     }
-    shape_parts room;
-    const collider walls = collider_of_primitives((primitives){pieces.items, pieces.count}, &room);
-    return colliders_overlap(&own, &walls);
+    return overlaps_primitives(&own, (primitives){pieces.items, pieces.count});
 }
 
 /* On a seam between walls, it is that of the lowest id. */

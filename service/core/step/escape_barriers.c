@@ -12,7 +12,7 @@ typedef struct escape {
     stuck_memory *stuck;
     index_array suspects; /* those with MAY_BE_INSIDE */
     index_array disturbed;
-    obstacle_array obstacles;
+    obstacle_list obstacles;
 } escape;
 
 /* ---- Who may be inside something ---- */
@@ -140,7 +140,7 @@ static void suspect_solid_partners(escape *e, uint32_t index)
 static bool is_inside_something(escape *e, uint32_t index)
 {
     return is_still_stuck(e->step, e->stuck, index) ||
-           obstacles_list(e->step, &e->obstacles, index, 0);
+           obstacles_find(e->step, &e->obstacles, index, 0);
 }
 
 /* ---- Leaving ---- */
@@ -167,7 +167,7 @@ static void leave(escape *e, uint32_t index, bool only_backward)
     const int64_t side = aabb_longer_side(body_of(s, index)->box);
     const int64_t limit = escape_range_of(body_of(s, index));
     for (int64_t range = side / 16 + 1;; range = min_l(4 * range, limit)) {
-        if (!obstacles_list(e->step, &e->obstacles, index, range))
+        if (!obstacles_find(e->step, &e->obstacles, index, range))
             return;
         const surroundings around = surroundings_of(s, &e->obstacles, index, range);
         if (around.count > MAX_ESCAPE_PIECES || step_failed(s))
@@ -240,7 +240,7 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
 void escape_barriers(step *s, stuck_memory *stuck)
 {
     arena *scratch = step_scratch(s);
-    escape e = {s, stuck, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    escape e = {s, stuck, IN_ARENA(scratch), IN_ARENA(scratch), obstacles_in(scratch)};
     suspect_edited_and_trapped(&e);
     suspect_laid_out(&e);
     bool barriers_changed = disturb_around_edits(&e);

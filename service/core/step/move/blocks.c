@@ -66,16 +66,6 @@ static void offer_impact(worker *w, impact *first, const impact *found, const pr
     offer_block(w, first, found, &candidate);
 }
 
-static void sweep_seams(worker *w, const collider *self, vec2l move, primitives near, impact *first)
-{
-    for (const primitive *other = near.items; other != array_end(&near); other++) {
-        impact found;
-        primitive own;
-        if (primitive_is_segment(other) && seam_meets_segment(self, move, other, &found, &own))
-            offer_impact(w, first, &found, &own, move, other);
-    }
-}
-
 static void sweep_against_all(worker *w, const primitive *own, vec2l move, primitives near,
                               impact *first)
 {
@@ -83,6 +73,20 @@ static void sweep_against_all(worker *w, const primitive *own, vec2l move, primi
         impact found;
         if (primitive_is_blocked(own, &near.items[i], move, &found))
             offer_impact(w, first, &found, own, move, &near.items[i]);
+    }
+}
+
+/* Separate walls have seams between them too. */
+static void sweep_seams(worker *w, const collider *self, const primitive *own, vec2l move,
+                        primitives near, impact *first)
+{
+    shape_parts room;
+    const collider all = collider_of_primitives(near, &room);
+    for (const primitive *other = near.items; other != array_end(&near); other++) {
+        impact found;
+        if (may_meet_in_seam(own, other) &&
+            enters_seam(self, &all, own, other, (vec2d){0, 0}, vec2d_of(move), &found))
+            offer_impact(w, first, &found, own, move, other);
     }
 }
 
@@ -104,12 +108,15 @@ bool find_blocks(worker *w, const collider *self, vec2l move, primitives near, i
     w->blocks.count = 0;
     if (!self->parts) {
         sweep_against_all(w, &self->whole, move, near, first);
+        if (primitive_is_segment(&self->whole))
+            sweep_seams(w, self, &self->whole, move, near, first);
     } else {
         primitive_iterator it;
         primitive own;
-        for (primitives_start_all(&it, self); primitives_next(&it, &own);)
+        for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
             sweep_against_all(w, &own, move, near, first);
-        sweep_seams(w, self, move, near, first);
+            sweep_seams(w, self, &own, move, near, first);
+        }
     }
     if (w->blocks.count == 0)
         return false;

@@ -1,30 +1,53 @@
 #include "service/core/step/move/surroundings.h"
 
+#include "service/core/geometry/contact.h"
+#include "service/core/geometry/seams.h"
 #include "service/core/step/move/barriers.h"
 #include "service/core/step/move/stuck.h"
 #include "service/core/step/state/pairs.h"
 
-bool obstacles_add(const step *s, obstacle_array *found, const collider *self, primitives of_one)
+static bool is_in_seam_from(const obstacle_list *found, size_t first, const collider *self)
 {
-    const size_t first = found->count;
+    const size_t count = found->seamed.count - first;
+    return count > 0 && overlaps_primitives(self, (primitives){found->seamed.items + first, count});
+}
+
+bool obstacles_add(const step *s, obstacle_list *found, const collider *self, primitives of_one)
+{
+    const size_t first = found->pairs.count;
+    const size_t first_seamed = found->seamed.count;
     bool inside = false;
+    bool is_seamed = false;
     primitive_iterator it;
     primitive own;
     for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
         for (const primitive *other = of_one.items; other != array_end(&of_one); other++) {
             obstacle o = {minkowski_of(&own, other), *other, false,
                           body_at(&s->world->bodies, other->slot)->id};
+            is_seamed |= may_meet_in_seam(&own, other);
             inside |= !other->face && minkowski_overlaps(&o.shape);
-            if (found->count <= MAX_ESCAPE_PIECES)
-                array_add(found, o);
+            if (found->pairs.count <= MAX_ESCAPE_PIECES)
+                array_add(&found->pairs, o);
         }
     }
-    for (size_t i = first; i < found->count; i++)
-        found->items[i].may_be_crossed = inside;
+    for (const primitive *other = of_one.items; is_seamed && other != array_end(&of_one); other++) {
+        if (!other->face)
+            array_add(&found->seamed, *other);
+    }
+    inside = inside || is_in_seam_from(found, first_seamed, self);
+    for (size_t i = first; i < found->pairs.count; i++)
+        found->pairs.items[i].may_be_crossed = inside;
     return inside;
 }
 
-bool obstacles_list(step *s, obstacle_array *found, uint32_t index, int64_t range)
+static collider whole_collider(const step *s, uint32_t index)
+{
+    collider self = collider_of(s, index);
+    self.whole.face = COLLIDE_NO_DIRECTION;
+    return self;
+}
+
+bool obstacles_find(step *s, obstacle_list *found, uint32_t index, int64_t range)
 {
     const aabb area = aabb_grown(body_of(s, index)->box, range);
     const bool with_actors =
@@ -32,25 +55,28 @@ bool obstacles_list(step *s, obstacle_array *found, uint32_t index, int64_t rang
     if (with_actors)
         pairs_widen(s, index, area);
     primitives near = blockers_along(s->workers, index, &(swept_aabb){.box = area}, with_actors);
-    collider self = collider_of(s, index);
-    self.whole.face = COLLIDE_NO_DIRECTION;
+    const collider self = whole_collider(s, index);
 
     bool inside = false;
-    found->count = 0;
+    obstacles_clear(found);
     for (size_t first = 0, end = 0; first < near.count; first = end) {
         while (end < near.count && near.items[end].slot == near.items[first].slot)
             end++;
         if (!is_crushing(s, near.items[first].slot, index))
             inside |= obstacles_add(s, found, &self, (primitives){near.items + first, end - first});
     }
-    return inside;
+    /* In a seam between two walls, it may cross neither. */
+    return inside || is_in_seam_from(found, 0, &self);
 }
 
-surroundings surroundings_of(const step *s, const obstacle_array *found, uint32_t index,
+surroundings surroundings_of(const step *s, const obstacle_list *found, uint32_t index,
                              int64_t range)
 {
-    return (surroundings){found->items, found->count,
+    return (surroundings){found->pairs.items,
+                          found->pairs.count,
                           aabb_moved_saturating(positions_in_range(definition_of(s, index)->bounds),
                                                 vec2l_neg(vec2l_of(position_of(s, index)))),
-                          range};
+                          range,
+                          whole_collider(s, index),
+                          {found->seamed.items, found->seamed.count}};
 }

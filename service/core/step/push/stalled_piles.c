@@ -22,7 +22,7 @@ typedef struct pile {
     index_array drawn_in; /* unseen others that its members came to overlap */
     event_array queue;
     ARRAY(displacement) displaced;
-    obstacle_array obstacles;
+    obstacle_list obstacles;
     primitive_array primitives;
     vec2d anchor;
     int64_t allowance; /* of obstacles */
@@ -136,7 +136,7 @@ static bool add_placed(pile *all, uint32_t index, int64_t range)
     step *s = all->step;
     const collider self = collider_of(s, index);
     const aabb area = aabb_grown(self.whole.box, range);
-    const size_t first = all->obstacles.count;
+    const size_t first = all->obstacles.pairs.count;
     bool inside = false;
     pairs_widen(s, index, area);
     EACH_PAIR_OF (s, index, at) {
@@ -156,8 +156,8 @@ static bool add_placed(pile *all, uint32_t index, int64_t range)
                       (primitives){all->primitives.items, all->primitives.count});
         inside |= overlap_now(s, pair_at(s, at)) > 0;
     }
-    for (size_t i = first; i < all->obstacles.count; i++)
-        all->obstacles.items[i].may_be_crossed = true;
+    for (size_t i = first; i < all->obstacles.pairs.count; i++)
+        all->obstacles.pairs.items[i].may_be_crossed = true;
     return inside;
 }
 
@@ -170,11 +170,11 @@ static bool find_clear_place(pile *all, uint32_t index, vec2l *way)
     const int64_t limit = min_l(min_l(PILE_RANGE * aabb_longer_side(b->box), INT32_MAX),
                                 aabb_width(all_round) + aabb_height(all_round));
     *way = (vec2l){0, 0};
-    all->obstacles.count = 0;
+    obstacles_clear(&all->obstacles);
     if (b->state & IS_STUCK || !add_placed(all, index, 0))
         return true;
     for (int64_t range = aabb_longer_side(b->box) / 4 + 1;; range = min_l(2 * range, limit)) {
-        obstacles_list(s, &all->obstacles, index, range);
+        obstacles_find(s, &all->obstacles, index, range);
         add_placed(all, index, range);
         const surroundings around = surroundings_of(s, &all->obstacles, index, range);
         all->allowance -= (int64_t)around.count;
@@ -282,7 +282,7 @@ void place_stalled_piles(solver *owner, const plans *planned)
                 .drawn_in = IN_ARENA(scratch),
                 .queue = IN_ARENA(scratch),
                 .displaced = IN_ARENA(scratch),
-                .obstacles = IN_ARENA(scratch),
+                .obstacles = obstacles_in(scratch),
                 .primitives = IN_ARENA(scratch)};
     uint8_t *is_pushed = seeds.count > 0 ? arena_take_zeroed(scratch, capacity, 1) : NULL;
     if (!is_pushed || !pairs_link(s) || !(all.states = arena_take_zeroed(scratch, capacity, 1)))
