@@ -14,6 +14,12 @@ SIMD_INLINE vint by_side(vside side, vint minus_x, vint minus_y, vint plus_x, vi
                        vint_select(side.positive, plus_x, minus_x));
 }
 
+SIMD_INLINE vside side_met(vint pair_flags)
+{
+    return (vside){sign_from(pair_flags, SIDE_ALONG_Y << PAIR_SIDE_SHIFT),
+                   sign_from(pair_flags, SIDE_POSITIVE << PAIR_SIDE_SHIFT)};
+}
+
 SIMD_INLINE vside shortest_exit(const vint exit[4])
 {
     vint along_y = vint_min(exit[1], exit[3]) - vint_min(exit[0], exit[2]);
@@ -88,9 +94,31 @@ SIMD_INLINE shove *ask_to_part(shove *next, const vpair *p, const engagement *fo
         lanes_where(chosen & (b_gives | ~a_gives | has_none(p->b.state, WAS_FORCED))));
 }
 
+/* Most boxes that have met are flush after the first pass, which takes far less to see. */
+SIMD_INLINE void drop_flush_boxes(const step *s, batch *entries)
+{
+    enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
+    const awake_body *bodies = s->motions.bodies;
+    uint32_t *left = entries->items;
+    for (size_t at = 0, count = batch_pad(entries); at < count; at += LANES) {
+        vpair p;
+        vpair_load(&p, s, entries, at);
+        const vbox a = vbox_load(bodies, offsets_from(p.index_a * (int32_t)sizeof *bodies));
+        const vbox b = vbox_load(bodies, offsets_from(p.index_b * (int32_t)sizeof *bodies));
+        const vint depth =
+            by_side(side_met(p.flags), a.x1 - b.x0, a.y1 - b.y0, b.x1 - a.x0, b.y1 - a.y0);
+        const vint is_flush =
+            ((p.flags & (BOXES_THAT_MET | PAIR_SHAPES)) == BOXES_THAT_MET) & (depth <= 0);
+        left = append_where(left, p.entries, p.valid & ~is_flush);
+    }
+    entries->count = (size_t)(left - entries->items);
+}
+
 void KERNEL(measure_boxes_kernel)(const solver *all, batch *entries, kernel_results *results)
 {
     const step *s = all->step;
+    if (all->passes > 0 && s->pairs.shapes & 1 << SHAPE_IS_BOX)
+        drop_flush_boxes(s, entries);
     const size_t count = batch_pad(entries);
     const vint near = vint_of(all->requested ? PAIR_NEAR : 0);
     shove *next = results->shoves.items + results->shoves.count;
