@@ -1,6 +1,8 @@
 #include "service/core/step/contacts/couple.h"
 
+#include "service/core/geometry/boxes.h"
 #include "service/core/step/move/barriers.h"
+#include "service/core/step/state/pairs.h"
 
 bool couple_of_pair(const step *s, const pair *p, couple *c)
 {
@@ -40,7 +42,7 @@ static void colliders_at_origin(const step *s, const couple *c, collider *own, c
         collider_move(other, offset_to(s, c->other, origin_of(s, c->other)));
 }
 
-bool couple_began_touching(const step *s, const couple *c)
+static bool couple_began_touching(const step *s, const couple *c)
 {
     collider own;
     collider other;
@@ -146,7 +148,7 @@ static bool is_first_touch_a_hit(const step *s, const couple *c)
     return is_clear;
 }
 
-bool find_first_touch(const step *s, couple *c, touch *first)
+static bool find_first_touch(const step *s, couple *c, touch *first)
 {
     /* A circle that has just come up through a one-way face may rest a step or two above it. */
     bool found = !is_first_touch_a_hit(s, c) &&
@@ -154,4 +156,89 @@ bool find_first_touch(const step *s, couple *c, touch *first)
                   (c->of_other.shape.whole.face && touch_at_origin(s, c, first)));
     found = touch_by_hits(s, c->own, c->other_slot, 1, found, first);
     return c->pair ? touch_by_hits(s, c->other, c->own_slot, -1, found, first) : found;
+}
+
+/* Two that pushed each other have touched, even if their requested paths never met. */
+static inline bool touch_by_pushing(const pair *p, const primitive *own, const primitive *other,
+                                    finding *found)
+{
+    if (found->touching || !p || !(have_pushed(p) || p->flags & PAIR_TOUCHED))
+        return false;
+    found->first = (touch){1, {pair_normal(p), 0, primitives_point(own, other)}};
+    return true;
+}
+
+void examine_couple(const step *s, couple *c, finding *found)
+{
+    const body_table *all = &s->world->bodies;
+    const collider *own = &c->of_own.shape;
+    const collider *other = &c->of_other.shape;
+    found->own = c->own;
+    found->other = c->other;
+    found->has_first = !(found->was_lasting && couple_began_touching(s, c)) &&
+                       (find_first_touch(s, c, &found->first) ||
+                        touch_by_pushing(c->pair, &own->whole, &other->whole, found));
+    const bool own_is_a = body_at(all, c->own_slot)->id < body_at(all, c->other_slot)->id;
+    if (found->touching) {
+        found->at = own_is_a ? contact_penetration(own, other) : contact_penetration(other, own);
+    } else if (found->has_first) {
+        found->at = found->first.at;
+        found->at.normal = own_is_a ? vec2d_neg(found->at.normal) : found->at.normal;
+    }
+}
+
+static inline penetration boxes_penetration(aabb a, aabb b)
+{
+    const minkowski m = minkowski_of_boxes(a, b);
+    penetration found = {.point = aabb_meeting_point(a, b)};
+    found.depth = max_l((int64_t)box_depth(&m, &found.normal), 0);
+    return found;
+}
+
+static inline aabb box_on_the_way(aabb box, vec2l back, vec2 move, double time)
+{
+    return aabb_moved(
+        box, vec2l_nearest(vec2d_add(vec2d_of(back), vec2d_scale(vec2d_of(vec2l_of(move)), time))));
+}
+
+/* A portable world never takes this way, so the tests hold it to the general one. */
+bool examine_boxes(const step *s, const pair *p, finding *found)
+{
+    const awake_body *a = body_of(s, p->a);
+    const awake_body *b = body_of(s, p->b);
+    if ((p->flags & (PAIR_SHAPES | PAIR_PUSHES)) != (SHAPE_IS_BOX | PAIR_PUSHES) ||
+        (a->state | b->state) & (IS_BENT | HAS_OWN_ORIGIN | WENT_FAR) || s->world->settings.down ||
+        s->world->simd == SIMD_NONE)
+        return false;
+    const motion of_a = s->motions.moves[p->a];
+    const motion of_b = s->motions.moves[p->b];
+    const vec2l back_a = vec2l_between(a->corner, of_a.base);
+    const vec2l back_b = vec2l_between(b->corner, of_b.base);
+    const minkowski began =
+        minkowski_after(minkowski_of_boxes(a->box, b->box), vec2l_sub(back_a, back_b));
+    const real_box seen = box_seen_from(&began, (vec2d){0, 0}, 0);
+    impact met;
+    found->own = p->a;
+    found->other = p->b;
+    if (found->was_lasting && minkowski_touches(&began)) {
+        found->has_first = false;
+    } else if (!box_meet_bounds(&seen, vec2d_of(vec2l_between(of_b.move, of_a.move)), MEET_TOUCH, &met)) {
+        const primitive own = primitive_filling(a->box, PRIMITIVE_BOX);
+        const primitive other = primitive_filling(b->box, PRIMITIVE_BOX);
+        found->has_first = touch_by_pushing(p, &own, &other, found);
+    } else {
+        const aabb own = box_on_the_way(a->box, back_a, of_a.move, met.share);
+        const aabb other = box_on_the_way(b->box, back_b, of_b.move, met.share);
+        found->has_first = true;
+        found->first.time = met.share;
+        found->first.at = met.inside ? boxes_penetration(own, other)
+                                     : (penetration){met.normal, 0, aabb_meeting_point(own, other)};
+    }
+    if (found->touching) {
+        found->at = boxes_penetration(b->box, a->box);
+    } else if (found->has_first) {
+        found->at = found->first.at;
+        found->at.normal = vec2d_neg(found->at.normal);
+    }
+    return true;
 }

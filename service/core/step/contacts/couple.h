@@ -24,14 +24,25 @@ static inline bool couple_is_touching(const couple *c)
     return colliders_in_contact(&c->of_own.shape, &c->of_other.shape, c->by_area);
 }
 
-bool couple_began_touching(const step *s, const couple *c);
-
 /* The normal points at `own`. */
 typedef struct touch {
     double time;
     penetration at;
 } touch;
 
-bool find_first_touch(const step *s, couple *c, touch *first);
+/* What a couple's contact has been in this tick. The caller fills in the first two. */
+typedef struct finding {
+    bool touching;    /* as the tick ends */
+    bool was_lasting; /* it is open, and was not transient */
+    bool has_first;   /* they came to touch during the tick */
+    uint32_t own, other;
+    touch first;
+    penetration at; /* as its event reports it, if they touch or have touched */
+} finding;
+
+void examine_couple(const step *s, couple *c, finding *found);
+
+/* The same for two boxes that push each other, on straight paths. False for any other pair. */
+bool examine_boxes(const step *s, const pair *p, finding *found);
 
 #endif

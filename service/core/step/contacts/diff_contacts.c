@@ -130,52 +130,34 @@ static void couple_of_candidate(const step *s, const question *q, couple *c)
         couple_of_pair(s, pair_at(s, source), c);
 }
 
-/* Whether a couple touched at all in this tick. Two that pushed each other did, even if their
- * requested paths never met. */
-static bool touched(const step *s, couple *c, bool touching, touch *first)
-{
-    if (find_first_touch(s, c, first))
-        return true;
-    if (touching || !c->pair || !(have_pushed(c->pair) || c->pair->flags & PAIR_TOUCHED))
-        return false;
-    *first = (touch){1,
-                     {pair_normal(c->pair), 0,
-                      primitives_point(&c->of_own.shape.whole, &c->of_other.shape.whole)}};
-    return true;
-}
-
 static verdict answer(const step *s, const question *q, mark_array *marks, collide_contact *told)
 {
     if (q->source == NO_CANDIDATE)
         return end_or_rest(s, q, told);
     const bool is_open = q->since != NOT_OPEN;
-    const bool touching = q->source & CANDIDATE_TOUCHES;
-    couple c;
-    couple_of_candidate(s, q, &c);
-    touch first;
-    const bool has_first = !(is_open && !q->was_transient && couple_began_touching(s, &c)) &&
-                           touched(s, &c, touching, &first);
-    if (!has_first && !touching)
+    finding found;
+    found.touching = q->source & CANDIDATE_TOUCHES;
+    found.was_lasting = is_open && !q->was_transient;
+    if (q->source & CANDIDATE_WITH_BARRIER ||
+        !examine_boxes(s, pair_at(s, (uint32_t)q->source), &found)) {
+        couple c;
+        couple_of_candidate(s, q, &c);
+        examine_couple(s, &c, &found);
+    }
+    if (!found.has_first && !found.touching)
         return is_open ? end_or_rest(s, q, told) : NO_CONTACT;
 
-    const contact made = {q->key, is_open ? q->since : s->world->tick + 1};
-    const bool own_is_a = contact_describe(&s->world->bodies, made, told).a == c.own_slot;
-    penetration at;
-    if (touching) {
-        at = own_is_a ? contact_penetration(&c.of_own.shape, &c.of_other.shape)
-                      : contact_penetration(&c.of_other.shape, &c.of_own.shape);
-    } else {
-        at = first.at;
-        at.normal = own_is_a ? vec2d_neg(at.normal) : at.normal;
-        mark_either(s, marks, c.own, c.other, STAYS_AWAKE);
-    }
-    told->normal = normal_in_millionths(at.normal);
-    told->depth = (uint32_t)at.depth;
-    told->brief = !touching;
+    contact_describe(&s->world->bodies, (contact){q->key, is_open ? q->since : s->world->tick + 1},
+                     told);
+    if (!found.touching)
+        mark_either(s, marks, found.own, found.other, STAYS_AWAKE);
+    told->normal = normal_in_millionths(found.at.normal);
+    told->depth = (uint32_t)found.at.depth;
+    told->brief = !found.touching;
     if (is_open)
         return GOES_ON_TRANSIENT;
-    told->point = has_first ? first.at.point : at.point;
-    told->time = has_first ? millionths(first.time) : COLLIDE_ONE;
+    told->point = found.has_first ? found.first.at.point : found.at.point;
+    told->time = found.has_first ? millionths(found.first.time) : COLLIDE_ONE;
     return BEGINS;
 }
 
