@@ -2,6 +2,7 @@
 
 #include "proto/base/numbers.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { MAX_DIGIT_BITS = 11, FEW = 24 };
@@ -107,9 +108,9 @@ void sort_keys(sort_key *keys, size_t count)
 }
 
 /* Two rounds on the top bits leave few enough ties for an insertion sort. */
-static void sort_by_top_bits(hashed_key *keys, hashed_key *spare, size_t count)
+static inline void sort_by_top_bits(hashed_key *keys, hashed_key *spare, size_t count,
+                                    unsigned digit)
 {
-    const unsigned digit = (unsigned)min_l((bit_length(count) + 4) / 2, MAX_DIGIT_BITS);
     const unsigned high_shift = 64 - digit;
     const unsigned low_shift = high_shift - digit;
     const size_t buckets = (size_t)1 << digit;
@@ -117,22 +118,29 @@ static void sort_by_top_bits(hashed_key *keys, hashed_key *spare, size_t count)
     uint32_t high[1 << MAX_DIGIT_BITS];
     memset(low, 0, buckets * sizeof *low);
     memset(high, 0, buckets * sizeof *high);
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         low[keys[i].key >> low_shift & (buckets - 1)]++;
         high[keys[i].key >> high_shift]++;
     }
     counts_to_starts(low, buckets);
     counts_to_starts(high, buckets);
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         spare[low[keys[i].key >> low_shift & (buckets - 1)]++] = keys[i];
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         keys[high[spare[i].key >> high_shift]++] = spare[i];
 }
 
 void sort_hashed_keys(hashed_key *keys, hashed_key *spare, size_t count)
 {
-    if (count > FEW / 2)
-        sort_by_top_bits(keys, spare, count);
+    /* A digit that is a whole byte needs no shift. */
+    const unsigned digit = (unsigned)min_l((bit_length(count) + 4) / 2, MAX_DIGIT_BITS);
+    if (digit == CHAR_BIT - 1 || digit == CHAR_BIT)
+        sort_by_top_bits(keys, spare, count, CHAR_BIT);
+    else if (count > FEW / 2)
+        sort_by_top_bits(keys, spare, count, digit);
     for (size_t i = 1; i < count; i++) {
         if (keys[i].key >= keys[i - 1].key)
             continue;

@@ -9,14 +9,11 @@ enum {
      * shorter ones scan fewer. So it follows how many entries a box had to scan the last time. */
     MIN_ROW_LOG = 3,
     MAX_ROW_LOG = 7,
-    FEW_SCANNED = 1,
-    MANY_SCANNED = 4,
+    MANY_SCANNED = 2,
     FAR_TOO_MANY_SCANNED = 24,
 
     MAX_ROWS_CROSSED = 3,
     BUCKETS_AN_ENTRY = 2,
-    SAMPLES = 64,
-    MIN_SAMPLE_STRIDE = 47,
     KEYS_AT_ONCE = 256,
 
     /* Each part of the sort reads every key to find its own, so a few parts are enough. */
@@ -26,10 +23,16 @@ enum {
 
 typedef ARRAY(uint64_t) key_array;
 
+/* From a dozen samples in a small world to 64 in a large one. */
+static size_t sample_stride(size_t count)
+{
+    return (size_t)min_l((int64_t)count / 12, (int64_t)count / 64 + 128) + 1;
+}
+
 /* The mean of the sizes' logarithms, which one giant cannot sway. */
 static unsigned typical_size_log(const sap_input *input)
 {
-    size_t stride = input->count / SAMPLES + 1;
+    const size_t stride = sample_stride(input->count);
     size_t sum = 0;
     size_t seen = 0;
     for (size_t i = 0; i < input->count; i += stride) {
@@ -262,7 +265,7 @@ static double sample_crowding(const sap *index)
 {
     size_t scanned = 0;
     size_t samples = 0;
-    for (size_t at = 0; at < index->count; at += index->count / SAMPLES + MIN_SAMPLE_STRIDE) {
+    for (size_t at = 0; at < index->count; at += sample_stride(index->count)) {
         samples++;
         for (size_t next = at + 1;
              next < at + 4 * (size_t)FAR_TOO_MANY_SCANNED && index->row[next] == index->row[at] &&
@@ -297,7 +300,7 @@ bool sap_build(sap *index, const sap_input *input, arena *memory, arena *scratch
         *taller = 0;
         return build(index, input, size_log, memory, scratch);
     }
-    *taller += crowding < FEW_SCANNED && MIN_ROW_LOG + *taller < MAX_ROW_LOG;
+    *taller += crowding < MANY_SCANNED / 4.0 && MIN_ROW_LOG + *taller < MAX_ROW_LOG;
     *taller -= crowding > MANY_SCANNED && *taller > 0;
     return true;
 }

@@ -91,9 +91,12 @@ void KERNEL(sap_entries_kernel)(const sap *index, const aabb *boxes, const uint6
     *at = next;
 }
 
-/* Takes a vector of entries, each against the one that follows it by 1, then by 2, and so on. */
+/* Takes a vector of entries, each against the one that follows it by 1, then by 2, and so on. It
+ * goes in rounds, because the end of the scan is hard to predict, and most need only one. */
 void KERNEL(sap_pairs_kernel)(const sap *index, size_t *at, size_t until, sap_pairs *found)
 {
+    enum { ROUND = 4 };
+    _Static_assert(ROUND + LANES <= SAP_PADDING, "a round may read past the last entry");
     const sap s = *index;
     uint32_t *firsts = found->a;
     uint32_t *seconds = found->b;
@@ -110,19 +113,22 @@ void KERNEL(sap_pairs_kernel)(const sap *index, size_t *at, size_t until, sap_pa
         /* The greatest x in the last column, or in range if that is less. */
         vint end = (vint)((((vuint)box.x1 - left) | within_column) + left);
         end = vint_select(end < box.x1, vint_of(INT32_MAX), end);
-        for (size_t other = own + 1;; other++) {
-            vint other_x0 = vint_load(s.x0 + other);
-            vint same_row = vint_load(s.row + other) == row;
-            if (vint_signs(same_row & ~(other_x0 > end)) == 0)
-                break;
-            vint other_items = vint_load(s.item + other);
-            vint apart = (other_x0 > box.x1) | (box.x0 > vint_load(s.x1 + other)) |
-                         (vint_load(s.y0 + other) > box.y1) | (box.y0 > vint_load(s.y1 + other));
-            lane_set met = lanes_where(same_row & ~(apart | (items & other_items)));
-            vint_store(firsts + count, vint_compress(items & INT32_MAX, met));
-            vint_store(seconds + count, vint_compress(other_items & INT32_MAX, met));
-            count += met.count;
-        }
+        size_t other = own + 1;
+        do {
+#pragma GCC unroll 4
+            for (int i = 0; i < ROUND; i++, other++) {
+                vint same_row = vint_load(s.row + other) == row;
+                vint other_items = vint_load(s.item + other);
+                vint apart =
+                    (vint_load(s.x0 + other) > box.x1) | (box.x0 > vint_load(s.x1 + other)) |
+                    (vint_load(s.y0 + other) > box.y1) | (box.y0 > vint_load(s.y1 + other));
+                lane_set met = lanes_where(same_row & ~(apart | (items & other_items)));
+                vint_store(firsts + count, vint_compress(items & INT32_MAX, met));
+                vint_store(seconds + count, vint_compress(other_items & INT32_MAX, met));
+                count += met.count;
+            }
+        } while (vint_signs((vint_load(s.row + other) == row) & (vint_load(s.x0 + other) <= end)) !=
+                 0);
     }
     found->count = count;
     *at = own;

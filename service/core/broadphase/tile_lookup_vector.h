@@ -10,8 +10,9 @@ enum { WINDOW_COLUMNS = 4, WINDOW_ROWS = 8 };
 /* The cells under each area. */
 typedef struct tile_windows {
     vint column, row; /* of the first */
-    vint filled;      /* a bit for each cell from there, WINDOW_COLUMNS to a row */
-    vint too_large;   /* and then none is filled */
+    vint columns;     /* a bit for each that it covers from there */
+    vint more_rows;   /* negative if it has no cell */
+    vint too_large;   /* and then it has none */
 } tile_windows;
 
 SIMD_INLINE vint cells_of(vint step, int32_t from, int32_t until, double per_step, int shift)
@@ -43,22 +44,28 @@ SIMD_INLINE tile_windows tile_windows_of(const tile_lookup *map, vbox area, vint
     vint more_rows = cells_of(area.y1, box.y0, box.y1, map->per_step.y, map->shift.y) - w.row;
     asked &= ~((area.x1 < box.x0) | (area.y1 < box.y0) | (area.x0 > box.x1) | (area.y0 > box.y1));
     w.too_large = asked & ((more_columns >= WINDOW_COLUMNS) | (more_rows >= WINDOW_ROWS));
-    more_rows |= ~asked | w.too_large;
+    w.more_rows = more_rows | ~asked | w.too_large;
+    w.columns = 1 | ((more_columns > 0) & 2) | ((more_columns > 1) & 4) | ((more_columns > 2) & 8);
+    return w;
+}
 
-    const vint wanted =
-        1 | ((more_columns > 0) & 2) | ((more_columns > 1) & 4) | ((more_columns > 2) & 8);
-    vint cell = w.row * (int32_t)map->columns + w.column;
+/* A bit for each cell of a window, WINDOW_COLUMNS to a row. */
+SIMD_INLINE vint filled_cells(const tile_lookup *map, const tile_windows *w)
+{
+    vint filled = {0};
+    vint more_rows = w->more_rows;
+    vint cell = w->row * (int32_t)map->columns + w->column;
     /* It always reads two rows, as a branch on whether any lane needs the second is unpredictable.
      */
     for (int down = 0; down < 2 || vint_signs(more_rows) != ALL_LANES; down++) {
         vint wants_row = more_rows >= 0;
-        w.filled |= (filled_of_four(vint_gather(map->cells, offsets_from(cell & wants_row))) &
-                     wanted & wants_row)
-                    << down * WINDOW_COLUMNS;
+        filled |= (filled_of_four(vint_gather(map->cells, offsets_from(cell & wants_row))) &
+                   w->columns & wants_row)
+                  << down * WINDOW_COLUMNS;
         cell += (int32_t)map->columns;
         more_rows -= 1;
     }
-    return w;
+    return filled;
 }
 
 #endif

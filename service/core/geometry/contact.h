@@ -5,6 +5,7 @@
 #ifndef CORE_GEOMETRY_CONTACT_H
 #define CORE_GEOMETRY_CONTACT_H
 
+#include "service/core/geometry/boxes.h"
 #include "service/core/geometry/collider.h"
 #include "service/core/geometry/face.h"
 
@@ -34,6 +35,11 @@ static inline bool primitives_in_contact(const primitive *a, const primitive *b,
 static inline bool primitive_is_blocked(const primitive *own, const primitive *other, vec2l move,
                                         impact *found)
 {
+    if ((own->type | other->type | other->face) == PRIMITIVE_BOX) {
+        const minkowski boxes = minkowski_of_boxes(own->box, other->box);
+        if (!minkowski_overlaps(&boxes))
+            return box_sweep_bounds(&boxes, move, found);
+    }
     minkowski m = minkowski_of(own, other);
     if (!minkowski_is_approached(&m, move, 0) || (m.other && passes_a_slant(&m, move)))
         return false;

@@ -29,6 +29,8 @@ vec2d path_speed(const path *p, double time)
 
 void path_add_drift(path *p, vec2d drift)
 {
+    if (drift.x == 0 && drift.y == 0)
+        return;
     for (waypoint *w = p->points; w < p->points + p->count; w++)
         w->at = vec2d_add(w->at, vec2d_scale(drift, w->time));
 }

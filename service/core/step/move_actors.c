@@ -6,6 +6,7 @@
 
 void move_actors(step *s)
 {
+    barriers_survey(s);
     stacks_move_as_requested(s);
     block_solid_actors(s);
     stacks_follow_requested_moves(s);

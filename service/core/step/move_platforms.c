@@ -90,7 +90,7 @@ static void rebase_actors(step *s)
     }
 }
 
-static void move_each(step *s, const index_array *platforms)
+void move_platforms(step *s, const index_array *platforms)
 {
     event_array turns = IN_ARENA(step_scratch(s));
     for (size_t i = 0; i < platforms->count; i++) {
@@ -109,11 +109,4 @@ static void move_each(step *s, const index_array *platforms)
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
     rebase_actors(s);
-}
-
-void move_platforms(step *s, const plans *planned)
-{
-    if (planned->platforms.count > 0)
-        move_each(s, &planned->platforms);
-    barriers_survey(s);
 }

@@ -100,11 +100,14 @@ static bool run_stages(attempt *a)
           (apply_intents(s, &a->asked, kept->neighbours, &planned, &a->skipped), make_jumps(s)));
     STAGE(PAIRS, (find_pairs(s, &kept->pair_hints), find_solid_heaps(s)));
     STAGE(EDITS, (escape_barriers(s, &kept->stuck), find_pushing_heaps(s)));
-    STAGE(PLATFORMS, move_platforms(s, &planned));
+    if (planned.platforms.count > 0) {
+        STAGE(PLATFORMS, move_platforms(s, &planned.platforms));
+    }
     STAGE(ACTORS, move_actors(s));
     STAGE(PUSHING, kept->stats.push_passes = separate_actors(s, &planned));
-    STAGE(PROJECTILES, move_projectiles(s));
-    STAGE(PROJECTILES, follow_parents(s, ANY_KIND));
+    if (s->world->census.non_pushers > 0) {
+        STAGE(PROJECTILES, (move_projectiles(s), follow_parents(s, ANY_KIND)));
+    }
     STAGE(CONTACTS, diff_contacts(s, &contacts));
     drop_broadphase(s);
     STAGE(OUTCOME,

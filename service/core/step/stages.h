@@ -27,11 +27,11 @@ void escape_barriers(step *s, stuck_memory *stuck);
 void find_solid_heaps(step *s);
 void find_pushing_heaps(step *s);
 
-/* Step 4. It moves platforms, the barrier grid with them, and actors by force. It ends by writing
- * `barriers`. */
-void move_platforms(step *s, const plans *planned);
+/* Step 4. It moves these platforms, the barrier grid with them, and actors by force. */
+void move_platforms(step *s, const index_array *platforms);
 
-/* Step 5. It reads `barriers` and the pairs of solid actors, and makes the actors' requested moves.
+/* Step 5. It writes `barriers`, reads the pairs of solid actors, and makes the actors' requested
+ * moves.
  */
 void move_actors(step *s);
 

@@ -191,6 +191,8 @@ static void count_body(census *c, uint32_t slot, const body *b, int sign)
     c->solid_actors += b->flags & IS_SOLID && b->flags & IS_ACTOR ? (uint32_t)sign : 0;
     c->blocked_platforms += (b->flags & (IS_PLATFORM | PASSES)) == IS_PLATFORM ? (uint32_t)sign : 0;
     c->stopped_by_sensors += b->flags & HAS_STOPPERS ? (uint32_t)sign : 0;
+    if (!(b->flags & IS_WALL) && (b->flags & (IS_ACTOR | PASSES | IS_GHOST)) != IS_ACTOR)
+        c->non_pushers += (uint32_t)sign;
     if (b->flags & SHAPE_IS_GENERAL)
         c->corners += (size_t)sign * shape_corner_count(&b->def->body.shape);
     if (b->def->cells) {

@@ -18,6 +18,7 @@ enum { MAX_MAPS_LISTED = 4 };
 /* Counts that let a tick skip the work for a feature that no body has. */
 typedef struct census {
     uint32_t children, solid_actors, blocked_platforms, stopped_by_sensors;
+    uint32_t non_pushers; /* bodies that are neither walls nor actors that push or block */
     size_t tiles, corners;
     uint32_t maps[MAX_MAPS_LISTED]; /* slots of walls of tiles, if there was room when they came */
     uint32_t map_count;

@@ -51,12 +51,13 @@ SIMD_INLINE vint classify(const vpair *p, nearness near, classified_pairs *class
 
 void KERNEL(classify_kernel)(const step *s, batch *entries, classified_pairs *classified)
 {
-    const size_t count = batch_pad(entries);
+    pair_columns columns;
+    const size_t count = read_pairs(s, entries, &columns);
     uint32_t *left = entries->items;
     for (size_t at = 0; at < count; at += LANES) {
         vpair p;
-        vpair_load(&p, s, entries, at);
-        vpair_load_bodies(&p, s);
+        vpair_load(&p, entries, &columns, at);
+        vpair_load_bodies(&p, s, &columns, at);
         vint taken = {0};
         if (vint_signs(sign_from(p.flags, SHAPE_IS_BOX)) != 0)
             taken = classify(&p, nearness_of_boxes(&p), classified);

@@ -222,7 +222,8 @@ bool examine_boxes(const step *s, const pair *p, finding *found)
     found->other = p->b;
     if (found->was_lasting && minkowski_touches(&began)) {
         found->has_first = false;
-    } else if (!box_meet_bounds(&seen, vec2d_of(vec2l_between(of_b.move, of_a.move)), MEET_TOUCH, &met)) {
+    } else if (!box_meet_bounds(&seen, vec2d_of(vec2l_between(of_b.move, of_a.move)), MEET_TOUCH,
+                                &met)) {
         const primitive own = primitive_filling(a->box, PRIMITIVE_BOX);
         const primitive other = primitive_filling(b->box, PRIMITIVE_BOX);
         found->has_first = touch_by_pushing(p, &own, &other, found);

@@ -41,8 +41,12 @@ static uint32_t *match_moves(const step *s, collide_intents moves, id_array *ski
     size_t at = 0;
     for (size_t move = 0, members = set->ordered_count; move < moves.count;) {
         size_t in_step = members - at < moves.count - move ? members - at : moves.count - move;
-        for (; in_step > 0 && ids[at] == moves.items[move].id; in_step--)
+#pragma GCC unroll 4
+        for (; in_step > 0; in_step--) {
+            if (ids[at] != moves.items[move].id)
+                break;
             move_of[indexes[at++]] = (uint32_t)move++;
+        }
         if (move < moves.count && at < members && ids[at] < moves.items[move].id)
             at++;
         else if (move < moves.count)
@@ -82,7 +86,7 @@ static aabb fat_aabb_for(const awake_body *b, vec2 move)
 {
     int64_t pace = max_l(abs_l(move.x), abs_l(move.y));
     int64_t side = aabb_shorter_side(b->box);
-    int64_t margin = pace == 0 ? side / 8 : min_l(pace - pace / 4, side / 2);
+    int64_t margin = pace == 0 ? side / 8 : min_l(pace - pace / 2 + pace / 8, side / 2);
     return aabb_grown(swept_bounds((swept_aabb){b->box, vec2l_of(move)}),
                       (b->flags & (IS_ACTOR | IS_CHILD) ? margin : 0) + TOUCH_GAP);
 }

@@ -11,7 +11,8 @@ SIMD_INLINE vbox fat_aabbs_for(vbox box, vint flags, vint move_x, vint move_y)
     const vint zero = {0};
     vint pace = vint_max(vint_abs(move_x), vint_abs(move_y));
     vint side = vbox_shorter_side(box);
-    vint margin = vint_select(pace == 0, side >> 3, vint_min(pace - (pace >> 2), side >> 1));
+    vint margin =
+        vint_select(pace == 0, side >> 3, vint_min(pace - (pace >> 1) + (pace >> 3), side >> 1));
     margin = (margin & has_any(flags, IS_ACTOR | IS_CHILD)) + TOUCH_GAP;
     return (vbox){
         box.x0 + vint_min(move_x, zero) - margin, box.y0 + vint_min(move_y, zero) - margin,
@@ -30,6 +31,36 @@ void KERNEL(velocity_kernel)(const collide_velocity *velocities, double dt, vec2
     *done = at;
 }
 
+/* What each lane needs of its body's definition. */
+typedef struct vdefinitions {
+    const definition *shared; /* by all the lanes, or NULL */
+    vbox bounds;
+    vint masks;
+} vdefinitions;
+
+SIMD_INLINE bool all_are(const definition *const *defs, const definition *one)
+{
+    uintptr_t differences = 0;
+    EACH_LANE (i)
+        differences |= (uintptr_t)defs[i] ^ (uintptr_t)one;
+    return differences == 0;
+}
+
+/* Neighbours mostly share a definition, and then the last vector's serve again. */
+SIMD_INLINE void load_definitions(vdefinitions *last, const definition *const *defs)
+{
+    if (all_are(defs, last->shared))
+        return;
+    const void *bounds[LANES];
+    int32_t masks[LANES];
+    EACH_LANE (i) {
+        bounds[i] = &defs[i]->bounds;
+        masks[i] = (int32_t)defs[i]->mask;
+    }
+    *last = (vdefinitions){all_are(defs, defs[0]) ? defs[0] : NULL,
+                           vbox_of_row(vrow_gather(bounds)), vint_of_words(masks)};
+}
+
 void KERNEL(start_kernel)(step *s, size_t first, const vec2l *fine, size_t *done, size_t count,
                           batch *left, uint32_t *kinds)
 {
@@ -39,18 +70,14 @@ void KERNEL(start_kernel)(step *s, size_t first, const vec2l *fine, size_t *done
     const lane_offsets rows = offsets_in_a_row(16);
     const lane_offsets body_rows = offsets_in_a_row(sizeof(awake_body));
     vint all_flags = {0};
+    vdefinitions defs = {0};
     size_t at = *done;
     for (; at + LANES <= count; at += LANES) {
         const size_t index = first + at;
-        const void *bounds[LANES];
-        int32_t masks[LANES];
-        EACH_LANE (i) {
-            bounds[i] = &set.definitions[index + i]->bounds;
-            masks[i] = (int32_t)set.definitions[index + i]->mask;
-        }
+        load_definitions(&defs, set.definitions + index);
         vint flags = vint_load(set.flags + index);
         vrow places = vrow_load(set.places + index, rows);
-        vbox box = vbox_moved(vbox_of_row(vrow_gather(bounds)), places.w0, places.w1);
+        vbox box = vbox_moved(defs.bounds, places.w0, places.w1);
 
         vrow asked = vrow_load(fine + at, rows);
         vint takes = has_none(flags, TAKES_NO_INTENTS | IS_SPENT);
@@ -65,7 +92,7 @@ void KERNEL(start_kernel)(step *s, size_t first, const vec2l *fine, size_t *done
         vint moves_on =
             ((move_x | move_y) != 0) | ((flags & (HAS_VELOCITY | IS_CHILD)) == HAS_VELOCITY);
         vint has_pairs = ((flags & (IS_TANGIBLE | IS_SPENT | IS_BARRIER)) == IS_TANGIBLE) &
-                         has_any(vint_of_words(masks), layers_in_use);
+                         has_any(defs.masks, layers_in_use);
         vrow_store(set.next_places + index, rows, places);
         vbox_store(m.bodies + index, body_rows, box);
         vstatus_store(

@@ -228,21 +228,30 @@ void blockers_add_actor(worker *w, uint32_t actor, const swept_aabb *along)
     add_primitives(w, &shape, slot_of(w->step, actor), along, COLLIDE_MAX_NEAR_PAIRS);
 }
 
+/* With a step to spare on every side. */
+static inline bool stays_within(const swept_aabb *along, const aabb *area)
+{
+    return (along->box.x0 + min_l(along->move.x, 0) > area->x0) &
+           (along->box.y0 + min_l(along->move.y, 0) > area->y0) &
+           (along->box.x1 + max_l(along->move.x, 0) < area->x1) &
+           (along->box.y1 + max_l(along->move.y, 0) < area->y1);
+}
+
 primitives blockers_along(worker *w, uint32_t index, const swept_aabb *along, bool with_actors)
 {
     const step *s = w->step;
-    /* Rounding a stop to a whole step may leave the line by one. */
-    const swept_aabb move = {aabb_grown(along->box, 1), along->move};
-    const aabb area = swept_bounds(move);
     with_actors &= (body_of(s, index)->state & NEAR_SOLID) != 0;
     const bool has_obstacles = body_of(s, index)->state & IS_AMONG_ACTORS;
     if (s->barriers.have_moved && !with_actors && !has_obstacles &&
-        aabb_contains(s->motions.fat[index], area)) {
+        stays_within(along, &s->motions.fat[index])) {
         primitives listed = walls_near(w, index);
         if (!(body_of(s, index)->state & WALLS_TOO_MANY))
             return listed;
     }
 
+    /* Rounding a stop to a whole step may leave the line by one. */
+    const swept_aabb move = {aabb_grown(along->box, 1), along->move};
+    const aabb area = swept_bounds(move);
     find_blocking_barriers(w, index, &move, &area);
     if (with_actors) {
         EACH_PAIR_OF (s, index, at) {

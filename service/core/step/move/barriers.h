@@ -8,7 +8,7 @@
 
 #include "service/core/step/state/step.h"
 
-/* On worker 0, at the end of step 4. */
+/* On worker 0, after step 4. */
 void barriers_survey(step *s);
 
 /* Tells the grid where a platform is now. */

@@ -165,8 +165,8 @@ static bool collider_enters(const collider *self, vec2l offset, primitives near)
 
 vec2l whole_step_near(const collider *self, vec2d exact, vec2d normal, primitives near)
 {
-    /* Between boxes the first try always holds. A circle in a gap that it only just fits may have
-     * no free step nearby, and then backs off toward where it began. */
+    /* A circle in a gap that it only just fits may have no free step nearby, and then backs off
+     * toward where it began. */
     const double length = max_d(fabs(exact.x), fabs(exact.y));
     const vec2d sides[] = {{0, 0}, normal, {-normal.y, normal.x}, {normal.y, -normal.x}};
     for (int64_t back = 0; (double)back < length; back = 2 * back + 1) {

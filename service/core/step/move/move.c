@@ -137,11 +137,12 @@ static void respond(mover *m, const obstruction *by)
  * into the other. */
 static bool form_a_wedge(const mover *m, vec2d one, vec2d other)
 {
+    if (is_axis_aligned(one) && is_axis_aligned(other))
+        return false;
     const vec2d back = vec2d_neg(vec2d_of(
         m->response == COLLIDE_SLIDE_XY && m->asked.y != 0 ? (vec2l){0, m->asked.y} : m->asked));
     const double turn = cross(one, other);
-    return !(is_axis_aligned(one) && is_axis_aligned(other)) && fabs(turn) > 1e-9 &&
-           cross(one, back) * turn >= 0 && cross(back, other) * turn >= 0;
+    return fabs(turn) > 1e-9 && cross(one, back) * turn >= 0 && cross(back, other) * turn >= 0;
 }
 
 /* What is left of a move may be only rounding, which would hide the wedge's other side. */
@@ -190,12 +191,23 @@ static obstruction obstruction_at(const block *decisive, const impact *first, ve
     return by;
 }
 
+/* Then a place that is outside them all rounds to one that is too. */
+static bool are_all_boxes(const collider *self, primitives near)
+{
+    bool found = !self->parts && self->whole.type == PRIMITIVE_BOX;
+    for (size_t i = 0; i < near.count; i++)
+        found &= near.items[i].type == PRIMITIVE_BOX;
+    return found;
+}
+
 static void meet_wall(mover *m, vec2l move, const impact *first, primitives near)
 {
     const block *decisive = &m->worker->blocks.items[0];
     const vec2d normal = decisive->normal;
-    const vec2l made =
-        whole_step_near(&m->self, vec2d_scale(vec2d_of(move), first->share), normal, near);
+    const vec2d exact = vec2d_scale(vec2d_of(move), first->share);
+    const vec2l made = are_all_boxes(&m->self, near)
+                           ? vec2l_nearest(exact)
+                           : whole_step_near(&m->self, exact, normal, near);
     const obstruction by = obstruction_at(decisive, first, move, made);
     const collide_body *own = &definition_of(m->worker->step, m->index)->body;
     advance(m, made);

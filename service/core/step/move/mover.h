@@ -70,7 +70,8 @@ static inline bool stays_in_range(const mover *m, vec2l by)
 /* What may block it within `margin` of a move from where it is, until the next such call. */
 static inline primitives blockers_around(mover *m, int64_t margin, vec2l move)
 {
-    const swept_aabb swept = {aabb_grown(m->self.whole.box, margin), move};
+    const swept_aabb swept = {
+        margin > 0 ? aabb_grown(m->self.whole.box, margin) : m->self.whole.box, move};
     if (m->with_actors)
         pairs_widen(m->worker->step, m->index, swept_bounds(swept));
     return blockers_along(m->worker, m->index, &swept, m->with_actors);

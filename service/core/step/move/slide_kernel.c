@@ -88,64 +88,102 @@ SIMD_INLINE void append_stops(stops *stopped, vint indexes, vint walls, vint poi
     stopped->count = at + lanes.count;
 }
 
+/* A vector of a batch's bodies, and what is near them. */
+typedef struct sliders {
+    vint valid, eligible;
+    vint move_x, move_y;
+    vbox box;
+    vstatus status;
+    vwalls walls;
+} sliders;
+
+SIMD_INLINE void load_sliders(const step *s, const slides *moves, size_t at, bool forced,
+                              sliders *in)
+{
+    const uint32_t *indexes = moves->bodies.items + at;
+    const lane_offsets rows = offsets_of(indexes, sizeof(awake_body));
+    in->valid = first_lanes(moves->bodies.count - at);
+    in->move_x = vint_load(moves->move_x + at);
+    in->move_y = vint_load(moves->move_y + at);
+    in->box = vbox_load(s->motions.bodies, rows);
+    in->status = vstatus_load(s->motions.bodies, rows);
+    in->eligible =
+        are_eligible(in->status, vbox_moved(in->box, in->move_x, in->move_y),
+                     vbox_load(s->motions.fat, offsets_of(indexes, sizeof(aabb))), forced);
+}
+
+SIMD_INLINE vint have_walls(const sliders *in)
+{
+    return in->eligible & has_any(in->status.state, WALLS_LISTED) &
+           has_none(in->status.flags, PASSES);
+}
+
+/* Returns the lanes that it has moved. */
+SIMD_INLINE vint slide(awake_body *bodies, const uint32_t *indexes, const sliders *in, bool forced,
+                       stops *stopped)
+{
+    const lane_offsets rows = offsets_of(indexes, sizeof(awake_body));
+    const vwalls *walls = &in->walls;
+    const vbox box = in->box;
+    vstatus status = in->status;
+    vint move_x = in->move_x;
+    vint move_y = in->move_y;
+    vint settled = in->eligible;
+    pressed x;
+    pressed y;
+    const vint radius = (box.x1 - box.x0) >> 1 & has_any(status.flags, SHAPE_IS_CIRCLE);
+    find_pressed(walls, box, radius, move_x, move_y, &x, &y);
+    const vint slides_on =
+        walls->any & (forced ? vint_of(-1) : has_response(status.flags, COLLIDE_SLIDE));
+    const vint stops_x = slides_on & (x.edge > 0);
+    const vint stops_y = slides_on & (y.edge > 0);
+    const vint lowers_x = move_x < 0;
+    const vint lowers_y = move_y < 0;
+    move_x &= ~stops_x;
+    move_y &= ~stops_y;
+
+    /* Several walls of different bodies would each be a hit. */
+    settled &= ~may_enter(walls, box, move_x, move_y) &
+               ~(walls->any & (x.is_several | y.is_several) & has_none(status.state, WALLS_OF_ONE));
+    vbox_store(bodies, rows, vbox_moved(box, move_x & settled, move_y & settled));
+    if (forced) {
+        const vint sides = (stops_x & vint_select(lowers_x, vint_of(1), vint_of(4))) |
+                           (stops_y & vint_select(lowers_y, vint_of(2), vint_of(8)));
+        status.state |= settled & WAS_FORCED;
+        status.flags |= (settled & sides) << BODY_FLAG_BITS;
+        vstatus_store(bodies, rows, status);
+    }
+    const vint own = vint_load(indexes);
+    append_stops(stopped, own, 4 * x.wall + (~lowers_x & SIDE_POSITIVE),
+                 vint_select(lowers_x, box.x0, box.x1), middle_of(&x, box.y0, radius),
+                 in->valid & settled & stops_x);
+    append_stops(stopped, own, 4 * y.wall + (~lowers_y & SIDE_POSITIVE) + SIDE_ALONG_Y,
+                 middle_of(&y, box.x0, radius), vint_select(lowers_y, box.y0, box.y1),
+                 in->valid & settled & stops_y);
+    return settled;
+}
+
 void KERNEL(slide_kernel)(const step *s, slides *moves, bool forced, stops *stopped)
 {
+    enum { VECTORS = 4 };
     const size_t count = batch_pad(&moves->bodies);
     for (size_t i = count; i < count + LANES; i++) {
         moves->move_x[i] = moves->move_x[count - 1];
         moves->move_y[i] = moves->move_y[count - 1];
     }
-    awake_body *bodies = s->motions.bodies;
     uint32_t *left = moves->bodies.items;
-    for (size_t at = 0; at < count; at += LANES) {
-        const uint32_t *indexes = moves->bodies.items + at;
-        const lane_offsets rows = offsets_of(indexes, sizeof(awake_body));
-        const vbox box = vbox_load(bodies, rows);
-        vstatus status = vstatus_load(bodies, rows);
-        vint move_x = vint_load(moves->move_x + at);
-        vint move_y = vint_load(moves->move_y + at);
-        vint settled =
-            are_eligible(status, vbox_moved(box, move_x, move_y),
-                         vbox_load(s->motions.fat, offsets_of(indexes, sizeof(aabb))), forced);
-
-        vwalls walls;
-        pressed x;
-        pressed y;
-        settled &= load_walls(
-            s, indexes,
-            settled & has_any(status.state, WALLS_LISTED) & has_none(status.flags, PASSES), &walls);
-        const vint radius = (box.x1 - box.x0) >> 1 & has_any(status.flags, SHAPE_IS_CIRCLE);
-        find_pressed(&walls, box, radius, move_x, move_y, &x, &y);
-        const vint slides_on =
-            walls.any & (forced ? vint_of(-1) : has_response(status.flags, COLLIDE_SLIDE));
-        const vint stops_x = slides_on & (x.edge > 0);
-        const vint stops_y = slides_on & (y.edge > 0);
-        const vint lowers_x = move_x < 0;
-        const vint lowers_y = move_y < 0;
-        move_x &= ~stops_x;
-        move_y &= ~stops_y;
-
-        /* Several walls of different bodies would each be a hit. */
-        settled &=
-            ~may_enter(&walls, box, move_x, move_y) &
-            ~(walls.any & (x.is_several | y.is_several) & has_none(status.state, WALLS_OF_ONE));
-        vbox_store(bodies, rows, vbox_moved(box, move_x & settled, move_y & settled));
-        if (forced) {
-            const vint sides = (stops_x & vint_select(lowers_x, vint_of(1), vint_of(4))) |
-                               (stops_y & vint_select(lowers_y, vint_of(2), vint_of(8)));
-            status.state |= settled & WAS_FORCED;
-            status.flags |= (settled & sides) << BODY_FLAG_BITS;
-            vstatus_store(bodies, rows, status);
+    for (size_t first = 0; first < count; first += (size_t)VECTORS * LANES) {
+        const size_t vectors = (size_t)min_l(VECTORS, (int64_t)(count - first + LANES - 1) / LANES);
+        const uint32_t *indexes = moves->bodies.items + first;
+        sliders in[VECTORS];
+        for (size_t v = 0; v < vectors; v++)
+            load_sliders(s, moves, first + v * LANES, forced, &in[v]);
+        for (size_t v = 0; v < vectors; v++)
+            in[v].eligible &= load_walls(s, indexes + v * LANES, have_walls(&in[v]), &in[v].walls);
+        for (size_t v = 0; v < vectors; v++, indexes += LANES) {
+            const vint moved = slide(s->motions.bodies, indexes, &in[v], forced, stopped);
+            left = append_where(left, vint_load(indexes), in[v].valid & ~moved);
         }
-        const vint valid = first_lanes(count - at);
-        const vint own = vint_load(indexes);
-        append_stops(stopped, own, 4 * x.wall + (~lowers_x & SIDE_POSITIVE),
-                     vint_select(lowers_x, box.x0, box.x1), middle_of(&x, box.y0, radius),
-                     valid & settled & stops_x);
-        append_stops(stopped, own, 4 * y.wall + (~lowers_y & SIDE_POSITIVE) + SIDE_ALONG_Y,
-                     middle_of(&y, box.x0, radius), vint_select(lowers_y, box.y0, box.y1),
-                     valid & settled & stops_y);
-        left = append_where(left, own, valid & ~settled);
     }
     moves->bodies.count = (size_t)(left - moves->bodies.items);
 }

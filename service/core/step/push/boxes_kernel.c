@@ -49,11 +49,9 @@ SIMD_INLINE engagement engage(const vpair *p, const exits *e, vint min_side, vin
     vside shortest = shortest_exit(e->began);
 
     engagement found = {.met = sign_from(p->flags, PAIR_MET), .apart = boxes_stayed_apart(e, gap)};
-    found.side =
-        (vside){vint_select(found.met, sign_from(p->flags, SIDE_ALONG_Y << PAIR_SIDE_SHIFT),
-                            shortest.along_y),
-                vint_select(found.met, sign_from(p->flags, SIDE_POSITIVE << PAIR_SIDE_SHIFT),
-                            shortest.positive)};
+    const vside met = side_met(p->flags);
+    found.side = (vside){vint_select(found.met, met.along_y, shortest.along_y),
+                         vint_select(found.met, met.positive, shortest.positive)};
     found.depth = by_side(found.side, e->now[0], e->now[1], e->now[2], e->now[3]);
     vint face_to_face = began & (overlap_across(e->began, found.side) > 0) &
                         (overlap_across(e->now, found.side) > 0);
@@ -99,12 +97,14 @@ SIMD_INLINE void drop_flush_boxes(const step *s, batch *entries)
 {
     enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
     const awake_body *bodies = s->motions.bodies;
+    pair_columns columns;
+    const size_t count = read_pairs(s, entries, &columns);
     uint32_t *left = entries->items;
-    for (size_t at = 0, count = batch_pad(entries); at < count; at += LANES) {
+    for (size_t at = 0; at < count; at += LANES) {
         vpair p;
-        vpair_load(&p, s, entries, at);
-        const vbox a = vbox_load(bodies, offsets_from(p.index_a * (int32_t)sizeof *bodies));
-        const vbox b = vbox_load(bodies, offsets_from(p.index_b * (int32_t)sizeof *bodies));
+        vpair_load(&p, entries, &columns, at);
+        const vbox a = vbox_load(bodies, offsets_of(columns.a + at, sizeof *bodies));
+        const vbox b = vbox_load(bodies, offsets_of(columns.b + at, sizeof *bodies));
         const vint depth =
             by_side(side_met(p.flags), a.x1 - b.x0, a.y1 - b.y0, b.x1 - a.x0, b.y1 - a.y0);
         const vint is_flush =
@@ -114,21 +114,35 @@ SIMD_INLINE void drop_flush_boxes(const step *s, batch *entries)
     entries->count = (size_t)(left - entries->items);
 }
 
+SIMD_INLINE void store_flags(const step *s, const vpair *p, vint flags)
+{
+    if (vint_signs(flags == p->flags) == ALL_LANES)
+        return;
+    char *first = (char *)&s->pairs.list.items->flags;
+    const lane_offsets rows = pair_offsets(p->entries);
+    uint32_t words[LANES];
+    vint_store(words, flags);
+    KEEP_IN_MEMORY(words);
+    EACH_LANE (i)
+        memcpy(first + rows.at[i], &words[i], sizeof words[i]);
+}
+
 void KERNEL(measure_boxes_kernel)(const solver *all, batch *entries, kernel_results *results)
 {
     const step *s = all->step;
     if (all->passes > 0 && s->pairs.shapes & 1 << SHAPE_IS_BOX)
         drop_flush_boxes(s, entries);
-    const size_t count = batch_pad(entries);
+    pair_columns columns;
+    const size_t count = read_pairs(s, entries, &columns);
     const vint near = vint_of(all->requested ? PAIR_NEAR : 0);
     shove *next = results->shoves.items + results->shoves.count;
     uint32_t *left = entries->items;
     for (size_t at = 0; at < count; at += LANES) {
         vpair p;
-        vpair_load(&p, s, entries, at);
+        vpair_load(&p, entries, &columns, at);
         vint settled = sign_from(p.flags, SHAPE_IS_BOX);
         if (vint_signs(settled) != 0) {
-            vpair_load_bodies(&p, s);
+            vpair_load_bodies(&p, s, &columns, at);
             exits e = exits_of(&p);
             vint min_side = vint_min(vbox_shorter_side(p.a.box), vbox_shorter_side(p.b.box));
             vint has_circle = sign_from(p.flags, SHAPE_IS_CIRCLE);
@@ -142,9 +156,7 @@ void KERNEL(measure_boxes_kernel)(const solver *all, batch *entries, kernel_resu
             vint changed_bits =
                 (found.met >> 31 & (PAIR_MET | PAIR_SQUARELY | sides << PAIR_SIDE_SHIFT)) |
                 (~found.apart >> 31 & near);
-            vrow_store(s->pairs.list.items, p.rows,
-                       (vrow){p.index_a, p.index_b, p.flags | (changed_bits & settled >> 31),
-                              p.depth_at_base});
+            store_flags(s, &p, p.flags | (changed_bits & settled >> 31));
 
             vint deep = found.met & (found.depth > TOO_DEEP_32NDS * min_side >> 5);
             if (all->kind == SETTLING) {

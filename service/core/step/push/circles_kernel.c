@@ -131,10 +131,10 @@ SIMD_INLINE vint measure(const solver *all, vpair *p, vint settled, bool engages
                          kernel_results *results)
 {
     void *tails = &all->step->pairs.list.items->flags;
-    vpair_load_bodies(p, all->step);
+    const lane_offsets rows = pair_offsets(p->entries);
     const circles c = circles_of(p);
     const vint min_side = vint_min(p->a.box.x1 - p->a.box.x0, p->b.box.x1 - p->b.box.x0);
-    const vrow row = vrow_load(tails, p->rows);
+    const vrow row = vrow_load(tails, rows);
     pair_tail tail = {row.w0, row.w1, row.w2, row.w3};
     settled &=
         are_usual(all, p) & (has_none(p->flags, PAIR_SQUARELY) |
@@ -144,7 +144,7 @@ SIMD_INLINE vint measure(const solver *all, vpair *p, vint settled, bool engages
     settled &= ~may_meet | (engages ? engage(&c, min_side, may_meet, &tail) : (vint){0});
     if (engages) {
         tail.flags |= may_meet & settled & (all->requested ? PAIR_NEAR : 0);
-        vrow_store(tails, p->rows,
+        vrow_store(tails, rows,
                    (vrow){tail.flags, tail.depth_at_base, tail.normal_x, tail.normal_y});
     }
 
@@ -170,14 +170,17 @@ SIMD_INLINE vint measure(const solver *all, vpair *p, vint settled, bool engages
 SIMD_INLINE void measure_batch(const solver *all, batch *entries, bool engages,
                                kernel_results *results)
 {
-    const size_t count = batch_pad(entries);
+    pair_columns columns;
+    const size_t count = read_pairs(all->step, entries, &columns);
     uint32_t *left = entries->items;
     for (size_t at = 0; at < count; at += LANES) {
         vpair p;
-        vpair_load(&p, all->step, entries, at);
+        vpair_load(&p, entries, &columns, at);
         vint settled = (p.flags & PAIR_SHAPES) == SHAPE_IS_CIRCLE;
-        if (vint_signs(settled) != 0)
+        if (vint_signs(settled) != 0) {
+            vpair_load_bodies(&p, all->step, &columns, at);
             settled = measure(all, &p, settled, engages, results);
+        }
         left = append_where(left, p.entries, p.valid & ~settled);
     }
     entries->count = (size_t)(left - entries->items);

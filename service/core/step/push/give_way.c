@@ -7,32 +7,46 @@
 /* Fewer actors than this move sooner than another core could start. */
 enum { MIN_SHOVED_IN_PARALLEL = 256 };
 
+/* memset clears about this many bytes in the time that it takes to clear one by its index. */
+enum { CLEARED_A_STORE = 64 };
+
+static inline void add_up(const solver *all, solver_part *part, const shove *shoves, size_t count)
+{
+    int32_t *asked = (int32_t *)all->asked;
+    uint8_t *orders = all->orders;
+    uint32_t *next = part->shoved.items + part->shoved.count;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const shove given = shoves[i];
+        const size_t side = given.target & SHOVE_SIDE_MASK;
+        const uint8_t had = orders[side / 4];
+        asked[side] = asked[side] > given.steps ? asked[side] : given.steps;
+        orders[side / 4] = had | (uint8_t)(given.target >> SHOVE_ORDERS_SHIFT);
+        *next = (uint32_t)(side / 4);
+        next += had == 0;
+    }
+    part->shoved.count = (size_t)(next - part->shoved.items);
+}
+
+static inline bool is_for(const solver_part *part, shove given)
+{
+    return (given.target & SHOVE_SIDE_MASK) / 4 - part->first_index <
+           part->end_index - part->first_index;
+}
+
 void gather_shoves(const solver *all, solver_part *part, const shove *shoves, size_t count,
                    bool keeps_foreign)
 {
     if (count == 0 || !array_reserve(&part->shoved, part->shoved.count + count))
         return;
-    int32_t *asked = (int32_t *)all->asked;
-    uint8_t *orders = all->orders;
-    uint32_t *next = part->shoved.items + part->shoved.count;
-    const uint32_t first_side = 4 * part->first_index;
-    const uint32_t sides = 4 * part->end_index - first_side;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        const shove given = shoves[i];
-        const uint32_t side = given.target & SHOVE_SIDE_MASK;
-        if (__builtin_expect(side - first_side >= sides, 0)) {
-            if (keeps_foreign)
-                array_add(&part->foreign, given);
-            continue;
-        }
-        const uint8_t had = orders[side / 4];
-        asked[side] = asked[side] > given.steps ? asked[side] : given.steps;
-        orders[side / 4] = had | (uint8_t)(given.target >> SHOVE_ORDERS_SHIFT);
-        *next = side / 4;
-        next += had == 0;
+    for (size_t first = 0, end = 0; first < count; first = ++end) {
+        end = all->part_count == 1 ? count : end;
+        while (end < count && is_for(part, shoves[end]))
+            end++;
+        add_up(all, part, shoves + first, end - first);
+        if (end < count && keeps_foreign)
+            array_add(&part->foreign, shoves[end]);
     }
-    part->shoved.count = (size_t)(next - part->shoved.items);
 }
 
 /* Where they began, no two were too deep. A solid actor that has taken the place is not displaced,
@@ -223,8 +237,12 @@ void give_way(solver *all)
     step *s = all->step;
     uint8_t *is_jostled = all->is_jostled;
     const uint32_t *jostled = all->jostled.items;
-    for (size_t i = 0, count = all->jostled.count; i < count; i++)
-        is_jostled[jostled[i]] = 0;
+    if (all->jostled.count > step_count(s) / CLEARED_A_STORE) {
+        memset(is_jostled, 0, step_count(s));
+    } else {
+        for (size_t i = 0, count = all->jostled.count; i < count; i++)
+            is_jostled[jostled[i]] = 0;
+    }
     all->jostled.count = 0;
 
     if (all->parts[0].shoved.count >= MIN_SHOVED_IN_PARALLEL) {

@@ -17,6 +17,8 @@ void KERNEL(give_way_kernel)(const solver *all, batch *shoved, batch *unfinished
     uint8_t *is_jostled = all->is_jostled;
     const int32_t marks = WAS_FORCED | (all->kind == SPREADING ? IS_PILED : 0);
     const vint always_jostled = vint_of(all->kind == YIELDING);
+    vint blocked[BATCH_SIZE / LANES];
+    int32_t changed[BATCH_SIZE];
     uint32_t *next = unfinished->items + unfinished->count;
     for (size_t at = 0, count = batch_pad(shoved); at < count; at += LANES) {
         const uint32_t *indexes = shoved->items + at;
@@ -40,13 +42,16 @@ void KERNEL(give_way_kernel)(const solver *all, batch *shoved, batch *unfinished
         vbox_store(bodies, rows, vbox_moved(box, move_x & is_free, move_y & is_free));
         vstatus_store(bodies, rows,
                       (vstatus){box.x0, box.y0, status.state | marks, status.flags | held});
-        next = append_where(next, vint_load(indexes), first_lanes(count - at) & moves & ~is_free);
-
-        vint_store(words,
+        blocked[at / LANES] = moves & ~is_free;
+        vint_store(changed + at,
                    always_jostled | (((moves & is_free) | ((held & ~status.flags) != 0)) & 1));
-        KEEP_IN_MEMORY(words);
+    }
+    for (size_t at = 0, count = shoved->count; at < count; at += LANES) {
+        const uint32_t *indexes = shoved->items + at;
+        next =
+            append_where(next, vint_load(indexes), first_lanes(count - at) & blocked[at / LANES]);
         EACH_LANE (i)
-            is_jostled[indexes[i]] = (uint8_t)words[i];
+            is_jostled[indexes[i]] = (uint8_t)changed[at + (size_t)i];
     }
     unfinished->count = (size_t)(next - unfinished->items);
     shoved->count = 0;

@@ -44,8 +44,8 @@ static unsigned search_island(survey *all, uint32_t first)
     all->traits[first] |= IN_THIS;
     for (size_t i = 0; i < count && traits != ORDINARY; i++) {
         const uint32_t index = members[i];
-        traits |= (all->traits[index] & ORDINARY) | (is_driven(s, index) ? IS_DRIVEN : 0) |
-                  (count > MAX_ROW ? NO_ROW : 0);
+        traits |= (all->traits[index] & ORDINARY) | (count > MAX_ROW ? NO_ROW : 0);
+        traits |= traits & IS_DRIVEN || is_driven(s, index) ? IS_DRIVEN : 0;
         EACH_PAIR_OF (s, index, at) {
             const pair *p = pair_at(s, at);
             if (!have_pushed(p))
@@ -96,8 +96,6 @@ static void sort_island(survey *all, uint32_t first)
 {
     solver *owner = all->solver;
     step *s = owner->step;
-    if (all->traits[first] & IS_SEEN)
-        return;
     const unsigned traits = search_island(all, first);
     if (!(traits & IS_DRIVEN) && all->members.count > HEAP_DEPTH && !s->world->settings.down &&
         lacks_room(s, all->members.items, all->members.count)) {
@@ -122,6 +120,19 @@ PREFETCHER void prefetch_member(const step *s, uint32_t index)
     __builtin_prefetch(body_of(s, index));
     __builtin_prefetch(&s->motions.moves[index]);
     __builtin_prefetch(&s->world->awake.ids[index]);
+}
+
+static void sort_islands_of(survey *all, const index_array *actors)
+{
+    enum { LOOK_AHEAD = 16 };
+    const step *s = all->solver->step;
+    const bool fetches = outgrows_cache(s);
+    for (size_t i = 0; i < actors->count; i++) {
+        if (fetches && i + LOOK_AHEAD < actors->count)
+            prefetch_member(s, actors->items[i + LOOK_AHEAD]);
+        if (!(all->traits[actors->items[i]] & IS_SEEN))
+            sort_island(all, actors->items[i]);
+    }
 }
 
 /* Rows are solved in order of id, which leads all over memory. Each round finds the addresses for
@@ -149,14 +160,8 @@ void finish_islands(solver *all, const plans *planned)
         return;
     for (size_t i = 0; i < planned->pushes.count; i++)
         found.traits[planned->pushes.items[i].index] = IS_DRIVEN;
-    enum { LOOK_AHEAD = 16 };
-    for (size_t i = 0; i < all->jostled.count; i++) {
-        if (outgrows_cache(s) && i + LOOK_AHEAD < all->jostled.count)
-            prefetch_member(s, all->jostled.items[i + LOOK_AHEAD]);
-        sort_island(&found, all->jostled.items[i]);
-    }
-    for (size_t i = 0; i < all->stalled.count; i++)
-        sort_island(&found, all->stalled.items[i]);
+    sort_islands_of(&found, &all->jostled);
+    sort_islands_of(&found, &all->stalled);
     leave_as_they_were(&found);
 
     if (found.rows.count == 0 || !array_reserve(&found.rows, 2 * found.rows.count) ||

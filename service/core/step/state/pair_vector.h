@@ -13,37 +13,60 @@ typedef struct vbody {
 
 typedef struct vpair {
     vint entries, valid;
-    vint index_a, index_b, flags, depth_at_base;
-    lane_offsets rows;
+    vint index_a, index_b, flags;
     vbody a, b;
 } vpair;
 
-/* Loads the pairs of a padded batch from `at` on, but not their bodies. */
-SIMD_INLINE void vpair_load(vpair *p, const step *s, const batch *entries, size_t at)
+/* The first words of a batch's pairs. */
+typedef struct pair_columns {
+    uint32_t a[BATCH_ROOM], b[BATCH_ROOM], flags[BATCH_ROOM];
+} pair_columns;
+
+SIMD_INLINE lane_offsets pair_offsets(vint entries)
+{
+    return offsets_from((entries & PAIR_NUMBER) * (int32_t)sizeof(pair));
+}
+
+/* It pads the batch, and returns the count. */
+SIMD_INLINE size_t read_pairs(const step *s, batch *entries, pair_columns *columns)
+{
+    const pair *list = s->pairs.list.items;
+    const size_t count = batch_pad(entries);
+    for (size_t at = 0; at < count; at += LANES) {
+        lane_offsets rows;
+        EACH_LANE (i)
+            rows.at[i] = (entries->items[at + (size_t)i] & PAIR_NUMBER) * sizeof(pair);
+        const vrow row = vrow_load(list, rows);
+        vint_store(columns->a + at, row.w0);
+        vint_store(columns->b + at, row.w1);
+        vint_store(columns->flags + at, row.w2);
+    }
+    return count;
+}
+
+/* Loads the pairs from `at` on, but not their bodies. */
+SIMD_INLINE void vpair_load(vpair *p, const batch *entries, const pair_columns *columns, size_t at)
 {
     p->entries = vint_load(entries->items + at);
     p->valid = first_lanes(entries->count - at);
-    p->rows = offsets_from((p->entries & PAIR_NUMBER) * (int32_t)sizeof(pair));
-    vrow own = vrow_load(s->pairs.list.items, p->rows);
-    p->index_a = own.w0;
-    p->index_b = own.w1;
-    p->flags = own.w2;
-    p->depth_at_base = own.w3;
+    p->index_a = vint_load(columns->a + at);
+    p->index_b = vint_load(columns->b + at);
+    p->flags = vint_load(columns->flags + at);
 }
 
-SIMD_INLINE vbody vbody_load(const awake_body *bodies, vint indexes, vint has_moved)
+SIMD_INLINE vbody vbody_load(const awake_body *bodies, const uint32_t *indexes, vint has_moved)
 {
-    lane_offsets rows = offsets_from(indexes * (int32_t)sizeof(awake_body));
+    lane_offsets rows = offsets_of(indexes, sizeof(awake_body));
     vbox box = vbox_load(bodies, rows);
     vstatus status = vstatus_load(bodies, rows);
     return (vbody){box, (box.x0 - status.from_x) & has_moved, (box.y0 - status.from_y) & has_moved,
                    status.state, status.flags};
 }
 
-SIMD_INLINE void vpair_load_bodies(vpair *p, const step *s)
+SIMD_INLINE void vpair_load_bodies(vpair *p, const step *s, const pair_columns *columns, size_t at)
 {
-    p->a = vbody_load(s->motions.bodies, p->index_a, sign_from(p->entries, A_MOVED) >> 31);
-    p->b = vbody_load(s->motions.bodies, p->index_b, sign_from(p->entries, B_MOVED) >> 31);
+    p->a = vbody_load(s->motions.bodies, columns->a + at, sign_from(p->entries, A_MOVED) >> 31);
+    p->b = vbody_load(s->motions.bodies, columns->b + at, sign_from(p->entries, B_MOVED) >> 31);
 }
 
 SIMD_INLINE vint either_has(const vpair *p, uint32_t state)

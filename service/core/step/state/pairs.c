@@ -2,7 +2,7 @@
 
 #include "service/core/step/state/clusters.h"
 
-static void link_pair(step *s, uint32_t at)
+static inline void link_pair(step *s, uint32_t at)
 {
     const pair *p = pair_at(s, at);
     uint32_t *first = s->pairs.first;

@@ -68,7 +68,7 @@ static inline void count_boxes_met(worker *w, size_t count)
 
 /* Work goes to a kernel a batch at a time. The kernel settles the common cases, and leaves the rest
  * in the batch for the scalar code. What a batch touches stays in the first-level cache. */
-enum { BATCH_SIZE = 256, BATCH_ROOM = BATCH_SIZE + 8 };
+enum { BATCH_SIZE = 512, BATCH_ROOM = BATCH_SIZE + 8 };
 
 typedef struct batch {
     size_t count;
