@@ -18,15 +18,26 @@ static void list_actor(const step *s, uint32_t at, uint32_t platform, event_arra
     array_add(turns, (event){-ahead, id_of(s, actor), .item = at, .detail = platform});
 }
 
+/* It has followed every leg of the platform's path, so nothing of the platform has run into it. */
+static bool has_ridden_along(const step *s, uint32_t actor, uint32_t platform)
+{
+    return stacks_support_of(s, actor) == platform &&
+           vec2d_equal(net_move(s, actor), net_move(s, platform));
+}
+
 static void push_actor(step *s, uint32_t at, uint32_t platform)
 {
     const uint32_t actor = partner_in(pair_at(s, at), platform);
+    if (has_ridden_along(s, actor, platform))
+        return;
     moving_collider pusher;
     walked_collider(s, platform, &pusher);
     if (!keep_faces_for(s, actor, &pusher.shape, origin_box(s, platform)))
         return;
 
-    /* Clear of one box of a compound, it may be in the way of the next. */
+    /* Clear of one box of a compound, it may be in the way of the next. Two may push it to and fro,
+     * but the others that it has pushed would not come back with it. */
+    vec2l passed_on = {0, 0};
     for (int pushes = 0; pushes < MAX_BLOCKS; pushes++) {
         moving_collider own;
         own.shape = collider_of(s, actor);
@@ -35,12 +46,14 @@ static void push_actor(step *s, uint32_t at, uint32_t platform)
         if (!colliders_meet(&own, &pusher, (meeting_query){.rule = MEET_DEEPEN}, &met))
             return;
         vec2l push = steps_along(met.normal, push_needed(&met, &own.path, &pusher.path));
-        if (vec2l_is_zero(push))
+        if (vec2l_is_zero(push) || dot(vec2d_of(push), vec2d_of(passed_on)) < 0)
             return;
         vec2 aim = vec2_add(body_of(s, actor)->corner, push);
         pair_touch(pair_at(s, at), actor, met.normal);
         pair_at(s, at)->flags |= PAIR_MET;
-        if (!push_through_actors(s, actor, push))
+        if (push_through_actors(s, actor, push))
+            passed_on = vec2l_add(passed_on, push);
+        else
             move_by_force(s->workers, actor, push, PLATFORM_PUSHED, THROUGH_THE_TICK);
         pairs_widen_requested(s);
         if (!vec2_equal(body_of(s, actor)->corner, aim) ||

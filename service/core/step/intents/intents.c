@@ -1,5 +1,6 @@
 #include "service/core/step/intents/intents.h"
 
+#include "proto/model/ids.h"
 #include "proto/model/intent.h"
 #include "service/core/geometry/ground.h"
 
@@ -255,6 +256,7 @@ static void plan_platforms_and_children(step *s, plans *planned)
 void apply_intents(step *s, const intents *asked, size_t neighbours, plans *planned,
                    id_array *skipped)
 {
+    s->moves = asked->move;
     for (size_t i = 0; i < asked->push.count; i++)
         wake_slot(s, slot_taking_intents(s, asked->push.items[i].id, skipped));
     for (size_t i = 0; i < asked->drop_through.count; i++)
@@ -275,4 +277,19 @@ void apply_intents(step *s, const intents *asked, size_t neighbours, plans *plan
     }
     if (s->motions.kinds & (IS_PLATFORM | IS_CHILD))
         plan_platforms_and_children(s, planned);
+}
+
+bool is_steered(const step *s, uint32_t index)
+{
+    if (is_driven(s, index))
+        return true;
+    const collide_velocity velocity = velocity_before(s, index);
+    vec2l fine = {intent_from_velocity(velocity.x, s->dt), intent_from_velocity(velocity.y, s->dt)};
+    const size_t at =
+        first_not_below(s->moves.items, s->moves.count, sizeof *s->moves.items, id_of(s, index));
+    if (at < s->moves.count && s->moves.items[at].id == id_of(s, index))
+        fine = vec2l_add(fine, (vec2l){s->moves.items[at].x, s->moves.items[at].y});
+    const collide_direction down = s->world->settings.down;
+    return down ? steps_toward(fine, direction_across(down)) != 0 || steps_toward(fine, down) < 0
+                : !vec2l_is_zero(fine);
 }

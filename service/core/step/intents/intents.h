@@ -30,6 +30,9 @@ typedef struct plans {
 void apply_intents(step *s, const intents *asked, size_t neighbours, plans *planned,
                    id_array *skipped);
 
+/* Whether the game is taking it somewhere, even if it got nowhere. A fall alone does not count. */
+bool is_steered(const step *s, uint32_t index);
+
 /* ---- For this folder's own files ---- */
 
 enum { TAKES_NO_INTENTS = IS_WALL | IS_CHILD };

@@ -1,6 +1,7 @@
 #include "service/core/step/move/sites.h"
 
 #include "proto/base/error.h"
+#include "service/core/step/intents/intents.h"
 #include "service/core/step/move/blocks.h"
 #include "service/core/step/state/pairs.h"
 
@@ -86,7 +87,7 @@ void lattice_drop_members(lattice *all, size_t kept)
 
 static bool may_be_moved(const lattice *all, uint32_t index)
 {
-    return !is_driven(all->step, index) && !all->is_pushed[index] &&
+    return !is_steered(all->step, index) && !all->is_pushed[index] &&
            !(body_of(all->step, index)->state & IS_STUCK);
 }
 

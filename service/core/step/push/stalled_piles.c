@@ -59,7 +59,7 @@ static bool gather_undriven(pile *all, const uint8_t *is_pushed, uint32_t first)
     array_add(&all->members, first);
     for (size_t i = 0; i < all->members.count; i++) {
         const uint32_t index = all->members.items[i];
-        any_is_driven |= is_driven(s, index) || is_pushed[index];
+        any_is_driven = any_is_driven || is_steered(s, index) || is_pushed[index];
         EACH_PAIR_OF (s, index, at) {
             const uint32_t other = partner_in(pair_at(s, at), index);
             if (all->states[other] == UNSEEN &&

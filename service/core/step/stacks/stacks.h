@@ -39,6 +39,9 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when);
 void stacks_move_as_requested(step *s);
 void stacks_follow_requested_moves(step *s);
 
+/* What it has been found to ride, or NO_INDEX. */
+uint32_t stacks_support_of(const step *s, uint32_t index);
+
 /* Whether the other began the tick as its support, or its support's, and so on. */
 bool is_carried_by(step *s, uint32_t index, uint32_t other);
 

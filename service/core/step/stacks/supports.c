@@ -200,6 +200,12 @@ void find_support_of(step *s, rider *r)
     }
 }
 
+uint32_t stacks_support_of(const step *s, uint32_t index)
+{
+    const rider *r = rider_at(s, index);
+    return r ? r->support : NO_INDEX;
+}
+
 bool is_carried_by(step *s, uint32_t index, uint32_t other)
 {
     const collide_direction down = s->world->settings.down;

@@ -117,6 +117,7 @@ typedef ARRAY(planned_jump) jump_array;
 typedef struct step {
     world_state *world;
     double dt;
+    collide_intents moves; /* as they were asked for, by id */
     motions motions;
     pair_set pairs;
     barrier_set barriers;
