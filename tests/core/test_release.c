@@ -113,13 +113,18 @@ static size_t count_brief(const collide_world *world, const collide_outcome *out
     return count;
 }
 
+static bool is_one_way(const collide_world *world, uint64_t id)
+{
+    collide_body body;
+    return collide_world_body(world, id, &body) && body.one_way;
+}
+
 static bool has_one_way_wall(collide_world *world)
 {
     collide_ids ids;
-    collide_body body;
     CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
     for (size_t i = 0; i < ids.count; i++)
-        if (collide_world_body(world, ids.items[i], &body) && body.one_way)
+        if (is_one_way(world, ids.items[i]))
             return true;
     return false;
 }
@@ -131,6 +136,18 @@ static bool brief_contacts_may_differ(collide_world *world, const collide_outcom
     return count_brief(world, now, COLLIDE_PLATFORM) > count_brief(world, old, COLLIDE_PLATFORM) ||
            (count_brief(world, now, COLLIDE_WALL) < count_brief(world, old, COLLIDE_WALL) &&
             has_one_way_wall(world));
+}
+
+/* The release took it for a touch when a body grazed the end of a one-way face from behind. */
+static bool meets_a_face_later(const collide_world *world, collide_contacts old,
+                               collide_contacts now)
+{
+    for (size_t i = 0; old.count == now.count && i < now.count; i++) {
+        const collide_contact *c = &now.items[i];
+        if (c->time > old.items[i].time && (is_one_way(world, c->a) || is_one_way(world, c->b)))
+            return true;
+    }
+    return false;
 }
 
 /* False if the two have rightly parted. */
@@ -150,6 +167,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
         const char *part = digest_difference(&wanted, &got);
         if (part && (riding_may_differ || was_put_on_a_platform(world, outcome.begin) ||
                      brief_contacts_may_differ(world, &before, &outcome) ||
+                     meets_a_face_later(world, before.begin, outcome.begin) ||
                      rules_have_changed_for(world, &outcome)))
             return false;
         if (part)
