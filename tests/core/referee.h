@@ -66,8 +66,12 @@ static inline bool went_by_its_path(const figure *f)
  * spread for them, and a path that this takes outside the range is reported inside it. */
 static inline bool is_seen_by_its_path(const figure *f)
 {
-    double farthest = larger(larger(-f->swept.least.x, f->swept.most.x),
-                             larger(-f->swept.least.y, f->swept.most.y));
+    /* The range holds `pos` too, which an offset may put outside the shape. */
+    const piece *own = &f->outline.bounds;
+    const double farthest = larger(larger(larger(own->least.x, 0) - f->swept.least.x,
+                                          f->swept.most.x - smaller(own->most.x, 0)),
+                                   larger(larger(own->least.y, 0) - f->swept.least.y,
+                                          f->swept.most.y - smaller(own->most.y, 0)));
     return went_by_its_path(f) ||
            (f->body.kind == COLLIDE_ACTOR && farthest < COLLIDE_MAX_COORDINATE);
 }

@@ -178,6 +178,22 @@ static void a_pile_of_large_bodies_among_small_ones_costs_its_size(void **state)
     fire_a_pile(*state, true, TILE / 4);
 }
 
+static void a_pile_meets_a_sleeping_child_of_the_first_body(void **state)
+{
+    scene *s = *state;
+    add(s, MAP, COLLIDE_WALL, 0, 10 * TILE, TILE);
+    play(s);
+    add(s, MAP + 1, COLLIDE_SENSOR, 2 * TILE, -10 * TILE, TILE)->parent = MAP;
+    for (uint64_t id = 0; id < PILE; id++)
+        add(s, id, COLLIDE_PROJECTILE, 0, 0, TILE / 4)->group = 3;
+    for (int tick = 0; tick < 3; tick++)
+        play(s);
+    for (uint64_t id = 0; id < PILE; id++)
+        walk(s, id, 4 * TILE, 0);
+    play(s);
+    assert_int_equal(s->outcome.begin.count, PILE);
+}
+
 /* Each of `askers` looks for the nearest body on a layer. Returns how many bodies that went by. */
 static size_t ask_for_nearest(scene *s, size_t askers, uint64_t wanted, double at)
 {
@@ -228,6 +244,7 @@ int main(void)
         SCENE(a_pile_that_its_group_keeps_apart_costs_its_size),
         SCENE(a_pile_that_its_mask_keeps_apart_costs_its_size),
         SCENE(a_pile_of_large_bodies_among_small_ones_costs_its_size),
+        SCENE(a_pile_meets_a_sleeping_child_of_the_first_body),
         SCENE(nearest_does_not_search_what_its_mask_shuts_out),
     };
     return run_selected_tests(tests, COUNT_OF(tests));

@@ -2,11 +2,12 @@
 
 #include "proto/model/hash.h"
 
-/* Bodies that their masks keep apart may share a cluster whatever their groups. */
+/* Bodies that their masks keep apart may share a cluster whatever their groups. A cluster is
+ * nobody's parent. */
 static filter cluster_filter(const definition *def)
 {
     return (filter){IS_ENABLED, def->layer, def->mask,
-                    .group = def->layer & def->mask ? def->group : 0};
+                    .group = def->layer & def->mask ? def->group : 0, .self = COLLIDE_NO_ID};
 }
 
 static bool are_alike(const filter *a, const filter *b)
