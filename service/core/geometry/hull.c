@@ -301,6 +301,18 @@ bool passes_a_slant(const minkowski *m, vec2l move)
     return false;
 }
 
+/* Two parallel segments may not come to lie along each other, where neither has a side. */
+static bool comes_onto_line(const hull *h, vec2l move)
+{
+    if (hull_holds(h, 0, (vec2l){0, 0}))
+        return false;
+    const vec2l middle = vec2l_add(h->corners[0], h->corners[1]); /* doubled */
+    const bool passes_over = exact_cross(h->corners[0], move) == 0 &&
+                             exact_cross(h->corners[1], move) == 0 && exact_dot(middle, move) > 0 &&
+                             exact_dot(middle, move) < 2 * exact_dot(move, move);
+    return passes_over || hull_holds(h, 0, move);
+}
+
 bool hull_is_entered(const hull *h, int64_t radius, vec2l move)
 {
     if (is_crossed(h, move))
@@ -309,5 +321,5 @@ bool hull_is_entered(const hull *h, int64_t radius, vec2l move)
         if (compare_distance(h->corners[i], (vec2l){0, 0}, move, radius) < 0)
             return true;
     }
-    return (radius > 0 || h->count == 2) && hull_holds(h, radius, move);
+    return radius > 0 ? hull_holds(h, radius, move) : h->count == 2 && comes_onto_line(h, move);
 }
