@@ -61,8 +61,8 @@ static vec2 point_struck(const prober *p, primitive own, const primitive *struck
      * be that of another piece. */
     const vec2d exact = vec2d_scale(vec2d_of(p->move), first->share);
     const vec2d rounding = vec2d_sub(exact, vec2d_of(share_of_move(p->move, first->share)));
-    if (dot(rounding, rounding) < 1e-12 && struck->polygon && struck->polygon->count > 2)
-        return nearest;
+    if (dot(rounding, rounding) < 1e-12)
+        return struck->polygon && struck->polygon->count > 2 ? nearest : before;
     return point_before_face(struck, vec2_add(p->query->pos, vec2l_toward(exact, first->normal)),
                              first->normal);
 }

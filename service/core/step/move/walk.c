@@ -393,6 +393,7 @@ static bool can_settle(walker *k)
 {
     find_footholds(k);
     return k->gap > 0 && k->gap <= k->reach - k->stance.step_height &&
+           stays_in_range(k->mover, move_of(k, 0, -k->gap)) &&
            is_free(k->mover, (vec2l){0, 0}, move_of(k, 0, -k->gap), k->near);
 }
 
