@@ -102,6 +102,23 @@ static bool was_put_on_a_platform(const collide_world *world, collide_contacts b
     return false;
 }
 
+/* In the release, a platform whose path bent could push its own rider. */
+static bool rides_a_bent_path(collide_world *world, const collide_outcome *outcome)
+{
+    collide_contacts open;
+    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
+    for (size_t i = 0; collide_world_settings(world).down && i < outcome->knots.count; i++) {
+        const collide_knot *knot = &outcome->knots.items[i];
+        if (knot->time == 0 || !is_of_kind(world, knot->id, COLLIDE_PLATFORM))
+            continue;
+        for (const collide_contact *c = open.items; c != array_end(&open); c++) {
+            if (names(c, knot->id) && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
+                return true;
+        }
+    }
+    return false;
+}
+
 static size_t count_brief(const collide_world *world, const collide_outcome *outcome,
                           collide_kind with)
 {
@@ -167,6 +184,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
         const char *part = digest_difference(&wanted, &got);
         if (part && (riding_may_differ || was_put_on_a_platform(world, outcome.begin) ||
                      brief_contacts_may_differ(world, &before, &outcome) ||
+                     rides_a_bent_path(world, &outcome) ||
                      meets_a_face_later(world, before.begin, outcome.begin) ||
                      rules_have_changed_for(world, &outcome)))
             return false;
