@@ -2,6 +2,7 @@
  * same in y. So for each such x, the search goes both ways along y until it is free. */
 #include "service/core/geometry/way_out.h"
 
+#include "service/core/geometry/boxes.h"
 #include "service/core/geometry/contact.h"
 #include "service/core/geometry/face.h"
 
@@ -50,7 +51,7 @@ static int64_t exit_from_seam(const surroundings *s, vec2l way, collide_directio
     for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
         const minkowski after = minkowski_after(o->shape, way);
         if (minkowski_touches(&after))
-            least = min_l(least, BOX_AND_BOX.exit(&after, direction));
+            least = min_l(least, box_exit(&after, direction));
     }
     return max_l(least, 1);
 }

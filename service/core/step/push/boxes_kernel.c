@@ -95,7 +95,6 @@ SIMD_INLINE shove *ask_to_part(shove *next, const vpair *p, const engagement *fo
 /* Most boxes that have met are flush after the first pass, which takes far less to see. */
 SIMD_INLINE void drop_flush_boxes(const step *s, batch *entries)
 {
-    enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
     const awake_body *bodies = s->motions.bodies;
     pair_columns columns;
     const size_t count = read_pairs(s, entries, &columns);

@@ -126,7 +126,6 @@ static bool link_if_flush(row *r, uint32_t at)
 
 static inline bool link_if_pressed(row *r, uint32_t at)
 {
-    enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
     const step *s = r->step;
     const pair *p = pair_at(s, at);
     if ((p->flags & (BOXES_THAT_MET | PAIR_SHAPES)) == BOXES_THAT_MET) {

@@ -47,6 +47,8 @@ enum pair_flag {
     PAIR_TOUCHED = 1 << 18, /* one has carried or lifted the other, or passed a push on to it */
 };
 
+enum { BOXES_THAT_MET = SHAPE_IS_BOX | PAIR_MET | PAIR_SQUARELY };
+
 /* The bits of a tick's `shapes` that each pair kernel takes. */
 enum {
     SIMPLE_BOX_PAIRS = 1 << SHAPE_IS_BOX | 1 << SHAPE_IS_SIMPLE,
