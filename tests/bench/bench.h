@@ -3,6 +3,7 @@
 #define TESTS_BENCH_BENCH_H
 
 #include <jansson.h>
+#include <string.h>
 
 #include "tests/bench/engines.h"
 
@@ -10,7 +11,7 @@ typedef struct bench {
     bool quick;
     race_plan plan;
     const char *only_engines; /* names with commas between, or NULL for all */
-    const engine *release;    /* if set, the core races only this */
+    const char *release;      /* if set, the folder of an earlier release to race, and no peer */
     json_t *workloads, *features, *figures;
     unsigned met, missed;
     collide_error error;
@@ -38,11 +39,14 @@ static inline double finish_median(samples *s)
     return median;
 }
 
-void row_speed(bench *b, const workload *w);
+static inline bool is_chosen(const bench *b, const engine *e)
+{
+    return !b->only_engines || strstr(b->only_engines, e->name);
+}
 
-/* Loads the engine of an earlier release's core, or ends the run. */
-const engine *load_release(bench *b, const char *path);
+void row_speed(bench *b, const workload *w);
 void row_release(bench *b, const workload *w);
+void row_release_rooms(bench *b);
 
 bool is_feature(const char *name);
 void row_feature(bench *b, const char *name);

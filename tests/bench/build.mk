@@ -1,7 +1,7 @@
 # make bench                    every row, also written to $(BUILD)/bench.json
 # make bench-quick              the same in less time
 # make bench ROWS='crowd-10k'   some rows; $(BUILD)/bench --help has more
-# make bench-release            the core alone, beside that of the last release
+# make bench-release            the core and the daemon, beside those of the last release
 # make bench-report             puts the last results into docs/performance.md and README.md
 
 BENCH := $(BUILD)/bench
@@ -24,19 +24,17 @@ $(BUILD)/crowd.wasm: $(call wasm_objects,tests/bench/wasm/main.c tests/bench/cor
 		$(filter-out %/service.c,$(wildcard clients/tools/bench/*.c)) $(CORE_SOURCES) $(PROTO_SOURCES))
 	$(link_wasm)
 
-# The last release's core, from git's history, as its own Makefile builds it. The public structs may
-# have grown since, so it comes with its own engine, which reads today's scenes.
-BENCH_RELEASE_COMMIT := 9d1ee9b
-RELEASED_ENGINE := $(BUILD)/released-engine/engine.so
-$(RELEASED_ENGINE): clients/tools/bench/scene.h
+# The last release's daemon and core, from git's history, as its own Makefile builds them. The public
+# structs may have grown since, so the core comes with its own engine, which reads today's scenes.
+RELEASED_BENCH := $(BUILD)/released-bench
+$(RELEASED_BENCH)/engine.so: clients/tools/bench/scene.h
 	@rm -rf $(@D) && mkdir -p $(@D)
-	git archive $(BENCH_RELEASE_COMMIT) Makefile proto service/core clients/bench \
-		tests/bench/core.c tests/bench/engines.h | tar -xm -C $(@D)
+	git archive $(RELEASE_COMMIT) | tar -xm -C $(@D)
 	@cp $< $(@D)/clients/bench/scene.h
-	@+cd $(@D) && $(MAKE) --silent BUILD=. SANITIZE= \
-		$$(ls proto/*.c service/core/*.c service/core/*/*.c | sed 's|\(.*\)c$$|./obj/\1o|')
+	@+cd $(@D) && $(MAKE) --silent BUILD=. SANITIZE= ./collided
 	@cd $(@D) && $(CC) $(LANGUAGE) $(CFLAGS) -shared -fPIC -Wl,-Bsymbolic $(INCLUDES) -I$(CURDIR) \
-		tests/bench/core.c clients/bench/race.c $$(find obj -name '*.o') -lm -o $(@F)
+		tests/bench/core.c clients/bench/race.c \
+		$$(ls proto/*.c service/core/*.c service/core/*/*.c | sed 's|\(.*\)c$$|obj/\1o|') -lm -o $(@F)
 
 .PHONY: bench bench-quick bench-release bench-report
 bench-quick: BENCH_FLAGS += --quick
@@ -47,9 +45,9 @@ bench bench-quick:
 	$(BENCH) --json $(BUILD)/bench.json $(BENCH_FLAGS) $(ROWS)
 
 bench-release:
-	@deploy/install-deps bench
-	@$(MAKE) --no-print-directory $(BENCH) $(RELEASED_ENGINE)
-	$(BENCH) --release $(RELEASED_ENGINE) $(BENCH_FLAGS) $(ROWS)
+	@deploy/install-deps release
+	@$(MAKE) --no-print-directory $(BUILD)/collided $(BENCH) $(RELEASED_BENCH)/engine.so
+	$(BENCH) --release $(RELEASED_BENCH) --json $(BUILD)/bench-release.json $(BENCH_FLAGS) $(ROWS)
 
 bench-report:
 	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json docs/performance.md README.md

@@ -44,13 +44,14 @@ void report_figure(bench *b, const char *name, double value, const char *unit, b
 
 static int usage(FILE *out)
 {
-    fputs("Usage: bench [--quick] [--json FILE] [--engines A,B] [--ticks N] [--release LIBRARY]\n"
+    fputs("Usage: bench [--quick] [--json FILE] [--engines A,B] [--ticks N] [--release DIR]\n"
           "             [ROW...]\n\n"
           "  --quick        short runs, and smaller scenes where a row allows\n"
           "  --json FILE    also write the results there\n"
           "  --engines A,B  of core, service, box2d, chipmunk-tree and chipmunk-hash\n"
           "  --ticks N      measure that many ticks, however long they take\n"
-          "  --release LIBRARY  race the core against an earlier release's, and nothing else\n\n"
+          "  --release DIR  race only an earlier release's engine.so and collided, which are "
+          "there\n\n"
           "Rows:",
           out);
     for (const workload *w = workloads; w->name; w++)
@@ -74,6 +75,8 @@ static void run_row(bench *b, const char *name)
     printf("%s\n", name);
     if (workload_named(name))
         (b->release ? row_release : row_speed)(b, workload_named(name));
+    else if (b->release && strcmp(name, "rooms") == 0)
+        row_release_rooms(b);
     else if (is_feature(name))
         row_feature(b, name);
     else
@@ -141,7 +144,7 @@ int main(int argc, char **argv)
         else if (option == 'e')
             b.only_engines = optarg;
         else if (option == 'r')
-            b.release = load_release(&b, optarg);
+            b.release = optarg;
         else if (option != 't' || (ticks = strtol(optarg, NULL, 10)) <= 0)
             return usage(option == 'h' ? stdout : stderr);
     }
@@ -161,6 +164,8 @@ int main(int argc, char **argv)
         run_row(&b, argv[i]);
     for (const workload *w = workloads; optind == argc && w->name; w++)
         run_row(&b, w->name);
+    if (optind == argc && b.release)
+        run_row(&b, "rooms");
     for (size_t i = 0; optind == argc && !b.release && i < COUNT_OF(other_rows); i++)
         run_row(&b, other_rows[i].name);
     printf("%u targets met, %u missed\n", b.met, b.missed);

@@ -1,65 +1,136 @@
-/* This core against that of the last release, tick by tick. */
+/* This core and daemon against those of an earlier release, tick by tick. */
 #include <dlfcn.h>
+#include <limits.h>
 #include <time.h>
 
-#include "tests/bench/bench.h"
+#include "clients/tools/bench/service.h"
+#include "tests/bench/rooms.h"
 
-const engine *load_release(bench *b, const char *path)
+/* A daemon keeps the cores and the memory that it is first given, so each is started often. */
+enum { DAEMON_MATCHES = 9, TICKS_A_TURN = 5 };
+
+static const char *released(const bench *b, const char *name, char path[PATH_MAX])
 {
+    snprintf(path, PATH_MAX, "%s/%s", b->release, name);
+    return path;
+}
+
+static const engine *load_core(bench *b)
+{
+    char path[PATH_MAX];
     /* Lazily, as the library also has code that only its own benchmark would call. */
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(released(b, "engine.so", path), RTLD_LAZY | RTLD_LOCAL);
     const engine *found = library ? dlsym(library, "core_engine") : NULL;
     if (!found)
         must(b, refuse(&b->error, COLLIDE_INVALID, "%s", dlerror()));
     return found;
 }
 
-static double thread_ms(void)
+/* A core is timed by the processor's time, so that a busy machine adds little to either side. */
+static double now_ms(const runner *r)
 {
+    if (r->engine == &service_engine)
+        return stopwatch_ms();
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* The processor's time, so that a busy machine adds little to either side. */
 static double time_tick(bench *b, runner *r)
 {
     scene_steer(r->scene);
-    const double began_ms = thread_ms();
+    const double began_ms = now_ms(r);
     must(b, r->engine->tick(r->self, r->scene, &b->error));
-    const double took_ms = thread_ms() - began_ms;
+    const double took_ms = now_ms(r) - began_ms;
     scene_observe(r->scene);
     return took_ms;
 }
 
+/* The same ticks on each side. */
+typedef struct timings {
+    samples ours, theirs;
+} timings;
+
+static void report(bench *b, const char *row, const char *engine_name, timings *t)
+{
+    samples ratios = {0};
+    for (size_t i = 0; i < t->ours.count; i++)
+        sample(&ratios, t->ours.items[i] / t->theirs.items[i]);
+    char name[64];
+    snprintf(name, sizeof name, "%s %s", row, engine_name);
+    const double ours_ms = finish_median(&t->ours), theirs_ms = finish_median(&t->theirs);
+    report_figure(b, name, finish_median(&ratios), "x the release's time", AT_MOST, 1,
+                  "%.3f ms, the release %.3f ms", ours_ms, theirs_ms);
+}
+
+/* A turn's first tick is not counted. It refills the caches, beside the other's maintenance. */
+static void take_turn(bench *b, runner *r, samples *times)
+{
+    time_tick(b, r);
+    for (int i = 0; i < TICKS_A_TURN; i++)
+        sample(times, time_tick(b, r));
+}
+
+static void play_match(bench *b, runner ours, runner theirs, timings *t)
+{
+    must(b, runner_warm_up(&ours, &b->plan, &b->error));
+    must(b, runner_warm_up(&theirs, &b->plan, &b->error));
+    for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
+        take_turn(b, &ours, &t->ours);
+        take_turn(b, &theirs, &t->theirs);
+    }
+    runner_stop(&ours);
+    runner_stop(&theirs);
+}
+
+static void compare(bench *b, runner ours, runner theirs, int matches)
+{
+    if (!is_chosen(b, ours.engine))
+        return;
+    timings t = {0};
+    for (int i = 0; i < matches; i++)
+        play_match(b, ours, theirs, &t);
+    report(b, ours.workload.name, ours.engine->name, &t);
+}
+
 void row_release(bench *b, const workload *w)
 {
-    /* A turn's first tick refills the caches, and is not counted. */
-    enum { TICKS_A_TURN = 5 };
     if (w->type > SCENE_HORDE) {
         puts("  the release cannot play it");
         return;
     }
-    runner sides[2] = {{.engine = &core_engine, .workload = *w},
-                       {.engine = b->release, .workload = *w}};
-    samples times[2] = {0}, ratios = {0};
-    for (int side = 0; side < 2; side++)
-        must(b, runner_warm_up(&sides[side], &b->plan, &b->error));
-    while (ratios.count < b->plan.max_ticks) {
-        for (int side = 0; side < 2; side++) {
-            time_tick(b, &sides[side]);
-            for (int i = 0; i < TICKS_A_TURN; i++)
-                sample(&times[side], time_tick(b, &sides[side]));
-        }
-        for (size_t i = ratios.count; i < times[0].count; i++)
-            sample(&ratios, times[0].items[i] / times[1].items[i]);
-    }
-    for (int side = 0; side < 2; side++)
-        runner_stop(&sides[side]);
+    compare(b, (runner){.engine = &core_engine, .workload = *w},
+            (runner){.engine = load_core(b), .workload = *w}, 1);
 
-    char name[64];
-    snprintf(name, sizeof name, "%s core", w->name);
-    const double ours_ms = finish_median(&times[0]), theirs_ms = finish_median(&times[1]);
-    report_figure(b, name, finish_median(&ratios), "x the release's time", AT_MOST, 1,
-                  "%.3f ms, the release %.3f ms", ours_ms, theirs_ms);
+    char path[PATH_MAX];
+    const collide_daemon_options options = {.program = released(b, "collided", path)};
+    compare(b, (runner){.engine = &service_engine, .workload = *w},
+            (runner){.engine = &service_engine, .options = &options, .workload = *w},
+            DAEMON_MATCHES);
+}
+
+static void take_rooms_turn(bench *b, house *h, samples *times)
+{
+    step_house(b, h, 1 + TICKS_A_TURN);
+    for (size_t i = h->tick_ms.count - TICKS_A_TURN; i < h->tick_ms.count; i++)
+        sample(times, h->tick_ms.items[i]);
+}
+
+void row_release_rooms(bench *b)
+{
+    cpu_set_t allowed;
+    CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    char path[PATH_MAX];
+    house ours = {0}, theirs = {.program = released(b, "collided", path)};
+    open_house(b, &ours, &allowed, 2);
+    open_house(b, &theirs, &allowed, 2);
+    timings t = {0};
+    for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
+        take_rooms_turn(b, &ours, &t.ours);
+        take_rooms_turn(b, &theirs, &t.theirs);
+    }
+    CHECK(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
+    close_house(b, &ours);
+    close_house(b, &theirs);
+    report(b, "rooms", service_engine.name, &t);
 }

@@ -35,7 +35,8 @@ void open_house(bench *b, house *h, const cpu_set_t *allowed, int cores)
             CPU_SET(cpu, &h->cores);
     keep_to(&h->cores);
     const char *const flags[] = {"--threads", cores == 1 ? "1" : "2", NULL};
-    must(b, collide_start(&(collide_daemon_options){.arguments = flags}, &h->client, &b->error));
+    const collide_daemon_options options = {.program = h->program, .arguments = flags};
+    must(b, collide_start(&options, &h->client, &b->error));
     for (int i = 0; i < ROOMS; i++) {
         char name[24];
         snprintf(name, sizeof name, "room-%d", i);

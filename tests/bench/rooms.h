@@ -10,6 +10,7 @@
 enum { ROOMS = 200, ROOM_BODIES = 100 };
 
 typedef struct house {
+    const char *program; /* another collided, or NULL */
     cpu_set_t cores;
     collide_client *client;
     scene *scenes[ROOMS];

@@ -71,7 +71,7 @@ void row_speed(bench *b, const workload *w)
     runner runners[COUNT_OF(engines)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(engines); i++)
-        if (!b->only_engines || strstr(b->only_engines, engines[i]->name))
+        if (is_chosen(b, engines[i]))
             runners[count++] = (runner){.engine = engines[i], .workload = *w};
     if (count == 0)
         must(b, refuse(&b->error, COLLIDE_INVALID, "'%s' names no engine", b->only_engines));
