@@ -2,7 +2,20 @@
 #ifndef PROTO_BASE_PREFETCH_H
 #define PROTO_BASE_PREFETCH_H
 
+#include <stddef.h>
+
 /* GCC takes such a function to have no effect, and drops the call unless it is inlined at once. */
 #define PREFETCHER __attribute__((always_inline)) static inline
+
+/* For an array that is read soon, and has probably left the cache. The processor takes a while to
+ * see that one is being read in order, so only a short one gains. */
+PREFETCHER void prefetch_short_array(const void *items, size_t size)
+{
+    enum { CACHE_LINE = 64, SHORT_BYTES = 8 << 10 };
+    for (size_t at = 0; size <= SHORT_BYTES && at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)items + at);
+}
+
+#define PREFETCH_ITEMS(items, count) prefetch_short_array((items), (count) * sizeof *(items))
 
 #endif

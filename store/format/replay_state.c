@@ -1,5 +1,6 @@
 #include "store/format/replay_state.h"
 
+#include "proto/base/prefetch.h"
 #include "proto/model/fields.h"
 #include "proto/model/hash.h"
 #include "proto/model/shape.h"
@@ -15,6 +16,13 @@ _Static_assert(SHAPE_TYPE_COUNT <= UINT8_MAX + 1, "a record keeps its shape's ty
 #define EXTRA_FIELDS                                                             \
     (COLLIDE_FIELD_VELOCITY | COLLIDE_FIELD_PUSH_REMAINDER | COLLIDE_FIELD_TTL | \
      COLLIDE_FIELD_SHAPE | COLLIDE_FIELD_TAG)
+
+void replay_fetch_if_small(const replay_state *state)
+{
+    table_fetch_if_small(&state->contacts);
+    table_fetch_if_small(&state->bodies);
+    PREFETCH_ITEMS(state->hits.items, state->hits.count);
+}
 
 replay_state replay_state_empty(void)
 {

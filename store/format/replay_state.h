@@ -100,6 +100,9 @@ static inline replay_body *replay_seek(table_cursor *bodies, uint64_t id)
     return here->id == id ? here : NULL;
 }
 
+/* Starts fetching a small state, which other worlds' ticks will have put out of the cache. */
+void replay_fetch_if_small(const replay_state *state);
+
 /* Its pointers last until the replay state changes. */
 collide_body replay_view(const replay_state *state, const replay_body *body);
 collide_contact replay_view_contact(const replay_state *state, const replay_contact *contact);

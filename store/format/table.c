@@ -1,5 +1,7 @@
 #include "store/format/table.h"
 
+#include "proto/base/prefetch.h"
+
 #include <string.h>
 
 #define SPARE_RECORDS 8
@@ -102,7 +104,7 @@ static char *search_pairs(const table_cursor *cursor, table_key key)
     return at;
 }
 
-static void prefetch_page(const table *records, size_t page)
+PREFETCHER void prefetch_page(const table *records, size_t page)
 {
     if (page >= records->pages.count)
         return;
@@ -146,6 +148,12 @@ void table_fetch_ahead(const table *records, const void *items, size_t count, si
         __builtin_prefetch(record + CACHE_LINE_BYTES);
         __builtin_prefetch(record + records->record_size);
     }
+}
+
+void table_fetch_if_small(const table *records)
+{
+    for (size_t page = 0; records->pages.count <= PAGES_AHEAD * 2 && page < records->pages.count; page++)
+        prefetch_page(records, page);
 }
 
 void table_skip(table_cursor *cursor, size_t count)

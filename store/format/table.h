@@ -68,6 +68,9 @@ void *table_seek(table_cursor *cursor, table_key key);
  * and not once each. Each item starts with its `major`. */
 void table_fetch_ahead(const table *records, const void *items, size_t count, size_t item_size);
 
+/* The same for all the records, if they are few. */
+void table_fetch_if_small(const table *records);
+
 /* Goes on by `count` records. */
 void table_skip(table_cursor *cursor, size_t count);
 

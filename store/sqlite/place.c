@@ -6,27 +6,20 @@
 
 #include <unistd.h>
 
-static const char *main_path(const store *file)
-{
-    return sqlite3_db_filename(file->db.handle, "main");
-}
-
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static uint64_t wal_inode(const store *file)
-{
-    return inode_of(sqlite3_filename_wal(main_path(file)));
-}
-
 void place_note(store *file)
 {
+    place *known = &file->place;
     if (file->db.failure)
         return;
-    file->place.wal_inode = wal_inode(file);
-    if (file->place.wal_inode == 0 || stat(main_path(file), &file->place.main) != 0)
+    known->main_path = sqlite3_db_filename(file->db.handle, "main");
+    known->wal_path = sqlite3_filename_wal(known->main_path);
+    known->wal_inode = inode_of(known->wal_path);
+    if (known->wal_inode == 0 || stat(known->main_path, &known->main) != 0)
         db_fail(&file->db, SQLITE_CANTOPEN, "it was removed as it was being opened");
 }
 
@@ -48,7 +41,7 @@ place_state place_inspect(store *file)
     struct stat main;
     if (known->is_overwritten)
         return PLACE_OVERWRITTEN;
-    if (stat(main_path(file), &main) != 0 || !is_same_file(&main, &known->main))
+    if (stat(known->main_path, &main) != 0 || !is_same_file(&main, &known->main))
         return PLACE_MOVED;
     /* A checkpoint or `touch` changes these too, so they only say when to look inside. */
     if (main.st_size != known->main.st_size || main.st_mtim.tv_sec != known->main.st_mtim.tv_sec ||
@@ -57,7 +50,7 @@ place_state place_inspect(store *file)
             return PLACE_OVERWRITTEN;
         known->main = main;
     }
-    return wal_inode(file) == known->wal_inode ? PLACE_KEPT : PLACE_WAL_MOVED;
+    return inode_of(known->wal_path) == known->wal_inode ? PLACE_KEPT : PLACE_WAL_MOVED;
 }
 
 void place_require(store *file)
@@ -92,5 +85,5 @@ bool store_was_replaced(store *file)
 {
     place_state state = place_inspect(file);
     return state == PLACE_OVERWRITTEN ||
-           (state == PLACE_MOVED && access(main_path(file), F_OK) == 0);
+           (state == PLACE_MOVED && access(file->place.main_path, F_OK) == 0);
 }

@@ -1,3 +1,4 @@
+#include "proto/base/prefetch.h"
 #include "store/sqlite/branches.h"
 #include "store/sqlite/files.h"
 #include "store/sqlite/stamp.h"
@@ -357,6 +358,8 @@ collide_status store_append(store *file, const store_tick *tick, collide_error *
 collide_status store_append_during(store *file, const store_tick *tick, void (*side_job)(void *),
                                    void *argument, collide_error *error)
 {
+    replay_fetch_if_small(&file->log->state);
+    PREFETCH_ITEMS(file->log->coder.spare_hits.items, tick->outcome.hits.count);
     /* Before the tick is coded, so that the state in memory can still be rescued. */
     place_require(file);
     if (vfs_needs_sync(&file->vfs))

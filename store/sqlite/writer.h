@@ -31,6 +31,7 @@ typedef struct maintenance {
 
 /* The files that the writer has open. */
 typedef struct place {
+    const char *main_path, *wal_path; /* the connection's own */
     struct stat main;
     uint64_t wal_inode;
     bool is_overwritten;

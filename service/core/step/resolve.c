@@ -198,6 +198,26 @@ static collide_status make_tick(attempt *a, collide_error *error)
 
 /* ---- Before the stages ---- */
 
+/* A server may have stepped hundreds of other worlds since this one's last tick. */
+PREFETCHER void prefetch_small_world(const world_state *w)
+{
+    enum { SMALL_WORLD = 256 };
+    const awake_set *set = &w->awake;
+    if (w->bodies.slots.count > SMALL_WORLD)
+        return;
+    PREFETCH_ITEMS(set->ordered_ids, set->count);
+    PREFETCH_ITEMS(set->ordered_indexes, set->count);
+    PREFETCH_ITEMS(set->flags, set->count);
+    PREFETCH_ITEMS(set->definitions, set->count);
+    PREFETCH_ITEMS(set->places, set->count);
+    PREFETCH_ITEMS(set->next_places, set->count);
+    PREFETCH_ITEMS(set->slots, set->count);
+    PREFETCH_ITEMS(set->ids, set->count);
+    PREFETCH_ITEMS(w->contacts.awake.items, w->contacts.awake.count);
+    PREFETCH_ITEMS(w->contacts.spare.items, w->contacts.awake.count);
+    PREFETCH_ITEMS(w->bodies.slots.items, w->bodies.slots.count);
+}
+
 static collide_status begin(world_state *w, collide_error *error)
 {
     const collide_status status = world_check_not_pending(w, error);
@@ -242,6 +262,7 @@ collide_status stepper_resolve(stepper *all, world_state *w, const collide_comma
 {
     attempt a;
     a.clock_ns = now_ns(w);
+    prefetch_small_world(w);
     collide_status status = begin(w, error);
     if (status)
         return status;
