@@ -69,8 +69,21 @@ enum hit_change {
     HIT_TIME = 1 << 3,
     HIT_CELL = 1 << 4,
     HIT_VELOCITY = 1 << 5,
-    ALL_HIT_CHANGES = (1 << 6) - 1
 };
+
+/* Most hits differ at most by sliding along an upright or level wall. In place of a mask, they have
+ * the low bits of how far, and whether more follow. */
+enum { SLIDE_BITS = 5, SLIDE_GOES_ON = 1 << SLIDE_BITS, HIT_SLID = 1 << 6, LAST_HIT_CODE = 127 };
+
+static inline void code_slide(stream *bytes, uint64_t code, uint64_t folded, replay_hit *hit)
+{
+    folded = code_uint_if(bytes, code & SLIDE_GOES_ON, folded >> SLIDE_BITS) << SLIDE_BITS |
+             code % SLIDE_GOES_ON;
+    if (bytes->reading) {
+        int32_t *along = hit->normal.x != 0 ? &hit->offset.y : &hit->offset.x;
+        *along = (int32_t)((uint64_t)*along + unfold_sign(folded));
+    }
+}
 
 bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
                       bool has_velocity)
@@ -88,7 +101,17 @@ bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *referenc
                        HIT_OFFSET * !vec_equal(hit->offset, reference->offset) |
                        HIT_TIME * (hit->time != reference->time) | HIT_CELL * !same_cell |
                        HIT_VELOCITY * has_velocity;
-    changes = code_at_most(bytes, changes, ALL_HIT_CHANGES);
+    const int64_t x = (int64_t)hit->offset.x - reference->offset.x;
+    const int64_t y = (int64_t)hit->offset.y - reference->offset.y;
+    const uint64_t slide = fold_sign((uint64_t)(x + y));
+    const int64_t across = x ^ ((x ^ y) & -(int64_t)(hit->normal.x == 0));
+    if (((changes & ~(uint64_t)HIT_OFFSET) | (uint64_t)across) == 0)
+        changes = HIT_SLID | SLIDE_GOES_ON * (slide >= SLIDE_GOES_ON) | slide % SLIDE_GOES_ON;
+    changes = code_at_most(bytes, changes, LAST_HIT_CODE);
+    if (changes & HIT_SLID) {
+        code_slide(bytes, changes, slide, hit);
+        return false;
+    }
     if (changes & HIT_OTHER)
         hit->other = code_near(bytes, hit->other, reference->other);
     if (changes & HIT_NORMAL)

@@ -137,6 +137,16 @@ static inline uint64_t code_uint(stream *bytes, uint64_t value)
     return value;
 }
 
+/* The same, or nothing and 0. Whether it is there may be a toss-up, so writing has no branch. */
+static inline uint64_t code_uint_if(stream *bytes, bool is_there, uint64_t value)
+{
+    if (bytes->reading)
+        return is_there ? code_uint(bytes, 0) : 0;
+    if (stream_reserve(bytes, VARINT_MAX_BYTES))
+        bytes->at += varint_put(bytes->data + bytes->at, value) & -(size_t)is_there;
+    return value;
+}
+
 static inline uint64_t code_at_most(stream *bytes, uint64_t value, uint64_t max)
 {
     value = code_uint(bytes, value);
@@ -153,12 +163,21 @@ static inline bool code_bool(stream *bytes, bool value)
     return code_at_most(bytes, value, 1);
 }
 
-/* As its difference from `near`, which wraps: 0, -1, 1, -2 are coded as 0, 1, 2, 3. */
+/* 0, -1, 1, -2 are folded to 0, 1, 2, 3. */
+static inline uint64_t fold_sign(uint64_t change)
+{
+    return change << 1 ^ (0 - (change >> 63));
+}
+
+static inline uint64_t unfold_sign(uint64_t folded)
+{
+    return folded >> 1 ^ (0 - (folded & 1));
+}
+
+/* As its difference from `near`, which wraps. */
 static inline uint64_t code_near(stream *bytes, uint64_t value, uint64_t near)
 {
-    uint64_t change = value - near;
-    uint64_t folded = code_uint(bytes, change << 1 ^ (0 - (change >> 63)));
-    return near + (folded >> 1 ^ (0 - (folded & 1)));
+    return near + unfold_sign(code_uint(bytes, fold_sign(value - near)));
 }
 
 static inline int32_t code_i32(stream *bytes, int32_t value, int32_t near)
