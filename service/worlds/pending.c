@@ -75,7 +75,7 @@ static uint64_t intent_terms(const collide_intent *intents, size_t count, uint64
 }
 
 /* Less would be done before another thread had woken. */
-enum { MIN_BYTES_PER_PART = 256 << 10 };
+enum { MIN_BYTES_PER_PART = 128 << 10 };
 
 typedef struct unpacking {
     const char *records;

@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-#define BODIES_A_PAGE 64
-#define CONTACTS_A_PAGE 16
+#define BODIES_A_PAGE 128
+#define CONTACTS_A_PAGE 32
 
 _Static_assert(SHAPE_TYPE_COUNT <= UINT8_MAX + 1, "a record keeps its shape's type in a byte");
 

@@ -6,7 +6,8 @@
 
 #define SPARE_RECORDS 8
 #define CACHE_LINE_BYTES 64
-#define PAGES_AHEAD 4
+#define PAGES_AHEAD 2
+#define FEW_RECORDS 256
 
 static table_key key_of(const table *records, const void *record)
 {
@@ -152,7 +153,7 @@ void table_fetch_ahead(const table *records, const void *items, size_t count, si
 
 void table_fetch_if_small(const table *records)
 {
-    for (size_t page = 0; records->pages.count <= PAGES_AHEAD * 2 && page < records->pages.count; page++)
+    for (size_t page = 0; records->count <= FEW_RECORDS && page < records->pages.count; page++)
         prefetch_page(records, page);
 }
 
