@@ -68,12 +68,11 @@ enum hit_change {
     HIT_OFFSET = 1 << 2,
     HIT_TIME = 1 << 3,
     HIT_CELL = 1 << 4,
-    HIT_VELOCITY = 1 << 5,
 };
 
 /* Most hits differ at most by sliding along an upright or level wall. In place of a mask, they have
  * the low bits of how far, and whether more follow. */
-enum { SLIDE_BITS = 5, SLIDE_GOES_ON = 1 << SLIDE_BITS, HIT_SLID = 1 << 6, LAST_HIT_CODE = 127 };
+enum { SLIDE_BITS = 5, SLIDE_GOES_ON = 1 << SLIDE_BITS, HIT_SLID = 1 << 6 };
 
 static inline void code_slide(stream *bytes, uint64_t code, uint64_t folded, replay_hit *hit)
 {
@@ -85,8 +84,8 @@ static inline void code_slide(stream *bytes, uint64_t code, uint64_t folded, rep
     }
 }
 
-bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
-                      bool has_velocity)
+unsigned code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
+                          unsigned notes)
 {
     if (bytes->reading) {
         uint64_t id = hit->id;
@@ -100,17 +99,17 @@ bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *referenc
                        HIT_NORMAL * !vec_equal(hit->normal, reference->normal) |
                        HIT_OFFSET * !vec_equal(hit->offset, reference->offset) |
                        HIT_TIME * (hit->time != reference->time) | HIT_CELL * !same_cell |
-                       HIT_VELOCITY * has_velocity;
+                       (notes & HIT_VELOCITY);
     const int64_t x = (int64_t)hit->offset.x - reference->offset.x;
     const int64_t y = (int64_t)hit->offset.y - reference->offset.y;
     const uint64_t slide = fold_sign((uint64_t)(x + y));
     const int64_t across = x ^ ((x ^ y) & -(int64_t)(hit->normal.x == 0));
     if (((changes & ~(uint64_t)HIT_OFFSET) | (uint64_t)across) == 0)
         changes = HIT_SLID | SLIDE_GOES_ON * (slide >= SLIDE_GOES_ON) | slide % SLIDE_GOES_ON;
-    changes = code_at_most(bytes, changes, LAST_HIT_CODE);
+    changes = code_byte(bytes, (uint8_t)(changes | (notes & HIT_NEXT_REPEATS)));
     if (changes & HIT_SLID) {
         code_slide(bytes, changes, slide, hit);
-        return false;
+        return changes & HIT_NEXT_REPEATS;
     }
     if (changes & HIT_OTHER)
         hit->other = code_near(bytes, hit->other, reference->other);
@@ -122,7 +121,7 @@ bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *referenc
         hit->time = (int32_t)code_at_most(bytes, (uint64_t)hit->time, COLLIDE_ONE);
     if (changes & HIT_CELL)
         hit->cell = code_cell(bytes, hit->cell, reference->cell);
-    return changes & HIT_VELOCITY;
+    return changes & (HIT_VELOCITY | HIT_NEXT_REPEATS);
 }
 
 /* The body's next hit of the last tick that has not been used yet, or NULL. */
@@ -146,10 +145,12 @@ static void code_hits(stream *bytes, row_part *part)
     const replay_hit *previous = &start;
     table_cursor bodies = table_start(&part->state->bodies);
     size_t last_at = 0;
+    unsigned notes = 0;
     CODE_COUNT(bytes, part->hits);
     for (size_t i = 0; i < part->hits.count; i++) {
         collide_hit hit = ITEM(bytes, part->hits, i, collide_hit);
-        uint64_t id = code_rising(bytes, hit.id, previous->id);
+        const bool repeats = notes & HIT_NEXT_REPEATS && stream_require(bytes, last_at < last->count);
+        uint64_t id = repeats ? last->items[last_at].id : code_rising(bytes, hit.id, previous->id);
         const replay_body *body = find_body(bytes, &bodies, id);
         if (!body)
             return;
@@ -160,8 +161,12 @@ static void code_hits(stream *bytes, row_part *part)
         replay_hit *kept = &part->next_hits[i];
         *kept = (replay_hit){id,       hit.other, hit.normal, wrapped_sum(hit.point, body->pos, -1),
                              hit.time, hit.cell};
-        bool has_velocity =
-            code_hit_changes(bytes, kept, reference ? reference : previous, hit.has_velocity);
+        const bool next_repeats = !bytes->reading && i + 1 < part->hits.count &&
+                                  last_at < last->count &&
+                                  part->hits.items[i + 1].id == last->items[last_at].id;
+        notes = code_hit_changes(bytes, kept, reference ? reference : previous,
+                                 HIT_VELOCITY * hit.has_velocity | HIT_NEXT_REPEATS * next_repeats);
+        const bool has_velocity = notes & HIT_VELOCITY;
         if (has_velocity)
             hit.velocity = code_velocity(bytes, hit.velocity, body);
         if (bytes->reading)

@@ -4,10 +4,15 @@
 
 #include "store/format/replay_state.h"
 
-/* Codes all but its id, as changes from `reference`. Returns `has_velocity`, which shares their
- * byte. */
-bool code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
-                      bool has_velocity);
+/* What a row also keeps in the byte that says how a hit has changed. */
+enum hit_note {
+    HIT_VELOCITY = 1 << 5,
+    HIT_NEXT_REPEATS = 1 << 7, /* the next hit is of the same body as the last tick's next */
+};
+
+/* Codes all but its id, as changes from `reference`. Returns the notes. */
+unsigned code_hit_changes(stream *bytes, replay_hit *hit, const replay_hit *reference,
+                          unsigned notes);
 
 /* Codes `a` and `b` of a pair that sorts after `previous`. A list starts after (0, 0). */
 static inline void code_pair(stream *bytes, collide_contact *contact,

@@ -132,6 +132,8 @@ static void write_part(const writing *job, size_t index, size_t parts)
     for (int section = 0; section < PART_SECTIONS; section++) {
         drafts[section] = part.sections[section];
         own->unpacked_size += drafts[section].at;
+        if (section == PART_CONTROLS)
+            section_write_bitmap(&own->packed, &drafts[section]);
         section_write(&own->packed, &drafts[section], SECTION_NOISE, &own->rests[section]);
     }
 }

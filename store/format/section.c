@@ -1,5 +1,7 @@
 #include "store/format/section.h"
 
+#include "store/format/sparse.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +16,8 @@
 #define RESTED_ROWS 31
 #define ALWAYS_TRIED_BYTES (64 << 10) /* such as a level */
 #define MAX_SECTION_BYTES (1u << 30)
+#define MIN_SPARSE_BYTES 32
+#define MAX_SPARSE_BYTES (16 << 10)
 /* zstd spends at least four bytes on each block of 128 KiB. */
 #define MAX_COMPRESSION_RATIO 32768
 
@@ -84,6 +88,12 @@ static size_t compress(void *out, size_t room, store_bytes raw, section_content 
     return ZSTD_isError(size) ? 0 : size;
 }
 
+static void write_raw(stream *out, store_bytes raw)
+{
+    code_uint(out, raw.size << 1);
+    code_raw(out, raw.data, raw.size);
+}
+
 void section_write(stream *out, const stream *section, section_content content, uint8_t *rest)
 {
     store_bytes raw = stream_written(section);
@@ -101,20 +111,41 @@ void section_write(stream *out, const stream *section, section_content content, 
         if (rest && (packed == 0 || packed + MIN_SAVED_BYTES + raw.size / 8 > raw.size))
             *rest = RESTED_ROWS;
     }
-    code_uint(out, raw.size << 1 | (packed > 0));
     if (packed == 0) {
-        code_raw(out, raw.data, raw.size);
+        write_raw(out, raw);
         return;
     }
+    code_uint(out, raw.size << 1 | 1);
     code_uint(out, packed);
     memmove(out->data + out->at, scratch, packed);
     out->at += packed;
 }
 
-static const void *decompress(stream *in, size_t size)
+/* If enough of the bytes are zero, writes a sparse section as far as the end of its bitmap, and
+ * drops the zeros. Returns how many bytes are left. The bitmap may be sparse in turn. */
+static size_t write_bitmap(stream *out, uint8_t *bytes, size_t size)
 {
-    store_bytes packed = code_bytes(in, (store_bytes){0});
-    if (!stream_require(in, packed.size > 0 && size / MAX_COMPRESSION_RATIO <= packed.size))
+    uint8_t bitmap[MAX_SPARSE_BYTES / 8];
+    if (size < MIN_SPARSE_BYTES || size > MAX_SPARSE_BYTES)
+        return size;
+    const size_t kept = sparse_mark(bytes, size, bitmap);
+    if (kept > size - size / 3)
+        return size;
+    code_uint(out, size << 1 | 1);
+    code_uint(out, 0);
+    write_raw(out, (store_bytes){bitmap, write_bitmap(out, bitmap, sparse_bitmap_size(size))});
+    sparse_drop_zeros(bytes, size);
+    return kept;
+}
+
+void section_write_bitmap(stream *out, stream *section)
+{
+    section->at = write_bitmap(out, section->data, section->at);
+}
+
+static const void *decompress(stream *in, store_bytes packed, size_t size)
+{
+    if (!stream_require(in, size / MAX_COMPRESSION_RATIO <= packed.size))
         return NULL;
     workspace *space = thread_workspace();
     if (space && !space->decompressor)
@@ -129,12 +160,44 @@ static const void *decompress(stream *in, size_t size)
     return raw;
 }
 
+static store_bytes read_at_most(stream *in, size_t max_size, bool may_be_sparse);
+
+static const void *read_sparse(stream *in, size_t size)
+{
+    if (!stream_require(in, size >= MIN_SPARSE_BYTES && size <= MAX_SPARSE_BYTES))
+        return NULL;
+    const store_bytes bitmap = read_at_most(in, sparse_bitmap_size(size), true);
+    const store_bytes kept = read_at_most(in, size, false);
+    if (!stream_require(in, bitmap.size == sparse_bitmap_size(size)))
+        return NULL;
+    void *raw = arena_take(in->memory, size, 1);
+    if (!raw)
+        stream_fail(in, FAULT_MEMORY);
+    else
+        stream_require(in, sparse_restore(raw, size, bitmap.data, kept.data, kept.size));
+    return raw;
+}
+
+static store_bytes read_at_most(stream *in, size_t max_size, bool may_be_sparse)
+{
+    const uint64_t header = code_at_most(in, 0, (uint64_t)max_size << 1 | 1);
+    const size_t size = header >> 1;
+    const void *raw = NULL;
+    if (header & 1) {
+        const store_bytes packed = code_bytes(in, (store_bytes){0});
+        if (packed.size > 0)
+            raw = decompress(in, packed, size);
+        else if (stream_require(in, may_be_sparse))
+            raw = read_sparse(in, size);
+    } else {
+        raw = code_raw(in, NULL, size);
+    }
+    return (store_bytes){raw, in->fault ? 0 : size};
+}
+
 stream section_read(stream *in)
 {
-    uint64_t header = code_at_most(in, 0, (uint64_t)MAX_SECTION_BYTES << 1 | 1);
-    size_t size = header >> 1;
-    const void *raw = header & 1 ? decompress(in, size) : code_raw(in, NULL, size);
-    stream section = stream_reading((store_bytes){raw, in->fault ? 0 : size}, in->memory);
+    stream section = stream_reading(read_at_most(in, MAX_SECTION_BYTES, true), in->memory);
     section.fault = in->fault;
     return section;
 }

@@ -87,7 +87,7 @@ static void code_hits(stream *bytes, snapshot *whole, size_t count)
     for (size_t i = 0; i < count && !bytes->fault; i++) {
         replay_hit hit = bytes->reading ? previous : hits->items[whole->next_hit++];
         hit.id = code_rising(bytes, hit.id, previous.id);
-        code_hit_changes(bytes, &hit, &previous, false);
+        code_hit_changes(bytes, &hit, &previous, 0);
         if (bytes->reading && !array_push(hits, hit))
             stream_fail(bytes, FAULT_MEMORY);
         previous = hit;

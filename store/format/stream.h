@@ -147,6 +147,15 @@ static inline uint64_t code_uint_if(stream *bytes, bool is_there, uint64_t value
     return value;
 }
 
+static inline uint8_t code_byte(stream *bytes, uint8_t value)
+{
+    if (bytes->reading)
+        return stream_require(bytes, bytes->at < bytes->size) ? bytes->data[bytes->at++] : 0;
+    if (stream_reserve(bytes, 1))
+        bytes->data[bytes->at++] = value;
+    return value;
+}
+
 static inline uint64_t code_at_most(stream *bytes, uint64_t value, uint64_t max)
 {
     value = code_uint(bytes, value);

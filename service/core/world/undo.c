@@ -141,20 +141,25 @@ static slot_list *share_slots(undo_ring *ring, const awake_set *set)
     return list;
 }
 
-/* Gives the move, and the remainder from before it. False if they do not fit. The difference wraps,
- * and a move that long is never taken for short. */
-static inline bool pack_place(const place *before, const place *after, short_vec packed[2])
+typedef uint32_t unsigned_quad __attribute__((vector_size(16)));
+
+/* Gives the move, and the remainder from before it. What it returns is for fits(). The difference
+ * wraps, and a move that long is never taken for short. */
+static inline unsigned_quad pack_place(const place *before, const place *after, short_vec packed[2])
 {
-    typedef uint32_t unsigned_quad __attribute__((vector_size(16)));
     typedef int16_t shorts __attribute__((vector_size(8)));
-    quad was = quad_load(before);
-    quad values = __builtin_shufflevector(
-        (quad)((unsigned_quad)quad_load(after) - (unsigned_quad)was), was, 0, 1, 6, 7);
-    bool fits = quad_signs((values > INT16_MAX) |
-                           (values < (quad){-INT16_MAX, INT16_MIN, INT16_MIN, INT16_MIN})) == 0;
-    shorts narrow = __builtin_convertvector(values, shorts);
+    const unsigned_quad was = (unsigned_quad)quad_load(before);
+    const unsigned_quad values =
+        __builtin_shufflevector((unsigned_quad)quad_load(after) - was, was, 0, 1, 6, 7);
+    const shorts narrow = __builtin_convertvector((quad)values, shorts);
     memcpy(packed, &narrow, sizeof narrow);
-    return fits;
+    return (values + INT16_MAX) | (values + INT16_MAX + 1);
+}
+
+/* Whether all are within INT16_MAX of zero. */
+static inline bool fits(unsigned_quad offset_values)
+{
+    return quad_signs((quad)(offset_values >> 16) != 0) == 0;
 }
 
 /* Judges by a sample, since either form is right. */
@@ -164,9 +169,38 @@ static bool is_worth_packing(const awake_set *set)
     int balance = 0;
     for (uint32_t i = 0; i < set->count; i += set->count / SAMPLES + 1) {
         short_vec ignored[2];
-        balance += pack_place(&set->places[i], &set->next_places[i], ignored) ? 1 : -1;
+        balance += fits(pack_place(&set->places[i], &set->next_places[i], ignored)) ? 1 : -1;
     }
     return balance > 0;
+}
+
+typedef ARRAY(place) place_array;
+
+/* False if some did not fit. `remainders` may be NULL. */
+static bool pack_places(const awake_set *set, short_vec *moves, short_vec *remainders)
+{
+    const place *before = set->places;
+    const place *after = set->next_places;
+    unsigned_quad all = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0, count = set->count; i < count; i++) {
+        short_vec packed[2];
+        all |= pack_place(&before[i], &after[i], packed);
+        moves[i] = packed[0];
+        if (remainders)
+            remainders[i] = packed[1];
+    }
+    return fits(all);
+}
+
+static void keep_long_moves(const awake_set *set, short_vec *moves, place_array *whole)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (!fits(pack_place(&set->places[i], &set->next_places[i], (short_vec[2]){0}))) {
+            moves[i].x = INT16_MIN;
+            array_add(whole, set->places[i]);
+        }
+    }
 }
 
 bool undo_keep_places(undo_ring *ring, const awake_set *set)
@@ -177,7 +211,7 @@ bool undo_keep_places(undo_ring *ring, const awake_set *set)
     if (!(frame->awake = share_slots(ring, set)))
         return false;
 
-    ARRAY(place) whole = {.memory = &frame->memory.memory};
+    place_array whole = {.memory = &frame->memory.memory};
     const size_t count = set->count;
     if (!is_worth_packing(set)) {
         (void)array_append(&whole, set->places, count);
@@ -185,18 +219,8 @@ bool undo_keep_places(undo_ring *ring, const awake_set *set)
                                           sizeof *frame->moves))) {
         short_vec *moves = frame->moves;
         short_vec *remainders = frame->remainders = ring->is_for_queries ? NULL : moves + count;
-        const place *before = set->places;
-        const place *after = set->next_places;
-        for (size_t i = 0; i < count; i++) {
-            short_vec packed[2];
-            if (!pack_place(&before[i], &after[i], packed)) {
-                packed[0].x = INT16_MIN;
-                array_add(&whole, before[i]);
-            }
-            moves[i] = packed[0];
-            if (remainders)
-                remainders[i] = packed[1];
-        }
+        if (!pack_places(set, moves, remainders))
+            keep_long_moves(set, moves, &whole);
     }
     frame->whole = whole.items;
     return !frame->memory.memory.failed;
