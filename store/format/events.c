@@ -149,7 +149,8 @@ static void code_hits(stream *bytes, row_part *part)
     CODE_COUNT(bytes, part->hits);
     for (size_t i = 0; i < part->hits.count; i++) {
         collide_hit hit = ITEM(bytes, part->hits, i, collide_hit);
-        const bool repeats = notes & HIT_NEXT_REPEATS && stream_require(bytes, last_at < last->count);
+        const bool repeats =
+            notes & HIT_NEXT_REPEATS && stream_require(bytes, last_at < last->count);
         uint64_t id = repeats ? last->items[last_at].id : code_rising(bytes, hit.id, previous->id);
         const replay_body *body = find_body(bytes, &bodies, id);
         if (!body)

@@ -20,7 +20,8 @@ stream *section_drafts(void);
 void section_write(stream *out, const stream *section, section_content content, uint8_t *rest);
 
 /* Call it just before section_write(), for a section that may be largely zeros. If it is, they are
- * taken out of it, and a bitmap is written in their place. That is much quicker than compressing. */
+ * taken out of it, and a bitmap is written in their place. That is much quicker than compressing.
+ */
 void section_write_bitmap(stream *out, stream *section);
 
 /* The next section, as a stream that reads into the same arena as `in`. */

@@ -37,7 +37,7 @@ void sparse_drop_zeros(uint8_t *bytes, size_t size)
 }
 
 bool sparse_restore(uint8_t *bytes, size_t size, const uint8_t *bitmap, const uint8_t *kept,
-                      size_t kept_size)
+                    size_t kept_size)
 {
     size_t count = 0;
     memset(bytes, 0, size);

@@ -6,8 +6,9 @@
 #include "clients/tools/bench/service.h"
 #include "tests/bench/rooms.h"
 
-/* A daemon keeps the cores and the memory that it is first given, so each is started often. */
-enum { DAEMON_MATCHES = 9, TICKS_A_TURN = 5 };
+/* The cores and the addresses that a side is first given can sway a whole match by several parts in
+ * a hundred, so each side is started afresh a number of times. */
+enum { MATCHES = 9, ROOMS_MATCHES = 5, TICKS_A_TURN = 5 };
 
 static const char *released(const bench *b, const char *name, char path[PATH_MAX])
 {
@@ -83,12 +84,12 @@ static void play_match(bench *b, runner ours, runner theirs, timings *t)
     runner_stop(&theirs);
 }
 
-static void compare(bench *b, runner ours, runner theirs, int matches)
+static void compare(bench *b, runner ours, runner theirs)
 {
     if (!is_chosen(b, ours.engine))
         return;
     timings t = {0};
-    for (int i = 0; i < matches; i++)
+    for (int i = 0; i < MATCHES; i++)
         play_match(b, ours, theirs, &t);
     report(b, ours.workload.name, ours.engine->name, &t);
 }
@@ -100,13 +101,12 @@ void row_release(bench *b, const workload *w)
         return;
     }
     compare(b, (runner){.engine = &core_engine, .workload = *w},
-            (runner){.engine = load_core(b), .workload = *w}, 1);
+            (runner){.engine = load_core(b), .workload = *w});
 
     char path[PATH_MAX];
     const collide_daemon_options options = {.program = released(b, "collided", path)};
     compare(b, (runner){.engine = &service_engine, .workload = *w},
-            (runner){.engine = &service_engine, .options = &options, .workload = *w},
-            DAEMON_MATCHES);
+            (runner){.engine = &service_engine, .options = &options, .workload = *w});
 }
 
 static void take_rooms_turn(bench *b, house *h, samples *times)
@@ -116,21 +116,27 @@ static void take_rooms_turn(bench *b, house *h, samples *times)
         sample(times, h->tick_ms.items[i]);
 }
 
+static void play_rooms(bench *b, const cpu_set_t *allowed, timings *t)
+{
+    char path[PATH_MAX];
+    house ours = {0}, theirs = {.program = released(b, "collided", path)};
+    open_house(b, &ours, allowed, 2);
+    open_house(b, &theirs, allowed, 2);
+    for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
+        take_rooms_turn(b, &ours, &t->ours);
+        take_rooms_turn(b, &theirs, &t->theirs);
+    }
+    close_house(b, &ours);
+    close_house(b, &theirs);
+}
+
 void row_release_rooms(bench *b)
 {
     cpu_set_t allowed;
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-    char path[PATH_MAX];
-    house ours = {0}, theirs = {.program = released(b, "collided", path)};
-    open_house(b, &ours, &allowed, 2);
-    open_house(b, &theirs, &allowed, 2);
     timings t = {0};
-    for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
-        take_rooms_turn(b, &ours, &t.ours);
-        take_rooms_turn(b, &theirs, &t.theirs);
-    }
+    for (int i = 0; i < ROOMS_MATCHES; i++)
+        play_rooms(b, &allowed, &t);
     CHECK(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
-    close_house(b, &ours);
-    close_house(b, &theirs);
     report(b, "rooms", service_engine.name, &t);
 }

@@ -266,7 +266,7 @@ static bool make_room_to_apply(const applier *a)
            array_reserve(&w->trapped, w->awake.count) &&
            array_append(&frame->trapped, w->trapped.items, w->trapped.count) &&
            array_append(&frame->knots, o->knots.items, o->knots.count) &&
-           undo_keep_places(&w->undo, &w->awake);
+           undo_keep_places(&w->undo, &w->awake, NULL, 1);
 }
 
 static void apply_places(world_state *w)

@@ -1,5 +1,9 @@
 #include "service/core/world/undo.h"
 
+#include "proto/base/parallel.h"
+
+#include <stdatomic.h>
+
 void undo_init(undo_ring *ring, heap_source *heap, definitions *defs)
 {
     *ring = (undo_ring){
@@ -176,21 +180,31 @@ static bool is_worth_packing(const awake_set *set)
 
 typedef ARRAY(place) place_array;
 
-/* False if some did not fit. `remainders` may be NULL. */
-static bool pack_places(const awake_set *set, short_vec *moves, short_vec *remainders)
+typedef struct pack_job {
+    const awake_set *set;
+    const undo_frame *frame;
+    atomic_bool has_long_moves;
+} pack_job;
+
+static void pack_places(void *context, unsigned part, size_t from, size_t until)
 {
-    const place *before = set->places;
-    const place *after = set->next_places;
+    (void)part;
+    pack_job *job = context;
+    const place *before = job->set->places;
+    const place *after = job->set->next_places;
+    short_vec *moves = job->frame->moves;
+    short_vec *remainders = job->frame->remainders;
     unsigned_quad all = {0};
 #pragma GCC unroll 4
-    for (size_t i = 0, count = set->count; i < count; i++) {
+    for (size_t i = from; i < until; i++) {
         short_vec packed[2];
         all |= pack_place(&before[i], &after[i], packed);
         moves[i] = packed[0];
         if (remainders)
             remainders[i] = packed[1];
     }
-    return fits(all);
+    if (!fits(all))
+        job->has_long_moves = true;
 }
 
 static void keep_long_moves(const awake_set *set, short_vec *moves, place_array *whole)
@@ -203,7 +217,8 @@ static void keep_long_moves(const awake_set *set, short_vec *moves, place_array 
     }
 }
 
-bool undo_keep_places(undo_ring *ring, const awake_set *set)
+bool undo_keep_places(undo_ring *ring, const awake_set *set, const collide_workers *workers,
+                      unsigned parts)
 {
     undo_frame *frame = undo_pending(ring);
     if (undo_window(ring) == 0 || set->count == 0)
@@ -217,10 +232,11 @@ bool undo_keep_places(undo_ring *ring, const awake_set *set)
         (void)array_append(&whole, set->places, count);
     } else if ((frame->moves = arena_take(&frame->memory, ring->is_for_queries ? count : 2 * count,
                                           sizeof *frame->moves))) {
-        short_vec *moves = frame->moves;
-        short_vec *remainders = frame->remainders = ring->is_for_queries ? NULL : moves + count;
-        if (!pack_places(set, moves, remainders))
-            keep_long_moves(set, moves, &whole);
+        frame->remainders = ring->is_for_queries ? NULL : frame->moves + count;
+        pack_job job = {set, frame, false};
+        parallel_for(workers, parts, count, pack_places, &job);
+        if (job.has_long_moves)
+            keep_long_moves(set, frame->moves, &whole);
     }
     frame->whole = whole.items;
     return !frame->memory.memory.failed;

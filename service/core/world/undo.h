@@ -124,7 +124,8 @@ undo_frame *undo_reopen(undo_ring *ring);
 void undo_forget(undo_ring *ring);
 
 /* Before the awake set's places are swapped. False if memory is short. */
-bool undo_keep_places(undo_ring *ring, const awake_set *set);
+bool undo_keep_places(undo_ring *ring, const awake_set *set, const collide_workers *workers,
+                      unsigned parts);
 
 /* Steps through a frame's places, from index 0. */
 typedef struct place_reader {

@@ -25,7 +25,8 @@ static bool make_room(const step *s, const plans *planned, const motion_changes 
            contacts_reserve_resting(&w->contacts, contacts->resting.count, w->bodies.slots.count) &&
            (undo_window(&w->undo) == 0 ||
             array_append(&frame->knots, outcome->knots.items, outcome->knots.count)) &&
-           undo_keep_places(&w->undo, &w->awake);
+           undo_keep_places(&w->undo, &w->awake, &w->settings.workers,
+                            step_parts_for(s, step_count(s)));
 }
 
 static void apply_fields(const step *s, const plans *planned, const motion_changes *moves,

@@ -25,11 +25,11 @@ typedef struct survey {
     ARRAY(sort_key) rows; /* the lowest id, the axis, and that member */
 } survey;
 
-static unsigned traits_of_pair(const pair *p)
+static inline unsigned traits_of_pair(const pair *p)
 {
-    return p->flags & PAIR_STACKED    ? 0
-           : p->flags & PAIR_SQUARELY ? PRESSED_ALONG_X << (pair_side(p) & SIDE_ALONG_Y)
-                                      : NO_ROW;
+    const unsigned along = PRESSED_ALONG_X << (pair_side(p) & SIDE_ALONG_Y);
+    const unsigned askew = NO_ROW * !(p->flags & PAIR_SQUARELY);
+    return (along | askew) * !(p->flags & PAIR_STACKED);
 }
 
 /* Fills `members`, and returns the island's traits. */
@@ -37,27 +37,31 @@ static unsigned search_island(survey *all, uint32_t first)
 {
     const step *s = all->solver->step;
     uint32_t *members = all->members.items;
+    uint8_t *known = all->traits;
+    const pair *pairs = s->pairs.list.items;
+    const pair_link *links = s->pairs.links.items;
+    const uint32_t *firsts = s->pairs.first;
     CHECK(members);
     size_t count = 0;
     unsigned traits = 0;
     members[count++] = first;
-    all->traits[first] |= IN_THIS;
+    known[first] |= IN_THIS;
     for (size_t i = 0; i < count && traits != ORDINARY; i++) {
         const uint32_t index = members[i];
-        traits |= (all->traits[index] & ORDINARY) | (count > MAX_ROW ? NO_ROW : 0);
+        traits |= (known[index] & ORDINARY) | (count > MAX_ROW ? NO_ROW : 0);
         traits |= traits & IS_DRIVEN || is_driven(s, index) ? IS_DRIVEN : 0;
-        EACH_PAIR_OF (s, index, at) {
-            const pair *p = pair_at(s, at);
-            if (!have_pushed(p))
-                continue;
+        for (uint32_t at = firsts[index]; at != NO_INDEX;) {
+            const pair *p = &pairs[at];
+            at = links[at].next[p->b == index];
             const uint32_t other = members[count] = partner_in(p, index);
-            traits |= traits_of_pair(p) | (all->traits[other] & ORDINARY);
-            count += !(all->traits[other] & IN_THIS);
-            all->traits[other] |= IN_THIS;
+            const unsigned joined = -(unsigned)have_pushed(p), of_other = known[other];
+            traits |= (traits_of_pair(p) | (of_other & ORDINARY)) & joined;
+            count += (~of_other & IN_THIS & joined) != 0;
+            known[other] = (uint8_t)(of_other | (IN_THIS & joined));
         }
     }
     for (size_t i = 0; i < count; i++)
-        all->traits[members[i]] = (uint8_t)(traits | IS_SEEN);
+        known[members[i]] = (uint8_t)(traits | IS_SEEN);
     all->members.count = count;
     return traits;
 }
