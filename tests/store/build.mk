@@ -1,4 +1,4 @@
-STORE_TESTS := $(addprefix $(BUILD)/tests/store_,table kernel log faults wal)
+STORE_TESTS := $(addprefix $(BUILD)/tests/store_,table coding kernel log faults wal)
 UNIT_TESTS += $(STORE_TESTS)
 THREAD_UNIT_TESTS += $(BUILD)/tests/store_log
 

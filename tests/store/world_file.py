@@ -63,16 +63,26 @@ def read_varint(data, at):
     return value | data[at] << shift, at + 1
 
 
+def read_section(data, at):
+    header, at = read_varint(data, at)
+    size = header >> 1
+    if not header & 1:
+        return data[at : at + size], at + size
+    stored, at = read_varint(data, at)
+    if stored == 0:
+        bitmap, at = read_section(data, at)
+        kept, at = read_section(data, at)
+        others = iter(kept)
+        return bytes(next(others) if bitmap[i // 8] >> i % 8 & 1 else 0 for i in range(size)), at
+    raw = ctypes.create_string_buffer(size)
+    assert unzstd(raw, size, data[at : at + stored], stored) == size
+    return raw.raw, at + stored
+
+
 def sections(data, at=0):
     while at < len(data):
-        header, at = read_varint(data, at)
-        size = stored = header >> 1
-        if header & 1:
-            stored, at = read_varint(data, at)
-            raw = ctypes.create_string_buffer(size)
-            assert unzstd(raw, size, data[at : at + stored], stored) == size
-        yield raw.raw if header & 1 else data[at : at + size]
-        at += stored
+        section, at = read_section(data, at)
+        yield section
 
 
 def join(raw_sections):
