@@ -40,8 +40,10 @@ static bool holds_after(const obstacle *o, vec2l way, minkowski *after)
 /* For a place where no obstacle holds it. */
 static bool is_in_a_seam(const surroundings *s, vec2l way)
 {
+    if (s->seamed.count == 0)
+        return false;
     const collider there = collider_moved(s->self, way);
-    return s->seamed.count > 0 && overlaps_primitives(&there, s->seamed);
+    return overlaps_primitives(&there, s->seamed);
 }
 
 /* A seam goes on at most until a primitive beside it ends. */

@@ -27,8 +27,7 @@ bool couple_with_barrier(const step *s, uint32_t index, uint32_t slot, couple *c
     c->own_slot = slot_of(s, index);
     c->other_slot = slot;
     c->by_area = body_of(s, index)->flags & IS_SENSOR;
-    c->of_own.shape = collider_of(s, index);
-    c->of_own.shape.whole.face = COLLIDE_NO_DIRECTION;
+    c->of_own.shape = two_way_collider_of(s, index);
     bool is_in_a_pair = body_at(&s->world->bodies, slot)->flags & IS_PLATFORM &&
                         state_of_slot(s, slot) & IS_MOVING_PLATFORM;
     return !is_in_a_pair && barrier_for(s, index, slot, &c->of_other.shape);

@@ -298,8 +298,9 @@ static void keep_legs(const mover *m)
 
 static void place_collider(mover *m)
 {
-    m->self = collider_at(m->worker->step, m->index, m->now.corner);
-    m->self.whole.face = COLLIDE_NO_DIRECTION; /* a one-way platform is blocked on every side */
+    const step *s = m->worker->step;
+    m->self =
+        collider_moved(two_way_collider_of(s, m->index), offset_to(s, m->index, m->now.corner));
     m->area = m->self.whole.box;
 }
 

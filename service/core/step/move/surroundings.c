@@ -40,13 +40,6 @@ bool obstacles_add(const step *s, obstacle_list *found, const collider *self, pr
     return inside;
 }
 
-static collider whole_collider(const step *s, uint32_t index)
-{
-    collider self = collider_of(s, index);
-    self.whole.face = COLLIDE_NO_DIRECTION;
-    return self;
-}
-
 bool obstacles_find(step *s, obstacle_list *found, uint32_t index, int64_t range)
 {
     const aabb area = aabb_grown(body_of(s, index)->box, range);
@@ -55,7 +48,7 @@ bool obstacles_find(step *s, obstacle_list *found, uint32_t index, int64_t range
     if (with_actors)
         pairs_widen(s, index, area);
     primitives near = blockers_along(s->workers, index, &(swept_aabb){.box = area}, with_actors);
-    const collider self = whole_collider(s, index);
+    const collider self = two_way_collider_of(s, index);
 
     bool inside = false;
     obstacles_clear(found);
@@ -77,6 +70,6 @@ surroundings surroundings_of(const step *s, const obstacle_list *found, uint32_t
                           aabb_moved_saturating(positions_in_range(definition_of(s, index)->bounds),
                                                 vec2l_neg(vec2l_of(position_of(s, index)))),
                           range,
-                          whole_collider(s, index),
+                          two_way_collider_of(s, index),
                           {found->seamed.items, found->seamed.count}};
 }

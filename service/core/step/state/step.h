@@ -336,6 +336,14 @@ static inline collider collider_at(const step *s, uint32_t index, vec2 corner)
     return collider_moved(collider_of(s, index), offset_to(s, index, corner));
 }
 
+/* As barriers meet it. A one-way platform is itself blocked on every side. */
+static inline collider two_way_collider_of(const step *s, uint32_t index)
+{
+    collider self = collider_of(s, index);
+    self.whole.face = COLLIDE_NO_DIRECTION;
+    return self;
+}
+
 minkowski minkowski_of_general_pair(const step *s, const pair *p);
 
 /* For two that are not compounds. */
