@@ -50,4 +50,5 @@ bench-release:
 	$(BENCH) --release $(RELEASED_BENCH) --json $(BUILD)/bench-release.json $(BENCH_FLAGS) $(ROWS)
 
 bench-report:
-	$(PYTHON) tests/bench/report.py $(BUILD)/bench.json docs/performance.md README.md
+	for results in $(BUILD)/bench*.json; do \
+		$(PYTHON) tests/bench/report.py $$results docs/performance.md README.md || exit; done

@@ -97,10 +97,11 @@ static json_t *processor_name(void)
 
 static bool write_json(const bench *b, const char *path)
 {
-    json_t *all = json_pack("{ss so si ss sb sO sO sO}", "version", COLLIDE_VERSION, "processor",
-                            processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN),
-                            "compiler", __VERSION__, "quick", b->quick, "workloads", b->workloads,
-                            "features", b->features, "figures", b->figures);
+    json_t *all =
+        json_pack("{ss so si ss sb sb sO sO sO}", "version", COLLIDE_VERSION, "processor",
+                  processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN), "compiler",
+                  __VERSION__, "quick", b->quick, "release", b->release != NULL, "workloads",
+                  b->workloads, "features", b->features, "figures", b->figures);
     bool written = json_dump_file(all, path, JSON_INDENT(1) | JSON_REAL_PRECISION(5)) == 0;
     if (!written)
         perror(path);

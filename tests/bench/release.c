@@ -86,8 +86,6 @@ static void play_match(bench *b, runner ours, runner theirs, timings *t)
 
 static void compare(bench *b, runner ours, runner theirs)
 {
-    if (!is_chosen(b, ours.engine))
-        return;
     timings t = {0};
     for (int i = 0; i < MATCHES; i++)
         play_match(b, ours, theirs, &t);
@@ -100,13 +98,15 @@ void row_release(bench *b, const workload *w)
         puts("  the release cannot play it");
         return;
     }
-    compare(b, (runner){.engine = &core_engine, .workload = *w},
-            (runner){.engine = load_core(b), .workload = *w});
+    if (is_chosen(b, &core_engine))
+        compare(b, (runner){.engine = &core_engine, .workload = *w},
+                (runner){.engine = load_core(b), .workload = *w});
 
     char path[PATH_MAX];
     const collide_daemon_options options = {.program = released(b, "collided", path)};
-    compare(b, (runner){.engine = &service_engine, .workload = *w},
-            (runner){.engine = &service_engine, .options = &options, .workload = *w});
+    if (is_chosen(b, &service_engine))
+        compare(b, (runner){.engine = &service_engine, .workload = *w},
+                (runner){.engine = &service_engine, .options = &options, .workload = *w});
 }
 
 static void take_rooms_turn(bench *b, house *h, samples *times)

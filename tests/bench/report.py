@@ -3,13 +3,14 @@
 Usage: report.py RESULTS.json PAGE.md...
 
 A table or a sentence replaces whatever stands between `<!-- bench:NAME -->` and `<!-- /bench -->`.
-NAME is the name of one of the WRITERS.
+NAME is the name of one of the WRITERS, or `release` for the results of a race with a release.
 """
 
 import json
 import math
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -112,6 +113,17 @@ def headline(results: Results) -> str:
     )
 
 
+def release(results: Results) -> str:
+    rows: dict[str, dict[str, str]] = {}
+    for each in results["figures"]:
+        name, ours = each["name"].split()
+        rows.setdefault(name, {})[ours] = f"{each['value']:.2f}"
+    return table(
+        ["Workload", "Core", "Service"],
+        [[f"`{name}`", *(row.get(ours, "") for ours in OURS)] for name, row in rows.items()],
+    )
+
+
 WRITERS = (machine, speed, peers, stages, features, others, headline)
 
 
@@ -152,20 +164,23 @@ def chart(results: Results) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
+def with_block(text: str, writer: Callable[[Results], str], results: Results) -> str:
+    return re.sub(
+        rf"(<!-- bench:{writer.__name__} -->\n).*?( *<!-- /bench -->)",
+        lambda found: f"{found[1]}{writer(results)}\n{found[2]}",
+        text,
+        flags=re.DOTALL,
+    )
+
+
 def main(results_path: Path, *pages: Path) -> None:
     results = json.loads(results_path.read_text())
-    writers = {writer.__name__: writer for writer in WRITERS}
     for page in pages:
-        page.write_text(
-            re.sub(
-                r"(<!-- bench:(\w+) -->\n).*?( *<!-- /bench -->)",
-                lambda found: f"{found[1]}{writers[found[2]](results)}\n{found[3]}",
-                page.read_text(),
-                flags=re.DOTALL,
-            )
-        )
-    (pages[0].parent / "pictures").mkdir(exist_ok=True)
-    (pages[0].parent / "pictures/speed.svg").write_text(chart(results))
+        for writer in (release,) if results["release"] else WRITERS:
+            page.write_text(with_block(page.read_text(), writer, results))
+    if not results["release"]:
+        (pages[0].parent / "pictures").mkdir(exist_ok=True)
+        (pages[0].parent / "pictures/speed.svg").write_text(chart(results))
 
 
 if __name__ == "__main__":

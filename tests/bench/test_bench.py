@@ -49,3 +49,18 @@ def test_collidectl_measures_the_service():
 
 def test_collidectl_names_the_workloads():
     assert "crowd-10k" in collidectl("bench", "crowd", status=2).stderr
+
+
+@pytest.mark.skipif(bool(SANITIZE), reason="the peers are not built with sanitizers")
+def test_a_race_with_another_daemon_reaches_the_page(tmp_path):
+    results, page = tmp_path / "results.json", tmp_path / "page.md"
+    (tmp_path / "collided").symlink_to(program("collided"))
+    race = ["--release", tmp_path, "--engines", "service", "--ticks", "5", "crowd-1k"]
+    subprocess.run([program("bench"), "--json", results, *race], check=True)
+    (found,) = json.loads(results.read_text())["figures"]
+
+    kept = "<!-- bench:speed -->\nkept\n<!-- /bench -->\n"
+    page.write_text(f"{kept}<!-- bench:release -->\nstale\n<!-- /bench -->\n")
+    subprocess.run([sys.executable, ROOT / "tests/bench/report.py", results, page], check=True)
+    assert page.read_text().startswith(kept)
+    assert f"| `crowd-1k` |  | {found['value']:.2f} |" in page.read_text()
