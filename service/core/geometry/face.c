@@ -86,7 +86,8 @@ static bool touches_segment(const minkowski *m, const primitive *face)
     const double depth = minkowski_depth(m, &nearest);
     /* Flush at a corner, the nearest way may be either edge's. */
     return face_has_normal(face, nearest) ||
-           (depth == 0 && is_on_side(m, (vec2d){0, 0}, own_normal(face)));
+           (depth == 0 && (is_on_side(m, (vec2d){0, 0}, own_normal(face)) ||
+                           is_on_side(m, (vec2d){0, 0}, direction_normal(face->face))));
 }
 
 bool primitive_touches_face(const primitive *a, const primitive *face)

@@ -170,11 +170,13 @@ static bool would_be_best(const search *all, const support *candidate)
     return !all->best->body || outranks(all->stance, candidate, all->best);
 }
 
-/* Returns whether there is another slope just behind, which must be tried too. */
+/* Returns whether there may be another slope just behind, which must be tried too. */
 static bool try_surface(const search *all, support candidate, const minkowski *m, heading way)
 {
     surface below;
-    if (!find_surface(m, &candidate.other, way, &below) || !below.is_under)
+    if (!find_surface(m, &candidate.other, way, &below))
+        return candidate.other.face != COLLIDE_NO_DIRECTION;
+    if (!below.is_under)
         return false;
     candidate.normal = below.normal;
     const bool rests_on_it = below.height == 0 || (below.height > -1 && below.slope != 0);

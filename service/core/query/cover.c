@@ -24,40 +24,56 @@ static bool gather(void *context, const seen_body *seen)
     return true;
 }
 
-/* A hit's point on a curve may have been rounded to just inside it, and counts as on it. */
+/* A hit's point on a curve may have been rounded to just inside it, and counts as on it. Curves are
+ * found in no set order, so of several it leaves the deepest. */
 static vec2d start_of_line(vec2 pos, const cover_array *near)
 {
     const primitive point = primitive_filling(aabb_of_point(pos), PRIMITIVE_BOX);
+    double deepest = -1;
+    vec2d way = {0, 0};
     for (const primitive *p = near->items; p != array_end(near); p++) {
         const minkowski m = minkowski_of(&point, p);
+        if (!primitive_is_curved(p) || !minkowski_overlaps(&m))
+            continue;
         vec2d out;
-        if (primitive_is_curved(p) && minkowski_overlaps(&m) &&
-            minkowski_depth(&m, &out) <= TOUCH_GAP)
-            return vec2d_add(vec2d_of(vec2l_of(pos)), vec2d_scale(out, TOUCH_GAP));
+        const double depth = minkowski_depth(&m, &out);
+        if (depth <= TOUCH_GAP && (depth == deepest ? normal_precedes(out, way) : depth > deepest)) {
+            deepest = depth;
+            way = out;
+        }
     }
-    return vec2d_of(vec2l_of(pos));
+    return vec2d_add(vec2d_of(vec2l_of(pos)), vec2d_scale(way, TOUCH_GAP));
 }
 
 bool find_cover(view *v, view_search *search, const collide_query *query, const target *behind,
-                cover_array *room, bool *is_covered)
+                cover_room *room, bool *is_covered)
 {
+    cover_array *near = &room->near;
     const vec2d from = vec2d_of(vec2l_of(query->pos));
     gathering g = {behind->id,
                    {aabb_grown(aabb_of_point(query->pos), 2 + TOUCH_GAP),
                     vec2l_nearest(vec2d_sub(behind->centre, from))},
-                   room};
+                   near};
     view_search along = *search;
     along.mask = query->cover;
     along.handle = gather;
     along.context = &g;
-    room->count = 0;
+    near->count = 0;
     if (!view_find(v, &g.line, &along))
         return false;
-    search->looked_at = along.looked_at + room->count;
+    search->looked_at = along.looked_at + near->count;
     search->masked_out = along.masked_out;
 
+    const vec2d start = start_of_line(query->pos, near);
+    room->grazes.count = 0;
+    for (const primitive *p = near->items; p != array_end(near); p++) {
+        graze found;
+        if (find_graze(p, start, behind->centre, &found) && !array_push(&room->grazes, found))
+            return false;
+    }
     shape_parts parts;
-    const collider all = collider_of_primitives((primitives){room->items, room->count}, &parts);
-    *is_covered = collider_is_crossed(&all, start_of_line(query->pos, room), behind->centre);
+    const collider all = collider_of_primitives((primitives){near->items, near->count}, &parts);
+    *is_covered = collider_is_crossed(&all, start, behind->centre) ||
+                  grazes_pinch(room->grazes.items, room->grazes.count);
     return true;
 }

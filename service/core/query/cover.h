@@ -2,6 +2,7 @@
 #ifndef CORE_QUERY_COVER_H
 #define CORE_QUERY_COVER_H
 
+#include "service/core/geometry/graze.h"
 #include "service/core/query/view.h"
 
 /* A body that a query has found, and the centre of its bounds. */
@@ -18,9 +19,14 @@ static inline target target_of(const seen_body *seen)
 
 typedef ARRAY(primitive) cover_array;
 
+typedef struct cover_room {
+    cover_array near;
+    ARRAY(graze) grazes;
+} cover_room;
+
 /* Looks for bodies on the query's `cover` layers, at the search's moment. It overwrites `room`.
  * False if memory is short. */
 bool find_cover(view *v, view_search *search, const collide_query *query, const target *behind,
-                cover_array *room, bool *is_covered);
+                cover_room *room, bool *is_covered);
 
 #endif

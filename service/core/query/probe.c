@@ -16,7 +16,7 @@ typedef struct prober {
     size_t first; /* of its results */
     findings *found;
     ARRAY(target) targets; /* with `cover`: one for each result */
-    cover_array cover;
+    cover_room cover;
 } prober;
 
 /* Searches an area, and replaces the results so far. */
@@ -281,10 +281,11 @@ bool probe_view(view *v, const collide_query *query, view_search *search, findin
                 .first = found->results.count,
                 .found = found,
                 .targets.memory = memory,
-                .cover.memory = memory};
+                .cover = {.near.memory = memory, .grazes.memory = memory}};
     const bool answered = answer(&p);
     array_free(&p.targets);
-    array_free(&p.cover);
+    array_free(&p.cover.near);
+    array_free(&p.cover.grazes);
     body_collider_free(&shape);
     return answered;
 }

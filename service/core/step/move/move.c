@@ -440,14 +440,18 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause,
 /* ---- Changing a move that has been made ---- */
 
 /* Starts a mover that has the body's legs up to `time`, and is on the last of them. A move that was
- * one straight line has none stored. */
+ * one straight line has none stored. A leg's hits leave out those of any forced move since. */
 static void resume(mover *m, worker *w, uint32_t index, double time)
 {
     const uint32_t state = body_of(w->step, index)->state;
-    const notes *noted = state & HAS_NOTES ? notes_of(w->step, index) : NULL;
+    notes *noted = state & HAS_NOTES ? notes_of(w->step, index) : NULL;
     start_requested_move(m, w, index);
+    if (noted)
+        noted->struck_sides = 0;
     if (!noted || !(state & HAS_LEGS)) {
         m->now.blocks = noted ? noted->slide_blocks : 0;
+        while (m->now.blocks > 0 && m->now.hits && m->now.hits->time == COLLIDE_ONE)
+            m->now.hits = m->now.hits->earlier;
         note_leg(m);
         return;
     }
