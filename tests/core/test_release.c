@@ -102,20 +102,42 @@ static bool was_put_on_a_platform(const collide_world *world, collide_contacts b
     return false;
 }
 
-/* In the release, a platform whose path bent could push its own rider. */
+/* Whether it has an actor on it, or had one that left in this tick. */
+static bool has_rider(collide_world *world, const collide_outcome *outcome, uint64_t platform)
+{
+    collide_contacts lists[2] = {outcome->end};
+    CHECK(collide_world_contacts(world, &lists[1], NULL) == COLLIDE_OK);
+    if (!collide_world_settings(world).down || !is_of_kind(world, platform, COLLIDE_PLATFORM))
+        return false;
+    for (const collide_contacts *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (const collide_contact *c = list->items; c != array_end(list); c++)
+            if (names(c, platform) && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
+                return true;
+    return false;
+}
+
+/* In the release, a platform whose path bent could push its own rider, or leave it behind. */
 static bool rides_a_bent_path(collide_world *world, const collide_outcome *outcome)
 {
-    collide_contacts open;
-    CHECK(collide_world_contacts(world, &open, NULL) == COLLIDE_OK);
-    for (size_t i = 0; collide_world_settings(world).down && i < outcome->knots.count; i++) {
-        const collide_knot *knot = &outcome->knots.items[i];
-        if (knot->time == 0 || !is_of_kind(world, knot->id, COLLIDE_PLATFORM))
-            continue;
-        for (const collide_contact *c = open.items; c != array_end(&open); c++) {
-            if (names(c, knot->id) && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
-                return true;
-        }
-    }
+    for (size_t i = 0; i < outcome->knots.count; i++)
+        if (outcome->knots.items[i].time > 0 &&
+            has_rider(world, outcome, outcome->knots.items[i].id))
+            return true;
+    return false;
+}
+
+/* A rider with another actor over it now rises first, and then goes across. */
+static bool may_rise_first(collide_world *world, const collide_outcome *outcome)
+{
+    collide_ids ids;
+    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
+    size_t actors = 0;
+    for (size_t i = 0; i < ids.count; i++)
+        actors += meets_actors(world, ids.items[i]);
+    for (const collide_intent *move = outcome->move.items; move != array_end(&outcome->move);
+         move++)
+        if (actors > 1 && move->x != 0 && move->y != 0 && has_rider(world, outcome, move->id))
+            return true;
     return false;
 }
 
@@ -184,7 +206,7 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
         const char *part = digest_difference(&wanted, &got);
         if (part && (riding_may_differ || was_put_on_a_platform(world, outcome.begin) ||
                      brief_contacts_may_differ(world, &before, &outcome) ||
-                     rides_a_bent_path(world, &outcome) ||
+                     rides_a_bent_path(world, &outcome) || may_rise_first(world, &outcome) ||
                      meets_a_face_later(world, before.begin, outcome.begin) ||
                      rules_have_changed_for(world, &outcome)))
             return false;

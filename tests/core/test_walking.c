@@ -7,7 +7,7 @@
 
 enum { WALKER = 0, MAX_COLUMNS = 40 };
 
-typedef enum form { CHAIN, POLYGON, WALLS, TILES, ONE_WAY_CHAIN, FORM_COUNT } form;
+typedef enum form { CHAIN, POLYGON, WALLS, TILES, ONE_WAY_CHAIN, ONE_WAY_WALLS, FORM_COUNT } form;
 
 /* A ledge is where one column starts higher or lower than the last one ends. */
 typedef struct column {
@@ -216,10 +216,13 @@ static bool drop_walker(terrain *land, int32_t x)
 {
     if (land->form == TILES)
         add_tiles(land);
-    else if (land->form != WALLS)
+    else if (land->form != WALLS && land->form != ONE_WAY_WALLS)
         add_outline(land);
     for (size_t i = 0; land->form == WALLS && i < land->count; i++)
         add_wall(land, COLLIDE_POLYGON, corners_under(land, i, (collide_vec){0, 0}), 4);
+    for (size_t i = 0; land->form == ONE_WAY_WALLS && i < land->count; i++)
+        add_wall(land, COLLIDE_CHAIN, corners_under(land, i, (collide_vec){0, 0}), 2)->one_way =
+            direction_of(land, -1);
     land->walker.pos = placed(land, (collide_vec){x, 0});
     push_or_abort(&land->trial->turn.spawn, land->walker);
     return move_walker(land, 0, land->depth);
@@ -240,7 +243,7 @@ static void cross_hills(trial *t)
 {
     terrain land;
     start_terrain(&land, t);
-    const int32_t step = land.form == ONE_WAY_CHAIN ? 0 : land.walker.step_height;
+    const int32_t step = land.form >= ONE_WAY_CHAIN ? 0 : land.walker.step_height;
     const int32_t steepest = (int32_t)land.walker.max_slope;
     const int32_t widest = dice_one_in(&t->dice, 4) ? t->width / 2 : 4 * t->width;
     add_landing(&land, 0);
@@ -284,7 +287,7 @@ static void run_at_an_obstacle(trial *t)
 {
     terrain land;
     start_terrain(&land, t);
-    land.form = land.form == ONE_WAY_CHAIN ? CHAIN : land.form;
+    land.form = land.form >= ONE_WAY_CHAIN ? CHAIN : land.form;
     add_landing(&land, 0);
     add_landing(&land, 0);
     const int32_t too_high = end_of(&land).y - land.walker.step_height - 1;

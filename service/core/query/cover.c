@@ -37,7 +37,8 @@ static vec2d start_of_line(vec2 pos, const cover_array *near)
             continue;
         vec2d out;
         const double depth = minkowski_depth(&m, &out);
-        if (depth <= TOUCH_GAP && (depth == deepest ? normal_precedes(out, way) : depth > deepest)) {
+        if (depth <= TOUCH_GAP &&
+            (depth == deepest ? normal_precedes(out, way) : depth > deepest)) {
             deepest = depth;
             way = out;
         }
