@@ -181,6 +181,56 @@ def test_a_death_is_of_the_body_that_ended_though_its_id_is_used_again_at_once(p
         page.shows("heat-key", "with new: 0 marks")
 
 
+def test_a_pair_of_players_can_be_told_over_all_their_lives(page, daemon):
+    players = [
+        {"id": 1, "pos": [0, 0], "size": [10, 10], "tag": "Zoë"},
+        {"id": 2, "pos": [10, 0], "size": [10, 10], "tag": "İbrahim"},
+    ]
+    daemon.call(op="open", world="w")
+    for edits in [{"spawn": players}, {"despawn": [1, 2]}] * 3:
+        daemon.call(op="step", world="w", **edits)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=3, body=1).press("/", "ibrahim")
+        ActionChains(page.driver).key_down(Keys.SHIFT).send_keys(Keys.ENTER).key_up(
+            Keys.SHIFT
+        ).perform()
+        page.shows("story", "Their story · 1 contact")
+        page.shows("lives", "All 3 lives of #1 and 3 lives of #2")
+        page.choose("#every-life")
+        page.shows("story", "Their story · 3 contacts")
+
+
+@pytest.mark.parametrize("typed", ["Ann", "ann#1"])
+def test_search_prefers_the_living_player_whose_tag_has_grown(page, daemon, typed):
+    ann = {"id": 1, "pos": [0, 0], "radius": 5, "tag": "Ann"}
+    daemon.call(op="open", world="w")
+    for edits in [
+        {"spawn": [ann, {"id": 2, "pos": [50, 0], "radius": 5, "tag": "Joanna"}]},
+        {"set": [{"id": 1, "tag": "[AFK] Ann"}]},
+        {},
+        {"despawn": [1]},
+        {"spawn": [ann]},
+    ]:
+        daemon.call(op="step", world="w", **edits)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=3).search(typed)
+        assert (page.tick, page.texts("#facts h2")) == (3, ["[AFK] Ann#1"])
+
+
+def test_an_export_draws_the_end_of_a_vanished_shot_where_it_struck(page, daemon, tmp_path):
+    wall = {"id": 1, "kind": "wall", "pos": [100, 0], "size": [10, 100]}
+    shot = {"id": 2, "kind": "projectile", "pos": [0, 0], "radius": 2, "response": "vanish"}
+    daemon.call(op="open", world="w")
+    reply = daemon.call(op="step", world="w", spawn=[wall, shot | {"velocity": [900, 0]}])
+    while not reply["end"]:
+        reply = daemon.call(op="step", world="w")
+    path = tmp_path / "w.html"
+    collidectl("export", "w", "--html", "--endpoint", daemon.listen, "--output", path)
+    page.open(path.as_uri(), tick=reply["tick"], view=(50, 0, 4))
+    assert page.colours(2, 0, reach=8) <= BACKDROP
+    assert not page.colours(93, 0, reach=4) <= BACKDROP
+
+
 def test_search_finds_each_body_when_it_had_the_tag(page, either):
     page.open(either, tick=5)
     page.search("SPID")
@@ -218,8 +268,9 @@ def test_a_miss_goes_to_its_closest_approach(page, either):
 def test_marks_are_searched_and_shown_whole(page, either):
     page.open(either, tick=5, body=HERO).press("o")
     assert len(page.rows("marks")) == 5
-    page.type("mark-filter", "9007199254740993" + Keys.ESCAPE)
-    assert page.rows("marks", "of 1") == ["loot hero#2 25,000"]
+    for typed in ['"1": 0.1', "ids:1", "9007199254740993"]:
+        page.type("mark-filter", typed + Keys.ESCAPE)
+        assert page.rows("marks", "of 1") == ["loot hero#2 25,000"]
     page.press("x", "x", "x", ".")
     page.wait(tick=25_000)
     whole = (

@@ -76,6 +76,18 @@ def test_the_list_keeps_up_as_matches_come_and_go(page, daemon):
         assert names(page) == ["new"]
 
 
+def test_the_list_says_when_its_daemon_has_gone(page, daemon):
+    daemon.call(op="open", world="w", clock="auto")
+    with serve("--endpoint", daemon.listen) as url:
+        page.open(url, "matches")
+        wait_for(lambda: page.texts(".match .badge") == ["live"])
+        daemon.process.kill()
+        page.wait("disconnected")
+        assert page.texts(".match .badge") == ["unfinished"]
+        daemon.restart()
+        page.wait("matches")
+
+
 def test_a_link_never_shows_the_next_match_of_that_name(page, daemon):
     old = play(daemon, "arena", finish=False)
     with serve("--endpoint", daemon.listen) as url:

@@ -5,6 +5,7 @@ import { Reader, toJson } from "viewer/msgpack.js";
 const FORBIDDEN = 403;
 const GONE = 410;
 const BAD_GATEWAY = 502;
+const PATIENCE_MS = 4000;
 
 export class Refusal extends Error {
   /** @param {string} code @param {string} message */
@@ -18,6 +19,18 @@ export class Refusal extends Error {
     if (error instanceof Refusal) return error;
     return new Refusal("invalid", error instanceof Error ? error.message : String(error));
   }
+}
+
+/**
+ * Waits for a poll, and meanwhile tells `lose` if the daemon seems to have gone.
+ * @template Answer
+ * @param {Promise<Answer>} poll
+ * @param {(refusal: Refusal) => void} lose
+ */
+export function watchForSilence(poll, lose) {
+  const silence = new Refusal("unreachable", "The daemon is not answering");
+  const timer = setTimeout(() => lose(silence), PATIENCE_MS);
+  return poll.finally(() => clearTimeout(timer));
 }
 
 export class Api {

@@ -1,6 +1,6 @@
 // The list of matches, which keeps itself current.
 
-import { Api, Refusal } from "viewer/api.js";
+import { Api, Refusal, watchForSilence } from "viewer/api.js";
 import { linkTo, readAddress } from "viewer/address.js";
 import { find, make, quoted, setText } from "viewer/dom.js";
 import { PagedList } from "viewer/paged-list.js";
@@ -67,6 +67,8 @@ export class MatchList {
   #version;
   /** @type {Set<string | undefined>} */
   #running = new Set();
+  /** Whether the latest look failed or was kept waiting, so that its length says nothing. */
+  #wasLost = false;
   #list = new PagedList("match-rows", () => this.#draw());
   #api;
   #page;
@@ -89,18 +91,27 @@ export class MatchList {
     const pollMs = this.#page.source === "archive" ? ARCHIVE_POLL_MS : POLL_MS;
     for (;;) {
       const startedMs = performance.now();
+      this.#wasLost = false;
       try {
-        await this.#look();
+        const look = this.#look();
+        await (this.#page.source === "daemon" ? watchForSilence(look, this.#lose) : look);
         showStatus("matches");
         this.#draw();
       } catch (error) {
-        const { code, message } = Refusal.from(error);
-        showStatus(code === "unreachable" ? "disconnected" : "unreadable", message);
+        this.#lose(Refusal.from(error));
       }
-      const restMs = Math.max(pollMs, REST * (performance.now() - startedMs));
+      const tookMs = this.#wasLost ? 0 : performance.now() - startedMs;
+      const restMs = Math.max(pollMs, REST * tookMs);
       await new Promise((resolve) => setTimeout(resolve, restMs));
     }
   }
+
+  #lose = (/** @type {Refusal} */ { code, message }) => {
+    showStatus(code === "unreachable" ? "disconnected" : "unreadable", message);
+    this.#wasLost = true;
+    this.#running.clear();
+    if (this.#matches) this.#draw();
+  };
 
   /** A daemon's whole list is read only when its version has changed. */
   async #look() {
@@ -167,13 +178,15 @@ export class MatchList {
 
   /** @param {T.Match} match */
   #row(match) {
-    const { name, labels = {}, started_ms, last_ms = 0, tick = 0, finished, error } = match;
+    const { name, labels = {}, started_ms, tick = 0, finished, error } = match;
     const isRunning = this.#running.has(match.uid);
     const state = error ? "unreadable" : finished ? "finished" : isRunning ? "live" : "unfinished";
     const chips = Object.entries(labels).map(([key, value]) =>
       make("span", "chip", make("span", "dim", quoted(key), " "), quoted(value)),
     );
-    const length = `${duration(match.tick_rate ? tick / match.tick_rate : (last_ms - (started_ms ?? 0)) / 1000)} ·  ${counted(tick, "tick", "ticks")}`;
+    // An archive's list does not give the tick rate.
+    const played = match.tick_rate ? `${duration(tick / match.tick_rate)} · ` : "";
+    const length = played + counted(tick, "tick", "ticks");
     const element = make(
       "a",
       "match",

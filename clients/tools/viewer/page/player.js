@@ -1,7 +1,7 @@
 // Does what the state machine asks for. It jumps by reading a state, and plays by streaming ticks
 // ahead of the playhead.
 
-import { Refusal } from "viewer/api.js";
+import { Refusal, watchForSilence } from "viewer/api.js";
 import { START, isReadable, next } from "viewer/machine.js";
 import { Scene } from "viewer/scene.js";
 
@@ -21,8 +21,6 @@ const LIVE_LAG_S = 0.25;
 const LARGE_LIVE_LAG_S = 0.9;
 /** When the scene is this much further behind than jumps leave it, it jumps again. */
 const JUMP_S = 0.5;
-/** A poll with no answer by now is shown as a lost daemon. */
-const PATIENCE_MS = 4000;
 /** A game has stopped when it has made no tick for this long, and has missed a few. */
 const SILENCE_MS = 2000;
 const MISSED_TICKS = 3;
@@ -151,14 +149,11 @@ export class Player {
   }
 
   async #describe() {
-    const silence = new Refusal("unreachable", "The daemon is not answering");
-    const patience = setTimeout(() => this.#lose(silence), PATIENCE_MS);
     try {
-      this.#setWorld(await this.source.world());
+      this.#setWorld(await watchForSilence(this.source.world(), (silence) => this.#lose(silence)));
     } catch (error) {
       this.#lose(Refusal.from(error));
     }
-    clearTimeout(patience);
   }
 
   /** @param {Refusal} refusal */

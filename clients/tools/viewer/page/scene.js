@@ -271,7 +271,12 @@ export class Scene {
 
   /** @param {T.Tick} record */
   #applyEdits(record) {
-    for (const id of packed.ids(record, "despawned")) this.bodies.delete(id);
+    for (const id of packed.ids(record, "despawned")) {
+      // Its contacts' ends are drawn beside it, and it is never posed again.
+      const body = this.bodies.get(id);
+      if (body) [body.x, body.y] = [body.endX, body.endY];
+      this.bodies.delete(id);
+    }
     const before = record.tick - 1;
     for (const fields of record.spawned) this.bodies.set(fields.id, new Body(fields, before));
     for (const fields of record.changed) this.bodies.get(fields.id)?.setFields(fields, before);

@@ -20,8 +20,14 @@ function whileTagged(naming, isExact) {
   return { naming, tick: naming.tick, until: next?.tick ?? to, isExact };
 }
 
+/** One that only changes the body's kind has the tag of the one before. @param {Naming} naming */
+function isRepeat({ life, tick, tag }) {
+  return tick > life.from && tag !== undefined && namingAt(life, tick - 1)?.tag === tag;
+}
+
 /**
- * The text is an id, part of a tag, or both, as in `hero#2`.
+ * The text is an id, part of a tag, or both, as in `hero#2`. An id that has had just that tag fits
+ * exactly under its longer ones too, since a player may be "Ann" and then "[AFK] Ann".
  * @param {History} history
  * @param {string} text
  */
@@ -32,19 +38,20 @@ function findBodies(history, text) {
   /** @type {Result[]} */
   const results = [];
   for (const life of (id !== undefined && history.lives.get(id)) || []) {
-    const naming = life.namings.find(({ tag, kind }) => folded(tag ?? kind).includes(word));
-    if (naming && word) results.push(whileTagged(naming, true));
+    const namings = life.namings.filter(
+      (naming) => folded(naming.tag ?? naming.kind).includes(word) && !isRepeat(naming),
+    );
+    const [naming] = namings;
+    if (word) results.push(...namings.map((one) => whileTagged(one, true)));
     else if (naming) results.push({ naming, tick: life.from, until: life.to, isExact: true });
   }
   const byId = new Set(results.map((result) => "naming" in result && result.naming.life));
-  for (const [tag, namings] of history.tags) {
-    const whole = folded(tag);
-    for (const naming of whole.includes(part) ? namings : []) {
-      const isRepeat =
-        naming.tick > naming.life.from && namingAt(naming.life, naming.tick - 1)?.tag === tag;
-      if (!isRepeat && !byId.has(naming.life)) results.push(whileTagged(naming, whole === part));
-    }
-  }
+  const tagged = [...history.tags].filter(([tag]) => folded(tag).includes(part));
+  const exact = tagged.flatMap(([tag, namings]) => (folded(tag) === part ? namings : []));
+  const exactIds = new Set(exact.map(({ life }) => life.id));
+  for (const naming of tagged.flatMap(([, namings]) => namings))
+    if (!isRepeat(naming) && !byId.has(naming.life))
+      results.push(whileTagged(naming, exactIds.has(naming.life.id)));
   return results.sort((one, other) => +other.isExact - +one.isExact || one.tick - other.tick);
 }
 

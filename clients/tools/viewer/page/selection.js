@@ -115,7 +115,8 @@ export class Selection {
    * @param {Pick} pick
    */
   pairWith(pick) {
-    this.set(...this.picks.slice(0, 1), pick);
+    const first = this.picks.slice(0, 1);
+    this.set(...first, { ...pick, isEveryLife: first[0]?.isEveryLife });
   }
 
   /**

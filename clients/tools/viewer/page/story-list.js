@@ -55,9 +55,8 @@ export class StoryList {
     this.selection = selection;
     this.#list = new PagedList("story", selection.changed);
     this.#everyLife.onchange = () => {
-      const [pick, ...rest] = selection.picks;
-      const isEveryLife = this.#everyLife.checked;
-      if (pick) selection.set({ id: pick.id, at: selection.player.target, isEveryLife }, ...rest);
+      const [at, isEveryLife] = [selection.player.target, this.#everyLife.checked];
+      selection.set(...selection.picks.map(({ id }) => ({ id, at, isEveryLife })));
       this.#everyLife.blur();
     };
     this.#filter.oninput = this.#type.onchange = () => {
@@ -106,7 +105,8 @@ export class StoryList {
     for (let index = current < 0 ? fromNow : current + way; ; index += way) {
       const entry = entries[index];
       if (entry && (type ?? entry.type) !== entry.type) continue;
-      if (entry) return this.visit(entry);
+      if (entry && way > 0 && entry.tick < player.state.first) continue;
+      if (entry && entry.tick >= player.state.first) return this.visit(entry);
       const none = `The list has no ${way > 0 ? "later" : "earlier"} ${type ?? "entry"}.`;
       return player.tell(picks.length ? this.#progress || none : "Select a body first.");
     }
@@ -152,11 +152,13 @@ export class StoryList {
 
   #drawLives() {
     const { picks, history } = this.selection;
-    const [pick] = picks;
-    const count = (pick && history?.lives.get(pick.id)?.length) ?? 0;
-    find("lives", HTMLElement).hidden = count < 2;
-    setText("lives-count", `All ${grouped(count)} lives of #${pick?.id}`);
-    this.#everyLife.checked = Boolean(pick?.isEveryLife);
+    const counts = picks.flatMap(({ id }) => {
+      const count = history?.lives.get(id)?.length ?? 0;
+      return count > 1 ? `${grouped(count)} lives of #${id}` : [];
+    });
+    find("lives", HTMLElement).hidden = counts.length === 0;
+    setText("lives-count", `All ${counts.join(" and ")}`);
+    this.#everyLife.checked = picks.some(({ isEveryLife }) => isEveryLife);
   }
 
   /** @param {Entry} entry */

@@ -20,11 +20,20 @@ export function visible(text) {
 }
 
 /**
- * For comparing, whatever the case and however an accent is encoded.
+ * For comparing, whatever the case and however an accent is encoded. Turkish has a capital of its
+ * own for i.
  * @param {string} text
  */
 export function folded(text) {
-  return text.normalize("NFKC").toUpperCase();
+  return text
+    .normalize("NFKC")
+    .toUpperCase()
+    .replace(/İ|I\u0307/g, "I");
+}
+
+/** `seq=7`, `seq: 7` and `"seq":7` are one word. @param {string} text */
+function plainPairs(text) {
+  return text.replaceAll('"', "").replace(/[:=] ?/g, "=");
 }
 
 /**
@@ -33,8 +42,11 @@ export function folded(text) {
  * @returns {(text: string) => boolean}
  */
 export function hasWords(typed) {
-  const words = folded(typed).split(/\s+/);
-  return (text) => words.every((word) => text.includes(word));
+  const words = plainPairs(folded(typed)).split(/\s+/);
+  return (text) => {
+    const plain = plainPairs(text);
+    return words.every((word) => plain.includes(word));
+  };
 }
 
 /** @param {number} count */
