@@ -90,53 +90,60 @@ static bool may_no_longer_ride(collide_world *world)
     return false;
 }
 
-/* One that an edit or an escape has just put on a platform has no contacts yet to show what else it
- * stands on. */
-static bool was_put_on_a_platform(const collide_world *world, collide_contacts begun)
-{
-    for (size_t i = 0; collide_world_settings(world).down && i < begun.count; i++) {
-        const collide_contact *c = &begun.items[i];
-        if (c->time == 0 && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
-            return true;
-    }
-    return false;
-}
-
-/* Whether it has an actor on it, or had one that left in this tick. */
-static bool has_rider(collide_world *world, const collide_outcome *outcome, uint64_t platform)
+/* Whether the body is in contact with one of that kind, or was as the tick began. */
+static bool meets_kind(collide_world *world, const collide_outcome *outcome, uint64_t id,
+                       collide_kind kind)
 {
     collide_contacts lists[2] = {outcome->end};
     CHECK(collide_world_contacts(world, &lists[1], NULL) == COLLIDE_OK);
-    if (!collide_world_settings(world).down || !is_of_kind(world, platform, COLLIDE_PLATFORM))
-        return false;
     for (const collide_contacts *list = lists; list < lists + COUNT_OF(lists); list++)
         for (const collide_contact *c = list->items; c != array_end(list); c++)
-            if (names(c, platform) && is_of_kind(world, rider_in(world, c), COLLIDE_ACTOR))
+            if (names(c, id) && is_of_kind(world, c->a ^ c->b ^ id, kind))
                 return true;
+    return false;
+}
+
+static bool is_platform_at_an_actor(collide_world *world, const collide_outcome *outcome,
+                                    uint64_t id)
+{
+    return is_of_kind(world, id, COLLIDE_PLATFORM) && meets_kind(world, outcome, id, COLLIDE_ACTOR);
+}
+
+/* An actor that is on a platform may stand on something that it had no contact with yet, as after
+ * an edit or an escape. */
+static bool may_have_new_ground(collide_world *world, const collide_outcome *outcome)
+{
+    for (size_t i = 0; collide_world_settings(world).down && i < outcome->begin.count; i++) {
+        const collide_contact *c = &outcome->begin.items[i];
+        const uint64_t actor = is_of_kind(world, c->a, COLLIDE_ACTOR) ? c->a : c->b;
+        if (c->time == 0 && is_of_kind(world, actor, COLLIDE_ACTOR) &&
+            meets_kind(world, outcome, actor, COLLIDE_PLATFORM))
+            return true;
+    }
     return false;
 }
 
 /* In the release, a platform whose path bent could push its own rider, or leave it behind. */
 static bool rides_a_bent_path(collide_world *world, const collide_outcome *outcome)
 {
-    for (size_t i = 0; i < outcome->knots.count; i++)
-        if (outcome->knots.items[i].time > 0 &&
-            has_rider(world, outcome, outcome->knots.items[i].id))
+    for (size_t i = 0; collide_world_settings(world).down && i < outcome->knots.count; i++) {
+        const collide_knot *knot = &outcome->knots.items[i];
+        if (knot->time > 0 && is_platform_at_an_actor(world, outcome, knot->id))
             return true;
+    }
     return false;
 }
 
-/* A rider with another actor over it now rises first, and then goes across. */
-static bool may_rise_first(collide_world *world, const collide_outcome *outcome)
+/* A push that is passed on may reach an actor that cannot move, and so makes no contact. */
+static bool may_pass_a_push_on(collide_world *world, const collide_outcome *outcome)
 {
     collide_ids ids;
     CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
     size_t actors = 0;
     for (size_t i = 0; i < ids.count; i++)
         actors += meets_actors(world, ids.items[i]);
-    for (const collide_intent *move = outcome->move.items; move != array_end(&outcome->move);
-         move++)
-        if (actors > 1 && move->x != 0 && move->y != 0 && has_rider(world, outcome, move->id))
+    for (size_t i = 0; actors > 1 && i < outcome->moved.count; i++)
+        if (is_platform_at_an_actor(world, outcome, outcome->moved.items[i].id))
             return true;
     return false;
 }
@@ -158,12 +165,13 @@ static bool is_one_way(const collide_world *world, uint64_t id)
     return collide_world_body(world, id, &body) && body.one_way;
 }
 
-static bool has_one_way_wall(collide_world *world)
+static bool has_more_than_box_walls(collide_world *world)
 {
     collide_ids ids;
     CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
-    for (size_t i = 0; i < ids.count; i++)
-        if (is_one_way(world, ids.items[i]))
+    for (const uint64_t *id = ids.items; id != array_end(&ids); id++)
+        if (is_one_way(world, *id) || is_of_kind(world, *id, COLLIDE_PLATFORM) ||
+            (is_circle(world, *id) && is_of_kind(world, *id, COLLIDE_WALL)))
             return true;
     return false;
 }
@@ -174,7 +182,7 @@ static bool brief_contacts_may_differ(collide_world *world, const collide_outcom
 {
     return count_brief(world, now, COLLIDE_PLATFORM) > count_brief(world, old, COLLIDE_PLATFORM) ||
            (count_brief(world, now, COLLIDE_WALL) < count_brief(world, old, COLLIDE_WALL) &&
-            has_one_way_wall(world));
+            has_more_than_box_walls(world));
 }
 
 /* The release took it for a touch when a body grazed the end of a one-way face from behind. */
@@ -204,9 +212,9 @@ static bool compare_tick(collide_world *old, collide_world *world, const turn *t
     if (status == COLLIDE_OK) {
         const digest got = digest_outcome(&outcome);
         const char *part = digest_difference(&wanted, &got);
-        if (part && (riding_may_differ || was_put_on_a_platform(world, outcome.begin) ||
+        if (part && (riding_may_differ || may_have_new_ground(world, &outcome) ||
                      brief_contacts_may_differ(world, &before, &outcome) ||
-                     rides_a_bent_path(world, &outcome) || may_rise_first(world, &outcome) ||
+                     rides_a_bent_path(world, &outcome) || may_pass_a_push_on(world, &outcome) ||
                      meets_a_face_later(world, before.begin, outcome.begin) ||
                      rules_have_changed_for(world, &outcome)))
             return false;

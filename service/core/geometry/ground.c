@@ -179,7 +179,9 @@ static bool try_surface(const search *all, support candidate, const minkowski *m
     if (!below.is_under)
         return false;
     candidate.normal = below.normal;
-    const bool rests_on_it = below.height == 0 || (below.height > -1 && below.slope != 0);
+    /* One that is a little over the very end of a one-way face may not touch it. */
+    const bool rests_on_it =
+        below.height == 0 || (below.height > -1 && below.slope != 0 && !candidate.other.face);
     if (below.height <= SAME_HEIGHT && would_be_best(all, &candidate) &&
         (is_walkable(all->stance, below.normal) ||
          is_on_a_step(all, &candidate.other, below.normal)) &&

@@ -174,12 +174,11 @@ static bool may_have_passed(const step *s, uint32_t index, primitives of_one)
     const vec2l move = vec2l_of(s->motions.moves[index].move);
 
     /* A box that moves diagonally cannot brush an edge without being blocked by it. */
-    const bool is_diagonal = b->state & WALLS_ARE_BOXES &&
-                             (b->flags & (SHAPE_IS_BOX | PASSES)) == SHAPE_IS_BOX && move.x != 0 &&
-                             move.y != 0;
+    const bool is_diagonal =
+        (b->flags & (SHAPE_IS_BOX | PASSES)) == SHAPE_IS_BOX && move.x != 0 && move.y != 0;
     for (const primitive *wall = of_one.items; wall != array_end(&of_one); wall++) {
         minkowski m = minkowski_of_boxes(began, wall->box);
-        if (is_diagonal && !minkowski_touches(&m))
+        if (is_diagonal && wall->type == PRIMITIVE_BOX && !wall->face && !minkowski_touches(&m))
             continue;
         m = minkowski_of_boxes(aabb_grown(began, TOUCH_GAP + 1), wall->box);
         impact found;

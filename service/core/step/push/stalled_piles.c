@@ -71,7 +71,7 @@ static bool gather_undriven(pile *all, const uint8_t *is_pushed, uint32_t first)
     return !any_is_driven;
 }
 
-typedef enum progress { ENOUGH, TOO_LITTLE, NONE_AT_ALL } progress;
+typedef enum progress { ENOUGH, TOO_LITTLE, NONE_AT_ALL, BEGAN_CLEAR } progress;
 
 /* Passes even overlaps out, which shows in the sum of their squares. */
 static progress progress_of(const pile *all)
@@ -92,7 +92,8 @@ static progress progress_of(const pile *all)
     }
     return after * LEAST_PROGRESS <= before * (LEAST_PROGRESS - 1) ? ENOUGH
            : after < before                                        ? TOO_LITTLE
-                                                                   : NONE_AT_ALL;
+           : before > 0                                            ? NONE_AT_ALL
+                                                                   : BEGAN_CLEAR;
 }
 
 /* ---- Placing its members ---- */
@@ -247,8 +248,8 @@ static void take_back_pushes(const pile *all)
     pairs_widen_requested(s);
 }
 
-/* A lattice moves every member, so it is the last resort. But in an overfull pile most would have
- * far to search. */
+/* A lattice moves every member, so it is the last resort, and not for an overlap that is new in
+ * this tick. But in an overfull pile most would have far to search. */
 static void place_if_stalled(pile *all, const uint8_t *is_pushed)
 {
     step *s = all->step;
@@ -257,9 +258,9 @@ static void place_if_stalled(pile *all, const uint8_t *is_pushed)
     if (made == ENOUGH ||
         (!(count > HEAP_DEPTH && is_overfull(s, all->members.items, count)) &&
          place_members(all)) ||
-        lay_out_pile(s, all->members.items, count, is_pushed))
+        (made != BEGAN_CLEAR && lay_out_pile(s, all->members.items, count, is_pushed)))
         return;
-    if (made == NONE_AT_ALL && !s->world->settings.down)
+    if (made != TOO_LITTLE && !s->world->settings.down)
         take_back_pushes(all);
 }
 

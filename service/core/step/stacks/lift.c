@@ -239,6 +239,7 @@ bool put_lowers_back(step *s, force_time when)
         move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, CARRIED, when);
         if (!vec2_equal(from, body_of(s, lower)->corner)) {
             any = true;
+            note_support(s, turn.item);
             queue_next(s, &turn, lower, LOWERS, &queue);
         }
     }
