@@ -166,15 +166,23 @@ static bool collider_enters(const collider *self, vec2l offset, primitives near)
 vec2l whole_step_near(const collider *self, vec2d exact, vec2d normal, primitives near)
 {
     /* A circle in a gap that it only just fits may have no free step nearby, and then backs off
-     * toward where it began. A few steps back, it may round toward this wall too, which can be the
-     * only way off a slant that it was sliding along. */
-    enum { FEW_STEPS = 3 };
+     * toward where it began. A few steps back, it tries every rounding, since only one may keep it
+     * off a slant that it was sliding along. */
+    enum { FEW_STEPS = 3, USUAL_SIDES = 4 };
     const double length = max_d(fabs(exact.x), fabs(exact.y));
-    const vec2d sides[] = {
-        {0, 0}, normal, {-normal.y, normal.x}, {normal.y, -normal.x}, vec2d_neg(normal)};
+    const vec2d left = {-normal.y, normal.x}, right = {normal.y, -normal.x};
+    const vec2d sides[] = {{0, 0},
+                           normal,
+                           left,
+                           right,
+                           vec2d_neg(normal),
+                           vec2d_add(left, normal),
+                           vec2d_add(right, normal),
+                           vec2d_sub(left, normal),
+                           vec2d_sub(right, normal)};
     for (int64_t back = 0; (double)back < length; back = 2 * back + 1) {
         vec2d at = back == 0 ? exact : vec2d_scale(exact, 1 - (double)back / length);
-        for (size_t i = 0; i < COUNT_OF(sides) - (back < FEW_STEPS); i++) {
+        for (size_t i = 0; i < (back < FEW_STEPS ? USUAL_SIDES : COUNT_OF(sides)); i++) {
             vec2l offset = vec2l_toward(at, sides[i]);
             if (!collider_enters(self, offset, near))
                 return offset;
