@@ -190,7 +190,7 @@ static void check_passing(referee *r, const figure *a, const figure *b, const co
     double error, gap = nearest_on_paths(a, b, &error);
     if (c)
         expect(r->failure, gap <= error + stop_short_by(a) + stop_short_by(b),
-               PAIR " are in brief contact but never met", c->a, c->b);
+               PAIR " are in brief contact but never met: they kept %g apart", c->a, c->b, gap);
     else if (!is_ledge_to(a, b) && !is_ledge_to(b, a) && !contact_before(r, a, b))
         expect(r->failure, gap >= -error, PAIR " crossed %g deep with no contact", a->body.id,
                b->body.id, -gap);

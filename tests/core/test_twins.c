@@ -306,6 +306,11 @@ static void respawned_state(const match *m, failure *f)
         if (f->tick % 3 == 0 && !turn_has_edits(&t) && !depends_on_contacts(world, &outcome)) {
             collide_world_destroy(copy);
             copy = respawn(world, m, &t, f);
+        } else if (copy && turn_has_edits(&t) &&
+                   collide_world_stats(copy).contacts != collide_world_stats(world).contacts) {
+            /* What ended in the old world was brief in the new, and an edit could bring it back. */
+            collide_world_destroy(copy);
+            copy = NULL;
         } else if (copy) {
             step_or_fail(copy, &t, &ignored, f);
         }
@@ -439,6 +444,41 @@ static void kernels_equal_their_twins(void **state)
                       (uint32_t)(ticks_wanted(6000) / 60));
 }
 
+/* A mask's own index is kept for as long as a sum of hashes says that it has the same members. */
+static void a_query_sees_a_body_that_takes_over_from_any_other(void **state)
+{
+    enum { BODIES = 40 };
+    (void)state;
+    collide_query query = collide_query_default(COLLIDE_NEAREST);
+    query.mask = 3;
+    collide_body bodies[BODIES];
+    for (uint32_t i = 0; i < BODIES; i++) {
+        bodies[i] = collide_body_default(i);
+        bodies[i].kind = COLLIDE_WALL;
+        bodies[i].shape.size = (collide_vec){2, 2};
+        bodies[i].layer = 4;
+    }
+    collide_world *world = world_or_abort(&(collide_settings){.precision = 1});
+    collide_batch batch = {.spawn = {bodies, BODIES}};
+    const collide_commands commands = {.batches = {&batch, 1}};
+    assert_int_equal(collide_world_step(world, &commands, NULL, NULL), COLLIDE_OK);
+    collide_change changes[2] = {{COLLIDE_FIELD_LAYER, .body = bodies[0]},
+                                 {COLLIDE_FIELD_LAYER, .body = bodies[0]}};
+    for (uint32_t n = 0; n < 2 * BODIES * BODIES; n++) {
+        changes[0].body.id = changes[1].body.id;
+        changes[1].body.id = n % 2 ? n / 2 % BODIES : n / 2 / BODIES;
+        changes[1].body.layer = n % 2 ? 3 : 1;
+        const bool is_same = changes[0].body.id == changes[1].body.id;
+        batch = (collide_batch){.set = {changes + is_same, 2 - is_same}};
+        assert_int_equal(collide_world_step(world, &commands, NULL, NULL), COLLIDE_OK);
+        collide_results found;
+        assert_int_equal(collide_world_query(world, &query, 1, &found, NULL), COLLIDE_OK);
+        assert_int_equal(found.count, 1);
+        assert_int_equal(found.items[0].id, changes[1].body.id);
+    }
+    collide_world_destroy(world);
+}
+
 /* ---- Ties between walls ---- */
 
 static collide_body wall_at(uint64_t id, collide_vec pos, collide_vec size)
@@ -520,8 +560,9 @@ int main(void)
         {"rewound_queries_equal_those_asked_then", .holds = rewound_queries},
         {"a_batch_of_many_moments_equals_its_queries_alone", .holds = batched_queries},
     };
-    struct CMUnitTest tests[COUNT_OF(experiments) + 3] = {
+    struct CMUnitTest tests[COUNT_OF(experiments) + 4] = {
         [COUNT_OF(experiments)] = cmocka_unit_test(kernels_equal_their_twins),
+        cmocka_unit_test(a_query_sees_a_body_that_takes_over_from_any_other),
         cmocka_unit_test(a_circle_equally_deep_in_three_walls_has_one_way_out),
         cmocka_unit_test(hits_at_one_instant_have_one_order)};
     for (size_t i = 0; i < COUNT_OF(experiments); i++)

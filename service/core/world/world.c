@@ -201,10 +201,12 @@ static void count_body(census *c, uint32_t slot, const body *b, int sign)
     }
     if (!(b->flags & IS_TANGIBLE))
         return;
+    /* Small numbers are spread first, as hash_mix of twice one is often twice its hash_mix. */
+    const uint64_t stamp = hash_mix(slot * HASH_ID_FACTOR + 1);
     for (uint32_t left = b->def->layer; left != 0; left &= left - 1) {
         int bit = __builtin_ctz(left);
         c->layer_sizes[bit] += (uint32_t)sign;
-        c->layer_stamps[bit] += (uint64_t)(int64_t)sign * hash_mix(slot + UINT64_C(1));
+        c->layer_stamps[bit] += (uint64_t)(int64_t)sign * stamp;
         c->on_layer[bit] += b->flags & IS_WALL ? 0 : (uint32_t)sign;
         c->layers_in_use = (c->layers_in_use & ~(1U << bit)) | (uint32_t)(c->on_layer[bit] > 0)
                                                                    << bit;

@@ -508,6 +508,9 @@ void move_redirect(worker *w, uint32_t index, double time, double speed, collide
     } else {
         primitives near = blockers_along(w, index, &(swept_aabb){m.self.whole.box, rounded}, false);
         vec2l made = whole_step_near(&m.self, vec2d_of(rounded), normal, near);
+        /* The way to the rounded place may lie inside a slant that it was sliding along. */
+        if (squared_length(vec2l_sub(made, rounded)) > 4 * TOUCH_GAP * TOUCH_GAP)
+            made = whole_step_near(&m.self, exact, normal, near);
         l->corner =
             nearest_corner_in_range(definition_of(s, index), vec2l_add(vec2l_of(from), made));
         l->time = time;
