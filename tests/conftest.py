@@ -16,7 +16,7 @@ EXTRAS = {
     "collide-core, and the arena in a browser": r"test_arena\.py",
     "the viewer's page in a browser": r"test_viewer_(?!server)",
     "installing, packages and deployment files": r"^deploy/",
-    "the benchmark against Box2D and Chipmunk": r"^bench/.*test_(results_reach|every_engine)",
+    "the benchmark against Box2D and Chipmunk": r"^bench/.*test_(results|every_engine|a_race)",
     "the relay with NATS and S3": r"^fleet/test_(stream|cloud|kills|nothing_lost|demo)\.py",
     "Arrow and Parquet": r"test_parquet\.py",
     "the headers as C++": r"test_the_headers_compile_as_cpp",
