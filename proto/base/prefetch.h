@@ -12,7 +12,9 @@
 PREFETCHER void prefetch_short_array(const void *items, size_t size)
 {
     enum { CACHE_LINE = 64, SHORT_BYTES = 8 << 10 };
-    for (size_t at = 0; size <= SHORT_BYTES && at < size; at += CACHE_LINE)
+    if (!items || size > SHORT_BYTES)
+        return;
+    for (size_t at = 0; at < size; at += CACHE_LINE)
         __builtin_prefetch((const char *)items + at);
 }
 
