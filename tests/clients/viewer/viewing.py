@@ -7,7 +7,7 @@ import shutil
 import urllib.parse
 
 from selenium import webdriver
-from selenium.common import JavascriptException
+from selenium.common import JavascriptException, TimeoutException
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -121,8 +121,9 @@ class Page:
         def arrived():
             return self.state == state and tick in (None, self.tick)
 
-        # A link that names no match is still on its way to a fresh page.
-        with contextlib.suppress(JavascriptException):
+        # A link that names no match is still on its way to a fresh page. A script in the old one
+        # then fails or never answers.
+        with contextlib.suppress(JavascriptException, TimeoutException):
             self.next_frame()
         wait_for(arrived, f"the page to be {state} at {tick}")
         self.next_frame()
