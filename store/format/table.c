@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define SPARE_RECORDS 8
-#define CACHE_LINE_BYTES 64
 #define PAGES_AHEAD 2
 #define FEW_RECORDS 256
 
@@ -110,8 +109,7 @@ PREFETCHER void prefetch_page(const table *records, size_t page)
     if (page >= records->pages.count)
         return;
     const table_page *wanted = &records->pages.items[page];
-    for (size_t at = 0; at < wanted->count * records->record_size; at += CACHE_LINE_BYTES)
-        __builtin_prefetch(wanted->records + at);
+    prefetch_bytes(wanted->records, wanted->count * records->record_size);
 }
 
 void *table_seek(table_cursor *cursor, table_key key)

@@ -50,6 +50,7 @@ static unsigned search_island(survey *all, uint32_t first)
         const uint32_t index = members[i];
         traits |= (known[index] & ORDINARY) | (count > MAX_ROW ? NO_ROW : 0);
         traits |= traits & IS_DRIVEN || is_driven(s, index) ? IS_DRIVEN : 0;
+        /* Not EACH_PAIR_OF, whose pointers would be loaded again after each store of a byte. */
         for (uint32_t at = firsts[index]; at != NO_INDEX;) {
             const pair *p = &pairs[at];
             at = links[at].next[p->b == index];
