@@ -132,6 +132,9 @@ class Connection:
                 line = self._idle.get().pop()
             except IndexError:
                 break
+            if line.socket.closed:
+                self.closed = True
+                raise errors.UnreachableError("the client is closed, as the program is exiting")
             if not readable(line.monitor):
                 return line
             line.close()

@@ -24,6 +24,11 @@ class PerProcess(Generic[T]):
         return self._by_pid.setdefault(pid, self._make())
 
 
+# weakref registers its exit handler with its first finalizer. Making one now lets the exit handlers
+# that the game registers run first, while their clients still work.
+weakref.finalize(PerProcess, lambda: None)
+
+
 def finalize(owner: object, clean_up: Callable[[], object]) -> Callable[[], object]:
     """As weakref.finalize, but it does nothing in a forked child."""
     pid = os.getpid()
