@@ -277,3 +277,17 @@ bool outlines_touch(const outline *a, const outline *b, point at)
     }
     return is_near_a_slant(a, b, at) || is_near_a_slant(b, a, times(at, -1));
 }
+
+double middle_approach(const outline *a, const piece *of_b, point from, point to)
+{
+    point corners[MAX_PIECE_CORNERS], middle = {0, 0};
+    const int count = corners_of(of_b, corners);
+    for (int i = 0; i < count; i++)
+        middle = plus(middle, corners[i]);
+    middle = (point){middle.x / count, middle.y / count};
+    double least = INFINITY, share;
+    for (size_t i = 0; i < a->solid_count; i++)
+        least = smaller(least, closest_approach(&a->pieces.items[i], plus(middle, from),
+                                                plus(middle, to), &share));
+    return least;
+}

@@ -148,6 +148,9 @@ double outline_gap(const outline *a, const outline *b, point at, double limit);
 double outline_swept_gap(const outline *a, const outline *b, point from, point to, double limit);
 bool outlines_touch(const outline *a, const outline *b, point at);
 
+/* The least signed distance from a's solid pieces of the middle of one piece of b. */
+double middle_approach(const outline *a, const piece *of_b, point from, point to);
+
 static inline bool outlines_overlap(const outline *a, const outline *b, point at)
 {
     return outline_gap(a, b, at, 0) < 0;

@@ -173,6 +173,12 @@ static bool is_a_way_out(const referee *r, const figure *f, point from, point to
         if (is_wall && outlines_overlap(&other->outline, &f->outline, a)) {
             if (outlines_overlap(&other->outline, &f->outline, b))
                 return false;
+            for (size_t j = 0; j < f->outline.pieces.count; j++) {
+                const piece *own = &f->outline.pieces.items[j];
+                if (middle_approach(&other->outline, own, a, a) >= 0 &&
+                    middle_approach(&other->outline, own, a, b) <= 0)
+                    return false;
+            }
             continue;
         }
         /* Whatever is not a wall may have stood elsewhere when its turn came. */
@@ -199,6 +205,31 @@ static void check_escape(referee *r, const figure *f)
                        x, y);
         }
     }
+}
+
+/* One whose middle was in the open must not come out beyond a wall. A way with a turn passes, since
+ * it may go round a corner. */
+static void check_escape_stays_inside(referee *r, const figure *f)
+{
+    const piece *own = f->outline.pieces.items;
+    const point placed = point_of(f->edited.world_pos);
+    const point turns[] = {placed, {placed.x, f->start.y}, {f->start.x, placed.y}};
+    bool crosses[COUNT_OF(turns)] = {false};
+    for (const figure *wall = r->now->figures.items; wall != array_end(&r->now->figures); wall++) {
+        if (wall == f || ignore_each_other(&wall->body, &f->body) ||
+            !blocks(&wall->body, &f->body) || wall->body.kind == COLLIDE_ACTOR)
+            continue;
+        const point from = minus(placed, wall->start), to = minus(f->start, wall->start);
+        if (wall->jumped || middle_approach(&wall->outline, own, from, from) <= 1)
+            return;
+        for (size_t i = 0; wall->body.kind == COLLIDE_WALL && i < COUNT_OF(turns); i++) {
+            const point bend = minus(turns[i], wall->start);
+            crosses[i] |= smaller(middle_approach(&wall->outline, own, from, bend),
+                                  middle_approach(&wall->outline, own, bend, to)) < -1;
+        }
+    }
+    expect(r->failure, !crosses[0] || !crosses[1] || !crosses[2], BODY " escaped through a wall",
+           f->body.id);
 }
 
 /* How deep a moving projectile's centre began inside a wall. It is negative for any other body. */
@@ -261,6 +292,8 @@ void check_motion(referee *r, const figure *f)
         check_backing_out(r, f);
     else if (depth < 0 && f->jumped && f->outline.is_upright && !may_have_been_laid_out(r, f))
         check_escape(r, f);
+    if (depth < 0 && f->jumped && f->outline.pieces.count == 1 && !may_have_been_laid_out(r, f))
+        check_escape_stays_inside(r, f);
     if (f->body.kind == COLLIDE_WALL)
         expect(r->failure, same_place(f->start, f->end), "wall %" PRIu64 " moved", f->body.id);
     else if (went_by_its_path(f) && !f->hits && !f->crushed && !f->at_edge)

@@ -320,6 +320,45 @@ static void a_platform_crushes_a_row_only_when_it_has_no_room(void **state)
     hold_in_trials(ram_a_row, 150);
 }
 
+/* Boxes go over hills of up to 45 degrees, and those with round corners over hills of up to 27. */
+static void push_a_row_over_hills(trial *t)
+{
+    enum { RAM = FIRST_BARRIER + 1, BENDS = 8, LONGEST_ROW = 6 };
+    const int32_t w = t->width, radius = dice_one_in(&t->dice, 2) ? w / 4 : 0;
+    start_trial(t, COLLIDE_PLUS_Y, 2 + dice_below(&t->dice, LONGEST_ROW - 1));
+    collide_vec ground[BENDS + 2] = {{-w, 0}, {LONGEST_ROW * w, 0}};
+    for (int i = 2; i < BENDS + 2; i++) {
+        const int32_t run = dice_between(&t->dice, w, 5 * w), most = radius > 0 ? run / 2 : run;
+        const int32_t rise = dice_one_in(&t->dice, 3) ? most : dice_between(&t->dice, -most, most);
+        ground[i] = (collide_vec){ground[i - 1].x + run, ground[i - 1].y - rise};
+    }
+    add_box(t, FIRST_BARRIER, (collide_vec){0, 0}, (collide_vec){0, 0})->shape =
+        (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = COUNT_OF(ground)};
+    add_box(t, RAM, (collide_vec){-w, -50 * w}, (collide_vec){w, 100 * w})->kind = COLLIDE_PLATFORM;
+    for (uint32_t i = 0; i < t->count; i++) {
+        collide_body *crate =
+            add_box(t, t->ids[i], (collide_vec){(int32_t)i * w, -w}, (collide_vec){w, w});
+        crate->response = COLLIDE_WALK;
+        crate->shape.radius = radius;
+        crate->shape.type = radius > 0 ? COLLIDE_ROUNDED : COLLIDE_BOX;
+    }
+    const int32_t pace = dice_between(&t->dice, w / 16 + 1, w / 3 + 1);
+    for (int32_t front = 0; play(t) && front < ground[BENDS + 1].x - LONGEST_ROW * w;
+         front += pace) {
+        expect(&t->failure, t->outcome.crushed.count == 0, "a crate of radius %d is crushed",
+               radius);
+        ask(t, RAM, pace, 0);
+        for (uint32_t i = 0; i < t->count; i++)
+            ask(t, i, 0, w / 4);
+    }
+}
+
+static void a_platform_pushes_a_row_over_hills(void **state)
+{
+    (void)state;
+    hold_in_trials(push_a_row_over_hills, 200);
+}
+
 /* ---- Jams ---- */
 
 /* A crowd of circles heads for a door that is three of them wide, and walks on. */
@@ -367,6 +406,7 @@ int main(void)
         cmocka_unit_test(falling_and_jumping_boxes_never_overlap),
         cmocka_unit_test(rows_end_every_tick_flush),
         cmocka_unit_test(a_platform_crushes_a_row_only_when_it_has_no_room),
+        cmocka_unit_test(a_platform_pushes_a_row_over_hills),
         cmocka_unit_test(a_jam_drains_through_a_door),
     };
     return run_selected_tests(tests, COUNT_OF(tests));

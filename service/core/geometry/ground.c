@@ -94,7 +94,15 @@ bool is_touched_at_corner(const primitive *p, vec2d normal, vec2l *corner)
     hull_of_primitive(p, &h);
     const hull_feature touched = hull_furthest(&h, normal);
     *corner = touched.first;
-    return p->radius == 0 && vec2l_is_zero(vec2l_sub(touched.first, touched.last));
+    return p->radius == 0 && vec2l_equal(touched.first, touched.last);
+}
+
+bool is_touched_on_curve(const primitive *p, vec2d normal)
+{
+    hull h;
+    hull_of_primitive(p, &h);
+    const hull_feature touched = hull_furthest(&h, normal);
+    return p->radius > 0 && vec2l_equal(touched.first, touched.last);
 }
 
 /* ---- Standing ---- */

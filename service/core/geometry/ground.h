@@ -76,5 +76,6 @@ bool is_low_ledge(const primitive *p, const stance *s, collide_direction ahead, 
 
 /* If a primitive is touched only at a sharp corner, with this normal, gives that corner. */
 bool is_touched_at_corner(const primitive *p, vec2d normal, vec2l *corner);
+bool is_touched_on_curve(const primitive *p, vec2d normal);
 
 #endif

@@ -60,6 +60,10 @@ static inline bool vec2l_is_zero(vec2l v)
 {
     return (v.x | v.y) == 0;
 }
+static inline bool vec2l_equal(vec2l a, vec2l b)
+{
+    return a.x == b.x && a.y == b.y;
+}
 static inline vec2l vec2l_nearest(vec2d v)
 {
     return (vec2l){round_nearest(v.x), round_nearest(v.y)};

@@ -8,6 +8,8 @@
 
 typedef struct way_search {
     const surroundings *s;
+    vec2d middle;
+    bool is_middle_free;
     bool found;
     vec2l best;
 } way_search;
@@ -58,18 +60,77 @@ static int64_t exit_from_seam(const surroundings *s, vec2l way, collide_directio
     return max_l(least, 1);
 }
 
-static void accept_unless_it_crosses(way_search *search, vec2l way)
+static double area_of(aabb box)
+{
+    return (double)aabb_width(box) * (double)aabb_height(box);
+}
+
+/* A point that is well inside the largest primitive. The centre of the bounds may be outside all.
+ */
+static vec2d middle_of(const collider *self)
+{
+    primitive largest = {0};
+    primitive part;
+    primitive_iterator it;
+    for (primitives_start_all(&it, self); primitives_next(&it, &part);) {
+        if (area_of(part.box) >= area_of(largest.box))
+            largest = part;
+    }
+    const aabb box = largest.box;
+    if (!largest.polygon)
+        return (vec2d){((double)box.x0 + box.x1) / 2, ((double)box.y0 + box.y1) / 2};
+    vec2d sum = {0, 0};
+    for (uint32_t i = 0; i < largest.polygon->count; i++)
+        sum = vec2d_add(sum, (vec2d){largest.polygon->corners[i].x, largest.polygon->corners[i].y});
+    const double count = largest.polygon->count;
+    return (vec2d){box.x0 + largest.radius + sum.x / count,
+                   box.y0 + largest.radius + sum.y / count};
+}
+
+/* Touching counts, so that it cannot go along a seam. */
+static bool middle_meets_barrier(const way_search *search, vec2l from, vec2l to)
+{
+    const surroundings *s = search->s;
+    const primitive origin = primitive_filling((aabb){0}, PRIMITIVE_BOX);
+    const meet_query line = {vec2d_add(search->middle, vec2d_of(from)),
+                             vec2d_add(search->middle, vec2d_of(to)), .rule = MEET_GRAZE};
+    for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+        const minkowski m = minkowski_of_whole(&origin, &o->other);
+        if (o->may_be_crossed && o->is_barrier && !o->other.face &&
+            minkowski_meet(&m, &line, &(impact){0}))
+            return true;
+    }
+    return false;
+}
+
+static bool is_clear(const way_search *search, vec2l from, vec2l to)
 {
     const surroundings *s = search->s;
     for (const obstacle *o = s->obstacles; o < s->obstacles + s->count; o++) {
+        const minkowski there = minkowski_after(o->shape, from);
         impact found;
-        if (!o->may_be_crossed && !minkowski_overlaps(&o->shape) &&
-            minkowski_sweep(&o->shape, way, &found) &&
+        if (!o->may_be_crossed && !minkowski_overlaps(&there) &&
+            minkowski_sweep(&there, vec2l_sub(to, from), &found) &&
             (!o->other.face || face_has_normal(&o->other, found.normal)))
-            return;
+            return false;
     }
-    search->found = true;
-    search->best = way;
+    return !search->is_middle_free || !middle_meets_barrier(search, from, to);
+}
+
+static bool is_clear_by(const way_search *search, vec2l turn, vec2l way)
+{
+    return is_clear(search, (vec2l){0, 0}, turn) && is_clear(search, turn, way);
+}
+
+static void accept_unless_it_crosses(way_search *search, vec2l way)
+{
+    if (search->s->may_turn ? way.x != 0 && way.y != 0 &&
+                                  (is_clear_by(search, (vec2l){way.x, 0}, way) ||
+                                   is_clear_by(search, (vec2l){0, way.y}, way))
+                            : is_clear(search, (vec2l){0, 0}, way)) {
+        search->found = true;
+        search->best = way;
+    }
 }
 
 static void try_along(way_search *search, vec2l way, collide_direction direction)
@@ -137,7 +198,8 @@ static int64_t next_shift(const surroundings *s, int64_t from, bool rising)
 
 bool shortest_way_out(const surroundings *s, vec2l *way)
 {
-    way_search search = {.s = s};
+    way_search search = {s, .middle = middle_of(&s->self)};
+    search.is_middle_free = !middle_meets_barrier(&search, (vec2l){0, 0}, (vec2l){0, 0});
     for (collide_direction direction = COLLIDE_MINUS_X; direction <= COLLIDE_PLUS_Y; direction++)
         try_along(&search, (vec2l){0, 0}, direction);
     for (int rising = 0; rising < 2; rising++) {

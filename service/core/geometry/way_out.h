@@ -10,6 +10,7 @@ typedef struct obstacle {
     minkowski shape;
     primitive other;
     bool may_be_crossed; /* it is part of a body that is being left */
+    bool is_barrier;     /* that body is a wall or a platform */
     uint64_t id;         /* of its body */
 } obstacle;
 
@@ -20,9 +21,11 @@ typedef struct surroundings {
     int64_t range; /* the obstacles are complete for moves this long */
     collider self;
     primitives seamed; /* those of the obstacles that may meet it in a seam */
+    bool may_turn;     /* a way may go along one axis and then the other */
 } surroundings;
 
-/* Of equal ways, x comes before y and negative before positive. False if none is in range. */
+/* Of equal ways, x comes before y and negative before positive. No way takes the body's middle into
+ * a barrier, unless it began in one. False if none is in range. */
 bool shortest_way_out(const surroundings *s, vec2l *way);
 
 /* The first free place along a unit direction. False if none is in range. */

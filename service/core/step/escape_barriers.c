@@ -169,12 +169,14 @@ static void leave(escape *e, uint32_t index, bool only_backward)
     for (int64_t range = side / 16 + 1;; range = min_l(4 * range, limit)) {
         if (!obstacles_find(e->step, &e->obstacles, index, range))
             return;
-        const surroundings around = surroundings_of(s, &e->obstacles, index, range);
+        surroundings around = surroundings_of(s, &e->obstacles, index, range);
         if (around.count > MAX_ESCAPE_PIECES || step_failed(s))
             break;
         vec2l way;
-        if (only_backward ? way_out_along(&around, vec2d_unit(vec2d_neg(move)), &way)
-                          : shortest_way_out(&around, &way)) {
+        bool is_found = only_backward ? way_out_along(&around, vec2d_unit(vec2d_neg(move)), &way)
+                                      : shortest_way_out(&around, &way);
+        around.may_turn = !is_found && !only_backward && range == limit;
+        if (is_found || (around.may_turn && shortest_way_out(&around, &way))) {
             jump_out(e, index, way);
             return;
         }
@@ -202,8 +204,37 @@ static void take_turn(escape *e, uint32_t index)
         hit_from_inside(s, index, &wall);
 }
 
-/* Of two actors that block each other, the one that is not solid leaves, or else the one that was
- * just put there, or else the later id. Returns whether any of these kinds was inside something. */
+/* Whether it has sunk less than half way into the top of an actor that it was touching. */
+static bool has_sunk_into_a_lower(const step *s, uint32_t index)
+{
+    const collide_direction down = s->world->settings.down;
+    if (!down || !(body_of(s, index)->state & NEAR_SOLID))
+        return false;
+    const collide_direction up = direction_opposite(down);
+    const collider own = collider_of(s, index);
+    const int64_t twice_centre = aabb_extent(own.whole.box, up) - aabb_extent(own.whole.box, down);
+    EACH_PAIR_OF (s, index, at) {
+        const uint32_t other = partner_in(pair_at(s, at), index);
+        const collider lower = collider_of(s, other);
+        if (pair_at(s, at)->flags & PAIR_BLOCKS &&
+            twice_centre > 2 * aabb_extent(lower.whole.box, up) &&
+            contact_is_open(&s->world->contacts, slot_of(s, index), slot_of(s, other)) &&
+            colliders_overlap(&own, &lower))
+            return true;
+    }
+    return false;
+}
+
+/* Of two actors that block each other, the upper of a stack leaves, or else the one that is not
+ * solid, or else the one that was just put there, or else the later id. */
+static event turn_to_leave(const step *s, uint32_t index)
+{
+    const int rank =
+        (body_of(s, index)->flags & IS_SOLID ? 2 : 0) + !was_reshaped(s, slot_of(s, index));
+    return (event){has_sunk_into_a_lower(s, index) ? -1 : rank, ~id_of(s, index), .item = index};
+}
+
+/* Returns whether any of these kinds was inside something. */
 static bool leave_in_turn(escape *e, uint32_t kinds)
 {
     step *s = e->step;
@@ -215,9 +246,7 @@ static bool leave_in_turn(escape *e, uint32_t kinds)
             continue;
         if (b->state & NEAR_SOLID)
             suspect_solid_partners(e, index);
-        array_add(&turns,
-                  (event){(b->flags & IS_SOLID ? 2 : 0) + !was_reshaped(s, slot_of(s, index)),
-                          ~id_of(s, index), .item = index});
+        array_add(&turns, turn_to_leave(s, index));
     }
     events_sort(&turns);
     for (size_t i = 0; i < turns.count && !step_failed(s); i++)

@@ -68,7 +68,7 @@ static void slide_along_face(leg *l, vec2d normal, double gap)
 }
 
 /* Lengthens the rest of a push, so that what a slide leaves of it still goes as far the way that it
- * was asked. A face that is steeper to the push than this holds the body instead. */
+ * was asked. A surface that is steeper to the push than this holds the body instead. */
 static void make_up_for_sliding(mover *m, vec2d normal)
 {
     const double least_kept = 0.25; /* at 60 degrees */
@@ -119,7 +119,7 @@ static void respond(mover *m, const obstruction *by)
 
     if (m->response == COLLIDE_WALK)
         walker_meet(m, normal, by->is_still);
-    if (m->stays_ahead && by->is_slanted_face)
+    if (m->stays_ahead && !is_axis_aligned(normal))
         make_up_for_sliding(m, normal);
     if (slides(m) && !(l->on_ground && !is_axis_aligned(normal))) {
         if (by->is_slanted_face && !l->x_first)
@@ -375,7 +375,7 @@ static void start_requested_move(mover *m, worker *w, uint32_t index)
     const motion *asked = &s->motions.moves[index];
     start_move(m, w, index, asked->base, vec2l_of(asked->move));
     m->response = response_of(body_of(s, index)->flags);
-    m->now.x_first = m->response == COLLIDE_SLIDE_XY && asked->move.x != 0 && asked->move.y != 0;
+    m->now.x_first = goes_x_first(m->response, asked->move);
     m->now.velocity = velocity_before(s, index);
 }
 
@@ -392,12 +392,13 @@ void move_as_requested(worker *w, uint32_t index)
     follow(&m);
 }
 
-static void start_forced_move(mover *m, worker *w, uint32_t index, vec2l move, force_cause cause)
+static void start_forced_move(mover *m, worker *w, uint32_t index, vec2l move, force_cause cause,
+                              bool with_actors)
 {
     const awake_body *b = body_of(w->step, index);
     start_move(m, w, index, b->corner, move);
     m->forced = true;
-    m->with_actors = w->step->world->census.solid_actors > 0 && b->flags & IS_ACTOR;
+    m->with_actors = with_actors && w->step->world->census.solid_actors > 0 && b->flags & IS_ACTOR;
     m->stays_ahead = cause == PLATFORM_PUSHED;
     place_collider(m);
     if (cause != CARRIED && may_walk_when_pushed(w->step, index, move) &&
@@ -405,19 +406,35 @@ static void start_forced_move(mover *m, worker *w, uint32_t index, vec2l move, f
         start_walking(m);
 }
 
+/* Follows the move to its end, and keeps nothing of it. */
+static vec2l try_move(mover *m)
+{
+    while ((m->now.on_ground ? walk_leg(m) : follow_leg(m)) && !worker_failed(m->worker)) {
+    }
+    return offset_to(m->worker->step, m->index, m->now.corner);
+}
+
 bool try_walking_push(worker *w, uint32_t index, vec2l move, int64_t *across)
 {
     if (!may_walk_when_pushed(w->step, index, move) || body_of(w->step, index)->state & IS_STUCK)
         return false;
     mover m;
-    start_forced_move(&m, w, index, move, PUSHED);
+    start_forced_move(&m, w, index, move, PUSHED, true);
     if (!m.now.on_ground)
         return false;
-    while ((m.now.on_ground ? walk_leg(&m) : follow_leg(&m)) && !worker_failed(w)) {
-    }
-    *across = abs_l(steps_toward(offset_to(w->step, index, m.now.corner),
-                                 direction_across(w->step->world->settings.down)));
+    *across = abs_l(steps_toward(try_move(&m), direction_across(w->step->world->settings.down)));
     return true;
+}
+
+vec2l try_platform_push(worker *w, uint32_t index, vec2l move)
+{
+    if (body_of(w->step, index)->state & IS_STUCK)
+        return (vec2l){0, 0};
+    if (is_surely_clear(w->step, index, move))
+        return move;
+    mover m;
+    start_forced_move(&m, w, index, move, PLATFORM_PUSHED, false);
+    return try_move(&m);
 }
 
 unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause, force_time when)
@@ -431,7 +448,7 @@ unsigned move_by_force(worker *w, uint32_t index, vec2l move, force_cause cause,
         return 0;
     }
     mover m;
-    start_forced_move(&m, w, index, move, cause);
+    start_forced_move(&m, w, index, move, cause, true);
     m.now.time = when == AT_THE_END;
     follow(&m);
     return m.held;

@@ -64,6 +64,9 @@ static inline bool is_surely_clear(const step *s, uint32_t index, vec2l move)
 /* Whether it would walk that push, and if so how far across it would get. It moves nothing. */
 bool try_walking_push(worker *w, uint32_t index, vec2l move, int64_t *across);
 
+/* The move that it would make if no actor were in its way. It moves nothing. */
+vec2l try_platform_push(worker *w, uint32_t index, vec2l move);
+
 /* These two are for worker 0. The first blocks a requested move at `time` by the worker's `blocks`,
  * whose first surface moves along its normal at `speed` steps a tick, and follows the rest anew
  * unless it `halts`. */

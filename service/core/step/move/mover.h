@@ -40,7 +40,7 @@ typedef struct mover {
 /* slide_xy spends the first half of the tick on x. */
 static inline double leg_ends(const leg *l)
 {
-    return l->x_first ? 0.5 : 1;
+    return l->x_first ? X_FIRST_ENDS : 1;
 }
 static inline vec2l leg_move(const leg *l)
 {

@@ -68,8 +68,9 @@ bool nudge_past(mover *m, vec2d normal)
     const collide_direction down = s->world->settings.down;
     const collide_direction blocked = direction_opposite(direction_of_side(side_of(normal)));
     const vec2l onward = direction_steps(blocked, 1);
-    const uint32_t blocker = m->worker->blocks.items[0].other.slot;
-    if (!(body_at(&s->world->bodies, blocker)->flags & IS_BARRIER) || blocked == down ||
+    const primitive *blocker = &m->worker->blocks.items[0].other;
+    if (!(body_at(&s->world->bodies, blocker->slot)->flags & IS_BARRIER) ||
+        is_touched_on_curve(blocker, normal) || blocked == down ||
         steps_toward(leg_move(&m->now), blocked) <= 0 ||
         (down && blocked != direction_opposite(down) && mover_stands(m)))
         return false;

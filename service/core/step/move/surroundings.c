@@ -22,8 +22,9 @@ bool obstacles_add(const step *s, obstacle_list *found, const collider *self, pr
     primitive own;
     for (primitives_start_all(&it, self); primitives_next(&it, &own);) {
         for (const primitive *other = of_one.items; other != array_end(&of_one); other++) {
-            obstacle o = {minkowski_of(&own, other), *other, false,
-                          body_at(&s->world->bodies, other->slot)->id};
+            const body *owner = body_at(&s->world->bodies, other->slot);
+            obstacle o = {minkowski_of(&own, other), *other,
+                          .is_barrier = owner->flags & IS_BARRIER, .id = owner->id};
             is_seamed |= may_meet_in_seam(&own, other);
             inside |= !other->face && minkowski_overlaps(&o.shape);
             if (found->pairs.count <= MAX_ESCAPE_PIECES)
@@ -71,5 +72,6 @@ surroundings surroundings_of(const step *s, const obstacle_list *found, uint32_t
                                                 vec2l_neg(vec2l_of(position_of(s, index)))),
                           range,
                           two_way_collider_of(s, index),
-                          {found->seamed.items, found->seamed.count}};
+                          {found->seamed.items, found->seamed.count},
+                          .may_turn = false};
 }

@@ -368,6 +368,18 @@ static bool be_blocked(walker *k, int64_t rise)
     return true;
 }
 
+/* It clears the edge first, or its fall would begin with a hit on the ground that it is leaving. */
+static bool step_off(walker *k)
+{
+    const vec2l level = move_of(k, 1, 0);
+    if (stays_in_range(k->mover, level) && is_free(k->mover, (vec2l){0, 0}, level, k->near)) {
+        if (!go(k, 1, 0))
+            return false;
+        k->rest--;
+    }
+    return leave_the_ground(k);
+}
+
 static bool step_across(walker *k)
 {
     int64_t level;
@@ -383,16 +395,18 @@ static bool step_across(walker *k)
         return true;
     }
     if (rise < -k->reach || !stands_after(k, move_of(k, 1, rise)))
-        return rise > level ? be_blocked(k, level) : leave_the_ground(k);
+        return rise > level ? be_blocked(k, level) : step_off(k);
     return has_room_for_step(k, rise) ? go(k, 1, rise) : be_blocked(k, rise);
 }
 
 /* ---- Legs ---- */
 
+/* One that touches the steep side of a low ledge stands, though it may be far above that side. */
 static bool can_settle(walker *k)
 {
     find_footholds(k);
-    return k->gap > 0 && k->gap <= k->reach - k->stance.step_height &&
+    return k->gap > 0 && k->gap <= k->reach &&
+           (k->gap <= k->reach - k->stance.step_height || stands_after(k, (vec2l){0, 0})) &&
            stays_in_range(k->mover, move_of(k, 0, -k->gap)) &&
            is_free(k->mover, (vec2l){0, 0}, move_of(k, 0, -k->gap), k->near);
 }

@@ -111,9 +111,20 @@ static floor_met floor_as_seen(const step *s, uint32_t upper, const collider *ow
                : (floor_met){at, seen, false};
 }
 
-/* One whose side is met is pushed, and is no floor. One that a straight move would miss may yet be
- * met after a slide. */
-static bool is_floor(const step *s, const collider *own, const stance *how, vec2 move,
+/* Its path if nothing blocks it. */
+static void free_path_of(const step *s, uint32_t index, path *p)
+{
+    const vec2 move = s->motions.moves[index].move;
+    path_straight(p, (vec2l){0, 0}, vec2l_of(move));
+    if (goes_x_first(response_of(body_of(s, index)->flags), move)) {
+        p->points[p->count++] = p->points[1];
+        p->points[1] = (waypoint){X_FIRST_ENDS, {move.x, 0}};
+    }
+}
+
+/* One whose side is met is pushed, and is no floor. One that a free move would miss may yet be met
+ * after a slide. */
+static bool is_floor(const step *s, uint32_t index, const collider *own, const stance *how,
                      const collider *lower)
 {
     const int64_t clearance = -aabb_extent(lower->whole.box, how->up) -
@@ -124,7 +135,7 @@ static bool is_floor(const step *s, const collider *own, const stance *how, vec2
     moving_collider still;
     mover.shape = *own;
     still.shape = *lower;
-    path_straight(&mover.path, (vec2l){0, 0}, vec2l_of(move));
+    free_path_of(s, index, &mover.path);
     path_straight(&still.path, (vec2l){0, 0}, (vec2l){0, 0});
     meeting met;
     if (!colliders_meet(&mover, &still, (meeting_query){.rule = MEET_DEEPEN}, &met))
@@ -154,7 +165,7 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
             continue;
         const floor_met seen = floor_as_seen(s, index, &own, at);
         if (relation == OTHERS &&
-            !(is_floor(s, &own, how, move, &seen.shape) && array_push(unmarked, seen)))
+            !(is_floor(s, index, &own, how, &seen.shape) && array_push(unmarked, seen)))
             continue;
         add_obstacle(s, index, lower, &seen.shape, reach);
     }

@@ -102,10 +102,16 @@ static void queue_next(step *s, const event *done, uint32_t index, enum stoppers
     }
 }
 
-static void straight_from_base(const step *s, uint32_t index, moving_collider *c)
+/* A slide is taken as a straight move, but `slide_xy` can go right round another's corner. */
+static void coming_from_base(const step *s, uint32_t index, moving_collider *c)
 {
     c->shape = collider_of(s, index);
-    path_straight(&c->path, offset_to(s, index, base_of(s, index)), (vec2l){0, 0});
+    if (response_of(body_of(s, index)->flags) != COLLIDE_SLIDE_XY) {
+        path_straight(&c->path, offset_to(s, index, base_of(s, index)), (vec2l){0, 0});
+        return;
+    }
+    walked_path(s, index, &c->path);
+    path_add_drift(&c->path, vec2d_neg(vec2d_of(offset_to(s, index, walked_to(s, index)))));
 }
 
 static bool may_land(const pair *p)
@@ -130,8 +136,8 @@ static void land_if_met_from_above(step *s, uint32_t at, uint32_t above)
         return;
     moving_collider upper;
     moving_collider lower;
-    straight_from_base(s, above, &upper);
-    straight_from_base(s, partner_in(pair_at(s, at), above), &lower);
+    coming_from_base(s, above, &upper);
+    coming_from_base(s, partner_in(pair_at(s, at), above), &lower);
     meeting met;
     if (colliders_meet(&upper, &lower, (meeting_query){.rule = MEET_DEEPEN}, &met) && !met.inside &&
         could_stand_on(s, above, met.normal))

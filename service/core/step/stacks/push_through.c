@@ -3,29 +3,35 @@
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 
+enum { HARDER_TRIES = 3 };
+
 typedef struct pushed {
     uint32_t index;
     vec2 from;
     const hit *hits; /* that it had there */
-    vec2l move;
+    vec2l move, foreseen, made;
     uint32_t pair; /* with the first that pushed it */
-    bool was_at_edge, has_passed_on;
+    const struct pushed *tried;
+    bool was_at_edge, has_passed_on, has_pushed_another;
 } pushed;
+
+typedef ARRAY(pushed) pushed_array;
 
 typedef struct push_wave {
     step *step;
     vec2d direction;
-    ARRAY(pushed) members;
-    index_array order; /* members, as they passed the push on */
+    pushed_array members;
+    pushed_array tried; /* the members of a try that was taken back */
+    index_array order;  /* members, as they passed the push on */
     event_array queue;
+    bool has_slanted_push;
+    double margin; /* added to each of those, and to each lift */
 } push_wave;
 
-static pushed *member_at(const push_wave *wave, uint32_t index)
+static pushed *find_member(const step *s, const pushed_array *members, uint32_t index)
 {
-    const uint32_t at = wave->step->stacks->pushed_as[index];
-    return at < wave->members.count && wave->members.items[at].index == index
-               ? &wave->members.items[at]
-               : NULL;
+    const uint32_t at = s->stacks->pushed_as[index];
+    return at < members->count && members->items[at].index == index ? &members->items[at] : NULL;
 }
 
 static int64_t longer_of(int64_t a, int64_t b)
@@ -41,12 +47,14 @@ static vec2l doubled_centre(aabb box)
 static void ask_to_move(push_wave *wave, uint32_t index, vec2l move, uint32_t by)
 {
     step *s = wave->step;
-    pushed *known = member_at(wave, index);
+    pushed *known = find_member(s, &wave->members, index);
     if (known && !known->has_passed_on)
         known->move = (vec2l){longer_of(known->move.x, move.x), longer_of(known->move.y, move.y)};
     const awake_body *b = body_of(s, index);
-    if (known || !array_push(&wave->members, (pushed){index, b->corner, latest_hit(s, index), move,
-                                                      by, .was_at_edge = b->state & IS_AT_EDGE}))
+    if (known || !array_push(&wave->members,
+                             (pushed){index, b->corner, latest_hit(s, index), move, .pair = by,
+                                      .tried = find_member(s, &wave->tried, index),
+                                      .was_at_edge = b->state & IS_AT_EDGE}))
         return;
     const uint32_t at = s->stacks->pushed_as[index] = (uint32_t)wave->members.count - 1;
     const vec2l ahead = vec2l_sub(doubled_centre(body_of(s, index)->box),
@@ -76,8 +84,9 @@ double push_needed(const meeting *met, const path *actor, const path *route)
 }
 
 /* How far the other must go to be out of the way of a move. */
-static vec2l push_given(const step *s, uint32_t index, vec2l move, uint32_t other)
+static vec2l push_given(push_wave *wave, uint32_t index, vec2l move, uint32_t other)
 {
+    const step *s = wave->step;
     moving_collider ahead;
     moving_collider behind;
     ahead.shape = collider_of(s, other);
@@ -87,12 +96,22 @@ static vec2l push_given(const step *s, uint32_t index, vec2l move, uint32_t othe
     meeting met;
     if (!colliders_meet(&ahead, &behind, (meeting_query){.rule = MEET_DEEPEN}, &met))
         return (vec2l){0, 0};
-    return steps_along(met.normal, push_needed(&met, &ahead.path, &behind.path));
+    /* Corner to corner, either side would do, and a lift would fold the row. */
+    if (met.corner && is_axis_aligned(met.normal) && is_axis_aligned(wave->direction) &&
+        dot(vec2d_of(move), wave->direction) > 0)
+        met.normal = vec2d_unit(wave->direction);
+    const bool is_slanted = !is_axis_aligned(met.normal);
+    wave->has_slanted_push |= is_slanted;
+    return steps_along(met.normal, push_needed(&met, &ahead.path, &behind.path) +
+                                       (is_slanted ? wave->margin : 0));
 }
 
-static void pass_on(push_wave *wave, uint32_t index, vec2l move)
+/* False if no one is in the way. */
+static bool pass_on(push_wave *wave, uint32_t index, vec2l move)
 {
     step *s = wave->step;
+    const int64_t rise = rise_in(s, move);
+    bool pushes = false;
     pairs_widen(s, index, swept_bounds((swept_aabb){body_of(s, index)->box, move}));
     stacks_find(s);
     EACH_PAIR_OF (s, index, at) {
@@ -101,11 +120,22 @@ static void pass_on(push_wave *wave, uint32_t index, vec2l move)
             continue;
         /* An upper goes straight up, even off a curve. The rest of its move is its support's. */
         const vec2l given = relation_in(p, index) == UPPERS
-                                ? steps_down(s, -rise_in(s, move))
-                                : push_given(s, index, move, partner_in(p, index));
-        if (!vec2l_is_zero(given))
-            ask_to_move(wave, partner_in(p, index), given, at);
+                                ? steps_down(s, rise > 0 ? -rise - round_up(wave->margin) : 0)
+                                : push_given(wave, index, move, partner_in(p, index));
+        if (vec2l_is_zero(given))
+            continue;
+        ask_to_move(wave, partner_in(p, index), given, at);
+        pushes = true;
     }
+    return pushes;
+}
+
+/* A slope may take it into one that the push itself would miss. */
+static vec2l foresee(step *s, const pushed *m)
+{
+    if (m->tried && vec2l_equal(m->tried->move, m->move))
+        return m->tried->made;
+    return try_platform_push(s->workers, m->index, m->move);
 }
 
 /* Finds who is in the way of the move from where the first member began. */
@@ -115,33 +145,86 @@ static void spread(push_wave *wave, uint32_t index, vec2l move)
     ask_to_move(wave, index, move, NO_INDEX);
     while (wave->queue.count > 0 && !step_failed(wave->step)) {
         const uint32_t at = events_pop(&wave->queue).item;
-        wave->members.items[at].has_passed_on = true;
+        pushed *m = &wave->members.items[at];
+        m->has_passed_on = true;
         array_add(&wave->order, at);
-        pass_on(wave, wave->members.items[at].index, wave->members.items[at].move);
+        m->foreseen = foresee(wave->step, m);
+        const bool pushes = pass_on(wave, m->index, m->foreseen);
+        wave->members.items[at].has_pushed_another = pushes;
     }
 }
 
 static void advance(const push_wave *wave)
 {
     for (size_t i = wave->order.count; i-- > 0 && !step_failed(wave->step);) {
-        const pushed *member = &wave->members.items[wave->order.items[i]];
+        pushed *member = &wave->members.items[wave->order.items[i]];
         move_stopped_by(wave->step, member->index, member->move,
                         LOWERS | OTHERS | (rise_in(wave->step, member->move) > 0 ? UPPERS : 0),
                         PLATFORM_PUSHED, THROUGH_THE_TICK);
+        member->made = vec2l_neg(offset_to(wave->step, member->index, member->from));
     }
 }
 
-/* The first keeps its hits, since what held it is not met again. */
-static void take_back(const push_wave *wave)
+static void take_back(step *s, const pushed *member)
 {
-    for (size_t i = 0; i < wave->members.count; i++) {
-        const pushed *member = &wave->members.items[i];
-        awake_body *b = body_of(wave->step, member->index);
-        move_box_to(b, member->from);
-        if (i > 0)
-            set_latest_hit(wave->step->workers, member->index, member->hits);
-        if (i > 0 && !member->was_at_edge)
-            b->state &= ~(uint32_t)IS_AT_EDGE;
+    awake_body *b = body_of(s, member->index);
+    move_box_to(b, member->from);
+    set_latest_hit(s->workers, member->index, member->hits);
+    if (!member->was_at_edge)
+        b->state &= ~(uint32_t)IS_AT_EDGE;
+}
+
+static void redo(push_wave *wave)
+{
+    for (const pushed *m = wave->members.items; m != array_end(&wave->members); m++)
+        take_back(wave->step, m);
+    spread(wave, wave->members.items[0].index, wave->members.items[0].move);
+    advance(wave);
+}
+
+/* How much of the push the first failed to make because of other actors. */
+static double shortfall_of(const push_wave *wave)
+{
+    const pushed *first = wave->members.items;
+    return dot(vec2d_of(vec2l_sub(first->foreseen, first->made)), vec2d_unit(wave->direction));
+}
+
+/* One that is pushed at a slant and turned by the ground may not get clear, though nothing holds
+ * it. Returns whether a harder push let the first through. If not, the first try stands. */
+static bool push_harder(push_wave *wave)
+{
+    const double shortfall = shortfall_of(wave);
+    if (!wave->has_slanted_push || shortfall <= 0)
+        return false;
+    for (int i = 0; i < HARDER_TRIES; i++) {
+        wave->margin = i == 0 ? shortfall : 3 * wave->margin;
+        redo(wave);
+        if (shortfall_of(wave) <= 0)
+            return true;
+    }
+    wave->margin = 0;
+    redo(wave);
+    return false;
+}
+
+/* If something held a member or turned it aside, those ahead of it have gone further than it pushed
+ * them. So they try again, and each makes way only for the move that was made. */
+static void correct_for_blocks(push_wave *wave)
+{
+    bool fell_short = false;
+    bool turned_aside = false;
+    for (const pushed *m = wave->members.items; m != array_end(&wave->members); m++) {
+        fell_short |= m->has_pushed_another && !vec2l_equal(m->made, m->foreseen);
+        turned_aside |=
+            m->has_pushed_another && cross(vec2d_of(m->made), vec2d_of(m->foreseen)) != 0;
+    }
+    if (!fell_short || !array_append(&wave->tried, wave->members.items, wave->members.count))
+        return;
+    redo(wave);
+    /* A bent way may need more room than the straight one. Then the first try stands. */
+    if (turned_aside && !vec2l_equal(wave->members.items[0].made, wave->tried.items[0].made)) {
+        wave->tried.count = 0;
+        redo(wave);
     }
 }
 
@@ -165,23 +248,25 @@ bool push_through_actors(step *s, uint32_t index, vec2l move)
                  !(all->pushed_as = arena_take_zeroed(step_memory(s), s->world->awake.capacity,
                                                       sizeof *all->pushed_as))))
         return false;
-    push_wave wave = {s, vec2d_of(move), IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    push_wave wave = {s,
+                      vec2d_of(move),
+                      IN_ARENA(scratch),
+                      IN_ARENA(scratch),
+                      IN_ARENA(scratch),
+                      IN_ARENA(scratch),
+                      .margin = 0};
     spread(&wave, index, move);
     if (wave.members.count < 2)
         return false;
     advance(&wave);
-
-    /* If something held the first, the others have gone further than it pushed them. */
-    const vec2l made = vec2l_neg(offset_to(s, index, wave.members.items[0].from));
-    if ((made.x != move.x || made.y != move.y) && cross(vec2d_of(made), wave.direction) == 0) {
-        take_back(&wave);
-        spread(&wave, index, made);
-        advance(&wave);
-    }
-    for (const pushed *m = wave.members.items + 1; m < wave.members.items + wave.members.count;
-         m++) {
+    if (!push_harder(&wave))
+        correct_for_blocks(&wave);
+    for (const pushed *m = wave.members.items + 1; m != array_end(&wave.members); m++) {
+        pair *p = pair_at(s, m->pair);
         if (!vec2_equal(body_of(s, m->index)->corner, m->from))
-            pair_touch(pair_at(s, m->pair), m->index, vec2d_unit(vec2d_of(m->move)));
+            pair_touch(p, m->index, vec2d_unit(vec2d_of(m->move)));
+        else if (!has_hit_actor(s, partner_in(p, m->index), m->index))
+            take_back(s, m); /* the push never reached it, so it hit nothing */
     }
     return true;
 }

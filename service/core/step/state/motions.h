@@ -91,6 +91,15 @@ typedef struct leg {
     bool on_ground; /* a walker follows it, and `aim` is level with `corner` */
 } leg;
 
+/* A `slide_xy` move along both axes makes its part along x first, and has until this time for it.
+ */
+#define X_FIRST_ENDS 0.5
+
+static inline bool goes_x_first(collide_response response, vec2 move)
+{
+    return response == COLLIDE_SLIDE_XY && move.x != 0 && move.y != 0;
+}
+
 /* State that few bodies need, so it is allocated on demand. Each field counts only with the state
  * that is named beside it. */
 typedef struct notes {
