@@ -13,6 +13,7 @@ THREAD_UNIT_TESTS += $(BUILD)/tests/twins
 $(BUILD)/tests/scenes: $(call core_test_objects,scene_read scene_reply scene_restate)
 $(BUILD)/tests/rules: $(call objects,$(wildcard tests/core/referee*.c))
 $(BUILD)/tests/twins $(BUILD)/tests/memory: $(call core_test_objects,allocator)
+$(BUILD)/tests/release: $(call core_test_objects,changed_rules)
 $(BUILD)/tests/memory: WRAPPED := realloc
 
 $(CORE_TESTS) $(BUILD)/tests/release: $(BUILD)/tests/%: $(BUILD)/obj/tests/core/test_%.o $(PROPERTY_OBJECTS)

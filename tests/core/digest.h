@@ -19,7 +19,8 @@ const char *digest_difference(const digest *a, const digest *b);
 /* The functions of one core, which may be another release's. */
 /* clang-format off */
 #define EACH_CORE_FUNCTION(DO) \
-    DO(create) DO(destroy) DO(step) DO(tick) DO(hash) DO(ids) DO(body) DO(contacts) DO(query)
+    DO(create) DO(destroy) DO(load) DO(step) DO(tick) DO(hash) DO(ids) DO(body) DO(contacts) \
+    DO(query)
 /* clang-format on */
 
 typedef struct core_functions {

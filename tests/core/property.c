@@ -25,6 +25,19 @@ collide_world *world_or_abort(const collide_settings *settings)
     return world;
 }
 
+body_array bodies_of(collide_world *world)
+{
+    body_array bodies = {0};
+    collide_ids ids;
+    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
+    for (size_t i = 0; i < ids.count; i++) {
+        collide_body body;
+        CHECK(collide_world_body(world, ids.items[i], &body));
+        push_or_abort(&bodies, body);
+    }
+    return bodies;
+}
+
 bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome, failure *f)
 {
     collide_error error;

@@ -32,4 +32,9 @@ void keep_to_released_features(void);
 bool step_or_fail(collide_world *world, const turn *t, collide_outcome *outcome, failure *f);
 collide_world *world_or_abort(const collide_settings *settings);
 
+typedef ARRAY(collide_body) body_array;
+
+/* By id. */
+body_array bodies_of(collide_world *world);
+
 #endif

@@ -205,21 +205,6 @@ static void step_short_of_memory(twin *t)
 
 /* ---- Saved states ---- */
 
-typedef ARRAY(collide_body) body_array;
-
-static body_array bodies_of(collide_world *world)
-{
-    body_array bodies = {0};
-    collide_ids ids;
-    CHECK(collide_world_ids(world, &ids, NULL) == COLLIDE_OK);
-    for (size_t i = 0; i < ids.count; i++) {
-        collide_body body;
-        CHECK(collide_world_body(world, ids.items[i], &body));
-        push_or_abort(&bodies, body);
-    }
-    return bodies;
-}
-
 static void step_after_a_reload(twin *t)
 {
     if (dice_one_in(&t->dice, 3)) {
