@@ -373,11 +373,11 @@ static bool step_off(walker *k)
 {
     const vec2l level = move_of(k, 1, 0);
     if (stays_in_range(k->mover, level) && is_free(k->mover, (vec2l){0, 0}, level, k->near)) {
-        if (!go(k, 1, 0))
-            return false;
+        go(k, 1, 0);
         k->rest--;
     }
-    return leave_the_ground(k);
+    leave_the_ground(k);
+    return k->rest > 0;
 }
 
 static bool step_across(walker *k)
@@ -445,7 +445,7 @@ bool walk_leg(mover *m)
         return true;
 
     /* It must not be left a gap to settle by in the next tick. */
-    if (can_settle(&k))
+    if (m->now.on_ground && can_settle(&k))
         go(&k, 0, -k.gap);
     return false;
 }
