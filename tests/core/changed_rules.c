@@ -17,8 +17,8 @@ typedef struct others {
 
 typedef struct member {
     collide_body body;
-    piece path;   /* bounds of its `pos` in this tick, under either rules */
-    point placed; /* by the edits */
+    piece path;          /* bounds of its `pos` in this tick, under either rules */
+    point began, placed; /* before the edits, and by them */
     outline outline;
     others actors, barriers, platforms;
     bool may_differ;
@@ -135,10 +135,13 @@ static survey survey_of(const two_ticks *t)
         member m = {0};
         CHECK(collide_world_body(t->world, ids.items[i], &m.body));
         outline_of(&m.outline, &m.body);
+        m.placed = point_of(m.body.world_pos);
         m.path = piece_at(point_of(m.body.world_pos));
         push_or_abort(&s.members, m);
     }
     add_starts(&s, t->bodies_before);
+    for (member *m = s.members.items; m != array_end(&s.members); m++)
+        m->began = m->placed;
     add_starts(&s, t->outcomes[NEW_RULES].changed);
     add_starts(&s, t->outcomes[NEW_RULES].spawned);
     add_contacts(&s, t->open_before);
@@ -192,13 +195,14 @@ static double slope_of(const survey *s, collide_vec normal)
 
 /* ---- The changes to where bodies go ---- */
 
-/* A circle, a compound, a body with a `push` or one that overlaps may have met the other with
- * another normal than its contact has. */
+/* A circle, a compound, a body with a `push`, one that overlaps or one that went round a corner may
+ * have met the other with another normal than its contact has. */
 static bool is_stack(const survey *s, const meeting *m)
 {
     return s->down && pushes_actors(m->self) && pushes_actors(m->other) &&
            (slope_of(s, m->normal) < 90 || m->overlaps || m->self->body.shape.type != COLLIDE_BOX ||
-            COUNT_IN(s, NEW_RULES, push, m->self) > 0);
+            COUNT_IN(s, NEW_RULES, push, m->self) > 0 ||
+            (m->self->body.response == COLLIDE_SLIDE_XY && has_knot(s, m->self, false)));
 }
 
 static bool sweeps_meet(const member *a, const member *b)
@@ -281,12 +285,12 @@ static bool is_shot_in_a_wall(const survey *s, const member *m)
     return is(m, COLLIDE_PROJECTILE) && (has_knot(s, m, true) || MOST_IN(s, crushed, m) > 0);
 }
 
-/* Where it jumped to, or else where it ended. */
+/* One with no jump is where it began, even if it was put elsewhere and escaped back. */
 static point escaped_to(const survey *s, int rules, const member *m)
 {
     collide_outcome o = s->ticks->outcomes[rules];
     const bool jumped = narrow_to_id(&o.knots, m->body.id) > 0 && o.knots.items[0].time == 0;
-    return point_of(jumped ? o.knots.items[0].pos : m->body.world_pos);
+    return jumped ? point_of(o.knots.items[0].pos) : m->began;
 }
 
 /* It had no straight way out, or the release took it through a barrier. A platform has moved since.
@@ -325,6 +329,19 @@ static bool is_moved_by(const member *m, const member *other)
     return pushes_actors(other) && (pushes_actors(m) || is(m, COLLIDE_PROJECTILE));
 }
 
+/* A way out, or the leg of a shot that an actor cuts short, depends on bodies that it never meets.
+ */
+static bool depends_on_an_escape(const survey *s, const member *m)
+{
+    if (!has_knot(s, m, true) && !(is(m, COLLIDE_PROJECTILE) && MOST_IN(s, hits, m) > 0))
+        return false;
+    for (const member *other = s->members.items; other != array_end(&s->members); other++)
+        if (other->may_differ && has_knot(s, other, true) && is_moved_by(m, other) &&
+            sweeps_meet(m, other))
+            return true;
+    return false;
+}
+
 static void mark_what_they_move(survey *s)
 {
     for (bool more = true; more;) {
@@ -333,8 +350,9 @@ static void mark_what_they_move(survey *s)
             if (!m->self->may_differ && m->other->may_differ && is_moved_by(m->self, m->other))
                 more = m->self->may_differ = true;
         for (member *m = s->members.items; m != array_end(&s->members); m++)
-            if (!m->may_differ && m->body.parent != COLLIDE_NO_ID &&
-                member_of(s, m->body.parent)->may_differ)
+            if (!m->may_differ &&
+                (depends_on_an_escape(s, m) ||
+                 (m->body.parent != COLLIDE_NO_ID && member_of(s, m->body.parent)->may_differ)))
                 more = m->may_differ = true;
     }
 }
