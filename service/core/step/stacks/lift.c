@@ -144,11 +144,9 @@ static void land_if_met_from_above(step *s, uint32_t at, uint32_t above)
         mark_landed(s, at, above);
 }
 
-/* Those that a rider has been raised into have landed on it. */
+/* Those that an actor has been raised into have landed on it. */
 static void catch_those_above(step *s, uint32_t index)
 {
-    if (along_down(s, moved_since_base(s, index)) >= 0)
-        return;
     stacks_find(s);
     EACH_PAIR_OF (s, index, at) {
         if (may_land(pair_at(s, at)))
@@ -174,8 +172,11 @@ bool lift_uppers(step *s, force_time when)
     event_array queue = IN_ARENA(step_scratch(s));
     for (size_t i = 0; i < s->stacks->floored.count; i++)
         land_on_higher_floors(s, s->stacks->floored.items[i]);
-    for (size_t i = 0, count = s->stacks->riders.count; i < count; i++)
-        catch_those_above(s, s->stacks->riders.items[i].index);
+    for (size_t i = 0, count = s->stacks->riders.count; i < count; i++) {
+        const uint32_t index = s->stacks->riders.items[i].index;
+        if (along_down(s, moved_since_base(s, index)) < 0)
+            catch_those_above(s, index);
+    }
     queue_sunk(s, -1, &queue);
     const bool any = queue.count > 0;
     while (queue.count > 0 && !step_failed(s)) {
