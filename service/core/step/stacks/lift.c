@@ -129,6 +129,15 @@ static bool share_a_column(const step *s, const pair *p)
            aabb_extent(b, forward) + aabb_extent(a, backward) > 0;
 }
 
+static void land_if_met(step *s, uint32_t at, uint32_t above, const moving_collider *upper,
+                        const moving_collider *lower)
+{
+    meeting met;
+    if (colliders_meet(upper, lower, (meeting_query){.rule = MEET_DEEPEN}, &met) && !met.inside &&
+        could_stand_on(s, above, met.normal))
+        mark_landed(s, at, above);
+}
+
 /* One that has gone on past the other's edge is left to be pushed. */
 static void land_if_met_from_above(step *s, uint32_t at, uint32_t above)
 {
@@ -138,10 +147,7 @@ static void land_if_met_from_above(step *s, uint32_t at, uint32_t above)
     moving_collider lower;
     coming_from_base(s, above, &upper);
     coming_from_base(s, partner_in(pair_at(s, at), above), &lower);
-    meeting met;
-    if (colliders_meet(&upper, &lower, (meeting_query){.rule = MEET_DEEPEN}, &met) && !met.inside &&
-        could_stand_on(s, above, met.normal))
-        mark_landed(s, at, above);
+    land_if_met(s, at, above, &upper, &lower);
 }
 
 /* Those that an actor has been raised into have landed on it. */
@@ -151,6 +157,27 @@ static void catch_those_above(step *s, uint32_t index)
     EACH_PAIR_OF (s, index, at) {
         if (may_land(pair_at(s, at)))
             land_if_met_from_above(s, at, partner_in(pair_at(s, at), index));
+    }
+}
+
+/* A solid actor may have fallen into the place that this one is about to be raised back to. */
+static void catch_solids_above(step *s, uint32_t index, int64_t rise)
+{
+    const int64_t back = min_l(rise, along_down(s, moved_since_base(s, index)));
+    if (back <= 0 || !(body_of(s, index)->state & NEAR_SOLID))
+        return;
+    moving_collider upper;
+    moving_collider lower;
+    lower.shape = collider_moved(collider_of(s, index), steps_down(s, -back));
+    path_straight(&lower.path, steps_down(s, back), (vec2l){0, 0});
+    path_straight(&upper.path, (vec2l){0, 0}, (vec2l){0, 0});
+    EACH_PAIR_OF (s, index, at) {
+        const uint32_t above = partner_in(pair_at(s, at), index);
+        if ((pair_at(s, at)->flags & (PAIR_BLOCKS | PAIR_STACKED)) != PAIR_BLOCKS ||
+            along_down(s, moved_since_base(s, above)) <= 0)
+            continue;
+        upper.shape = collider_of(s, above);
+        land_if_met(s, at, above, &upper, &lower);
     }
 }
 
@@ -183,8 +210,9 @@ bool lift_uppers(step *s, force_time when)
         const event turn = events_pop(&queue);
         const uint32_t upper = upper_in(pair_at(s, turn.item));
         const vec2 from = body_of(s, upper)->corner;
-        move_stopped_by(s, upper, steps_down(s, -sinking_in(s, pair_at(s, turn.item)).steps), 0,
-                        CARRIED, when);
+        const int64_t rise = sinking_in(s, pair_at(s, turn.item)).steps;
+        catch_solids_above(s, upper, rise);
+        move_stopped_by(s, upper, steps_down(s, -rise), 0, CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
         note_support(s, turn.item);
