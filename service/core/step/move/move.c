@@ -145,17 +145,32 @@ static bool form_a_wedge(const mover *m, vec2d one, vec2d other)
     return fabs(turn) > 1e-9 && cross(one, back) * turn >= 0 && cross(back, other) * turn >= 0;
 }
 
-/* What is left of a move may be only rounding, which would hide the wedge's other side. */
+static bool meets_other_side(mover *m, vec2d normal, vec2l from, vec2l probe)
+{
+    return stays_in_range(m, from) && stays_in_range(m, vec2l_add(from, probe)) &&
+           !is_free(
+               m, from, probe,
+               blockers_around(m, vec2l_is_zero(from) ? 0 : TOUCH_GAP, vec2l_add(from, probe))) &&
+           form_a_wedge(m, normal, m->worker->blocks.items[0].normal);
+}
+
+/* What is left of a move may be only rounding, which would hide the wedge's other side. In a
+ * shallow wedge it may slide level, and end on that side without having met it. */
 static bool is_about_to_wedge(mover *m, vec2d normal)
 {
+    const vec2l slide = leg_move(&m->now);
     const vec2d asked = vec2d_of(m->asked);
     const vec2d along = vec2d_sub(asked, vec2d_scale(normal, dot(asked, normal)));
-    if (dot(vec2d_of(leg_move(&m->now)), asked) > 0 || dot(along, along) < 1e-12)
+    if (dot(vec2d_of(slide), asked) > 0 || dot(along, along) < 1e-12)
         return false;
-    const vec2l probe = vec2l_toward(vec2d_scale(vec2d_unit(along), TOUCH_GAP), normal);
-    return stays_in_range(m, probe) &&
-           !is_free(m, (vec2l){0, 0}, probe, blockers_around(m, 0, probe)) &&
-           form_a_wedge(m, normal, m->worker->blocks.items[0].normal);
+    const vec2l onward = vec2l_toward(vec2d_scale(vec2d_unit(along), TOUCH_GAP), normal);
+    if (meets_other_side(m, normal, (vec2l){0, 0}, onward))
+        return true;
+    const vec2l down = vec2l_nearest(vec2d_scale(vec2d_unit(asked), TOUCH_GAP));
+    return !vec2l_is_zero(slide) && stays_in_range(m, slide) &&
+           is_free(m, (vec2l){0, 0}, slide, blockers_around(m, 0, slide)) &&
+           meets_other_side(m, normal, slide, down) &&
+           dot(vec2d_of(slide), m->worker->blocks.items[0].normal) > -TOUCH_GAP;
 }
 
 static void stop_if_wedged(mover *m, vec2d normal)
