@@ -182,7 +182,8 @@ static bool is_a_way_out(const referee *r, const figure *f, point from, point to
             continue;
         }
         /* Whatever is not a wall may have stood elsewhere when its turn came. */
-        if (other->jumped && f->body.kind != COLLIDE_PROJECTILE)
+        if ((other->jumped || !same_place(point_of(other->edited.world_pos), other->start)) &&
+            f->body.kind != COLLIDE_PROJECTILE)
             return false;
         if (is_in_the_way(other, f, a, b))
             return false;

@@ -167,10 +167,13 @@ static bool is_about_to_wedge(mover *m, vec2d normal)
     if (meets_other_side(m, normal, (vec2l){0, 0}, onward))
         return true;
     const vec2l down = vec2l_nearest(vec2d_scale(vec2d_unit(asked), TOUCH_GAP));
-    return !vec2l_is_zero(slide) && stays_in_range(m, slide) &&
-           is_free(m, (vec2l){0, 0}, slide, blockers_around(m, 0, slide)) &&
-           meets_other_side(m, normal, slide, down) &&
-           dot(vec2d_of(slide), m->worker->blocks.items[0].normal) > -TOUCH_GAP;
+    if (vec2l_is_zero(slide) || !stays_in_range(m, slide) ||
+        !is_free(m, (vec2l){0, 0}, slide, blockers_around(m, 0, slide)) ||
+        !meets_other_side(m, normal, slide, down))
+        return false;
+    /* Beyond a crest the slide leaves the other side, and does not close on it. */
+    const double closed = -dot(vec2d_of(slide), m->worker->blocks.items[0].normal);
+    return closed > 0 && closed < TOUCH_GAP;
 }
 
 static void stop_if_wedged(mover *m, vec2d normal)
