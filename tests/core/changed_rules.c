@@ -249,12 +249,12 @@ static bool rides_otherwise(const survey *s, const meeting *m)
 }
 
 /* A wedge's second side counts from two steps away, where it has no contact yet. */
-static bool ends_beside_two_barriers(const survey *s, const member *m)
+static bool is_beside_two_barriers(const survey *s, const member *m, point at)
 {
     const collide_body *b = &m->body;
     const int32_t grown = 2 * (b->shape.radius + TOUCHING + 1);
     collide_query query = collide_query_default(COLLIDE_OVERLAP);
-    query.pos = (collide_vec){b->world_pos.x + b->offset.x, b->world_pos.y + b->offset.y};
+    query.pos = (collide_vec){(int32_t)at.x + b->offset.x, (int32_t)at.y + b->offset.y};
     query.size = (collide_vec){b->shape.size.x + grown, b->shape.size.y + grown};
     collide_results found;
     if (collide_world_query(s->ticks->world, &query, 1, &found, NULL) != COLLIDE_OK)
@@ -270,8 +270,10 @@ static bool is_in_a_wedge(const survey *s, const meeting *m)
     const size_t hits = MOST_IN(s, hits, m->self);
     return (is_circle(m->self) || is_circle(m->other)) &&
            (hits > 1 ||
-            (hits == 1 && (m->self->barriers.count > 1 || has_parts(m->self) ||
-                           has_parts(m->other) || ends_beside_two_barriers(s, m->self))));
+            (hits == 1 &&
+             (m->self->barriers.count > 1 || has_parts(m->self) || has_parts(m->other) ||
+              is_beside_two_barriers(s, m->self, m->self->placed) ||
+              is_beside_two_barriers(s, m->self, point_of(m->self->body.world_pos)))));
 }
 
 static bool is_pushed_into_a_curve(const survey *s, const meeting *m)
