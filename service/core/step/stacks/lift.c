@@ -31,6 +31,17 @@ static int64_t sunk_from(const step *s, const minkowski *now, const stance *how,
     return steps + minkowski_overlaps_after(now, steps_down(s, -steps));
 }
 
+/* A walker stands on a low ledge's corner, however steep that is. */
+static bool is_step_onto(const collider *upper, const stance *how, const collider *lower,
+                         const minkowski *now)
+{
+    if (how->step_height == 0)
+        return false;
+    const int64_t rise = minkowski_exit(now, how->up);
+    const collider raised = collider_moved(*upper, direction_steps(how->up, rise));
+    return rise <= how->step_height && stands_on(&raised, how, lower);
+}
+
 static sinking sinking_in(const step *s, const pair *p)
 {
     const uint32_t upper = upper_in(p);
@@ -58,7 +69,7 @@ static sinking sinking_in(const step *s, const pair *p)
         if (steps == 0 && overlaps) {
             vec2d normal;
             const double depth = minkowski_depth(&now, &normal);
-            if (is_walkable(&how, normal) &&
+            if ((is_walkable(&how, normal) || is_step_onto(&above, &how, &below, &now)) &&
                 (!vec2l_is_zero(relative) ||
                  is_worth_parting(body_of(s, upper), body_of(s, lower), depth)))
                 steps = minkowski_exit(&now, how.up);
