@@ -188,6 +188,30 @@ static void give_way_in_batch(const solver *all, solver_part *part, batch *shove
     finish_batch(all, part, &unfinished);
 }
 
+/* Clears what the pass asked. Of the part's `shoved`, it keeps those that the pass changed. */
+static void keep_jostled(const solver *all, solver_part *part)
+{
+    if (part->shoved.count == 0 ||
+        !array_reserve(&part->stalled, part->stalled.count + part->shoved.count))
+        return;
+    quad *asked = all->asked;
+    uint8_t *orders = all->orders;
+    const uint8_t *is_jostled = all->is_jostled;
+    uint32_t *next = part->shoved.items;
+    uint32_t *next_stalled = part->stalled.items + part->stalled.count;
+    for (const uint32_t *index = next, *end = index + part->shoved.count; index < end; index++) {
+        const uint32_t at = *next = *index;
+        if (__builtin_expect(!is_jostled[at], 0) && quad_signs(asked[at] > 0))
+            *next_stalled++ = at;
+        asked[at] = quad_of(0);
+        orders[at] = 0;
+        next += is_jostled[at];
+    }
+    part->shoved.count = (size_t)(next - part->shoved.items);
+    if (all->kind == SETTLING)
+        part->stalled.count = (size_t)(next_stalled - part->stalled.items);
+}
+
 static void give_way_in_part(void *context, unsigned number, size_t from, size_t until)
 {
     (void)from;
@@ -204,32 +228,9 @@ static void give_way_in_part(void *context, unsigned number, size_t from, size_t
         memcpy(shoved.items, part->shoved.items + first, shoved.count * sizeof *shoved.items);
         give_way_in_batch(all, part, &shoved);
     }
-}
-
-/* Clears what the pass asked, and lists those that it changed. */
-static void list_jostled(solver *all, solver_part *part)
-{
-    if (part->shoved.count == 0 ||
-        !array_reserve(&all->jostled, all->jostled.count + part->shoved.count) ||
-        !array_reserve(&all->stalled, all->stalled.count + part->shoved.count))
-        return;
-    quad *asked = all->asked;
-    uint8_t *orders = all->orders;
-    const uint8_t *is_jostled = all->is_jostled;
-    uint32_t *next = all->jostled.items + all->jostled.count;
-    uint32_t *next_stalled = all->stalled.items + all->stalled.count;
-    for (const uint32_t *index = part->shoved.items, *end = index + part->shoved.count; index < end;
-         index++) {
-        const uint32_t at = *next = *index;
-        if (__builtin_expect(!is_jostled[at], 0) && quad_signs(asked[at] > 0))
-            *next_stalled++ = at;
-        asked[at] = quad_of(0);
-        orders[at] = 0;
-        next += is_jostled[at];
-    }
-    all->jostled.count = (size_t)(next - all->jostled.items);
-    if (all->kind == SETTLING)
-        all->stalled.count = (size_t)(next_stalled - all->stalled.items);
+    /* Here, while what was asked is still in this core's cache. */
+    if (part->deferred.count == 0)
+        keep_jostled(all, part);
 }
 
 void give_way(solver *all)
@@ -259,8 +260,11 @@ void give_way(solver *all)
             finish_giving_way(all, s->workers, index);
             note_change(all, index, held);
         }
-        list_jostled(all, part);
-        part->foreign.count = part->shoved.count = part->deferred.count = 0;
+        if (part->deferred.count > 0)
+            keep_jostled(all, part);
+        (void)(array_append(&all->jostled, part->shoved.items, part->shoved.count) &&
+               array_append(&all->stalled, part->stalled.items, part->stalled.count));
+        part->foreign.count = part->shoved.count = part->deferred.count = part->stalled.count = 0;
     }
     pairs_widen_requested(s);
 }

@@ -267,9 +267,9 @@ static bool start_solver(solver *all, step *s)
         &scratch->memory;
     for (unsigned i = 0; i < s->worker_count; i++) {
         arena *own = &s->workers[i].scratch;
-        all->parts[i] =
-            (solver_part){&s->workers[i], .foreign = IN_ARENA(own), .shoved = IN_ARENA(own),
-                          .deferred = IN_ARENA(own), .sunk = IN_ARENA(own)};
+        all->parts[i] = (solver_part){&s->workers[i],           .foreign = IN_ARENA(own),
+                                      .shoved = IN_ARENA(own),  .deferred = IN_ARENA(own),
+                                      .stalled = IN_ARENA(own), .sunk = IN_ARENA(own)};
         (void)array_reserve(&all->parts[i].shoved,
                             capacity / (i + 1) + (size_t)SHOVES_A_PAIR * BATCH_ROOM / 4);
     }

@@ -48,6 +48,7 @@ typedef struct solver_part {
     ARRAY(shove) foreign; /* for actors that other parts own */
     index_array shoved;   /* its own actors that have orders */
     index_array deferred; /* of those, the ones that only worker 0 may move */
+    index_array stalled;  /* of the shoved, the ones that were asked to move and did not */
     index_array sunk;     /* pairs, from all passes */
     size_t partings;
     bool found_pile;
