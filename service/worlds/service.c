@@ -49,6 +49,8 @@ collide_status service_create(const service_options *options, service **created,
 
     catalog_init(self);
     holds_init(self);
+    if (!service_is_read_only(self))
+        self->options.store.watch = store_watch_create();
 
     if (!service_is_read_only(self))
         files_sweep(self);
@@ -87,6 +89,7 @@ bool service_destroy(service *self)
     array_free(&self->file_names);
     holds_free(self);
     catalog_free(self);
+    store_watch_destroy(self->options.store.watch);
     syncs_free(&self->syncs);
     reserve_free(&self->reserve);
     subscriptions_free(&self->publisher.subscriptions);

@@ -21,6 +21,8 @@ void place_note(store *file)
     known->wal_inode = inode_of(known->wal_path);
     if (known->wal_inode == 0 || stat(known->main_path, &known->main) != 0)
         db_fail(&file->db, SQLITE_CANTOPEN, "it was removed as it was being opened");
+    else
+        watch_add(file->options.watch, &known->watched, known->main_path, known->wal_path);
 }
 
 static bool is_overwritten(store *file)
@@ -64,6 +66,7 @@ void place_require(store *file)
                               "and `close` lets go of it",
     };
     place_state state = place_inspect(file);
+    file->place.was_kept = state == PLACE_KEPT;
     /* The main file may still have a name somewhere, and should then hold every tick. */
     if ((state == PLACE_WAL_MOVED || state == PLACE_MOVED) && file->maintenance.wal_frames > 1)
         file->maintenance.checkpoint_due_ms = 1;
@@ -73,6 +76,14 @@ void place_require(store *file)
         db_fail(&file->db, SQLITE_READONLY,
                 "the disk lost some of its latest writes. `backup` rescues the match's latest "
                 "state, and `close` lets go of it");
+}
+
+/* The watch misses what another machine does to a shared folder, so each second has a look too. */
+void place_require_for_tick(store *file, uint64_t time_ms)
+{
+    if (watch_take_change(&file->place.watched) || !file->place.was_kept ||
+        file->vfs.has_lost_writes || time_ms / 1000 != file->last_time_ms / 1000)
+        place_require(file);
 }
 
 collide_status store_check_place(store *file, collide_error *error)

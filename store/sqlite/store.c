@@ -83,6 +83,7 @@ static collide_status open_file(store *file, const char *path, collide_error *er
 
 static void release(store *file)
 {
+    watch_remove(&file->place.watched);
     store_reader_destroy(file->log);
     db_close(&file->db);
     vfs_stop(&file->vfs);
@@ -361,7 +362,7 @@ collide_status store_append_during(store *file, const store_tick *tick, void (*s
     replay_fetch_if_small(&file->log->state);
     PREFETCH_ITEMS(file->log->coder.spare_hits.items, tick->outcome.hits.count);
     /* Before the tick is coded, so that the state in memory can still be rescued. */
-    place_require(file);
+    place_require_for_tick(file, tick->time_ms);
     if (vfs_needs_sync(&file->vfs))
         maintenance_sync(file);
     collide_status status = db_check(&file->db, error, "commit tick %" PRIu64, tick->outcome.tick);

@@ -17,6 +17,12 @@
 
 typedef struct store store;
 
+/* Spares the stores that share it from looking for their files before each tick. It must outlive
+ * them. NULL if the system has no more inotify instances for this user. */
+typedef struct store_watch store_watch;
+store_watch *store_watch_create(void);
+void store_watch_destroy(store_watch *watch);
+
 /* Zero means the default in every field. */
 typedef struct store_options {
     const char *vfs; /* an SQLite VFS that keeps real files at the paths it is given */
@@ -24,6 +30,7 @@ typedef struct store_options {
     unsigned mode;          /* of a new file; 0600 */
     uint64_t max_wal_bytes; /* before a checkpoint, if that is less than the usual 4 MB */
     store_workers workers;
+    store_watch *watch;
 } store_options;
 
 collide_status store_make_uid(store_uid *uid, collide_error *error);

@@ -6,6 +6,7 @@
 #include "store/sqlite/replay.h"
 #include "store/sqlite/store.h"
 #include "store/sqlite/vfs.h"
+#include "store/sqlite/watch.h"
 
 #include <sys/stat.h>
 
@@ -35,6 +36,8 @@ typedef struct place {
     struct stat main;
     uint64_t wal_inode;
     bool is_overwritten;
+    bool was_kept; /* at the last look */
+    watched_files watched;
 } place;
 
 typedef enum place_state {
@@ -86,6 +89,8 @@ place_state place_inspect(store *file);
 bool place_is_spoilt(store *file);
 /* Notes a failure unless what is written can be found again. */
 void place_require(store *file);
+/* The same, but it mostly relies on the watch. */
+void place_require_for_tick(store *file, uint64_t time_ms);
 
 void queue_load(store *file);
 void queue_free(store *file);
