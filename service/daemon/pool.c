@@ -21,7 +21,7 @@ struct pool {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     _Atomic unsigned sleepers;
-    _Atomic bool resting, stopping;
+    _Atomic bool stopping;
     unsigned started;
     pthread_t helpers[];
 };
@@ -37,11 +37,12 @@ static void take_parts(pool *self)
     }
 }
 
-/* It yields as it spins, as ZeroMQ or the game may want the core. */
+/* It yields as it spins, as ZeroMQ or the game may want the core. They then have it sooner than if
+ * it had gone idle, so the spin goes on while the reply is sent. */
 static void wait_for_parts(pool *self)
 {
     uint64_t until_ns = monotonic_ns() + SPIN_NS;
-    while (self->unclaimed == 0 && !self->resting && monotonic_ns() < until_ns)
+    while (self->unclaimed == 0 && monotonic_ns() < until_ns)
         sched_yield();
     if (self->unclaimed > 0)
         return;
@@ -80,7 +81,6 @@ void pool_run(void *context, void (*job)(void *argument, unsigned part), void *a
             job(argument, part);
         return;
     }
-    self->resting = false;
     self->job = job;
     self->argument = argument;
     self->parts = parts;
@@ -95,12 +95,6 @@ void pool_run(void *context, void (*job)(void *argument, unsigned part), void *a
         if (monotonic_ns() > until_ns)
             sched_yield();
     atomic_flag_clear(&self->in_use);
-}
-
-void pool_rest(pool *self)
-{
-    if (!self->resting)
-        self->resting = true;
 }
 
 pool *pool_create(unsigned helpers)

@@ -14,7 +14,4 @@ void pool_destroy(pool *self);
 void pool_run(void *context, void (*job)(void *argument, unsigned part), void *argument,
               unsigned parts);
 
-/* Says that no more parts are coming just now, so that the helpers leave their cores at once. */
-void pool_rest(pool *self);
-
 #endif

@@ -88,7 +88,6 @@ void traffic_reply(void *context, request *asked, wire_buffer *bytes)
     server *self = context;
     arrival *parts = (arrival *)asked;
     int events = 0;
-    pool_rest(self->helpers); /* ZeroMQ is about to need a core */
     pthread_mutex_lock(&self->requests.lock);
     if (!bound_socket_send(&self->requests, parts->frames, parts->envelope_frames, bytes))
         count(&self->requests.counters->dropped_replies, 1);
