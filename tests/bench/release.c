@@ -7,8 +7,9 @@
 #include "tests/bench/rooms.h"
 
 /* The cores and the addresses that a side is first given can sway a whole match by several parts in
- * a hundred, so each side is started afresh a number of times. */
-enum { MATCHES = 9, ROOMS_MATCHES = 5, TICKS_A_TURN = 5 };
+ * a hundred, so each side is started afresh a number of times. Going first sways it too, so each
+ * does that in half of the matches. */
+enum { MATCHES = 10, ROOMS_MATCHES = 6, TICKS_A_TURN = 5 };
 
 static const char *released(const bench *b, const char *name, char path[PATH_MAX])
 {
@@ -72,23 +73,25 @@ static void take_turn(bench *b, runner *r, samples *times)
         sample(times, time_tick(b, r));
 }
 
-static void play_match(bench *b, runner ours, runner theirs, timings *t)
+static void play_match(bench *b, runner first, samples *of_first, runner second, samples *of_second)
 {
-    must(b, runner_warm_up(&ours, &b->plan, &b->error));
-    must(b, runner_warm_up(&theirs, &b->plan, &b->error));
+    must(b, runner_warm_up(&first, &b->plan, &b->error));
+    must(b, runner_warm_up(&second, &b->plan, &b->error));
     for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
-        take_turn(b, &ours, &t->ours);
-        take_turn(b, &theirs, &t->theirs);
+        take_turn(b, &first, of_first);
+        take_turn(b, &second, of_second);
     }
-    runner_stop(&ours);
-    runner_stop(&theirs);
+    runner_stop(&first);
+    runner_stop(&second);
 }
 
 static void compare(bench *b, runner ours, runner theirs)
 {
     timings t = {0};
-    for (int i = 0; i < MATCHES; i++)
-        play_match(b, ours, theirs, &t);
+    for (int i = 0; i < MATCHES; i += 2) {
+        play_match(b, ours, &t.ours, theirs, &t.theirs);
+        play_match(b, theirs, &t.theirs, ours, &t.ours);
+    }
     report(b, ours.workload.name, ours.engine->name, &t);
 }
 
@@ -116,18 +119,17 @@ static void take_rooms_turn(bench *b, house *h, samples *times)
         sample(times, h->tick_ms.items[i]);
 }
 
-static void play_rooms(bench *b, const cpu_set_t *allowed, timings *t)
+static void play_rooms(bench *b, const cpu_set_t *allowed, house first, samples *of_first,
+                       house second, samples *of_second)
 {
-    char path[PATH_MAX];
-    house ours = {0}, theirs = {.program = released(b, "collided", path)};
-    open_house(b, &ours, allowed, 2);
-    open_house(b, &theirs, allowed, 2);
+    open_house(b, &first, allowed, 2);
+    open_house(b, &second, allowed, 2);
     for (uint32_t ticks = 0; ticks < b->plan.max_ticks; ticks += TICKS_A_TURN) {
-        take_rooms_turn(b, &ours, &t->ours);
-        take_rooms_turn(b, &theirs, &t->theirs);
+        take_rooms_turn(b, &first, of_first);
+        take_rooms_turn(b, &second, of_second);
     }
-    close_house(b, &ours);
-    close_house(b, &theirs);
+    close_house(b, &first);
+    close_house(b, &second);
 }
 
 void row_release_rooms(bench *b)
@@ -135,8 +137,12 @@ void row_release_rooms(bench *b)
     cpu_set_t allowed;
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
     timings t = {0};
-    for (int i = 0; i < ROOMS_MATCHES; i++)
-        play_rooms(b, &allowed, &t);
+    char path[PATH_MAX];
+    const house ours = {0}, theirs = {.program = released(b, "collided", path)};
+    for (int i = 0; i < ROOMS_MATCHES; i += 2) {
+        play_rooms(b, &allowed, ours, &t.ours, theirs, &t.theirs);
+        play_rooms(b, &allowed, theirs, &t.theirs, ours, &t.ours);
+    }
     CHECK(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
     report(b, "rooms", service_engine.name, &t);
 }
