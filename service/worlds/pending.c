@@ -74,8 +74,9 @@ static uint64_t intent_terms(const collide_intent *intents, size_t count, uint64
     return sum;
 }
 
-/* Less would be done before another thread had woken. */
-enum { MIN_BYTES_PER_PART = 128 << 10 };
+/* Less than the first would be done before a helper had woken. The parts are small, so that one who
+ * comes late still gets a share. */
+enum { MIN_SHARED_BYTES = 256 << 10, BYTES_PER_PART = 32 << 10 };
 
 typedef struct unpacking {
     const char *records;
@@ -119,8 +120,9 @@ static bool add_packed(const wire_value *value, pending *next, uint32_t precisio
                      .out = intents->items + intents->count,
                      .precision = precision,
                      .salt = salt};
-    size_t parts = (bin.size + count * sizeof *job.out) / MIN_BYTES_PER_PART;
-    parallel_for(&next->workers, next->workers.run && parts > 1 ? (unsigned)parts : 1, count,
+    const size_t bytes = bin.size + count * sizeof *job.out;
+    const bool is_shared = next->workers.run && bytes >= MIN_SHARED_BYTES;
+    parallel_for(&next->workers, is_shared ? (unsigned)(bytes / BYTES_PER_PART) : 1, count,
                  unpack_range, &job);
     if (job.failed)
         return false;

@@ -49,7 +49,7 @@ void slide_batch(worker *w, slides *moves, bool forced)
         if ((b->state & (IS_AWAKE | WALLS_KNOWN)) == IS_AWAKE && !(b->flags & PASSES))
             barriers_list(w, moves->bodies.items[i]);
     }
-    for (size_t i = 0; outgrows_cache(s) && i < moves->bodies.count; i++)
+    for (size_t i = 0; share_outgrows_cache(s) && i < moves->bodies.count; i++)
         __builtin_prefetch(s->motions.notes[moves->bodies.items[i]]);
     stops stopped;
     stopped.count = 0;

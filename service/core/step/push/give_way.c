@@ -176,7 +176,7 @@ static void give_way_in_batch(const solver *all, solver_part *part, batch *shove
     const step *s = all->step;
     batch unfinished;
     unfinished.count = 0;
-    for (size_t i = 0; outgrows_cache(s) && i < shoved->count; i++) {
+    for (size_t i = 0; share_outgrows_cache(s) && i < shoved->count; i++) {
         __builtin_prefetch(body_of(s, shoved->items[i]), 1);
         __builtin_prefetch(&s->motions.fat[shoved->items[i]]);
     }

@@ -58,7 +58,7 @@ PREFETCHER void prefetch_pairs(const step *s, const batch *entries)
 {
     const pair *list = s->pairs.list.items;
     const awake_body *bodies = s->motions.bodies;
-    for (size_t i = 0, count = outgrows_cache(s) ? entries->count : 0; i < count; i++) {
+    for (size_t i = 0, count = share_outgrows_cache(s) ? entries->count : 0; i < count; i++) {
         __builtin_prefetch(&bodies[list[entries->items[i] & PAIR_NUMBER].a]);
         __builtin_prefetch(&bodies[list[entries->items[i] & PAIR_NUMBER].b]);
     }

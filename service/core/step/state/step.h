@@ -172,10 +172,20 @@ static inline uint32_t step_count(const step *s)
 {
     return s->world->awake.count;
 }
-/* Whether the bodies leave the cache between stages, so that loops had better fetch ahead. */
+
+/* With more than this many, bodies leave a core's cache between stages, so that loops had better
+ * fetch ahead. */
+enum { BODIES_IN_CACHE = 8192 };
+
+/* For a loop that goes all over the awake set. */
 static inline bool outgrows_cache(const step *s)
 {
-    return step_count(s) > 8192;
+    return step_count(s) > BODIES_IN_CACHE;
+}
+/* For one in which each worker keeps to its own range. */
+static inline bool share_outgrows_cache(const step *s)
+{
+    return step_count(s) > BODIES_IN_CACHE * s->worker_count;
 }
 
 static inline awake_body *body_of(const step *s, uint32_t index)
