@@ -75,6 +75,31 @@ static int sync_main(sqlite3_file *file, int flags)
     return code;
 }
 
+/* The slot of the WAL's index that a writer locks, by SQLite's file format. */
+enum { WRITE_LOCK = 0 };
+
+static int lock_index(sqlite3_file *file, int slot, int count, int flags)
+{
+    wrapped_file *main = wrapping(file);
+    writer_vfs *self = main->owner;
+    if (slot != WRITE_LOCK || count != 1 || !(flags & SQLITE_SHM_EXCLUSIVE))
+        return main->real->xShmLock(file, slot, count, flags);
+    if (flags & SQLITE_SHM_UNLOCK || self->has_write_lock)
+        return SQLITE_OK;
+    const int code = main->real->xShmLock(file, slot, count, flags);
+    self->has_write_lock = code == SQLITE_OK;
+    return code;
+}
+
+static int close_index(sqlite3_file *file, int removes)
+{
+    wrapped_file *main = wrapping(file);
+    if (main->owner->has_write_lock)
+        main->real->xShmLock(file, WRITE_LOCK, 1, SQLITE_SHM_UNLOCK | SQLITE_SHM_EXCLUSIVE);
+    main->owner->has_write_lock = false;
+    return main->real->xShmUnmap(file, removes);
+}
+
 /* ---- The WAL ---- */
 
 #define AFTER_FLUSH(file, method, ...)                      \
@@ -234,6 +259,8 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int
         wrap(self, &self->main, file);
         self->main.methods.xWrite = write_main;
         self->main.methods.xSync = sync_main;
+        self->main.methods.xShmLock = lock_index;
+        self->main.methods.xShmUnmap = close_index;
     } else if (code == SQLITE_OK && flags & SQLITE_OPEN_WAL && !self->wal.file) {
         wrap_wal(self, file);
     }

@@ -5,7 +5,10 @@
  *    not written, so the next first writes them again.
  * 2. If those pages can no longer be read back as they were written, no sync succeeds again.
  * 3. A transaction that failed is cut from the WAL. Its commit frame may have been written, and
- *    recovery would accept it. */
+ *    recovery would accept it.
+ *
+ * It also keeps the write lock from the first transaction until the file is closed. So no other
+ * program can hold up a tick by writing, and a commit is spared two system calls. */
 #ifndef STORE_SQLITE_VFS_H
 #define STORE_SQLITE_VFS_H
 
@@ -37,6 +40,7 @@ typedef struct writer_vfs {
     int64_t committed_end; /* of the WAL, as far as this connection wrote it */
     int64_t cut_at;        /* where the WAL has yet to be cut, or 0 */
     bool has_lost_writes;
+    bool has_write_lock;
     /* Of two syncs at once, only one would be told of a failure. */
     pthread_mutex_t wal_sync_lock;
 } writer_vfs;

@@ -58,7 +58,8 @@ void watch_add(store_watch *watch, watched_files *files, const char *main_path,
     pthread_mutex_lock(&watch->lock);
     *files = (watched_files){watch, watch->first, .has_changed = true};
     int *descriptors = files->descriptors;
-    descriptors[WATCHED_MAIN] = inotify_add_watch(watch->events, main_path, NAME_CHANGES | IN_MODIFY);
+    descriptors[WATCHED_MAIN] =
+        inotify_add_watch(watch->events, main_path, NAME_CHANGES | IN_MODIFY);
     descriptors[WATCHED_WAL] = inotify_add_watch(watch->events, wal_path, NAME_CHANGES);
     descriptors[WATCHED_FOLDER] = inotify_add_watch(watch->events, dirname(folder), IN_MOVE_SELF);
     watch->first = files;

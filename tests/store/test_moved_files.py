@@ -4,6 +4,8 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import msgpack
@@ -153,6 +155,40 @@ def test_a_file_that_is_touched_or_put_back_goes_on(daemon):
     last = play(daemon, 1)
     daemon.restart()
     assert standing(daemon.call(op="open", world="w")) == last
+
+
+def test_each_world_misses_its_own_file_however_often_it_was_loaded(daemon):
+    for _ in range(3):
+        for world in "abc":
+            daemon.call(op="open", world=world)
+            daemon.call(op="step", world=world)
+        daemon.call(op="close", world="b")
+    daemon.call(op="step", world="b")
+    for lost in "bc":
+        (daemon.data / f"{lost}.db").unlink()
+        daemon.call(op="step", world="a")
+        for _ in range(2):
+            assert daemon.refusal(op="step", world=lost)["code"] == "storage"
+
+
+def test_a_renamed_folder_refuses_the_next_tick_until_it_is_put_back(daemon):
+    start(daemon)
+    away = daemon.data.rename(daemon.data.with_name("away"))
+    assert daemon.refusal(op="step", world="w")["code"] == "storage"
+    away.rename(daemon.data)
+    assert play(daemon, 1)[0] == 2
+
+
+def test_another_program_cannot_hold_up_a_tick_by_writing(daemon):
+    start(daemon)
+    with closing(sqlite3.connect(daemon.data / "w.db", timeout=0)) as other:
+        for ticks in (1, 120):
+            last = play(daemon, ticks, marks=10)
+            with pytest.raises(sqlite3.OperationalError, match="locked"):
+                other.execute("BEGIN IMMEDIATE")
+            assert other.execute("SELECT max(tick) FROM ticks").fetchall() == [(last[0],)]
+        daemon.call(op="close", world="w")
+        other.execute("BEGIN IMMEDIATE")
 
 
 def test_an_auto_clock_stops_at_a_removed_file(daemon):
