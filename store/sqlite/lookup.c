@@ -334,6 +334,14 @@ collide_status store_find_marks(store_reader *reader, uint64_t from, uint64_t to
     return db_check(db, error, "read its marks");
 }
 
+collide_status store_find_snapshot(store_reader *reader, uint64_t from, uint64_t to, uint64_t *tick,
+                                   collide_error *error)
+{
+    *tick = db_number(&reader->db, "SELECT min(tick) FROM snapshots WHERE tick BETWEEN ? AND ?",
+                      DB_VALUES(DB_INT(from), DB_INT(to)), from);
+    return db_check(&reader->db, error, "find a snapshot");
+}
+
 collide_status store_check_derived(store_reader *reader, uint64_t from, uint64_t to,
                                    collide_error *error)
 {

@@ -147,6 +147,11 @@ collide_status store_find_tag(store_reader *reader, const tag_search *search, co
 collide_status store_find_lost_tag(store_reader *reader, uint64_t id, uint64_t tick,
                                    char tag[COLLIDE_MAX_TAG_BYTES + 1], collide_error *error);
 
+/* The first tick of the range that has a snapshot, which store_seek() reaches with no replay. If
+ * none has, it is `from`. */
+collide_status store_find_snapshot(store_reader *reader, uint64_t from, uint64_t to, uint64_t *tick,
+                                   collide_error *error);
+
 /* The last tick made at or before `*time_ms`, which becomes that tick's own time. */
 collide_status store_find_time(store_reader *reader, uint64_t *time_ms, uint64_t *tick,
                                collide_error *error);

@@ -66,6 +66,7 @@ WORLD_REQUESTS = [
     {"op": "ticks", "layer": 0, "packed": True, "cursor": "2"},
     {"op": "contacts", "pair": "0123456789abcdef", **RANGE},
     {"op": "track", "body": 3, **RANGE},
+    {"op": "track", "body": 3, "every": 2, **RANGE},
     {"op": "replay", **RANGE},
     {"op": "resolve", "tag": "hero", "at": 2},
     {"op": "timeline", "buckets": 2},

@@ -116,6 +116,7 @@ def test_a_world_with_no_ticks_has_an_empty_history(daemon):
         ("contacts", {"cursor": "1.99.1.0.0"}, "not_recorded", "cursor"),
         ("contacts", {"body": 1, "pair": "0" * 16}, "invalid", "pair"),
         ("track", {"body": 1, "limit": 0}, "invalid", "limit"),
+        ("track", {"body": 1, "every": 0}, "invalid", "every"),
         ("export", {"cursor": "7.0.0.0.0"}, "invalid", "cursor"),
         ("explain", {"a": 1, "b": 1}, "invalid", "b"),
         ("sql", {"sql": "SELEC 1"}, "invalid", "sql"),
