@@ -103,7 +103,7 @@ static enum MHD_Result ask_archive(viewer_server *server, http_request *to, bool
 
 static bool is_read(const char *op)
 {
-    static const char *const reads[] = {"worlds", "state", "ticks",    "contacts",
+    static const char *const reads[] = {"worlds", "state", "ticks",    "contacts", "track",
                                         "lives",  "marks", "timeline", "explain"};
     for (size_t i = 0; i < COUNT_OF(reads); i++)
         if (strcmp(op, reads[i]) == 0)

@@ -326,6 +326,7 @@ def test_the_first_tick_of_an_export_is_as_explain_tells_it(page, match, tmp_pat
 def test_an_export_has_the_contacts_that_end_in_its_first_tick(page, match, tmp_path):
     url = export(match, tmp_path, "--from", 1510, "--to", 1520)
     page.open(url, tick=1510, body=SPIDER).shows("story", "hero#2 1,410 – 1,510")
+    assert "hero#2 1,410 – 1,510 · begin not exported" in page.rows("story")
 
 
 def test_closest_approach_agrees_with_explain_for_every_shape(page, daemon):

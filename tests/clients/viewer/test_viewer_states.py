@@ -151,6 +151,35 @@ def test_a_paused_tick_that_is_pruned_stays_on_show(page, daemon):
         page.shows("inspector", "resolved 1, 0")
 
 
+def test_entries_say_when_they_have_been_pruned(page, daemon):
+    zone = {"kind": "sensor", "pos": [0, 0], "radius": 9}
+    bodies = [
+        {"id": 1, "pos": [0, 0], "radius": 4, "tag": "ann"},
+        zone | {"id": 2, "tag": "flash", "ttl": 2},
+        zone | {"id": 3, "tag": "fog"},
+    ]
+    mark = [{"type": "hurt", "bodies": [1]}]
+    daemon.call(op="open", world="w", keep_ticks=300)
+    daemon.call(op="step", world="w", spawn=bodies, mark=mark)
+    for tick in range(2, 301):
+        daemon.call(op="step", world="w", mark=mark * (tick == 250))
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=200, body=1)
+        assert not any("pruned" in row for row in page.rows("story", "of 5"))
+        for _ in range(10):
+            daemon.call(op="step", world="w")
+        page.shows("story", "1 – 3 · pruned")
+        assert page.rows("story", "of 5") == [
+            "Spawned as ann#1 1 · pruned",
+            "flash#2 1 – 3 · pruned",
+            "fog#3 from 1 · begin pruned",
+            "hurt ann#1 1 · pruned",
+            "hurt ann#1 250",
+        ]
+        page.press("o")
+        assert page.rows("marks") == ["hurt ann#1 1 · pruned", "hurt ann#1 250"]
+
+
 def test_a_log_that_loses_a_tick_for_each_that_it_gains_can_still_be_asked(page, daemon):
     start(daemon, keep_ticks=300)
     while latest(daemon)["first_tick"] < 2:

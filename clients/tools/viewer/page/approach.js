@@ -1,8 +1,8 @@
 // The moment at which two bodies that never touched were nearest to each other.
 
 import { minus, nearestDuring } from "viewer/distance.js";
-import { partTicks, replay } from "viewer/motion.js";
-import { Scan } from "viewer/scan.js";
+import { replay } from "viewer/motion.js";
+import { PacedScan } from "viewer/scan.js";
 import { positionAt } from "viewer/scene.js";
 
 /** @import { Scene } from "./scene.js" */
@@ -20,18 +20,18 @@ export class Approach {
   constructor(source, story, changed) {
     const ids = story.lives.map(({ id }) => id);
     this.story = story;
-    this.scan = new Scan(
+    this.scan = new PacedScan(
       story.from,
       (from, to) => replay(source, ids, from, to, (scene) => this.#measure(scene, ids)),
       changed,
     );
   }
 
-  /** @param {T.World} world @param {Scene | undefined} scene */
-  refresh({ first }, scene) {
+  /** @param {T.World} world */
+  refresh({ first }) {
     const { scan, to } = this.story;
     const last = this.closest?.distance === 0 ? 0 : Math.min(scan.through, to - 1);
-    void this.scan.advance(first, last, partTicks(scene));
+    void this.scan.advance(first, last);
   }
 
   /** @param {Scene} scene @param {T.Id[]} ids */

@@ -129,6 +129,11 @@ export class Daemon {
     return { state, ticks: joinTicks(ticks) };
   }
 
+  /** @type {NonNullable<T.Source["sample"]>} */
+  sample(body, from, to, every) {
+    return this.#slow.list("track", this.#about({ body, from, to, every }));
+  }
+
   /** @type {T.Source["lives"]} */
   lives(from, to, present) {
     return this.#slow.list("lives", this.#about({ from, to, present }));

@@ -1,30 +1,31 @@
 // A heat map: where the selected body has spent its ticks, or where the marks of one type were.
+//
+// The daemon replays every body to place one, which takes long in a large match. So the match is read
+// in passes: a small sample, a larger one, and then all of it. Only a finished pass is drawn, since
+// part of one would show the start of the match as if it were the whole.
 
-import { partTicks, replay } from "viewer/motion.js";
-import { markText } from "viewer/rows.js";
-import { Scan } from "viewer/scan.js";
-import { counted, grouped, hasWords } from "viewer/text.js";
+import { HeatGrid } from "viewer/heat-grid.js";
+import { BodyPlaces, MarkPlaces } from "viewer/heat-places.js";
+import { PacedScan } from "viewer/scan.js";
+import { counted, grouped } from "viewer/text.js";
 
 /** @import { Camera } from "./camera.js" */
+/** @import { Read, Sample } from "./heat-places.js" */
 /** @import { History, Life } from "./history.js" */
-/** @import { Scene } from "./scene.js" */
 /** @import * as T from "./types.js" */
+/** @typedef {{scan: PacedScan, grid: HeatGrid, to: number, sample?: Sample}} Pass */
 
-/** Squares are at least this many pixels wide. */
+/** Squares are at least this many pixels wide. A small sample cannot tell finer ones apart. */
 const LEAST_PIXELS = 10;
+const SMALL_SAMPLE_PIXELS = 20;
+const SMALL_SAMPLE = 1000;
 
 export class Heat {
-  /** @type {[x: number, y: number, weight: number][]} */
-  #places = [];
-  #placed = 0;
-  #unplaced = 0;
-  /** The places, added up in squares of one size. */
-  #grid = {
-    size: 0,
-    places: 0,
-    most: 0,
-    squares: /** @type {Map<string, number[]>} */ (new Map()),
-  };
+  /** @type {Pass[]} */
+  #passes = [];
+  #source;
+  #places;
+  #changed;
 
   /**
    * @param {T.Source} source
@@ -34,75 +35,75 @@ export class Heat {
    * @param {() => void} changed
    */
   constructor(source, history, subject, words, changed) {
-    const fits = hasWords(words);
     this.words = words;
     this.history = history;
     this.subject = subject;
-    /** @param {number} from @param {number} to */
-    const read = async (from, to) => {
-      if (typeof subject !== "string")
-        return replay(source, [subject.id], from, to, ({ bodies }) => {
-          const body = bodies.get(subject.id);
-          this.#add(body && [body.endX, body.endY]);
-        });
-      for (const mark of await source.marks(from, to, subject))
-        if (fits(markText(history, mark))) this.#add(mark.pos);
-    };
-    const from =
-      typeof subject === "string" ? history.marksByType.get(subject)?.[0]?.tick : subject.from;
-    this.scan = new Scan(from ?? 1, read, changed);
+    this.#source = source;
+    this.#changed = changed;
+    this.#places =
+      typeof subject === "string"
+        ? new MarkPlaces(source, history, subject, words)
+        : new BodyPlaces(source, subject);
+  }
+
+  /** The pass that is drawn. */
+  get shown() {
+    return this.#passes.findLast(({ scan }) => scan.isComplete);
+  }
+
+  /** The pass that is being read. The last goes on as the log grows. */
+  get #current() {
+    return this.#passes.find(({ scan }) => !scan.isComplete) ?? this.#passes.at(-1);
   }
 
   get summary() {
-    if (this.scan.progress) return this.scan.progress;
-    if (typeof this.subject !== "string") return counted(this.#placed, "tick", "ticks");
-    const rest = this.#unplaced
-      ? `, and ${grouped(this.#unplaced)} with no body to place it by`
-      : "";
-    return counted(this.#placed, "mark", "marks") + rest;
+    const [{ shown }, current] = [this, this.#current];
+    if (!shown || !current) return (current ?? this.history).scan.progress;
+    const { noun } = this.#places;
+    const { placed, unplaced } = shown.grid;
+    const { error, percent } = current.scan;
+    const joint = shown.sample ? "including" : "and";
+    const rest = unplaced ? `, ${joint} ${grouped(unplaced)} with no body to place it by` : "";
+    if (!shown.sample) return error || counted(placed, noun, `${noun}s`) + rest;
+    const all = counted(shown.sample.total, noun, `${noun}s`);
+    const next = current.sample ? "a larger sample" : "them all";
+    const progress = error || `Reading ${next}: ${percent}%`;
+    return `a sample of ${grouped(placed + unplaced)} spread over all ${all}${rest}. ${progress}`;
   }
 
-  /** @param {T.World} world @param {Scene | undefined} scene */
-  refresh({ first }, scene) {
+  /** @param {T.World} world */
+  refresh({ first }) {
     const { through, isComplete } = this.history.scan;
-    const end = typeof this.subject === "string" ? Infinity : this.subject.to;
-    if (isComplete) void this.scan.advance(first, Math.min(through, end - 1), partTicks(scene));
+    if (!isComplete) return;
+    const last = Math.min(through, this.#places.to);
+    if (this.#passes.length === 0) this.#plan(Math.max(first, this.#places.from), last);
+    const pass = this.#current;
+    void pass?.scan.advance(first, Math.min(last, pass.to));
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Camera} camera */
   draw(context, camera) {
-    const size = 2 ** Math.ceil(Math.log2(LEAST_PIXELS / camera.zoom));
-    const { squares, most } = this.#gridOf(size);
-    for (const [column = 0, row = 0, weight = 0] of squares.values()) {
-      const [x, y] = camera.toPixel(column * size, row * size);
-      const [endX, endY] = camera.toPixel((column + 1) * size, (row + 1) * size);
-      // By the logarithm, so that a place of long waiting does not hide the way there.
-      const heat = Math.log1p(weight) / Math.log1p(most);
-      context.fillStyle = `hsl(${60 * heat} 100% ${35 + 25 * heat}% / ${0.3 + 0.55 * heat})`;
-      context.fillRect(x, y, endX - x, endY - y);
-    }
+    const { grid, sample } = this.shown ?? {};
+    const isSmall = grid && sample && grid.placed < SMALL_SAMPLE;
+    grid?.draw(context, camera, isSmall ? SMALL_SAMPLE_PIXELS : LEAST_PIXELS);
   }
 
-  /** @param {T.Vector | undefined} place */
-  #add(place) {
-    if (!place) return void this.#unplaced++;
-    const last = this.#places.length > this.#grid.places ? this.#places.at(-1) : undefined;
-    if (last?.[0] === place[0] && last[1] === place[1]) last[2]++;
-    else this.#places.push([...place, 1]);
-    this.#placed++;
-  }
-
-  /** @param {number} size */
-  #gridOf(size) {
-    if (this.#grid.size !== size) this.#grid = { size, places: 0, most: 0, squares: new Map() };
-    const grid = this.#grid;
-    for (const [x, y, weight] of this.#places.slice(grid.places)) {
-      const [column, row] = [Math.floor(x / size), Math.floor(y / size)];
-      const total = weight + (grid.squares.get(`${column} ${row}`)?.[2] ?? 0);
-      grid.squares.set(`${column} ${row}`, [column, row, total]);
-      grid.most = Math.max(grid.most, total);
-    }
-    grid.places = this.#places.length;
-    return grid;
+  /** @param {number} first @param {number} last */
+  #plan(first, last) {
+    /** @param {Read} read @param {Sample} [sample] @returns {Pass} */
+    const pass = (read, sample) => {
+      const grid = new HeatGrid();
+      /** @param {number} from @param {number} to */
+      const count = async (from, to) => {
+        for (const place of await read(from, to)) grid.add(place);
+      };
+      const scan = new PacedScan(first, count, this.#changed, sample?.stride);
+      return { scan, grid, sample, to: sample ? last : Infinity };
+    };
+    const samples = this.#source.sample ? this.#places.samples(first, last) : [];
+    this.#passes = [
+      ...samples.map((sample) => pass(sample.read, sample)),
+      pass((from, to) => this.#places.read(from, to)),
+    ];
   }
 }

@@ -2,7 +2,7 @@
 
 import { find, make, setChildren, setPressed } from "viewer/dom.js";
 import { PagedList } from "viewer/paged-list.js";
-import { markDetail, markRow, markText } from "viewer/rows.js";
+import { markDetail, markIfGone, markRow, markText } from "viewer/rows.js";
 import { firstFrom } from "viewer/scan.js";
 import { grouped, hasWords, visible } from "viewer/text.js";
 
@@ -85,11 +85,8 @@ export class MarkList {
     const opened = this.#opened?.tick === player.target ? marks.indexOf(this.#opened, now) : -1;
     /** @param {Mark} mark @param {number} index */
     const toRow = (mark, index) => {
-      const element = make(
-        "div",
-        "entry",
-        markRow(selection, mark, () => this.#open(mark)),
-      );
+      const row = markRow(selection, mark, () => this.#open(mark));
+      const element = make("div", "entry", markIfGone(row, player, mark.tick));
       element.dataset.entry = `${this.#type} ${this.#filter.value} ${index}`;
       element.classList.toggle("current", index === opened);
       if (index === opened) element.append(markDetail(selection, mark));

@@ -4,15 +4,6 @@ import { Scene } from "viewer/scene.js";
 
 /** @import * as T from "./types.js" */
 
-/** The daemon replays every body to tell of one, so a large world is read in shorter parts. */
-const PART_BODY_TICKS = 20_000_000;
-const MOST_PART_TICKS = 10_000;
-
-/** @param {Scene | undefined} scene */
-export function partTicks(scene) {
-  return Math.min(MOST_PART_TICKS, Math.ceil(PART_BODY_TICKS / ((scene?.size ?? 0) + 1)));
-}
-
 /**
  * Only the bodies in `ids` are right in the scene that `visit` is given.
  * @param {T.Source} source

@@ -5,6 +5,7 @@ import { INK } from "viewer/palette.js";
 import { folded, grouped, shown, visible } from "viewer/text.js";
 
 /** @import { History } from "./history.js" */
+/** @import { Player } from "./player.js" */
 /** @import { Selection } from "./selection.js" */
 /** @import { Mark, Name, Span } from "./types.js" */
 /** @typedef {Node | string} Content */
@@ -41,6 +42,22 @@ export function table(values) {
 export function row(colour, name, detail, act) {
   const parts = [dot(colour), make("span", "name", ...name), make("span", "dim", detail)];
   return Object.assign(make("button", "row", ...parts), { onclick: act });
+}
+
+/**
+ * Says so on the row of something that can no longer be gone to.
+ * @param {HTMLElement} element a row
+ * @param {Player} player
+ * @param {number} tick
+ * @param {number} lastTick of a contact, whose later ticks may be kept
+ */
+export function markIfGone(element, { state, world }, tick, lastTick = tick) {
+  if (tick >= state.oldest) return element;
+  const fate = world?.isExcerpt ? "not exported" : "pruned";
+  const isWhole = lastTick < state.oldest;
+  element.classList.toggle("gone", isWhole);
+  element.lastElementChild?.append(` · ${isWhole ? "" : "begin "}${fate}`);
+  return element;
 }
 
 /** @param {Pick<Span, "begin" | "end">} span */

@@ -4,6 +4,13 @@ import { Refusal } from "viewer/api.js";
 
 /** After it has caught up, or failed, it waits this long. */
 const REST_MS = 400;
+/** How long a paced part should take. Other long reads wait behind it. */
+const PART_MS = 300;
+/** A paced part's length in strides, and by what factor it may grow at once. */
+const LEAST_STRIDES = 16;
+const MOST_STRIDES = 1024;
+const MOST_GROWTH = 4;
+const USUAL_STRIDE = 16;
 
 export class Scan {
   /** Why the last part could not be read. It is tried again. */
@@ -35,9 +42,11 @@ export class Scan {
 
   /** What to tell someone who is waiting for it. */
   get progress() {
-    if (this.error || this.isComplete) return this.error;
-    const share = (this.through - this.#from + 1) / (this.#to - this.#from + 1);
-    return `Reading the log: ${Math.floor(100 * share)}%`;
+    return this.error || this.isComplete ? this.error : `Reading the log: ${this.percent}%`;
+  }
+
+  get percent() {
+    return Math.floor((100 * (this.through - this.#from + 1)) / (this.#to - this.#from + 1));
   }
 
   /**
@@ -69,6 +78,36 @@ export class Scan {
     }
     this.#busy = false;
     this.#changed();
+  }
+}
+
+/** For reads that replay the world, whose cost a tick is known only by trying. */
+export class PacedScan extends Scan {
+  #strides = LEAST_STRIDES;
+  #stride;
+
+  /**
+   * @param {number} from
+   * @param {(from: number, to: number) => Promise<void>} read changes nothing if it fails
+   * @param {() => void} changed
+   * @param {number} stride each part but the last is a multiple of this many ticks
+   */
+  constructor(from, read, changed, stride = USUAL_STRIDE) {
+    /** @type {typeof read} */
+    const timed = async (first, last) => {
+      const startedMs = performance.now();
+      await read(first, last);
+      const growth = Math.min(MOST_GROWTH, PART_MS / (performance.now() - startedMs));
+      const strides = Math.round((growth * (last - first + 1)) / stride);
+      this.#strides = Math.max(LEAST_STRIDES, Math.min(MOST_STRIDES, strides));
+    };
+    super(from, timed, changed);
+    this.#stride = stride;
+  }
+
+  /** @override @param {number} first @param {number} to */
+  advance(first, to) {
+    return super.advance(first, to, this.#strides * this.#stride);
   }
 }
 

@@ -225,8 +225,10 @@ export class Selection {
     history.refresh(world);
     this.story?.refresh(world);
     if (this.story?.scan.isComplete && this.story.contacts.size === 0)
-      this.approach?.refresh(world, scene);
-    this.heat?.refresh(world, scene);
+      this.approach?.refresh(world);
+    // They share a queue, and the list is wanted sooner than a finer heat map.
+    const isListing = this.story && !this.story.scan.isComplete && !this.story.scan.error;
+    if (!isListing || !this.heat?.shown) this.heat?.refresh(world);
     if (this.#jump && this.closest) {
       if (this.#jump.from === this.player.target || !this.player.isPaused)
         this.player.seek(this.closest.tick);

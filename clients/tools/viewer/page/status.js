@@ -52,7 +52,7 @@ function setField(id, value) {
 }
 
 /** @param {Selection} selection */
-function drawHeatKey({ heat, heatOf, history }) {
+function drawHeatKey({ heat, heatOf, history, picks }) {
   const { subject } = heat ?? {};
   const name =
     typeof subject === "string"
@@ -65,7 +65,7 @@ function drawHeatKey({ heat, heatOf, history }) {
         ...(heat?.words ? [" with ", quoted(heat.words)] : []),
         `: ${heat?.summary}`,
       ]
-    : ["Select a body for its heat map"];
+    : [(picks.length > 0 && history?.scan.progress) || "Select a body for its heat map"];
   const key = find("heat-key", HTMLElement);
   key.hidden = !heatOf;
   setChildren(key, [make("span", "", ...text)]);

@@ -4,7 +4,7 @@ import { button, find, make, named, setText } from "viewer/dom.js";
 import { isReadable } from "viewer/machine.js";
 import { PagedList } from "viewer/paged-list.js";
 import { INK, PHASES } from "viewer/palette.js";
-import { markDetail, markRow, markText, nameText, row, spanText } from "viewer/rows.js";
+import { markDetail, markIfGone, markRow, markText, nameText, row, spanText } from "viewer/rows.js";
 import { firstFrom } from "viewer/scan.js";
 import { nameOf } from "viewer/scene.js";
 import { counted, folded, grouped, hasWords } from "viewer/text.js";
@@ -141,7 +141,8 @@ export class StoryList {
     const anchor = current < 0 ? firstFrom(entries, player.scene?.tick ?? 0) : current;
     /** @param {Entry} entry @param {number} index */
     const toRow = (entry, index) => {
-      const element = make("div", "entry", this.#row(entry));
+      const last = entry.type === "contact" ? (entry.span.end ?? Infinity) : entry.tick;
+      const element = make("div", "entry", markIfGone(this.#row(entry), player, entry.tick, last));
       element.dataset.entry = `${picks.map(({ id, at }) => `${id} ${at}`)} ${index}`;
       element.classList.toggle("current", index === current);
       if (index === current) element.append(...this.#detail(entry));

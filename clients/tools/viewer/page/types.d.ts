@@ -221,6 +221,11 @@ export interface Source {
   ticks(from: number, to: number, detailed: boolean): Promise<Tick[]>;
   /** A state from before `from`, and the ticks after it that moved or edited those bodies. */
   follow(ids: Id[], from: number, to: number): Promise<{ state: State; ticks: Tick[] }>;
+  /**
+   * Where a body was at one tick in each `every`. A recording has none, since it has every tick in
+   * memory and gains nothing by a sample.
+   */
+  sample?(id: Id, from: number, to: number, every: number): Promise<Waypoint[]>;
   lives(from: number, to: number, present: boolean): Promise<LifeEvent[]>;
   /** Given a type, only those, with their positions. */
   marks(from: number, to: number, type?: string): Promise<Mark[]>;
