@@ -287,9 +287,10 @@ static void rows_end_every_tick_flush(void **state)
     hold_in_trials(press_a_row, 400);
 }
 
+enum { RAM = FIRST_BARRIER + 1 };
+
 static void ram_a_row(trial *t)
 {
-    enum { RAM = FIRST_BARRIER + 1 };
     start_trial(t, COLLIDE_NO_DIRECTION, 1 + dice_below(&t->dice, 100));
     int32_t wall = 0, front = 0;
     const int32_t length = add_row(t, true, &wall);
@@ -320,43 +321,99 @@ static void a_platform_crushes_a_row_only_when_it_has_no_room(void **state)
     hold_in_trials(ram_a_row, 150);
 }
 
-/* Boxes go over hills of up to 45 degrees, and those with round corners over hills of up to 27. */
-static void push_a_row_over_hills(trial *t)
+enum { BENDS = 8, LONGEST_ROW = 6 };
+
+typedef enum crate_shape { SQUARE, ROUNDED, BALL, UPRIGHT, LYING, CRATE_SHAPES } crate_shape;
+
+/* It stands on y = 0 from `x` on, and the next goes where it ends. */
+static collide_body *add_crate(trial *t, uint64_t id, crate_shape shape, int32_t *x)
 {
-    enum { RAM = FIRST_BARRIER + 1, BENDS = 8, LONGEST_ROW = 6 };
-    const int32_t w = t->width, radius = dice_one_in(&t->dice, 2) ? w / 4 : 0;
-    start_trial(t, COLLIDE_PLUS_Y, 2 + dice_below(&t->dice, LONGEST_ROW - 1));
-    collide_vec ground[BENDS + 2] = {{-w, 0}, {LONGEST_ROW * w, 0}};
+    const int32_t w = t->width;
+    const collide_vec size = {shape == LYING ? 2 * w : w, shape == UPRIGHT ? 2 * w : w};
+    collide_body *crate = add_box(t, id, (collide_vec){*x, -size.y}, size);
+    *x += size.x;
+    if (shape == BALL)
+        crate->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = w / 2};
+    else if (shape != SQUARE)
+        crate->shape = (collide_shape){
+            .type = COLLIDE_ROUNDED, .size = size, .radius = shape == ROUNDED ? w / 4 : w / 2};
+    return crate;
+}
+
+/* Level under the row, and then hills that are at most 1 in `least_run`. */
+static void add_hills(trial *t, collide_vec ground[BENDS + 2], int32_t row_end, int32_t least_run)
+{
+    ground[0] = (collide_vec){-t->width, 0};
+    ground[1] = (collide_vec){row_end, 0};
     for (int i = 2; i < BENDS + 2; i++) {
-        const int32_t run = dice_between(&t->dice, w, 5 * w), most = radius > 0 ? run / 2 : run;
-        const int32_t rise = dice_one_in(&t->dice, 3) ? most : dice_between(&t->dice, -most, most);
+        const int32_t run = dice_between(&t->dice, t->width, 5 * t->width), most = run / least_run;
+        const int32_t rise = dice_one_in(&t->dice, 2)   ? dice_between(&t->dice, -most, most)
+                             : dice_one_in(&t->dice, 3) ? -most
+                                                        : most;
         ground[i] = (collide_vec){ground[i - 1].x + run, ground[i - 1].y - rise};
     }
     add_box(t, FIRST_BARRIER, (collide_vec){0, 0}, (collide_vec){0, 0})->shape =
-        (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = COUNT_OF(ground)};
-    add_box(t, RAM, (collide_vec){-w, -50 * w}, (collide_vec){w, 100 * w})->kind = COLLIDE_PLATFORM;
-    for (uint32_t i = 0; i < t->count; i++) {
-        collide_body *crate =
-            add_box(t, t->ids[i], (collide_vec){(int32_t)i * w, -w}, (collide_vec){w, w});
-        crate->response = COLLIDE_WALK;
-        crate->shape.radius = radius;
-        crate->shape.type = radius > 0 ? COLLIDE_ROUNDED : COLLIDE_BOX;
-    }
-    const int32_t pace = dice_between(&t->dice, w / 16 + 1, w / 3 + 1);
-    for (int32_t front = 0; play(t) && front < ground[BENDS + 1].x - LONGEST_ROW * w;
-         front += pace) {
-        expect(&t->failure, t->outcome.crushed.count == 0, "a crate of radius %d is crushed",
-               radius);
+        (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = BENDS + 2};
+}
+
+static void ram_as_far_as(trial *t, int32_t end)
+{
+    const int32_t w = t->width;
+    const int32_t pace = dice_between(&t->dice, w / 16 + 1, dice_one_in(&t->dice, 4) ? w : w / 3);
+    add_box(t, RAM, (collide_vec){-w, -100 * w}, (collide_vec){w, 200 * w})->kind =
+        COLLIDE_PLATFORM;
+    for (int32_t front = 0; play(t) && front < end; front += pace) {
+        expect(&t->failure, t->outcome.crushed.count == 0, "a crate is crushed");
         ask(t, RAM, pace, 0);
         for (uint32_t i = 0; i < t->count; i++)
             ask(t, i, 0, w / 4);
     }
 }
 
+/* The hills are of up to 45 degrees, so a slope may change by 90. */
+static void push_a_row_over_hills(trial *t)
+{
+    start_trial(t, COLLIDE_PLUS_Y, 2 + dice_below(&t->dice, LONGEST_ROW - 1));
+    const bool shapes_vary = dice_one_in(&t->dice, 4), with_solids = dice_one_in(&t->dice, 2);
+    const collide_response response = dice_one_in(&t->dice, 2) ? COLLIDE_WALK : COLLIDE_SLIDE;
+    crate_shape shape = SQUARE;
+    int32_t row_end = 0;
+    for (uint32_t i = 0; i < t->count; i++) {
+        if (i == 0 || shapes_vary)
+            shape = (crate_shape)dice_below(&t->dice, CRATE_SHAPES);
+        collide_body *crate = add_crate(t, t->ids[i], shape, &row_end);
+        crate->response = response;
+        crate->solid = with_solids && dice_one_in(&t->dice, 2);
+    }
+    collide_vec ground[BENDS + 2];
+    add_hills(t, ground, row_end, 1);
+    ram_as_far_as(t, ground[BENDS + 1].x - row_end);
+}
+
 static void a_platform_pushes_a_row_over_hills(void **state)
 {
     (void)state;
-    hold_in_trials(push_a_row_over_hills, 200);
+    hold_in_trials(push_a_row_over_hills, 300);
+}
+
+/* The roof is too low for the balls to make one move, or to pass each other. */
+static void push_a_row_through_a_tunnel(trial *t)
+{
+    start_trial(t, COLLIDE_PLUS_Y, 2 + dice_below(&t->dice, LONGEST_ROW - 1));
+    int32_t row_end = 0;
+    for (uint32_t i = 0; i < t->count; i++)
+        add_crate(t, t->ids[i], BALL, &row_end);
+    collide_vec ground[BENDS + 2];
+    add_hills(t, ground, row_end, 3);
+    add_box(t, RAM + 1, (collide_vec){0, -t->width * 19 / 16}, (collide_vec){0, 0})->shape =
+        (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = BENDS + 2};
+    ram_as_far_as(t, ground[BENDS + 1].x - row_end);
+}
+
+static void a_platform_pushes_a_row_through_a_bent_tunnel(void **state)
+{
+    (void)state;
+    hold_in_trials(push_a_row_through_a_tunnel, 40);
 }
 
 /* ---- Jams ---- */
@@ -407,6 +464,7 @@ int main(void)
         cmocka_unit_test(rows_end_every_tick_flush),
         cmocka_unit_test(a_platform_crushes_a_row_only_when_it_has_no_room),
         cmocka_unit_test(a_platform_pushes_a_row_over_hills),
+        cmocka_unit_test(a_platform_pushes_a_row_through_a_bent_tunnel),
         cmocka_unit_test(a_jam_drains_through_a_door),
     };
     return run_selected_tests(tests, COUNT_OF(tests));

@@ -1,9 +1,14 @@
 /* Step 4: platforms move, carry their riders, and then push what is in their way. */
+#include "service/core/geometry/contact.h"
 #include "service/core/step/solids/solids.h"
 #include "service/core/step/stacks/stacks.h"
 #include "service/core/step/stages.h"
 #include "service/core/step/state/events.h"
 #include "service/core/step/state/pairs.h"
+
+/* Actors can be left in a platform's way by each other: pushed back into it, or blocked by a solid
+ * one. A second pass moves those on, together with all who are ahead of them. */
+typedef enum push_pass { FIRST_PASS, SECOND_PASS } push_pass;
 
 static vec2d net_move(const step *s, uint32_t index)
 {
@@ -25,7 +30,7 @@ static bool has_ridden_along(const step *s, uint32_t actor, uint32_t platform)
            vec2d_equal(net_move(s, actor), net_move(s, platform));
 }
 
-static void push_actor(step *s, uint32_t at, uint32_t platform)
+static void push_actor(step *s, uint32_t at, uint32_t platform, push_pass pass)
 {
     const uint32_t actor = partner_in(pair_at(s, at), platform);
     if (has_ridden_along(s, actor, platform))
@@ -51,9 +56,9 @@ static void push_actor(step *s, uint32_t at, uint32_t platform)
         vec2 aim = vec2_add(body_of(s, actor)->corner, push);
         pair_touch(pair_at(s, at), actor, met.normal);
         pair_at(s, at)->flags |= PAIR_MET;
-        if (push_through_actors(s, actor, push))
+        if (pass == FIRST_PASS ? push_through_actors(s, actor, push) : push_as_one(s, actor, push))
             passed_on = vec2l_add(passed_on, push);
-        else
+        else if (pass == FIRST_PASS)
             move_by_force(s->workers, actor, push, PLATFORM_PUSHED, THROUGH_THE_TICK);
         pairs_widen_requested(s);
         if (!vec2_equal(body_of(s, actor)->corner, aim) ||
@@ -62,7 +67,16 @@ static void push_actor(step *s, uint32_t at, uint32_t platform)
     }
 }
 
-static void push_actors(step *s, uint32_t platform, event_array *turns)
+static bool is_left_inside(const step *s, uint32_t actor, uint32_t platform)
+{
+    if (!has_met_an_actor(s, actor))
+        return false;
+    const collider own = collider_of(s, actor);
+    const collider pusher = two_way_collider_of(s, platform);
+    return colliders_overlap(&own, &pusher);
+}
+
+static void push_actors(step *s, uint32_t platform, push_pass pass, event_array *turns)
 {
     /* Others may be paired with it too, by the margins of fat AABBs, which must not show. */
     path route;
@@ -72,12 +86,14 @@ static void push_actors(step *s, uint32_t platform, event_array *turns)
     EACH_PAIR_OF (s, platform, at) {
         const uint32_t actor = partner_in(pair_at(s, at), platform);
         if (is_movable_actor(s, actor) &&
-            aabb_meets(covered, aabb_union(origin_box(s, actor), body_of(s, actor)->box)))
+            aabb_meets(covered, aabb_union(origin_box(s, actor), body_of(s, actor)->box)) &&
+            (pass == FIRST_PASS || is_left_inside(s, actor, platform)))
             list_actor(s, at, platform, turns);
     }
     events_sort(turns);
+    body_of(s, platform)->state |= IS_UNDER_WAY;
     for (size_t i = 0; i < turns->count; i++)
-        push_actor(s, turns->items[i].item, platform);
+        push_actor(s, turns->items[i].item, platform, pass);
     body_of(s, platform)->state &= ~(uint32_t)IS_UNDER_WAY;
 }
 
@@ -115,10 +131,13 @@ void move_platforms(step *s, const index_array *platforms)
     if (stacks_settle(s, 0, THROUGH_THE_TICK))
         undo_solid_overlaps(s);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
-        push_actors(s, platforms->items[i], &turns);
+        push_actors(s, platforms->items[i], FIRST_PASS, &turns);
     /* A push ignores the actor's riders, who may then have no way to follow it. */
     stacks_settle(s, 0, THROUGH_THE_TICK);
     undo_solid_overlaps(s);
+    const bool has_rows = s->pairs.kinds & (PAIR_PUSHES | PAIR_BLOCKS);
+    for (size_t i = 0; has_rows && i < platforms->count && !step_failed(s); i++)
+        push_actors(s, platforms->items[i], SECOND_PASS, &turns);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
     rebase_actors(s);

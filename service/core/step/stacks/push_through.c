@@ -1,5 +1,6 @@
 /* A platform's push, passed along rows and stacks. A search from back to front finds how far each
- * actor must go. They then move from front to back, each stopping at the one before it. */
+ * actor must go. They then move from front to back, each stopping at the one before it.
+ * On slopes and curves that can fall short, and then they all make the rest of the push as one. */
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 
@@ -27,6 +28,24 @@ typedef struct push_wave {
     bool has_slanted_push;
     double margin; /* added to each of those, and to each lift */
 } push_wave;
+
+/* False if memory is short. */
+static bool start_wave(push_wave *wave, step *s, vec2l move)
+{
+    arena *scratch = step_scratch(s);
+    *wave = (push_wave){s,
+                        vec2d_of(move),
+                        IN_ARENA(scratch),
+                        IN_ARENA(scratch),
+                        IN_ARENA(scratch),
+                        IN_ARENA(scratch),
+                        .margin = 0};
+    stack_set *all = stacks_of(s);
+    if (all && !all->pushed_as)
+        all->pushed_as =
+            arena_take_zeroed(step_memory(s), s->world->awake.capacity, sizeof *all->pushed_as);
+    return all && all->pushed_as;
+}
 
 static pushed *find_member(const step *s, const pushed_array *members, uint32_t index)
 {
@@ -106,11 +125,24 @@ static vec2l push_given(push_wave *wave, uint32_t index, vec2l move, uint32_t ot
                                        (is_slanted ? wave->margin : 0));
 }
 
+/* An upper goes straight up, even off a curve. The rest of its move is its support's, and waits
+ * until it is carried unless it would be in the way. */
+static vec2l lift_given(push_wave *wave, uint32_t index, vec2l move, uint32_t upper)
+{
+    const step *s = wave->step;
+    const int64_t rise = rise_in(s, move);
+    const vec2l lift = steps_down(s, rise > 0 ? -rise - round_up(wave->margin) : 0);
+    const vec2l across = vec2l_sub(move, steps_down(s, along_down(s, move)));
+    return vec2l_is_zero(across) ||
+                   vec2l_is_zero(push_given(wave, index, vec2l_sub(move, lift), upper))
+               ? lift
+               : vec2l_add(lift, across);
+}
+
 /* False if no one is in the way. */
 static bool pass_on(push_wave *wave, uint32_t index, vec2l move)
 {
     step *s = wave->step;
-    const int64_t rise = rise_in(s, move);
     bool pushes = false;
     pairs_widen(s, index, swept_bounds((swept_aabb){body_of(s, index)->box, move}));
     stacks_find(s);
@@ -118,9 +150,8 @@ static bool pass_on(push_wave *wave, uint32_t index, vec2l move)
         const pair *p = pair_at(s, at);
         if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS)))
             continue;
-        /* An upper goes straight up, even off a curve. The rest of its move is its support's. */
         const vec2l given = relation_in(p, index) == UPPERS
-                                ? steps_down(s, rise > 0 ? -rise - round_up(wave->margin) : 0)
+                                ? lift_given(wave, index, move, partner_in(p, index))
                                 : push_given(wave, index, move, partner_in(p, index));
         if (vec2l_is_zero(given))
             continue;
@@ -182,6 +213,90 @@ static void redo(push_wave *wave)
     advance(wave);
 }
 
+/* ---- Moving as one ---- */
+
+/* Lists the first, and all who would be in the way if each of them made this same move. */
+static void gather(push_wave *wave, uint32_t first, vec2l move)
+{
+    step *s = wave->step;
+    wave->members.count = 0;
+    ask_to_move(wave, first, move, NO_INDEX);
+    while (wave->queue.count > 0 && !step_failed(s)) {
+        const uint32_t index = wave->members.items[events_pop(&wave->queue).item].index;
+        pairs_widen(s, index, swept_bounds((swept_aabb){body_of(s, index)->box, move}));
+        stacks_find(s);
+        EACH_PAIR_OF (s, index, at) {
+            const uint32_t other = partner_in(pair_at(s, at), index);
+            if (pair_at(s, at)->flags & (PAIR_PUSHES | PAIR_BLOCKS) &&
+                !find_member(s, &wave->members, other) &&
+                !vec2l_is_zero(push_given(wave, index, move, other)))
+                ask_to_move(wave, other, move, at);
+        }
+    }
+}
+
+/* Whether a barrier would hold any member, even if that one were pushed alone. */
+static bool is_held(const push_wave *wave, vec2l push)
+{
+    for (const pushed *m = wave->members.items; m != array_end(&wave->members); m++) {
+        const vec2l made = try_platform_push(wave->step->workers, m->index, push);
+        if (exact_dot(vec2l_sub(made, push), push) < 0)
+            return true;
+    }
+    return false;
+}
+
+static bool are_all_free(const push_wave *wave)
+{
+    for (const pushed *m = wave->members.items; m != array_end(&wave->members); m++) {
+        if (!vec2l_equal(try_platform_push(wave->step->workers, m->index, m->move), m->move))
+            return false;
+    }
+    return !step_failed(wave->step);
+}
+
+/* Members that make one move cannot block each other. It veers from the push as far as the slopes
+ * under them need, up to the 60 degrees at which a slope holds. If false, nothing has moved. */
+static bool move_as_one(push_wave *wave, uint32_t first, vec2l push)
+{
+    static const double veers[] = {0, 0.5, -0.5, 1, -1, 1.75, -1.75};
+    step *s = wave->step;
+    for (size_t i = 0; i < COUNT_OF(veers); i++) {
+        const vec2d aside = vec2d_scale((vec2d){(double)push.y, (double)-push.x}, veers[i]);
+        gather(wave, first, vec2l_add(push, vec2l_toward(aside, aside)));
+        if (is_held(wave, push))
+            return false;
+        if (!are_all_free(wave))
+            continue;
+        for (const pushed *m = wave->members.items; m != array_end(&wave->members); m++) {
+            move_box_to(body_of(s, m->index), vec2_add(m->from, m->move));
+            body_of(s, m->index)->state |= WAS_FORCED;
+            if (m->pair != NO_INDEX)
+                pair_touch(pair_at(s, m->pair), m->index, vec2d_unit(wave->direction));
+        }
+        return true;
+    }
+    return false;
+}
+
+bool push_as_one(step *s, uint32_t index, vec2l move)
+{
+    push_wave wave;
+    if (!start_wave(&wave, s, move) || !move_as_one(&wave, index, move))
+        return false;
+    /* A member that rides another must not be carried that far again. */
+    for (const pushed *m = wave.members.items; m != array_end(&wave.members); m++) {
+        rider *r = rider_at(s, m->index);
+        if (r)
+            find_support_of(s, r);
+        if (r && r->support != NO_INDEX)
+            r->support_seen = body_of(s, r->support)->corner;
+    }
+    return true;
+}
+
+/* ---- Falling short ---- */
+
 /* How much of the push the first failed to make because of other actors. */
 static double shortfall_of(const push_wave *wave)
 {
@@ -190,12 +305,18 @@ static double shortfall_of(const push_wave *wave)
 }
 
 /* One that is pushed at a slant and turned by the ground may not get clear, though nothing holds
- * it. Returns whether a harder push let the first through. If not, the first try stands. */
-static bool push_harder(push_wave *wave)
+ * it. They make the rest as one, or if they have no room for that, as in a bent tunnel, try a harder
+ * push. Returns whether either let the first through. If not, the first try stands. */
+static bool make_up_shortfall(push_wave *wave)
 {
     const double shortfall = shortfall_of(wave);
     if (!wave->has_slanted_push || shortfall <= 0)
         return false;
+    push_wave rest;
+    if (start_wave(&rest, wave->step, wave->members.items[0].move) &&
+        move_as_one(&rest, wave->members.items[0].index,
+                    steps_along(vec2d_unit(wave->direction), shortfall)))
+        return true;
     for (int i = 0; i < HARDER_TRIES; i++) {
         wave->margin = i == 0 ? shortfall : 3 * wave->margin;
         redo(wave);
@@ -237,29 +358,31 @@ static bool has_actor_pairs(const step *s, uint32_t index)
     return false;
 }
 
+bool has_met_an_actor(const step *s, uint32_t index)
+{
+    EACH_PAIR_OF (s, index, at) {
+        const pair *p = pair_at(s, at);
+        if (p->flags & (PAIR_PUSHES | PAIR_BLOCKS) &&
+            (p->flags & (PAIR_STACKED | PAIR_TOUCHED) ||
+             has_hit_actor(s, index, partner_in(p, index))))
+            return true;
+    }
+    return false;
+}
+
 bool push_through_actors(step *s, uint32_t index, vec2l move)
 {
     if (vec2l_is_zero(move))
         return false;
     pairs_widen(s, index, swept_bounds((swept_aabb){body_of(s, index)->box, move}));
-    stack_set *all = has_actor_pairs(s, index) ? stacks_of(s) : NULL;
-    arena *scratch = step_scratch(s);
-    if (!all || (!all->pushed_as &&
-                 !(all->pushed_as = arena_take_zeroed(step_memory(s), s->world->awake.capacity,
-                                                      sizeof *all->pushed_as))))
+    push_wave wave;
+    if (!has_actor_pairs(s, index) || !start_wave(&wave, s, move))
         return false;
-    push_wave wave = {s,
-                      vec2d_of(move),
-                      IN_ARENA(scratch),
-                      IN_ARENA(scratch),
-                      IN_ARENA(scratch),
-                      IN_ARENA(scratch),
-                      .margin = 0};
     spread(&wave, index, move);
     if (wave.members.count < 2)
         return false;
     advance(&wave);
-    if (!push_harder(&wave))
+    if (!make_up_shortfall(&wave))
         correct_for_blocks(&wave);
     for (const pushed *m = wave.members.items + 1; m != array_end(&wave.members); m++) {
         pair *p = pair_at(s, m->pair);

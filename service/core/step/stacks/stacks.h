@@ -56,6 +56,13 @@ void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, for
  * works with no `down` too. */
 bool push_through_actors(step *s, uint32_t index, vec2l move);
 
+/* For after the stacks are settled. The actor and all who are in its way make one move, which goes
+ * as far as this one does. If barriers leave no room for that it does nothing, and returns false. */
+bool push_as_one(step *s, uint32_t index, vec2l move);
+
+/* Whether it is in a stack, or has pushed, been pushed by or hit another actor in this tick. */
+bool has_met_an_actor(const step *s, uint32_t index);
+
 /* How far along the normal an actor must go to stay ahead of the primitive that met it. */
 double push_needed(const meeting *met, const path *actor, const path *route);
 
