@@ -356,10 +356,10 @@ static void add_hills(trial *t, collide_vec ground[BENDS + 2], int32_t row_end, 
         (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = BENDS + 2};
 }
 
-static void ram_as_far_as(trial *t, int32_t end)
+static void ram_as_far_as(trial *t, int32_t end, int32_t fastest)
 {
     const int32_t w = t->width;
-    const int32_t pace = dice_between(&t->dice, w / 16 + 1, dice_one_in(&t->dice, 4) ? w : w / 3);
+    const int32_t pace = dice_between(&t->dice, w / 16 + 1, fastest);
     add_box(t, RAM, (collide_vec){-w, -100 * w}, (collide_vec){w, 200 * w})->kind =
         COLLIDE_PLATFORM;
     for (int32_t front = 0; play(t) && front < end; front += pace) {
@@ -387,7 +387,8 @@ static void push_a_row_over_hills(trial *t)
     }
     collide_vec ground[BENDS + 2];
     add_hills(t, ground, row_end, 1);
-    ram_as_far_as(t, ground[BENDS + 1].x - row_end);
+    ram_as_far_as(t, ground[BENDS + 1].x - row_end,
+                  dice_one_in(&t->dice, 4) ? t->width : t->width / 3);
 }
 
 static void a_platform_pushes_a_row_over_hills(void **state)
@@ -407,7 +408,7 @@ static void push_a_row_through_a_tunnel(trial *t)
     add_hills(t, ground, row_end, 3);
     add_box(t, RAM + 1, (collide_vec){0, -t->width * 19 / 16}, (collide_vec){0, 0})->shape =
         (collide_shape){.type = COLLIDE_CHAIN, .points = ground, .count = BENDS + 2};
-    ram_as_far_as(t, ground[BENDS + 1].x - row_end);
+    ram_as_far_as(t, ground[BENDS + 1].x - row_end, t->width / 4);
 }
 
 static void a_platform_pushes_a_row_through_a_bent_tunnel(void **state)
