@@ -215,16 +215,63 @@ static void try_pair(const search *all, support candidate)
         try_surface(all, candidate, &m, (heading){s->up, direction_opposite(across)});
 }
 
+/* Then the face that it touches is not buried in another primitive. */
+static bool is_nearest(const search *all, const minkowski *touched)
+{
+    const double distance = minkowski_distance(touched);
+    for (const footing *body = all->bodies; body < all->bodies + all->count; body++) {
+        pair_iterator it;
+        for (primitive_pairs_start(&it, all->actor, &body->shape, TOUCH_GAP);
+             primitive_pairs_next(&it);) {
+            const minkowski m = minkowski_of(&it.a, &it.b);
+            if (!it.b.face && minkowski_distance(&m) < distance - SAME_HEIGHT)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void try_slanted_face(const search *all, support candidate)
+{
+    const primitive *other = &candidate.other;
+    const minkowski m = minkowski_of(&candidate.own, other);
+    vec2l corner;
+    if (other->polygon && other->radius == 0 && minkowski_depth(&m, &candidate.normal) < 0 &&
+        is_walkable(all->stance, candidate.normal) && !is_axis_aligned(candidate.normal) &&
+        !is_touched_at_corner(other, candidate.normal, &corner) &&
+        primitives_in_contact(&candidate.own, other, false) && would_be_best(all, &candidate) &&
+        is_nearest(all, &m))
+        *all->best = candidate;
+}
+
+/* By a seam, a round foot that is a step or two off a slope may touch one primitive while it is
+ * straight over the next, which it does not touch. */
+static void try_faces_beside(const search *all)
+{
+    for (const footing *body = all->bodies; body < all->bodies + all->count; body++) {
+        pair_iterator it;
+        for (primitive_pairs_start(&it, all->actor, &body->shape, TOUCH_GAP);
+             primitive_pairs_next(&it);)
+            try_slanted_face(all, (support){body, it.a, it.b, {0, 0}});
+    }
+}
+
 bool find_support(const collider *actor, const stance *s, const footing *bodies, size_t count,
                   support *found)
 {
     const search all = {actor, s, bodies, count, found};
+    bool is_by_a_polygon = false;
     found->body = NULL;
     for (size_t i = 0; i < count; i++) {
         const footing *body = &bodies[i];
         pair_iterator it;
-        for (primitive_pairs_start(&it, actor, &body->shape, TOUCH_GAP); primitive_pairs_next(&it);)
+        for (primitive_pairs_start(&it, actor, &body->shape, TOUCH_GAP);
+             primitive_pairs_next(&it);) {
             try_pair(&all, (support){body, it.a, it.b, {0, 0}});
+            is_by_a_polygon |= it.b.polygon != NULL;
+        }
     }
+    if (!found->body && is_by_a_polygon && primitive_is_curved(&actor->whole))
+        try_faces_beside(&all);
     return found->body != NULL;
 }

@@ -305,8 +305,8 @@ static double shortfall_of(const push_wave *wave)
 }
 
 /* One that is pushed at a slant and turned by the ground may not get clear, though nothing holds
- * it. They make the rest as one, or if they have no room for that, as in a bent tunnel, try a harder
- * push. Returns whether either let the first through. If not, the first try stands. */
+ * it. They make the rest as one, or if they have no room for that, as in a bent tunnel, try a
+ * harder push. Returns whether either let the first through. If not, the first try stands. */
 static bool make_up_shortfall(push_wave *wave)
 {
     const double shortfall = shortfall_of(wave);
