@@ -76,7 +76,8 @@ static bool is_left_inside(const step *s, uint32_t actor, uint32_t platform)
     return colliders_overlap(&own, &pusher);
 }
 
-static void push_actors(step *s, uint32_t platform, push_pass pass, event_array *turns)
+/* Returns whether it has pushed any. */
+static bool push_actors(step *s, uint32_t platform, push_pass pass, event_array *turns)
 {
     /* Others may be paired with it too, by the margins of fat AABBs, which must not show. */
     path route;
@@ -92,9 +93,13 @@ static void push_actors(step *s, uint32_t platform, push_pass pass, event_array 
     }
     events_sort(turns);
     body_of(s, platform)->state |= IS_UNDER_WAY;
-    for (size_t i = 0; i < turns->count; i++)
+    bool has_pushed = false;
+    for (size_t i = 0; i < turns->count; i++) {
         push_actor(s, turns->items[i].item, platform, pass);
+        has_pushed |= (pair_at(s, turns->items[i].item)->flags & PAIR_MET) != 0;
+    }
     body_of(s, platform)->state &= ~(uint32_t)IS_UNDER_WAY;
+    return has_pushed;
 }
 
 /* All that are near it look at their contacts now, and again when it may have stopped. */
@@ -122,6 +127,7 @@ static void rebase_actors(step *s)
 void move_platforms(step *s, const index_array *platforms)
 {
     event_array turns = IN_ARENA(step_scratch(s));
+    index_array pushers = IN_ARENA(step_scratch(s));
     for (size_t i = 0; i < platforms->count; i++) {
         move_as_requested(s->workers, platforms->items[i]);
         body_of(s, platforms->items[i])->state |= IS_UNDER_WAY;
@@ -130,14 +136,15 @@ void move_platforms(step *s, const index_array *platforms)
     pairs_widen_requested(s);
     if (stacks_settle(s, 0, THROUGH_THE_TICK))
         undo_solid_overlaps(s);
-    for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
-        push_actors(s, platforms->items[i], FIRST_PASS, &turns);
+    for (size_t i = 0; i < platforms->count && !step_failed(s); i++) {
+        if (push_actors(s, platforms->items[i], FIRST_PASS, &turns))
+            array_add(&pushers, platforms->items[i]);
+    }
     /* A push ignores the actor's riders, who may then have no way to follow it. */
     stacks_settle(s, 0, THROUGH_THE_TICK);
     undo_solid_overlaps(s);
-    const bool has_rows = s->pairs.kinds & (PAIR_PUSHES | PAIR_BLOCKS);
-    for (size_t i = 0; has_rows && i < platforms->count && !step_failed(s); i++)
-        push_actors(s, platforms->items[i], SECOND_PASS, &turns);
+    for (size_t i = 0; i < pushers.count && !step_failed(s); i++)
+        push_actors(s, pushers.items[i], SECOND_PASS, &turns);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
     rebase_actors(s);

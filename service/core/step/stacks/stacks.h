@@ -57,8 +57,7 @@ void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, for
 bool push_through_actors(step *s, uint32_t index, vec2l move);
 
 /* For after the stacks are settled. The actor and all who are in its way make one move, which goes
- * as far as this one does. If barriers leave no room for that it does nothing, and returns false.
- */
+ * as far as `move` does. If barriers leave no room for that, it does nothing and returns false. */
 bool push_as_one(step *s, uint32_t index, vec2l move);
 
 /* Whether it is in a stack, or has pushed, been pushed by or hit another actor in this tick. */
