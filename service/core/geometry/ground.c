@@ -215,32 +215,40 @@ static void try_pair(const search *all, support candidate)
         try_surface(all, candidate, &m, (heading){s->up, direction_opposite(across)});
 }
 
-/* Then the face that it touches is not buried in another primitive. */
-static bool is_nearest(const search *all, const minkowski *touched)
+/* Whether the same body has ground straight under the actor, no lower than the line of a face that
+ * is `gap` away. */
+static bool goes_on_under(const search *all, const support *face, double gap)
 {
-    const double distance = minkowski_distance(touched);
-    for (const footing *body = all->bodies; body < all->bodies + all->count; body++) {
-        pair_iterator it;
-        for (primitive_pairs_start(&it, all->actor, &body->shape, TOUCH_GAP);
-             primitive_pairs_next(&it);) {
-            const minkowski m = minkowski_of(&it.a, &it.b);
-            if (!it.b.face && minkowski_distance(&m) < distance - SAME_HEIGHT)
-                return false;
-        }
+    const stance *s = all->stance;
+    const heading way = {s->up, direction_across(s->up)};
+    const double drop = gap / level_of(s, face->normal) + SAME_HEIGHT;
+    pair_iterator it;
+    for (primitive_pairs_start_moving(&it, all->actor, &face->body->shape, (vec2l){0, 0},
+                                      direction_steps(s->up, -round_up(drop)), 0);
+         primitive_pairs_next(&it);) {
+        const minkowski m = minkowski_of(&it.a, &it.b);
+        surface below;
+        if (it.b.slot == face->other.slot && find_surface(&m, &it.b, way, &below) &&
+            below.is_under && below.height >= -drop && below.height <= 0 &&
+            is_walkable(s, below.normal))
+            return true;
     }
-    return true;
+    return false;
 }
 
 static void try_slanted_face(const search *all, support candidate)
 {
     const primitive *other = &candidate.other;
+    if (!other->polygon || other->radius > 0)
+        return;
     const minkowski m = minkowski_of(&candidate.own, other);
+    const double gap = -minkowski_depth(&m, &candidate.normal);
     vec2l corner;
-    if (other->polygon && other->radius == 0 && minkowski_depth(&m, &candidate.normal) < 0 &&
-        is_walkable(all->stance, candidate.normal) && !is_axis_aligned(candidate.normal) &&
+    if (gap > 0 && is_walkable(all->stance, candidate.normal) &&
+        !is_axis_aligned(candidate.normal) &&
         !is_touched_at_corner(other, candidate.normal, &corner) &&
         primitives_in_contact(&candidate.own, other, false) && would_be_best(all, &candidate) &&
-        is_nearest(all, &m))
+        goes_on_under(all, &candidate, gap))
         *all->best = candidate;
 }
 
