@@ -113,7 +113,7 @@ static void list_waypoints(const step *s, uint32_t index, uint64_t id, motion_li
     path whole;
     whole_path(s, index, &whole);
     /* A fast walker takes a stair in less than a millionth, and the path needs both of its ends. */
-    const bool walks = response_of(body_of(s, index)->flags) == COLLIDE_WALK;
+    const bool walks = response_of(body_of(s, path_owner(s, index))->flags) == COLLIDE_WALK;
     int32_t last_time = 0;
     for (int i = 1; i + 1 < whole.count; i++) {
         int32_t time = millionths(whole.points[i].time);

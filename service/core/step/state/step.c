@@ -97,16 +97,17 @@ void walked_path(const step *s, uint32_t index, path *p)
     p->points[p->count++] = end;
 }
 
-/* A child's path is that of the body at the head of its family. */
-static uint32_t head_of_family(const step *s, uint32_t index)
+uint32_t path_owner(const step *s, uint32_t index)
 {
+    if (!(body_of(s, index)->flags & IS_CHILD))
+        return index;
     const uint32_t slot = family_head(&s->world->bodies, slot_of(s, index));
     return index_of_slot(s, slot) == NO_INDEX ? index : index_of_slot(s, slot);
 }
 
 void whole_path(const step *s, uint32_t index, path *p)
 {
-    index = body_of(s, index)->flags & IS_CHILD ? head_of_family(s, index) : index;
+    index = path_owner(s, index);
     walked_path(s, index, p);
     if (!(body_of(s, index)->state & WAS_FORCED))
         return;

@@ -382,6 +382,8 @@ void motion_return_to_base(step *s, uint32_t index);
  * adds forced movement, spread evenly over the tick. */
 void walked_path(const step *s, uint32_t index, path *p);
 void whole_path(const step *s, uint32_t index, path *p);
+/* A child's path is that of the body at the head of its family. Any other body's is its own. */
+uint32_t path_owner(const step *s, uint32_t index);
 
 static inline void walked_collider(const step *s, uint32_t index, moving_collider *c)
 {
