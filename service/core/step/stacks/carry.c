@@ -137,14 +137,16 @@ static void note_places(step *s)
 bool stacks_settle(step *s, unsigned stoppers, force_time when)
 {
     stacks_find(s);
-    if (!s->stacks || s->stacks->riders.count + s->stacks->floored.count == 0 || step_failed(s))
+    if (!s->world->settings.down || step_failed(s))
         return false;
 
     /* A lower that has been put back takes its other riders with it. */
     bool has_moved = false;
     for (int round = 0; round < 2; round++) {
-        has_moved |= carry_riders(s, stoppers, when);
-        stacks_find(s);
+        has_moved |= s->stacks && carry_riders(s, stoppers, when);
+        land_on_risen_actors(s);
+        if (!s->stacks)
+            break;
         const bool has_lifted = lift_uppers(s, when);
         has_moved |= has_lifted;
         find_moving_supports(s);
@@ -158,6 +160,8 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
 void stacks_follow_requested_moves(step *s)
 {
     stacks_find(s);
+    if (s->world->settings.down && !s->stacks)
+        land_on_risen_actors(s);
     stack_set *all = s->stacks;
     if (!all)
         return;

@@ -171,24 +171,42 @@ static void catch_those_above(step *s, uint32_t index)
     }
 }
 
-/* A solid actor may have fallen into the place that this one is about to be raised back to. */
-static void catch_solids_above(step *s, uint32_t index, int64_t rise)
+void land_on_risen_actors(step *s)
 {
-    const int64_t back = min_l(rise, along_down(s, moved_since_base(s, index)));
-    if (back <= 0 || !(body_of(s, index)->state & NEAR_SOLID))
+    stacks_find(s);
+    for (uint32_t at = 0, count = (uint32_t)s->pairs.list.count; at < count; at++) {
+        const uint32_t member[2] = {pair_at(s, at)->a, pair_at(s, at)->b};
+        for (int lower = 0; lower < 2 && may_land(pair_at(s, at)); lower++) {
+            if (along_down(s, moved_since_base(s, member[lower])) < 0)
+                land_if_met_from_above(s, at, member[!lower]);
+        }
+    }
+    stacks_find(s);
+}
+
+/* For an actor that is about to be moved `steps` down, or up if that is negative. As far as that
+ * takes it back, a solid actor may have followed it into the place. The two are then a stack. */
+static void catch_solid_followers(step *s, uint32_t index, int64_t steps)
+{
+    const int64_t fallen = along_down(s, moved_since_base(s, index));
+    const int64_t back = clamp_l(steps, min_l(-fallen, 0), max_l(-fallen, 0));
+    if (back == 0 || !(body_of(s, index)->state & NEAR_SOLID))
         return;
-    moving_collider upper;
-    moving_collider lower;
-    lower.shape = collider_moved(collider_of(s, index), steps_down(s, -back));
-    path_straight(&lower.path, steps_down(s, back), (vec2l){0, 0});
-    path_straight(&upper.path, (vec2l){0, 0}, (vec2l){0, 0});
+    moving_collider own;
+    moving_collider other;
+    own.shape = collider_moved(collider_of(s, index), steps_down(s, back));
+    path_straight(&own.path, steps_down(s, -back), (vec2l){0, 0});
+    path_straight(&other.path, (vec2l){0, 0}, (vec2l){0, 0});
     EACH_PAIR_OF (s, index, at) {
-        const uint32_t above = partner_in(pair_at(s, at), index);
-        if ((pair_at(s, at)->flags & (PAIR_BLOCKS | PAIR_STACKED)) != PAIR_BLOCKS ||
-            along_down(s, moved_since_base(s, above)) <= 0)
+        const uint32_t follower = partner_in(pair_at(s, at), index);
+        const int64_t followed = along_down(s, moved_since_base(s, follower));
+        if ((pair_at(s, at)->flags & (PAIR_BLOCKS | PAIR_STACKED)) != PAIR_BLOCKS)
             continue;
-        upper.shape = collider_of(s, above);
-        land_if_met(s, at, above, &upper, &lower);
+        other.shape = collider_of(s, follower);
+        if (back < 0 && followed > 0)
+            land_if_met(s, at, follower, &other, &own);
+        else if (back > 0 && followed < 0)
+            land_if_met(s, at, index, &own, &other);
     }
 }
 
@@ -210,11 +228,6 @@ bool lift_uppers(step *s, force_time when)
     event_array queue = IN_ARENA(step_scratch(s));
     for (size_t i = 0; i < s->stacks->floored.count; i++)
         land_on_higher_floors(s, s->stacks->floored.items[i]);
-    for (size_t i = 0, count = s->stacks->riders.count; i < count; i++) {
-        const uint32_t index = s->stacks->riders.items[i].index;
-        if (along_down(s, moved_since_base(s, index)) < 0)
-            catch_those_above(s, index);
-    }
     queue_sunk(s, -1, &queue);
     const bool any = queue.count > 0;
     while (queue.count > 0 && !step_failed(s)) {
@@ -222,7 +235,7 @@ bool lift_uppers(step *s, force_time when)
         const uint32_t upper = upper_in(pair_at(s, turn.item));
         const vec2 from = body_of(s, upper)->corner;
         const int64_t rise = sinking_in(s, pair_at(s, turn.item)).steps;
-        catch_solids_above(s, upper, rise);
+        catch_solid_followers(s, upper, -rise);
         move_stopped_by(s, upper, steps_down(s, -rise), 0, CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
@@ -282,6 +295,7 @@ bool put_lowers_back(step *s, force_time when)
         /* Only a rise is taken back, so nothing is pressed down. */
         const int64_t steps = min_l(sinking_in(s, pair_at(s, turn.item)).steps,
                                     -along_down(s, moved_since_base(s, lower)));
+        catch_solid_followers(s, lower, max_l(steps, 0));
         move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, CARRIED, when);
         if (!vec2_equal(from, body_of(s, lower)->corner)) {
             any = true;

@@ -104,6 +104,9 @@ bool has_hit_actor(const step *s, uint32_t index, uint32_t other);
 
 /* ---- lift.c ---- */
 
+/* Those that an actor has risen into have landed on it, whatever raised it. */
+void land_on_risen_actors(step *s);
+
 /* Each returns whether it moved anything. */
 bool lift_uppers(step *s, force_time when);
 bool put_lowers_back(step *s, force_time when);
