@@ -141,8 +141,9 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
         return false;
 
     /* A lower that has been put back takes its other riders with it. */
+    enum { MAX_ROUNDS = 4 };
     bool has_moved = false;
-    for (int round = 0; round < 2; round++) {
+    for (int round = 1;; round++) {
         has_moved |= s->stacks && carry_riders(s, stoppers, when);
         land_on_risen_actors(s);
         if (!s->stacks)
@@ -151,8 +152,9 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
         has_moved |= has_lifted;
         find_moving_supports(s);
         note_places(s);
-        if (!has_lifted || !put_lowers_back(s, when))
+        if (!has_lifted || !put_lowers_back(s, when) || round == MAX_ROUNDS)
             break;
+        undo_lifts(s, when);
     }
     return has_moved;
 }

@@ -226,6 +226,8 @@ static void land_on_higher_floors(step *s, uint32_t index)
 bool lift_uppers(step *s, force_time when)
 {
     event_array queue = IN_ARENA(step_scratch(s));
+    for (size_t i = 0; i < s->stacks->riders.count; i++)
+        s->stacks->riders.items[i].lifted = 0;
     for (size_t i = 0; i < s->stacks->floored.count; i++)
         land_on_higher_floors(s, s->stacks->floored.items[i]);
     queue_sunk(s, -1, &queue);
@@ -239,6 +241,7 @@ bool lift_uppers(step *s, force_time when)
         move_stopped_by(s, upper, steps_down(s, -rise), 0, CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
+        rider_at(s, upper)->lifted += along_down(s, offset_to(s, upper, from));
         note_support(s, turn.item);
         catch_those_above(s, upper);
         queue_next(s, &turn, upper, UPPERS, &queue);
@@ -289,13 +292,13 @@ bool put_lowers_back(step *s, force_time when)
         const uint32_t lower = partner_in(pair_at(s, turn.item), upper);
         const vec2 from = body_of(s, lower)->corner;
         const sinking sunk = sinking_in(s, pair_at(s, turn.item));
+        catch_solid_followers(s, lower, sunk.steps);
         if (sunk.steps > 0 && s->stacks->moves_are_fresh)
             block_rise(s, lower, upper, &sunk);
 
         /* Only a rise is taken back, so nothing is pressed down. */
         const int64_t steps = min_l(sinking_in(s, pair_at(s, turn.item)).steps,
                                     -along_down(s, moved_since_base(s, lower)));
-        catch_solid_followers(s, lower, max_l(steps, 0));
         move_stopped_by(s, lower, steps_down(s, max_l(steps, 0)), 0, CARRIED, when);
         if (!vec2_equal(from, body_of(s, lower)->corner)) {
             any = true;
@@ -304,4 +307,20 @@ bool put_lowers_back(step *s, force_time when)
         }
     }
     return any;
+}
+
+void undo_lifts(step *s, force_time when)
+{
+    event_array turns = IN_ARENA(step_scratch(s));
+    for (const rider *r = s->stacks->riders.items; r != array_end(&s->stacks->riders); r++) {
+        const collider own = collider_of(s, r->index);
+        if (r->lifted > 0)
+            array_add(&turns, (event){(double)-foot_of(s, &own), id_of(s, r->index), .item = r->index});
+    }
+    events_sort(&turns);
+    for (size_t i = 0; i < turns.count; i++) {
+        const rider *r = rider_at(s, turns.items[i].item);
+        const int64_t put_back = -along_down(s, offset_to(s, r->index, r->own_seen));
+        move_stopped_by(s, r->index, steps_down(s, max_l(r->lifted - put_back, 0)), 0, CARRIED, when);
+    }
 }

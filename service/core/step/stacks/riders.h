@@ -13,6 +13,7 @@ typedef struct rider {
     uint32_t visit;              /* the last walk through the riders that reached it */
     vec2 own_seen, support_seen; /* where the two were when the stacks were last settled */
     vec2l lag;                   /* how far walls have kept it behind its support */
+    int64_t lifted;              /* how far lowers have raised it in this round of settling */
     vec2l due;                   /* how far it is about to be carried */
 } rider;
 
@@ -110,5 +111,8 @@ void land_on_risen_actors(step *s);
 /* Each returns whether it moved anything. */
 bool lift_uppers(step *s, force_time when);
 bool put_lowers_back(step *s, force_time when);
+
+/* A lower that has been put back may have lifted others too far. They must then be lifted anew. */
+void undo_lifts(step *s, force_time when);
 
 #endif
