@@ -7,8 +7,10 @@
 void move_actors(step *s)
 {
     barriers_survey(s);
+    stacks_find_new_supports(s);
     stacks_move_as_requested(s);
     block_solid_actors(s);
     stacks_follow_requested_moves(s);
     undo_solid_overlaps(s);
+    stacks_find_new_supports(s);
 }

@@ -7,7 +7,7 @@
 
 typedef struct rider {
     uint32_t index;
-    uint32_t support; /* what it began the tick standing on; NO_INDEX if that is not moving */
+    uint32_t support; /* what it began on, or has landed on; NO_INDEX if that is not moving */
     uint32_t support_pair;
     bool support_is_known;
     uint32_t visit;              /* the last walk through the riders that reached it */

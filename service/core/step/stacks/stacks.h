@@ -39,10 +39,13 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when);
 void stacks_move_as_requested(step *s);
 void stacks_follow_requested_moves(step *s);
 
+/* Between stages: those that have landed ride what they now stand on, for the rest of the tick. */
+void stacks_find_new_supports(step *s);
+
 /* What it has been found to ride, or NO_INDEX. */
 uint32_t stacks_support_of(const step *s, uint32_t index);
 
-/* Whether the other began the tick as its support, or its support's, and so on. */
+/* Whether the other is its support, or its support's, and so on. */
 bool is_carried_by(step *s, uint32_t index, uint32_t other);
 
 bool is_in_a_stack(const step *s, uint32_t index);

@@ -1,4 +1,4 @@
-/* Who began the tick standing on whom. It depends only on where the bodies were after step 2, so it
+/* Who stands on whom. Until one lands, that depends only on where the bodies were after step 2, so it
  * does not matter when in the tick a sleeping stack is found. */
 #include "service/core/geometry/contact.h"
 #include "service/core/step/stacks/riders.h"
@@ -147,13 +147,22 @@ uint32_t stacks_rider(const step *s, size_t number)
                                                          : NO_INDEX;
 }
 
+/* When an actor's support is looked for. */
+typedef enum moment { AS_THE_TICK_BEGAN, NOW } moment;
+
+static vec2 corner_at(const step *s, uint32_t index, moment when)
+{
+    return when == NOW ? body_of(s, index)->corner : origin_of(s, index);
+}
+
 /* The barrier grid has the moving platforms where they are now, so those come from the pairs. */
-static void list_footings(step *s, uint32_t index)
+static void list_footings(step *s, uint32_t index, const collider *own, moment when)
 {
     stack_set *all = s->stacks;
     worker *w = s->workers;
+    const aabb near = aabb_grown(own->whole.box, TOUCH_GAP);
     all->footings.count = w->found.count = 0;
-    barriers_search(w, &(swept_aabb){.box = aabb_grown(origin_box(s, index), TOUCH_GAP)});
+    barriers_search(w, &(swept_aabb){.box = near});
     for (size_t i = 0; i < w->found.count; i++) {
         const uint32_t slot = w->found.items[i];
         footing found = {.id = body_at(&s->world->bodies, slot)->id};
@@ -164,39 +173,60 @@ static void list_footings(step *s, uint32_t index)
     EACH_PAIR_OF (s, index, at) {
         const pair *p = pair_at(s, at);
         const uint32_t other = partner_in(p, index);
-        if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS) || is_moving_platform(s, other)) ||
-            !began_near(s, p))
+        if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS) || is_moving_platform(s, other)))
             continue;
-        footing found = {collider_at(s, other, origin_of(s, other)), id_of(s, other)};
-        if (keep_faces_for(s, index, &found.shape, found.shape.whole.box))
+        footing found = {collider_at(s, other, corner_at(s, other, when)), id_of(s, other)};
+        if (aabb_meets(near, found.shape.whole.box) &&
+            keep_faces_for(s, index, &found.shape, origin_box(s, other)))
             array_add(&all->footings, found);
+    }
+}
+
+/* It changes nothing for one that stands on nothing. */
+static void find_support_at(step *s, rider *r, moment when)
+{
+    const collider own = collider_at(s, r->index, corner_at(s, r->index, when));
+    const stance how = stance_of_index(s, r->index);
+    support best;
+    list_footings(s, r->index, &own, when);
+    if (!find_support(&own, &how, s->stacks->footings.items, s->stacks->footings.count, &best))
+        return;
+    r->support_is_known = true;
+    r->support = NO_INDEX;
+
+    /* One that a platform is crushing would go along with it, and never come free. */
+    const bool may_ride_platform = when != NOW && !colliders_overlap(&own, &best.body->shape);
+    EACH_PAIR_OF (s, r->index, at) {
+        const uint32_t other = partner_in(pair_at(s, at), r->index);
+        const pair *p = pair_at(s, at);
+        const bool is_on_it =
+            relation_in(p, r->index) == LOWERS && (when == NOW || !(p->flags & PAIR_LANDED));
+        if (id_of(s, other) == best.body->id &&
+            (is_moving_platform(s, other) ? may_ride_platform : is_on_it)) {
+            r->support = other;
+            r->support_pair = at;
+            r->support_seen = corner_at(s, other, when);
+        }
     }
 }
 
 void find_support_of(step *s, rider *r)
 {
-    if (r->support_is_known)
-        return;
+    if (!r->support_is_known)
+        find_support_at(s, r, AS_THE_TICK_BEGAN);
     r->support_is_known = true;
-    list_footings(s, r->index);
-    const collider own = collider_at(s, r->index, origin_of(s, r->index));
-    const stance how = stance_of_index(s, r->index);
-    support best;
-    if (!find_support(&own, &how, s->stacks->footings.items, s->stacks->footings.count, &best))
-        return;
+}
 
-    /* One that a platform is crushing would go along with it, and never come free. */
-    const bool is_inside = colliders_overlap(&own, &best.body->shape);
-    EACH_PAIR_OF (s, r->index, at) {
-        const uint32_t other = partner_in(pair_at(s, at), r->index);
-        const pair *p = pair_at(s, at);
-        const bool began_on_it = relation_in(p, r->index) == LOWERS && !(p->flags & PAIR_LANDED);
-        if (id_of(s, other) == best.body->id &&
-            (is_moving_platform(s, other) ? !is_inside : began_on_it)) {
-            r->support = other;
-            r->support_pair = at;
-            r->support_seen = origin_of(s, other);
-        }
+void stacks_find_new_supports(step *s)
+{
+    for (size_t i = 0; s->stacks && i < s->stacks->stacked.count; i++) {
+        const pair *p = pair_at(s, s->stacks->stacked.items[i]);
+        if (!(p->flags & PAIR_LANDED))
+            continue;
+        rider *r = rider_at(s, upper_in(p));
+        find_support_at(s, r, NOW);
+        r->own_seen = body_of(s, r->index)->corner;
+        r->lag = (vec2l){0, 0};
     }
 }
 
