@@ -156,6 +156,8 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
             break;
         undo_lifts(s, when);
     }
+    if (s->stacks && stoppers)
+        part_stacked_pairs(s);
     return has_moved;
 }
 

@@ -324,3 +324,57 @@ void undo_lifts(step *s, force_time when)
         move_stopped_by(s, r->index, steps_down(s, max_l(r->lifted - put_back, 0)), 0, CARRIED, when);
     }
 }
+
+/* ---- Where no lift helps ---- */
+
+/* The shorter way across that takes an actor out of another. It is zero if they hardly overlap. */
+static vec2l way_across(const step *s, uint32_t index, uint32_t other)
+{
+    const collide_direction forward = direction_across(s->world->settings.down);
+    const collider own = collider_of(s, index);
+    const collider inside = collider_of(s, other);
+    int64_t ahead = 0;
+    int64_t behind = 0;
+    bool is_level = true;
+    pair_iterator it;
+    for (primitive_pairs_start(&it, &own, &inside, 0); primitive_pairs_next(&it);) {
+        const minkowski now = minkowski_of(&it.a, &it.b);
+        vec2d normal;
+        if (!minkowski_overlaps(&now) ||
+            !is_worth_parting(body_of(s, index), body_of(s, other), minkowski_depth(&now, &normal)))
+            continue;
+        ahead = max_l(ahead, minkowski_exit(&now, forward));
+        behind = max_l(behind, minkowski_exit(&now, direction_opposite(forward)));
+        is_level &= dot(normal, direction_normal(forward)) == 0;
+    }
+
+    /* A slight overlap of level faces must not throw it further than the two have moved. */
+    const vec2l relative = vec2l_sub(moved_since_base(s, index), moved_since_base(s, other));
+    if (is_level && min_l(ahead, behind) > abs_l(relative.x) + abs_l(relative.y))
+        return (vec2l){0, 0};
+    return direction_steps(forward, ahead < behind ? ahead : -behind);
+}
+
+static void leave_across(step *s, uint32_t index, uint32_t other)
+{
+    move_stopped_by(s, index, way_across(s, index, other), UPPERS | LOWERS | OTHERS, CARRIED,
+                    AT_THE_END);
+}
+
+void part_stacked_pairs(step *s)
+{
+    event_array turns = IN_ARENA(step_scratch(s));
+    for (size_t i = 0; i < s->stacks->stacked.count; i++) {
+        const uint32_t at = s->stacks->stacked.items[i];
+        const pair *p = pair_at(s, at);
+        if (p->flags & PAIR_PUSHES && !vec2l_is_zero(way_across(s, p->a, p->b)))
+            array_add(&turns, turn_for(s, at, -1));
+    }
+    events_sort(&turns);
+    for (size_t i = 0; i < turns.count && !step_failed(s); i++) {
+        const uint32_t upper = upper_in(pair_at(s, turns.items[i].item));
+        const uint32_t lower = partner_in(pair_at(s, turns.items[i].item), upper);
+        leave_across(s, upper, lower);
+        leave_across(s, lower, upper);
+    }
+}

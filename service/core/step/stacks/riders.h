@@ -115,4 +115,8 @@ bool put_lowers_back(step *s, force_time when);
 /* A lower that has been put back may have lifted others too far. They must then be lifted anew. */
 void undo_lifts(step *s, force_time when);
 
+/* An upper may be left in its lower's side, or be too tight under a ceiling. The two part across,
+ * the upper first. */
+void part_stacked_pairs(step *s);
+
 #endif
