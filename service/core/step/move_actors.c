@@ -7,7 +7,6 @@
 void move_actors(step *s)
 {
     barriers_survey(s);
-    stacks_find_new_supports(s);
     stacks_move_as_requested(s);
     block_solid_actors(s);
     stacks_follow_requested_moves(s);

@@ -2,6 +2,9 @@
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 
+/* Putting a lower back, or a late landing, unsettles those above. Few ticks need a third round. */
+enum { MAX_ROUNDS = 4 };
+
 /* What is left of a support's move along one axis. A push that has moved the rider the same way
  * counts toward it, and a rider that a wall kept behind lets its support come back. */
 static int64_t owed_along(int64_t support_moved, int64_t own_moved, int64_t *lag)
@@ -141,7 +144,6 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
         return false;
 
     /* A lower that has been put back takes its other riders with it. */
-    enum { MAX_ROUNDS = 4 };
     bool has_moved = false;
     for (int round = 1;; round++) {
         has_moved |= s->stacks && carry_riders(s, stoppers, when);
@@ -156,6 +158,8 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
             break;
         undo_lifts(s, when);
     }
+    for (size_t i = 0; s->stacks && i < s->stacks->lifts.count; i++)
+        note_support(s, s->stacks->lifts.items[i]);
     if (s->stacks && stoppers)
         part_stacked_pairs(s);
     return has_moved;
@@ -181,5 +185,7 @@ void stacks_follow_requested_moves(step *s)
     }
     all->moves_are_fresh = true;
     stacks_settle(s, 0, AT_THE_END);
+    for (int round = 0; round < MAX_ROUNDS && land_where_paths_meet(s); round++)
+        stacks_settle(s, 0, AT_THE_END);
     all->moves_are_fresh = false;
 }

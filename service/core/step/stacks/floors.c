@@ -78,7 +78,6 @@ typedef struct floor_met {
     uint32_t pair;
     collider shape;
     bool has_left; /* the lower is no longer where it is seen */
-    bool is_floor; /* and so blocks the move */
 } floor_met;
 
 typedef ARRAY(floor_met) floor_array;
@@ -108,8 +107,8 @@ static floor_met floor_as_seen(const step *s, uint32_t upper, const collider *ow
     seen.whole.box = aabb_moved_saturating(began.whole.box, move);
     const bool is_in_range = aabb_contains(COORDINATE_RANGE, seen.whole.box);
     return vec2l_is_zero(move) || !is_in_range || colliders_in_contact(own, &seen, is_stood_on)
-               ? (floor_met){at, began, .has_left = !vec2l_is_zero(move)}
-               : (floor_met){at, seen, .has_left = false};
+               ? (floor_met){at, began, !vec2l_is_zero(move)}
+               : (floor_met){at, seen, false};
 }
 
 /* Its path if nothing blocks it. */
@@ -144,7 +143,7 @@ static bool is_floor(const step *s, uint32_t index, const collider *own, const s
     return is_walkable(how, met.normal) && (!met.inside || stands_on(own, how, lower));
 }
 
-/* Fills `unmarked` with the lower actors in its reach that it does not stand on yet. */
+/* Fills `unmarked` with the floors that it does not stand on yet. */
 static void add_floors(step *s, uint32_t index, const stance *how, floor_array *unmarked)
 {
     const collider own = collider_of(s, index);
@@ -164,89 +163,13 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
              !aabb_meets(reach,
                          aabb_union(box, aabb_moved(box, offset_to(s, lower, base_of(s, lower)))))))
             continue;
-        floor_met seen = floor_as_seen(s, index, &own, at);
-        seen.is_floor = relation == LOWERS || is_floor(s, index, &own, how, &seen.shape);
-        if (relation == OTHERS)
-            array_add(unmarked, seen);
-        if (seen.is_floor)
-            add_obstacle(s, index, lower, &seen.shape, reach);
+        const floor_met seen = floor_as_seen(s, index, &own, at);
+        if (relation == OTHERS &&
+            !(is_floor(s, index, &own, how, &seen.shape) && array_push(unmarked, seen)))
+            continue;
+        add_obstacle(s, index, lower, &seen.shape, reach);
     }
 }
-
-/* ---- Lowers that are met on their way ---- */
-
-typedef struct landing {
-    uint32_t lower;
-    meeting met;
-    double speed; /* the lower's along the normal, over the rest of the tick */
-} landing;
-
-/* A walker that follows the ground is not falling, though it may go down. */
-static bool is_walking_at(const step *s, uint32_t index, double time)
-{
-    if (!(body_of(s, index)->state & HAS_LEGS))
-        return false;
-    const leg *l = last_leg(s, index);
-    while (l->time > time)
-        l--;
-    return l->on_ground;
-}
-
-/* Whether the actor's path comes down on the lower's, and ends below it. */
-static bool find_landing(const step *s, uint32_t index, const stance *how, landing *found)
-{
-    const vec2l carried = vec2l_sub(due_to(s, found->lower), due_to(s, index));
-    if (vec2l_is_zero(carried) && vec2l_is_zero(moved_since_base(s, found->lower)))
-        return false;
-    moving_collider own;
-    moving_collider other;
-    walked_collider(s, index, &own);
-    walked_collider(s, found->lower, &other);
-    path_add_drift(&other.path, vec2d_of(carried));
-    meeting *met = &found->met;
-    if (!colliders_meet(&own, &other, (meeting_query){.rule = MEET_DEEPEN}, met) || met->inside ||
-        !is_walkable(how, met->normal))
-        return false;
-    const vec2d own_rest = vec2d_neg(path_point(&own.path, met->time));
-    const vec2d other_rest = vec2d_sub(vec2d_of(carried), path_point(&other.path, met->time));
-    if (dot(vec2d_sub(other_rest, own_rest), met->normal) <= 0)
-        return false;
-    found->speed = dot(other_rest, met->normal) / (1 - met->time);
-
-    /* Only a move toward the lower is blocked, and `slide_xy` may have yet to begin its fall. */
-    while (met->time < 1 && dot(path_speed(&own.path, met->time), met->normal) >= 0)
-        met->time = path_leg_end(&own.path, met->time)->time;
-    return met->time < 1 && !is_walking_at(s, index, met->time);
-}
-
-static bool comes_first(const step *s, const landing *a, const landing *b)
-{
-    return a->met.time != b->met.time ? a->met.time < b->met.time
-                                      : id_of(s, a->lower) < id_of(s, b->lower);
-}
-
-/* A lower that passes under the actor, or rises to it, may be missed where it is seen. It blocks the
- * move where their paths meet, as a solid one does. Returns whether any did. */
-static bool land_on_the_way(step *s, uint32_t index, const stance *how, const floor_array *unmarked)
-{
-    landing first = {.lower = NO_INDEX};
-    for (const floor_met *seen = unmarked->items; seen != array_end(unmarked); seen++) {
-        landing found = {.lower = partner_in(pair_at(s, seen->pair), index)};
-        if (pair_at(s, seen->pair)->flags & PAIR_PUSHES && !has_hit_actor(s, index, found.lower) &&
-            find_landing(s, index, how, &found) &&
-            (first.lower == NO_INDEX || comes_first(s, &found, &first)))
-            first = found;
-    }
-    if (first.lower == NO_INDEX)
-        return false;
-    block by = {first.met.a, first.met.b, .normal = first.met.normal};
-    by.own.slot = slot_of(s, index);
-    by.other.slot = slot_of(s, first.lower);
-    return block_actor(s, index, &by, first.met.time, first.speed,
-                       response_of(body_of(s, index)->flags), false);
-}
-
-/* ---- The moves ---- */
 
 static void move_over_floors(step *s, uint32_t index, floor_array *unmarked)
 {
@@ -256,13 +179,11 @@ static void move_over_floors(step *s, uint32_t index, floor_array *unmarked)
     add_floors(s, index, &how, unmarked);
     move_as_requested(s->workers, index);
     pairs_widen_requested(s);
-    while (!step_failed(s) && land_on_the_way(s, index, &how, unmarked)) {
-    }
     const collider own = collider_of(s, index);
     for (size_t i = 0; i < unmarked->count; i++) {
         const floor_met *met = &unmarked->items[i];
         if (has_hit_actor(s, index, partner_in(pair_at(s, met->pair), index)) ||
-            (met->is_floor && !met->has_left && stands_on(&own, &how, &met->shape)))
+            (!met->has_left && stands_on(&own, &how, &met->shape)))
             mark_landed(s, met->pair, index);
     }
 }

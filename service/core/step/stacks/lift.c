@@ -226,6 +226,7 @@ static void land_on_higher_floors(step *s, uint32_t index)
 bool lift_uppers(step *s, force_time when)
 {
     event_array queue = IN_ARENA(step_scratch(s));
+    s->stacks->lifts.count = 0;
     for (size_t i = 0; i < s->stacks->riders.count; i++)
         s->stacks->riders.items[i].lifted = 0;
     for (size_t i = 0; i < s->stacks->floored.count; i++)
@@ -242,7 +243,7 @@ bool lift_uppers(step *s, force_time when)
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
         rider_at(s, upper)->lifted += along_down(s, offset_to(s, upper, from));
-        note_support(s, turn.item);
+        array_add(&s->stacks->lifts, turn.item);
         catch_those_above(s, upper);
         queue_next(s, &turn, upper, UPPERS, &queue);
     }
@@ -309,19 +310,25 @@ bool put_lowers_back(step *s, force_time when)
     return any;
 }
 
+/* A lift carried no riders, so the places that carrying starts from go down too. */
 void undo_lifts(step *s, force_time when)
 {
     event_array turns = IN_ARENA(step_scratch(s));
-    for (const rider *r = s->stacks->riders.items; r != array_end(&s->stacks->riders); r++) {
+    for (size_t i = 0; i < s->stacks->riders.count; i++) {
+        rider *r = &s->stacks->riders.items[i];
+        const rider *under = rider_at(s, r->support);
         const collider own = collider_of(s, r->index);
+        r->own_seen = vec2_add(r->own_seen, steps_down(s, r->lifted));
+        r->support_seen = vec2_add(r->support_seen, steps_down(s, under ? under->lifted : 0));
         if (r->lifted > 0)
-            array_add(&turns, (event){(double)-foot_of(s, &own), id_of(s, r->index), .item = r->index});
+            array_add(&turns,
+                      (event){(double)-foot_of(s, &own), id_of(s, r->index), .item = r->index});
     }
     events_sort(&turns);
     for (size_t i = 0; i < turns.count; i++) {
-        const rider *r = rider_at(s, turns.items[i].item);
-        const int64_t put_back = -along_down(s, offset_to(s, r->index, r->own_seen));
-        move_stopped_by(s, r->index, steps_down(s, max_l(r->lifted - put_back, 0)), 0, CARRIED, when);
+        const uint32_t index = turns.items[i].item;
+        const int64_t left = along_down(s, offset_to(s, index, rider_at(s, index)->own_seen));
+        move_stopped_by(s, index, steps_down(s, max_l(left, 0)), 0, CARRIED, when);
     }
 }
 

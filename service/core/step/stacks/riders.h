@@ -21,6 +21,7 @@ typedef struct stack_set {
     ARRAY(rider) riders;
     uint32_t *rider_of;  /* by index, or NO_INDEX */
     index_array stacked; /* pairs */
+    index_array lifts;   /* pairs whose upper has been lifted in this round of settling */
     index_array floored; /* actors that have floors */
     uint32_t *pushed_as; /* by index, its place in a platform's push; stale ones are told by that */
     bool moves_are_fresh; /* step 5 is not over, so a requested move may still be cut short */
@@ -103,6 +104,11 @@ void add_obstacle(step *s, uint32_t index, uint32_t other, const collider *shape
 
 bool has_hit_actor(const step *s, uint32_t index, uint32_t other);
 
+/* ---- landings.c ---- */
+
+/* In step 5, when the stacks have settled. Returns whether they must be settled again. */
+bool land_where_paths_meet(step *s);
+
 /* ---- lift.c ---- */
 
 /* Those that an actor has risen into have landed on it, whatever raised it. */
@@ -112,7 +118,7 @@ void land_on_risen_actors(step *s);
 bool lift_uppers(step *s, force_time when);
 bool put_lowers_back(step *s, force_time when);
 
-/* A lower that has been put back may have lifted others too far. They must then be lifted anew. */
+/* Takes back the last round's lifts, once a lower's move has changed. The next makes them anew. */
 void undo_lifts(step *s, force_time when);
 
 /* An upper may be left in its lower's side, or be too tight under a ceiling. The two part across,

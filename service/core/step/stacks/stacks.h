@@ -31,7 +31,8 @@ static inline void stacks_find(step *s)
 /* The index of each rider that is known, in no set order, and then NO_INDEX. */
 uint32_t stacks_rider(const step *s, size_t number);
 
-/* Returns whether it moved anything. `stoppers` is OTHERS or nothing. */
+/* Returns whether it moved anything. `stoppers` is nothing, or OTHERS once pushing is over. Nothing
+ * else would then part an upper and its lower, so it does that too. */
 bool stacks_settle(step *s, unsigned stoppers, force_time when);
 
 /* Step 5's requested moves, lowest first among the actors that may land on others. Their floors go
@@ -39,7 +40,7 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when);
 void stacks_move_as_requested(step *s);
 void stacks_follow_requested_moves(step *s);
 
-/* Between stages: those that have landed ride what they now stand on, for the rest of the tick. */
+/* After step 5: those that have landed ride what they now stand on, for the rest of the tick. */
 void stacks_find_new_supports(step *s);
 
 /* What it has been found to ride, or NO_INDEX. */

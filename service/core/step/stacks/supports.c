@@ -1,5 +1,5 @@
-/* Who stands on whom. Until one lands, that depends only on where the bodies were after step 2, so it
- * does not matter when in the tick a sleeping stack is found. */
+/* Who stands on whom. Until one lands, that depends only on where the bodies were after step 2, so
+ * it does not matter when in the tick a sleeping stack is found. */
 #include "service/core/geometry/contact.h"
 #include "service/core/step/stacks/riders.h"
 
@@ -16,6 +16,7 @@ stack_set *stacks_of(step *s)
     *all = (stack_set){.riders = IN_ARENA(memory),
                        .rider_of = memset(rider_of, 0xff, capacity * sizeof *rider_of),
                        .stacked = IN_ARENA(memory),
+                       .lifts = IN_ARENA(memory),
                        .floored = IN_ARENA(memory),
                        .footings = IN_ARENA(memory)};
     return s->stacks = all;
