@@ -168,9 +168,8 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
 void stacks_follow_requested_moves(step *s)
 {
     stacks_find(s);
-    if (s->world->settings.down && !s->stacks)
-        land_on_risen_actors(s);
-    stack_set *all = s->stacks;
+    const bool may_land = s->world->settings.down && s->pairs.kinds & PAIR_PUSHES;
+    stack_set *all = may_land ? stacks_of(s) : s->stacks;
     if (!all)
         return;
     for (size_t i = 0; i < all->floored.count; i++)

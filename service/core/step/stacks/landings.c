@@ -11,18 +11,31 @@ typedef struct landing {
     double speed; /* the lower's along the normal, over the rest of the tick */
 } landing;
 
-/* The member that has moved and may have come down on the other with no hit, or NO_INDEX. */
-static uint32_t unblocked_upper(const step *s, const pair *p)
+static int64_t foot_at_base(const step *s, uint32_t index)
 {
+    const collider now = collider_of(s, index);
+    return foot_of(s, &now) - along_down(s, moved_since_base(s, index));
+}
+
+/* By its own move. `down` is one step, which spares a loop over all pairs the branches. */
+static inline bool has_fallen(const step *s, uint32_t index, vec2l down)
+{
+    const vec2 move = s->motions.moves[index].move;
+    return move.x * down.x + move.y * down.y > 0;
+}
+
+/* The member that has fallen and may have come down on the other with no hit, or NO_INDEX. */
+static uint32_t unblocked_upper(const step *s, const pair *p, vec2l down)
+{
+    if (!has_fallen(s, p->a, down) && !has_fallen(s, p->b, down))
+        return NO_INDEX;
     if ((p->flags & (PAIR_PUSHES | PAIR_STACKED)) != PAIR_PUSHES && !(p->flags & PAIR_LANDED))
         return NO_INDEX;
-    const collider a = collider_at(s, p->a, base_of(s, p->a));
-    const collider b = collider_at(s, p->b, base_of(s, p->b));
-    const int64_t b_is_lower_by = foot_of(s, &b) - foot_of(s, &a);
+    const int64_t b_is_lower_by = foot_at_base(s, p->b) - foot_at_base(s, p->a);
     const uint32_t upper = b_is_lower_by > 0 ? p->a : p->b;
     const uint32_t lower = partner_in(p, upper);
-    return b_is_lower_by == 0 || relation_in(p, upper) == UPPERS ||
-                   vec2_is_zero(s->motions.moves[upper].move) || has_hit_actor(s, upper, lower)
+    return b_is_lower_by == 0 || relation_in(p, upper) == UPPERS || !has_fallen(s, upper, down) ||
+                   has_hit_actor(s, upper, lower)
                ? NO_INDEX
                : upper;
 }
@@ -91,13 +104,14 @@ static void land(step *s, const landing *found)
 
 bool land_where_paths_meet(step *s)
 {
+    const vec2l down = steps_down(s, 1);
     ARRAY(landing) landings = IN_ARENA(step_scratch(s));
     event_array turns = IN_ARENA(step_scratch(s));
     for (uint32_t at = 0; at < s->pairs.list.count; at++) {
         const pair *p = pair_at(s, at);
         landing found;
         found.pair = at;
-        found.upper = unblocked_upper(s, p);
+        found.upper = unblocked_upper(s, p, down);
         if (found.upper != NO_INDEX && find_landing(s, &found) && array_push(&landings, found))
             array_add(&turns,
                       (event){found.met.time, id_of(s, found.upper),

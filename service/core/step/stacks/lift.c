@@ -171,15 +171,23 @@ static void catch_those_above(step *s, uint32_t index)
     }
 }
 
+/* `down` is one step. */
+static inline bool has_risen(const step *s, uint32_t index, vec2l down)
+{
+    const vec2l moved = moved_since_base(s, index);
+    return moved.x * down.x + moved.y * down.y < 0;
+}
+
 void land_on_risen_actors(step *s)
 {
+    const vec2l down = steps_down(s, 1);
     stacks_find(s);
     for (uint32_t at = 0, count = (uint32_t)s->pairs.list.count; at < count; at++) {
-        const uint32_t member[2] = {pair_at(s, at)->a, pair_at(s, at)->b};
-        for (int lower = 0; lower < 2 && may_land(pair_at(s, at)); lower++) {
-            if (along_down(s, moved_since_base(s, member[lower])) < 0)
-                land_if_met_from_above(s, at, member[!lower]);
-        }
+        const pair p = *pair_at(s, at);
+        if (may_land(&p) && has_risen(s, p.a, down))
+            land_if_met_from_above(s, at, p.b);
+        if (has_risen(s, p.b, down) && may_land(pair_at(s, at)))
+            land_if_met_from_above(s, at, p.a);
     }
     stacks_find(s);
 }
