@@ -14,6 +14,10 @@ enum {
     /* Changes of slope that a walker's reported path keeps. They are the sharpest. */
     MAX_GROUND_LEGS = 18,
 
+    /* Rounds in which stacks are settled. Putting a support back, or a late landing, unsettles
+     * those above. Few ticks need a third. */
+    STACK_ROUNDS = 4,
+
     /* Pushing passes that part every overlap, however slight. What is left waits a tick. */
     SETTLING_PASSES = 4,
 

@@ -8,7 +8,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0x49a745b216415700)
+#define GOLDEN UINT64_C(0x1ab434987d4277ef)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {

@@ -2,9 +2,6 @@
 #include "service/core/step/stacks/riders.h"
 #include "service/core/step/state/events.h"
 
-/* Putting a lower back, or a late landing, unsettles those above. Few ticks need a third round. */
-enum { MAX_ROUNDS = 4 };
-
 /* What is left of a support's move along one axis. A push that has moved the rider the same way
  * counts toward it, and a rider that a wall kept behind lets its support come back. */
 static int64_t owed_along(int64_t support_moved, int64_t own_moved, int64_t *lag)
@@ -154,7 +151,7 @@ bool stacks_settle(step *s, unsigned stoppers, force_time when)
         has_moved |= has_lifted;
         find_moving_supports(s);
         note_places(s);
-        if (!has_lifted || !put_lowers_back(s, when) || round == MAX_ROUNDS)
+        if (!has_lifted || !put_lowers_back(s, when) || round == STACK_ROUNDS)
             break;
         undo_lifts(s, when);
     }
@@ -184,7 +181,7 @@ void stacks_follow_requested_moves(step *s)
     }
     all->moves_are_fresh = true;
     stacks_settle(s, 0, AT_THE_END);
-    for (int round = 0; round < MAX_ROUNDS && land_where_paths_meet(s); round++)
+    for (int round = 0; round < STACK_ROUNDS && land_where_paths_meet(s); round++)
         stacks_settle(s, 0, AT_THE_END);
     all->moves_are_fresh = false;
 }
