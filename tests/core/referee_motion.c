@@ -191,6 +191,25 @@ static bool is_a_way_out(const referee *r, const figure *f, point from, point to
     return true;
 }
 
+static bool is_free_place(const referee *r, const figure *f, point at)
+{
+    for (const figure *other = r->now->figures.items; other != array_end(&r->now->figures);
+         other++) {
+        if (other != f && !ignore_each_other(&other->body, &f->body) &&
+            blocks(&other->body, &f->body) &&
+            outlines_overlap(&other->outline, &f->outline, minus(at, other->start)))
+            return false;
+    }
+    return true;
+}
+
+/* By the rules, on each axis a way either does not move or ends flush with something. */
+static bool ends_flush(const referee *r, const figure *f, point from, int x, int y)
+{
+    return (x == 0 || !is_free_place(r, f, (point){from.x + x - (x > 0 ? 1 : -1), from.y + y})) &&
+           (y == 0 || !is_free_place(r, f, (point){from.x + x, from.y + y - (y > 0 ? 1 : -1)}));
+}
+
 /* Tries every place that is nearer, for escapes short enough to allow that. The rule is exact
  * only among boxes. */
 static void check_escape(referee *r, const figure *f)
@@ -201,7 +220,9 @@ static void check_escape(referee *r, const figure *f)
     for (int y = -LONGEST; length <= LONGEST && y <= LONGEST; y++) {
         for (int x = -LONGEST; x <= LONGEST; x++) {
             if (x * x + y * y < way.x * way.x + way.y * way.y)
-                expect(r->failure, !is_a_way_out(r, f, placed, (point){placed.x + x, placed.y + y}),
+                expect(r->failure,
+                       !is_a_way_out(r, f, placed, (point){placed.x + x, placed.y + y}) ||
+                           !ends_flush(r, f, placed, x, y),
                        BODY " escaped by %g, %g, but %d, %d is shorter", f->body.id, way.x, way.y,
                        x, y);
         }
