@@ -353,21 +353,6 @@ static bool has_room_for_step(const walker *k, int64_t rise)
             is_free(k->mover, first, vec2l_sub(move, first), k->near));
 }
 
-/* If nothing is in the way after all, as behind a one-way face, it goes on in the air. */
-static bool be_blocked(walker *k, int64_t rise)
-{
-    mover *m = k->mover;
-    leg *l = &m->now;
-    if (is_free(m, (vec2l){0, 0}, move_of(k, 1, rise), k->near) &&
-        is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
-        return leave_the_ground(k);
-    l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, m->forced);
-    l->blocks++;
-    m->held |= 1U << side_of(direction_normal(k->way.ahead));
-    halt(l);
-    return true;
-}
-
 /* It clears the edge first, or its fall would begin with a hit on the ground that it is leaving. */
 static bool step_off(walker *k)
 {
@@ -378,6 +363,36 @@ static bool step_off(walker *k)
     }
     leave_the_ground(k);
     return k->rest > 0;
+}
+
+/* Whether all that blocks a step down slopes away ahead, too steeply to walk on. */
+static bool drops_onto_steep_descent(const walker *k, int64_t rise)
+{
+    const worker *w = k->mover->worker;
+    if (rise >= 0 || is_free(k->mover, (vec2l){0, 0}, move_of(k, 1, rise), k->near))
+        return false;
+    for (const block *b = w->blocks.items; b != array_end(&w->blocks); b++) {
+        if (dot(b->normal, direction_normal(k->way.ahead)) <= 0)
+            return false;
+    }
+    return true;
+}
+
+/* If nothing is in the way after all, as behind a one-way face, it goes on in the air. */
+static bool be_blocked(walker *k, int64_t rise)
+{
+    mover *m = k->mover;
+    leg *l = &m->now;
+    if (drops_onto_steep_descent(k, rise) && is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
+        return step_off(k);
+    if (is_free(m, (vec2l){0, 0}, move_of(k, 1, rise), k->near) &&
+        is_free(m, (vec2l){0, 0}, move_of(k, 1, 0), k->near))
+        return leave_the_ground(k);
+    l->hits = record_hits(m->worker, (hit){l->hits, .time = millionths(l->time)}, false, m->forced);
+    l->blocks++;
+    m->held |= 1U << side_of(direction_normal(k->way.ahead));
+    halt(l);
+    return true;
 }
 
 static bool step_across(walker *k)
