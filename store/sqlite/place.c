@@ -4,6 +4,8 @@
 #include "store/sqlite/syscalls.h"
 #include "store/sqlite/writer.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -11,24 +13,40 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* The WAL's index, which also has the locks that keep other programs from writing. */
+static const char *index_path(const place *known, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s-shm", known->main_path);
+    return path;
+}
+
+static bool has_lost_index(const place *known)
+{
+    char path[PATH_MAX];
+    return inode_of(index_path(known, path)) != known->index_inode;
+}
+
 void place_note(store *file)
 {
     place *known = &file->place;
+    char path[PATH_MAX];
     if (file->db.failure)
         return;
     known->main_path = sqlite3_db_filename(file->db.handle, "main");
     known->wal_path = sqlite3_filename_wal(known->main_path);
     known->wal_inode = inode_of(known->wal_path);
+    known->index_inode = inode_of(index_path(known, path));
     if (known->wal_inode == 0 || stat(known->main_path, &known->main) != 0)
         db_fail(&file->db, SQLITE_CANTOPEN, "it was removed as it was being opened");
     else
-        watch_add(file->options.watch, &known->watched, known->main_path, known->wal_path);
+        watch_add(file->options.watch, &known->watched, known->main_path, known->wal_path, path);
 }
 
 static bool is_overwritten(store *file)
 {
     file->place.is_overwritten |=
-        !stamp_matches(file->vfs.main.file, (wal_source){frames_read_file, file->vfs.wal.file});
+        !stamp_matches(file->vfs.main.file, (wal_source){frames_read_file, file->vfs.wal.file}) ||
+        (has_lost_index(&file->place) && !vfs_wal_is_as_written(&file->vfs));
     return file->place.is_overwritten;
 }
 
@@ -52,14 +70,17 @@ place_state place_inspect(store *file)
             return PLACE_OVERWRITTEN;
         known->main = main;
     }
+    if (has_lost_index(known))
+        return is_overwritten(file) ? PLACE_OVERWRITTEN : PLACE_WAL_MOVED;
     return inode_of(known->wal_path) == known->wal_inode ? PLACE_KEPT : PLACE_WAL_MOVED;
 }
 
 void place_require(store *file)
 {
     static const char *const reasons[] = {
-        [PLACE_WAL_MOVED] = "its -wal was removed or replaced. `close` the world, which loses "
-                            "nothing, and it can go on",
+        [PLACE_WAL_MOVED] =
+            "its -wal or -shm was removed or replaced. `close` the world, which loses "
+            "nothing, and it can go on",
         [PLACE_MOVED] = "it was removed or replaced. `backup` rescues the match, and `close` "
                         "lets go of it",
         [PLACE_OVERWRITTEN] = "it was written over. `backup` rescues the match's latest state, "

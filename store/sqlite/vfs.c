@@ -191,6 +191,16 @@ bool vfs_sync_wal(writer_vfs *self)
     return synced;
 }
 
+bool vfs_wal_is_as_written(const writer_vfs *self)
+{
+    frame_walk walk;
+    if (!frames_start(&walk, (wal_source){frames_read_file, self->wal.file}))
+        return self->committed_end == 0;
+    while (frames_next(&walk))
+        continue;
+    return walk.end == self->committed_end;
+}
+
 bool vfs_needs_sync(const writer_vfs *self)
 {
     return self->wal.must_rewrite || self->cut_at > 0;

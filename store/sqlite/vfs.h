@@ -55,6 +55,9 @@ void vfs_stop(writer_vfs *self);
 void vfs_begin(writer_vfs *self);
 void vfs_end(writer_vfs *self, bool committed);
 
+/* False if another program has cut the WAL or added to it. It reads every frame. */
+bool vfs_wal_is_as_written(const writer_vfs *self);
+
 /* Whether a failed sync or a failed cut has yet to be made good, which syncing the WAL does. */
 bool vfs_needs_sync(const writer_vfs *self);
 

@@ -49,7 +49,7 @@ static bool has_descriptor(const watched_files *files, int descriptor)
 }
 
 void watch_add(store_watch *watch, watched_files *files, const char *main_path,
-               const char *wal_path)
+               const char *wal_path, const char *index_path)
 {
     if (!watch)
         return;
@@ -61,6 +61,7 @@ void watch_add(store_watch *watch, watched_files *files, const char *main_path,
     descriptors[WATCHED_MAIN] =
         inotify_add_watch(watch->events, main_path, NAME_CHANGES | IN_MODIFY);
     descriptors[WATCHED_WAL] = inotify_add_watch(watch->events, wal_path, NAME_CHANGES);
+    descriptors[WATCHED_INDEX] = inotify_add_watch(watch->events, index_path, NAME_CHANGES);
     descriptors[WATCHED_FOLDER] = inotify_add_watch(watch->events, dirname(folder), IN_MOVE_SELF);
     watch->first = files;
     pthread_mutex_unlock(&watch->lock);
@@ -80,8 +81,8 @@ void watch_remove(watched_files *files)
     while (*link != files)
         link = &(*link)->next;
     *link = files->next;
-    inotify_rm_watch(watch->events, files->descriptors[WATCHED_MAIN]);
-    inotify_rm_watch(watch->events, files->descriptors[WATCHED_WAL]);
+    for (int i = 0; i < WATCHED_FOLDER; i++)
+        inotify_rm_watch(watch->events, files->descriptors[i]);
     pthread_mutex_unlock(&watch->lock);
     files->watch = NULL;
 }

@@ -5,7 +5,7 @@
 
 #include "store/sqlite/store.h"
 
-enum { WATCHED_MAIN, WATCHED_WAL, WATCHED_FOLDER, WATCHED_COUNT };
+enum { WATCHED_MAIN, WATCHED_WAL, WATCHED_INDEX, WATCHED_FOLDER, WATCHED_COUNT };
 
 /* One writer's files. While it is all zero, they always count as changed. */
 typedef struct watched_files {
@@ -17,7 +17,7 @@ typedef struct watched_files {
 
 /* The paths are absolute. `watch` may be NULL. */
 void watch_add(store_watch *watch, watched_files *files, const char *main_path,
-               const char *wal_path);
+               const char *wal_path, const char *index_path);
 void watch_remove(watched_files *files);
 
 /* False if, since the last call, no program on this machine has removed, renamed or replaced the

@@ -34,7 +34,7 @@ typedef struct maintenance {
 typedef struct place {
     const char *main_path, *wal_path; /* the connection's own */
     struct stat main;
-    uint64_t wal_inode;
+    uint64_t wal_inode, index_inode;
     bool is_overwritten;
     bool was_kept; /* at the last look */
     watched_files watched;
