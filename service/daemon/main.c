@@ -26,7 +26,7 @@ typedef struct program {
     options given;
     gid_t group;
     descriptor_plan descriptors;
-    int signals, folder_lock, http_listener;
+    int signals, http_listener;
     struct sockaddr_storage http_address;
     server sockets;
     health_pages health;
@@ -114,7 +114,7 @@ static collide_status take_places(program *self, collide_error *error)
     if (given->secret_key)
         TRY(keys_load(&sockets->access, given->secret_key, given->allow, error));
     if (given->files.count == 0)
-        TRY(folder_claim(given->data, self->group, &self->folder_lock, error));
+        TRY(folder_claim(&self->sockets.folder, given->data, self->group, error));
     collide_error why;
     if (given->http && http_listen(&self->http_address, &self->http_listener, &why) != COLLIDE_OK)
         return refuse(error, COLLIDE_CONFLICT, "cannot bind the --http address: %s", why.message);

@@ -104,9 +104,8 @@ static void set_access_to_backups(int data, gid_t group)
     close(folder);
 }
 
-collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error)
+static collide_status lock_folder(const char *path, gid_t group, int *lock, collide_error *error)
 {
-    TRY(make_folders(path, error));
     *lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (*lock < 0)
         return refuse_system(error, "open the data folder", path);
@@ -122,6 +121,35 @@ collide_status folder_claim(const char *path, gid_t group, int *lock, collide_er
     TRY(set_access_to_folder(path, *lock, group, error));
     set_access_to_backups(*lock, group);
     return COLLIDE_OK;
+}
+
+collide_status folder_claim(data_folder *self, const char *path, gid_t group, collide_error *error)
+{
+    *self = (data_folder){path, group, -1, PTHREAD_MUTEX_INITIALIZER};
+    TRY(make_folders(path, error));
+    return lock_folder(path, group, &self->descriptor, error);
+}
+
+static bool was_replaced(const data_folder *self)
+{
+    struct stat named, held;
+    return self->path && stat(self->path, &named) == 0 && fstat(self->descriptor, &held) == 0 &&
+           (named.st_dev != held.st_dev || named.st_ino != held.st_ino);
+}
+
+collide_status folder_keep(data_folder *self, bool *is_new, collide_error *error)
+{
+    int descriptor = -1;
+    pthread_mutex_lock(&self->lock);
+    const collide_status status =
+        was_replaced(self) ? lock_folder(self->path, self->group, &descriptor, error) : COLLIDE_OK;
+    *is_new = descriptor >= 0 && status == COLLIDE_OK;
+    if (*is_new)
+        dup3(descriptor, self->descriptor, O_CLOEXEC);
+    pthread_mutex_unlock(&self->lock);
+    if (descriptor >= 0)
+        close(descriptor);
+    return status;
 }
 
 /* ---- Addresses ---- */

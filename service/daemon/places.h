@@ -4,8 +4,19 @@
 
 #include "proto/net/users.h"
 
-/* Makes the data folder if need be, and locks it for as long as `lock` is open. */
-collide_status folder_claim(const char *path, gid_t group, int *lock, collide_error *error);
+#include <pthread.h>
+
+typedef struct data_folder {
+    const char *path;
+    gid_t group;
+    int descriptor; /* which holds the lock against other daemons */
+    pthread_mutex_t lock;
+} data_folder;
+
+/* Makes the data folder if need be, and locks it until the process ends. */
+collide_status folder_claim(data_folder *self, const char *path, gid_t group, collide_error *error);
+/* As service_host's `keep_folder`. It does nothing to a zeroed one. */
+collide_status folder_keep(data_folder *self, bool *is_new, collide_error *error);
 
 /* ADDRESS:PORT. The address may be a name, [IPv6] or *, and the port * for any that is free. */
 collide_status address_read(const char *text, struct sockaddr_storage *address,

@@ -40,6 +40,11 @@ static void wake_at(void *context, uint64_t time_ns)
     set_timer(((server *)context)->alarm, time_ns);
 }
 
+static collide_status keep_folder(void *context, bool *is_new, collide_error *error)
+{
+    return folder_keep(&((server *)context)->folder, is_new, error);
+}
+
 /* ---- Threads ---- */
 
 static void *work(void *context)
@@ -112,6 +117,7 @@ collide_status server_prepare(server *self, service_host *host, collide_error *e
         .wake_reader = wake_reader,
         .wake_syncer = wake_syncer,
         .wake_at = wake_at,
+        .keep_folder = keep_folder,
     };
     return COLLIDE_OK;
 }

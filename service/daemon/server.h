@@ -18,6 +18,7 @@ enum { SYNCERS = 4 };
 typedef struct server {
     void *context; /* ZeroMQ's */
     keys access;
+    data_folder folder; /* with no path if the daemon only reads */
     bound_socket requests, events;
     void *own_subscriber; /* to `events`, and under its lock */
     service *logic;

@@ -202,6 +202,13 @@ bool files_need_recovery(const service *self, const char *name)
 
 collide_status files_open(service *self, const char *path, store **opened, collide_error *error)
 {
+    const service_host *host = &self->options.host;
+    bool has_new_folder = false;
+    if (host->keep_folder)
+        TRY(host->keep_folder(host->context, &has_new_folder, error));
+    if (has_new_folder)
+        reserve_move(&self->reserve, self->options.folder);
+
     bool had_stale_wal = store_has_stale_wal(path, self->options.store.vfs);
     bool lent = reserve_lend(&self->reserve);
     collide_status status = store_open(path, &self->options.store, opened, error);

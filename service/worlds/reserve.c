@@ -19,17 +19,22 @@ static off_t bytes_held(const struct stat *file)
     return file->st_blocks * STAT_BLOCK_BYTES >= file->st_size ? file->st_size : 0;
 }
 
+static int open_reserve(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" RESERVE_FILE, folder);
+    return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0640);
+}
+
 void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes)
 {
     *self = (disk_reserve){.file = -1, .is_whole = true};
     pthread_mutex_init(&self->lock, NULL);
     if (bytes == 0)
         return;
-    char path[PATH_MAX];
     struct statvfs disk;
     struct stat file;
-    snprintf(path, sizeof path, "%s/" RESERVE_FILE, folder);
-    self->file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0640);
+    self->file = open_reserve(folder);
     if (self->file < 0 || fstat(self->file, &file) != 0 || fstatvfs(self->file, &disk) != 0) {
         log_event(LOG_WARN, "no space is kept in %s for a full disk: %s", folder, strerror(errno));
         return;
@@ -38,6 +43,20 @@ void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes)
     self->wanted = (off_t)(share < bytes ? share : bytes);
     self->held = bytes_held(&file) < self->wanted ? bytes_held(&file) : self->wanted;
     self->is_whole = false;
+}
+
+/* The descriptor keeps its number, which other threads read without the lock. */
+void reserve_move(disk_reserve *self, const char *folder)
+{
+    const int file = self->file >= 0 ? open_reserve(folder) : -1;
+    if (file < 0)
+        return;
+    pthread_mutex_lock(&self->lock);
+    dup3(file, self->file, O_CLOEXEC);
+    self->held = 0;
+    self->is_whole = false;
+    pthread_mutex_unlock(&self->lock);
+    close(file);
 }
 
 void reserve_free(disk_reserve *self)

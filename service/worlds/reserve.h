@@ -23,6 +23,8 @@ typedef struct disk_reserve {
 
 /* Wants `bytes`, or an eighth of a small disk. It starts with what the last run left. */
 void reserve_init(disk_reserve *self, const char *folder, uint64_t bytes);
+/* For when the folder has been removed and made again. */
+void reserve_move(disk_reserve *self, const char *folder);
 void reserve_free(disk_reserve *self);
 
 /* Fills it if need be, and refuses if there is no room for that. */

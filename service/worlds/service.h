@@ -48,6 +48,10 @@ typedef struct service_host {
     void (*wake_reader)(void *context);
     void (*wake_syncer)(void *context, uint64_t time_ns);
     void (*wake_at)(void *context, uint64_t time_ns);
+
+    /* Locks the data folder again if another has taken its name, and then sets `is_new`. It may be
+     * NULL. */
+    collide_status (*keep_folder)(void *context, bool *is_new, collide_error *error);
 } service_host;
 
 #define MIN_FREE_BY_DISK_SIZE UINT64_MAX

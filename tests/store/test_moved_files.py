@@ -1,5 +1,6 @@
 """Files that are removed, replaced, copied and restored behind the daemon's back, or through it."""
 
+import fcntl
 import os
 import random
 import shutil
@@ -61,6 +62,7 @@ LOSSES = {
     "moved": lambda path, copy: path.rename(path.with_name("elsewhere")),
     "replaced": lambda path, copy: os.rename(copy, path),
     "WAL removed": lambda path, copy: os.unlink(f"{path}-wal"),
+    "WAL's index removed": lambda path, copy: os.unlink(f"{path}-shm"),
     "written over": lambda path, copy: shutil.copyfile(copy, path),
     "written over with no WAL": remove_wal_and_write_over,
     "written over by emptiness": lambda path, copy: os.truncate(path, 0),
@@ -134,6 +136,50 @@ def test_worlds_are_rescued_when_the_whole_folder_was_removed(daemon):
     assert daemon.stop() == 0
     daemon.start()
     assert standing(daemon.call(op="restore", world="w", name="w-rescued")) == last
+
+
+def test_a_folder_that_is_made_again_is_locked_and_has_its_reserve(daemon):
+    start(daemon)
+    shutil.rmtree(daemon.data)
+    daemon.call(op="backup", world="w", name="saved")
+    daemon.call(op="restore", world="w", name="saved")
+    play(daemon, 1)
+    assert (daemon.data / ".reserve").stat().st_size > 0
+    folder = os.open(daemon.data, os.O_RDONLY)
+    with pytest.raises(BlockingIOError):
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    os.close(folder)
+
+
+def test_no_world_is_loaded_from_a_new_folder_that_another_daemon_has(daemon):
+    shutil.rmtree(daemon.data)
+    daemon.data.mkdir()
+    folder = os.open(daemon.data, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    assert "another collided" in daemon.refusal(op="open", world="w")["message"]
+    os.close(folder)
+    start(daemon)
+
+
+@pytest.mark.parametrize("ending", ["close", "kill"])
+@pytest.mark.parametrize(
+    "statement",
+    ["SELECT 1 FROM ticks", "CREATE TABLE z (a)", "PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM"],
+)
+def test_no_tick_is_lost_to_a_program_that_gets_in_by_a_removed_index(daemon, statement, ending):
+    start(daemon)
+    last = play(daemon, 20)
+    (daemon.data / "w.db-shm").unlink()
+    with closing(sqlite3.connect(daemon.data / "w.db")) as other:
+        other.execute(statement).fetchall()
+    assert daemon.refusal(op="step", world="w")["code"] == "storage"
+    if ending == "close":
+        daemon.call(op="close", world="w")
+    else:
+        daemon.restart()
+    assert standing(daemon.call(op="open", world="w")) == last
+    play(daemon, 2)
+    assert verify(daemon, "w")["verified"] == last[0] + 2
 
 
 def test_a_removed_wal_is_folded_in_once_it_is_missed(daemon):
