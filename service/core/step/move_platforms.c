@@ -147,5 +147,6 @@ void move_platforms(step *s, const index_array *platforms)
         push_actors(s, pushers.items[i], SECOND_PASS, &turns);
     for (size_t i = 0; i < platforms->count && !step_failed(s); i++)
         wake_neighbours(s, platforms->items[i]);
+    stacks_follow_platforms(s);
     rebase_actors(s);
 }

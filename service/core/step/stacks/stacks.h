@@ -43,6 +43,9 @@ void stacks_follow_requested_moves(step *s);
 /* After step 5: those that have landed ride what they now stand on, for the rest of the tick. */
 void stacks_find_new_supports(step *s);
 
+/* The same after step 4, for those that platforms have brought to stand on others. */
+void stacks_follow_platforms(step *s);
+
 /* What it has been found to ride, or NO_INDEX. */
 uint32_t stacks_support_of(const step *s, uint32_t index);
 

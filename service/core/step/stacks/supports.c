@@ -79,6 +79,14 @@ static bool is_moving_platform(const step *s, uint32_t index)
     return body_of(s, index)->state & IS_MOVING_PLATFORM;
 }
 
+/* When an actor's support is looked for. */
+typedef enum moment { AS_THE_TICK_BEGAN, NOW } moment;
+
+static vec2 corner_at(const step *s, uint32_t index, moment when)
+{
+    return when == NOW ? body_of(s, index)->corner : origin_of(s, index);
+}
+
 static bool began_near(const step *s, const pair *p)
 {
     const minkowski bounds = minkowski_of_boxes(origin_box(s, p->a), origin_box(s, p->b));
@@ -94,11 +102,11 @@ static bool are_piled(const collider *a, const collider *b)
                min_l(aabb_shorter_side(a->whole.box), aabb_shorter_side(b->whole.box));
 }
 
-static void mark_if_stacked(step *s, uint32_t at)
+static void mark_if_stacked(step *s, uint32_t at, moment when)
 {
     const uint32_t index[2] = {pair_at(s, at)->a, pair_at(s, at)->b};
-    const collider shape[2] = {collider_at(s, index[0], origin_of(s, index[0])),
-                               collider_at(s, index[1], origin_of(s, index[1]))};
+    const collider shape[2] = {collider_at(s, index[0], corner_at(s, index[0], when)),
+                               collider_at(s, index[1], corner_at(s, index[1], when))};
     const int64_t b_is_lower_by = foot_of(s, &shape[1]) - foot_of(s, &shape[0]);
 
     /* A table may stand on a crate with its legs hanging lower. */
@@ -107,7 +115,7 @@ static void mark_if_stacked(step *s, uint32_t at)
         const stance how = stance_of_index(s, index[upper]);
         if (stands_on(&shape[upper], &how, &shape[!upper])) {
             if (!are_piled(&shape[0], &shape[1]))
-                mark_stacked(s, at, index[upper]);
+                (when == NOW ? mark_landed : mark_stacked)(s, at, index[upper]);
             return;
         }
     }
@@ -130,7 +138,7 @@ void stacks_find_new(step *s)
         const pair *p = pair_at(s, at);
         if (p->flags & (PAIR_PUSHES | PAIR_BLOCKS)) {
             if (!(p->flags & PAIR_STACKED) && began_near(s, p))
-                mark_if_stacked(s, at);
+                mark_if_stacked(s, at, AS_THE_TICK_BEGAN);
             continue;
         }
         const uint32_t actor = actor_by_platform(s, p);
@@ -146,14 +154,6 @@ uint32_t stacks_rider(const step *s, size_t number)
 {
     return s->stacks && number < s->stacks->riders.count ? s->stacks->riders.items[number].index
                                                          : NO_INDEX;
-}
-
-/* When an actor's support is looked for. */
-typedef enum moment { AS_THE_TICK_BEGAN, NOW } moment;
-
-static vec2 corner_at(const step *s, uint32_t index, moment when)
-{
-    return when == NOW ? body_of(s, index)->corner : origin_of(s, index);
 }
 
 /* The barrier grid has the moving platforms where they are now, so those come from the pairs. */
@@ -229,6 +229,21 @@ void stacks_find_new_supports(step *s)
         r->own_seen = body_of(s, r->index)->corner;
         r->lag = (vec2l){0, 0};
     }
+}
+
+void stacks_follow_platforms(step *s)
+{
+    if (!s->world->settings.down || step_failed(s))
+        return;
+    stacks_find(s);
+    for (uint32_t at = 0, count = (uint32_t)s->pairs.list.count; at < count; at++) {
+        const pair *p = pair_at(s, at);
+        if (p->flags & (PAIR_PUSHES | PAIR_BLOCKS) && !(p->flags & PAIR_STACKED) &&
+            !vec2l_equal(moved_since_base(s, p->a), moved_since_base(s, p->b)))
+            mark_if_stacked(s, at, NOW);
+    }
+    stacks_find(s);
+    stacks_find_new_supports(s);
 }
 
 uint32_t stacks_support_of(const step *s, uint32_t index)
