@@ -20,6 +20,13 @@ static aabb reach_of(const step *s, uint32_t index, vec2 move)
                       step_height_of(&definition_of(s, index)->body));
 }
 
+/* For one that has moved. */
+static aabb covered_by(const step *s, uint32_t index)
+{
+    const aabb box = body_of(s, index)->box;
+    return aabb_union(box, aabb_moved(box, offset_to(s, index, base_of(s, index))));
+}
+
 /* ---- Who waits for those below ---- */
 
 /* Who waits must not depend on the margins of fat AABBs, so each must cover its reach. Only a step
@@ -88,27 +95,34 @@ static vec2l due_to(const step *s, uint32_t index)
     return r ? r->due : (vec2l){0, 0};
 }
 
-/* The lower as the upper is to meet it. It rises only as far as the upper, which it will lift the
- * rest of the way. If it has run into the upper from the side, it is met where it began. So is one
- * that has only now come underfoot, as it may yet be stopped short, and would do so in every tick.
- */
+/* How far the upper is above the place where the lower began. */
+static int64_t gap_under(const step *s, const collider *upper, uint32_t lower)
+{
+    const collide_direction down = s->world->settings.down;
+    return -aabb_extent(body_of(s, lower)->box, direction_opposite(down)) -
+           along_down(s, moved_since_base(s, lower)) - aabb_extent(upper->whole.box, down);
+}
+
+/* The lower as the upper is to meet it. It is seen without its rise, which may yet be stopped
+ * short, and which lifts the upper if it is not. If it has run into the upper from the side, it is
+ * met where it began. So is one that has only now come underfoot, as it may be stopped short too,
+ * and would do so in every tick. */
 static floor_met floor_as_seen(const step *s, uint32_t upper, const collider *own, uint32_t at)
 {
     const uint32_t lower = partner_in(pair_at(s, at), upper);
     const bool is_stood_on = relation_in(pair_at(s, at), upper) == LOWERS;
-    const collide_direction down = s->world->settings.down;
     const collider began = collider_at(s, lower, base_of(s, lower));
     vec2l move =
         vec2l_sub(vec2l_add(moved_since_base(s, lower), due_to(s, lower)), due_to(s, upper));
-    const int64_t gap =
-        -aabb_extent(began.whole.box, direction_opposite(down)) - aabb_extent(own->whole.box, down);
-    move = vec2l_add(move, steps_down(s, max_l(0, -along_down(s, move) - max_l(gap, 0))));
+    const int64_t rise = max_l(-along_down(s, move), 0);
+    const bool has_risen = rise > 0 && gap_under(s, own, lower) > 0;
+    move = vec2l_add(move, steps_down(s, rise));
     collider seen = began;
     seen.whole.box = aabb_moved_saturating(began.whole.box, move);
     const bool is_in_range = aabb_contains(COORDINATE_RANGE, seen.whole.box);
     return vec2l_is_zero(move) || !is_in_range || colliders_in_contact(own, &seen, is_stood_on)
-               ? (floor_met){at, began, !vec2l_is_zero(move)}
-               : (floor_met){at, seen, false};
+               ? (floor_met){at, began, has_risen || !vec2l_is_zero(move)}
+               : (floor_met){at, seen, has_risen};
 }
 
 /* Its path if nothing blocks it. */
@@ -143,6 +157,24 @@ static bool is_floor(const step *s, uint32_t index, const collider *own, const s
     return is_walkable(how, met.normal) && (!met.inside || stands_on(own, how, lower));
 }
 
+/* Whether a solid actor may yet stop the lower's move across. It is then no floor to one in the
+ * air, which lands on it only if their paths meet. */
+static bool may_meet_a_solid(const step *s, uint32_t lower, uint32_t upper)
+{
+    const vec2l moved = moved_since_base(s, lower);
+    if (vec2l_equal(moved, steps_down(s, along_down(s, moved))))
+        return false;
+    const aabb covered = aabb_grown(covered_by(s, lower), -1);
+    EACH_PAIR_OF (s, lower, at) {
+        const pair *p = pair_at(s, at);
+        const uint32_t other = partner_in(p, lower);
+        if ((p->flags & (PAIR_BLOCKS | PAIR_STACKED)) == PAIR_BLOCKS && other != upper &&
+            aabb_meets(covered, covered_by(s, other)))
+            return true;
+    }
+    return false;
+}
+
 /* Fills `unmarked` with the floors that it does not stand on yet. */
 static void add_floors(step *s, uint32_t index, const stance *how, floor_array *unmarked)
 {
@@ -157,11 +189,9 @@ static void add_floors(step *s, uint32_t index, const stance *how, floor_array *
         const unsigned relation = relation_in(p, index);
         if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS)) || relation == UPPERS)
             continue;
-        const aabb box = body_of(s, lower)->box;
         if (relation == OTHERS &&
-            (foot_level_of(s, lower) <= level ||
-             !aabb_meets(reach,
-                         aabb_union(box, aabb_moved(box, offset_to(s, lower, base_of(s, lower)))))))
+            (foot_level_of(s, lower) <= level || !aabb_meets(reach, covered_by(s, lower)) ||
+             (gap_under(s, &own, lower) > 0 && may_meet_a_solid(s, lower, index))))
             continue;
         const floor_met seen = floor_as_seen(s, index, &own, at);
         if (relation == OTHERS &&
