@@ -43,7 +43,7 @@ void stacks_follow_requested_moves(step *s);
 /* After step 5: those that have landed ride what they now stand on, for the rest of the tick. */
 void stacks_find_new_supports(step *s);
 
-/* The same after step 4, for those that platforms have brought to stand on others. */
+/* The same after step 4, for those that platforms have brought onto others, or off them. */
 void stacks_follow_platforms(step *s);
 
 /* What it has been found to ride, or NO_INDEX. */

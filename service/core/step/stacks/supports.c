@@ -231,6 +231,15 @@ void stacks_find_new_supports(step *s)
     }
 }
 
+/* The two may have parted, so the upper rides only what it is next found to stand on. */
+static void forget_support(step *s, uint32_t at)
+{
+    rider *r = rider_at(s, upper_in(pair_at(s, at)));
+    r->support = NO_INDEX;
+    r->support_is_known = true;
+    pair_at(s, at)->flags |= PAIR_LANDED;
+}
+
 void stacks_follow_platforms(step *s)
 {
     if (!s->world->settings.down || step_failed(s))
@@ -238,8 +247,12 @@ void stacks_follow_platforms(step *s)
     stacks_find(s);
     for (uint32_t at = 0, count = (uint32_t)s->pairs.list.count; at < count; at++) {
         const pair *p = pair_at(s, at);
-        if (p->flags & (PAIR_PUSHES | PAIR_BLOCKS) && !(p->flags & PAIR_STACKED) &&
-            !vec2l_equal(moved_since_base(s, p->a), moved_since_base(s, p->b)))
+        if (!(p->flags & (PAIR_PUSHES | PAIR_BLOCKS)) ||
+            vec2l_equal(moved_since_base(s, p->a), moved_since_base(s, p->b)))
+            continue;
+        if (p->flags & PAIR_STACKED)
+            forget_support(s, at);
+        else
             mark_if_stacked(s, at, NOW);
     }
     stacks_find(s);
