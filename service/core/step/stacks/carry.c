@@ -51,6 +51,11 @@ static void carry(step *s, rider *r, unsigned stoppers, force_time when)
     move_stopped_by(s, index, owed, stoppers, CARRIED, when);
     r = rider_at(s, index);
     r->lag = vec2l_add(r->lag, vec2l_add(owed, offset_to(s, r->index, from)));
+
+    /* A round actor that shoves a stack overlaps its upper for a pass or two, and lifts it. */
+    const int64_t lifted = min_l(along_down(s, moved), 0) - along_down(s, own);
+    if (stoppers && lifted > 0)
+        move_stopped_by(s, index, steps_down(s, lifted), stoppers | LOWERS, CARRIED, when);
 }
 
 /* Lists a rider and those under it that this walk has yet to reach, top first. Compounds may stand

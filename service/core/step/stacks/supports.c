@@ -218,6 +218,22 @@ void find_support_of(step *s, rider *r)
     r->support_is_known = true;
 }
 
+static vec2l moved_across(const step *s, uint32_t index)
+{
+    const vec2l moved = moved_since_base(s, index);
+    return vec2l_sub(moved, steps_down(s, along_down(s, moved)));
+}
+
+/* Whether it has gone along with the actor that it began on. */
+static bool is_riding_a_move(const step *s, const rider *r)
+{
+    return r->support != NO_INDEX && !is_moving_platform(s, r->support) &&
+           !(pair_at(s, r->support_pair)->flags & PAIR_LANDED) &&
+           !vec2l_is_zero(moved_across(s, r->support));
+}
+
+/* Pushing may take back some of a support's move. That must carry those who went with the move, and
+ * must not carry one who landed after it. */
 void stacks_find_new_supports(step *s)
 {
     for (size_t i = 0; s->stacks && i < s->stacks->stacked.count; i++) {
@@ -225,9 +241,11 @@ void stacks_find_new_supports(step *s)
         if (!(p->flags & PAIR_LANDED))
             continue;
         rider *r = rider_at(s, upper_in(p));
+        if (is_riding_a_move(s, r))
+            continue;
         find_support_at(s, r, NOW);
         r->own_seen = body_of(s, r->index)->corner;
-        r->lag = (vec2l){0, 0};
+        r->lag = r->support == NO_INDEX ? (vec2l){0, 0} : moved_across(s, r->support);
     }
 }
 
