@@ -130,7 +130,11 @@ static vec2l push_given(push_wave *wave, uint32_t index, vec2l move, uint32_t ot
 static vec2l lift_given(push_wave *wave, uint32_t index, vec2l move, uint32_t upper)
 {
     const step *s = wave->step;
-    const int64_t rise = rise_in(s, move);
+    /* A fast platform may have pushed the upper some of the way already. */
+    const collide_direction down = s->world->settings.down;
+    const int64_t gap = -aabb_extent(body_of(s, index)->box, direction_opposite(down)) -
+                        aabb_extent(body_of(s, upper)->box, down);
+    const int64_t rise = rise_in(s, move) - max_l(gap, 0);
     const vec2l lift = steps_down(s, rise > 0 ? -rise - round_up(wave->margin) : 0);
     const vec2l across = vec2l_sub(move, steps_down(s, along_down(s, move)));
     return vec2l_is_zero(across) ||
