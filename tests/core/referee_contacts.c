@@ -134,6 +134,10 @@ static verdict verdict_at_end(const referee *r, const figure *a, const figure *b
     if (by_area ? outlines_overlap(&solid, &b->outline, at)
                 : outlines_touch(&solid, &b->outline, at))
         return is_ledge_to(a, b) && solid.slants.count > 0 && !by_area ? EITHER : IN_CONTACT;
+    /* Likewise along a seam of the solid part, while it crosses one-way pieces. */
+    if (by_area && is_chain(b) && solid.pieces.count > 1 &&
+        fabs(outline_gap(&solid, &b->outline, at, TOUCH_STEPS)) <= ON_THE_OUTLINE)
+        return EITHER;
     return is_ledge_to(a, b) ? one_way_verdict(r, a, b) : APART;
 }
 
