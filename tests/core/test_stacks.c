@@ -287,6 +287,81 @@ static void rows_end_every_tick_flush(void **state)
     hold_in_trials(press_a_row, 400);
 }
 
+/* Most of them head for the wall, so solid ones follow others into the places that those left. */
+static void follow_in_a_row(trial *t)
+{
+    const collide_direction down = dice_one_in(&t->dice, 2) ? COLLIDE_PLUS_Y : COLLIDE_NO_DIRECTION;
+    const int32_t far = 1000 * t->width;
+    start_trial(t, down, 3 + dice_below(&t->dice, dice_one_in(&t->dice, 4) ? 30 : 5));
+    int32_t wall = 0;
+    add_row(t, true, &wall);
+    for (uint32_t i = 0; down && i < t->count; i++) {
+        t->turn.spawn.items[i].pos.y = -t->width / 2;
+        t->turn.spawn.items[i].response = dice_one_in(&t->dice, 2) ? COLLIDE_WALK : COLLIDE_SLIDE;
+    }
+    add_box(t, FIRST_BARRIER, (collide_vec){wall, -far}, (collide_vec){t->width, 2 * far});
+    if (down)
+        add_box(t, FIRST_BARRIER + 1, (collide_vec){-far, 0}, (collide_vec){2 * far, far});
+    const int32_t pace = dice_one_in(&t->dice, 3) ? 3 * t->width : t->width / 4;
+    const bool paces_vary = dice_one_in(&t->dice, 2);
+    while (play(t) && t->failure.tick < 30) {
+        check_row(t, wall);
+        for (uint32_t i = 0; i < t->count; i++) {
+            const int32_t move = paces_vary ? dice_between(&t->dice, -pace / 2, pace) : pace;
+            ask(t, i, dice_one_in(&t->dice, 4) ? 0 : move, down ? t->width / 4 : 0);
+        }
+    }
+
+    /* Those that are held back lose no more of their moves than they must. */
+    const int32_t gaps = (int32_t)check_row(t, wall);
+    for (uint32_t i = 0; i < t->count; i++)
+        ask(t, i, gaps + 1, 0);
+    if (play(t))
+        expect(&t->failure, check_row(t, wall) == 0, "the row has not closed up to the wall");
+}
+
+static void rows_with_solid_actors_end_every_tick_flush(void **state)
+{
+    (void)state;
+    hold_in_trials(follow_in_a_row, 400);
+}
+
+/* Boxes and circles, some of them solid, head for one point of a wall. */
+static void follow_in_a_crowd(trial *t)
+{
+    enum { ABREAST = 4 };
+    const int32_t w = t->width, far = 1000 * w, spacing = w * 9 / 8;
+    start_trial(t, COLLIDE_NO_DIRECTION, 6 + dice_below(&t->dice, 50));
+    const uint32_t round_in_two = dice_below(&t->dice, 3);
+    for (int32_t i = 0; i < (int32_t)t->count; i++) {
+        const collide_vec corner = {-(i / ABREAST + 1) * spacing,
+                                    (i % ABREAST - ABREAST / 2) * spacing};
+        collide_body *body = add_box(t, t->ids[i], corner, (collide_vec){w, w});
+        body->solid = dice_one_in(&t->dice, 3);
+        if (dice_below(&t->dice, 2) < round_in_two)
+            body->shape = (collide_shape){.type = COLLIDE_CIRCLE, .radius = w / 2};
+    }
+    add_box(t, FIRST_BARRIER, (collide_vec){0, -far}, (collide_vec){w, 2 * far});
+    while (play(t) && t->failure.tick < 60) {
+        collide_contacts open;
+        CHECK(collide_world_contacts(t->world, &open, NULL) == COLLIDE_OK);
+        for (const collide_contact *c = open.items; c != array_end(&open); c++)
+            expect(&t->failure, c->brief || c->depth <= (uint32_t)w / 4, "two are %u deep",
+                   c->depth);
+        for (uint32_t i = 0; i < t->count; i++) {
+            const int32_t y = body_of(t, i).pos.y;
+            if (!dice_one_in(&t->dice, 5))
+                ask(t, i, w / 8, y > w ? -w / 16 : y < -w ? w / 16 : 0);
+        }
+    }
+}
+
+static void crowds_with_solid_actors_keep_the_bound_on_overlap(void **state)
+{
+    (void)state;
+    hold_in_trials(follow_in_a_crowd, 60);
+}
+
 enum { RAM = FIRST_BARRIER + 1 };
 
 static void ram_a_row(trial *t)
@@ -463,6 +538,8 @@ int main(void)
         cmocka_unit_test(towers_move_as_one_and_never_sink),
         cmocka_unit_test(falling_and_jumping_boxes_never_overlap),
         cmocka_unit_test(rows_end_every_tick_flush),
+        cmocka_unit_test(rows_with_solid_actors_end_every_tick_flush),
+        cmocka_unit_test(crowds_with_solid_actors_keep_the_bound_on_overlap),
         cmocka_unit_test(a_platform_crushes_a_row_only_when_it_has_no_room),
         cmocka_unit_test(a_platform_pushes_a_row_over_hills),
         cmocka_unit_test(a_platform_pushes_a_row_through_a_bent_tunnel),

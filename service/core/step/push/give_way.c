@@ -49,8 +49,8 @@ void gather_shoves(const solver *all, solver_part *part, const shove *shoves, si
     }
 }
 
-/* Where they began, no two were too deep. A solid actor that has taken the place is not displaced,
- * so then the way back ends at it. */
+/* Where they began, no two were too deep. If a solid actor has taken the place, the way back ends
+ * at it, until take_back_followers. */
 void go_back(worker *w, uint32_t index)
 {
     step *s = w->step;
@@ -81,7 +81,7 @@ static void finish_giving_way(const solver *all, worker *w, uint32_t index)
         go_back(w, index);
     else
         body_of(all->step, index)->held |=
-            move_by_force(w, index, vec2l_of(move_asked_of(all, index)), PUSHED, AT_THE_END);
+            push_actor(w, index, vec2l_of(move_asked_of(all, index)));
 }
 
 static inline void note_change(const solver *all, uint32_t index, unsigned held_before)

@@ -1,7 +1,11 @@
 /* A row is an island whose actors are pressed together along one axis only. Passes would need ever
  * longer to carry a push along it, so it is solved exactly, by pooling adjacent violators: actors
  * that overlap are joined into flush runs, and each run keeps its centre of mass as far as walls
- * allow. Nothing moves until the whole row is known. */
+ * allow. Nothing moves until the whole row is known.
+ *
+ * Solid actors are walls to a row. If that leaves it no room, some have followed its members into
+ * their places. It is then solved again with them in it, and they give up as little of their own
+ * moves as will do. */
 #include "service/core/step/move/blocks.h"
 #include "service/core/step/move/move.h"
 #include "service/core/step/push/solver.h"
@@ -11,6 +15,9 @@ _Static_assert(MAX_ROW <= 32, "a row's members are bits of one word");
 
 /* Far beyond any move, and exact in a double. */
 static const int64_t UNBOUNDED = (int64_t)1 << 40;
+
+/* So much more than any other mass that only walls and other solid actors move a solid one. */
+static const double SOLID_MASS = COLLIDE_MAX_MASS * 0x1p64;
 
 typedef struct row_member {
     uint32_t index;
@@ -38,7 +45,8 @@ typedef struct run {
 typedef struct row {
     solver *solver;
     step *step;
-    unsigned axis; /* 0, or SIDE_ALONG_Y */
+    unsigned axis;  /* 0, or SIDE_ALONG_Y */
+    uint32_t kinds; /* of the pairs that may be links: PAIR_PUSHES, and perhaps PAIR_BLOCKS */
     uint32_t count, linked, link_count;
     row_member members[MAX_ROW + 1]; /* the last stands for all others, and has no shift */
     run runs[MAX_ROW];
@@ -48,6 +56,17 @@ typedef struct row {
 static vec2l along_row(const row *r, int64_t steps)
 {
     return r->axis ? (vec2l){0, steps} : (vec2l){steps, 0};
+}
+
+static int64_t way_back(const row *r, uint32_t index)
+{
+    const vec2l back = offset_to(r->step, index, base_of(r->step, index));
+    return r->axis ? back.y : back.x;
+}
+
+static bool is_solid(const row *r, const row_member *m)
+{
+    return r->kinds & PAIR_BLOCKS && body_of(r->step, m->index)->flags & IS_SOLID;
 }
 
 static bool is_along_row(const row *r, vec2d normal)
@@ -100,9 +119,9 @@ static bool add_link_by_normal(row *r, uint32_t at, vec2d normal, double depth)
     return is_along_row(r, normal) && add_link(r, at, side_of(normal), round_up(depth));
 }
 
-static bool is_of_row(const pair *p)
+static bool is_of_row(const row *r, const pair *p)
 {
-    return (p->flags & (PAIR_PUSHES | PAIR_STACKED)) == PAIR_PUSHES;
+    return p->flags & r->kinds && !(p->flags & PAIR_STACKED);
 }
 
 static bool has_parts(const step *s, const pair *p)
@@ -133,11 +152,13 @@ static inline bool link_if_pressed(row *r, uint32_t at)
             quad_entries(quad_load(&body_of(s, p->b)->box), quad_load(&body_of(s, p->a)->box));
         return add_link(r, at, pair_side(p), exits[pair_side(p)]);
     }
-    pair copy = *p;
-    const double depth =
-        pair_depth(s, &copy, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
-    if (copy.flags & PAIR_MET)
-        return !has_parts(s, p) && add_link_by_normal(r, at, pair_normal(&copy), depth);
+    if (p->flags & PAIR_PUSHES) {
+        pair copy = *p;
+        const double depth =
+            pair_depth(s, &copy, entry_for(r->solver->is_jostled, s->pairs.list.items, at), false);
+        if (copy.flags & PAIR_MET)
+            return !has_parts(s, p) && add_link_by_normal(r, at, pair_normal(&copy), depth);
+    }
     r->members[r->linked].has_loose_pairs = true;
     return link_if_flush(r, at);
 }
@@ -147,10 +168,14 @@ static bool link_new_members(row *r)
     step *s = r->step;
     for (; r->linked < r->count; r->linked++) {
         const uint32_t index = r->members[r->linked].index;
+        if (is_solid(r, &r->members[r->linked])) {
+            r->members[r->linked].least = min_l(way_back(r, index), 0);
+            r->members[r->linked].most = max_l(way_back(r, index), 0);
+        }
         pairs_wake(s, index);
         stacks_find(s);
         EACH_PAIR_OF (s, index, at) {
-            if (is_of_row(pair_at(s, at)) && !is_linked(r, r->linked, pair_at(s, at)) &&
+            if (is_of_row(r, pair_at(s, at)) && !is_linked(r, r->linked, pair_at(s, at)) &&
                 !link_if_pressed(r, at))
                 return false;
         }
@@ -243,11 +268,12 @@ static bool solve(row *r)
     int64_t travelled = 0;
     for (uint32_t i = 0; i < r->count; i++) {
         row_member *m = &r->members[i];
-        const vec2l back = offset_to(r->step, m->index, base_of(r->step, m->index));
-        travelled -= r->axis ? back.y : back.x;
+        const double mass =
+            is_solid(r, m) ? SOLID_MASS : definition_of(r->step, m->index)->body.mass;
+        travelled -= way_back(r, m->index);
         m->run = i;
         m->offset = 0;
-        r->runs[i] = (run){definition_of(r->step, m->index)->body.mass, 0, m->least, m->most, 0};
+        r->runs[i] = (run){mass, 0, m->least, m->most, 0};
     }
     uint32_t order[MAX_ROW];
     uint32_t rank[MAX_ROW];
@@ -311,7 +337,19 @@ static bool meet_actor(row *r, uint32_t at)
            add_link_by_normal(r, at, found.normal, minkowski_clearance(&m, found.normal));
 }
 
-typedef enum verdict { IS_SOLVED, HAS_GROWN, IS_NO_ROW } verdict;
+/* A solid actor that may be in the row is no wall to it. */
+static bool meet_walls_but_not_solids(const row *r, row_member *m)
+{
+    step *s = r->step;
+    exempt_riders(s, m->index, along_row(r, m->shift));
+    EACH_PAIR_OF (s, m->index, at)
+        pair_at(s, at)->flags |= is_of_row(r, pair_at(s, at)) ? PAIR_EXEMPT : 0;
+    const bool is_stopped = meet_walls(r, m);
+    end_exemptions(s, m->index);
+    return is_stopped;
+}
+
+typedef enum verdict { IS_SOLVED, HAS_GROWN, HAS_NO_ROOM, IS_NO_ROW } verdict;
 
 /* Walls come first, since a row that they stop reaches nobody further on. */
 static verdict check_solution(row *r)
@@ -329,7 +367,8 @@ static verdict check_solution(row *r)
         m->has_loose_pairs = true;
         pairs_widen(s, m->index,
                     swept_bounds((swept_aabb){body_of(s, m->index)->box, along_row(r, m->shift)}));
-        is_stopped |= meet_walls(r, m);
+        is_stopped |= body_of(s, m->index)->state & NEAR_SOLID ? meet_walls_but_not_solids(r, m)
+                                                               : meet_walls(r, m);
     }
     if (is_stopped)
         return HAS_GROWN;
@@ -338,7 +377,8 @@ static verdict check_solution(row *r)
         if (r->members[i].shift == 0 || !r->members[i].has_loose_pairs)
             continue;
         EACH_PAIR_OF (s, r->members[i].index, at) {
-            if (is_of_row(pair_at(s, at)) && !is_linked(r, i, pair_at(s, at)) && !meet_actor(r, at))
+            if (is_of_row(r, pair_at(s, at)) && !is_linked(r, i, pair_at(s, at)) &&
+                !meet_actor(r, at))
                 return IS_NO_ROW;
         }
     }
@@ -358,33 +398,54 @@ static void note_touches(const row *r)
 }
 
 /* One that is pressed against a wall is asked for a step more, which gives it its hit. */
-static void shift_members(const row *r)
+static inline void shift_member(const row *r, const row_member *m)
 {
     step *s = r->step;
-    note_touches(r);
-    for (const row_member *m = r->members; m < r->members + r->count; m++) {
-        const run *own = &r->runs[m->run];
-        const double wanted = own->moment / own->mass;
-        const int64_t pressing = (m->shift == m->most && wanted > own->shift) -
-                                 (m->shift == m->least && wanted < own->shift);
-        awake_body *b = body_of(s, m->index);
-        jostle(r->solver, m->index);
-        if (m->shift + pressing != 0)
-            b->held |= move_by_force(s->workers, m->index, along_row(r, m->shift + pressing),
-                                     PUSHED, AT_THE_END);
+    const run *own = &r->runs[m->run];
+    const double wanted = own->moment / own->mass;
+    const int64_t pressing = is_solid(r, m) ? 0
+                                            : (m->shift == m->most && wanted > own->shift) -
+                                                  (m->shift == m->least && wanted < own->shift);
+    awake_body *b = body_of(s, m->index);
+    jostle(r->solver, m->index);
+    if (m->shift + pressing != 0)
+        b->held |= push_actor(s->workers, m->index, along_row(r, m->shift + pressing));
 
-        /* The passes may have left it past its neighbour, so its way here says nothing of sides. */
-        b->from = b->corner;
-    }
-    pairs_widen_requested(s);
+    /* The passes may have left it past its neighbour, so its way here says nothing of sides. */
+    b->from = b->corner;
 }
 
-void solve_row(solver *all, uint32_t first, unsigned axis)
+/* Front first, as they block each other. Each that was held back then has its hit. */
+static void shift_among_solids(const row *r)
+{
+    uint32_t order[MAX_ROW];
+    uint32_t rank[MAX_ROW];
+    order_members(r, order, rank);
+    for (uint32_t at = 0; at < r->count; at++) {
+        if (r->members[order[at]].shift < 0)
+            shift_member(r, &r->members[order[at]]);
+    }
+    for (uint32_t at = r->count; at-- > 0;) {
+        if (r->members[order[at]].shift >= 0)
+            shift_member(r, &r->members[order[at]]);
+    }
+    for (const row_link *l = r->links; l < r->links + r->link_count; l++) {
+        const row_member *ahead = &r->members[l->ahead];
+        const row_member *behind = &r->members[l->behind];
+        if (pair_at(r->step, l->pair)->flags & PAIR_BLOCKS && behind->shift != 0 &&
+            behind->shift - ahead->shift == l->gap)
+            push_actor(r->step->workers, behind->shift < 0 ? behind->index : ahead->index,
+                       along_row(r, behind->shift < 0 ? 1 : -1));
+    }
+}
+
+static verdict solve_row_of(solver *all, uint32_t first, unsigned axis, uint32_t kinds)
 {
     row r;
     r.solver = all;
     r.step = all->step;
     r.axis = axis;
+    r.kinds = kinds;
     r.count = r.linked = r.link_count = 0;
     r.members[MAX_ROW].shift = 0;
     join(&r, first);
@@ -392,9 +453,25 @@ void solve_row(solver *all, uint32_t first, unsigned axis)
     /* Each round adds a link or finds a wall, and a member has a wall on each side at most. */
     verdict found = HAS_GROWN;
     while (found == HAS_GROWN)
-        found = link_new_members(&r) && solve(&r) ? check_solution(&r) : IS_NO_ROW;
-    if (found == IS_SOLVED)
-        shift_members(&r);
+        found = !link_new_members(&r) ? IS_NO_ROW : solve(&r) ? check_solution(&r) : HAS_NO_ROOM;
+    if (found == IS_SOLVED) {
+        note_touches(&r);
+        if (kinds & PAIR_BLOCKS) {
+            shift_among_solids(&r);
+        } else {
+            for (const row_member *m = r.members; m < r.members + r.count; m++)
+                shift_member(&r, m);
+        }
+        pairs_widen_requested(r.step);
+    }
     for (uint32_t i = 0; i < r.count; i++)
         all->place_in_row[r.members[i].index] = 0;
+    return found;
+}
+
+void solve_row(solver *all, uint32_t first, unsigned axis)
+{
+    if (solve_row_of(all, first, axis, PAIR_PUSHES) == HAS_NO_ROOM &&
+        all->step->pairs.kinds & PAIR_BLOCKS)
+        solve_row_of(all, first, axis, PAIR_PUSHES | PAIR_BLOCKS);
 }

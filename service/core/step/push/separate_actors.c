@@ -192,6 +192,24 @@ static void relax_piles(solver *all)
     }
 }
 
+/* A support goes back if its solid rider cannot follow it. Those that pushed it must then yield. */
+static void yield_and_settle_stacks(solver *all)
+{
+    step *s = all->step;
+    for (int round = 1;; round++) {
+        while (make_pass(all) || take_back_followers(all)) {
+        }
+        stacks_settle(s, OTHERS, AT_THE_END);
+        index_array gone_back = IN_ARENA(step_scratch(s));
+        if (s->stacks)
+            undo_solid_overlaps_and_list(s, &gone_back);
+        if (gone_back.count == 0 || round == STACK_ROUNDS || step_failed(s))
+            return;
+        for (size_t i = 0; i < gone_back.count; i++)
+            jostle(all, gone_back.items[i]);
+    }
+}
+
 /* ---- Before the passes ---- */
 
 /* Front first, so that solid or stacked actors on one conveyor make room for each other. */
@@ -298,11 +316,7 @@ uint32_t separate_actors(step *s, const plans *planned)
     find_small_jams(&all);
     resume_jams(&all);
     change_kind(&all, YIELDING);
-    while (make_pass(&all)) {
-    }
-    stacks_settle(s, OTHERS, AT_THE_END);
-    if (s->stacks)
-        undo_solid_overlaps(s);
+    yield_and_settle_stacks(&all);
     if (!step_failed(s))
         place_stalled_piles(&all, planned);
     return all.passes;

@@ -153,6 +153,27 @@ void go_back(worker *w, uint32_t index);
 /* Moves all who were shoved. Those for whom anything changed are then the only ones jostled. */
 void give_way(solver *all);
 
+/* ---- followers.c: solid actors that have come after a pushed one. Worker 0 only. ---- */
+
+/* Until end_exemptions, the actor's riders do not block this move of it. They are carried later. */
+void exempt_riders(step *s, uint32_t index, vec2l move);
+void end_exemptions(step *s, uint32_t index);
+
+/* move_by_force, for a push. Any worker may call it in a world with no solid actors. */
+static inline unsigned push_actor(worker *w, uint32_t index, vec2l move)
+{
+    if (!(body_of(w->step, index)->state & NEAR_SOLID))
+        return move_by_force(w, index, move, PUSHED, AT_THE_END);
+    exempt_riders(w->step, index, move);
+    const unsigned held = move_by_force(w, index, move, PUSHED, AT_THE_END);
+    end_exemptions(w->step, index);
+    return held;
+}
+
+/* After the yielding passes. An actor that could not go back, as another had taken its place, now
+ * does, and so does that other. Returns whether any did. */
+bool take_back_followers(solver *all);
+
 /* ---- What a few passes cannot finish, a file for each ---- */
 
 /* islands.c. It solves the rows, and fills `resting`. */

@@ -45,10 +45,11 @@ static void ease_apart(step *s, uint32_t index, uint32_t from)
     pairs_widen_requested(s);
 }
 
-static void take_back_move(step *s, uint32_t index, event_array *queue)
+static void take_back_move(step *s, uint32_t index, event_array *queue, index_array *gone_back)
 {
     if (is_at_base(s, index))
         return;
+    array_add(gone_back, index);
     /* While the platforms move, its requested move is still to be made. */
     if (s->barriers.have_moved)
         motion_return_to_base(s, index);
@@ -58,7 +59,7 @@ static void take_back_move(step *s, uint32_t index, event_array *queue)
         queue_overlap(s, at, queue);
 }
 
-void undo_solid_overlaps(step *s)
+void undo_solid_overlaps_and_list(step *s, index_array *gone_back)
 {
     if (!(s->pairs.kinds & PAIR_BLOCKS) || step_failed(s))
         return;
@@ -74,8 +75,13 @@ void undo_solid_overlaps(step *s)
             const collider a = collider_of(s, p.a);
             const collider b = collider_of(s, p.b);
             pair_touch(pair_at(s, at), p.a, colliders_penetration(&a, &b).normal);
-            take_back_move(s, p.a, &queue);
-            take_back_move(s, p.b, &queue);
+            take_back_move(s, p.a, &queue, gone_back);
+            take_back_move(s, p.b, &queue, gone_back);
         }
     }
+}
+
+void undo_solid_overlaps(step *s)
+{
+    undo_solid_overlaps_and_list(s, &(index_array)IN_ARENA(step_scratch(s)));
 }

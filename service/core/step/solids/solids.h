@@ -10,4 +10,7 @@ void block_solid_actors(step *s);
 /* Parts the solid actors that have come to overlap since their requested moves were to begin. */
 void undo_solid_overlaps(step *s);
 
+/* The same, and it adds those whose moves it takes back to the list. */
+void undo_solid_overlaps_and_list(step *s, index_array *gone_back);
+
 #endif
