@@ -61,6 +61,25 @@ static bool moved_inward(const minkowski *now, vec2l move, vec2d *normal)
     return true;
 }
 
+/* A rider's own move may take it over its support's edge and down. If it is then pushed back, it
+ * goes up again, as it would never have got there. Returns the normal that the two part along. */
+static vec2d normal_in_stack(const step *s, const pair *p, const minkowski *now, vec2d normal)
+{
+    const bool a_is_upper = p->flags & PAIR_A_ON_B;
+    const uint32_t upper = a_is_upper ? p->a : p->b;
+    if (could_stand_on(s, upper, a_is_upper ? normal : vec2d_neg(normal)))
+        return normal;
+    const vec2d down = direction_normal(s->world->settings.down);
+    path route;
+    walked_path(s, upper, &route);
+    double drop = 0;
+    for (int i = 0; i < route.count; i++)
+        drop =
+            max_d(drop, dot(vec2d_sub(route.points[route.count - 1].at, route.points[i].at), down));
+    const vec2d over = a_is_upper ? vec2d_neg(down) : down;
+    return drop > 0 && minkowski_clearance(now, over) <= drop + TOUCH_GAP ? over : normal;
+}
+
 /* Finds whether their latest moves made the two meet, or have left them needing to part. */
 static bool engage(const step *s, pair *p, const minkowski *now, uint32_t entry, bool requested)
 {
@@ -80,7 +99,7 @@ static bool engage(const step *s, pair *p, const minkowski *now, uint32_t entry,
             normal = minkowski_way_off_centre(
                 now, vec2d_sub(scatter_of(id_of(s, p->a)), scatter_of(id_of(s, p->b))));
     }
-    pair_meet(p, normal);
+    pair_meet(p, p->flags & PAIR_STACKED ? normal_in_stack(s, p, now, normal) : normal);
     return true;
 }
 
