@@ -64,11 +64,6 @@ static int64_t way_back(const row *r, uint32_t index)
     return r->axis ? back.y : back.x;
 }
 
-static bool is_solid(const row *r, const row_member *m)
-{
-    return r->kinds & PAIR_BLOCKS && body_of(r->step, m->index)->flags & IS_SOLID;
-}
-
 static bool is_along_row(const row *r, vec2d normal)
 {
     return (r->axis ? normal.x : normal.y) == 0;
@@ -168,10 +163,6 @@ static bool link_new_members(row *r)
     step *s = r->step;
     for (; r->linked < r->count; r->linked++) {
         const uint32_t index = r->members[r->linked].index;
-        if (is_solid(r, &r->members[r->linked])) {
-            r->members[r->linked].least = min_l(way_back(r, index), 0);
-            r->members[r->linked].most = max_l(way_back(r, index), 0);
-        }
         pairs_wake(s, index);
         stacks_find(s);
         EACH_PAIR_OF (s, index, at) {
@@ -217,7 +208,8 @@ static const row_link *deepest_link_into(const row *r, uint32_t member, const ui
 }
 
 /* By where their centres were before they moved, since the passes may have mixed them up. */
-static void order_members(const row *r, uint32_t *order, uint32_t *rank)
+__attribute__((always_inline)) static inline void order_members(const row *r, uint32_t *order,
+                                                                uint32_t *rank)
 {
     const step *s = r->step;
     int64_t centres[MAX_ROW];
@@ -263,18 +255,31 @@ static bool join_runs(row *r, const row_link *l)
     return kept->least <= kept->most;
 }
 
+/* A solid member is never displaced. It only gives up some of its own move. */
+static void weigh_solids(row *r)
+{
+    for (uint32_t i = 0; i < r->count; i++) {
+        if (!(body_of(r->step, r->members[i].index)->flags & IS_SOLID))
+            continue;
+        const int64_t back = way_back(r, r->members[i].index);
+        r->runs[i].mass = SOLID_MASS;
+        r->runs[i].least = max_l(r->runs[i].least, min_l(back, 0));
+        r->runs[i].most = min_l(r->runs[i].most, max_l(back, 0));
+    }
+}
+
 static bool solve(row *r)
 {
     int64_t travelled = 0;
     for (uint32_t i = 0; i < r->count; i++) {
         row_member *m = &r->members[i];
-        const double mass =
-            is_solid(r, m) ? SOLID_MASS : definition_of(r->step, m->index)->body.mass;
         travelled -= way_back(r, m->index);
         m->run = i;
         m->offset = 0;
-        r->runs[i] = (run){mass, 0, m->least, m->most, 0};
+        r->runs[i] = (run){definition_of(r->step, m->index)->body.mass, 0, m->least, m->most, 0};
     }
+    if (r->kinds & PAIR_BLOCKS)
+        weigh_solids(r);
     uint32_t order[MAX_ROW];
     uint32_t rank[MAX_ROW];
     order_members(r, order, rank);
@@ -398,14 +403,13 @@ static void note_touches(const row *r)
 }
 
 /* One that is pressed against a wall is asked for a step more, which gives it its hit. */
-static inline void shift_member(const row *r, const row_member *m)
+__attribute__((always_inline)) static inline void shift_member(const row *r, const row_member *m)
 {
     step *s = r->step;
     const run *own = &r->runs[m->run];
     const double wanted = own->moment / own->mass;
-    const int64_t pressing = is_solid(r, m) ? 0
-                                            : (m->shift == m->most && wanted > own->shift) -
-                                                  (m->shift == m->least && wanted < own->shift);
+    const int64_t pressing = (m->shift == m->most && wanted > own->shift) -
+                             (m->shift == m->least && wanted < own->shift);
     awake_body *b = body_of(s, m->index);
     jostle(r->solver, m->index);
     if (m->shift + pressing != 0)
