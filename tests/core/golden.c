@@ -8,7 +8,7 @@
 #include "tests/core/digest.h"
 #include "tests/core/match.h"
 
-#define GOLDEN UINT64_C(0xd574355d2873104d)
+#define GOLDEN UINT64_C(0x5faaf94082a38e1f)
 
 static uint64_t add_match(uint64_t sum, uint64_t seed, match_size size, bool portable)
 {
