@@ -246,11 +246,16 @@ bool lift_uppers(step *s, force_time when)
         const uint32_t upper = upper_in(pair_at(s, turn.item));
         const vec2 from = body_of(s, upper)->corner;
         const int64_t rise = sinking_in(s, pair_at(s, turn.item)).steps;
+        const hit *earlier = latest_hit(s, upper);
         catch_solid_followers(s, upper, -rise);
         move_stopped_by(s, upper, steps_down(s, -rise), 0, CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
-        rider_at(s, upper)->lifted += along_down(s, offset_to(s, upper, from));
+        /* A lift that has made a hit is not undone, or the hit would not have happened. */
+        rider *r = rider_at(s, upper);
+        r->lifted = latest_hit(s, upper) == earlier
+                        ? r->lifted + along_down(s, offset_to(s, upper, from))
+                        : 0;
         array_add(&s->stacks->lifts, turn.item);
         catch_those_above(s, upper);
         queue_next(s, &turn, upper, UPPERS, &queue);
