@@ -35,6 +35,8 @@ static void push_actor(step *s, uint32_t at, uint32_t platform, push_pass pass)
     const uint32_t actor = partner_in(pair_at(s, at), platform);
     if (has_ridden_along(s, actor, platform))
         return;
+    if (pass == FIRST_PASS)
+        stacks_follow_rise(s, actor);
     moving_collider pusher;
     walked_collider(s, platform, &pusher);
     if (!keep_faces_for(s, actor, &pusher.shape, origin_box(s, platform)))
@@ -53,13 +55,14 @@ static void push_actor(step *s, uint32_t at, uint32_t platform, push_pass pass)
         vec2l push = steps_along(met.normal, push_needed(&met, &own.path, &pusher.path));
         if (vec2l_is_zero(push) || dot(vec2d_of(push), vec2d_of(passed_on)) < 0)
             return;
+        push = stacks_level_push(s, actor, push);
         vec2 aim = vec2_add(body_of(s, actor)->corner, push);
         pair_touch(pair_at(s, at), actor, met.normal);
         pair_at(s, at)->flags |= PAIR_MET;
         if (pass == FIRST_PASS ? push_through_actors(s, actor, push) : push_as_one(s, actor, push))
             passed_on = vec2l_add(passed_on, push);
         else if (pass == FIRST_PASS)
-            move_by_force(s->workers, actor, push, PLATFORM_PUSHED, THROUGH_THE_TICK);
+            move_stopped_by(s, actor, push, 0, PLATFORM_PUSHED, THROUGH_THE_TICK);
         pairs_widen_requested(s);
         if (!vec2_equal(body_of(s, actor)->corner, aim) ||
             (!own.shape.parts && !pusher.shape.parts))
@@ -92,6 +95,7 @@ static bool push_actors(step *s, uint32_t platform, push_pass pass, event_array 
             list_actor(s, at, platform, turns);
     }
     events_sort(turns);
+    stacks_put_riders_last(s, platform, turns);
     body_of(s, platform)->state |= IS_UNDER_WAY;
     bool has_pushed = false;
     for (size_t i = 0; i < turns->count; i++) {

@@ -58,6 +58,20 @@ static void carry(step *s, rider *r, unsigned stoppers, force_time when)
         move_stopped_by(s, index, steps_down(s, lifted), stoppers | LOWERS, CARRIED, when);
 }
 
+void stacks_follow_rise(step *s, uint32_t index)
+{
+    rider *r = rider_at(s, index);
+    if (!r)
+        return;
+    find_support_of(s, r);
+    if (r->support == NO_INDEX || body_of(s, r->support)->flags & IS_PLATFORM)
+        return;
+    const int64_t rise = -along_down(s, support_move(s, r));
+    const int64_t risen = max_l(along_down(s, offset_to(s, index, r->own_seen)), 0);
+    if (rise > risen)
+        move_stopped_by(s, index, steps_down(s, risen - rise), 0, CARRIED, THROUGH_THE_TICK);
+}
+
 /* Lists a rider and those under it that this walk has yet to reach, top first. Compounds may stand
  * on each other in a ring. */
 static void list_down_from(step *s, uint32_t index, index_array *chain)

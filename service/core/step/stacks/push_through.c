@@ -125,6 +125,12 @@ static vec2l push_given(push_wave *wave, uint32_t index, vec2l move, uint32_t ot
                                        (is_slanted ? wave->margin : 0));
 }
 
+/* What is left of a move along one axis, if `made` counts toward it. */
+static int64_t left_after(int64_t move, int64_t made)
+{
+    return clamp_l(move - made, min_l(move, 0), max_l(move, 0));
+}
+
 /* An upper goes straight up, even off a curve. The rest of its move is its support's, and waits
  * until it is carried unless it would be in the way. */
 static vec2l lift_given(push_wave *wave, uint32_t index, vec2l move, uint32_t upper)
@@ -136,7 +142,10 @@ static vec2l lift_given(push_wave *wave, uint32_t index, vec2l move, uint32_t up
                         aabb_extent(body_of(s, upper)->box, down);
     const int64_t rise = rise_in(s, move) - max_l(gap, 0);
     const vec2l lift = steps_down(s, rise > 0 ? -rise - round_up(wave->margin) : 0);
-    const vec2l across = vec2l_sub(move, steps_down(s, along_down(s, move)));
+    /* An earlier push on the upper counts toward its move across, too. */
+    const vec2l lead = vec2l_sub(moved_since_base(s, upper), moved_since_base(s, index));
+    const vec2l level = vec2l_sub(move, steps_down(s, along_down(s, move)));
+    const vec2l across = {left_after(level.x, lead.x), left_after(level.y, lead.y)};
     return vec2l_is_zero(across) ||
                    vec2l_is_zero(push_given(wave, index, vec2l_sub(move, lift), upper))
                ? lift
@@ -193,8 +202,12 @@ static void advance(const push_wave *wave)
 {
     for (size_t i = wave->order.count; i-- > 0 && !step_failed(wave->step);) {
         pushed *member = &wave->members.items[wave->order.items[i]];
+        /* One that goes along with its lower moves first, and must not walk down off it. */
+        const bool rides = member->pair != NO_INDEX &&
+                           relation_in(pair_at(wave->step, member->pair), member->index) == LOWERS;
         move_stopped_by(wave->step, member->index, member->move,
-                        LOWERS | OTHERS | (rise_in(wave->step, member->move) > 0 ? UPPERS : 0),
+                        (rides ? 0 : LOWERS) | OTHERS |
+                            (rise_in(wave->step, member->move) > 0 ? UPPERS : 0),
                         PLATFORM_PUSHED, THROUGH_THE_TICK);
         member->made = vec2l_neg(offset_to(wave->step, member->index, member->from));
     }
@@ -372,6 +385,51 @@ bool has_met_an_actor(const step *s, uint32_t index)
             return true;
     }
     return false;
+}
+
+static bool has_a_lower(const step *s, uint32_t index)
+{
+    EACH_PAIR_OF (s, index, at) {
+        if (relation_in(pair_at(s, at), index) == LOWERS)
+            return true;
+    }
+    return false;
+}
+
+void stacks_put_riders_last(const step *s, uint32_t platform, event_array *turns)
+{
+    if (!s->stacks)
+        return;
+    for (uint32_t i = 0; i < turns->count; i++) {
+        const uint32_t at = turns->items[i].item;
+        const uint32_t actor = partner_in(pair_at(s, at), platform);
+        const collider own = collider_at(s, actor, origin_of(s, actor));
+        const double height = has_a_lower(s, actor) ? (double)-foot_of(s, &own) : -INFINITY;
+        turns->items[i] = (event){height, i, .item = at};
+    }
+    events_sort(turns);
+}
+
+static bool would_be_held(step *s, uint32_t index, vec2l push)
+{
+    push_wave wave;
+    if (!start_wave(&wave, s, push))
+        return false;
+    gather(&wave, index, push);
+    return is_held(&wave, push);
+}
+
+vec2l stacks_level_push(step *s, uint32_t index, vec2l push)
+{
+    if (!s->stacks || !has_a_lower(s, index) || along_down(s, push) <= 0)
+        return push;
+    const vec2d whole = vec2d_of(push);
+    const vec2d across = vec2d_of(vec2l_sub(push, steps_down(s, along_down(s, push))));
+    if (4 * dot(across, across) < dot(whole, whole))
+        return push;
+    const vec2d way = vec2d_unit(across);
+    const vec2l level = steps_along(way, dot(whole, whole) / dot(whole, way));
+    return would_be_held(s, index, push) && !would_be_held(s, index, level) ? level : push;
 }
 
 bool push_through_actors(step *s, uint32_t index, vec2l move)

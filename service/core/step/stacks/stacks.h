@@ -12,6 +12,7 @@
 #define CORE_STEP_STACKS_STACKS_H
 
 #include "service/core/step/move/move.h"
+#include "service/core/step/state/events.h"
 #include "service/core/step/state/pairs.h"
 
 /* Which actors stop a forced move. A solid one that is neither its upper nor its lower always does.
@@ -62,6 +63,19 @@ void move_stopped_by(step *s, uint32_t index, vec2l move, unsigned stoppers, for
  * moves it as far as they let it. If none is in the way it does nothing, and returns false. It
  * works with no `down` too. */
 bool push_through_actors(step *s, uint32_t index, vec2l move);
+
+/* Reorders a platform's turns, whose items are its pairs, so that a rider's comes after those of
+ * the actors under it. It is then pushed only as far as they have not taken it. */
+void stacks_put_riders_last(const step *s, uint32_t platform, event_array *turns);
+
+/* Raises a rider by what it is owed of its support's rise, ahead of the next settling. Left lower,
+ * it would be pushed into the support's side and take that along. */
+void stacks_follow_rise(step *s, uint32_t index);
+
+/* A push on a rider may slant down, by up to 60 degrees, into a stack that the ground holds. This
+ * then gives the move across that goes as far that way, if there is room for it, and else `push`.
+ */
+vec2l stacks_level_push(step *s, uint32_t index, vec2l push);
 
 /* For after the stacks are settled. The actor and all who are in its way make one move, which goes
  * as far as `move` does. If barriers leave no room for that, it does nothing and returns false. */
