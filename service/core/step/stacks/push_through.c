@@ -421,7 +421,7 @@ static bool would_be_held(step *s, uint32_t index, vec2l push)
 
 vec2l stacks_level_push(step *s, uint32_t index, vec2l push)
 {
-    if (!s->stacks || !has_a_lower(s, index) || along_down(s, push) <= 0)
+    if (!s->world->settings.down || along_down(s, push) <= 0)
         return push;
     const vec2d whole = vec2d_of(push);
     const vec2d across = vec2d_of(vec2l_sub(push, steps_down(s, along_down(s, push))));

@@ -72,9 +72,9 @@ void stacks_put_riders_last(const step *s, uint32_t platform, event_array *turns
  * it would be pushed into the support's side and take that along. */
 void stacks_follow_rise(step *s, uint32_t index);
 
-/* A push on a rider may slant down, by up to 60 degrees, into a stack that the ground holds. This
- * then gives the move across that goes as far that way, if there is room for it, and else `push`.
- */
+/* The ground may hold a push that slants down, or hold the stack that it passes through. If the
+ * slant is at most 60 degrees and there is room, this gives the move across that goes as far that
+ * way. Otherwise it gives `push`. */
 vec2l stacks_level_push(step *s, uint32_t index, vec2l push);
 
 /* For after the stacks are settled. The actor and all who are in its way make one move, which goes
