@@ -28,8 +28,8 @@ typedef struct survey {
 static inline unsigned traits_of_pair(const pair *p)
 {
     const unsigned along = PRESSED_ALONG_X << (pair_side(p) & SIDE_ALONG_Y);
-    const unsigned askew = NO_ROW * !(p->flags & PAIR_SQUARELY);
-    return (along | askew) * !(p->flags & PAIR_STACKED);
+    const unsigned askew = NO_ROW & -(unsigned)!(p->flags & PAIR_SQUARELY);
+    return (along | askew) & -(unsigned)!(p->flags & PAIR_STACKED);
 }
 
 /* Fills `members`, and returns the island's traits. */

@@ -55,7 +55,8 @@ typedef struct row {
 
 static vec2l along_row(const row *r, int64_t steps)
 {
-    return r->axis ? (vec2l){0, steps} : (vec2l){steps, 0};
+    const int64_t y = steps & -(int64_t)(r->axis != 0);
+    return (vec2l){steps - y, y};
 }
 
 static int64_t way_back(const row *r, uint32_t index)
@@ -193,9 +194,15 @@ static const row_link *deepest_link_into(const row *r, uint32_t member, const ui
     const uint32_t into = r->members[member].run;
     const row_link *deepest = NULL;
     double most = 0;
-    for (const row_link *l = r->links; l < r->links + r->link_count; l++) {
-        if (r->members[l->ahead].run != into || r->members[l->behind].run == into)
-            continue;
+    uint16_t entering[MAX_LINKS];
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < r->link_count; at++) {
+        entering[count] = (uint16_t)at;
+        count += (r->members[r->links[at].ahead].run == into) &
+                 (r->members[r->links[at].behind].run != into);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const row_link *l = &r->links[entering[i]];
         const double depth = exact_shift(r, l->behind) - exact_shift(r, l->ahead) - (double)l->gap;
         if (depth > most || (depth == most && deepest &&
                              rank[l->behind] * MAX_ROW + rank[l->ahead] >
@@ -240,10 +247,9 @@ static bool join_runs(row *r, const row_link *l)
     const row_member ahead = r->members[l->ahead];
     const int64_t offset = behind.offset - l->gap - ahead.offset;
     for (row_member *m = r->members; m < r->members + r->count; m++) {
-        if (m->run == ahead.run) {
-            m->run = behind.run;
-            m->offset += offset;
-        }
+        const int64_t joins = -(int64_t)(m->run == ahead.run);
+        m->run ^= (ahead.run ^ behind.run) & (uint32_t)joins;
+        m->offset += offset & joins;
     }
     run *kept = &r->runs[behind.run];
     const run *added = &r->runs[ahead.run];
