@@ -205,9 +205,11 @@ bool examine_boxes(const step *s, const pair *p, finding *found)
 {
     const awake_body *a = body_of(s, p->a);
     const awake_body *b = body_of(s, p->b);
+    /* A platform's push may have given one a hit on the other, and a second brought it back. */
+    const uint32_t hits = s->motions.kinds & IS_PLATFORM ? HAS_HITS : 0;
     if ((p->flags & (PAIR_SHAPES | PAIR_PUSHES)) != (SHAPE_IS_BOX | PAIR_PUSHES) ||
-        (a->state | b->state) & (IS_BENT | HAS_OWN_ORIGIN | WENT_FAR) || s->world->settings.down ||
-        s->world->simd == SIMD_NONE)
+        (a->state | b->state) & (IS_BENT | HAS_OWN_ORIGIN | WENT_FAR | hits) ||
+        s->world->settings.down || s->world->simd == SIMD_NONE)
         return false;
     const motion of_a = s->motions.moves[p->a];
     const motion of_b = s->motions.moves[p->b];

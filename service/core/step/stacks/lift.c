@@ -251,11 +251,11 @@ bool lift_uppers(step *s, force_time when)
         move_stopped_by(s, upper, steps_down(s, -rise), 0, CARRIED, when);
         if (vec2_equal(from, body_of(s, upper)->corner))
             continue;
-        /* A lift that has made a hit is not undone, or the hit would not have happened. */
         rider *r = rider_at(s, upper);
-        r->lifted = latest_hit(s, upper) == earlier
-                        ? r->lifted + along_down(s, offset_to(s, upper, from))
-                        : 0;
+        if (r->lifted == 0)
+            r->lift = (lift_record){.from = from, .hits_before = earlier};
+        r->lift.hits_after = latest_hit(s, upper);
+        r->lifted += along_down(s, offset_to(s, upper, from));
         array_add(&s->stacks->lifts, turn.item);
         catch_those_above(s, upper);
         queue_next(s, &turn, upper, UPPERS, &queue);
@@ -323,10 +323,32 @@ bool put_lowers_back(step *s, force_time when)
     return any;
 }
 
+/* A lift that has made a hit stands if its lower still reaches the upper. If not, it is taken back
+ * with its hits, and without a sweep, as it may have gone round a corner. */
+static void judge_blocked_lift(step *s, uint32_t at)
+{
+    const uint32_t upper = upper_in(pair_at(s, at));
+    rider *r = rider_at(s, upper);
+    if (r->lift.hits_after == r->lift.hits_before)
+        return;
+    const collider above = collider_of(s, upper);
+    const collider below = collider_of(s, partner_in(pair_at(s, at), upper));
+    if (latest_hit(s, upper) != r->lift.hits_after || colliders_in_contact(&above, &below, false)) {
+        r->lifted = 0;
+        note_support(s, at);
+        return;
+    }
+    move_box_to(body_of(s, upper), r->lift.from);
+    set_latest_hit(s->workers, upper, r->lift.hits_after = r->lift.hits_before);
+    r->own_seen = vec2_add(r->lift.from, steps_down(s, -r->lifted));
+}
+
 /* A lift carried no riders, so the places that carrying starts from go down too. */
 void undo_lifts(step *s, force_time when)
 {
     event_array turns = IN_ARENA(step_scratch(s));
+    for (size_t i = s->stacks->lifts.count; i-- > 0;)
+        judge_blocked_lift(s, s->stacks->lifts.items[i]);
     for (size_t i = 0; i < s->stacks->riders.count; i++) {
         rider *r = &s->stacks->riders.items[i];
         const rider *under = rider_at(s, r->support);

@@ -5,6 +5,12 @@
 #include "service/core/geometry/ground.h"
 #include "service/core/step/stacks/stacks.h"
 
+/* Where a rider was before it was lifted, and its latest hit then and since. */
+typedef struct lift_record {
+    vec2 from;
+    const hit *hits_before, *hits_after;
+} lift_record;
+
 typedef struct rider {
     uint32_t index;
     uint32_t support; /* what it began on, or has landed on; NO_INDEX if that is not moving */
@@ -14,6 +20,7 @@ typedef struct rider {
     vec2 own_seen, support_seen; /* where the two were when the stacks were last settled */
     vec2l lag;                   /* how far walls have kept it behind its support */
     int64_t lifted;              /* how far lowers have raised it in this round of settling */
+    lift_record lift;            /* if it has been lifted */
     vec2l due;                   /* how far it is about to be carried */
 } rider;
 
