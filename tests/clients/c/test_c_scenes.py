@@ -34,4 +34,4 @@ def player():
 
 @pytest.mark.parametrize("scene", load_scenes(), ids=lambda scene: scene["name"])
 def test_scene_through_the_c_client(player, scene):
-    play(player, scene["name"][:64], scene)
+    play(player, scene["name"], scene)
