@@ -4,7 +4,7 @@ MATCH_OBJECTS := $(call objects,$(MATCH_SOURCES)) $(call objects_in,checked,$(CO
 PROPERTY_OBJECTS := $(call core_test_objects,property match_print geometry outline trial) \
 	$(call objects,tests/support/selection.c) $(MATCH_OBJECTS)
 
-CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds heaps stacks walking outlines refusals memory costs saving)
+CORE_TESTS := $(addprefix $(BUILD)/tests/,scenes rules twins crowds heaps stacks gravity walking outlines refusals memory costs saving)
 GOLDEN := $(BUILD)/tests/golden
 FOLLOWING := $(BUILD)/tests/following
 UNIT_TESTS += $(CORE_TESTS) $(GOLDEN) $(FOLLOWING)

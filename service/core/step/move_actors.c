@@ -8,8 +8,10 @@ void move_actors(step *s)
 {
     barriers_survey(s);
     stacks_move_as_requested(s);
-    block_solid_actors(s);
+    index_array cut_short = IN_ARENA(step_scratch(s));
+    block_solid_actors(s, &cut_short);
     stacks_follow_requested_moves(s);
-    undo_solid_overlaps(s);
+    undo_solid_overlaps_and_list(s, &cut_short);
+    stacks_resume_falls(s, &cut_short);
     stacks_find_new_supports(s);
 }

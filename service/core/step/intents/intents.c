@@ -279,17 +279,30 @@ void apply_intents(step *s, const intents *asked, size_t neighbours, plans *plan
         plan_platforms_and_children(s, planned);
 }
 
-bool is_steered(const step *s, uint32_t index)
+/* Its moves and its velocity together, in fine steps. */
+static vec2l fine_move_of(const step *s, uint32_t index)
 {
-    if (is_driven(s, index))
-        return true;
     const collide_velocity velocity = velocity_before(s, index);
     vec2l fine = {intent_from_velocity(velocity.x, s->dt), intent_from_velocity(velocity.y, s->dt)};
     const size_t at =
         first_not_below(s->moves.items, s->moves.count, sizeof *s->moves.items, id_of(s, index));
     if (at < s->moves.count && s->moves.items[at].id == id_of(s, index))
         fine = vec2l_add(fine, (vec2l){s->moves.items[at].x, s->moves.items[at].y});
+    return fine;
+}
+
+bool is_steered(const step *s, uint32_t index)
+{
+    if (is_driven(s, index))
+        return true;
+    const vec2l fine = fine_move_of(s, index);
     const collide_direction down = s->world->settings.down;
     return down ? steps_toward(fine, direction_across(down)) != 0 || steps_toward(fine, down) < 0
                 : !vec2l_is_zero(fine);
+}
+
+int64_t fall_asked(const step *s, uint32_t index)
+{
+    const collide_direction down = s->world->settings.down;
+    return down ? steps_toward(fine_move_of(s, index), down) : 0;
 }

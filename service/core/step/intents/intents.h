@@ -33,6 +33,9 @@ void apply_intents(step *s, const intents *asked, size_t neighbours, plans *plan
 /* Whether the game is taking it somewhere, even if it got nowhere. A fall alone does not count. */
 bool is_steered(const step *s, uint32_t index);
 
+/* The part of its move along `down`, in fine steps. */
+int64_t fall_asked(const step *s, uint32_t index);
+
 /* ---- For this folder's own files ---- */
 
 enum { TAKES_NO_INTENTS = IS_WALL | IS_CHILD };

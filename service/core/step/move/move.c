@@ -79,12 +79,6 @@ static void make_up_for_sliding(mover *m, vec2d normal)
         m->now.aim = vec2l_add(vec2l_of(m->now.corner), steps_along(way, needed / kept));
 }
 
-static bool slides(const mover *m)
-{
-    return m->response == COLLIDE_SLIDE || m->response == COLLIDE_SLIDE_XY ||
-           m->response == COLLIDE_WALK;
-}
-
 /* What a move has reached. */
 typedef struct obstruction {
     vec2d normal;
@@ -121,7 +115,7 @@ static void respond(mover *m, const obstruction *by)
         walker_meet(m, normal, by->is_still);
     if (m->stays_ahead && !is_axis_aligned(normal))
         make_up_for_sliding(m, normal);
-    if (slides(m) && !(l->on_ground && !is_axis_aligned(normal))) {
+    if (response_slides(m->response) && !(l->on_ground && !is_axis_aligned(normal))) {
         if (by->is_slanted_face && !l->x_first)
             slide_along_face(l, normal, by->gap);
         else
@@ -229,14 +223,15 @@ static void meet_wall(mover *m, vec2l move, const impact *first, primitives near
     const obstruction by = obstruction_at(decisive, first, move, made);
     const collide_body *own = &definition_of(m->worker->step, m->index)->body;
     advance(m, made);
-    if (own->nudge > 0 && own->kind == COLLIDE_ACTOR && !m->forced && slides(m) &&
-        is_axis_aligned(normal) && m->now.blocks + 1 < MAX_BLOCKS && nudge_past(m, normal)) {
+    if (own->nudge > 0 && own->kind == COLLIDE_ACTOR && !m->forced &&
+        response_slides(m->response) && is_axis_aligned(normal) && m->now.blocks + 1 < MAX_BLOCKS &&
+        nudge_past(m, normal)) {
         m->now.blocks++;
         return;
     }
     const bool x_first = m->now.x_first;
     respond(m, &by);
-    if (slides(m) && !x_first && !m->now.on_ground)
+    if (response_slides(m->response) && !x_first && !m->now.on_ground)
         stop_if_wedged(m, by.normal);
 }
 

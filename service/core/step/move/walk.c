@@ -146,11 +146,14 @@ static double bend_at(vec2 before, vec2 corner, vec2 after)
     return length > 0 ? fabs(cross(whole, vec2d_of(vec2l_between(before, corner)))) / length : 0;
 }
 
+/* A corner at a block is never lost, as the speed may change there even on a straight line. */
 static double bend_of_leg(const mover *m, size_t at)
 {
     const leg *l = &m->legs[at];
     const vec2 after = at + 1 < m->leg_count ? l[1].corner : m->now.corner;
-    return l->on_ground && l[-1].on_ground ? bend_at(l[-1].corner, l->corner, after) : INFINITY;
+    return l->on_ground && l[-1].on_ground && l->blocks == l[-1].blocks
+               ? bend_at(l[-1].corner, l->corner, after)
+               : INFINITY;
 }
 
 /* A path has room for only so many corners, so it keeps the sharpest. */

@@ -192,6 +192,17 @@ static void relax_piles(solver *all)
     }
 }
 
+static void resume_falls_of_yielders(const solver *all)
+{
+    step *s = all->step;
+    index_array gone_back = IN_ARENA(step_scratch(s));
+    for (uint32_t index = 0; s->world->settings.down && index < step_count(s); index++) {
+        if (all->yields[index] > MAX_YIELDS)
+            array_add(&gone_back, index);
+    }
+    stacks_resume_falls(s, &gone_back);
+}
+
 /* A support goes back if its solid rider cannot follow it. Those that pushed it must then yield. */
 static void yield_and_settle_stacks(solver *all)
 {
@@ -199,6 +210,7 @@ static void yield_and_settle_stacks(solver *all)
     for (int round = 1;; round++) {
         while (make_pass(all) || take_back_followers(all)) {
         }
+        resume_falls_of_yielders(all);
         stacks_settle(s, OTHERS, AT_THE_END);
         index_array gone_back = IN_ARENA(step_scratch(s));
         if (s->stacks)

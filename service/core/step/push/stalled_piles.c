@@ -96,6 +96,23 @@ static progress progress_of(const pile *all)
                                                                    : BEGAN_CLEAR;
 }
 
+/* Gravity presses actors into gaps that are a little too narrow. One that was taken far out of such
+ * a gap would be seen to leap, and might fall back in. */
+static bool is_wedged_by_gravity(const pile *all)
+{
+    const step *s = all->step;
+    bool any_falls = false;
+    for (const uint32_t *index = all->members.items; index != array_end(&all->members); index++) {
+        any_falls |= fall_asked(s, *index) > 0;
+        EACH_PAIR_OF (s, *index, at) {
+            const pair *p = pair_at(s, at);
+            if (4 * (double)overlap_now(s, p) > smaller_side(body_of(s, p->a), body_of(s, p->b)))
+                return false;
+        }
+    }
+    return any_falls;
+}
+
 /* ---- Placing its members ---- */
 
 static double anchor_along(unsigned held, int32_t least, int32_t most)
@@ -255,7 +272,7 @@ static void place_if_stalled(pile *all, const uint8_t *is_pushed)
     step *s = all->step;
     const progress made = progress_of(all);
     const size_t count = all->members.count;
-    if (made == ENOUGH ||
+    if (made == ENOUGH || is_wedged_by_gravity(all) ||
         (!(count > HEAP_DEPTH && is_overfull(s, all->members.items, count)) &&
          place_members(all)) ||
         (made != BEGAN_CLEAR && lay_out_pile(s, all->members.items, count, is_pushed)))

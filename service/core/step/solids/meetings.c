@@ -43,6 +43,7 @@ typedef struct meetings {
     ARRAY(divider) dividers;       /* by pair, for those that there were at first */
     ARRAY(solid_meeting *) latest; /* by pair; NULL until it has had one */
     event_array queue;
+    index_array *out_of_blocks;
 } meetings;
 
 /* Tells whether a queued meeting is out of date. */
@@ -204,7 +205,11 @@ static bool block_by_solid(meetings *all, uint32_t index, const block *by, doubl
     const collide_response own = response_of(body_of(s, index)->flags);
     const bool halts = (own == COLLIDE_SLIDE || own == COLLIDE_WALK) &&
                        is_wedged(s, index, all->movers[index], by->normal, time, other_speed);
-    return block_actor(s, index, by, time, other_speed, both_bounce ? COLLIDE_SLIDE : own, halts);
+    if (!block_actor(s, index, by, time, other_speed, both_bounce ? COLLIDE_SLIDE : own, halts))
+        return false;
+    if (body_of(s, index)->state & HAS_LEGS && last_leg(s, index)->blocks >= MAX_BLOCKS)
+        array_add(all->out_of_blocks, index);
+    return true;
 }
 
 static void meet(meetings *all, const event *due)
@@ -242,10 +247,11 @@ static void meet(meetings *all, const event *due)
     }
 }
 
-void block_solid_actors(step *s)
+void block_solid_actors(step *s, index_array *out_of_blocks)
 {
     arena *scratch = step_scratch(s);
-    meetings all = {s, NULL, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch)};
+    meetings all = {
+        s, NULL, NULL, IN_ARENA(scratch), IN_ARENA(scratch), IN_ARENA(scratch), out_of_blocks};
     if (!(s->pairs.kinds & PAIR_BLOCKS) || step_failed(s) ||
         !(all.movers = arena_take_zeroed(scratch, s->world->awake.capacity, sizeof *all.movers)) ||
         !(all.neighbours = arena_take_zeroed(scratch, s->world->awake.capacity, 1)) ||

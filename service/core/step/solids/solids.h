@@ -4,8 +4,9 @@
 
 #include "service/core/step/state/step.h"
 
-/* Cuts short the requested moves that have been made, wherever two solid actors meet on them. */
-void block_solid_actors(step *s);
+/* Cuts short the requested moves that have been made, wherever two solid actors meet on them. It
+ * lists those that reach MAX_BLOCKS, which drops the rest of the move. */
+void block_solid_actors(step *s, index_array *out_of_blocks);
 
 /* Parts the solid actors that have come to overlap since their requested moves were to begin. */
 void undo_solid_overlaps(step *s);

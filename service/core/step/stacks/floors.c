@@ -212,7 +212,7 @@ static void move_over_floors(step *s, uint32_t index, floor_array *unmarked)
     const collider own = collider_of(s, index);
     for (size_t i = 0; i < unmarked->count; i++) {
         const floor_met *met = &unmarked->items[i];
-        if (has_hit_actor(s, index, partner_in(pair_at(s, met->pair), index)) ||
+        if (has_hit_top_of(s, index, partner_in(pair_at(s, met->pair), index)) ||
             (!met->has_left && stands_on(&own, &how, &met->shape)))
             mark_landed(s, met->pair, index);
     }

@@ -35,20 +35,9 @@ static uint32_t unblocked_upper(const step *s, const pair *p, vec2l down)
     const uint32_t upper = b_is_lower_by > 0 ? p->a : p->b;
     const uint32_t lower = partner_in(p, upper);
     return b_is_lower_by == 0 || relation_in(p, upper) == UPPERS || !has_fallen(s, upper, down) ||
-                   has_hit_actor(s, upper, lower)
+                   has_hit_top_of(s, upper, lower)
                ? NO_INDEX
                : upper;
-}
-
-/* A walker that follows the ground is not falling, though it may go down. */
-static bool is_walking_at(const step *s, uint32_t index, double time)
-{
-    if (!(body_of(s, index)->state & HAS_LEGS))
-        return false;
-    const leg *l = last_leg(s, index);
-    while (l->time > time)
-        l--;
-    return l->on_ground;
 }
 
 static vec2l forced_since_move(const step *s, uint32_t index)

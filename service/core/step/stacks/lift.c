@@ -275,8 +275,14 @@ static double time_at_height(const step *s, uint32_t index, int64_t height)
     const waypoint *end = route.points + 1;
     while (end + 1 < route.points + route.count && dot(end->at, up) <= limit)
         end++;
-    const double from = dot(end[-1].at, up);
-    return end[-1].time + (end->time - end[-1].time) * (limit - from) / (dot(end->at, up) - from);
+    const vec2d along = vec2d_sub(end->at, end[-1].at);
+    double share = (limit - dot(end[-1].at, up)) / dot(along, up);
+
+    /* A walker on the ground goes by whole steps across, and one step may take it up a ledge. */
+    const double across = fabs(cross(along, up));
+    if (across > 0 && is_walking_at(s, index, end[-1].time))
+        share = (double)round_down(share * across) / across;
+    return end[-1].time + (end->time - end[-1].time) * share;
 }
 
 /* The upper is a ceiling to the lower's own move, which has a hit and its response. */

@@ -28,6 +28,15 @@ bool has_hit_actor(const step *s, uint32_t index, uint32_t other)
     return h != NULL;
 }
 
+bool has_hit_top_of(const step *s, uint32_t index, uint32_t lower)
+{
+    for (const hit *h = latest_hit(s, index); h; h = h->earlier) {
+        if (h->other == slot_of(s, lower) && along_down(s, vec2l_of(h->normal)) < 0)
+            return true;
+    }
+    return false;
+}
+
 /* A fast move may reach past the next in its stack, to those that will move with it. */
 static unsigned relation_through_stack(step *s, const pair *p, uint32_t index)
 {

@@ -89,6 +89,17 @@ static inline stance stance_of_index(const step *s, uint32_t index)
     return definition_stance(definition_of(s, index), s->world->settings.down);
 }
 
+/* A walker that follows the ground is not falling, though it may go down. */
+static inline bool is_walking_at(const step *s, uint32_t index, double time)
+{
+    if (!(body_of(s, index)->state & HAS_LEGS))
+        return false;
+    const leg *l = last_leg(s, index);
+    while (l->time > time)
+        l--;
+    return l->on_ground;
+}
+
 static inline void note_support(const step *s, uint32_t at)
 {
     pair_touch(pair_at(s, at), upper_in(pair_at(s, at)),
@@ -98,6 +109,7 @@ static inline void note_support(const step *s, uint32_t at)
 /* ---- supports.c ---- */
 
 bool stands_on(const collider *upper, const stance *how, const collider *lower);
+bool stands_now(step *s, uint32_t index);
 void mark_landed(step *s, uint32_t at, uint32_t upper);
 
 /* Fills in its `support`, if that is not known yet. */
@@ -110,6 +122,9 @@ void find_support_of(step *s, rider *r);
 void add_obstacle(step *s, uint32_t index, uint32_t other, const collider *shape, aabb area);
 
 bool has_hit_actor(const step *s, uint32_t index, uint32_t other);
+
+/* A walker may hit the side of a floor that it could not step onto, and that is no landing. */
+bool has_hit_top_of(const step *s, uint32_t index, uint32_t lower);
 
 /* ---- landings.c ---- */
 

@@ -47,6 +47,9 @@ void stacks_find_new_supports(step *s);
 /* The same after step 4, for those that platforms have brought onto others, or off them. */
 void stacks_follow_platforms(step *s);
 
+/* Actors that have lost their moves make the falls that they asked for, as far as room allows. */
+void stacks_resume_falls(step *s, const index_array *cut_short);
+
 /* What it has been found to ride, or NO_INDEX. */
 uint32_t stacks_support_of(const step *s, uint32_t index);
 

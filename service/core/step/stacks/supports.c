@@ -183,14 +183,26 @@ static void list_footings(step *s, uint32_t index, const collider *own, moment w
     }
 }
 
+static bool find_ground(step *s, uint32_t index, const collider *own, moment when, support *best)
+{
+    const stance how = stance_of_index(s, index);
+    list_footings(s, index, own, when);
+    return find_support(own, &how, s->stacks->footings.items, s->stacks->footings.count, best);
+}
+
+bool stands_now(step *s, uint32_t index)
+{
+    const collider own = collider_of(s, index);
+    support best;
+    return stacks_of(s) && pairs_link(s) && find_ground(s, index, &own, NOW, &best);
+}
+
 /* It changes nothing for one that stands on nothing. */
 static void find_support_at(step *s, rider *r, moment when)
 {
     const collider own = collider_at(s, r->index, corner_at(s, r->index, when));
-    const stance how = stance_of_index(s, r->index);
     support best;
-    list_footings(s, r->index, &own, when);
-    if (!find_support(&own, &how, s->stacks->footings.items, s->stacks->footings.count, &best))
+    if (!find_ground(s, r->index, &own, when, &best))
         return;
     r->support_is_known = true;
     r->support = NO_INDEX;

@@ -100,6 +100,11 @@ static inline bool goes_x_first(collide_response response, vec2 move)
     return response == COLLIDE_SLIDE_XY && move.x != 0 && move.y != 0;
 }
 
+static inline bool response_slides(collide_response response)
+{
+    return response == COLLIDE_SLIDE || response == COLLIDE_SLIDE_XY || response == COLLIDE_WALK;
+}
+
 /* State that few bodies need, so it is allocated on demand. Each field counts only with the state
  * that is named beside it. */
 typedef struct notes {
