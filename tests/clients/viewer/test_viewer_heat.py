@@ -31,6 +31,12 @@ window.fetch = async (url) => {
 };
 """
 
+STOP_POLLS = """
+const { fetch } = window;
+window.fetch = (url) => (url.startsWith("api/worlds") ? new Promise(() => {}) : fetch(url));
+"""
+DROPPED = "The match has been dropped, so its log cannot be read"
+
 # Of the pixels, since Firefox stamps a canvas's PNG differently for each site.
 CHECKSUM = """
 const stage = document.getElementById("stage");
@@ -54,7 +60,7 @@ def match():
         daemon.call(op="step", world="w", spawn=[runner, *players])
         for tick in range(2, TICKS + 1):
             marks = [{"type": "turn", "bodies": [2 + tick // 8 % 4]}] * (tick % 8 == 0)
-            stride = {"type": "stride", "bodies": [RUNNER], "data": f"at{tick}."}
+            stride = {"type": "stride", "bodies": [RUNNER], "data": {"lap": tick % 1200}}
             marks += [stride, stride | {"bodies": [GHOST]}] * (tick % 48 == 0)
             daemon.call(op="step", world="w", want=[], mark=marks)
         daemon.call(op="finish", world="w")
@@ -145,7 +151,7 @@ def test_a_sample_of_marks_is_of_the_whole_match(page, served):
 def test_only_the_marks_that_pass_the_filter_are_placed(page, served):
     open_gated(page, served)
     page.press("o")
-    page.type("mark-filter", "runner 00." + Keys.ESCAPE)
+    page.type("mark-filter", "runner lap: 0" + Keys.ESCAPE)
     show_marks(page, "stride")
     page.shows("heat-key", ": 8 marks")
     asked = page.driver.execute_script("return asked.filter(({ positions }) => positions)")
@@ -177,3 +183,48 @@ def test_the_exported_page_ends_with_the_same_picture(page, served, exported, ad
     assert pictures[0] == pictures[1]
     page.press("h")
     assert picture(page) != pictures[0]
+
+
+def play_zombie(daemon):
+    hero = {"id": 3, "pos": [0, 0], "radius": 5, "tag": "hero"}
+    daemon.call(op="open", world="w")
+    daemon.call(op="step", world="w", spawn=[hero, hero | {"id": 4, "pos": [50, 0]}])
+    daemon.call(op="step", world="w", set=[{"id": 3, "tag": "zombie"}])
+
+
+def test_the_key_names_a_body_as_the_panel_does(page, daemon):
+    play_zombie(daemon)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=2, body=3, heat="").shows("heat-key", "Heat map of zombie#3: 2 ticks")
+        page.press(Keys.LEFT)
+        page.shows("heat-key", "Heat map of hero#3: 2 ticks")
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_read_that_is_cut_short_by_a_drop_says_so(page, daemon, is_replaced):
+    play_zombie(daemon)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        open_gated(page, url, body=3)
+        page.rows("story")
+        hold(page, "true")
+        page.press("h")
+        # The read fails before a poll has told the page why.
+        page.driver.execute_script(STOP_POLLS)
+        daemon.call(op="drop", world="w")
+        if is_replaced:
+            play_zombie(daemon)
+        hold(page, "false")
+        page.shows("heat-key", f"Heat map of hero#3: {DROPPED}")
+
+
+def test_what_is_asked_of_a_dropped_match_says_why_it_has_no_answer(page, daemon):
+    play_zombie(daemon)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, view=VIEW, tick=1, body=3).rows("story")
+        daemon.call(op="drop", world="w")
+        page.wait("dropped")
+        page.press("h")
+        page.shows("heat-key", f"Heat map of hero#3: {DROPPED}")
+        page.click(50, 0, shift=True)
+        page.shows("story", DROPPED)
+        assert page.shows("facts", "hero#3 · hero#4").count(DROPPED) == 2

@@ -268,7 +268,7 @@ def test_a_miss_goes_to_its_closest_approach(page, either):
 def test_marks_are_searched_and_shown_whole(page, either):
     page.open(either, tick=5, body=HERO).press("o")
     assert len(page.rows("marks")) == 5
-    for typed in ['"1": 0.1', "ids:1", "9007199254740993"]:
+    for typed in ['"1": 0.1', "ids:1", "-9007199254740993"]:
         page.type("mark-filter", typed + Keys.ESCAPE)
         assert page.rows("marks", "of 1") == ["loot hero#2 25,000"]
     page.press("x", "x", "x", ".")
@@ -279,6 +279,44 @@ def test_marks_are_searched_and_shown_whole(page, either):
     page.shows("marks", whole)
     page.press("i")
     page.shows("facts", whole)
+
+
+def test_a_number_in_a_search_is_matched_whole(page, daemon):
+    victims = [12, 120, 1234, 312, -12, 12.5, 0.12, 1e-12, "(12)"]
+    bots = [{"id": id, "pos": [id, 0], "radius": 1, "tag": f"bot{id}"} for id in (1, 12)]
+    daemon.call(op="open", world="w")
+    for victim in victims:
+        kill = {"type": "kill", "bodies": [1], "data": {"victim": victim}}
+        daemon.call(op="step", world="w", mark=[kill], spawn=bots * (victim == 12))
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=1).press("o", "h")
+        for typed, ticks in [("victim: 12", [1]), ("12", [1, 9]), ("-12", [5]), ("(12", [9])]:
+            page.type("mark-filter", typed + Keys.ESCAPE)
+            page.shows("heat-key", f"with {typed}: {len(ticks)} mark")
+            assert page.rows("marks") == [f"kill bot1#1 {tick}" for tick in ticks]
+        page.search("bot1")
+        page.shows("found", "1 of 1")
+
+
+def test_lists_are_in_one_order_wherever_the_replay_began(page, daemon, tmp_path):
+    """Bodies come in falling order of id, and make more contacts than the panel lists."""
+    zone = {"id": 1, "kind": "sensor", "pos": [0, 0], "size": [2000, 20], "tag": "zone"}
+    daemon.call(op="open", world="w")
+    daemon.call(op="step", world="w", spawn=[zone])
+    for id in range(50, 1, -1):
+        daemon.call(op="step", world="w", spawn=[{"id": id, "pos": [10 * id, 0], "radius": 2}])
+    for _ in range(2):
+        last = daemon.call(op="step", world="w")["tick"]
+    path = tmp_path / "w.html"
+    collidectl("export", "w", "--html", "--endpoint", daemon.listen, "--output", path)
+    with serve("w", "--endpoint", daemon.listen) as served:
+        for url in (served, path.as_uri()):
+            page.open(url, tick=last).shows("facts", "There are 9 more")
+            assert page.texts("#facts .row .name") == [
+                f"zone#1 · actor#{id}" for id in range(2, 42)
+            ]
+            page.press("n", "n")
+            assert page.texts("#facts h2") == ["actor#2"]
 
 
 def test_heat_shows_where_a_body_or_a_type_of_mark_has_been(page, either):

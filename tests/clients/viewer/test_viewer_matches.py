@@ -64,6 +64,35 @@ def test_a_match_is_found_by_label_or_time_and_opened(page, daemon, tmp_path, so
         page.open(url, "matches", since=after).shows("match-rows", "No match fits")
 
 
+def test_the_list_takes_label_filters_as_collidectl_spells_them(page, daemon):
+    play(daemon, "m-1", map="ice cave", players="ann bob o'hara d'arcy")
+    play(daemon, "m-12", map="cave", players="joanna bob")
+    with serve("--endpoint", daemon.listen) as url:
+        page.open(url, "matches")
+        for typed in [
+            "players~=ann",
+            'players~="ann bob"',
+            "--label players~=ann --label='map=ice cave'",
+            "map='ice cave'",
+            "players~=o'hara players~=d'arcy",
+            "m-1",
+        ]:
+            page.type("find", typed)
+            assert names(page) == ["m-1"], typed
+
+
+def test_the_list_refuses_a_time_that_does_not_exist(page, daemon):
+    play(daemon, "m")
+    with serve("--endpoint", daemon.listen) as url:
+        for field, good in [("since", "2020-02-29"), ("until", "2096-02-29 23:59")]:
+            page.open(url, "matches")
+            for bad in ["2099-02-31", "2099-02-29 10:00", "2099-13-45", "2020-01-01 24:00"]:
+                page.type(field, bad)
+                page.shows("match-rows", f"There is no such time as {bad}")
+            page.type(field, good)
+            wait_for_names(page, "m")
+
+
 def test_the_list_keeps_up_as_matches_come_and_go(page, daemon):
     with serve("--endpoint", daemon.listen) as url:
         page.open(url, "matches").shows("match-rows", "no matches here yet")

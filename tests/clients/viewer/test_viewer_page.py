@@ -337,7 +337,9 @@ def test_an_exported_range_seeks_across_its_keyframes(page, daemon, tmp_path):
         x = 10 * (tick - 1)
         page.open(path.as_uri(), view=(x, 0, 4), tick=asked, show="")
         assert page.tick == tick
-        assert (asked != tick) == (f"Tick {asked} is not in the log" in page.element("notice").text)
+        assert (asked != tick) == (
+            f"Tick {asked} was not in the log" in page.element("notice").text
+        )
         assert page.colours(x, -9) == {ACTOR}  # y points up
 
 
@@ -386,7 +388,7 @@ def test_numbers_may_be_typed_as_people_write_them(page, served):
     page.open(served, tick=5)
     for typed in ["1,200", "1.200", "1 200"]:
         page.press(Keys.HOME, "t", typed, Keys.ENTER)
-        page.shows("notice", "Tick 1,200 is not in the log")
+        page.shows("notice", "Tick 1,200 was not in the log")
     page.press("t", "soon", Keys.ENTER)
     page.shows("notice", "A tick is a whole number")
     page.press("t", Keys.ENTER, Keys.LEFT)

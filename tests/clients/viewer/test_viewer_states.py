@@ -51,10 +51,11 @@ import("viewer/machine.js").then(({ START, isReadable, next, statusOf }) => {
             const described = { type: "described", match, oldest: first, first, last, canGrow };
             const canRead = isReadable(state);
             const onward = state.mode !== "paused" && state.shown < state.last;
+            const asked = below(last + 9);
             const event = one(
                 { ...described, isNewEpoch: below(9) === 0 },
                 described,
-                { type: "seek", goal: { tick: below(last + 9), isNamed: true } },
+                { type: "seek", goal: { tick: asked, asked } },
                 { type: one("toggle", "toggle", "follow", "change speed") },
                 below(4) ? described : { type: "lost", match: one("disconnected", "dropped") },
                 canRead && state.goal
@@ -77,7 +78,10 @@ import("viewer/machine.js").then(({ START, isReadable, next, statusOf }) => {
                     before.mode !== "paused" || mode === "paused" ||
                     ["toggle", "follow"].includes(event.type),
                 "a miss is told":
-                    event.type !== "seek" || !canRead || isIn(event.goal.tick) || !!state.note,
+                    event.type !== "seek" || !canRead || isIn(event.goal.tick) || !!state.miss,
+                "only a move ends a miss":
+                    !before.miss || !!state.miss ||
+                    ["seek", "toggle", "follow"].includes(event.type),
             };
             const broken = Object.keys(rules).find((name) => !rules[name]);
             if (broken) return done(`${broken}: ${JSON.stringify([seed, before, event, state])}`);
@@ -149,6 +153,32 @@ def test_a_paused_tick_that_is_pruned_stays_on_show(page, daemon):
         page.wait("paused", latest(daemon)["first_tick"])
         page.search("hand")
         page.shows("inspector", "resolved 1, 0")
+
+
+@pytest.mark.parametrize(
+    ("asked", "miss"), [("5", "Tick 5 was not in the log"), ("five", "is not a number")]
+)
+def test_a_link_says_that_its_tick_is_not_on_show_until_the_user_moves(page, daemon, asked, miss):
+    def prune(tick):
+        while latest(daemon)["first_tick"] <= tick:
+            daemon.call(op="step", world="w")
+
+    daemon.call(op="open", world="w", keep_ticks=300)
+    daemon.call(op="step", world="w", spawn=[CLOCK_HAND])
+    prune(5)
+    with serve("w", "--endpoint", daemon.listen) as url:
+        page.open(url, tick=asked).shows("notice", miss)
+        prune(page.tick)
+        assert miss in page.shows("notice", "has since been pruned")
+        page.press("]", "g", "c")
+        assert miss in page.shows("notice", "Select a pair first")
+        page.shows("notice", "This is not the tick that was asked for")
+        wait_for(lambda: "follow" in page.address)
+        assert page.address["tick"] == asked
+        page.press(Keys.END)
+        page.wait("paused", latest(daemon)["tick"])
+        assert not page.element("notice").is_displayed()
+        wait_for(lambda: page.address["tick"] == str(page.tick))
 
 
 def test_entries_say_when_they_have_been_pruned(page, daemon):

@@ -30,6 +30,11 @@ export class Address {
   #pending = false;
   /** What this page last read or wrote. Anything else is a link that is being followed. */
   #known = location.hash;
+  /**
+   * The tick in the link that was last followed.
+   * @type {string | null}
+   */
+  #linkedTick = null;
 
   /** @param {Stage} stage @param {boolean} startsLive where the URL names no tick */
   constructor(stage, startsLive) {
@@ -44,9 +49,11 @@ export class Address {
     const asked = parts.get("tick");
     const tick = parseWhole(asked ?? "");
     this.#known = location.hash;
+    this.#linkedTick = asked;
     if (asked === null && (this.startsLive || parts.has("live"))) player.send({ type: "follow" });
     else player.seek(tick ?? 0, tick !== undefined);
-    if (asked !== null && tick === undefined) player.tell("The tick in this link is not a number.");
+    if (asked !== null && tick === undefined)
+      player.send({ type: "missed", text: "The tick in this link is not a number." });
 
     const picks = PICKS.flatMap((name) => {
       const id = parseId(parts.get(name));
@@ -96,6 +103,15 @@ export class Address {
     return [`${name}=${id}`, (isShared || !isRead) && at !== undefined && `${name}_at=${at}`];
   }
 
+  /** A link keeps a tick that could not be shown, so a reload or a copy of it says so too. */
+  #tickPart() {
+    const { mode, shown, miss } = this.stage.player.state;
+    const linked = this.#linkedTick;
+    if (mode === "following") return "live";
+    const isMissed = linked !== null && miss && miss.asked === parseWhole(linked);
+    return `tick=${isMissed ? encodeURIComponent(linked) : shown}`;
+  }
+
   #parts() {
     const { player, selection, camera, layers, following, flipped, placed } = this.stage;
     const { picks, heatOf } = selection;
@@ -103,7 +119,7 @@ export class Address {
     const shown = LAYERS.filter((name) => layers.has(name)).join(",");
     return [
       linkTo(player.source),
-      player.state.mode === "following" ? "live" : `tick=${player.state.shown}`,
+      this.#tickPart(),
       ...picks.flatMap((pick, index) => this.#pickParts(pick, index)),
       heatOf && `heat${heatOf.markType ? `=${encodeURIComponent(heatOf.markType)}` : ""}`,
       heatOf?.words && `heat_with=${encodeURIComponent(heatOf.words)}`,

@@ -7,6 +7,8 @@ const GONE = 410;
 const BAD_GATEWAY = 502;
 const PATIENCE_MS = 4000;
 
+export const DROPPED = "The match has been dropped, so its log cannot be read";
+
 export class Refusal extends Error {
   /** @param {string} code @param {string} message */
   constructor(code, message) {
@@ -62,8 +64,11 @@ export class Api {
       throw new Refusal(code, new TextDecoder().decode(bytes).trim());
     }
     const reply = /** @type {Reply & {error?: Refusal}} */ (new Reader(bytes).value());
-    if (reply.error) throw new Refusal(reply.error.code, reply.error.message);
-    return reply;
+    if (!reply.error) return reply;
+    // The daemon's words for a match that is gone, or whose name is taken, are meant for a game.
+    const { code, message } = reply.error;
+    const isGone = "world" in request && (code === "no_world" || code === "conflict");
+    throw new Refusal(code, isGone ? DROPPED : message);
   }
 
   /**

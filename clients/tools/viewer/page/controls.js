@@ -32,7 +32,7 @@ function setSpeed({ player }, speed) {
 
 /** @param {Stage} stage @param {1 | -1} step @param {boolean} pairing */
 function selectNext({ player, selection }, step, pairing) {
-  const ids = [...(player.scene?.bodies.keys() ?? [])];
+  const ids = player.scene?.sortedBodies.map(({ id }) => id) ?? [];
   const selected = selection.picks.map(({ id }) => id);
   const at = ids.findIndex((id) => id === selected.at(-1));
   const others = [...ids.slice(at + 1), ...ids.slice(0, at + 1)];

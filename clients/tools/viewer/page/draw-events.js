@@ -118,7 +118,7 @@ export function findMarkers(scene, camera) {
   };
   scene.begun.forEach(add);
   scene.ended.forEach(add);
-  scene.contacts.forEach((contact) => contact.phase === "continue" && add(contact));
+  scene.sortedContacts.forEach((contact) => contact.phase === "continue" && add(contact));
   return markers.reverse();
 }
 

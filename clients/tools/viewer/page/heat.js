@@ -56,18 +56,20 @@ export class Heat {
     return this.#passes.find(({ scan }) => !scan.isComplete) ?? this.#passes.at(-1);
   }
 
-  get summary() {
+  /** @param {string} loss why no more of the log can be read, if that is so */
+  summary(loss) {
     const [{ shown }, current] = [this, this.#current];
-    if (!shown || !current) return (current ?? this.history).scan.progress;
+    if (!shown || !current) return loss || (current ?? this.history).scan.progress;
     const { noun } = this.#places;
     const { placed, unplaced } = shown.grid;
     const { error, percent } = current.scan;
     const joint = shown.sample ? "including" : "and";
     const rest = unplaced ? `, ${joint} ${grouped(unplaced)} with no body to place it by` : "";
-    if (!shown.sample) return error || counted(placed, noun, `${noun}s`) + rest;
+    if (!shown.sample)
+      return counted(placed, noun, `${noun}s`) + rest + (error && `. ${loss || error}`);
     const all = counted(shown.sample.total, noun, `${noun}s`);
     const next = current.sample ? "a larger sample" : "them all";
-    const progress = error || `Reading ${next}: ${percent}%`;
+    const progress = loss || error || `Reading ${next}: ${percent}%`;
     return `a sample of ${grouped(placed + unplaced)} spread over all ${all}${rest}. ${progress}`;
   }
 

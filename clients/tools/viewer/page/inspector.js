@@ -1,7 +1,7 @@
 // The facts of this tick: its events, one body, or why a pair did or did not collide.
 
 import { button, dot, find, make, named, quoted, setChildren } from "viewer/dom.js";
-import { namingAt } from "viewer/history.js";
+import { lossOf } from "viewer/machine.js";
 import { INK, KINDS, PHASES } from "viewer/palette.js";
 import { hint, joined, markDetail, row, section, table } from "viewer/rows.js";
 import { nameOf } from "viewer/scene.js";
@@ -99,11 +99,9 @@ export class Inspector {
     setChildren(this.#panel, [...(head ? [head] : []), ...marks, ...rest]);
   }
 
-  /** @param {Scene} scene @param {Pick} pick */
-  #name(scene, pick) {
-    const life = this.selection.lifeOf(pick);
-    const then = nameOf({ id: pick.id, ...(life && namingAt(life, scene.tick)) });
-    return named(this.selection.bodyOf(pick)?.name ?? then);
+  /** @param {Pick} pick */
+  #name(pick) {
+    return named(this.selection.nameOf(pick));
   }
 
   /** @param {Scene} scene */
@@ -152,7 +150,7 @@ export class Inspector {
   /** @param {Scene} scene @param {Pick} pick */
   #absence(scene, pick) {
     const life = this.selection.lifeOf(pick);
-    const name = this.#name(scene, pick);
+    const name = this.#name(pick);
     const heir = scene.bodies.has(pick.id) ? " Another body has its id now." : "";
     if (!life || life.parts)
       return hint(name, ` is not in the world at tick ${grouped(scene.tick)}.`);
@@ -164,12 +162,7 @@ export class Inspector {
   /** @param {Scene} scene @param {Pick} pick */
   #body(scene, pick) {
     const body = this.selection.bodyOf(pick);
-    const title = make(
-      "h2",
-      "",
-      dot(body ? KINDS[body.kind].line : INK.dim),
-      this.#name(scene, pick),
-    );
+    const title = make("h2", "", dot(body ? KINDS[body.kind].line : INK.dim), this.#name(pick));
     if (!body) return [make("section", "", title, this.#absence(scene, pick))];
     return [
       make("section", "", title, fieldsOf(scene, body)),
@@ -195,18 +188,17 @@ export class Inspector {
       );
     }
     if (story && story.from >= story.to) return hint("They were never in the world together.");
-    const progress = [history, story, approach].map((part) => part?.scan.progress).find(Boolean);
-    return hint(progress ?? never);
+    return hint(this.selection.progressOf(history, story, approach) || never);
   }
 
   /** @param {Scene} scene @param {Pick} pick @param {Pick} other */
   #pair(scene, pick, other) {
     const { explanation, bodies, picks, player } = this.selection;
-    const title = make("h2", "", this.#name(scene, pick), " · ", this.#name(scene, other));
+    const title = make("h2", "", this.#name(pick), " · ", this.#name(other));
     const absent = picks.filter((one) => !this.selection.bodyOf(one));
     const [contact] = scene.events(({ a, b }) => bodies.includes(a) && bodies.includes(b));
     const known = typeof explanation === "object" && !absent.length ? explanation : undefined;
-    const waiting = player.isPaused ? "Asking…" : "Pause to explain.";
+    const waiting = lossOf(player.state) || (player.isPaused ? "Asking…" : "Pause to explain.");
     const summary = absent.length
       ? absent.map((one) => this.#absence(scene, one))
       : [known ? isolated(known.summary) : hint(String(explanation ?? waiting))];

@@ -1,5 +1,6 @@
 // The player's states, and every way from one to another. It reads and draws nothing.
 
+import { DROPPED } from "viewer/api.js";
 import { grouped } from "viewer/text.js";
 
 /**
@@ -9,8 +10,13 @@ import { grouped } from "viewer/text.js";
  */
 
 /**
- * A tick to jump to. If the user gave its number, they are told when the log does not have it.
- * @typedef {{tick: number, isNamed?: boolean}} Goal
+ * A tick to jump to. `asked` is the number that the user gave, if they gave one.
+ * @typedef {{tick: number, asked?: number}} Goal
+ */
+
+/**
+ * Why the tick on show is not the one that was asked for.
+ * @typedef {{asked?: number, text: string}} Miss
  */
 
 /**
@@ -26,7 +32,8 @@ import { grouped } from "viewer/text.js";
  * @property {number | undefined} shown the tick of the scene
  * @property {Goal | undefined} goal
  * @property {string} failure why the last goal could not be read
- * @property {string} note stays until the user next moves
+ * @property {string} note stays until the next note, or until the user next moves
+ * @property {Miss | undefined} miss stays until the user next moves
  */
 
 /**
@@ -38,6 +45,7 @@ import { grouped } from "viewer/text.js";
  *   | {type: "shown", tick: number, goal?: Goal}
  *   | {type: "behind", tick: number}
  *   | {type: "failed", reason: string}
+ *   | {type: "missed", text: string}
  *   | {type: "note", text: string}} Event
  */
 
@@ -55,11 +63,21 @@ export const START = {
   goal: { tick: 0 },
   failure: "",
   note: "",
+  miss: undefined,
 };
 
 /** @param {State} state */
 export function isReadable({ match }) {
   return match === "running" || match === "stopped" || match === "finished";
+}
+
+/**
+ * What to say in place of an answer that needs the log. Empty while the log can be read.
+ * @param {State} state
+ */
+export function lossOf(state) {
+  if (isReadable(state) || state.match === "unknown") return "";
+  return state.match === "dropped" ? DROPPED : "The log cannot be read now";
 }
 
 /**
@@ -111,7 +129,7 @@ function described(state, { match, oldest, first, last, canGrow, isNewEpoch }) {
   // After a restart, ticks may have been undone and made again.
   const isInDoubt = isNewEpoch || !isReadable(state);
   const again =
-    mode === "following" ? { tick: Infinity } : shown >= first && { tick: shown, isNamed: true };
+    mode === "following" ? { tick: Infinity } : shown >= first && { tick: shown, asked: shown };
   const goal = state.goal ?? ((isInDoubt && again) || undefined);
   return { match, oldest, first, last, canGrow, goal, reason: "" };
 }
@@ -135,10 +153,14 @@ function changes(state, event) {
       return { mode: "paused", resumes: "playing", goal: undefined, failure: event.reason };
     case "note":
       return { note: event.text };
-    default:
+    case "missed":
+      return { miss: { text: event.text } };
+    default: {
       // Nothing can be drawn from a lost match, so nothing may move.
       if (!isReadable(state) && state.shown !== undefined) return {};
-      return { failure: "", note: "", ...moved(state, event) };
+      const miss = event.type === "change speed" ? state.miss : undefined;
+      return { failure: "", note: "", miss, ...moved(state, event) };
+    }
   }
 }
 
@@ -147,13 +169,17 @@ function changes(state, event) {
  * @param {State} state
  * @returns {Partial<State>}
  */
-function keptInLog({ goal, shown, mode, oldest, first, last, canGrow, note, failure }) {
-  const range = `The log has ticks ${grouped(first)} to ${grouped(last)}`;
+function keptInLog({ goal, shown, mode, oldest, first, last, canGrow, failure }) {
   if (goal) {
     const tick = Math.max(first, Math.min(last, goal.tick));
     if (tick === goal.tick) return {};
-    const miss = `Tick ${grouped(goal.tick)} is not in the log. ${range}, so this is the nearest.`;
-    return { goal: { tick }, note: goal.isNamed && last > 0 ? miss : note };
+    const { asked } = goal;
+    if (asked === undefined || last === 0) return { goal: { tick } };
+    // The log may change while this is on show, so it is in the past tense.
+    const text =
+      `Tick ${grouped(asked)} was not in the log, which had ticks ${grouped(first)} to ` +
+      `${grouped(last)}. The nearest was ${grouped(tick)}.`;
+    return { goal: { tick, asked }, miss: { asked, text } };
   }
   if (shown === undefined || failure) return {};
   if (shown > last || (shown === 0 && last > 0 && mode === "paused"))

@@ -71,7 +71,8 @@ export class MarkList {
     if (mark) this.#open(mark);
     else
       player.tell(
-        history?.scan.progress || `The list has no ${way > 0 ? "later" : "earlier"} mark.`,
+        this.selection.progressOf(history) ||
+          `The list has no ${way > 0 ? "later" : "earlier"} mark.`,
       );
   }
 
@@ -93,7 +94,7 @@ export class MarkList {
       return element;
     };
     const anchor = Math.max(0, opened, Math.min(now, marks.length - 1));
-    this.#list.draw(marks, toRow, history?.scan.progress, anchor);
+    this.#list.draw(marks, toRow, selection.progressOf(history), anchor);
   }
 
   #drawMenu() {

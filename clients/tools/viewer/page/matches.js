@@ -5,7 +5,7 @@ import { linkTo, readAddress } from "viewer/address.js";
 import { find, make, quoted, setText } from "viewer/dom.js";
 import { PagedList } from "viewer/paged-list.js";
 import { showStatus } from "viewer/status.js";
-import { counted, duration, folded, localTime } from "viewer/text.js";
+import { counted, duration, folded, hasPart, localTime, visible } from "viewer/text.js";
 
 /** @import * as T from "./types.js" */
 
@@ -23,23 +23,36 @@ export function listMatches(api, request) {
 }
 
 /**
- * `map=cave` asks for a label's value, and `players~ann` for one of its words. Any other word is
- * part of the name, the uid or a label's value.
+ * Takes quotes and `--label` as a shell and `collidectl` do, so that a filter can be pasted. An
+ * apostrophe within a word is no quote.
+ * @param {string} typed
+ */
+function wordsOf(typed) {
+  const requoted = typed.replace(/(?<=^|[\s=~])'([^']*)'(?=\s|$)|"([^"]*)"/g, '"$1$2"');
+  return (requoted.match(/(?:[^\s"]|"[^"]*")+/g) ?? [])
+    .map((word) => word.replaceAll('"', "").replace(/^--label(=|$)/, ""))
+    .filter(Boolean);
+}
+
+/**
+ * `map=cave` asks for a label's value, and `players~=ann` or `players~ann` for words of it. Any
+ * other word is part of the name, the uid or a label's value.
  * @param {string} word
  * @returns {(match: T.Match) => boolean}
  */
 function testOf(word) {
-  const [, label, sign, wanted = ""] = /^([^=~]+)([=~])(.*)$/.exec(folded(word)) ?? [];
+  const [, label, sign, wanted = ""] = /^([^=~]+)(=|~=?)(.*)$/.exec(folded(word)) ?? [];
+  const hasWord = hasPart(folded(word));
   return ({ name, uid = "", labels = {} }) => {
     if (!sign)
       return (
         uid.startsWith(word) ||
-        [name, ...Object.values(labels)].some((text) => folded(text).includes(folded(word)))
+        [name, ...Object.values(labels)].some((text) => hasWord(folded(text)))
       );
     return Object.entries(labels).some(
       ([key, value]) =>
         folded(key) === label &&
-        (sign === "=" ? [folded(value)] : folded(value).split(" ")).includes(wanted),
+        (sign === "=" ? folded(value) === wanted : ` ${folded(value)} `.includes(` ${wanted} `)),
     );
   };
 }
@@ -47,17 +60,19 @@ function testOf(word) {
 /**
  * The day, minute or second that the text names, in local time. Empty text is all time.
  * @param {string} text
- * @returns {[number, number]} NaN if it is no time
+ * @returns {[number, number] | undefined} undefined if it is no time
  */
 function spanOf(text) {
   if (!text.trim()) return [0, Infinity];
   const [, day, minute, second] =
     /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d)(:\d\d)?)?$/.exec(text.trim()) ?? [];
-  if (!day) return [NaN, NaN];
+  // Date takes 31 February for a day in March.
+  if (!day || new Date(day).getUTCDate() !== Number(day.slice(-2))) return undefined;
   /** @param {string} time @param {string} seconds */
   const at = (time, seconds) =>
     Date.parse(`${day}T${(minute ?? time).padStart(5, "0")}${second ?? seconds}`);
-  return [at("00:00", ":00"), at("23:59", ":59") + 1000];
+  const [start, end] = [at("00:00", ":00"), at("23:59", ":59") + 1000];
+  return Number.isNaN(start + end) ? undefined : [start, end];
 }
 
 export class MatchList {
@@ -154,16 +169,13 @@ export class MatchList {
     const [typed = "", since = "", until = ""] = FIELDS.map(
       (name) => find(name, HTMLInputElement).value,
     );
-    const tests = (typed.match(/(?:[^\s"]|"[^"]*")+/g) ?? []).map((word) =>
-      testOf(word.replaceAll('"', "")),
-    );
-    const [sinceMs, untilMs] = [spanOf(since)[0], spanOf(until)[1]];
-    if (Number.isNaN(sinceMs) || Number.isNaN(untilMs))
-      return this.#list.draw(
-        [],
-        () => make("p", ""),
-        "Write a time as 2026-03-31 or 2026-03-31 21:00",
-      );
+    const tests = wordsOf(typed).map(testOf);
+    const [sinceMs, untilMs] = [spanOf(since)?.[0], spanOf(until)?.[1]];
+    if (sinceMs === undefined || untilMs === undefined) {
+      const bad = visible((sinceMs === undefined ? since : until).trim());
+      const rule = "Write a time as 2026-03-31 or 2026-03-31 21:00";
+      return this.#list.draw([], () => make("p", ""), `There is no such time as ${bad}. ${rule}`);
+    }
     const all = this.#matches ?? [];
     const found = all.filter(
       (match) =>

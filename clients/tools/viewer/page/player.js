@@ -86,7 +86,8 @@ export class Player {
 
   /** @param {number} tick @param {boolean} isNamed whether to say so if the log does not have it */
   seek(tick, isNamed = true) {
-    this.send({ type: "seek", goal: { tick: Math.round(tick), isNamed } });
+    const whole = Math.round(tick);
+    this.send({ type: "seek", goal: { tick: whole, asked: isNamed ? whole : undefined } });
   }
 
   /** @param {string} text */

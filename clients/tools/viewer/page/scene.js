@@ -36,6 +36,11 @@ export function nameOf({ id, kind, tag }) {
   return { word: tag === undefined ? (kind ?? "body") : visible(tag), id };
 }
 
+/** @param {{id: T.Id}} one @param {{id: T.Id}} other */
+export function byId(one, other) {
+  return one.id < other.id ? -1 : one.id > other.id ? 1 : 0;
+}
+
 /** @param {T.Waypoint[]} path @param {number} time @returns {T.Vector} */
 export function positionAt(path, time) {
   const next = path.findIndex(([later]) => later > time);
@@ -169,6 +174,10 @@ export class Scene {
    * @type {Map<T.Id, T.Waypoint[]>}
    */
   corners = new Map();
+  /** @type {Body[] | undefined} */
+  #sortedBodies;
+  /** @type {Contact[] | undefined} */
+  #sortedContacts;
 
   /** @param {T.State} state */
   constructor({ tick, hash, bodies, contacts }) {
@@ -183,8 +192,23 @@ export class Scene {
     return this.bodies.size + this.contacts.size;
   }
 
+  /**
+   * By id. The maps' own order depends on the tick that the replay began at, so nothing that is
+   * listed or drawn may follow it.
+   */
+  get sortedBodies() {
+    return (this.#sortedBodies ??= [...this.bodies.values()].sort(byId));
+  }
+
+  get sortedContacts() {
+    return (this.#sortedContacts ??= [...this.contacts.values()].sort(
+      (one, other) => byId(one.a, other.a) || byId(one.b, other.b),
+    ));
+  }
+
   /** @param {T.Tick} record the next tick */
   apply(record) {
+    this.#sortedBodies = this.#sortedContacts = undefined;
     this.tick = record.tick;
     this.hash = record.hash;
     this.record = record;
@@ -239,7 +263,7 @@ export class Scene {
    * @param {(contact: Contact) => boolean} wanted
    */
   events(wanted) {
-    return [...this.ended, ...this.contacts.values()].filter(wanted);
+    return [...this.ended, ...this.sortedContacts].filter(wanted);
   }
 
   /** @param {Body} body */

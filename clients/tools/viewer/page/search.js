@@ -1,7 +1,8 @@
 // Finds bodies by id or tag, and contacts by pair hash, in all of history.
 
 import { namingAt } from "viewer/history.js";
-import { folded, parseId } from "viewer/text.js";
+import { byId } from "viewer/scene.js";
+import { folded, hasPart, parseId } from "viewer/text.js";
 
 /** @import { History, Naming } from "./history.js" */
 /** @import { Selection } from "./selection.js" */
@@ -13,7 +14,7 @@ import { folded, parseId } from "viewer/text.js";
  *   Result
  */
 
-/** @param {Naming} naming @param {boolean} isExact @returns {Result} */
+/** @param {Naming} naming @param {boolean} isExact */
 function whileTagged(naming, isExact) {
   const { namings, to } = naming.life;
   const next = namings.find(({ tick, tag }) => tick > naming.tick && tag !== naming.tag);
@@ -35,24 +36,30 @@ function findBodies(history, text) {
   const part = folded(text);
   const [, word = "", digits = text] = /^(.*)#(\d+)$/s.exec(part) ?? [];
   const id = parseId(digits);
-  /** @type {Result[]} */
+  const [hasWord, hasText] = [hasPart(word), hasPart(part)];
+  /** @type {(Result & {naming: Naming})[]} */
   const results = [];
   for (const life of (id !== undefined && history.lives.get(id)) || []) {
     const namings = life.namings.filter(
-      (naming) => folded(naming.tag ?? naming.kind).includes(word) && !isRepeat(naming),
+      (naming) => hasWord(folded(naming.tag ?? naming.kind)) && !isRepeat(naming),
     );
     const [naming] = namings;
     if (word) results.push(...namings.map((one) => whileTagged(one, true)));
     else if (naming) results.push({ naming, tick: life.from, until: life.to, isExact: true });
   }
-  const byId = new Set(results.map((result) => "naming" in result && result.naming.life));
-  const tagged = [...history.tags].filter(([tag]) => folded(tag).includes(part));
+  const foundById = new Set(results.map(({ naming }) => naming.life));
+  const tagged = [...history.tags].filter(([tag]) => hasText(folded(tag)));
   const exact = tagged.flatMap(([tag, namings]) => (folded(tag) === part ? namings : []));
   const exactIds = new Set(exact.map(({ life }) => life.id));
   for (const naming of tagged.flatMap(([, namings]) => namings))
-    if (!isRepeat(naming) && !byId.has(naming.life))
+    if (!isRepeat(naming) && !foundById.has(naming.life))
       results.push(whileTagged(naming, exactIds.has(naming.life.id)));
-  return results.sort((one, other) => +other.isExact - +one.isExact || one.tick - other.tick);
+  return results.sort(
+    (one, other) =>
+      +other.isExact - +one.isExact ||
+      one.tick - other.tick ||
+      byId(one.naming.life, other.naming.life),
+  );
 }
 
 export class Search {
@@ -74,7 +81,7 @@ export class Search {
 
   get message() {
     const { index, results, text } = this;
-    if (this.#waiting) return this.selection.history?.scan.progress || "Searching…";
+    if (this.#waiting) return this.selection.progressOf(this.selection.history) || "Searching…";
     if (this.#failure || !text) return this.#failure;
     return results.length ? `${index + 1} of ${results.length}` : "Nothing found";
   }

@@ -3,12 +3,14 @@
 import { Approach } from "viewer/approach.js";
 import { Refusal } from "viewer/api.js";
 import { Heat } from "viewer/heat.js";
-import { History } from "viewer/history.js";
-import { isReadable } from "viewer/machine.js";
+import { History, namingAt } from "viewer/history.js";
+import { isReadable, lossOf } from "viewer/machine.js";
 import { replay } from "viewer/motion.js";
+import { nameOf } from "viewer/scene.js";
 import { Story } from "viewer/story.js";
 
 /** @import { Player } from "./player.js" */
+/** @import { Scan } from "./scan.js" */
 /** @import { Body } from "./scene.js" */
 /** @import * as T from "./types.js" */
 
@@ -155,6 +157,25 @@ export class Selection {
     const life = this.lifeOf(pick);
     if (!pick || !scene || (life && (scene.tick < life.from || scene.tick >= life.to))) return;
     return scene.bodies.get(pick.id);
+  }
+
+  /**
+   * Its name in the tick on show, or else in the nearest tick of its life.
+   * @param {Pick} pick
+   */
+  nameOf(pick) {
+    const life = this.lifeOf(pick);
+    const naming = life && namingAt(life, this.player.scene?.tick ?? 0);
+    return this.bodyOf(pick)?.name ?? nameOf({ id: pick.id, ...naming });
+  }
+
+  /**
+   * What to tell someone who is waiting for these to be read. Empty once they all have been.
+   * @param {({scan: Scan} | undefined)[]} parts
+   */
+  progressOf(...parts) {
+    const progress = parts.map((part) => part?.scan.progress).find(Boolean);
+    return progress ? lossOf(this.player.state) || progress : "";
   }
 
   get bodies() {

@@ -51,7 +51,7 @@ export class Stage {
   }
 
   fit() {
-    const all = boundsToFit([...(this.player.scene?.bodies.values() ?? [])]);
+    const all = boundsToFit(this.player.scene?.sortedBodies ?? []);
     if (!all) return;
     this.following = false;
     this.placed = true;
@@ -101,7 +101,7 @@ export class Stage {
     bodies.drawBackdrop(context, camera);
     drawBearings(camera, this.#pointer);
     if (!scene) return;
-    const visible = [...scene.bodies.values()].filter((body) => bodies.isOnStage(body, camera));
+    const visible = scene.sortedBodies.filter((body) => bodies.isOnStage(body, camera));
     const selected = this.selection.bodies;
     const marked = layers.has("contacts") || layers.has("normals");
     this.#markers = marked ? events.findMarkers(scene, camera) : [];
@@ -125,7 +125,7 @@ export class Stage {
   }
 
   drawPointers() {
-    const all = this.player.scene?.bodies.values() ?? [];
+    const all = this.player.scene?.sortedBodies ?? [];
     drawPointers(this.camera, all, this.selection.bodies, (id) => {
       this.selection.set({ id, at: this.player.scene?.tick });
       this.reveal();
@@ -138,7 +138,7 @@ export class Stage {
    */
   #bodyAt(at) {
     const point = this.camera.toWorld(at);
-    const all = [...(this.player.scene?.bodies.values() ?? [])];
+    const all = this.player.scene?.sortedBodies ?? [];
     const under = all.filter((body) => body.covers(point, CLICK_PIXELS / this.camera.zoom));
     return under.sort((one, other) => one.area - other.area)[0];
   }

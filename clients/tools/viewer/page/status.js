@@ -1,7 +1,7 @@
 // The words around the stage: the state of play, the counts, and any notice.
 
 import { find, make, named, quoted, setChildren, setPressed, setText } from "viewer/dom.js";
-import { isReadable, statusOf } from "viewer/machine.js";
+import { isReadable, lossOf, statusOf } from "viewer/machine.js";
 import { LAYERS } from "viewer/stage.js";
 import { counted, duration, grouped, localTime, visible } from "viewer/text.js";
 
@@ -21,10 +21,10 @@ const TITLES = {
 };
 
 /** @param {string} status @param {string} text for the notice, if it needs one */
-export function showStatus(status, text = "") {
+export function showStatus(status, text = "", title = TITLES[status] ?? "") {
   if (document.body.dataset.state !== status) document.body.dataset.state = status;
   setText("status", status);
-  setText("notice-title", TITLES[status] ?? "");
+  setText("notice-title", title);
   const retry = status === "disconnected" ? ". This page keeps trying." : "";
   setText("notice-text", visible(text) + retry);
   find("notice", HTMLElement).hidden = !text;
@@ -34,11 +34,28 @@ export function showStatus(status, text = "") {
 function noticeOf({ state, scene }, status) {
   if (!isReadable(state)) return state.reason || "Reading the match.";
   if (status === "empty") return "Bodies appear here as the game steps.";
-  if (status === "pruned")
-    return "The picture is as it was. Home goes to the oldest tick that is kept.";
+  if (status === "pruned") {
+    const fate = state.miss
+      ? "The tick on show has since been pruned."
+      : "The picture is as it was.";
+    return state.note || `${fate} Home goes to the oldest tick that is kept.`;
+  }
   if (status === "loading" && !scene) return "Reading the match.";
   const bare = scene?.bodies.size === 0 ? `Tick ${grouped(scene.tick)} has no bodies.` : "";
   return state.failure || state.note || bare;
+}
+
+/**
+ * Whatever else there is to say, a tick that stands in for another is never passed off as it.
+ * @param {Player} player
+ * @param {string} status
+ */
+function drawNotice(player, status) {
+  const { state } = player;
+  const notice = noticeOf(player, status);
+  if (!state.miss) return showStatus(status, notice);
+  const title = isReadable(state) ? "This is not the tick that was asked for" : undefined;
+  showStatus(status, `${state.miss.text} ${notice}`.trim(), title);
 }
 
 /**
@@ -52,20 +69,22 @@ function setField(id, value) {
 }
 
 /** @param {Selection} selection */
-function drawHeatKey({ heat, heatOf, history, picks }) {
+function drawHeatKey(selection) {
+  const { heat, heatOf, history, player } = selection;
+  const [pick] = selection.picks;
   const { subject } = heat ?? {};
   const name =
     typeof subject === "string"
       ? quoted(subject)
-      : subject && history && named(history.nameAt(subject.id, subject.from));
+      : subject && pick && named(selection.nameOf(pick));
   const text = name
     ? [
         "Heat map of ",
         name,
         ...(heat?.words ? [" with ", quoted(heat.words)] : []),
-        `: ${heat?.summary}`,
+        `: ${heat?.summary(lossOf(player.state))}`,
       ]
-    : [(picks.length > 0 && history?.scan.progress) || "Select a body for its heat map"];
+    : [(pick && selection.progressOf(history)) || "Select a body for its heat map"];
   const key = find("heat-key", HTMLElement);
   key.hidden = !heatOf;
   setChildren(key, [make("span", "", ...text)]);
@@ -76,7 +95,7 @@ function drawHeatKey({ heat, heatOf, history, picks }) {
 export function drawStatus({ player, selection, layers, following }) {
   const { world, scene, state, source } = player;
   const status = statusOf(state);
-  showStatus(status, noticeOf(player, status));
+  drawNotice(player, status);
   // While the user is elsewhere in the log, this tells how the match itself stands.
   const isElsewhere = isReadable(state) && state.mode !== "following";
   const excerpt =

@@ -1,7 +1,6 @@
 // The list of all that happened to the selection, and stepping through it.
 
 import { button, find, make, named, setText } from "viewer/dom.js";
-import { isReadable } from "viewer/machine.js";
 import { PagedList } from "viewer/paged-list.js";
 import { INK, PHASES } from "viewer/palette.js";
 import { markDetail, markIfGone, markRow, markText, nameText, row, spanText } from "viewer/rows.js";
@@ -122,9 +121,8 @@ export class StoryList {
   }
 
   get #progress() {
-    const { story, history, player } = this.selection;
-    if (!isReadable(player.state) && !story?.scan.isComplete) return "The log cannot be read now";
-    return history?.scan.progress || story?.scan.progress || "";
+    const { selection } = this;
+    return selection.progressOf(selection.history, selection.story);
   }
 
   draw() {

@@ -1,6 +1,7 @@
 // All that happened to one body, or between two, in order.
 
 import { Scan } from "viewer/scan.js";
+import { byId } from "viewer/scene.js";
 
 /** @import { History, Life, Naming } from "./history.js" */
 /** @import * as T from "./types.js" */
@@ -104,7 +105,10 @@ export class Story {
     const rank = ({ type, tick }) =>
       TYPES.indexOf(type) +
       (ends.has(tick) && type !== "mark" && type !== "end" ? TYPES.length : 0);
-    this.entries = [...this.#others.values(), ...this.contacts.values()].sort(
+    const contacts = [...this.contacts.values()].sort(
+      (one, next) => one.tick - next.tick || byId({ id: one.other }, { id: next.other }),
+    );
+    this.entries = [...this.#others.values(), ...contacts].sort(
       (one, next) => one.tick - next.tick || rank(one) - rank(next),
     );
   }

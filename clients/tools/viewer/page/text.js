@@ -5,6 +5,9 @@
 /** Control characters, and those that change the direction of the text after them. */
 const UNSEEN = /[\p{Cc}\p{Bidi_Control}]/gu;
 const THOUSANDS = /^[1-9]\d{0,2}(,\d{3})+$/;
+/** What would make the digits after it, or before it, only a part of a number. */
+const NUMBER_BEFORE = String.raw`\d|\d\.|\dE[+-]|(?:^|[\s=])-`;
+const NUMBER_AFTER = String.raw`\d|\.\d|E[+-]\d`;
 const FIGURES = new Intl.NumberFormat("en", {
   maximumFractionDigits: 4,
   maximumSignificantDigits: 4,
@@ -31,6 +34,19 @@ export function folded(text) {
     .replace(/İ|I\u0307/g, "I");
 }
 
+/**
+ * A test for folded text that has `part` in it. A number must be there whole, so 12 is not in 120,
+ * 0.12 or -12.
+ * @param {string} part folded
+ * @returns {(text: string) => boolean}
+ */
+export function hasPart(part) {
+  const before = /^\d/.test(part) ? `(?<!${NUMBER_BEFORE})` : /^-\d/.test(part) ? "(?<!\\dE)" : "";
+  const after = /\d$/.test(part) ? `(?!${NUMBER_AFTER})` : "";
+  const pattern = new RegExp(before + part.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&") + after);
+  return (text) => pattern.test(text);
+}
+
 /** `seq=7`, `seq: 7` and `"seq":7` are one word. @param {string} text */
 function plainPairs(text) {
   return text.replaceAll('"', "").replace(/[:=] ?/g, "=");
@@ -42,10 +58,10 @@ function plainPairs(text) {
  * @returns {(text: string) => boolean}
  */
 export function hasWords(typed) {
-  const words = plainPairs(folded(typed)).split(/\s+/);
+  const tests = plainPairs(folded(typed)).split(/\s+/).map(hasPart);
   return (text) => {
     const plain = plainPairs(text);
-    return words.every((word) => plain.includes(word));
+    return tests.every((test) => test(plain));
   };
 }
 
