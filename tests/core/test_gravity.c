@@ -67,7 +67,7 @@ static void ask_with_gravity(trial *t, faller *all)
         faller *one = &all[i];
         if (one->support != COLLIDE_NO_ID && one->fall > 0)
             one->fall = 0;
-        one->fall = (int32_t)smaller(one->fall + t->width / 16, t->width / 2.0);
+        one->fall += one->fall < t->width / 2 ? t->width / 16 : 0;
         ask(t, i, one->run, one->fall);
     }
 }

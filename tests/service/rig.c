@@ -69,7 +69,7 @@ void rig_init(rig *self)
                     .idle_ns = 300 * NS_PER_SECOND,
                     .rewind_seconds = 1,
                     .host = {self, now_ns, wall_ms, take_reply, release, take_message, wake, wake,
-                             wake_syncer, wake_at}},
+                             wake_syncer, wake_at, .keep_folder = NULL}},
     };
     /* In memory where it can be: these tests sync thousands of times. */
     snprintf(self->folder, sizeof self->folder, "%s/collided-rig-XXXXXX",
