@@ -63,8 +63,12 @@ static vec2 point_struck(const prober *p, primitive own, const primitive *struck
     const vec2d rounding = vec2d_sub(exact, vec2d_of(share_of_move(p->move, first->share)));
     if (dot(rounding, rounding) < 1e-12)
         return struck->polygon && struck->polygon->count > 2 ? nearest : before;
-    return point_before_face(struck, vec2_add(p->query->pos, vec2l_toward(exact, first->normal)),
-                             first->normal);
+    const vec2 outward = vec2_add(p->query->pos, vec2l_toward(exact, first->normal));
+    const vec2 clear = point_before_face(struck, outward, first->normal);
+
+    /* Where a chain crosses itself, the normal may be the other line's, and lead too far. */
+    const vec2d off = vec2d_sub(vec2d_of(vec2l_between(p->query->pos, clear)), exact);
+    return max_d(fabs(off.x), fabs(off.y)) <= 1 + 1e-6 ? clear : outward;
 }
 
 static bool cast_at(void *context, const seen_body *seen)
