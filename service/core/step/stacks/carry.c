@@ -72,16 +72,45 @@ void stacks_follow_rise(step *s, uint32_t index)
         move_stopped_by(s, index, steps_down(s, risen - rise), 0, CARRIED, THROUGH_THE_TICK);
 }
 
-/* Lists a rider and those under it that this walk has yet to reach, top first. Compounds may stand
- * on each other in a ring. */
+static bool began_lower(const step *s, uint32_t index, uint32_t other)
+{
+    const collide_direction down = s->world->settings.down;
+    const int64_t by =
+        aabb_extent(origin_box(s, index), down) - aabb_extent(origin_box(s, other), down);
+    return by != 0 ? by > 0 : id_of(s, index) < id_of(s, other);
+}
+
+/* Compounds may stand on each other in a ring, which the chain has met if its last rides one of its
+ * own. The lowest then rides nothing, so it does not matter where the ring was entered. */
+static bool break_ring(const step *s, const index_array *chain)
+{
+    rider *lowest = rider_at(s, chain->items[chain->count - 1]);
+    const uint32_t first_in_ring = lowest->support;
+    for (size_t i = chain->count; i-- > 0;) {
+        if (began_lower(s, chain->items[i], lowest->index))
+            lowest = rider_at(s, chain->items[i]);
+        if (chain->items[i] == first_in_ring) {
+            lowest->support = NO_INDEX;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Lists a rider and those under it that this walk has yet to reach, top first. */
 static void list_down_from(step *s, uint32_t index, index_array *chain)
 {
     chain->count = 0;
-    for (rider *r = rider_at(s, index); r && r->visit != s->stacks->visit;
-         r = rider_at(s, r->support)) {
+    rider *r = rider_at(s, index);
+    for (; r && r->visit != s->stacks->visit; r = rider_at(s, r->support)) {
         r->visit = s->stacks->visit;
         array_add(chain, r->index);
     }
+    if (!r || chain->count == 0 || !break_ring(s, chain))
+        return;
+    for (size_t i = 0; i < chain->count; i++)
+        rider_at(s, chain->items[i])->visit--;
+    list_down_from(s, index, chain);
 }
 
 /* Finding a support takes a search of the barriers, which a stack at rest is spared. */
