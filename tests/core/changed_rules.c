@@ -195,12 +195,21 @@ static double slope_of(const survey *s, collide_vec normal)
 
 /* ---- The changes to where bodies go ---- */
 
+/* An edit may put one in the other, which no contact shows if they have parted by the tick's end.
+ */
+static bool were_placed_overlapping(const member *a, const member *b)
+{
+    const piece bounds = difference(&a->outline.bounds, &b->outline.bounds);
+    return signed_distance(&bounds, minus(b->placed, a->placed)) < 0;
+}
+
 /* A circle, a compound, a body with a `push`, one that overlaps or one that went round a corner may
  * have met the other with another normal than its contact has. */
 static bool is_stack(const survey *s, const meeting *m)
 {
     return s->down && pushes_actors(m->self) && pushes_actors(m->other) &&
            (slope_of(s, m->normal) < 90 || m->overlaps || m->self->body.shape.type != COLLIDE_BOX ||
+            were_placed_overlapping(m->self, m->other) ||
             COUNT_IN(s, NEW_RULES, push, m->self) > 0 ||
             (m->self->body.response == COLLIDE_SLIDE_XY && has_knot(s, m->self, false)));
 }
