@@ -246,17 +246,6 @@ static bool is_caught_between_boxes(const meeting *m)
     return pushes_actors(m->self) && pushes_actors(m->other) && m->other->body.shape.count > 1;
 }
 
-/* One that began with a jump may have stood on a second thing that no contact names. */
-static bool rides_otherwise(const survey *s, const meeting *m)
-{
-    if (!s->down || !is(m->self, COLLIDE_ACTOR) || !is(m->other, COLLIDE_PLATFORM))
-        return false;
-    return m->overlaps || m->self->barriers.count > 1 || has_knot(s, m->self, true) ||
-           MOST_IN(s, crushed, m->self) > 0 ||
-           ((is_circle(m->self) || is_circle(m->other)) && slope_of(s, m->normal) > 30) ||
-           has_knot(s, m->other, false);
-}
-
 /* A wedge's second side counts from two steps away, where it has no contact yet. */
 static bool is_beside_two_barriers(const survey *s, const member *m, point at)
 {
@@ -272,6 +261,18 @@ static bool is_beside_two_barriers(const survey *s, const member *m, point at)
     for (const collide_result *r = found.items; r != array_end(&found); r++)
         barriers += is_barrier(member_of(s, r->id));
     return barriers > 1;
+}
+
+/* One that began with a jump, or was just put there, may have stood on a second thing that no
+ * contact names. */
+static bool rides_otherwise(const survey *s, const meeting *m)
+{
+    if (!s->down || !is(m->self, COLLIDE_ACTOR) || !is(m->other, COLLIDE_PLATFORM))
+        return false;
+    return m->overlaps || m->self->barriers.count > 1 || has_knot(s, m->self, true) ||
+           MOST_IN(s, crushed, m->self) > 0 ||
+           ((is_circle(m->self) || is_circle(m->other)) && slope_of(s, m->normal) > 30) ||
+           has_knot(s, m->other, false) || is_beside_two_barriers(s, m->self, m->self->placed);
 }
 
 static bool is_in_a_wedge(const survey *s, const meeting *m)
