@@ -102,9 +102,10 @@ static bool is_wedged_by_gravity(const pile *all)
 {
     const step *s = all->step;
     bool any_falls = false;
-    for (const uint32_t *index = all->members.items; index != array_end(&all->members); index++) {
-        any_falls |= fall_asked(s, *index) > 0;
-        EACH_PAIR_OF (s, *index, at) {
+    for (size_t i = 0; i < all->members.count && !any_falls; i++)
+        any_falls = fall_asked(s, all->members.items[i]) > 0;
+    for (size_t i = 0; i < all->members.count && any_falls; i++) {
+        EACH_PAIR_OF (s, all->members.items[i], at) {
             const pair *p = pair_at(s, at);
             if (4 * (double)overlap_now(s, p) > smaller_side(body_of(s, p->a), body_of(s, p->b)))
                 return false;

@@ -9,9 +9,8 @@ void stacks_resume_falls(step *s, const index_array *cut_short)
         return;
     event_array turns = IN_ARENA(step_scratch(s));
     for (const uint32_t *index = cut_short->items; index != array_end(cut_short); index++) {
-        const collider own = collider_of(s, *index);
         if (response_slides(response_of(body_of(s, *index)->flags)) && fall_asked(s, *index) > 0)
-            array_add(&turns, (event){(double)-foot_of(s, &own), id_of(s, *index), .item = *index});
+            array_add(&turns, turn_from_below(s, *index));
     }
     events_sort(&turns);
     for (size_t i = 0; i < turns.count && !step_failed(s); i++) {

@@ -358,12 +358,10 @@ void undo_lifts(step *s, force_time when)
     for (size_t i = 0; i < s->stacks->riders.count; i++) {
         rider *r = &s->stacks->riders.items[i];
         const rider *under = rider_at(s, r->support);
-        const collider own = collider_of(s, r->index);
         r->own_seen = vec2_add(r->own_seen, steps_down(s, r->lifted));
         r->support_seen = vec2_add(r->support_seen, steps_down(s, under ? under->lifted : 0));
         if (r->lifted > 0)
-            array_add(&turns,
-                      (event){(double)-foot_of(s, &own), id_of(s, r->index), .item = r->index});
+            array_add(&turns, turn_from_below(s, r->index));
     }
     events_sort(&turns);
     for (size_t i = 0; i < turns.count; i++) {

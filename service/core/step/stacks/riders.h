@@ -84,6 +84,13 @@ static inline int64_t foot_of(const step *s, const collider *c)
     return aabb_extent(c->whole.box, s->world->settings.down) - c->whole.radius;
 }
 
+/* An actor's turn, where the lowest goes first. */
+static inline event turn_from_below(const step *s, uint32_t index)
+{
+    const collider own = collider_of(s, index);
+    return (event){(double)-foot_of(s, &own), id_of(s, index), .item = index};
+}
+
 static inline stance stance_of_index(const step *s, uint32_t index)
 {
     return definition_stance(definition_of(s, index), s->world->settings.down);
